@@ -3,10 +3,10 @@
 
 #include "backends/trash/keep/environment.h"
 #include "backends/trash/keep/store.h"
-#include "cli/resolve.h"
 #include "common/hash.h"
 #include "common/installed.h"
 #include "common/path.h"
+#include "common/resolve.h"
 #include "common/shown.h"
 #include "common/sys.h"
 #include "policy/credentials.h"

@@ -16,7 +16,6 @@ belay_SOURCES = \
 	cli/options.c cli/options.h \
 	cli/remote-undo.c cli/remote-undo.h \
 	cli/report.c cli/report.h \
-	cli/resolve.c cli/resolve.h \
 	cli/terminal.c cli/terminal.h \
 	cli/upkeep.c cli/upkeep.h \
 	cli/commands/doctor.c \

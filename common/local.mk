@@ -18,6 +18,7 @@ libcommon_a_SOURCES = $(common_guest_sources) \
 	common/fault.c common/fault.h \
 	common/map.c common/map.h \
 	common/parcel.c common/parcel.h \
+	common/resolve.c common/resolve.h \
 	common/shown.c common/shown.h \
 	common/spool.c common/spool.h \
 	common/walk.c common/walk.h

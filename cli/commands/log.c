@@ -5,9 +5,9 @@
 #include "cli/command.h"
 #include "cli/describe.h"
 #include "cli/json.h"
-#include "cli/resolve.h"
 #include "common/hash.h"
 #include "common/map.h"
+#include "common/resolve.h"
 #include "common/shown.h"
 
 #include <stdlib.h>

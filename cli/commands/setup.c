@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/command.h"
-#include "cli/resolve.h"
 #include "common/path.h"
+#include "common/resolve.h"
 #include "common/shown.h"
 #include "common/sys.h"
 #include "policy/credentials.h"

@@ -3,8 +3,8 @@
 #include "cli/command.h"
 #include "cli/describe.h"
 #include "cli/json.h"
-#include "cli/resolve.h"
 #include "cli/upkeep.h"
+#include "common/resolve.h"
 #include "common/shown.h"
 
 #include <stdlib.h>

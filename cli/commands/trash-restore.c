@@ -6,9 +6,9 @@
 #include "cli/json.h"
 #include "cli/observer.h"
 #include "cli/remote-undo.h"
-#include "cli/resolve.h"
 #include "cli/terminal.h"
 #include "common/path.h"
+#include "common/resolve.h"
 #include "common/shown.h"
 
 #include <stdlib.h>

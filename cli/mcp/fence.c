@@ -2,8 +2,8 @@
 #include "cli/mcp/fence.h"
 
 #include "backends/trash/keep/protect.h"
-#include "cli/resolve.h"
 #include "common/path.h"
+#include "common/resolve.h"
 #include "common/shown.h"
 #include "common/sys.h"
 #include "common/walk.h"

@@ -9,8 +9,8 @@
 #include "cli/json.h"
 #include "cli/mcp/fence.h"
 #include "cli/mcp/tools.h"
-#include "cli/resolve.h"
 #include "common/path.h"
+#include "common/resolve.h"
 #include "common/shown.h"
 
 #include <stdlib.h>

@@ -4,10 +4,10 @@
 #include "backends/trash/undo.h"
 #include "cli/describe.h"
 #include "cli/remote-undo.h"
-#include "cli/resolve.h"
 #include "cli/web/item.h"
 #include "cli/web/routes.h"
 #include "common/path.h"
+#include "common/resolve.h"
 #include "common/shown.h"
 
 #include <stdlib.h>

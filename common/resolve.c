@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "cli/resolve.h"
+#include "common/resolve.h"
 
-#include "backends/trash/keep/record.h"
 #include "common/path.h"
 #include "common/sys.h"
 
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #define MOST_LINKS 40
+#define LONGEST_PATH ((size_t)128 * 1024)
 
 enum last_link {
 	FOLLOW_LAST,
@@ -78,12 +78,12 @@ static int start_here(struct resolving *state)
 
 static char *resolve_as(const char *path, struct text *links, enum last_link last)
 {
-	char *buffer = malloc(RECORD_PATH_SIZE), *real = NULL;
+	char *buffer = malloc(LONGEST_PATH), *real = NULL;
 	struct resolving state = { .links = links };
 
 	if (!buffer)
 		return NULL;
-	state.real = text_over(buffer, RECORD_PATH_SIZE);
+	state.real = text_over(buffer, LONGEST_PATH);
 	text_add(&state.real, "/");
 	if ((*path == '/' || start_here(&state) == 0) && add_path(&state, path, last) == 0) {
 		errno = E2BIG;
