@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 // rmdir. With cmd.exe's switches it is rd. Otherwise the real one does the work under the hooks: it
 // follows no link, and one call for each folder leaves nothing to speed up.
-#include "shims/cmd.h"
+#include "shims/cmd/cmd.h"
+#include "shims/cmd/rd.h"
 #include "shims/place.h"
-#include "shims/rd.h"
 #include "shims/real.h"
 
 // /s is also a Unix path. In doubt it is that, since GNU rmdir takes only empty folders.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "shims/cmd_operand.h"
+#include "shims/cmd/operand.h"
 
 #include "common/path.h"
 #include "common/text.h"

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
-#include "shims/rd.h"
+#include "shims/cmd/rd.h"
 
 #include "backends/trash/shim.h"
 #include "common/path.h"
 #include "common/sys.h"
 #include "common/walk.h"
-#include "shims/cmd.h"
+#include "shims/cmd/cmd.h"
+#include "shims/cmd/wildcard.h"
 #include "shims/place.h"
-#include "shims/wildcard.h"
 
 #include <errno.h>
 #include <string.h>

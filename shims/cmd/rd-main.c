@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "shims/rd.h"
+#include "shims/cmd/rd.h"
 
 int main(int argc, char *argv[])
 {

@@ -4,7 +4,7 @@
 //   ?  matches one character, or nothing at a dot or the end
 //   .  before a wildcard or at the end, also matches the end: "a.*" matches "a"
 // Every place in the name that the pattern so far can reach is tracked, so nothing is tried twice.
-#include "shims/wildcard.h"
+#include "shims/cmd/wildcard.h"
 
 #include "common/text.h"
 

@@ -5,9 +5,9 @@
 #include "common/sys.h"
 #include "common/text.h"
 #include "common/walk.h"
-#include "shims/cmd.h"
+#include "shims/cmd/cmd.h"
+#include "shims/cmd/wildcard.h"
 #include "shims/place.h"
-#include "shims/wildcard.h"
 
 #include <errno.h>
 #include <stdio.h>

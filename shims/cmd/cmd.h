@@ -3,7 +3,7 @@
 #ifndef BELAY_SHIMS_CMD_H
 #define BELAY_SHIMS_CMD_H
 
-#include "shims/cmd_operand.h"
+#include "shims/cmd/operand.h"
 
 #include <stdbool.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "shims/cmd.h"
+#include "shims/cmd/cmd.h"
 
 #include "common/shown.h"
 #include "common/text.h"
