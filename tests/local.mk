@@ -27,14 +27,20 @@ tests/drivers/sshcall: tests/drivers/sshcall.c libremote.a libcommon.a
 check-programs: all
 	@$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS) $(drivers)
 
+RUN_SUITES = MAKE='$(MAKE)' DRIVERS='$(drivers)' UNITS='$(check_PROGRAMS)' \
+	CONFIGURED_PREFIX='$(prefix)' SANITIZED='$(SANITIZE_PROGRAM)' $(srcdir)/tests/run
+
 check-local: check-programs
-	@MAKE='$(MAKE)' DRIVERS='$(drivers)' UNITS='$(check_PROGRAMS)' \
-		CONFIGURED_PREFIX='$(prefix)' SANITIZED='$(SANITIZE_PROGRAM)' \
-		$(srcdir)/tests/run $(TESTS_ONLY)
+	@$(RUN_SUITES) $(TESTS_ONLY)
+
+bench: check-programs
+	@TEST_JOBS=1 TEST_TIMEOUT=900 $(RUN_SUITES) $(or $(addprefix bench/,$(BENCH_ONLY)),bench)
+
+.PHONY: bench
 
 CLEANFILES += $(drivers)
 EXTRA_DIST += tests/README.md tests/run tests/run-suite tests/helpers.bash tests/snapshot.py \
-	$(driver_sources) $(wildcard $(addprefix $(srcdir)/tests/,*.bats *.bash *.py root/*.bats root/*.bash servers/* mcp/*))
+	$(driver_sources) $(wildcard $(addprefix $(srcdir)/tests/,*.bats *.bash *.py root/*.bats root/*.bash servers/* mcp/* bench/*))
 
 # Unit tests: tests/unit/NAME.c, linked with $(CMOCKA_LIBS).
 
