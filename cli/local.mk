@@ -4,10 +4,10 @@ belay_SOURCES = \
 	cli/arguments.c cli/arguments.h \
 	cli/broker.c cli/broker.h \
 	cli/command.h \
-	cli/check-ssh.c cli/check-ssh.h \
 	cli/context.c cli/context.h \
 	cli/describe.c cli/describe.h \
 	cli/diff.c cli/diff.h \
+	cli/draft.c cli/draft.h \
 	cli/guarded.c cli/guarded.h \
 	cli/janitor.c cli/janitor.h \
 	cli/json.c cli/json.h \
@@ -31,6 +31,8 @@ belay_SOURCES = \
 	cli/commands/trash-list.c \
 	cli/commands/trash-restore.c \
 	cli/commands/undo.c \
+	cli/check/check.h cli/check/command.c cli/check/paths.c cli/check/policy.c \
+	cli/check/verdicts.c cli/check/verdicts.h \
 	cli/doctor/checks.h cli/doctor/coverage.c cli/doctor/doors.c cli/doctor/stores.c \
 	cli/doctor/findings.c cli/doctor/findings.h \
 	cli/doctor/overhear.c cli/doctor/overhear.h \

@@ -33,6 +33,9 @@ enum fault_code {
 	FAULT_COUNT,
 };
 
+// A message has room for two lists of this size, and for the advice after them.
+#define FAULT_LIST_SIZE 280
+
 struct fault {
 	enum fault_code code;
 	char message[1024];

@@ -32,6 +32,11 @@ size_t path_folder_length(const char *path)
 	return length > 1 ? length - 1 : length;
 }
 
+bool path_is_dots(const char *name)
+{
+	return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
+}
+
 void path_add(struct text *path, const char *name)
 {
 	if (path->length == 0 || path->bytes[path->length - 1] != '/')

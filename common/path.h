@@ -13,6 +13,8 @@ bool path_within(const char *path, const char *folder);
 const char *path_name(const char *path);
 // The length of what precedes it: 1 for a name in "/", 0 for a bare name.
 size_t path_folder_length(const char *path);
+// Whether the name is "." or "..".
+bool path_is_dots(const char *name);
 // Adds a slash, unless there is one, and the name.
 void path_add(struct text *path, const char *name);
 

@@ -37,7 +37,7 @@ static int follow_if_link(struct resolving *state)
 		return -1;
 	}
 	if (state->links)
-		text_add_bytes(state->links, real->bytes, real->length + 1);
+		text_add_listed(state->links, real->bytes);
 	text_cut(real, path_folder_length(real->bytes));
 	return add_path(state, target, FOLLOW_LAST);
 }

@@ -51,11 +51,47 @@ void text_cut(struct text *text, size_t length)
 	text->bytes[length] = '\0';
 }
 
+void text_add_listed(struct text *list, const char *string)
+{
+	text_add_bytes(list, string, strlen(string) + 1);
+}
+
+void text_add_item(struct text *list, const char *string)
+{
+	text_add(list, list->length > 0 ? ", " : "");
+	text_add(list, string);
+}
+
+const char *text_elided(struct text *text)
+{
+	if (text->overflowed) {
+		size_t length = text->length < text->size - 4 ? text->length : text->size - 4;
+
+		while (length > 0 && (text->bytes[length] & 0xc0) == 0x80)
+			length--;
+		memcpy(text->bytes + length, "...", 4);
+	}
+	return text->bytes;
+}
+
+char *text_hex(char *hex, const void *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		unsigned char byte = ((const unsigned char *)bytes)[i];
+
+		hex[2 * i] = digits[byte >> 4];
+		hex[2 * i + 1] = digits[byte & 15];
+	}
+	hex[2 * size] = '\0';
+	return hex;
+}
+
 static void add_escape(struct text *text, const char *prefix, unsigned char byte)
 {
+	char hex[3];
+
 	text_add(text, prefix);
-	text_add_char(text, digits[byte >> 4]);
-	text_add_char(text, digits[byte & 15]);
+	text_add(text, text_hex(hex, &byte, 1));
 }
 
 void text_add_field(struct text *text, const char *string, char separator)

@@ -24,6 +24,15 @@ void text_add_char(struct text *text, char c);
 // base is 2 to 36.
 void text_add_number(struct text *text, uint64_t number, unsigned base);
 void text_cut(struct text *text, size_t length);
+// Adds the string with its NUL, as one of a list that FOR_EACH_LISTED goes through.
+void text_add_listed(struct text *list, const char *string);
+// Adds the string to a list for people, after a comma unless it is the first.
+void text_add_item(struct text *list, const char *string);
+// Returns the string, made to end in "..." if it has overflowed.
+const char *text_elided(struct text *text);
+
+// Writes two lower-case digits for each byte, and a NUL. Returns `hex`.
+char *text_hex(char *hex, const void *bytes, size_t size);
 
 // Writes control bytes, '%' and `separator` as %XX, so that any string fits in one field.
 void text_add_field(struct text *text, const char *string, char separator);

@@ -4,7 +4,7 @@
 
 #include "common/path.h"
 #include "common/shown.h"
-#include "policy/urls.h"
+#include "common/text.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -143,7 +143,7 @@ static void list_kind(struct text *list, const struct config_commands *rules, co
 		if (program &&
 		    (rule->words.count == 0 || !permits_word(rule->words.items[0], program)))
 			continue;
-		text_add(list, list->length > 0 ? ", `" : "`");
+		text_add_item(list, "`");
 		text_add(list, shown(rule->text));
 		text_add_char(list, '`');
 	}
@@ -160,7 +160,8 @@ static int refuse(const struct config *config, const struct config_host *host,
 		  const struct shell_command *command, const struct config_command *denial,
 		  struct fault *fault)
 {
-	char *joined = shell_join(command, 1, SHELL_TO_SHOW), start[URLS_SIZE], buffer[URLS_SIZE];
+	char *joined = shell_join(command, 1, SHELL_TO_SHOW), start[FAULT_LIST_SIZE],
+	     buffer[FAULT_LIST_SIZE];
 	struct text words = TEXT_OVER(start), rules = TEXT_OVER(buffer);
 
 	text_add(&words, joined ? joined : "");
@@ -169,22 +170,22 @@ static int refuse(const struct config *config, const struct config_host *host,
 		return fault_set(
 			fault, FAULT_DENIED,
 			"%s:%zu: `%s` is refused on %s by `deny = %s`; only the user can change that",
-			shown(config->path), denial->line, urls_finish(&words), host->name,
+			shown(config->path), denial->line, text_elided(&words), host->name,
 			shown(denial->text));
 	list_rules(&rules, host, command->words.items[0]);
 	if (rules.length == 0 && strcmp(command->words.items[0], "cd") == 0)
 		return fault_set(fault, FAULT_DENIED,
 				 "%s:%zu: `%s` is refused on %s, as no rule allows it; to start in "
 				 "a root's folder, name the root, as in `ssh %s:ROOT COMMAND`",
-				 shown(config->path), host->line, urls_finish(&words), host->name,
+				 shown(config->path), host->line, text_elided(&words), host->name,
 				 host->name);
 	if (rules.length == 0)
 		list_rules(&rules, host, NULL);
 	return fault_set(
 		fault, FAULT_DENIED,
 		"%s:%zu: `%s` is refused on %s, as no rule allows it; %s%s%sask the user to add a rule",
-		shown(config->path), host->line, urls_finish(&words), host->name,
-		rules.length ? "use " : "", urls_finish(&rules), rules.length ? ", or " : "");
+		shown(config->path), host->line, text_elided(&words), host->name,
+		rules.length ? "use " : "", text_elided(&rules), rules.length ? ", or " : "");
 }
 
 static int decide_one(const struct config *config, const struct config_host *host,

@@ -2,24 +2,18 @@
 #include "policy/hosts.h"
 
 #include "common/shown.h"
-#include "policy/urls.h"
+#include "common/text.h"
 
 #include <string.h>
 #include <strings.h>
 
-static void add_name(struct text *list, const char *name)
-{
-	text_add(list, list->length > 0 ? ", " : "");
-	text_add(list, name);
-}
-
 static void refuse_unknown(const struct config *config, const char *name, struct fault *fault)
 {
-	char buffer[URLS_SIZE];
+	char buffer[FAULT_LIST_SIZE];
 	struct text known = TEXT_OVER(buffer);
 
 	for (size_t i = 0; i < config->host_count; i++)
-		add_name(&known, config->hosts[i].name);
+		text_add_item(&known, config->hosts[i].name);
 	if (known.length == 0)
 		fault_set(fault, FAULT_DENIED,
 			  "%s allows no SSH host; ask the user to add an [ssh ALIAS] section",
@@ -27,14 +21,14 @@ static void refuse_unknown(const struct config *config, const char *name, struct
 	else
 		fault_set(fault, FAULT_DENIED,
 			  "%s has no host %s; use one of %s, or ask the user to add it",
-			  shown(config->path), shown(name), urls_finish(&known));
+			  shown(config->path), shown(name), text_elided(&known));
 }
 
 const struct config_host *hosts_find_unpinned(const struct config *config, const char *name,
 					      struct fault *fault)
 {
 	const struct config_host *found = NULL;
-	char buffer[URLS_SIZE];
+	char buffer[FAULT_LIST_SIZE];
 	struct text candidates = TEXT_OVER(buffer);
 	size_t count = 0;
 
@@ -48,7 +42,7 @@ const struct config_host *hosts_find_unpinned(const struct config *config, const
 		if (strcasecmp(host->name, name) == 0)
 			return host;
 		if (strcasecmp(host->host, name) == 0) {
-			add_name(&candidates, host->name);
+			text_add_item(&candidates, host->name);
 			found = host;
 			count++;
 		}
@@ -57,7 +51,7 @@ const struct config_host *hosts_find_unpinned(const struct config *config, const
 		refuse_unknown(config, name, fault);
 	else if (count > 1)
 		fault_set(fault, FAULT_DENIED, "%s has several sections for %s; use one of %s",
-			  shown(config->path), shown(name), urls_finish(&candidates));
+			  shown(config->path), shown(name), text_elided(&candidates));
 	return count == 1 ? found : NULL;
 }
 
@@ -84,7 +78,7 @@ const struct config_root *hosts_find_root(const struct config *config,
 					  const struct config_host *host, const char *name,
 					  struct fault *fault)
 {
-	char buffer[URLS_SIZE];
+	char buffer[FAULT_LIST_SIZE];
 	struct text known = TEXT_OVER(buffer);
 
 	for (size_t i = 0; i < config->root_count; i++) {
@@ -94,7 +88,7 @@ const struct config_root *hosts_find_root(const struct config *config,
 			continue;
 		if (strcasecmp(hosts_root_name(root), name) == 0)
 			return root;
-		add_name(&known, root->name);
+		text_add_item(&known, root->name);
 	}
 	if (known.length == 0)
 		fault_set(fault, FAULT_DENIED,
@@ -103,7 +97,7 @@ const struct config_root *hosts_find_root(const struct config *config,
 	else
 		fault_set(fault, FAULT_DENIED,
 			  "%s has no root %s:%s; use one of %s, or ask the user to add it",
-			  shown(config->path), host->name, shown(name), urls_finish(&known));
+			  shown(config->path), host->name, shown(name), text_elided(&known));
 	return NULL;
 }
 

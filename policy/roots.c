@@ -3,8 +3,8 @@
 
 #include "common/path.h"
 #include "common/shown.h"
+#include "common/text.h"
 #include "policy/hosts.h"
-#include "policy/urls.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -29,7 +29,7 @@ const struct config_root *roots_find(const struct config *config, const char *na
 {
 	size_t length = strcspn(name, ":");
 	const struct config_host *host;
-	char alias[URLS_SIZE];
+	char alias[FAULT_LIST_SIZE];
 
 	snprintf(alias, sizeof(alias), "%.*s", (int)length, name);
 	host = hosts_find(config, alias, fault);
@@ -55,15 +55,12 @@ static void add_tidied(struct text *tidy, const char *path)
 static int refuse_outside(const struct config *config, const struct config_host *host,
 			  const char *path, struct fault *fault)
 {
-	char buffer[URLS_SIZE];
+	char buffer[FAULT_LIST_SIZE];
 	struct text known = TEXT_OVER(buffer);
 
-	for (size_t i = 0; i < config->root_count; i++) {
-		if (config->roots[i].host != host)
-			continue;
-		text_add(&known, known.length > 0 ? ", " : "");
-		text_add(&known, config->roots[i].name);
-	}
+	for (size_t i = 0; i < config->root_count; i++)
+		if (config->roots[i].host == host)
+			text_add_item(&known, config->roots[i].name);
 	if (known.length == 0)
 		return fault_set(
 			fault, FAULT_DENIED,
@@ -73,7 +70,7 @@ static int refuse_outside(const struct config *config, const struct config_host 
 	return fault_set(fault, FAULT_DENIED,
 			 "\"%s\" is in no root of %s; name a path in one of %s, or ask the user to "
 			 "add a root to %s",
-			 shown(path), host->name, urls_finish(&known), shown(config->path));
+			 shown(path), host->name, text_elided(&known), shown(config->path));
 }
 
 static const struct config_root *deepest_holder(const struct config *config,

@@ -46,7 +46,7 @@ struct request {
 PRINTF_LIKE(3)
 static int refuse(const struct request *request, size_t line, const char *format, ...)
 {
-	char buffer[URLS_SIZE], reason[sizeof(request->fault->message)];
+	char buffer[FAULT_LIST_SIZE], reason[sizeof(request->fault->message)];
 	struct text url = TEXT_OVER(buffer);
 	va_list rest;
 
@@ -57,7 +57,7 @@ static int refuse(const struct request *request, size_t line, const char *format
 	request->ruling->line = line;
 	return fault_set(request->fault, FAULT_DENIED, "%s:%zu: %s of %s is refused: %s",
 			 shown(request->config->path), line, rules_action_name(request->action),
-			 urls_finish(&url), reason);
+			 text_elided(&url), reason);
 }
 
 // Why a server might take the path for another than the one that the rules see, or NULL.
@@ -110,18 +110,18 @@ static bool grants(const struct config_rule *rule, const struct request *request
 	return text_starts_with(request->path, rule->prefix);
 }
 
-static const char *brief(char buffer[URLS_SIZE], const char *prefix)
+static const char *brief(char buffer[FAULT_LIST_SIZE], const char *prefix)
 {
-	struct text text = text_over(buffer, URLS_SIZE);
+	struct text text = text_over(buffer, FAULT_LIST_SIZE);
 
 	text_add(&text, shown(prefix));
-	return urls_finish(&text);
+	return text_elided(&text);
 }
 
 static int check_deny(const struct request *request)
 {
 	const struct config_rules *deny = &request->storage->deny;
-	char buffer[URLS_SIZE];
+	char buffer[FAULT_LIST_SIZE];
 
 	for (size_t i = 0; i < deny->count; i++) {
 		const struct config_rule *rule = &deny->items[i];
@@ -139,7 +139,7 @@ static int check_deny(const struct request *request)
 static int check_below(const struct request *request)
 {
 	const struct config_rules *deny = &request->storage->deny;
-	char buffer[URLS_SIZE];
+	char buffer[FAULT_LIST_SIZE];
 
 	for (size_t i = 0; i < deny->count && request->reach & REACH_BELOW; i++) {
 		const struct config_rule *rule = &deny->items[i];
@@ -157,7 +157,7 @@ static int check_below(const struct request *request)
 static int check_allow(const struct request *request)
 {
 	const struct config_rules *allow = &request->storage->allow;
-	char buffer[URLS_SIZE];
+	char buffer[FAULT_LIST_SIZE];
 	struct text allowed = TEXT_OVER(buffer);
 
 	if (allow->count == 0)
@@ -173,7 +173,7 @@ static int check_allow(const struct request *request)
 	return refuse(
 		request, allow->items[0].line,
 		"only what starts with %s is allowed; work there, or ask the user to allow more",
-		urls_finish(&allowed));
+		text_elided(&allowed));
 }
 
 static void find_automatic(const struct request *request)

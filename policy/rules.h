@@ -28,12 +28,6 @@ struct location {
 	const char *path; // points into the URL, and is taken literally: nothing is decoded
 };
 
-// Reads SCHEME://NAME/PATH, where NAME is a section's name, or its bucket or host. USAGE if it is
-// no such URL; DENIED if the policy has no such connection, or several that it could mean.
-// This and rules_decide fail with BAD_CONFIG if the policy has a remote_error.
-int rules_locate(const struct config *config, const char *url, struct location *location,
-		 struct fault *fault);
-
 enum reach {
 	REACH_READ = 0,
 	REACH_WRITE = 1 << 0, // the action changes what is there
@@ -45,9 +39,10 @@ struct ruling {
 	size_t line;    // of the rule that decided, or else of the section
 };
 
-// Fails with DENIED, naming the file and line and what would be allowed. A folder's path ends in
-// a slash. Refused whatever the rules: "." and ".." components, control characters, a leading
-// slash, and on FTP an empty or "~" component. Fills `ruling` either way.
+// Fails with DENIED, naming the file and line and what would be allowed, or with BAD_CONFIG if the
+// policy has a remote_error. A folder's path ends in a slash. Refused whatever the rules: "." and
+// ".." components, control characters, a leading slash, and on FTP an empty or "~" component. Fills
+// `ruling` either way.
 int rules_decide(const struct config *config, const struct location *location, enum action action,
 		 enum reach reach, struct ruling *ruling, struct fault *fault);
 

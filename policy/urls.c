@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-// From a URL to a connection, and back.
 #include "policy/urls.h"
 
 #include "common/shown.h"
@@ -8,22 +7,9 @@
 #include <string.h>
 #include <strings.h>
 
-const char *urls_finish(struct text *text)
-{
-	if (text->overflowed) {
-		size_t length = text->length < text->size - 4 ? text->length : text->size - 4;
-
-		while (length > 0 && (text->bytes[length] & 0xc0) == 0x80)
-			length--;
-		memcpy(text->bytes + length, "...", 4);
-	}
-	return text->bytes;
-}
-
 void urls_add(struct text *list, const struct config_storage *storage, const char *path)
 {
-	text_add(list, list->length > 0 ? ", " : "");
-	text_add(list, rules_scheme(storage->kind));
+	text_add_item(list, rules_scheme(storage->kind));
 	text_add(list, "://");
 	text_add(list, storage->name);
 	text_add_char(list, '/');
@@ -33,7 +19,7 @@ void urls_add(struct text *list, const struct config_storage *storage, const cha
 // The start of a URL.
 struct authority {
 	enum storage_kind kind;
-	char name[URLS_SIZE];
+	char name[FAULT_LIST_SIZE];
 };
 
 // Returns the path, or NULL.
@@ -58,7 +44,7 @@ static const char *split_url(const char *url, struct authority *authority)
 static bool has_address(const struct config_storage *storage, const struct authority *authority)
 {
 	const struct storage_access *access = &storage->access;
-	char with_port[URLS_SIZE];
+	char with_port[FAULT_LIST_SIZE];
 
 	if (storage->kind != authority->kind)
 		return false;
@@ -74,7 +60,7 @@ static int refuse_unknown(const struct config *config, const struct authority *a
 			  struct fault *fault)
 {
 	const char *scheme = rules_scheme(authority->kind);
-	char buffer[URLS_SIZE];
+	char buffer[FAULT_LIST_SIZE];
 	struct text known = TEXT_OVER(buffer);
 
 	for (size_t i = 0; i < config->storage_count; i++)
@@ -88,13 +74,13 @@ static int refuse_unknown(const struct config *config, const struct authority *a
 	return fault_set(fault, FAULT_DENIED,
 			 "%s has no %s connection of that name; use one of %s, or ask the user to "
 			 "add it",
-			 shown(config->path), scheme, urls_finish(&known));
+			 shown(config->path), scheme, text_elided(&known));
 }
 
 static int locate(const struct config *config, const struct authority *authority,
 		  struct location *location, struct fault *fault)
 {
-	char buffer[URLS_SIZE];
+	char buffer[FAULT_LIST_SIZE];
 	struct text candidates = TEXT_OVER(buffer);
 	size_t count = 0;
 
@@ -124,11 +110,11 @@ static int locate(const struct config *config, const struct authority *authority
 	if (count == 0)
 		return refuse_unknown(config, authority, fault);
 	return fault_set(fault, FAULT_DENIED, "%s has several connections to %s; use one of %s",
-			 shown(config->path), shown(authority->name), urls_finish(&candidates));
+			 shown(config->path), shown(authority->name), text_elided(&candidates));
 }
 
-int rules_locate(const struct config *config, const char *url, struct location *location,
-		 struct fault *fault)
+int urls_locate(const struct config *config, const char *url, struct location *location,
+		struct fault *fault)
 {
 	struct authority authority;
 

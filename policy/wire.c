@@ -118,11 +118,10 @@ void wire_make_string_printable(cJSON *holder, cJSON *string)
 
 	if (!buffer)
 		return;
-	for (size_t i = 0; i < length; i++)
-		snprintf(buffer + 2 * i, 3, "%02x", (unsigned char)string->valuestring[i]);
 	if (string->string) {
 		snprintf(hex_key, sizeof(hex_key), "%s_hex", string->string);
-		cJSON_AddStringToObject(holder, hex_key, buffer);
+		cJSON_AddStringToObject(holder, hex_key,
+					text_hex(buffer, string->valuestring, length));
 	}
 	text = text_over(buffer, size);
 	text_add_shown(&text, string->valuestring, length);

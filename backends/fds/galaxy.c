@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "backends/fds/galaxy.h"
 
+#include "common/text.h"
+
 #include <errno.h>
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
@@ -40,7 +42,7 @@ static int add_signed_headers(const struct http_request *request, time_t now,
 	// In English, since the gate never leaves the C locale.
 	strftime(date, sizeof(date), "%a, %d %b %Y %H:%M:%S GMT", gmtime_r(&now, &utc));
 	if (request->body.md5 && http_header_add(headers, "content-md5",
-						 digest_hex(hex, request->body.md5, MD5_SIZE)) != 0)
+						 text_hex(hex, request->body.md5, MD5_SIZE)) != 0)
 		return -1;
 	if (strcmp(request->method, "PUT") == 0 && !http_header(headers, "content-type") &&
 	    http_header_add(headers, "content-type", "application/octet-stream") != 0)

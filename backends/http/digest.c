@@ -6,18 +6,6 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-char *digest_hex(char *hex, const unsigned char *bytes, size_t size)
-{
-	static const char digits[] = "0123456789abcdef";
-
-	for (size_t i = 0; i < size; i++) {
-		hex[2 * i] = digits[bytes[i] >> 4];
-		hex[2 * i + 1] = digits[bytes[i] & 15];
-	}
-	hex[2 * size] = '\0';
-	return hex;
-}
-
 bool digest_read_md5(char hex[MD5_HEX_SIZE], const char *string)
 {
 	if (strspn(string, "0123456789abcdefABCDEF") != MD5_HEX_SIZE - 1)

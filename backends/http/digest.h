@@ -11,8 +11,6 @@
 #define MD5_HEX_SIZE (2 * MD5_SIZE + 1)
 #define BASE64_SIZE(bytes) (((bytes) + 2) / 3 * 4 + 1)
 
-// `hex` takes 2 * size + 1 bytes. Returns it.
-char *digest_hex(char *hex, const unsigned char *bytes, size_t size);
 // Copies a string of 32 hex digits in lower case. False if it does not start with them.
 bool digest_read_md5(char hex[MD5_HEX_SIZE], const char *string);
 

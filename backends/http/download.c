@@ -11,6 +11,7 @@
 #include "backends/http/object.h"
 #include "backends/http/operations.h"
 #include "backends/http/parallel.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -282,7 +283,7 @@ static int verify(struct http_task *task, struct download *download)
 	} else if (is_md5(download->digest)) {
 		if (download->md5)
 			EVP_DigestFinal_ex(download->md5, md5, NULL);
-		digest_hex(digest, md5, MD5_SIZE);
+		text_hex(digest, md5, MD5_SIZE);
 	} else {
 		return 0;
 	}

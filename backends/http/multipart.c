@@ -5,6 +5,7 @@
 #include "backends/http/parallel.h"
 #include "common/shown.h"
 #include "common/sys.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -38,7 +39,7 @@ bool http_digest_of_parts(const struct http_part *parts, size_t count,
 		done = EVP_DigestUpdate(md5, parts[i].md5, MD5_SIZE);
 	done = done && EVP_DigestFinal_ex(md5, sum, NULL);
 	if (done)
-		snprintf(digest, HTTP_DIGEST_SIZE, "%s-%u", digest_hex(hex, sum, MD5_SIZE),
+		snprintf(digest, HTTP_DIGEST_SIZE, "%s-%u", text_hex(hex, sum, MD5_SIZE),
 			 (unsigned)count);
 	EVP_MD_CTX_free(md5);
 	return done;

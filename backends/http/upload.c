@@ -6,6 +6,7 @@
 #include "backends/http/operations.h"
 #include "common/shown.h"
 #include "common/sys.h"
+#include "common/text.h"
 
 static int put_part(struct http_task *task, struct http_request *request, struct http_part *part,
 		    const void *context)
@@ -44,7 +45,7 @@ static int put_whole(struct http_task *task, int fd, uint64_t size,
 	if (result == 0) {
 		result = task->client->dialect->receipt(task, &reply, md5, NULL);
 	} else if (task->call.fault->code == FAULT_EXISTS && reply.in_doubt &&
-		   http_has_landed(task, task->path, size, digest_hex(hex, md5, MD5_SIZE), since)) {
+		   http_has_landed(task, task->path, size, text_hex(hex, md5, MD5_SIZE), since)) {
 		task->moved += (int64_t)size;
 		http_report(task);
 		result = 0;

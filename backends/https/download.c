@@ -6,6 +6,7 @@
 #include "backends/https/address.h"
 #include "common/shown.h"
 #include "common/sys.h"
+#include "common/text.h"
 
 #include <unistd.h>
 
@@ -141,7 +142,7 @@ static int conclude(struct transfer *transfer)
 
 	if (!EVP_DigestFinal_ex(transfer->sha256, sum, &size))
 		return fail_to_hash(transfer);
-	digest_hex(transfer->download->sha256, sum, size);
+	text_hex(transfer->download->sha256, sum, size);
 	http_report(&transfer->task);
 	return 0;
 }

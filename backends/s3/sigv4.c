@@ -2,6 +2,7 @@
 #include "backends/s3/sigv4.h"
 
 #include "backends/http/request.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <openssl/hmac.h>
@@ -16,7 +17,7 @@ static char *sha256_hex(char hex[SHA256_HEX_SIZE], const char *bytes, size_t len
 	unsigned char digest[SHA256_DIGEST_LENGTH];
 
 	SHA256((const unsigned char *)bytes, length, digest);
-	return digest_hex(hex, digest, sizeof(digest));
+	return text_hex(hex, digest, sizeof(digest));
 }
 
 static int add_signed_headers(const struct storage_access *access, const struct http_body *body,
@@ -114,7 +115,7 @@ static int sign_chain(char hex[SHA256_HEX_SIZE], const char *secret, const char 
 		memcpy(key, next, sizeof(key));
 	}
 	if (done)
-		digest_hex(hex, key, sizeof(key));
+		text_hex(hex, key, sizeof(key));
 	else
 		errno = ENOMEM;
 	explicit_bzero(first, (size_t)length);

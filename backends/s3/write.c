@@ -4,6 +4,7 @@
 #include "backends/http/multipart.h"
 #include "backends/http/object.h"
 #include "backends/s3/xml.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 
@@ -25,7 +26,7 @@ int s3_receipt(struct http_task *task, const struct http_reply *reply,
 	// For a server that ignores Content-MD5.
 	s3_describe(reply, &object);
 	if (strlen(object.digest) == MD5_HEX_SIZE - 1 &&
-	    strcmp(object.digest, digest_hex(hex, md5, MD5_SIZE)) != 0)
+	    strcmp(object.digest, text_hex(hex, md5, MD5_SIZE)) != 0)
 		return http_fail(
 			task, FAULT_HASH_MISMATCH,
 			"the server's checksum differs from the file's; %s",

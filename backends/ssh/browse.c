@@ -85,8 +85,7 @@ static void keep_first(struct storage_page *page, size_t most)
 
 static bool is_plain_name(const char *name, size_t length)
 {
-	return length > 0 && strcspn(name, "/") == length && strcmp(name, ".") != 0 &&
-	       strcmp(name, "..") != 0;
+	return length > 0 && strcspn(name, "/") == length && !path_is_dots(name);
 }
 
 static int read_folder(struct ssh_task *task, LIBSSH2_SFTP_HANDLE *folder,

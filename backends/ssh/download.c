@@ -3,6 +3,7 @@
 #include "backends/ssh/sftp.h"
 #include "common/shown.h"
 #include "common/sys.h"
+#include "common/text.h"
 
 #include <openssl/evp.h>
 #include <stdlib.h>
@@ -167,8 +168,7 @@ static int pour_and_hash(struct source *source, struct excerpt *excerpt)
 		return -1;
 	if (!EVP_DigestFinal_ex(excerpt->sha256, digest, &size))
 		return fail_to_hash(source->task);
-	for (size_t i = 0; i < size; i++)
-		snprintf(excerpt->range->sha256 + 2 * i, 3, "%02x", digest[i]);
+	text_hex(excerpt->range->sha256, digest, size);
 	return 0;
 }
 

@@ -13,18 +13,13 @@
 #include <errno.h>
 #include <stdlib.h>
 
-static void add_listed(struct text *list, const char *path)
-{
-	text_add_bytes(list, path, strlen(path) + 1);
-}
-
 // With the links that lead to it.
 static void add_resolved(struct text *list, const char *path)
 {
 	char *real = resolve(path, list);
 
 	if (real)
-		add_listed(list, real);
+		text_add_listed(list, real);
 	free(real);
 }
 
@@ -88,10 +83,10 @@ int fence_build(struct fence *fence, const struct context *context, struct fault
 	struct config *config = config_load(context->settings.config, &error);
 
 	FOR_EACH_LISTED (path, context->settings.protect)
-		add_listed(&list, path);
+		text_add_listed(&list, path);
 	FOR_EACH_LISTED (path, context->settings.secrets)
-		add_listed(&list, path);
-	add_listed(&list, "/proc");
+		text_add_listed(&list, path);
+	text_add_listed(&list, "/proc");
 	if (home)
 		add_ssh_folder(&list, home);
 	add_from_policy(&list, config ? config : context->config, context->settings.config_folder);

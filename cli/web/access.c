@@ -16,8 +16,7 @@ int access_make_token(struct access *access)
 
 	if (getentropy(bytes, sizeof(bytes)) < 0)
 		return -1;
-	for (size_t i = 0; i < sizeof(bytes); i++)
-		snprintf(access->token + 2 * i, 3, "%02x", bytes[i]);
+	text_hex(access->token, bytes, sizeof(bytes));
 	return 0;
 }
 

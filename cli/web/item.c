@@ -130,8 +130,7 @@ static cJSON *with_ref(const struct kept *kept, const char *inside)
 	length = strlen(describe_id(ref, kept->operation->id, kept->number));
 	if (*inside)
 		ref[length++] = '-';
-	for (; *inside; length += 2)
-		snprintf(ref + length, 3, "%02x", (unsigned char)*inside++);
+	text_hex(ref + length, inside, strlen(inside));
 	cJSON_AddStringToObject(object, "ref", ref);
 	free(ref);
 	cJSON_AddBoolToObject(object, "remote", item_is_remote(kept));

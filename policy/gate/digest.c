@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "policy/gate/digest.h"
 
+#include "common/text.h"
+
 #include <openssl/evp.h>
 
 struct digest *digest_new(void)
@@ -39,7 +41,6 @@ int digest_end(struct digest *digest, char text[DIGEST_TEXT_SIZE])
 	if (digest)
 		EVP_DigestFinal_ex((EVP_MD_CTX *)digest, sum, &size);
 	EVP_MD_CTX_free((EVP_MD_CTX *)digest);
-	for (size_t i = 0; i < size; i++)
-		snprintf(text + 2 * i, 3, "%02x", sum[i]);
+	text_hex(text, sum, size);
 	return size > 0 ? 0 : -1;
 }

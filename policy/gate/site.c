@@ -3,6 +3,7 @@
 
 #include "common/array.h"
 #include "common/shown.h"
+#include "policy/urls.h"
 
 #include <stdlib.h>
 
@@ -14,7 +15,7 @@ int site_open(struct site *site, struct request *request, const char *url)
 	struct location location;
 
 	*site = (struct site){ .request = request };
-	if (rules_locate(request->config, url, &location, &request->fault) < 0)
+	if (urls_locate(request->config, url, &location, &request->fault) < 0)
 		return -1;
 	site->section = location.storage;
 	site->path = strdup(location.path);

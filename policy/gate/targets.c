@@ -32,7 +32,7 @@ int targets_permit(struct plan *plan)
 {
 	struct site *to = &plan->to;
 	const char *name = source_name(plan);
-	bool is_dots = strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
+	bool is_dots = path_is_dots(name);
 	size_t length = strlen(to->path);
 	int result;
 

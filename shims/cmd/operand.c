@@ -73,7 +73,7 @@ const char *cmd_operand_read(struct cmd_operand *operand, const char *word)
 
 static int is_child(const struct dirent *entry)
 {
-	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+	return !path_is_dots(entry->d_name);
 }
 
 int cmd_list(int folder, struct dirent ***entries)

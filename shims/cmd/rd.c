@@ -80,7 +80,7 @@ static const char *objection(const char *path, struct statx *status)
 		return CMD_ROOT_REFUSED;
 	if (place_holds_current(status))
 		return "the current folder is in it; leave it first";
-	if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+	if (path_is_dots(name))
 		return "a path that ends in . or .. is refused; use the folder's name";
 	return NULL;
 }

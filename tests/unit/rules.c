@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "policy/rules.h"
 
+#include "policy/urls.h"
 #include "tests/unit/config_scratch.h"
 
 #define INI "belay.ini"
@@ -25,14 +26,14 @@ static void load(const char *text)
 
 static void assert_located(const char *url, const char *name, const char *path)
 {
-	assert_int_equal(rules_locate(config, url, &location, &fault), 0);
+	assert_int_equal(urls_locate(config, url, &location, &fault), 0);
 	assert_string_equal(location.storage->name, name);
 	assert_string_equal(location.path, path);
 }
 
 static void assert_lost(const char *url, enum fault_code code, const char *words)
 {
-	assert_int_equal(rules_locate(config, url, &location, &fault), -1);
+	assert_int_equal(urls_locate(config, url, &location, &fault), -1);
 	assert_int_equal(fault.code, code);
 	assert_holds(fault.message, words);
 }

@@ -51,8 +51,7 @@ static ssize_t take_name(struct place *place, const char *path)
 	for (start = end; start > 0 && path[start - 1] != '/';)
 		start--;
 	text_add_bytes(&name, path + start, end - start);
-	if (name.overflowed || !*name.bytes || strcmp(name.bytes, ".") == 0 ||
-	    strcmp(name.bytes, "..") == 0) {
+	if (name.overflowed || !*name.bytes || path_is_dots(name.bytes)) {
 		errno = name.overflowed ? ENAMETOOLONG : EINVAL;
 		return -1;
 	}

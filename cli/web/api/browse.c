@@ -86,7 +86,7 @@ static void list_entries(struct browsing *browsing)
 
 static int is_name(const struct dirent *entry)
 {
-	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+	return !path_is_dots(entry->d_name);
 }
 
 static int compare_names(const struct dirent **left, const struct dirent **right)
