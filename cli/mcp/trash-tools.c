@@ -152,15 +152,6 @@ static int restore_remote(struct mending *mending, const struct candidate *chose
 	return result;
 }
 
-static bool is_in_working_folder(const char *path)
-{
-	char *here = resolve(".", NULL);
-	bool within = here && path_within(path, here);
-
-	free(here);
-	return within;
-}
-
 // A copy of a key is the key, and a copy of a folder could land on what is protected.
 static int check_places(const struct mending *mending, const struct candidate *chosen)
 {
@@ -173,13 +164,8 @@ static int check_places(const struct mending *mending, const struct candidate *c
 		return fault_set(
 			mending->fault, FAULT_DENIED,
 			"this would touch belay's own files or the user's keys; the user can do it with `belay trash restore`");
-	// The agent chooses the bytes and nobody approves, so ~/.profile would lead out of a
-	// sandbox.
-	if (to && !is_in_working_folder(to))
-		return fault_set(
-			mending->fault, FAULT_DENIED,
-			"%s is outside the working folder; give `to` a relative name, or leave it out",
-			shown(to));
+	if (to && fence_check_unapproved(to, mending->fault) < 0)
+		return -1;
 	if (to && path_stat(to, &status) == 0)
 		return fault_set(mending->fault, FAULT_EXISTS,
 				 "%s exists; give `to` a name that is free", shown(to));
@@ -352,7 +338,7 @@ const struct own_tool tool_trash_restore = {
 	  TRAIT_CHANGES | TRAIT_DESTROYS | TRAIT_CONNECTS,
 	  FIELDS(MAY("id", STRING, "An id or an op, from trash_list or from another tool's result"),
 		 MAY("path", STRING, "A local path or remote URL; it may lie inside a deleted folder. With id, that version of it"),
-		 MAY("to", STRING, "A free name in or below the working folder: put a copy there instead")),
+		 MAY("to", STRING, "A free name in or below the working folder, with no part that starts with a dot: put a copy there instead")),
 	  FIELDS(MAY("path", STRING, "Where it is now"),
 		 MAY("op", STRING, "Of this restore, which can be undone in turn"),
 		 MUST("restored", NUMBER, "Files brought back"),
