@@ -10,6 +10,8 @@
 #include <limits.h>
 
 #define UNFIT_FOR_PRELOAD ": $"
+// Beside the link that stands for a library at such a path, this one leads to the shims.
+#define SHIMS_LINK "shims"
 
 struct context {
 	bool inside_run; // and so not trusted to destroy anything for good

@@ -163,27 +163,38 @@ static void protect_folder_of(struct draft *draft, const struct context *context
 	free(path);
 }
 
-// LD_PRELOAD has no way to quote these, so such a library goes by a link in the data folder.
-static char *nameable_library(char *library, const char *data)
+static int add_link(int folder, const char *name, const char *target)
 {
+	return SYS(symlinkat, (long)target, folder, (long)name) < 0 && errno != EEXIST ? -1 : 0;
+}
+
+// LD_PRELOAD and PATH have no way to quote, so parts at an awkward path go by links: in the data
+// folder, or if its own path is awkward, in the session's. guarded.c reports what stays unfit.
+static void link_awkward_parts(struct draft *draft, const char *shims)
+{
+	const char *session = getenv("XDG_RUNTIME_DIR");
+	bool in_session = strpbrk(draft->data, UNFIT_FOR_PRELOAD) && session && *session == '/';
+	uint64_t hash = hash_bytes(hash_of_string(draft->library), shims, strlen(shims));
 	char id[ID_SIZE], *link;
 	int folder;
 
-	if (!library || !strpbrk(library, UNFIT_FOR_PRELOAD) ||
-	    asprintf(&link, "%s/library-%s/" LIBRARY_NAME, data,
-		     id_format(id, hash_of_string(library))) < 0)
-		return library;
+	if ((!strpbrk(draft->library, UNFIT_FOR_PRELOAD) && !strchr(shims, ':')) ||
+	    asprintf(&link, "%s%s/links-%s/" LIBRARY_NAME, in_session ? session : draft->data,
+		     in_session ? "/belay" : "", id_format(id, hash)) < 0)
+		return;
 	link[path_folder_length(link)] = '\0';
 	folder = store_open_home(link);
+	if (in_session)
+		free(protect(draft, link));
 	link[strlen(link)] = '/';
-	if (SYS(symlinkat, (long)library, folder, (long)LIBRARY_NAME) < 0 && errno != EEXIST) {
+	if (add_link(folder, LIBRARY_NAME, draft->library) == 0 &&
+	    add_link(folder, SHIMS_LINK, shims) == 0) {
+		free(draft->library);
+		draft->library = link;
+	} else {
 		free(link);
-		link = NULL;
 	}
 	sys_close(folder);
-	if (link)
-		free(library);
-	return link ? link : library;
 }
 
 static int protect_installed(struct draft *draft, const struct context *context,
@@ -195,7 +206,7 @@ static int protect_installed(struct draft *draft, const struct context *context,
 	free(protect(draft, context->program));
 	protect_folder_of(draft, context, strdup(draft->library));
 	protect_folder_of(draft, context, protect(draft, context->shims));
-	draft->library = nameable_library(draft->library, draft->data);
+	link_awkward_parts(draft, context->shims);
 	return 0;
 }
 

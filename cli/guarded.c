@@ -2,6 +2,7 @@
 #include "cli/guarded.h"
 
 #include "backends/trash/keep/environment.h"
+#include "common/path.h"
 #include "common/shown.h"
 #include "policy/rules.h"
 
@@ -27,24 +28,22 @@ static int put_first(const char *folder)
 }
 
 // Someone who only wants the trash keeps their own ftp.
-static int put_shims_first(const struct context *context)
+static int put_shims_first(const struct context *context, const char *shims)
 {
 	const char *path = getenv("PATH");
-	bool present = path && text_starts_with(path, context->shims) &&
-		       path[strlen(context->shims)] == ':';
+	bool present = path && text_starts_with(path, shims) && path[strlen(shims)] == ':';
 	int result = 0;
 
 	for (enum storage_kind kind = 0; kind < STORAGE_KIND_COUNT && result == 0; kind++) {
 		char folder[PATH_MAX + 16];
 
-		snprintf(folder, sizeof(folder), "%s/remote-%s", context->shims,
-			 rules_scheme(kind));
+		snprintf(folder, sizeof(folder), "%s/remote-%s", shims, rules_scheme(kind));
 		if (context->config->has_kind[kind] && !(present && strstr(path, folder))) {
 			result = put_first(folder);
 			present = false;
 		}
 	}
-	return result == 0 && !present ? put_first(context->shims) : result;
+	return result == 0 && !present ? put_first(shims) : result;
 }
 
 enum status guarded_environment(const struct context *context,
@@ -52,14 +51,19 @@ enum status guarded_environment(const struct context *context,
 {
 	const struct environment_guard guard = { context->settings.library, context->assignment,
 						 NULL };
+	bool linked = strchr(context->shims, ':');
+	char link[PATH_MAX];
 
+	snprintf(link, sizeof(link), "%.*s/" SHIMS_LINK, (int)path_folder_length(guard.library),
+		 guard.library);
 	// The dynamic loader would skip the library, and the command would run unguarded.
-	if (strpbrk(guard.library, UNFIT_FOR_PRELOAD) || strchr(context->shims, ':'))
+	if (strpbrk(guard.library, UNFIT_FOR_PRELOAD) || (linked && access(link, X_OK) < 0))
 		return report(
 			"BAD_INSTALL",
-			"LD_PRELOAD cannot name %s; install belay where the path has no space, colon or dollar sign",
-			shown(guard.library));
-	if (put_shims_first(context) < 0)
+			"LD_PRELOAD and PATH cannot name the parts of %s; install belay, or set "
+			"XDG_RUNTIME_DIR, where the path has no space, colon or dollar sign",
+			shown(context->program));
+	if (put_shims_first(context, linked ? link : context->shims) < 0)
 		return report_errno(errno, "cannot set PATH");
 	return (enum status)environment_with_guard(environ, &guard, use, data);
 }

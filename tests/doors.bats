@@ -121,10 +121,28 @@ times_asked() {
 	undoable preloaded env BELAY_RUN=none LD_PRELOAD= XDG_DATA_HOME="$TMPDIR" /bin/rm a
 }
 
-@test "belay works from a folder whose path LD_PRELOAD cannot hold" {
+@test "belay works from a folder whose path LD_PRELOAD or PATH cannot hold" {
+	local folder
+	for folder in "$HOME/"{'my tools','a:b','$LIB'}; do
+		cp -a "$PREFIX" "$folder"
+		make_files file
+		run -0 "$folder/bin/belay" run --preload-only -- "$folder/bin/belay" run -- \
+			sh -c '/bin/rm file; realpath "$(command -v rm)"'
+		assert_equal "$output" "$folder/libexec/belay/shims/rm"
+		undo
+		assert_file file file
+	done
+}
+
+@test "and when the data folder's path is no better, its links are still out of a run's reach" {
+	local belay="$HOME/my tools/bin/belay"
+	export XDG_DATA_HOME="$HOME/my data"
 	cp -a "$PREFIX" "$HOME/my tools"
 	make_files file
-	"$HOME/my tools/bin/belay" run --preload-only -- /bin/rm file
+	"$belay" run --preload-only -- sh -c '/bin/rm -rf "$XDG_RUNTIME_DIR/belay"; /bin/rm file'
 	undo
 	assert_file file file
+	run -1 env -u XDG_RUNTIME_DIR "$belay" run -- touch started
+	assert_contains "$output" BAD_INSTALL
+	assert_missing started
 }
