@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "shims/cmd/cmd.h"
 
+#include "autoconfig.h"
 #include "common/shown.h"
 #include "common/text.h"
 #include "shims/place.h"
@@ -87,21 +88,31 @@ static void remove_operand(const struct cmd_command *command, const char *word,
 		command->remove(&operand, switches);
 }
 
+// cmd.exe has no such options, so a file of that name comes first.
+static bool is_option(const char *word, const char *option)
+{
+	return strcmp(word, option) == 0 && !place_exists(word);
+}
+
 int cmd_run(const struct cmd_command *command, char *argv[])
 {
 	struct cmd_switches switches = { 0 }, ignored = { 0 };
-	bool has_operand = false;
+	bool has_operand = false, version = false;
 
 	for (char **word = argv + 1; *word; word++) {
 		if (cmd_read_switches(*word, command->switches, &switches))
 			continue;
 		if (is_unknown_switch(*word))
 			return usage_error("invalid switch ", *word);
-		switches.help |= strcmp(*word, "--help") == 0 && !place_exists(*word);
+		switches.help |= is_option(*word, "--help");
+		version |= is_option(*word, "--version");
 		has_operand = true;
 	}
-	if (switches.help) {
-		fputs(command->help, stdout);
+	if (switches.help || version) {
+		if (switches.help)
+			fputs(command->help, stdout);
+		else
+			printf("%s (belay) %s\n", program_invocation_short_name, PACKAGE_VERSION);
 		return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 	}
 	if (!has_operand)

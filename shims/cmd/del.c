@@ -26,7 +26,8 @@ static const char help[] =
 	"  /a  let wildcards match hidden files (dotfiles), and select by attribute:\n"
 	"      r read-only, h hidden, l link; - before a letter means not\n"
 	"\n"
-	"A path that looks like a switch needs another spelling, such as /./s\n";
+	"A path that looks like a switch needs another spelling, such as /./s\n"
+	"\nExample:\n  del /s /q '*.tmp'\n";
 
 // The work for one operand.
 struct job {

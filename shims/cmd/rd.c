@@ -21,7 +21,8 @@ static const char help[] = "Usage: rd [/s] [/q] FOLDER...\n"
 			   "  /s  remove all that is in the folder too\n"
 			   "  /q  do not ask first\n"
 			   "\n"
-			   "A path that looks like a switch needs another spelling, such as /./s\n";
+			   "A path that looks like a switch needs another spelling, such as /./s\n"
+			   "\nExample:\n  rd /s /q build\n";
 
 // A tree that goes piece by piece, since some of it cannot.
 struct tree {

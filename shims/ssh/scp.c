@@ -14,7 +14,8 @@ static const char usage[] =
 	"Usage: scp [-q] [-o OPTION] SOURCE... TARGET\n"
 	"Copies single files to and from the hosts of belay.ini. A remote file is ALIAS:ROOT/PATH, or\n"
 	"ALIAS:/PATH inside a root; `belay call ssh_list_file_roots` lists the roots.\n"
-	"A file that is replaced is kept for `belay undo`, on either side. See belay-scp(1).\n";
+	"A file that is replaced is kept for `belay undo`, on either side. See belay-scp(1).\n"
+	"\nExample:\n  scp train.py lab:work/\n";
 
 static bool is_folder(const char *path)
 {

@@ -17,7 +17,8 @@ static const char usage[] =
 	"Usage: ssh [-nqTv] [-o OPTION] [USER@]ALIAS[:ROOT] COMMAND...\n"
 	"Runs a command on a host of belay.ini, if its rules allow that; with ROOT, in that root's folder.\n"
 	"Commands may be joined by | or &&, and take 2>&1. Other shell syntax is refused, and so are\n"
-	"interactive shells, terminals, forwarding and other identities. See belay-ssh(1).\n";
+	"interactive shells, terminals, forwarding and other identities. See belay-ssh(1).\n"
+	"\nExample:\n  ssh lab 'nvidia-smi | head'\n";
 
 // Otherwise the socket to the gate could take the place of one.
 static void fill_closed_streams(void)
@@ -122,7 +123,8 @@ static int serve(const struct invocation *invocation)
 			status = run(&session, invocation, arguments);
 	}
 	cJSON_Delete(arguments);
-	return session_close(&session) == 0 ? status : OWN_FAILURE;
+	// The help has been given, even if there is a reason why the hosts cannot be listed.
+	return session_close(&session) == 0 || invocation->help ? status : OWN_FAILURE;
 }
 
 int main(int argc, char **argv)
