@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/diff.h"
 
+#include "cli/terminal.h"
 #include "common/copy.h"
 #include "common/path.h"
 #include "common/shown.h"
@@ -17,6 +18,20 @@
 static bool is_plain(const char *at)
 {
 	return *at == '\t' || *at == '\\' || *at == '\n' || (*at == '\r' && at[1] == '\n');
+}
+
+static enum colour colour_of(const char *line)
+{
+	switch (*line) {
+	case '-':
+		return COLOUR_RED;
+	case '+':
+		return COLOUR_GREEN;
+	case '@':
+		return COLOUR_CYAN;
+	default:
+		return COLOUR_NONE;
+	}
 }
 
 static int write_safely(FILE *out, const char *line, size_t length)
@@ -36,7 +51,7 @@ static int write_safely(FILE *out, const char *line, size_t length)
 		}
 	}
 	text_add_shown(&text, line + plain, length - plain);
-	fputs(buffer, out);
+	terminal_paint(out, colour_of(line), buffer);
 	free(buffer);
 	return 0;
 }

@@ -8,6 +8,7 @@
 #include "common/sys.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <strings.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -18,6 +19,26 @@
 static int64_t progress_due;
 static bool progress_showing;
 static bool confirmed;
+
+static bool takes_colour(FILE *out)
+{
+	const char *refusal = getenv("NO_COLOR"), *kind = getenv("TERM");
+
+	return !(refusal && *refusal) && kind && strcmp(kind, "dumb") != 0 && isatty(fileno(out));
+}
+
+void terminal_paint(FILE *out, enum colour colour, const char *text)
+{
+	static const int codes[] = {
+		[COLOUR_RED] = 31, [COLOUR_GREEN] = 32, [COLOUR_YELLOW] = 33, [COLOUR_CYAN] = 36
+	};
+	size_t line = strcspn(text, "\r\n");
+
+	if (colour == COLOUR_NONE || !takes_colour(out))
+		fputs(text, out);
+	else
+		fprintf(out, "\033[%dm%.*s\033[m%s", codes[colour], (int)line, text, text + line);
+}
 
 const char *terminal_path(const char *path)
 {

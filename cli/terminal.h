@@ -7,6 +7,18 @@
 #include "cli/report.h"
 
 #include <stddef.h>
+#include <stdio.h>
+
+enum colour {
+	COLOUR_NONE,
+	COLOUR_RED,
+	COLOUR_GREEN,
+	COLOUR_YELLOW,
+	COLOUR_CYAN,
+};
+
+// Writes the text, in colour only if `out` is a terminal that has any and NO_COLOR is not set.
+void terminal_paint(FILE *out, enum colour colour, const char *text);
 
 // As shown(), and on a terminal with "~" for the home folder.
 const char *terminal_path(const char *path);
