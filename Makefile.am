@@ -2,9 +2,7 @@
 shimdir = $(pkglibexecdir)/shims
 preloaddir = $(pkglibdir)
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -include $(srcdir)/common/banned.h \
-	-DBINDIR='"$(bindir)"' -DPRELOADDIR='"$(preloaddir)"' -DSHIMDIR='"$(shimdir)"' \
-	-DLIBEXECDIR='"$(pkglibexecdir)"'
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -include $(srcdir)/common/banned.h
 BASE_CFLAGS = -std=c11 $(WARNING_CFLAGS) $(HARDENING_CFLAGS) -fvisibility=hidden \
 	-ffunction-sections -fdata-sections
 AM_CFLAGS = $(BASE_CFLAGS) -fPIE $(SANITIZE_PROGRAM)
@@ -14,7 +12,7 @@ ARFLAGS = cr
 noinst_LIBRARIES =
 pkglibexec_PROGRAMS =
 check_PROGRAMS =
-CLEANFILES =
+CLEANFILES = layout.h
 EXTRA_DIST = LICENSE CHANGELOG.md .clang-format .clang-tidy \
 	docs/agents.md docs/architecture.md docs/remote.md docs/retention.md docs/web.png \
 	scripts/lint scripts/setup.bash scripts/test scripts/try
@@ -34,10 +32,20 @@ include shims/local.mk
 include shims/remote/local.mk
 include cli/launch/local.mk
 include cli/local.mk
+include cli/complete/local.mk
 include cli/mcp/local.mk
 include cli/web/local.mk
+include completions/local.mk
 include man/local.mk
 include tests/local.mk
+
+# Where the parts are installed. Looked at by every make, since its command line may move them.
+BUILT_SOURCES = layout.h
+PRINT_LAYOUT = printf '\043define %s "%s"\n' BINDIR '$(bindir)' PRELOADDIR '$(preloaddir)' \
+	SHIMDIR '$(shimdir)' LIBEXECDIR '$(pkglibexecdir)'
+layout.h: FORCE
+	@$(PRINT_LAYOUT) | cmp -s - $@ || $(PRINT_LAYOUT) >$@
+FORCE:
 
 # For clang-tidy, which scripts/lint runs from the source tree.
 print-lint-flags:

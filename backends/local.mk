@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 
 # The remote backends. Only the gate links them: loading libcurl costs a process milliseconds.
+if WITH_REMOTE
 noinst_LIBRARIES += libremote.a
+endif
 libremote_a_CPPFLAGS = $(AM_CPPFLAGS) $(REMOTE_CFLAGS) $(CJSON_CFLAGS)
 libremote_a_SOURCES = backends/storage.c backends/storage.h
 

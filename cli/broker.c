@@ -66,6 +66,20 @@ static void wipe_variable(const char *name)
 	*kept = NULL;
 }
 
+// The trash must go on working if this fails: remote requests will say that they cannot get
+// through.
+static void start_broker(struct context *context)
+{
+	struct settings brokered = context->settings;
+	struct fault fault;
+
+	brokered.broker = TIME_TO_ID(sys_now());
+	if (client_check_built(&fault) < 0)
+		report_fault(&fault);
+	else if (context_change(context, &brokered) < 0 || start_gate(context) < 0)
+		report_errno(errno, "cannot start the broker in %s", shown(context->settings.data));
+}
+
 void broker_start(struct context *context)
 {
 	const struct config *config = context->config;
@@ -74,16 +88,8 @@ void broker_start(struct context *context)
 		fprintf(stderr,
 			"belay: BAD_CONFIG: %s (until it is mended, every remote request is refused)\n",
 			config->remote_error);
-	if (context_has_remotes(context) && !context->settings.broker && !sys_supervised()) {
-		struct settings brokered = context->settings;
-
-		brokered.broker = TIME_TO_ID(sys_now());
-		// The trash must go on working: remote requests will say that they cannot get
-		// through.
-		if (context_change(context, &brokered) < 0 || start_gate(context) < 0)
-			report_errno(errno, "cannot start the broker in %s",
-				     shown(context->settings.data));
-	}
+	if (context_has_remotes(context) && !context->settings.broker && !sys_supervised())
+		start_broker(context);
 	for (size_t i = 0; i < config->references.count; i++)
 		wipe_variable(config->references.items[i]);
 }

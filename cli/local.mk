@@ -4,6 +4,7 @@ belay_SOURCES = \
 	cli/arguments.c cli/arguments.h \
 	cli/broker.c cli/broker.h \
 	cli/command.h \
+	cli/command-table.c cli/command-table.h \
 	cli/context.c cli/context.h \
 	cli/describe.c cli/describe.h \
 	cli/diff.c cli/diff.h \

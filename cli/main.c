@@ -2,34 +2,28 @@
 // The belay command. docs/architecture.md has the map of all files.
 #include "autoconfig.h"
 
-#include "cli/command.h"
+#include "cli/command-table.h"
+#include "cli/complete.h"
 #include "common/shown.h"
+#include "policy/client.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-static const struct command *const commands[] = {
-	&belay_run,         &belay_env,        &belay_log,           &belay_show,
-	&belay_undo,        &belay_trash_list, &belay_trash_restore, &belay_trash_delete,
-	&belay_trash_empty, &belay_trash_gc,   &belay_pending,       &belay_approve,
-	&belay_deny,        &belay_jobs,       &belay_check,         &belay_doctor,
-	&belay_web,         &belay_mcp,        &belay_call,          &belay_setup,
-};
-
 // Lists the commands whose names begin with `group`.
-static enum status print_overview(const char *group)
+static void print_overview(const char *group)
 {
 	printf("usage: belay %sCOMMAND [OPTION...]\n\n", group);
 	if (!*group)
 		puts("Keeps whatever a command deletes or overwrites, and brings it back.\n");
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (text_starts_with(commands[i]->name, group))
-			printf("  %-15s%s\n", commands[i]->name + strlen(group),
-			       commands[i]->summary);
+	for (const struct command_row *row = command_table; row->command; row++)
+		if (text_starts_with(row->command->name, group))
+			printf("  %-15s%s%s\n", row->command->name + strlen(group),
+			       row->command->summary,
+			       row->remote && !WITH_REMOTE ? " (not in this build)" : "");
 	printf("\nExample:\n  belay run -- rm -rf src\n  belay %s\n\n"
 	       "`belay %sCOMMAND --help` and `man belay` tell more.\n",
 	       *group ? "trash restore src" : "undo", group);
-	return STATUS_DONE;
 }
 
 static enum status print_help(const struct command *command)
@@ -41,34 +35,27 @@ static enum status print_help(const struct command *command)
 
 static enum status print_version(void)
 {
-	puts(PACKAGE_STRING);
+	puts(WITH_REMOTE ? PACKAGE_STRING : PACKAGE_STRING "\nBuilt with --disable-remote.");
 	return STATUS_DONE;
 }
 
-// How many of the words spell the command's name: 0 if they do not.
-static int words_matched(const struct command *command, char **words)
-{
-	size_t first = strcspn(command->name, " ");
-
-	if (strlen(words[0]) != first || strncmp(words[0], command->name, first) != 0)
-		return 0;
-	if (!command->name[first])
-		return 1;
-	return words[1] && strcmp(words[1], command->name + first + 1) == 0 ? 2 : 0;
-}
-
-static enum status run_command(const struct command *command, struct options *options, int argc,
-			       char **argv)
+// words[0] is the last word of the command's name.
+static enum status run_command(const struct command_row *row, struct options *options, int count,
+			       char **words)
 {
 	static struct context context;
+	const struct command *command = row->command;
+	struct fault fault;
 	enum status status;
 
-	if (options_parse(options, command->name, command->takes, argc, argv) < 0)
+	if (options_parse(options, command->name, command->takes, count, words) < 0)
 		return STATUS_USAGE;
 	if (options->given[OPTION_HELP])
 		return print_help(command);
 	if (options->given[OPTION_VERSION])
 		return print_version();
+	if (row->remote && client_check_built(&fault) < 0)
+		return report_fault(&fault);
 	if (options->operand_count < command->least_operands)
 		return report_usage(command->name, "expected %s", command->synopsis);
 	if (options->operand_count > command->most_operands)
@@ -82,12 +69,30 @@ static enum status run_command(const struct command *command, struct options *op
 	return status;
 }
 
+// `belay trash`, with none of its commands after it.
+static enum status explain_trash(struct options *options, int count, char **words)
+{
+	if (options_parse(options, "trash", TAKES_COMMAND, count, words) < 0)
+		return STATUS_USAGE;
+	if (options->given[OPTION_HELP]) {
+		print_overview("trash ");
+		return STATUS_DONE;
+	}
+	if (options->given[OPTION_VERSION])
+		return print_version();
+	if (words[1] && *words[1] != '-')
+		return report_usage("trash", "unknown command %s", shown(words[1]));
+	return report_usage("trash", "trash needs a command after it, such as list or restore");
+}
+
 static enum status dispatch(int argc, char **argv)
 {
+	const struct command_row *row;
 	struct options options = { 0 };
-	char **words;
-	bool trash;
+	char **words, **end = argv + argc;
 
+	if (argc > 1 && strcmp(argv[1], "complete") == 0)
+		return complete(argc - 2, argv + 2);
 	if (options_parse(&options, "", TAKES_COMMAND, argc, argv) < 0)
 		return STATUS_USAGE;
 	words = options.operands;
@@ -99,21 +104,14 @@ static enum status dispatch(int argc, char **argv)
 		print_overview("");
 		return options.given[OPTION_HELP] ? STATUS_DONE : STATUS_USAGE;
 	}
-	for (size_t i = 0; i < COUNT_OF(commands); i++) {
-		int matched = words_matched(commands[i], words);
-
-		if (matched > 0)
-			return run_command(commands[i], &options,
-					   (int)(argv + argc - words) - matched + 1,
-					   words + matched - 1);
+	row = command_find(words);
+	if (row) {
+		words += command_word_count(row->command) - 1;
+		return run_command(row, &options, (int)(end - words), words);
 	}
-	trash = strcmp(*words, "trash") == 0;
-	if (trash && (options.given[OPTION_HELP] || (words[1] && (strcmp(words[1], "--help") == 0 ||
-								  strcmp(words[1], "-h") == 0))))
-		return print_overview("trash ");
-	if (trash && !words[1])
-		return report_usage("trash", "trash needs a command, such as list or restore");
-	return report_usage(trash ? "trash" : "", "unknown command %s", shown(words[trash]));
+	if (strcmp(*words, "trash") == 0)
+		return explain_trash(&options, (int)(end - words), words);
+	return report_usage("", "unknown command %s", shown(*words));
 }
 
 int main(int argc, char **argv)

@@ -5,6 +5,7 @@
 #include "common/shown.h"
 
 #include <getopt.h>
+#include <string.h>
 
 // Clear of the letters that getopt returns.
 #define FIRST_VALUE 256
@@ -54,7 +55,7 @@ int options_parse(struct options *options, const char *command, unsigned takes, 
 	struct option taken[OPTION_COUNT + 1] = { 0 };
 	int count = 0, found;
 
-	takes |= TAKES(CONFIG) | TAKES(HELP) | TAKES(VERSION);
+	takes |= TAKEN_BY_ALL;
 	for (int id = 0; id < OPTION_COUNT; id++)
 		if (takes & 1U << id)
 			taken[count++] = known[id];
@@ -81,4 +82,25 @@ int options_parse(struct options *options, const char *command, unsigned takes, 
 	options->operands = argv + optind;
 	options->operand_count = argc - optind;
 	return 0;
+}
+
+int options_find(unsigned takes, const char *word)
+{
+	size_t length = strcspn(word, "=");
+
+	for (int id = 0; id < OPTION_COUNT && strncmp(word, "--", 2) == 0; id++)
+		if ((takes | TAKEN_BY_ALL) & 1U << id && length == 2 + strlen(known[id].name) &&
+		    strncmp(word + 2, known[id].name, length - 2) == 0)
+			return id;
+	return -1;
+}
+
+const char *options_name(enum option_id id)
+{
+	return known[id].name;
+}
+
+bool options_has_value(enum option_id id)
+{
+	return known[id].has_arg == required_argument;
 }

@@ -28,6 +28,7 @@ enum option_id {
 };
 
 #define TAKES(name) (1U << OPTION_##name)
+#define TAKEN_BY_ALL (TAKES(CONFIG) | TAKES(HELP) | TAKES(VERSION))
 // The first operand ends the options: the rest is a command of its own.
 #define TAKES_COMMAND (1U << OPTION_COUNT)
 
@@ -37,9 +38,14 @@ struct options {
 	int operand_count;
 };
 
-// argv[0] is the command's last word. Every command takes --config, --help and --version. On a
-// mistake, says what it is and returns -1.
+// argv[0] is the command's last word. On a mistake, says what it is and returns -1.
 int options_parse(struct options *options, const char *command, unsigned takes, int argc,
 		  char **argv);
+
+// The option that "--NAME" or "--NAME=VALUE" spells in full, if it is taken; or -1.
+int options_find(unsigned takes, const char *word);
+// Without its dashes.
+const char *options_name(enum option_id id);
+bool options_has_value(enum option_id id);
 
 #endif

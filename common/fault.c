@@ -13,7 +13,7 @@ static const char *const names[FAULT_COUNT] = {
 	NAMED(DIR_NOT_EMPTY), NAMED(IS_A_DIRECTORY), NAMED(TOO_LARGE),  NAMED(HASH_MISMATCH),
 	NAMED(CHANGED),       NAMED(CANCELLED),      NAMED(TIMEOUT),    NAMED(NETWORK),
 	NAMED(TLS),           NAMED(AUTH),           NAMED(PERMISSION), NAMED(REMOTE_ERROR),
-	NAMED(NO_SPACE),      NAMED(IO_ERROR),       NAMED(HOST_KEY),
+	NAMED(NO_SPACE),      NAMED(IO_ERROR),       NAMED(HOST_KEY),   NAMED(NOT_BUILT),
 };
 
 int fault_set(struct fault *fault, enum fault_code code, const char *format, ...)

@@ -30,6 +30,7 @@ enum fault_code {
 	FAULT_REMOTE_ERROR,
 	FAULT_NO_SPACE,
 	FAULT_IO_ERROR,
+	FAULT_NOT_BUILT, // see client_check_built
 	FAULT_COUNT,
 };
 

@@ -3,6 +3,7 @@
 
 #include "common/path.h"
 #include "common/sys.h"
+#include "layout.h"
 
 #include <link.h>
 #include <string.h>

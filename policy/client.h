@@ -33,6 +33,9 @@ struct call_to_gate {
 
 struct client;
 
+// 0, or -1 with NOT_BUILT if this belay has no gate.
+int client_check_built(struct fault *fault);
+
 struct client *client_open(const struct settings *settings, struct fault *fault);
 void client_close(struct client *client);
 

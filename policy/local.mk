@@ -23,7 +23,9 @@ libpolicy_a_SOURCES = \
 	policy/value_address.c policy/value_command.c policy/value_path.c policy/value_prefix.c
 
 # Apart, so that only the gate needs libyaml. Link with libpolicy.a and $(REMOTE_LIBS).
+if WITH_REMOTE
 noinst_LIBRARIES += libcredentials.a
+endif
 libcredentials_a_CPPFLAGS = $(AM_CPPFLAGS) $(REMOTE_CFLAGS)
 libcredentials_a_SOURCES = \
 	policy/credentials.c policy/credentials.h \

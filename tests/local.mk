@@ -6,7 +6,11 @@ driver_variants += rawcalls-static rawcalls-32
 
 # Drivers get the library preloaded, so they are built without sanitizers.
 driver_sources = $(wildcard $(srcdir)/tests/drivers/*.c)
-driver_names = $(basename $(notdir $(driver_sources))) $(driver_variants)
+driver_names = $(filter-out $(drivers_left_out),$(basename $(notdir $(driver_sources)))) \
+	$(driver_variants)
+if !WITH_REMOTE
+drivers_left_out = sshcall
+endif
 drivers = $(addprefix tests/drivers/,$(driver_names))
 BUILD_DRIVER = $(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) -D_GNU_SOURCE -I$(srcdir) $(CPPFLAGS) \
 	-std=c11 $(WARNING_CFLAGS) $(CFLAGS) $(DRIVER_FLAGS) -pthread $(LDFLAGS) -o $@ $<
@@ -28,7 +32,8 @@ check-programs: all
 	@$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS) $(drivers)
 
 RUN_SUITES = MAKE='$(MAKE)' DRIVERS='$(drivers)' UNITS='$(check_PROGRAMS)' \
-	CONFIGURED_PREFIX='$(prefix)' SANITIZED='$(SANITIZE_PROGRAM)' $(srcdir)/tests/run
+	CONFIGURED_PREFIX='$(prefix)' SANITIZED='$(SANITIZE_PROGRAM)' \
+	WITH_REMOTE='$(enable_remote)' $(srcdir)/tests/run
 
 check-local: check-programs
 	@$(RUN_SUITES) $(TESTS_ONLY)
@@ -49,12 +54,15 @@ tests_unit_config_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_config_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=getpwuid_r,--wrap=getgrgid_r,--wrap=geteuid
 tests_unit_config_LDADD = libpolicy.a libcommon.a $(INIH_LIBS) $(CMOCKA_LIBS)
 
-check_PROGRAMS += tests/unit/config_remote tests/unit/rules tests/unit/credentials
+check_PROGRAMS += tests/unit/config_remote tests/unit/rules
 EXTRA_DIST += tests/unit/config_scratch.h
 tests_unit_config_remote_CPPFLAGS = $(tests_unit_config_CPPFLAGS)
 tests_unit_config_remote_LDADD = $(tests_unit_config_LDADD)
 tests_unit_rules_CPPFLAGS = $(tests_unit_config_CPPFLAGS)
 tests_unit_rules_LDADD = $(tests_unit_config_LDADD)
+
+if WITH_REMOTE
+check_PROGRAMS += tests/unit/credentials
 tests_unit_credentials_CPPFLAGS = $(tests_unit_config_CPPFLAGS)
 tests_unit_credentials_LDADD = libcredentials.a $(tests_unit_config_LDADD) $(REMOTE_LIBS) -lpthread
 
@@ -67,6 +75,7 @@ tests_unit_fds_LDADD = $(tests_unit_s3_LDADD)
 check_PROGRAMS += tests/unit/ftp_lines
 tests_unit_ftp_lines_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_ftp_lines_LDADD = libremote.a libcommon.a $(CMOCKA_LIBS)
+endif
 
 check_PROGRAMS += tests/unit/summary
 tests_unit_summary_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)

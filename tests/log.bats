@@ -184,11 +184,3 @@ for i in range(10000):
 	assert_contains "$output" "belay.ini:3:"
 	assert_missing started
 }
-
-@test "every command has help with an example" {
-	local command
-	for command in run env log show undo trash "trash "{list,restore,delete,empty} ""; do
-		# shellcheck disable=SC2086 # Some names are two words.
-		assert_contains "$(belay $command --help)" "Example:"
-	done
-}

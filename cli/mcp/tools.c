@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/mcp/tools.h"
 
+#include "autoconfig.h"
 #include "backends/trash/shim.h"
 #include "cli/mcp/fence.h"
 #include "common/shown.h"
@@ -15,7 +16,7 @@ static const struct own_tool *const own_tools[] = { &tool_job_list, &tool_job_ca
 static volatile sig_atomic_t cancelled;
 static _Atomic(struct client *) open_client;
 
-const struct signature *tools_at(size_t index)
+static const struct signature *any_tool_at(size_t index)
 {
 	const struct gate_operation *operation;
 
@@ -25,11 +26,27 @@ const struct signature *tools_at(size_t index)
 	return index < COUNT_OF(own_tools) ? &own_tools[index]->signature : NULL;
 }
 
+static bool is_built(const struct signature *tool)
+{
+	return WITH_REMOTE || tool == &tool_trash_list.signature ||
+	       tool == &tool_trash_restore.signature;
+}
+
+const struct signature *tools_at(size_t index)
+{
+	const struct signature *tool;
+
+	for (size_t i = 0; (tool = any_tool_at(i)); i++)
+		if (is_built(tool) && index-- == 0)
+			break;
+	return tool;
+}
+
 const struct signature *tools_find(const char *name)
 {
 	const struct signature *tool;
 
-	for (size_t i = 0; (tool = tools_at(i)); i++)
+	for (size_t i = 0; (tool = any_tool_at(i)); i++)
 		if (strcmp(tool->name, name) == 0)
 			break;
 	return tool;
@@ -144,6 +161,8 @@ cJSON *tools_run(const struct context *context, const struct tool_call *call, st
 	cJSON *result;
 
 	catch_signals();
+	if (!is_built(call->tool) && client_check_built(fault) < 0)
+		return NULL;
 	if (check_arguments(call, fault) < 0 || join_trash(context, fault) < 0 ||
 	    fence_build(&fence, context, fault) < 0)
 		return NULL;

@@ -16,7 +16,8 @@ struct tool_call {
 	const cJSON *answer;
 };
 
-// NULL past the last, or for an unknown name.
+// NULL past the last, or for an unknown name. A tool that this build lacks is not listed, but is
+// found, so that calling it says why.
 const struct signature *tools_at(size_t index);
 const struct signature *tools_find(const char *name);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "policy/client.h"
 
+#include "autoconfig.h"
 #include "backends/trash/keep/store.h"
 #include "common/installed.h"
 #include "common/path.h"
@@ -92,10 +93,23 @@ static int start_own_gate(struct client *client)
 	return errno ? -1 : 0;
 }
 
+int client_check_built(struct fault *fault)
+{
+	if (WITH_REMOTE)
+		return 0;
+	return fault_set(
+		fault, FAULT_NOT_BUILT,
+		"this belay was built with --disable-remote, so it reaches no S3, FDS, FTP or "
+		"SSH server; the user can install a full build");
+}
+
 struct client *client_open(const struct settings *settings, struct fault *fault)
 {
-	struct client *client = malloc(sizeof(*client));
+	struct client *client;
 
+	if (client_check_built(fault) < 0)
+		return NULL;
+	client = malloc(sizeof(*client));
 	if (!client) {
 		fault_errno(fault, "cannot reach the gate");
 		return NULL;

@@ -42,13 +42,6 @@ static bool is_conduit(const struct local *local)
 		(S_ISCHR(status.stx_mode) || S_ISFIFO(status.stx_mode)));
 }
 
-static bool is_folder(const struct local *local)
-{
-	struct statx status;
-
-	return sys_stat_following(AT_FDCWD, local->path, &status) == 0 && S_ISDIR(status.stx_mode);
-}
-
 static const char *kind_at(struct local *local, const char *name)
 {
 	const char *last, *kind = NULL;
@@ -57,7 +50,8 @@ static const char *kind_at(struct local *local, const char *name)
 
 	if (!*name && is_conduit(local))
 		return "none";
-	if (!*name && is_folder(local))
+	if (!*name && sys_stat_following(AT_FDCWD, local->path, &status) == 0 &&
+	    S_ISDIR(status.stx_mode))
 		return "folder";
 	folder = local_open_holder(local, name, FOLDERS_MUST_EXIST, &last);
 	if (folder >= 0 && local_check_own(local, folder, last) < 0)
@@ -83,9 +77,7 @@ int local_probe(struct local *local, const cJSON *ask, cJSON *reply)
 	cJSON *kinds = cJSON_AddArrayToObject(reply, "kinds");
 	const cJSON *name;
 
-	local_add_path(local,
-		       is_folder(local) || is_conduit(local) ? LAST_IS_FOLLOWED : LAST_IS_REPLACED,
-		       reply);
+	local_add_path(local, reply);
 	cJSON_ArrayForEach (name, wire_member(ask, "names")) {
 		const char *kind = kind_at(local, cJSON_IsString(name) ? name->valuestring : "");
 

@@ -15,7 +15,9 @@ libclient_a_SOURCES = \
 	policy/signature.c policy/signature.h \
 	policy/wire.c policy/wire.h
 
+if WITH_REMOTE
 pkglibexec_PROGRAMS += libexec/belay-gate
+endif
 libexec_belay_gate_SOURCES = \
 	cli/gate/main.c \
 	policy/gate.h \

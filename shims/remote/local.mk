@@ -13,7 +13,8 @@ libremoteshims_a_SOURCES = \
 
 remote_shim_libraries = libremoteshims.a libclient.a libpolicy.a libtrash.a libcommon.a $(CJSON_LIBS)
 
-# A folder for each, which goes on PATH only if the policy has a section of its kind.
+# A folder for each, which goes on PATH only if the policy has a section of its kind. They are
+# built with --disable-remote too, so that a host of the policy is never left to the system's ssh.
 s3shimdir = $(shimdir)/remote-s3
 s3shim_PROGRAMS = libexec/shims/remote-s3/s3
 libexec_shims_remote_s3_s3_SOURCES = shims/remote/s3.c

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: MIT
+belay_SOURCES += \
+	cli/complete.h \
+	cli/complete/line.c \
+	cli/complete/offer.c cli/complete/offer.h \
+	cli/complete/operands.c cli/complete/operands.h \
+	cli/complete/trash.c cli/complete/trash.h
