@@ -15,7 +15,7 @@ check_PROGRAMS =
 CLEANFILES = layout.h
 EXTRA_DIST = LICENSE CHANGELOG.md .clang-format .clang-tidy \
 	docs/agents.md docs/architecture.md docs/remote.md docs/retention.md docs/web.png \
-	scripts/lint scripts/setup.bash scripts/test scripts/try
+	scripts/lint scripts/lint-includes scripts/setup.bash scripts/test scripts/try
 
 include common/local.mk
 include backends/trash/local.mk
