@@ -3,6 +3,7 @@
 
 #include "backends/trash/catalog.h"
 #include "backends/trash/desktop_export.h"
+#include "backends/trash/keep/journal.h"
 #include "cli/launch/descriptors.h"
 #include "cli/upkeep.h"
 #include "common/hash.h"
@@ -30,8 +31,6 @@
 // How often a janitor whose owner has ended looks again for what is still being removed.
 #define LAST_LOOKS 50
 #define LAST_LOOK_MS 100
-// A process's operation is over after this long a pause.
-#define LONGEST_PAUSE (60 * NS_PER_SECOND)
 // From an operation's id being chosen to its journal being there.
 #define BEGINNING_TIME (2 * NS_PER_SECOND)
 

@@ -2,6 +2,7 @@
 #include "cli/observer.h"
 
 #include "cli/terminal.h"
+#include "policy/wire.h"
 
 static void show_progress(size_t done, size_t total, void *context)
 {
@@ -22,3 +23,18 @@ static void show_problem(const char *path, int cause, void *context)
 }
 
 const struct repair_observer terminal_observer = { show_progress, show_problem, NULL };
+
+void observer_show_waiting(const cJSON *event)
+{
+	if (strcmp(wire_string(event, "event"), "waiting") != 0)
+		return;
+	fflush(stdout);
+	fprintf(stderr, "Waiting for approval to %s: belay approve %s\n",
+		wire_string(event, "summary"), wire_string(event, "id"));
+}
+
+void observer_show_bytes(const cJSON *progress)
+{
+	terminal_progress("KiB", wire_count(progress, "bytes") / 1024,
+			  wire_count(progress, "total_bytes") / 1024);
+}

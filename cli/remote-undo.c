@@ -2,7 +2,11 @@
 #include "cli/remote-undo.h"
 
 #include "cli/describe.h"
+#include "cli/observer.h"
 #include "cli/terminal.h"
+#include "common/path.h"
+
+#include <stdlib.h>
 
 size_t remote_undo_count(struct kept *const steps[], size_t count)
 {
@@ -13,7 +17,38 @@ size_t remote_undo_count(struct kept *const steps[], size_t count)
 	return remote;
 }
 
-static void add_totals(struct repair_totals *totals, const cJSON *result)
+struct kept **remote_undo_choose(struct operation *operation, const char *path, size_t number,
+				 uint64_t mode, size_t *count)
+{
+	struct kept **steps = calloc(operation->count + 1, sizeof(struct kept *));
+
+	*count = 0;
+	for (size_t i = 0; steps && i < operation->count; i++) {
+		struct kept *kept = &operation->entries[i];
+
+		if (kept_is_content(kept) && path_within(kept->entry.path, path) &&
+		    (S_ISDIR(mode) || kept->number == number))
+			steps[(*count)++] = kept;
+	}
+	return steps;
+}
+
+cJSON *remote_undo_arguments(struct kept *const steps[], size_t count)
+{
+	cJSON *arguments = cJSON_CreateObject(),
+	      *entries = cJSON_AddArrayToObject(arguments, "entries");
+	char id[KEPT_ID_SIZE];
+
+	for (size_t i = 0; i < count; i++) {
+		if (steps[i]->entry.flags & ENTRY_REMOTE) {
+			describe_id(id, steps[i]->operation->id, steps[i]->number);
+			cJSON_AddItemToArray(entries, cJSON_CreateString(id));
+		}
+	}
+	return arguments;
+}
+
+void remote_undo_add_totals(struct repair_totals *totals, const cJSON *result)
 {
 	uint64_t op = 0;
 
@@ -30,20 +65,13 @@ static void add_totals(struct repair_totals *totals, const cJSON *result)
 cJSON *remote_undo(const struct settings *settings, struct kept *const steps[], size_t count,
 		   struct call_to_gate call, struct repair_totals *totals, struct fault *fault)
 {
-	cJSON *arguments = cJSON_CreateObject(),
-	      *entries = cJSON_AddArrayToObject(arguments, "entries"), *result;
+	cJSON *arguments = remote_undo_arguments(steps, count), *result;
 	struct client *client = client_open(settings, fault);
-	char id[KEPT_ID_SIZE];
 
-	for (size_t i = 0; i < count; i++)
-		if (steps[i]->entry.flags & ENTRY_REMOTE)
-			cJSON_AddItemToArray(
-				entries, cJSON_CreateString(describe_id(id, steps[i]->operation->id,
-									steps[i]->number)));
 	call.operation = "remote_undo";
 	call.arguments = arguments;
 	result = client ? client_call(client, &call, fault) : NULL;
-	add_totals(totals, result);
+	remote_undo_add_totals(totals, result);
 	client_close(client);
 	cJSON_Delete(arguments);
 	return result;
@@ -51,14 +79,9 @@ cJSON *remote_undo(const struct settings *settings, struct kept *const steps[], 
 
 static void show_event(const cJSON *event, void *context)
 {
-	const char *kind = wire_string(event, "event");
-
 	(void)context;
-	fflush(stdout);
-	if (strcmp(kind, "waiting") == 0)
-		fprintf(stderr, "Waiting for approval to %s: belay approve %s\n",
-			wire_string(event, "summary"), wire_string(event, "id"));
-	else if (strcmp(kind, "progress") == 0)
+	observer_show_waiting(event);
+	if (strcmp(wire_string(event, "event"), "progress") == 0)
 		terminal_progress("Restoring", wire_count(event, "files"),
 				  wire_count(event, "total_files"));
 }
@@ -79,7 +102,7 @@ enum status remote_undo_at_terminal(const struct context *context, const struct 
 	terminal_progress_end();
 	if (!result)
 		return report_fault(&fault);
-	add_totals(&own, result);
+	remote_undo_add_totals(&own, result);
 	if (!options->given[OPTION_JSON])
 		describe_totals(&own);
 	cJSON_Delete(result);

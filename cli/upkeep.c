@@ -22,8 +22,6 @@
 #define REST_FACTOR 50
 // Operations age, and volumes fill, though nothing is kept.
 #define LONGEST_REST (300 * NS_PER_SECOND)
-// An operation can grow unseen for this long after its last entry.
-#define GROWING_TIME (60 * NS_PER_SECOND)
 #define LOCK_PATIENCE_MS 500
 #define LOCK_PACE_MS 5
 
@@ -221,7 +219,8 @@ enum upkeep_need upkeep_need(const char *root, const struct limits *limits)
 		return need;
 	if (need == UPKEEP_SLOW && rest < REST_FACTOR * last.effort)
 		return UPKEEP_NONE;
-	return stamp != last.stamp || last.start - last.newest < GROWING_TIME || rest > LONGEST_REST
+	return stamp != last.stamp || last.start - last.newest < LONGEST_PAUSE ||
+			       rest > LONGEST_REST
 		       ? need
 		       : UPKEEP_NONE;
 }

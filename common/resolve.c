@@ -21,6 +21,7 @@ struct resolving {
 	struct text real;
 	struct text *links;
 	int links_followed;
+	bool passed_proc;
 };
 
 static int add_path(struct resolving *state, const char *path, enum last_link last);
@@ -36,6 +37,7 @@ static int follow_if_link(struct resolving *state)
 		errno = ELOOP;
 		return -1;
 	}
+	state->passed_proc |= path_within(real->bytes, "/proc");
 	if (state->links)
 		text_add_listed(state->links, real->bytes);
 	text_cut(real, path_folder_length(real->bytes));
@@ -76,18 +78,17 @@ static int start_here(struct resolving *state)
 	return result;
 }
 
-static char *resolve_as(const char *path, struct text *links, enum last_link last)
+static char *resolve_as(struct resolving *state, const char *path, enum last_link last)
 {
 	char *buffer = malloc(LONGEST_PATH), *real = NULL;
-	struct resolving state = { .links = links };
 
 	if (!buffer)
 		return NULL;
-	state.real = text_over(buffer, LONGEST_PATH);
-	text_add(&state.real, "/");
-	if ((*path == '/' || start_here(&state) == 0) && add_path(&state, path, last) == 0) {
+	state->real = text_over(buffer, LONGEST_PATH);
+	text_add(&state->real, "/");
+	if ((*path == '/' || start_here(state) == 0) && add_path(state, path, last) == 0) {
 		errno = E2BIG;
-		real = state.real.overflowed ? NULL : strdup(buffer);
+		real = state->real.overflowed ? NULL : strdup(buffer);
 	}
 	free(buffer);
 	return real;
@@ -100,12 +101,20 @@ bool resolve_is_url(const char *path)
 
 char *resolve(const char *path, struct text *links)
 {
-	return resolve_as(path, links, FOLLOW_LAST);
+	return resolve_as(&(struct resolving){ .links = links }, path, FOLLOW_LAST);
 }
 
 char *resolve_name(const char *path)
 {
 	if (resolve_is_url(path))
 		return strndup(path, strlen(path) - text_ends_with(path, "/"));
-	return resolve_as(path, NULL, KEEP_LAST);
+	return resolve_as(&(struct resolving){ 0 }, path, KEEP_LAST);
+}
+
+bool resolve_passes_proc(const char *path)
+{
+	struct resolving state = { 0 };
+
+	free(resolve_as(&state, path, FOLLOW_LAST));
+	return state.passed_proc;
 }

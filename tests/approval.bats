@@ -182,3 +182,20 @@ load gate
 ('stat', 'read', False, 'NOT_FOUND')"
 	refute agent sh -c ': >"$XDG_DATA_HOME/belay/audit.jsonl"'
 }
+
+@test "an approval names the local file that a link really leads to, and holds for no other" {
+	server_put file hello
+	mkdir "$HOME/private" "$HOME/other"
+	echo secret >"$HOME/private/notes"
+	ln -s "$HOME/private" out
+	ln -s "$HOME/private/notes" readme
+	assert_contains "$(agent fds cp --dry-run readme fds://lab/)" "$HOME/private/notes to fds://lab/readme"
+	assert_contains "$(agent fds cp --dry-run fds://lab/file out)" "to $HOME/private/file"
+	assert_contains "$(agent fds cp --dry-run --overwrite fds://lab/file readme)" "to $PWD/readme"
+	run -75 agent fds cp fds://lab/file out/new/file
+	assert_contains "$(belay pending)" "to $HOME/private/new/file"
+	belay approve "$(pending_id)"
+	ln -sfn "$HOME/other" out
+	run -75 agent fds cp fds://lab/file out/new/file
+	assert_missing "$HOME/other/new"
+}

@@ -56,6 +56,11 @@ refused() {
 	scenario waiting
 }
 
+@test "calls that wait for approval do not count among the 32 that run" {
+	WAIT=600 policy
+	raw crowd
+}
+
 @test "a server that is killed takes its waiting call with it" {
 	WAIT=30 policy
 	printf '{"jsonrpc":"2.0","id":%s,"method":"%s","params":%s}\n' \
@@ -170,6 +175,32 @@ refused() {
 	belay call trash_restore "id=$item"
 	assert_file folder/.profile planted
 	assert_missing "$HOME/.profile"
+}
+
+@test "a restore cannot plant a file under a hidden name, which a sandbox keeps read-only" {
+	mkdir -p .git/hooks .work
+	ln -s .git/hooks innocent
+	agent rm hello
+	local path
+	for path in .git/hooks/pre-commit innocent/pre-commit .mcp.json new/.claude/settings.json; do
+		refused DENIED trash_restore path=hello "to=$path"
+	done
+	assert_missing .git/hooks/pre-commit .mcp.json new
+	(cd .work && belay call trash_restore path=../hello to=./copy.txt)
+	assert_file .work/copy.txt hello
+}
+
+@test "a remote folder that is named by its id is copied whole" {
+	policy 'auto = *'
+	server_put d/ /dev/null
+	server_put d/a hello
+	server_put d/sub/b hello
+	agent fds rm --recursive fds://lab/d/
+	local item
+	item=$(belay show "$(newest_op)" --json | field '[e["id"] for e in j["entries"] if e["type"] == "folder"][0]')
+	belay call trash_restore "id=$item" to=one
+	belay trash restore "$item" --to two
+	assert_equal "$(find . -type f | sort | xargs)" './hello ./one/a ./one/sub/b ./two/a ./two/sub/b'
 }
 
 @test "a ~ or a URL is not taken for the name of a local file" {

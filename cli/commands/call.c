@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/mcp/tools.h"
+#include "cli/observer.h"
 #include "cli/terminal.h"
 #include "common/shown.h"
 
@@ -60,15 +61,10 @@ static enum status add_argument(const struct tool_call *call, const char *word)
 
 static void show_event(const cJSON *event, void *context)
 {
-	const char *kind = wire_string(event, "event");
-
 	(void)context;
-	if (strcmp(kind, "waiting") == 0)
-		fprintf(stderr, "Waiting for approval to %s: belay approve %s\n",
-			wire_string(event, "summary"), wire_string(event, "id"));
-	else if (strcmp(kind, "progress") == 0)
-		terminal_progress("KiB", wire_count(event, "bytes") / 1024,
-				  wire_count(event, "total_bytes") / 1024);
+	observer_show_waiting(event);
+	if (strcmp(wire_string(event, "event"), "progress") == 0)
+		observer_show_bytes(event);
 }
 
 static enum status run_tool(const struct context *context, const struct tool_call *call)

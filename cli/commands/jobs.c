@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/json.h"
+#include "cli/observer.h"
 #include "cli/terminal.h"
 #include "common/shown.h"
 #include "common/sys.h"
@@ -52,8 +53,7 @@ static cJSON *await_end(const char *data, const char *id)
 	cJSON *job;
 
 	while ((job = jobs_get(data, id)) && jobs_is_running(job)) {
-		terminal_progress("KiB", wire_count(job, "bytes") / 1024,
-				  wire_count(job, "total_bytes") / 1024);
+		observer_show_bytes(job);
 		cJSON_Delete(job);
 		poll(NULL, 0, LOOK_EVERY_MS);
 	}

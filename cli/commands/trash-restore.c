@@ -169,17 +169,13 @@ static enum status restore_remote(const struct context *context, const struct op
 {
 	const struct candidate *chosen = &request->candidates[request->chosen];
 	struct operation *operation = operation_load(request->root, chosen->op);
-	struct kept **steps = operation ? calloc(operation->count, sizeof(struct kept *)) : NULL;
-	size_t count = 0;
+	struct kept **steps = NULL;
 	enum status status;
+	size_t count = 0;
 
-	for (size_t i = 0; steps && i < operation->count; i++) {
-		struct kept *kept = &operation->entries[i];
-
-		if (kept_is_content(kept) && path_within(kept->entry.path, request->path) &&
-		    (S_ISDIR(chosen->mode) || kept->number == chosen->number))
-			steps[count++] = kept;
-	}
+	if (operation)
+		steps = remote_undo_choose(operation, request->path, chosen->number, chosen->mode,
+					   &count);
 	status = steps ? remote_undo_at_terminal(context, options, steps, count, totals)
 		       : report_errno(errno, "cannot restore %s", shown(request->path));
 	free(steps);

@@ -18,7 +18,8 @@
 #include <sys/wait.h>
 
 #define MOST_CALLS 256
-// Jobs whose ids have been given out do not count, so that they never hold up a job_cancel.
+// Jobs whose ids have been given out do not count, so that they never hold up a job_cancel. Nor do
+// calls that wait for the user.
 #define MOST_AT_WORK 32
 // With the default approval_wait, still short of the minute that some clients give a call.
 #define PATIENCE (5 * NS_PER_SECOND)
@@ -39,6 +40,7 @@ struct mcp_call {
 	cJSON *progress_token;
 	double progress; // the last that was sent
 	bool prompts;
+	bool awaits_user; // the gate's last word was that it waits for approval
 	cJSON *question, *answer;
 	char token[sizeof(((struct prompt *)0)->token)];
 	int socket;
@@ -264,6 +266,7 @@ static void hear_worker(struct calls *calls, struct mcp_call *call)
 	cJSON *message = wire_receive(call->socket, &fd);
 	const char *event = wire_string(message, "event");
 
+	call->awaits_user = strcmp(event, "waiting") == 0;
 	if (!message) {
 		sys_close(call->socket);
 		call->socket = -1;
@@ -325,6 +328,11 @@ static bool is_answered_elsewhere(const char *data, const cJSON *question)
 	return answered;
 }
 
+static bool takes_a_turn(const struct mcp_call *call)
+{
+	return call->stage == STAGE_AT_WORK && call->reply.id && !call->awaits_user;
+}
+
 // Returns whether any call needs looking at again soon.
 static bool tend(struct calls *calls, bool client_speaks)
 {
@@ -333,7 +341,7 @@ static bool tend(struct calls *calls, bool client_speaks)
 	bool timed = false;
 
 	for (size_t i = 0; i < calls->count; i++)
-		at_work += calls->list[i].stage == STAGE_AT_WORK && calls->list[i].reply.id;
+		at_work += takes_a_turn(&calls->list[i]);
 	for (size_t i = 0; i < calls->count; i++) {
 		struct mcp_call *call = &calls->list[i];
 

@@ -99,16 +99,13 @@ int fence_build(struct fence *fence, const struct context *context, struct fault
 			       : 0;
 }
 
-// /dev/stdout, /dev/fd/1 and their like all lead through a link in /proc.
-static bool is_stream(const char *path, const char *links)
+static bool is_stream(const char *path)
 {
 	struct statx status;
 
-	FOR_EACH_LISTED (link, links)
-		if (path_within(link, "/proc"))
-			return true;
-	return strcmp(path, "-") == 0 || (sys_stat_following(AT_FDCWD, path, &status) == 0 &&
-					  !S_ISREG(status.stx_mode) && !S_ISDIR(status.stx_mode));
+	return strcmp(path, "-") == 0 || resolve_passes_proc(path) ||
+	       (sys_stat_following(AT_FDCWD, path, &status) == 0 && !S_ISREG(status.stx_mode) &&
+		!S_ISDIR(status.stx_mode));
 }
 
 static bool is_protected(const struct settings *fenced, const char *real)
@@ -161,6 +158,27 @@ int fence_check_contents(const struct settings *fenced, const char *path, struct
 	return result;
 }
 
+// Sandboxes keep .git, .mcp.json and their like read-only, since what is there is run outside.
+int fence_check_unapproved(const char *real, struct fault *fault)
+{
+	char *here = resolve(".", NULL);
+	bool within = here && path_within(real, here);
+	bool hidden = within && strstr(real + strlen(here) - text_ends_with(here, "/"), "/.");
+
+	free(here);
+	if (!within)
+		return fault_set(
+			fault, FAULT_DENIED,
+			"%s is outside the working folder; give `to` a relative name, or leave it out",
+			shown(real));
+	if (hidden)
+		return fault_set(
+			fault, FAULT_DENIED,
+			"%s is hidden, or in a hidden folder; give `to` a name that does not start with a dot, or leave it out",
+			shown(real));
+	return 0;
+}
+
 int fence_check_spelling(const char *path, struct fault *fault)
 {
 	if (strcmp(path, "~") == 0 || text_starts_with(path, "~/"))
@@ -174,12 +192,10 @@ int fence_check_spelling(const char *path, struct fault *fault)
 
 int fence_check(const struct settings *fenced, const char *path, struct fault *fault)
 {
-	char buffer[SETTINGS_SIZE];
-	struct text links = TEXT_OVER(buffer);
-	char *real = resolve(path, &links);
+	char *real = resolve(path, NULL);
 	int result = 0;
 
-	if (is_stream(path, buffer) || links.overflowed)
+	if (is_stream(path))
 		result = fault_set(
 			fault, FAULT_USAGE,
 			"%s is a stream or a device; a tool takes only an ordinary file or folder",

@@ -18,6 +18,9 @@ int fence_build(struct fence *fence, const struct context *context, struct fault
 int fence_check(const struct settings *fenced, const char *path, struct fault *fault);
 // Fails if the path is a folder that holds a hard link to something inside the fence.
 int fence_check_contents(const struct settings *fenced, const char *path, struct fault *fault);
+// For bytes of the agent's choosing that nobody approves, at a real path. Fails unless its own
+// sandbox would let it write there too.
+int fence_check_unapproved(const char *real, struct fault *fault);
 // Fails for what only a shell or a browser would take for a local path.
 int fence_check_spelling(const char *path, struct fault *fault);
 

@@ -9,6 +9,7 @@
 #include "cli/json.h"
 #include "cli/mcp/fence.h"
 #include "cli/mcp/tools.h"
+#include "cli/remote-undo.h"
 #include "common/path.h"
 #include "common/resolve.h"
 #include "common/shown.h"
@@ -81,7 +82,7 @@ struct mending {
 	struct repair_observer observer;
 	struct repair_totals totals;
 	uint64_t left_out;
-	cJSON *remote_entries; // left for the gate
+	cJSON *for_gate; // the arguments of "remote_undo", or NULL
 };
 
 static void note_problem(const char *path, int cause, void *context)
@@ -95,13 +96,10 @@ static void note_problem(const char *path, int cause, void *context)
 			  "cannot bring back %s: %s", shown(path), report_cause(cause));
 }
 
-static void leave_to_gate(struct mending *mending, const struct kept *kept)
+static void leave_to_gate(struct mending *mending, struct kept *const steps[], size_t count)
 {
-	char id[KEPT_ID_SIZE];
-
-	cJSON_AddItemToArray(
-		mending->remote_entries,
-		cJSON_CreateString(describe_id(id, kept->operation->id, kept->number)));
+	if (remote_undo_count(steps, count) > 0)
+		mending->for_gate = remote_undo_arguments(steps, count);
 }
 
 // What could not be kept, and what lay on a sandbox's own volume.
@@ -129,9 +127,7 @@ static int undo_operation(struct mending *mending)
 		return fault_set(
 			mending->fault, FAULT_NOT_FOUND,
 			"that operation has nothing left that can be undone; `belay show` says why");
-	for (size_t i = 0; i < selection->step_count; i++)
-		if (selection->steps[i]->entry.flags & ENTRY_REMOTE)
-			leave_to_gate(mending, selection->steps[i]);
+	leave_to_gate(mending, selection->steps, selection->step_count);
 	if (undo(mending->settings, selection, &mending->observer, &mending->totals) < 0)
 		return fault_errno(mending->fault, "cannot undo");
 	return 0;
@@ -140,27 +136,20 @@ static int undo_operation(struct mending *mending)
 static int restore_remote(struct mending *mending, const struct candidate *chosen)
 {
 	struct operation *operation = operation_load(mending->settings->root, chosen->op);
+	struct kept **steps = NULL;
+	size_t count = 0;
+	int result = 0;
 
-	if (!operation)
-		return fault_errno(mending->fault, "cannot restore %s", shown(mending->path));
-	for (size_t i = 0; i < operation->count; i++) {
-		const struct kept *kept = &operation->entries[i];
-
-		if (kept_is_content(kept) && path_within(kept->entry.path, mending->path) &&
-		    (S_ISDIR(chosen->mode) || kept->number == chosen->number))
-			leave_to_gate(mending, kept);
-	}
+	if (operation)
+		steps = remote_undo_choose(operation, mending->path, chosen->number, chosen->mode,
+					   &count);
+	if (steps)
+		leave_to_gate(mending, steps, count);
+	else
+		result = fault_errno(mending->fault, "cannot restore %s", shown(mending->path));
+	free(steps);
 	operation_free(operation);
-	return 0;
-}
-
-static bool is_in_working_folder(const char *path)
-{
-	char *here = resolve(".", NULL);
-	bool within = here && path_within(path, here);
-
-	free(here);
-	return within;
+	return result;
 }
 
 // A copy of a key is the key, and a copy of a folder could land on what is protected.
@@ -175,13 +164,8 @@ static int check_places(const struct mending *mending, const struct candidate *c
 		return fault_set(
 			mending->fault, FAULT_DENIED,
 			"this would touch belay's own files or the user's keys; the user can do it with `belay trash restore`");
-	// The agent chooses the bytes and nobody approves, so ~/.profile would lead out of a
-	// sandbox.
-	if (to && !is_in_working_folder(to))
-		return fault_set(
-			mending->fault, FAULT_DENIED,
-			"%s is outside the working folder; give `to` a relative name, or leave it out",
-			shown(to));
+	if (to && fence_check_unapproved(to, mending->fault) < 0)
+		return -1;
 	if (to && path_stat(to, &status) == 0)
 		return fault_set(mending->fault, FAULT_EXISTS,
 				 "%s exists; give `to` a name that is free", shown(to));
@@ -267,18 +251,13 @@ static int mend_here(struct mending *mending, const cJSON *arguments)
 	return restore_path(mending);
 }
 
-static int mend_there(struct mending *mending, const cJSON *request)
+static int mend_there(struct mending *mending)
 {
-	struct repair_totals *totals = &mending->totals;
-	cJSON *result = tools_ask_gate(mending->work, "remote_undo", request);
+	cJSON *result = tools_ask_gate(mending->work, "remote_undo", mending->for_gate);
 
 	if (!result)
 		return -1;
-	if (!totals->op)
-		text_to_number(wire_string(result, "op"), ID_BASE, &totals->op);
-	totals->restored += wire_count(result, "restored");
-	totals->moved += wire_count(result, "moved");
-	totals->displaced += wire_count(result, "trashed");
+	remote_undo_add_totals(&mending->totals, result);
 	cJSON_Delete(result);
 	return 0;
 }
@@ -310,13 +289,10 @@ static cJSON *outcome_of(const struct mending *mending)
 // The lock is not held while the gate waits for the user.
 static cJSON *mend(const struct tool_work *work, const cJSON *arguments)
 {
-	cJSON *request = cJSON_CreateObject(), *result = NULL;
-	struct mending mending = { work,
-				   work->settings,
-				   work->fault,
+	cJSON *result = NULL;
+	struct mending mending = { work, work->settings, work->fault,
 				   .selection = { .root = work->settings->root },
-				   .observer = { NULL, note_problem, work->fault },
-				   .remote_entries = cJSON_AddArrayToObject(request, "entries") };
+				   .observer = { NULL, note_problem, work->fault } };
 	int lock = catalog_lock(work->settings->root, 0);
 	int status = lock < 0 ? fault_errno(work->fault, "cannot lock the trash")
 			      : tools_check_wanted(work->fault);
@@ -324,14 +300,14 @@ static cJSON *mend(const struct tool_work *work, const cJSON *arguments)
 	if (status == 0)
 		status = mend_here(&mending, arguments);
 	sys_close(lock);
-	if (status == 0 && cJSON_GetArraySize(mending.remote_entries) > 0)
-		status = mend_there(&mending, request);
+	if (status == 0 && mending.for_gate)
+		status = mend_there(&mending);
 	if (status == 0)
 		result = outcome_of(&mending);
 	selection_clear(&mending.selection);
 	free(mending.path);
 	free(mending.to);
-	cJSON_Delete(request);
+	cJSON_Delete(mending.for_gate);
 	return result;
 }
 
@@ -362,7 +338,7 @@ const struct own_tool tool_trash_restore = {
 	  TRAIT_CHANGES | TRAIT_DESTROYS | TRAIT_CONNECTS,
 	  FIELDS(MAY("id", STRING, "An id or an op, from trash_list or from another tool's result"),
 		 MAY("path", STRING, "A local path or remote URL; it may lie inside a deleted folder. With id, that version of it"),
-		 MAY("to", STRING, "A free name in or below the working folder: put a copy there instead")),
+		 MAY("to", STRING, "A free name in or below the working folder, with no part that starts with a dot: put a copy there instead")),
 	  FIELDS(MAY("path", STRING, "Where it is now"),
 		 MAY("op", STRING, "Of this restore, which can be undone in turn"),
 		 MUST("restored", NUMBER, "Files brought back"),

@@ -106,9 +106,7 @@ bool item_find_blob(const struct item *item, struct request *request, struct blo
 	    blob_find(blob, request->service->root, item->kept, item->inside) == 0)
 		return true;
 	if (errno == ENOENT)
-		request_fail(
-			request, "NOT_FOUND",
-			"this is no longer in the trash: it was restored, or deleted for good");
+		request_fail(request, "NOT_FOUND", ITEM_GONE);
 	else
 		request_fail_errno(request, errno, "cannot read what was kept of", item->path);
 	return false;

@@ -7,6 +7,8 @@
 
 #include "cli/web/request.h"
 
+#define ITEM_GONE "this is no longer in the trash: it was restored, or deleted for good"
+
 struct item {
 	struct operation *operation; // folded
 	const struct kept *kept;     // NULL for the operation itself

@@ -42,6 +42,13 @@ static bool is_conduit(const struct local *local)
 		(S_ISCHR(status.stx_mode) || S_ISFIFO(status.stx_mode)));
 }
 
+static bool is_folder(const struct local *local)
+{
+	struct statx status;
+
+	return sys_stat_following(AT_FDCWD, local->path, &status) == 0 && S_ISDIR(status.stx_mode);
+}
+
 static const char *kind_at(struct local *local, const char *name)
 {
 	const char *last, *kind = NULL;
@@ -50,8 +57,7 @@ static const char *kind_at(struct local *local, const char *name)
 
 	if (!*name && is_conduit(local))
 		return "none";
-	if (!*name && sys_stat_following(AT_FDCWD, local->path, &status) == 0 &&
-	    S_ISDIR(status.stx_mode))
+	if (!*name && is_folder(local))
 		return "folder";
 	folder = local_open_holder(local, name, FOLDERS_MUST_EXIST, &last);
 	if (folder >= 0 && local_check_own(local, folder, last) < 0)
@@ -77,7 +83,9 @@ int local_probe(struct local *local, const cJSON *ask, cJSON *reply)
 	cJSON *kinds = cJSON_AddArrayToObject(reply, "kinds");
 	const cJSON *name;
 
-	local_add_path(local, reply);
+	local_add_path(local,
+		       is_folder(local) || is_conduit(local) ? LAST_IS_FOLLOWED : LAST_IS_REPLACED,
+		       reply);
 	cJSON_ArrayForEach (name, wire_member(ask, "names")) {
 		const char *kind = kind_at(local, cJSON_IsString(name) ? name->valuestring : "");
 

@@ -3,6 +3,7 @@
 
 #include "backends/trash/keep/protect.h"
 #include "common/path.h"
+#include "common/resolve.h"
 #include "common/shown.h"
 #include "common/sys.h"
 
@@ -121,17 +122,24 @@ int local_check_own(struct local *local, int fd, const char *name)
 			 shown(buffer));
 }
 
-void local_add_path(const struct local *local, cJSON *reply)
+// To be freed. NULL for a stream, whose real name differs from one process to the next.
+static char *real_path(const struct local *local, enum last_name last)
 {
-	char *cwd = *local->path == '/' || local_is_stream(local) ? NULL : getcwd(NULL, 0), *path;
-	const char *rest = text_starts_with(local->path, "./") ? local->path + 2 : local->path;
+	if (local_is_stream(local) || resolve_passes_proc(local->path))
+		return NULL;
+	return last == LAST_IS_FOLLOWED ? resolve(local->path, NULL) : resolve_name(local->path);
+}
 
-	if (cwd &&
-	    asprintf(&path, "%s/%s", cwd[1] ? cwd : "", strcmp(rest, ".") == 0 ? "" : rest) >= 0) {
+void local_add_path(const struct local *local, enum last_name last, cJSON *reply)
+{
+	char *real = real_path(local, last), *path;
+	bool as_folder = text_ends_with(local->path, "/") || path_is_dots(path_name(local->path));
+
+	if (real && asprintf(&path, "%s%s", real, as_folder && real[1] ? "/" : "") >= 0) {
 		cJSON_AddStringToObject(reply, "path", path);
 		free(path);
 	} else {
 		cJSON_AddStringToObject(reply, "path", local->path);
 	}
-	free(cwd);
+	free(real);
 }

@@ -53,7 +53,13 @@ int local_open_holder(struct local *local, const char *name, enum missing_folder
 		      const char **last);
 // Fails with DENIED if `name` in that folder is one of belay's own files; "" is the descriptor.
 int local_check_own(struct local *local, int fd, const char *name);
-// Adds the request's path, made absolute, to the reply.
-void local_add_path(const struct local *local, cJSON *reply);
+
+// What becomes of a link that the request's path ends in.
+enum last_name {
+	LAST_IS_FOLLOWED,
+	LAST_IS_REPLACED
+};
+// Adds the real path to the reply. It is what the user is shown, and approves.
+void local_add_path(const struct local *local, enum last_name last, cJSON *reply);
 
 #endif

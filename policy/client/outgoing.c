@@ -119,7 +119,7 @@ int local_survey(struct local *local, const cJSON *ask, cJSON *reply)
 {
 	int fd, result;
 
-	local_add_path(local, reply);
+	local_add_path(local, LAST_IS_FOLLOWED, reply);
 	if (local_is_stream(local) || local->spool >= 0)
 		return survey_open(local, local->spool >= 0 ? local->spool : STDIN_FILENO, ask,
 				   reply);

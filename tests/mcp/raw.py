@@ -150,6 +150,15 @@ def answers():
     assert not hear()["result"]["isError"]
 
 
+def crowd():
+    initialize("2025-11-25")
+    for id in range(33):
+        say(request("tools/call", id, name="webfile_mkdir", arguments={"url": f"fds://lab/{id}"}))
+    assert ask(request("tools/call", "last", name="job_list"))["id"] == "last"
+    for id in range(33):
+        say({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}})
+
+
 def late_policy():
     """The policy that the server started with had no remotes, and so no credentials."""
     initialize("2025-11-25")

@@ -8,8 +8,6 @@
 
 #include <unistd.h>
 
-#define LONGEST_PAUSE (60 * NS_PER_SECOND)
-
 void journal_path(struct text *path, const char *root, uint64_t op)
 {
 	char id[ID_SIZE];

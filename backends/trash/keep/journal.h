@@ -17,6 +17,8 @@
 
 // No operation of a program has entries further apart than this.
 #define LONGEST_OPERATION (3600 * NS_PER_SECOND)
+// And it is over after this long a pause.
+#define LONGEST_PAUSE (60 * NS_PER_SECOND)
 
 // One process, as the writer of an operation. Its threads share it.
 struct author {

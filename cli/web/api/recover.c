@@ -13,7 +13,6 @@
 #include <stdlib.h>
 
 #define MOST_PROBLEMS 50
-#define GONE "this is no longer in the trash: it was restored, or deleted for good"
 
 struct recovery {
 	struct service *service;
@@ -271,7 +270,7 @@ static void restore_version(struct request *request, struct recovery *recovery,
 	while (chosen < count && candidates[chosen].number != item->kept->number)
 		chosen++;
 	if (chosen == count)
-		request_fail(request, "NOT_FOUND", GONE);
+		request_fail(request, "NOT_FOUND", ITEM_GONE);
 	else if (candidates[chosen].astray && !to)
 		request_fail(request, "USAGE",
 			     "this was on a sandbox's own volume; save a copy somewhere instead");
@@ -281,55 +280,20 @@ static void restore_version(struct request *request, struct recovery *recovery,
 	free(candidates);
 }
 
-// A folder comes back with all that its operation took from it.
 static void restore_remote(struct request *request, struct recovery *recovery,
 			   const struct item *item)
 {
-	struct kept **steps = calloc(item->operation->count, sizeof(struct kept *));
-	size_t count = 0;
+	size_t count;
+	struct kept **steps = remote_undo_choose(item->operation, item->path, item->kept->number,
+						 item->kept->entry.mode, &count);
 
-	if (!steps) {
+	if (!steps)
 		request_fail_errno(request, errno, "cannot restore", item->path);
-		return;
-	}
-	for (size_t i = 0; i < item->operation->count; i++) {
-		struct kept *kept = &item->operation->entries[i];
-
-		if (kept_is_content(kept) &&
-		    (kept == item->kept || (S_ISDIR(item->kept->entry.mode) &&
-					    path_within(kept->entry.path, item->path))))
-			steps[count++] = kept;
-	}
-	if (count == 0)
-		request_fail(request, "NOT_FOUND", GONE);
-	pass_to_gate(recovery, steps, count);
-	free(steps);
-}
-
-// Its contents may be recorded after it, so it is asked for as a path with things below it.
-static void copy_remote_folder(struct request *request, struct recovery *recovery,
-			       const struct item *item, const char *to)
-{
-	const struct candidate below = { .op = item->operation->id, .mode = S_IFDIR };
-	char *path = strndup(item->path, strlen(item->path) - text_ends_with(item->path, "/"));
-
-	if (!kept_is_content(item->kept))
-		request_fail(request, "NOT_FOUND", GONE);
-	else if (!path || restore(&request->service->context->settings, path, &below, 1, to,
-				  &recovery->observer, &recovery->totals) < 0)
-		request_fail_errno(request, errno, "cannot restore", item->path);
-	free(path);
-}
-
-static void restore_entry(struct request *request, struct recovery *recovery,
-			  const struct item *item, const char *to)
-{
-	if (item_is_remote(item->kept) && !to)
-		restore_remote(request, recovery, item);
-	else if (item_is_remote(item->kept) && S_ISDIR(item->kept->entry.mode))
-		copy_remote_folder(request, recovery, item, to);
+	else if (count == 0)
+		request_fail(request, "NOT_FOUND", ITEM_GONE);
 	else
-		restore_version(request, recovery, item, to);
+		pass_to_gate(recovery, steps, count);
+	free(steps);
 }
 
 static void restore_item(struct request *request, struct recovery *recovery)
@@ -340,8 +304,12 @@ static void restore_item(struct request *request, struct recovery *recovery)
 
 	if (item_open(&item, request) && !item.kept)
 		request_fail(request, "USAGE", "an operation is undone, not restored");
-	if (item.kept && !request->code)
-		restore_entry(request, recovery, &item, to);
+	if (item.kept && !request->code) {
+		if (item_is_remote(item.kept) && !to)
+			restore_remote(request, recovery, &item);
+		else
+			restore_version(request, recovery, &item, to);
+	}
 	item_close(&item);
 	free(to);
 }
