@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "common/fault.h"
 
+#include "common/text.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <sysexits.h>
@@ -16,17 +18,43 @@ static const char *const names[FAULT_COUNT] = {
 	NAMED(NO_SPACE),      NAMED(IO_ERROR),       NAMED(HOST_KEY),   NAMED(NOT_BUILT),
 };
 
+// Leaves out what is left of a character that was cut, here or by a format such as %.400s.
+static void add_characters(struct text *text, const char *bytes, size_t length)
+{
+	for (size_t at = 0, size; at < length; at += size ? size : 1) {
+		uint32_t code;
+
+		size = text_character(bytes + at, length - at, &code);
+		text_add_bytes(text, bytes + at, size);
+	}
+}
+
+// The next step comes last, so it is the middle of a long message that goes.
+static void set_message(struct fault *fault, const char *whole)
+{
+	struct text message = TEXT_OVER(fault->message);
+	size_t length = strlen(whole), half = (message.size - sizeof("...")) / 2;
+
+	if (length >= message.size) {
+		add_characters(&message, whole, half);
+		text_add(&message, "...");
+		whole += length - half;
+		length = half;
+	}
+	add_characters(&message, whole, length);
+}
+
 int fault_set(struct fault *fault, enum fault_code code, const char *format, ...)
 {
-	// The old message may be one of the arguments.
-	char message[sizeof(fault->message)];
+	// Room for several results of shown(). The old message may be one of the arguments.
+	char whole[16 * sizeof(fault->message)];
 	va_list rest;
 
 	va_start(rest, format);
-	vsnprintf(message, sizeof(message), format, rest);
+	vsnprintf(whole, sizeof(whole), format, rest);
 	va_end(rest);
 	fault->code = code;
-	memcpy(fault->message, message, strlen(message) + 1);
+	set_message(fault, whole);
 	return -1;
 }
 

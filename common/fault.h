@@ -43,6 +43,7 @@ struct fault {
 };
 
 // Both return -1. Words from outside must have been through shown(), and none may be a secret.
+// A message that is too long loses its middle.
 PRINTF_LIKE(3) int fault_set(struct fault *fault, enum fault_code code, const char *format, ...);
 // Takes the code from errno, and adds its words.
 PRINTF_LIKE(2) int fault_errno(struct fault *fault, const char *format, ...);
