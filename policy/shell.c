@@ -163,23 +163,29 @@ static const char *expansion_complaint(const struct scanner *scanner)
 	return NULL;
 }
 
-static const char *program_complaint(const struct scanner *scanner)
+bool shell_is_reserved(const char *word)
 {
 	static const char *const reserved[] = { "!",      "[[", "{",    "}",     "case",
 						"coproc", "do", "done", "elif",  "else",
 						"esac",   "fi", "for",  "if",    "function",
 						"select", "in", "then", "until", "while" };
-	const char *shape = scanner->shape;
 
+	for (size_t i = 0; i < COUNT_OF(reserved); i++)
+		if (strcmp(word, reserved[i]) == 0)
+			return true;
+	return false;
+}
+
+static const char *program_complaint(const struct scanner *scanner)
+{
 	if (scanner->length == 0)
 		return NO_PROGRAM;
 	if (*scanner->bytes == '-')
 		return "it starts with an option; start it with a program";
-	if (is_assignment(shape))
+	if (is_assignment(scanner->shape))
 		return "a variable cannot be set before a command; write env NAME=VALUE COMMAND";
-	for (size_t i = 0; i < COUNT_OF(reserved) && !scanner->has_quotes; i++)
-		if (strcmp(shape, reserved[i]) == 0)
-			return "loops, conditions and groups are not run; send plain commands, one by one";
+	if (!scanner->has_quotes && shell_is_reserved(scanner->shape))
+		return "loops, conditions and groups are not run; send plain commands, one by one";
 	return NULL;
 }
 

@@ -30,6 +30,8 @@ const char *shell_split(const char *text, struct shell_line *line);
 // Reads the words of a rule, which are patterns for fnmatch with a bare "*" as the only wildcard.
 const char *shell_split_rule(const char *text, struct config_command *rule);
 void shell_clear(struct shell_line *line);
+// Whether it is "if", "while" or another word that starts no command unless it is quoted.
+bool shell_is_reserved(const char *word);
 
 enum shell_form {
 	SHELL_TO_SEND, // a script for sh, with every word in quotes

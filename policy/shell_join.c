@@ -11,17 +11,20 @@
 // A quote becomes four bytes, and so does a byte that cannot be shown.
 #define MOST_GROWTH 4
 
-static bool needs_quotes(const char *word)
+// Bare, 'A=b' ls would read as running ls, and not the program A=b.
+static bool needs_quotes(const char *word, bool is_program)
 {
+	if (is_program && (strchr(word, '=') || shell_is_reserved(word)))
+		return true;
 	for (const char *at = word; *at; at++)
 		if (!isalnum((unsigned char)*at) && !strchr("_-+=.,/:@%", *at))
 			return true;
 	return !*word;
 }
 
-static void add_word(struct text *text, const char *word, enum shell_form form)
+static void add_word(struct text *text, const char *word, enum shell_form form, bool is_program)
 {
-	const char *quote = form == SHELL_TO_SEND || needs_quotes(word) ? "'" : "";
+	const char *quote = form == SHELL_TO_SEND || needs_quotes(word, is_program) ? "'" : "";
 
 	text_add(text, quote);
 	while (*word) {
@@ -63,7 +66,7 @@ static void add_command(struct text *text, const struct shell_command *command,
 	text_add(text, needs_subshell ? "(exec " : replaces_shell ? "exec " : "");
 	for (size_t i = 0; i < command->words.count; i++) {
 		text_add(text, i > 0 ? " " : "");
-		add_word(text, command->words.items[i], form);
+		add_word(text, command->words.items[i], form, i == 0);
 	}
 	text_add(text, command->merges_errors ? " 2>&1" : "");
 	text_add(text, needs_subshell ? ")" : "");
