@@ -1,16 +1,25 @@
 // SPDX-License-Identifier: MIT
 #include "policy/secrets.h"
 
+#include "common/text.h"
+
 #include <errno.h>
 #include <stdbool.h>
 #include <string.h>
 #include <yaml.h>
 
 #define NOT_FLAT "not a flat mapping; write NAME: 'value' on each line"
+#define ODD_SPACE "a no-break or wide space, as in text copied from a page; type a plain one"
+// libyaml compares each %TAG directive with all those before it.
+#define MOST_DIRECTIVES 100
+
+// YAML takes these for letters.
+static const char *const odd_spaces[] = { "\u00a0", "\u3000" };
 
 struct reader {
 	yaml_parser_t parser;
 	yaml_event_t event;
+	const char *rest, *end; // what the parser has yet to get
 	struct problem *problem;
 };
 
@@ -32,6 +41,22 @@ static void drop_parser(yaml_parser_t *parser)
 	yaml_parser_delete(parser);
 }
 
+static bool has_many_directives(const yaml_parser_t *parser)
+{
+	return parser->tag_directives.top - parser->tag_directives.start > MOST_DIRECTIVES;
+}
+
+static int feed(void *context, unsigned char *buffer, size_t size, size_t *length)
+{
+	struct reader *reader = context;
+	size_t left = (size_t)(reader->end - reader->rest);
+
+	*length = left < size ? left : size;
+	memcpy(buffer, reader->rest, *length);
+	reader->rest += *length;
+	return !has_many_directives(&reader->parser);
+}
+
 static int advance(struct reader *reader)
 {
 	const yaml_parser_t *parser = &reader->parser;
@@ -46,6 +71,8 @@ static int advance(struct reader *reader)
 	errno = ENOMEM;
 	if (parser->error == YAML_MEMORY_ERROR)
 		return -1;
+	if (has_many_directives(parser))
+		return problem_set(problem, NOT_FLAT);
 	// libyaml's messages are constants: they hold nothing of the file.
 	if (parser->error == YAML_READER_ERROR)
 		return problem_set(problem, "%s; save it as UTF-8 text", parser->problem);
@@ -97,6 +124,22 @@ static int check_string(struct reader *reader)
 	return complaint ? problem_set(reader->problem, "%s", complaint) : 0;
 }
 
+// Without quotes, these would become part of the wanted name or value, unseen.
+static int check_pasted(struct reader *reader)
+{
+	const char *text = (const char *)reader->event.data.scalar.value;
+
+	if (reader->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE)
+		return 0;
+	for (size_t i = 0; i < COUNT_OF(odd_spaces); i++)
+		if (text_starts_with(text, odd_spaces[i]) || text_ends_with(text, odd_spaces[i]))
+			return problem_set(reader->problem, ODD_SPACE);
+	if (text_starts_with(text, "\u201c") || text_starts_with(text, "\u2018"))
+		return problem_set(reader->problem,
+				   "curly quotes do not quote; write straight ones");
+	return 0;
+}
+
 static int read_mapping(struct reader *reader, const char *name, struct secret *secret)
 {
 	const yaml_event_t *event = &reader->event;
@@ -106,14 +149,17 @@ static int read_mapping(struct reader *reader, const char *name, struct secret *
 
 		if (event->type == YAML_MAPPING_END_EVENT)
 			return 0;
-		if (check_string(reader) < 0)
+		if (check_string(reader) < 0 ||
+		    (strstr((const char *)event->data.scalar.value, name) &&
+		     check_pasted(reader) < 0))
 			return -1;
 		wanted = is_text(event, name);
 		if (wanted && secret->line)
 			return problem_set(reader->problem,
 					   "%s is already set on line %u; remove one of the two",
 					   name, secret->line);
-		if (advance(reader) < 0 || check_string(reader) < 0)
+		if (advance(reader) < 0 || check_string(reader) < 0 ||
+		    (wanted && check_pasted(reader) < 0))
 			return -1;
 		if (wanted) {
 			secret->line = reader->problem->line;
@@ -146,16 +192,29 @@ static int read_stream(struct reader *reader, const char *name, struct secret *s
 	return -1;
 }
 
+// A line that is refused for one looks faultless, so the space must be named.
+static void blame_odd_space(const char *text, struct problem *problem)
+{
+	for (unsigned line = 1; text && line < problem->line; line++)
+		if ((text = strchr(text, '\n')))
+			text++;
+	for (size_t i = 0; text && i < COUNT_OF(odd_spaces); i++)
+		if (memmem(text, strcspn(text, "\n"), odd_spaces[i], strlen(odd_spaces[i])))
+			problem_set(problem, ODD_SPACE);
+}
+
 int secrets_read_yaml(const char *text, size_t size, const char *name, struct secret *secret,
 		      struct problem *problem)
 {
-	struct reader reader = { .problem = problem };
+	struct reader reader = { .rest = text, .end = text + size, .problem = problem };
 	int result;
 
 	if (!yaml_parser_initialize(&reader.parser))
 		return -1;
-	yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, size);
+	yaml_parser_set_input(&reader.parser, feed, &reader);
 	result = read_stream(&reader, name, secret);
+	if (result < 0 && problem->line > 0)
+		blame_odd_space(text, problem);
 	drop_event(&reader.event);
 	drop_parser(&reader.parser);
 	return result;

@@ -142,6 +142,31 @@ TEST(yaml_that_is_no_flat_mapping_of_strings)
 	refuse(YAML, "KEY: " SECRET "\xe9\n", 0, "UTF-8");
 }
 
+TEST(yaml_pasted_from_a_page)
+{
+	refuse(YAML, "KEY:\u00a0" SECRET "\nB: c\n", 1, "no-break");
+	refuse(YAML, "A: b\nKEY:\u3000" SECRET "\nB: c\n", 2, "no-break");
+	refuse(YAML, "KEY\u00a0: " SECRET, 1, "no-break");
+	refuse(YAML, "KEY: \u00a0" SECRET, 1, "no-break");
+	refuse(YAML, "KEY: " SECRET "\u00a0\n", 1, "no-break");
+	refuse(YAML, "KEY: '" SECRET "'\u00a0\n", 1, "no-break");
+	refuse(YAML, "KEY: \u2018" SECRET "\u2019", 1, "curly");
+	save(YAML, "OTHER: \u201ca\u201d\nKEY: '\u00a0a'");
+	assert_found(NULL, "\u00a0a");
+}
+
+TEST(yaml_with_endless_directives)
+{
+	static char text[100000];
+	size_t length = 0;
+
+	for (int i = 0; i < 5000; i++)
+		length +=
+			(size_t)snprintf(text + length, sizeof(text) - length, "%%TAG !%d! a\n", i);
+	snprintf(text + length, sizeof(text) - length, "---\nKEY: " SECRET);
+	refuse(YAML, text, 0, "flat mapping");
+}
+
 TEST(the_yaml_file_must_be_private)
 {
 	static const mode_t open_modes[] = { 0644, 0640, 0604, 0620, 0700 };
@@ -293,6 +318,8 @@ int main(void)
 		RUN(limits),
 		RUN(yaml_as_people_write_it),
 		RUN(yaml_that_is_no_flat_mapping_of_strings),
+		RUN(yaml_pasted_from_a_page),
+		RUN(yaml_with_endless_directives),
 		RUN(the_yaml_file_must_be_private),
 		RUN(the_users_dotenv_must_be_theirs_to_write),
 		RUN(dotenv_as_people_write_it),
