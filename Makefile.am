@@ -38,6 +38,7 @@ include cli/web/local.mk
 include completions/local.mk
 include man/local.mk
 include tests/local.mk
+include tests/fuzz/local.mk
 
 # Where the parts are installed. Looked at by every make, since its command line may move them.
 BUILT_SOURCES = layout.h

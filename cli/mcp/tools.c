@@ -95,7 +95,7 @@ cJSON *tools_ask_gate(const struct tool_work *work, const char *operation, const
 }
 
 // Models often give null for an argument that they mean to leave out.
-static int check_arguments(const struct tool_call *call, struct fault *fault)
+int tools_check_arguments(const struct tool_call *call, struct fault *fault)
 {
 	for (cJSON *given = call->arguments->child, *next; given; given = next) {
 		const struct field *field = signature_argument(call->tool, given->string);
@@ -163,7 +163,7 @@ cJSON *tools_run(const struct context *context, const struct tool_call *call, st
 	catch_signals();
 	if (!is_built(call->tool) && client_check_built(fault) < 0)
 		return NULL;
-	if (check_arguments(call, fault) < 0 || join_trash(context, fault) < 0 ||
+	if (tools_check_arguments(call, fault) < 0 || join_trash(context, fault) < 0 ||
 	    fence_build(&fence, context, fault) < 0)
 		return NULL;
 	result = run(context, &(struct tool_work){ call, &fence.settings, fault });

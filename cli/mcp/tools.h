@@ -21,6 +21,8 @@ struct tool_call {
 const struct signature *tools_at(size_t index);
 const struct signature *tools_find(const char *name);
 
+// Drops the arguments that are null, and fails with USAGE unless the rest fit.
+int tools_check_arguments(const struct tool_call *call, struct fault *fault);
 // Returns the result, all in UTF-8, or NULL. Once for each process, whose SIGINT, SIGTERM and
 // SIGHUP then cancel the call.
 cJSON *tools_run(const struct context *context, const struct tool_call *call, struct fault *fault);
