@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/describe.h"
 
-#include "backends/trash/catalog.h"
 #include "cli/terminal.h"
-#include "common/path.h"
 #include "common/shown.h"
 
 #define COMMAND_WIDTH 28
@@ -128,7 +126,7 @@ void describe_subject(const struct kept *kept)
 
 	printf("%s%s", *entry->path ? terminal_path(entry->path) : "unknown files",
 	       S_ISDIR(entry->mode) ? "/" : "");
-	if (kept->kind == RECORD_MOVE || kept->kind == RECORD_EXCHANGE)
+	if (kept_is_rename(kept))
 		printf(" %s %s", kept->kind == RECORD_MOVE ? "->" : "<->",
 		       terminal_path(entry->detail));
 	else if (kept->kind == RECORD_ALTER)
@@ -162,39 +160,4 @@ void describe_totals(const struct repair_totals *totals)
 	print_part(&separator, "trashed", totals->displaced, "file");
 	printf("%s. To reverse this: belay undo %s\n", *separator ? "" : "only modes changed",
 	       id_format(id, totals->op));
-}
-
-struct search {
-	const char *root, *path;
-	int (*visit)(const struct kept *kept, void *context);
-	void *context;
-};
-
-static bool is_item_at(const struct kept *kept, const char *path)
-{
-	return kept_is_content(kept) && kept->top == kept &&
-	       (!path || path_within(kept->entry.path, path) ||
-		(S_ISDIR(kept->entry.mode) && path_within(path, kept->entry.path)));
-}
-
-static int search_operation(struct operation *peeked, void *context)
-{
-	const struct search *search = context;
-	struct operation *operation =
-		peeked->entries ? peeked : operation_load(search->root, peeked->id);
-	int result = operation ? operation_fold(operation) : errno == ENOENT ? 0 : -1;
-
-	for (size_t i = operation ? operation->count : 0; result == 0 && i-- > 0;)
-		if (is_item_at(&operation->entries[i], search->path))
-			result = search->visit(&operation->entries[i], search->context);
-	if (operation != peeked)
-		operation_free(operation);
-	return result;
-}
-
-int describe_each_item(const char *root, const char *path,
-		       int (*visit)(const struct kept *kept, void *context), void *context)
-{
-	return catalog_each(root, 0, UINT64_MAX, search_operation,
-			    &(struct search){ root, path, visit, context });
 }

@@ -17,10 +17,6 @@ const char *describe_type(uint64_t mode);
 
 // Whether a listing shows this entry of a folded operation.
 bool describe_is_listed(const struct kept *kept, bool with_scratch);
-// Visits what the trash holds from `path`, or from anywhere if that is NULL, newest first.
-// Stops at a result other than 0, and returns it.
-int describe_each_item(const char *root, const char *path,
-		       int (*visit)(const struct kept *kept, void *context), void *context);
 
 // Each prints one line.
 void describe_operation(const struct operation *operation);

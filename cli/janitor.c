@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "cli/janitor.h"
 
-#include "backends/trash/catalog.h"
-#include "backends/trash/desktop_export.h"
-#include "backends/trash/keep/journal.h"
+#include "backends/trash/desktop_sweep.h"
+#include "backends/trash/schedule.h"
 #include "cli/launch/descriptors.h"
 #include "cli/upkeep.h"
 #include "common/hash.h"
@@ -11,11 +10,11 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -25,28 +24,11 @@
 #define DESKTOP_ROUND_MS 500
 // How long the end of a run waits for a pass, and for someone else's undo.
 #define PATIENCE_MS 500
-#define LOCK_PACE_MS 10
 // Midway, exports get one part in this many of the time.
 #define REST_FACTOR 20
 // How often a janitor whose owner has ended looks again for what is still being removed.
 #define LAST_LOOKS 50
 #define LAST_LOOK_MS 100
-// From an operation's id being chosen to its journal being there.
-#define BEGINNING_TIME (2 * NS_PER_SECOND)
-
-enum moment {
-	MOMENT_MIDWAY,
-	MOMENT_COMMAND_ENDED,
-	MOMENT_ALL_ENDED,
-};
-
-struct scan {
-	enum moment moment;
-	int64_t now;
-	uint64_t unsettled; // the oldest operation that is left for later
-	bool left_some;
-	int patience_ms;
-};
 
 static struct {
 	pthread_mutex_t busy;
@@ -94,60 +76,9 @@ static void reread_limits(void)
 	free(error);
 }
 
-// Half a tree must not become many items. In a sandbox, the pid may be another namespace's.
-static bool is_over(const struct operation *operation, const struct scan *scan)
-{
-	int64_t pause = scan->now - operation->summary.last_time;
-
-	return scan->moment == MOMENT_ALL_ENDED || pause > LONGEST_PAUSE ||
-	       ((scan->moment == MOMENT_COMMAND_ENDED || pause > NS_PER_SECOND / 2) &&
-		kill((pid_t)operation->header.pid, 0) < 0 && errno == ESRCH);
-}
-
-static int lock_patiently(const char *root, struct scan *scan)
-{
-	int lock;
-
-	while ((lock = catalog_lock_existing(root, LOCK_NB)) < 0 && errno == EWOULDBLOCK &&
-	       scan->patience_ms > 0) {
-		poll(NULL, 0, LOCK_PACE_MS);
-		scan->patience_ms -= LOCK_PACE_MS;
-	}
-	return lock;
-}
-
-static int export_if_over(struct operation *operation, void *context)
-{
-	const struct settings *settings = &janitor.context->settings;
-	struct scan *scan = context;
-	bool over = is_over(operation, scan);
-	int lock;
-
-	if (operation->header.run != settings->run || (over && operation->summary.at_stake == 0))
-		return 0;
-	lock = over ? lock_patiently(settings->root, scan) : -1;
-	if (lock >= 0)
-		desktop_export(settings->root, settings->desktop, operation->id);
-	else if (operation->id < scan->unsettled)
-		scan->unsettled = operation->id;
-	scan->left_some |= lock < 0;
-	sys_close(lock);
-	return 0;
-}
-
-// Returns whether any is left for later.
 static bool export_removals(enum moment moment, int patience_ms)
 {
-	int64_t now = sys_now();
-	struct scan scan = { moment, now, TIME_TO_ID(now - BEGINNING_TIME),
-			     .patience_ms = patience_ms };
-
-	if (*janitor.context->settings.desktop &&
-	    catalog_each(janitor.context->settings.root, janitor.exported, UINT64_MAX,
-			 export_if_over, &scan) == 0 &&
-	    scan.unsettled > janitor.exported)
-		janitor.exported = scan.unsettled;
-	return scan.left_some;
+	return desktop_sweep(&janitor.context->settings, &janitor.exported, moment, patience_ms);
 }
 
 static void cut_loose(void)
@@ -163,7 +94,7 @@ static void cut_loose(void)
 	sys_lift_limits();
 }
 
-static void start_pass(enum upkeep_flags flags, int patience_ms)
+static void start_pass(enum schedule_flags flags, int patience_ms)
 {
 	struct retention retention = { janitor.context->settings.root, .limits = janitor.limits };
 	pid_t child = fork();
@@ -171,7 +102,7 @@ static void start_pass(enum upkeep_flags flags, int patience_ms)
 
 	if (child == 0) {
 		cut_loose();
-		upkeep_pass(&retention, UPKEEP_IF_DUE | flags);
+		schedule_pass(&retention, PASS_IF_DUE | flags);
 		_exit(EXIT_SUCCESS);
 	}
 	ended.fd = child > 0 && patience_ms > 0 ? (int)SYS(pidfd_open, child) : -1;
@@ -180,10 +111,11 @@ static void start_pass(enum upkeep_flags flags, int patience_ms)
 	sys_close(ended.fd);
 }
 
-static enum upkeep_need current_need(void)
+static enum schedule_need current_need(void)
 {
 	reread_limits();
-	return upkeep_need(janitor.context->settings.root, &janitor.limits);
+	return schedule_need(janitor.context->settings.root, &janitor.limits,
+			     janitor.context->settings.run);
 }
 
 static void make_round(void)
@@ -197,7 +129,7 @@ static void make_round(void)
 	if (sys_uptime() < janitor.next_pass)
 		return;
 	janitor.next_pass = sys_uptime() + ROUND_MS * (NS_PER_SECOND / 1000);
-	if (current_need() != UPKEEP_NONE)
+	if (current_need() != PASS_NOT_DUE)
 		start_pass(0, 0);
 }
 
@@ -232,16 +164,16 @@ static enum moment last_moment(void)
 
 void janitor_finish(void)
 {
-	enum upkeep_need need;
+	enum schedule_need need;
 
 	if (!janitor.context)
 		return;
 	pthread_mutex_lock(&janitor.busy);
 	export_removals(MOMENT_COMMAND_ENDED, PATIENCE_MS);
 	need = current_need();
-	if (need == UPKEEP_QUICK)
+	if (need == PASS_QUICK)
 		start_pass(0, PATIENCE_MS);
-	janitor.finished_at = need == UPKEEP_QUICK ? sys_uptime() : 0;
+	janitor.finished_at = need == PASS_QUICK ? sys_uptime() : 0;
 	pthread_mutex_unlock(&janitor.busy);
 }
 
@@ -258,7 +190,7 @@ void janitor_leave(void)
 	}
 	// Unless the command left something behind, its end was the end.
 	if (sys_uptime() - janitor.finished_at > NS_PER_SECOND / 10 &&
-	    current_need() != UPKEEP_NONE)
+	    current_need() != PASS_NOT_DUE)
 		start_pass(0, 0);
 }
 
@@ -296,8 +228,8 @@ static _Noreturn void serve(pid_t owner)
 	for (int looks = 0; looks < LAST_LOOKS && export_removals(MOMENT_COMMAND_ENDED, 0); looks++)
 		poll(NULL, 0, LAST_LOOK_MS);
 	export_removals(last_moment(), INT_MAX);
-	if (current_need() != UPKEEP_NONE)
-		start_pass(UPKEEP_NO_NEW_FILE, 0);
+	if (current_need() != PASS_NOT_DUE)
+		start_pass(PASS_NO_NEW_FILE, 0);
 	_exit(EXIT_SUCCESS);
 }
 

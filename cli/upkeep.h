@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Passes of collection: when one is due, who may make one, and what the last one found.
+// Collection as the commands see it: its limits, who may make a pass, and its findings in words.
 #ifndef BELAY_UPKEEP_H
 #define BELAY_UPKEEP_H
 
@@ -19,23 +19,6 @@ const char *upkeep_words(char buffer[UPKEEP_WORDS_SIZE], const struct usage *usa
 
 // Whether this process may evict: inside a run, only by the run's own settings and the true time.
 bool upkeep_is_trusted(const struct context *context);
-
-enum upkeep_need {
-	UPKEEP_NONE,
-	UPKEEP_QUICK, // due, and not known to take long
-	UPKEEP_SLOW,
-};
-
-// Takes a few system calls, however large the trash.
-enum upkeep_need upkeep_need(const char *root, const struct limits *limits);
-
-enum upkeep_flags {
-	UPKEEP_IF_DUE = 1 << 0,      // and not if another pass goes on for long
-	UPKEEP_NO_NEW_FILE = 1 << 1, // the store may be being removed
-};
-
-// Makes a pass, one at a time, and notes it in the store.
-int upkeep_pass(struct retention *retention, enum upkeep_flags flags);
 
 // If the operation has left the trash for good, reports when and why, and returns true.
 bool upkeep_report_evicted(const char *root, uint64_t op);

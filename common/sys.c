@@ -9,6 +9,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#define FILE_TIME_STEP (NS_PER_SECOND / 50)
+#define COARSE_TIME_STEP (2 * NS_PER_SECOND)
+
 #define STATX_WANTED (STATX_BASIC_STATS | STATX_BTIME | STATX_MNT_ID)
 
 static void take_six(long a, long b, long c, long d, long e, long f)
@@ -199,10 +202,20 @@ int64_t sys_now(void)
 	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
-int64_t sys_uptime(void)
+int64_t sys_clock(clockid_t clock)
 {
 	struct timespec now = { 0 };
 
-	SYS(clock_gettime, CLOCK_BOOTTIME, (long)&now);
+	SYS(clock_gettime, clock, (long)&now);
 	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+int64_t sys_uptime(void)
+{
+	return sys_clock(CLOCK_BOOTTIME);
+}
+
+bool sys_time_is_over(struct statx_timestamp time, int64_t now)
+{
+	return sys_nanoseconds(time) < now - (time.tv_nsec ? FILE_TIME_STEP : COARSE_TIME_STEP);
 }

@@ -66,6 +66,11 @@ void sys_lift_limits(void);
 int64_t sys_now(void);
 // Nanoseconds since boot. Never steps, whatever is done to the clock.
 int64_t sys_uptime(void);
+// Any clock as the kernel has it, whatever a preloaded library tells the program.
+int64_t sys_clock(clockid_t clock);
+// File times move in steps, and within one a second change leaves no trace. Whether that step is
+// over.
+bool sys_time_is_over(struct statx_timestamp time, int64_t now);
 
 static inline int64_t sys_nanoseconds(struct statx_timestamp time)
 {

@@ -27,6 +27,10 @@ tests/drivers/%-32: tests/drivers/%.c
 tests/drivers/sshcall: tests/drivers/sshcall.c libremote.a libcommon.a
 	$(BUILD_DRIVER) $(SANITIZE_PROGRAM) libremote.a libcommon.a $(REMOTE_LIBS)
 
+# And this one writes journals.
+tests/drivers/fill: tests/drivers/fill.c libtrash.a libcommon.a
+	$(BUILD_DRIVER) $(SANITIZE_PROGRAM) libtrash.a libcommon.a
+
 # In turn, since `all` builds the libraries in a make of its own.
 check-programs: all
 	@$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS) $(drivers)

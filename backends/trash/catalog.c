@@ -3,110 +3,82 @@
 
 #include "backends/trash/keep/journal.h"
 #include "backends/trash/keep/store.h"
-#include "common/array.h"
+#include "backends/trash/shard.h"
 
 #include <stdlib.h>
 #include <sys/file.h>
 
-struct ids {
-	const char *suffix;
-	uint64_t *items;
-	size_t count;
-};
-
 struct search {
-	const char *suffix;
 	uint64_t oldest, newest;
+	const struct criteria *criteria; // NULL to go by the folders alone
+	const char *suffix;
 	int (*visit)(uint64_t id, void *context);
 	void *context;
 };
 
 struct peeking {
 	const char *root;
+	const struct criteria *criteria;
 	catalog_visit *visit;
 	void *context;
 };
 
-static int add_id(const char *name, uint64_t inode, void *context)
+static int visit_if_in_range(uint64_t id, void *context)
 {
-	struct ids *ids = context;
-	char buffer[ID_SIZE];
-	struct text digits = TEXT_OVER(buffer);
-	uint64_t id, *slot;
+	const struct search *search = context;
 
-	(void)inode;
-	text_add_bytes(&digits, name, strcspn(name, "."));
-	if (strcmp(name + digits.length, ids->suffix) != 0 || !text_to_number(buffer, ID_BASE, &id))
-		return 0;
-	slot = ARRAY_PUSH(ids->items, ids->count);
-	if (slot)
-		*slot = id;
-	return slot ? 0 : -1;
+	return id < search->oldest || id > search->newest ? 0 : search->visit(id, search->context);
 }
 
-static int newest_first(const void *a, const void *b)
+static int search_shard(int home, uint64_t shard, struct search *search)
 {
-	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+	char path[SHARD_PATH_SIZE];
+	struct ids ids = { 0 };
+	int result;
 
-	return (left < right) - (left > right);
-}
-
-// A folder that is not there has just been emptied and removed.
-static int list_ids(struct ids *ids, int dirfd, const char *name)
-{
-	int fd = sys_open(dirfd, name, O_RDONLY | O_DIRECTORY, 0), result;
-	char buffer[32768];
-
-	ids->count = 0;
-	result = fd < 0 ? -1 : sys_list(fd, buffer, sizeof(buffer), add_id, ids);
-	sys_close(fd);
-	if (ids->count > 0)
-		qsort(ids->items, ids->count, sizeof(*ids->items), newest_first);
-	return result < 0 && errno != ENOENT ? -1 : 0;
-}
-
-static int search_shards(int home, const struct search *search)
-{
-	struct ids shards = { .suffix = "" }, ids = { .suffix = search->suffix };
-	int result = list_ids(&shards, home, "journal");
-
-	for (size_t i = 0; i < shards.count && result == 0; i++) {
-		char path[sizeof("journal/") + ID_SIZE], shard[ID_SIZE];
-
-		if (shards.items[i] < search->oldest / JOURNAL_SHARD ||
-		    shards.items[i] > search->newest / JOURNAL_SHARD)
-			continue;
-		snprintf(path, sizeof(path), "journal/%s", id_format(shard, shards.items[i]));
-		result = list_ids(&ids, home, path);
-		for (size_t j = 0; j < ids.count && result == 0; j++)
-			if (ids.items[j] >= search->oldest && ids.items[j] <= search->newest)
-				result = search->visit(ids.items[j], search->context);
-	}
-	free(shards.items);
+	if (search->criteria)
+		return index_search(home, shard, search->criteria, visit_if_in_range, search);
+	result = shard_list(&ids, home, shard_path(path, "journal", shard), search->suffix);
+	for (size_t i = 0; i < ids.count && result == 0; i++)
+		result = visit_if_in_range(ids.items[i], search);
 	free(ids.items);
 	return result;
 }
 
-static int search_store(const char *root, const struct search *search)
+static int search_store(const char *root, struct search *search)
 {
 	int home = store_open(root), result;
+	struct ids shards = { 0 };
 
 	if (home < 0)
 		return errno == ENOENT ? 0 : -1;
-	result = store_check_format(home) < 0 ? -1 : search_shards(home, search);
+	result = store_check_format(home) < 0 ? -1 : shard_list(&shards, home, "journal", "");
+	for (size_t i = 0; i < shards.count && result == 0; i++)
+		if (shards.items[i] >= search->oldest / JOURNAL_SHARD &&
+		    shards.items[i] <= search->newest / JOURNAL_SHARD)
+			result = search_shard(home, shards.items[i], search);
+	free(shards.items);
 	sys_close(home);
 	return result;
+}
+
+static bool meets(const struct operation *operation, const struct criteria *criteria)
+{
+	return (!criteria->run || operation->header.run == criteria->run) &&
+	       (!criteria->notable || operation_is_notable(operation)) &&
+	       (!criteria->path || operation_may_touch(operation, criteria->path));
 }
 
 static int peek(uint64_t id, void *context)
 {
 	const struct peeking *peeking = context;
 	struct operation *operation = operation_peek(peeking->root, id);
-	int result;
+	int result = 0;
 
 	if (!operation)
 		return errno == ENOENT ? 0 : -1;
-	result = peeking->visit(operation, peeking->context);
+	if (!peeking->criteria || meets(operation, peeking->criteria))
+		result = peeking->visit(operation, peeking->context);
 	operation_free(operation);
 	return result;
 }
@@ -114,15 +86,26 @@ static int peek(uint64_t id, void *context)
 int catalog_each(const char *root, uint64_t oldest, uint64_t newest, catalog_visit *visit,
 		 void *context)
 {
-	return search_store(root, &(struct search){ "", oldest, newest, peek,
-						    &(struct peeking){ root, visit, context } });
+	struct peeking peeking = { root, NULL, visit, context };
+
+	return search_store(root, &(struct search){ oldest, newest, NULL, "", peek, &peeking });
+}
+
+// No operation is older than its run.
+int catalog_search(const char *root, const struct criteria *criteria, catalog_visit *visit,
+		   void *context)
+{
+	struct peeking peeking = { root, criteria, visit, context };
+
+	return search_store(
+		root, &(struct search){ criteria->run, UINT64_MAX, criteria, "", peek, &peeking });
 }
 
 int catalog_each_blobs(const char *root, int (*visit)(int home, uint64_t id, void *context),
 		       void *context)
 {
-	struct ids ids = { .suffix = "" };
-	int home = store_open(root), result = home < 0 ? -1 : list_ids(&ids, home, "blobs");
+	struct ids ids = { 0 };
+	int home = store_open(root), result = home < 0 ? -1 : shard_list(&ids, home, "blobs", "");
 
 	for (size_t i = 0; i < ids.count && result == 0; i++)
 		result = visit(home, ids.items[i], context);
@@ -134,7 +117,7 @@ int catalog_each_blobs(const char *root, int (*visit)(int home, uint64_t id, voi
 int catalog_each_id(const char *root, const char *suffix, int (*visit)(uint64_t id, void *context),
 		    void *context)
 {
-	return search_store(root, &(struct search){ suffix, 0, UINT64_MAX, visit, context });
+	return search_store(root, &(struct search){ 0, UINT64_MAX, NULL, suffix, visit, context });
 }
 
 // On the folder itself, so that it needs no room on a full disk.

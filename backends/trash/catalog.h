@@ -3,6 +3,7 @@
 #ifndef BELAY_CATALOG_H
 #define BELAY_CATALOG_H
 
+#include "backends/trash/index.h"
 #include "backends/trash/operation.h"
 
 // Gets each operation as from operation_peek, and returns 0 for the next, or ends the walk with
@@ -13,6 +14,10 @@ typedef int catalog_visit(struct operation *operation, void *context);
 // walk, or -1. A store that does not exist is empty; one that is too new is STORE_TOO_NEW.
 int catalog_each(const char *root, uint64_t oldest, uint64_t newest, catalog_visit *visit,
 		 void *context);
+
+// Likewise for those that meet the criteria, and without opening most of the others.
+int catalog_search(const char *root, const struct criteria *criteria, catalog_visit *visit,
+		   void *context);
 
 // Likewise for the ids alone, of the journals whose names end in `suffix`.
 int catalog_each_id(const char *root, const char *suffix, int (*visit)(uint64_t id, void *context),

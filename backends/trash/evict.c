@@ -6,16 +6,15 @@
 #include "backends/trash/blob.h"
 #include "backends/trash/catalog.h"
 #include "backends/trash/desktop.h"
+#include "backends/trash/index.h"
 #include "backends/trash/keep/journal.h"
 #include "backends/trash/keep/store.h"
 #include "backends/trash/retention_log.h"
-#include "backends/trash/retention_plan.h"
 #include "common/path.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-#define EVICTING ".evicting"
 // From an entry to its blob, on a busy machine.
 #define KEEPING_TIME (2 * NS_PER_SECOND)
 
@@ -167,6 +166,7 @@ int evict_as_told(struct eviction *eviction)
 	     !(errno == BLOB_UNMOUNTED && eviction->forget_absent)) ||
 	    set_aside(&journal, &aside, operation->length) < 0)
 		return -1;
+	index_forget(eviction->root, operation->id);
 	logged = add_to_log(eviction) == 0;
 	// Once the journal has another name, no undo can find it.
 	if (aside.length > journal.length) {
@@ -232,8 +232,7 @@ int evict_entry(const char *root, const struct operation *operation, const struc
 	return result;
 }
 
-// One that still cannot be completed waits for the next time.
-static int finish_leftover(uint64_t id, void *root)
+void evict_resume(const char *root, uint64_t id)
 {
 	char buffer[PATH_MAX];
 	struct text journal = TEXT_OVER(buffer);
@@ -245,34 +244,15 @@ static int finish_leftover(uint64_t id, void *root)
 	if (operation)
 		finish(&(struct eviction){ root, operation, .lock = -1 }, &journal);
 	operation_free(operation);
+}
+
+static int resume(uint64_t id, void *root)
+{
+	evict_resume(root, id);
 	return 0;
 }
 
 int evict_leftovers(const char *root)
 {
-	return catalog_each_id(root, EVICTING, finish_leftover, (void *)root);
-}
-
-struct orphans {
-	const char *root;
-	uint64_t hours;
-};
-
-static int destroy_if_orphan(int home, uint64_t id, void *context)
-{
-	const struct orphans *orphans = context;
-	char buffer[PATH_MAX], path[BLOB_PATH_SIZE];
-	struct text journal = TEXT_OVER(buffer);
-
-	if (!retention_plan_hours_passed(ID_TO_TIME(id), sys_now(), orphans->hours + 1))
-		return 0;
-	journal_path(&journal, orphans->root, id);
-	if (sys_access(AT_FDCWD, buffer, F_OK) < 0 && errno == ENOENT)
-		blob_destroy(home, store_blobs_path(path, id));
-	return 0;
-}
-
-void evict_orphans(const char *root, uint64_t hours)
-{
-	catalog_each_blobs(root, destroy_if_orphan, &(struct orphans){ root, hours });
+	return catalog_each_id(root, EVICTING, resume, (void *)root);
 }

@@ -25,9 +25,12 @@ int evict_as_told(struct eviction *eviction);
 // Removes the blobs of one entry of a folded operation and of all that it held.
 int evict_entry(const char *root, const struct operation *operation, const struct kept *kept);
 
-// Completes the evictions that were cut short.
+// A journal has this after its name once its eviction has begun.
+#define EVICTING ".evicting"
+// Completes an eviction that was cut short, and needs no lock. What it cannot do waits for the next
+// time.
+void evict_resume(const char *root, uint64_t id);
+// Does so for all of them.
 int evict_leftovers(const char *root);
-// Removes from the home store the blobs, at least that old, whose journal is gone.
-void evict_orphans(const char *root, uint64_t hours);
 
 #endif

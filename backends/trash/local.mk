@@ -27,22 +27,31 @@ noinst_LIBRARIES += libtrash.a
 libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/blob.c backends/trash/blob.h \
 	backends/trash/catalog.c backends/trash/catalog.h \
+	backends/trash/contents.c backends/trash/contents.h \
 	backends/trash/database.c backends/trash/database.h \
+	backends/trash/debris.c backends/trash/debris.h \
 	backends/trash/desktop.c backends/trash/desktop.h \
 	backends/trash/desktop_can.c backends/trash/desktop_can.h \
 	backends/trash/desktop_export.c backends/trash/desktop_export.h \
+	backends/trash/desktop_sweep.c backends/trash/desktop_sweep.h \
 	backends/trash/discard.c backends/trash/discard.h \
 	backends/trash/evict.c backends/trash/evict.h \
+	backends/trash/index.c backends/trash/index.h \
+	backends/trash/kept.c backends/trash/kept.h \
 	backends/trash/loan.c backends/trash/loan.h \
 	backends/trash/operation.c backends/trash/operation.h \
 	backends/trash/putback.c backends/trash/putback.h \
+	backends/trash/reader.c backends/trash/reader.h \
 	backends/trash/remote.c backends/trash/remote.h \
 	backends/trash/repair.c backends/trash/repair.h \
+	backends/trash/replay.c backends/trash/replay.h \
 	backends/trash/restore.c backends/trash/restore.h \
 	backends/trash/retention.c backends/trash/retention.h \
 	backends/trash/retention_log.c backends/trash/retention_log.h \
 	backends/trash/retention_plan.c backends/trash/retention_plan.h \
+	backends/trash/schedule.c backends/trash/schedule.h \
 	backends/trash/selection.c backends/trash/selection.h \
+	backends/trash/shard.c backends/trash/shard.h \
 	backends/trash/shim.c backends/trash/shim.h \
 	backends/trash/summary.c backends/trash/summary.h \
 	backends/trash/undo.c backends/trash/undo.h \

@@ -87,20 +87,12 @@ static int search_entries(struct search *search, const struct operation *operati
 		       : result;
 }
 
-static int search_operation(struct operation *peeked, void *context)
+static int search_operation(struct operation *operation, void *context)
 {
 	struct search *search = context;
-	struct operation *operation;
-	int result;
 
-	if (!operation_may_touch(peeked, search->path))
-		return 0;
-	if (peeked->entries)
-		return search_entries(search, peeked);
-	operation = operation_load(search->root, peeked->id);
-	result = operation ? search_entries(search, operation) : errno == ENOENT ? 0 : -1;
-	operation_free(operation);
-	return result;
+	return operation_complete(search->root, operation) < 0 ? -1
+							       : search_entries(search, operation);
 }
 
 static int newest_first(const void *a, const void *b)
@@ -120,7 +112,9 @@ int restore_candidates(const char *root, const char *path, uint64_t op,
 	// The modes in the trash must be true, and a restore that was killed may have nothing else
 	// left to do.
 	loans_recover(root);
-	if (catalog_each(root, op, op ? op : UINT64_MAX, search_operation, &search) < 0) {
+	if ((op ? catalog_each(root, op, op, search_operation, &search)
+		: catalog_search(root, &(struct criteria){ .path = path }, search_operation,
+				 &search)) < 0) {
 		free(search.found);
 		return -1;
 	}

@@ -3,6 +3,7 @@
 
 #include "backends/trash/blob.h"
 #include "backends/trash/catalog.h"
+#include "backends/trash/debris.h"
 #include "backends/trash/desktop.h"
 #include "backends/trash/evict.h"
 #include "backends/trash/retention_log.h"
@@ -18,14 +19,6 @@
 enum {
 	PLAN_IS_STALE = 1
 };
-
-static int64_t processor_time(void)
-{
-	struct timespec used = { 0 };
-
-	SYS(clock_gettime, CLOCK_THREAD_CPUTIME_ID, (long)&used);
-	return used.tv_sec * NS_PER_SECOND + used.tv_nsec;
-}
 
 static bool is_hopeless(const struct retention *retention, const struct holding *holding)
 {
@@ -122,11 +115,17 @@ static int follow(struct retention *retention, struct retention_plan *plan)
 
 static int make_pass(struct retention *retention)
 {
-	int64_t start = processor_time();
+	const struct limits *limits = &retention->limits;
+	int64_t start = sys_clock(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t hours = limits->retention_days * 24;
 	struct retention_plan plan;
-	int result = retention_plan_make(&plan, retention->root, &retention->limits);
+	int result;
 
-	retention->effort = processor_time() - start;
+	if (!retention->dry_run)
+		debris_clear(retention->root,
+			     hours > limits->grace_hours ? hours : limits->grace_hours);
+	result = retention_plan_make(&plan, retention->root, limits);
+	retention->effort = sys_clock(CLOCK_THREAD_CPUTIME_ID) - start;
 	if (result == 0)
 		result = follow(retention, &plan);
 	retention_plan_free(&plan);
@@ -135,22 +134,17 @@ static int make_pass(struct retention *retention)
 
 int retention_collect(struct retention *retention)
 {
-	const struct limits *limits = &retention->limits;
-	uint64_t hours = limits->retention_days * 24;
 	int result = PLAN_IS_STALE;
 
 	if (retention->dry_run)
 		return make_pass(retention);
-	retention->usage = (struct usage){ .cap = limits->max_size };
+	retention->usage = (struct usage){ .cap = retention->limits.max_size };
 	while (result == PLAN_IS_STALE) {
 		// An undo that is under way goes first.
 		int lock = catalog_lock_existing(retention->root, 0);
 
 		if (lock < 0)
 			return errno == ENOENT ? 0 : -1;
-		evict_leftovers(retention->root);
-		evict_orphans(retention->root,
-			      hours > limits->grace_hours ? hours : limits->grace_hours);
 		sys_close(lock);
 		result = make_pass(retention);
 	}

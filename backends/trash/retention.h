@@ -19,7 +19,7 @@ struct retention {
 	// The outcome.
 	struct usage usage; // afterwards
 	int64_t newest;     // the time of the latest entry in the store
-	int64_t effort;     // the processor time that planning took
+	int64_t effort;     // the processor time that it took, evictions apart
 };
 
 // Fails only if the store cannot be read.

@@ -8,7 +8,6 @@
 #include "common/array.h"
 #include "common/sys.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
 
@@ -112,21 +111,18 @@ static int add_share(const struct survey *survey, struct holding *holding,
 }
 
 static int add_shares(const struct survey *survey, struct holding *holding,
-		      const struct operation *operation)
+		      struct operation *operation)
 {
-	struct operation *loaded = NULL;
-	int result = 0;
+	int result;
 
 	holding->first_share = survey->plan->share_count;
 	if (operation->summary.elsewhere == 0)
 		return add_share(survey, holding,
 				 &(struct entry){ .store = "", .disk = holding->cost });
-	if (!operation->entries)
-		operation = loaded = operation_load(survey->root, operation->id);
-	for (size_t i = 0; operation && i < operation->count && result == 0; i++)
+	result = operation_complete(survey->root, operation);
+	for (size_t i = 0; i < operation->count && result == 0; i++)
 		if (kept_may_have_blob(&operation->entries[i]))
 			result = add_share(survey, holding, &operation->entries[i].entry);
-	operation_free(loaded);
 	return result;
 }
 
@@ -169,7 +165,7 @@ static int add_holding(struct operation *operation, void *context)
 		!holding->scratch &&
 		!retention_plan_hours_passed(holding->time, plan->now, survey->limits->grace_hours);
 	holding->growing = holding->young && plan->now - holding->time < GROWING_PAUSE &&
-			   kill((pid_t)operation->header.pid, 0) == 0;
+			   operation_process_lives(operation);
 	if (!holding->young && retention_plan_hours_passed(holding->time, plan->now,
 							   survey->limits->retention_days * 24))
 		holding->fate = FATE_EXPIRED;

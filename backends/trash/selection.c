@@ -8,11 +8,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-struct wanted {
-	struct selection *selection;
-	uint64_t run; // 0 for any
-};
-
 struct latest {
 	uint64_t loss;
 	uint64_t move;
@@ -51,19 +46,18 @@ int selection_add(struct selection *selection, uint64_t op)
 
 static int add_if_wanted(struct operation *operation, void *context)
 {
-	const struct wanted *wanted = context;
+	struct selection *selection = context;
 
 	if (operation_is_repair(operation) || !operation_is_real(operation) ||
-	    (wanted->run && operation->header.run != wanted->run) ||
-	    operation->summary.last_time < wanted->selection->since)
+	    operation->summary.last_time < selection->since)
 		return 0;
-	return add_new(wanted->selection, operation->id) < 0 && errno != ENOENT ? -1 : 0;
+	return add_new(selection, operation->id) < 0 && errno != ENOENT ? -1 : 0;
 }
 
 int selection_add_run(struct selection *selection, uint64_t run)
 {
-	return catalog_each(selection->root, run, UINT64_MAX, add_if_wanted,
-			    &(struct wanted){ selection, run });
+	return catalog_search(selection->root, &(struct criteria){ .run = run }, add_if_wanted,
+			      selection);
 }
 
 int selection_add_since(struct selection *selection, int64_t time)
@@ -71,8 +65,7 @@ int selection_add_since(struct selection *selection, int64_t time)
 	uint64_t oldest = time > LONGEST_OPERATION ? TIME_TO_ID(time - LONGEST_OPERATION) : 0;
 
 	selection->since = time;
-	return catalog_each(selection->root, oldest, UINT64_MAX, add_if_wanted,
-			    &(struct wanted){ selection, 0 });
+	return catalog_each(selection->root, oldest, UINT64_MAX, add_if_wanted, selection);
 }
 
 static int note_latest(struct operation *operation, void *context)
@@ -84,8 +77,7 @@ static int note_latest(struct operation *operation, void *context)
 		return 0;
 	if (summary->at_stake > 0)
 		latest->loss = operation->id;
-	else if (!latest->move && summary->moved > 0 && summary->pending > 0 &&
-		 summary->precious > 0)
+	else if (!latest->move && summary->moved > 0 && summary->pending > 0)
 		latest->move = operation->id;
 	return latest->loss != 0;
 }
@@ -94,7 +86,8 @@ int selection_add_latest(struct selection *selection)
 {
 	struct latest latest = { 0 };
 
-	if (catalog_each(selection->root, 0, UINT64_MAX, note_latest, &latest) < 0)
+	if (catalog_search(selection->root, &(struct criteria){ .notable = true }, note_latest,
+			   &latest) < 0)
 		return -1;
 	return latest.loss || latest.move
 		       ? add_new(selection, latest.loss ? latest.loss : latest.move)
@@ -157,16 +150,20 @@ int selection_order(struct selection *selection)
 
 int selection_reload(struct selection *selection)
 {
-	for (size_t i = 0; i < selection->count; i++) {
-		struct operation *fresh =
-			operation_load(selection->root, selection->operations[i]->id);
+	size_t count = selection->count;
+	int result = 0;
 
-		if (!fresh)
-			return -1;
+	selection->count = selection->step_count = 0;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t op = selection->operations[i]->id;
+
+		// First, since there may not be room for both.
 		operation_free(selection->operations[i]);
-		selection->operations[i] = fresh;
+		selection->operations[i] = result < 0 ? NULL : operation_load(selection->root, op);
+		result = selection->operations[i] ? 0 : -1;
+		selection->count += result == 0;
 	}
-	return selection_order(selection);
+	return result < 0 ? -1 : selection_order(selection);
 }
 
 static int note_run(struct operation *operation, void *run)
@@ -180,5 +177,5 @@ static int note_run(struct operation *operation, void *run)
 int selection_last_run(const char *root, uint64_t *run)
 {
 	*run = 0;
-	return catalog_each(root, 0, UINT64_MAX, note_run, run) < 0 ? -1 : 0;
+	return catalog_search(root, &(struct criteria){ 0 }, note_run, run) < 0 ? -1 : 0;
 }

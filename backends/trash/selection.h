@@ -27,7 +27,7 @@ int selection_add_latest(struct selection *selection);
 
 // Folds the operations too.
 int selection_order(struct selection *selection);
-// Reads the same operations afresh, and orders them.
+// Reads the same operations afresh, and orders them. A failure leaves no steps.
 int selection_reload(struct selection *selection);
 
 // The run that most recently destroyed anything, or 0.

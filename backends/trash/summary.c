@@ -5,28 +5,27 @@
 
 #include <stdlib.h>
 
-// Shortens `shared`, the first *length bytes of a path, to a folder that also holds `path`.
-static void narrow(const char **shared, size_t *length, const char *path)
+// Shortens the scope to a folder that also holds `path`. An empty scope stands for "/".
+static int narrow(struct operation *operation, const char *path)
 {
-	const char *slash;
+	char *scope = operation->scope;
 	size_t same = 0;
 
 	if (!*path)
-		return;
-	if (!*shared) {
-		*shared = path;
-		*length = strlen(path);
-		return;
-	}
-	while (same < *length && (*shared)[same] == path[same])
+		return 0;
+	if (!scope && !(scope = operation->scope = strdup(path)))
+		return -1;
+	while (scope[same] && scope[same] == path[same])
 		same++;
-	if ((same == *length || (*shared)[same] == '/') && (!path[same] || path[same] == '/')) {
-		*length = same;
-		return;
+	if ((scope[same] && scope[same] != '/') || (path[same] && path[same] != '/')) {
+		const char *slash = memrchr(path, '/', same);
+
+		// URLs of two kinds have no slash in common, and are both taken to lie within "/".
+		same = slash ? (size_t)(slash - path) : 0;
 	}
-	// URLs of two kinds have no slash in common, and are both taken to lie within "/".
-	slash = memrchr(path, '/', same);
-	*length = slash ? (size_t)(slash - path) : 0;
+	scope[same] = '\0';
+	operation->summary.path = same ? scope : "/";
+	return 0;
 }
 
 static void count_change(struct summary *summary, const struct kept *kept)
@@ -72,7 +71,7 @@ static void count(struct summary *summary, const struct kept *kept)
 		summary->disk += kept->entry.disk;
 		summary->held += precious && kept->kind != RECORD_CREATE;
 	}
-	if (kept->state == KEPT_IDLE || kept->state == KEPT_CANCELLED)
+	if (!kept_is_change(kept))
 		return;
 	count_change(summary, kept);
 	summary->entries++;
@@ -83,28 +82,31 @@ static void count(struct summary *summary, const struct kept *kept)
 		summary->undone_by = kept->undone_by;
 }
 
-char *summary_compute(struct operation *operation)
+void summary_begin(struct operation *operation)
 {
-	struct summary *summary = &operation->summary;
-	const char *shared = NULL;
-	size_t length = 0;
-	char *path;
+	operation->summary = (struct summary){ .covers = operation->length,
+					       .last_time = ID_TO_TIME(operation->id),
+					       .path = "/" };
+}
 
-	*summary = (struct summary){ .covers = operation->length,
-				     .last_time = ID_TO_TIME(operation->id) };
-	for (size_t i = 0; i < operation->count; i++) {
-		const struct kept *kept = &operation->entries[i];
+int summary_add(struct operation *operation, const struct kept *kept)
+{
+	count(&operation->summary, kept);
+	operation->has_idle |= kept->state == KEPT_IDLE;
+	if (!kept_is_change(kept))
+		return 0;
+	if (kept_is_rename(kept) && narrow(operation, kept->entry.detail) < 0)
+		return -1;
+	return narrow(operation, kept->entry.path);
+}
 
-		count(summary, kept);
-		if (kept->state == KEPT_IDLE || kept->state == KEPT_CANCELLED)
-			continue;
-		narrow(&shared, &length, kept->entry.path);
-		if (kept->kind == RECORD_MOVE || kept->kind == RECORD_EXCHANGE)
-			narrow(&shared, &length, kept->entry.detail);
-	}
-	path = strndup(length ? shared : "/", length ? length : 1);
-	summary->path = path;
-	return path;
+// The desktop may take an item away at any time.
+static bool has_items(const struct operation *operation)
+{
+	for (size_t i = 0; i < operation->count; i++)
+		if (operation->entries[i].item)
+			return true;
+	return false;
 }
 
 void summary_save(const char *root, struct operation *operation)
@@ -112,11 +114,35 @@ void summary_save(const char *root, struct operation *operation)
 	struct record record = { RECORD_SUMMARY, .summary = operation->summary };
 	struct journal_space *space;
 
-	for (size_t i = 0; i < operation->count; i++)
-		if (operation->entries[i].state == KEPT_IDLE || operation->entries[i].item)
-			return;
+	if (operation->has_idle || has_items(operation))
+		return;
 	space = malloc(sizeof(*space));
 	if (space && journal_add(root, operation->id, &record, space) == 0)
 		operation->length += strlen(space->line);
 	free(space);
+}
+
+struct recalling {
+	struct operation *operation;
+	uint64_t offset;
+};
+
+static int take_summary(const struct record *record, void *context)
+{
+	const struct recalling *recalling = context;
+	struct operation *operation = recalling->operation;
+
+	if (record->kind != RECORD_SUMMARY || record->summary.covers != recalling->offset ||
+	    !(operation->scope = strdup(record->summary.path)))
+		return -1;
+	operation->summary = record->summary;
+	operation->summary.path = operation->scope;
+	return 1;
+}
+
+bool summary_recall(struct operation *operation, const struct reader *reader)
+{
+	struct recalling recalling = { operation, reader_last_offset(reader) };
+
+	return reader_each(reader, recalling.offset, READ_NO_ENTRIES, take_summary, &recalling) > 0;
 }

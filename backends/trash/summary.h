@@ -4,10 +4,15 @@
 #define BELAY_SUMMARY_H
 
 #include "backends/trash/operation.h"
+#include "backends/trash/reader.h"
 
-// Fills operation->summary from the entries. Returns its path, for the caller to free, or NULL.
-char *summary_compute(struct operation *operation);
+// Together they make operation->summary and its scope, from each entry in turn.
+void summary_begin(struct operation *operation);
+int summary_add(struct operation *operation, const struct kept *kept);
+
 // Appends the summary to the journal, if it will stay true. Failure costs only speed.
 void summary_save(const char *root, struct operation *operation);
+// Takes it from there, if the journal still ends with it.
+bool summary_recall(struct operation *operation, const struct reader *reader);
 
 #endif

@@ -30,7 +30,7 @@ struct listing {
 	bool all, json, terminal;
 	uint64_t run;
 	char *path;
-	size_t limit, shown, hidden;
+	size_t limit, shown;
 	uint64_t heading; // the run of the line above
 	struct streak streak;
 };
@@ -95,18 +95,20 @@ static void print_heading(struct listing *listing, uint64_t run)
 	listing->heading = run;
 }
 
+static int is_wanted(struct operation *operation, void *context)
+{
+	const struct listing *listing = context;
+
+	return operation_is_real(operation) &&
+	       (!listing->path || operation_touches(listing->root, operation, listing->path));
+}
+
 static int list(struct operation *operation, void *context)
 {
 	struct listing *listing = context;
 
-	if (!operation_is_real(operation) ||
-	    (listing->run && operation->header.run != listing->run) ||
-	    (listing->path && !operation_touches(listing->root, operation, listing->path)))
+	if (!is_wanted(operation, listing))
 		return 0;
-	if (!listing->all && !operation_is_notable(operation)) {
-		listing->hidden++;
-		return 0;
-	}
 	if (!listing->all && !listing->json && is_repeat(&listing->streak, operation))
 		return 0;
 	if (listing->shown == listing->limit)
@@ -121,13 +123,20 @@ static int list(struct operation *operation, void *context)
 	return 0;
 }
 
-static void print_footer(const struct listing *listing, bool cut)
+static bool hides_scratch(struct listing *listing)
+{
+	const struct criteria criteria = { listing->run, listing->path, .notable = false };
+
+	return !listing->all && catalog_search(listing->root, &criteria, is_wanted, listing) > 0;
+}
+
+static void print_footer(struct listing *listing, bool cut)
 {
 	fflush(stdout);
 	if (cut)
 		fprintf(stderr, "These are the newest %zu; --limit 0 lists the older ones too.\n",
 			listing->shown);
-	else if (listing->shown == 0 && !listing->json && listing->hidden > 0)
+	else if (listing->shown == 0 && !listing->json && hides_scratch(listing))
 		fputs("Only scratch was destroyed; --all lists it.\n", stderr);
 	else if (listing->shown == 0 && !listing->json && listing->run && !listing->path)
 		fputs("The trash has nothing from that run; `belay log` lists what it has.\n",
@@ -153,7 +162,9 @@ static enum status print_log(struct context *context, const struct options *opti
 		return status;
 	if (options->operand_count > 0 && !(listing.path = resolve_name(options->operands[0])))
 		return report_errno(errno, "cannot resolve %s", shown(options->operands[0]));
-	result = catalog_each(listing.root, listing.run, UINT64_MAX, list, &listing);
+	result = catalog_search(listing.root,
+				&(struct criteria){ listing.run, listing.path, !listing.all }, list,
+				&listing);
 	end_streak(&listing.streak);
 	if (result < 0) {
 		status = report_errno(errno, "cannot read the trash at %s", shown(listing.root));

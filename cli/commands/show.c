@@ -60,8 +60,7 @@ static void walk_blob(struct showing *showing, const struct kept *kept,
 	struct blob blob;
 
 	showing->kept = kept;
-	if (!kept_is_content(kept) ||
-	    (S_ISDIR(kept->entry.mode) && !(kept->entry.flags & ENTRY_TREE)))
+	if (!kept_is_content(kept) || kept_is_bare_folder(kept))
 		return;
 	if (blob_find(&blob, showing->root, kept, "") < 0 ||
 	    walk(blob.dirfd, blob.name, &(struct walker){ .enter = visit, .context = showing }) < 0)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/blob.h"
+#include "backends/trash/schedule.h"
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
@@ -126,7 +127,7 @@ static enum status collect(struct context *context, const struct options *option
 			"DENIED",
 			"inside a run, `belay trash gc` needs the run's own settings, files and clock, and one of them differs here; the user can do it from a shell that belay does not guard");
 	}
-	if ((tally.dry_run ? retention_collect(&retention) : upkeep_pass(&retention, 0)) < 0) {
+	if ((tally.dry_run ? retention_collect(&retention) : schedule_pass(&retention, 0)) < 0) {
 		tally.status =
 			report_errno(errno, "cannot read the trash at %s", shown(retention.root));
 		cJSON_Delete(object);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "backends/trash/contents.h"
 #include "cli/arguments.h"
 #include "cli/command.h"
 #include "cli/describe.h"
@@ -14,7 +15,6 @@ struct listing {
 	bool all, json;
 	char *path;
 	size_t limit, shown;
-	bool hidden;
 };
 
 static void print_item(const struct listing *listing, const struct kept *kept)
@@ -36,15 +36,24 @@ static int list_item(const struct kept *kept, void *context)
 {
 	struct listing *listing = context;
 
-	if (!describe_is_listed(kept, listing->all)) {
-		listing->hidden = true;
-		return 0;
-	}
 	if (listing->shown == listing->limit)
 		return 1;
 	print_item(listing, kept);
 	listing->shown++;
 	return 0;
+}
+
+static int stop(const struct kept *kept, void *context)
+{
+	(void)kept, (void)context;
+	return 1;
+}
+
+static bool hides_scratch(const struct listing *listing)
+{
+	return !listing->all && !listing->json &&
+	       contents_each(listing->root, &(struct criteria){ .path = listing->path }, stop,
+			     NULL) > 0;
 }
 
 static void warn_if_over_cap(const struct context *context)
@@ -61,13 +70,17 @@ static enum status list_trash(struct context *context, const struct options *opt
 	struct listing listing = { context->settings.root, options->given[OPTION_ALL],
 				   .json = options->given[OPTION_JSON] };
 	enum status status = arguments_limit("trash list", options, &listing.limit);
+	bool hidden;
 	int result;
 
 	if (status != STATUS_DONE)
 		return status;
 	if (options->operand_count > 0 && !(listing.path = resolve_name(options->operands[0])))
 		return report_errno(errno, "cannot resolve %s", shown(options->operands[0]));
-	result = describe_each_item(listing.root, listing.path, list_item, &listing);
+	result = contents_each(listing.root,
+			       &(struct criteria){ .path = listing.path, .notable = !listing.all },
+			       list_item, &listing);
+	hidden = result == 0 && listing.shown == 0 && hides_scratch(&listing);
 	free(listing.path);
 	if (result < 0)
 		return report_errno(errno, "cannot read the trash at %s", shown(listing.root));
@@ -78,7 +91,7 @@ static enum status list_trash(struct context *context, const struct options *opt
 		fprintf(stderr, "These are the newest %zu; --limit 0 lists the older ones too.\n",
 			listing.shown);
 	else if (listing.shown == 0 && !listing.json)
-		fputs(listing.hidden           ? "The trash holds only scratch; --all lists it.\n"
+		fputs(hidden                   ? "The trash holds only scratch; --all lists it.\n"
 		      : options->operand_count ? "The trash holds nothing from there.\n"
 					       : "The trash is empty.\n",
 		      stderr);

@@ -90,7 +90,7 @@ static void print_step(const struct kept *kept)
 {
 	struct statx status;
 
-	if (kept->kind == RECORD_MOVE || kept->kind == RECORD_EXCHANGE) {
+	if (kept_is_rename(kept)) {
 		printf("  move back  %s -> %s\n", terminal_path(kept->entry.detail),
 		       terminal_path(kept->entry.path));
 		return;

@@ -32,21 +32,14 @@ static const char *root_of(const struct search *search)
 	return search->offer->context->settings.root;
 }
 
-static int visit(struct operation *peeked, void *context)
+static int visit(struct operation *operation, void *context)
 {
 	struct search *search = context;
-	struct operation *operation = peeked;
 
-	if (!search->wants_entries) {
-		search->look(search, peeked);
-	} else if (search->wants_entries(search, peeked)) {
-		if (!peeked->entries)
-			operation = operation_load(root_of(search), peeked->id);
-		if (operation && operation_fold(operation) == 0)
-			search->look(search, operation);
-		if (operation != peeked)
-			operation_free(operation);
-	}
+	if (!search->wants_entries ||
+	    (search->wants_entries(search, operation) &&
+	     operation_complete(root_of(search), operation) == 0 && operation_fold(operation) == 0))
+		search->look(search, operation);
 	return ++search->read == MOST_READ || search->offer->count >= search->most;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // An agent can look into the trash and mend its mistakes. Nothing here destroys anything.
 #include "backends/trash/catalog.h"
+#include "backends/trash/contents.h"
 #include "backends/trash/keep/protect.h"
 #include "backends/trash/restore.h"
 #include "backends/trash/undo.h"
@@ -20,9 +21,6 @@
 #define MOST_ITEMS 1000
 
 struct listing {
-	const char *root;
-	char *path;
-	bool with_scratch;
 	size_t room;
 	cJSON *items;
 };
@@ -32,8 +30,6 @@ static int list_item(const struct kept *kept, void *context)
 {
 	struct listing *listing = context;
 
-	if (!describe_is_listed(kept, listing->with_scratch))
-		return 0;
 	if (listing->room-- == 0)
 		return 1;
 	cJSON_AddItemToArray(listing->items, json_kept(kept));
@@ -45,15 +41,16 @@ static cJSON *search(const struct tool_work *work, const cJSON *arguments)
 	const char *path = wire_string(arguments, "path");
 	uint64_t limit = wire_count(arguments, "limit");
 	cJSON *result = cJSON_CreateObject();
-	struct listing listing = { work->settings->root, *path ? resolve_name(path) : NULL,
-				   wire_flag(arguments, "scratch"),
-				   limit > MOST_ITEMS ? MOST_ITEMS
+	struct listing listing = { limit > MOST_ITEMS ? MOST_ITEMS
 				   : limit            ? limit
 						      : DEFAULT_ITEMS,
 				   cJSON_AddArrayToObject(result, "items") };
-	int more = *path && !listing.path
+	char *real = *path ? resolve_name(path) : NULL;
+	const struct criteria criteria = { .path = real,
+					   .notable = !wire_flag(arguments, "scratch") };
+	int more = *path && !real
 			   ? -1
-			   : describe_each_item(listing.root, listing.path, list_item, &listing);
+			   : contents_each(work->settings->root, &criteria, list_item, &listing);
 
 	if (more < 0) {
 		fault_errno(work->fault, "cannot search the trash");
@@ -61,7 +58,7 @@ static cJSON *search(const struct tool_work *work, const cJSON *arguments)
 		result = NULL;
 	}
 	cJSON_AddBoolToObject(result, "truncated", more > 0);
-	free(listing.path);
+	free(real);
 	return result;
 }
 

@@ -10,13 +10,14 @@
 static void check_move(const char *from, const char *to, const char *scope)
 {
 	struct kept move = { RECORD_MOVE, .entry = { .store = "", .path = from, .detail = to } };
-	struct operation operation = { .entries = &move, .count = 1 };
-	char *path = summary_compute(&operation);
+	struct operation operation = { 0 };
 
-	assert_string_equal(path, scope);
+	summary_begin(&operation);
+	assert_int_equal(summary_add(&operation, &move), 0);
+	assert_string_equal(operation.summary.path, scope);
 	assert_true(operation_may_touch(&operation, from));
 	assert_true(operation_may_touch(&operation, to));
-	free(path);
+	free(operation.scope);
 }
 
 static void the_scope_is_a_whole_folder(void **state)

@@ -8,10 +8,6 @@
 
 #include <sys/mman.h>
 
-// File times move in steps. Within one, a second change leaves no trace.
-#define CLOCK_STEP (NS_PER_SECOND / 50)
-#define COARSE_CLOCK_STEP (2 * NS_PER_SECOND)
-
 // How a blob is made.
 struct method {
 	int (*make)(struct keep *keep, const struct place *place, const struct receipt *receipt,
@@ -93,8 +89,7 @@ struct record keep_describe(const struct keep *keep, enum record_kind kind,
 {
 	const struct statx *status = &place->status;
 	bool folder = S_ISDIR(status->stx_mode);
-	int64_t ctime = sys_nanoseconds(status->stx_ctime);
-	int64_t step = status->stx_ctime.tv_nsec ? CLOCK_STEP : COARSE_CLOCK_STEP;
+	bool ctime_tells = sys_time_is_over(status->stx_ctime, sys_now());
 	struct entry entry = {
 		.flags = place->astray ? ENTRY_ASTRAY : 0,
 		.mode = status->stx_mode,
@@ -106,7 +101,7 @@ struct record keep_describe(const struct keep *keep, enum record_kind kind,
 		.size = folder ? 0 : status->stx_size,
 		.disk = folder ? 0 : status->stx_blocks * 512,
 		.mtime = sys_nanoseconds(status->stx_mtime),
-		.ctime = ctime < sys_now() - step ? ctime : 0,
+		.ctime = ctime_tells ? sys_nanoseconds(status->stx_ctime) : 0,
 		.folder_mtime = sys_nanoseconds(place->folder.stx_mtime),
 		.store = "",
 		.path = place->path.bytes,

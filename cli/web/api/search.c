@@ -146,25 +146,18 @@ static void search_entries(struct search *search, const struct operation *operat
 	}
 }
 
-static int search_operation(struct operation *peeked, void *context)
+static int search_operation(struct operation *operation, void *context)
 {
 	struct search *search = context;
-	struct operation *operation;
-	int result;
 
 	search->stopped = search->at.op && sys_uptime() > search->deadline;
-	search->at = (struct id){ peeked->id, 0 };
-	if (search->stopped || (!search->all && !operation_is_notable(peeked)))
+	search->at = (struct id){ operation->id, 0 };
+	if (search->stopped || (!search->all && !operation_is_notable(operation)))
 		return search->stopped;
-	operation = peeked->entries ? peeked : operation_load(search->root, peeked->id);
-	if (!operation)
-		return errno == ENOENT ? 0 : -1;
-	result = operation_fold(operation);
-	if (result == 0)
-		search_entries(search, operation);
-	if (operation != peeked)
-		operation_free(operation);
-	return result < 0 ? -1 : search->stopped;
+	if (operation_complete(search->root, operation) < 0 || operation_fold(operation) < 0)
+		return -1;
+	search_entries(search, operation);
+	return search->stopped;
 }
 
 // In UTF-8, so that letter case is ignored beyond ASCII too.
