@@ -127,7 +127,7 @@ shutil.rmtree("tree")'
 	run -0 belay undo "$op" --yes
 	assert_contains "$output" "Nothing to undo"
 	assert_missing tree
-	assert_equal "$(belay trash gc --json | field '["usage"]["total"]')" 0
+	assert_equal "$(belay trash gc --json | field 'j["usage"]["total"]')" 0
 }
 
 @test "another program's item is neither taken nor evicted, even under belay's name" {
@@ -152,7 +152,7 @@ shutil.rmtree("tree")'
 
 @test "trash delete takes an entry out of the can" {
 	belay run -- /bin/rm -rf tree file
-	belay trash delete "$(belay trash list --json tree | field '[0]["id"]')"
+	belay trash delete "$(belay trash list --json tree | field 'j[0]["id"]')"
 	assert_equal "$(listed)" file
 	assert_equal "$(find "$CAN/files" -mindepth 1 -printf x)" x
 }

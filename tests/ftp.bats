@@ -39,10 +39,6 @@ listed() {
 		field '"|".join(e["name"] + "@" * (e["type"] == "link") for e in j["entries"])'
 }
 
-until_true() {
-	until "$@"; do sleep 0.02; done
-}
-
 odd_names_round_trip() {
 	local name
 	mkdir up

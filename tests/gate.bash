@@ -39,10 +39,6 @@ agent() {
 	belay run -- "$@"
 }
 
-until_true() {
-	until "$@"; do sleep 0.05; done
-}
-
 has_pending() {
 	[[ $(belay pending --json) != '[]' ]]
 }

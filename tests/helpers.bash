@@ -92,6 +92,11 @@ snapshot() {
 	/usr/bin/python3 -IS "$TESTS/snapshot.py" "$@"
 }
 
+# until_true COMMAND...: waits for it, until the test's time limit.
+until_true() {
+	until "$@"; do sleep 0.03; done
+}
+
 fail() {
 	printf '%s\n' "$@" >&2
 	return 1

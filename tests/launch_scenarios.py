@@ -13,8 +13,9 @@ from signal import (SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGPIPE, SIGQUIT,
                     SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU, SIGUSR1, SIGWINCH)
 
 sys.path.insert(0, os.path.dirname(__file__))
+from checks import expect, wait_for
 from launch_tools import (LAST, PUPPET, Job, Puppet, Shell, Stream, await_death, await_state,
-                          open_terminal, parent, resize, same, stat, until, wrapper)
+                          open_terminal, parent, resize, stat, wrapper)
 
 STOPS = [SIGTSTP, SIGTTIN, SIGTTOU, SIGSTOP]
 CATCHABLE = sorted(signal.valid_signals() - {SIGKILL, SIGSTOP, LAST})
@@ -39,7 +40,7 @@ def echoes_until_ctrl_z(shell):
 def helpers_of(puppet):
     witness = parent(puppet.command)
     minder = parent(witness)
-    same(parent(minder), puppet.pid)
+    expect(parent(minder), puppet.pid)
     return minder, witness
 
 
@@ -47,13 +48,13 @@ def helpers_of(puppet):
 
 def exit_status():
     for status in 0, 1, 2, 126, 127, 130, 255:
-        same(Job("sh", "-c", f"exit {status}").next_change(), ("exited", status))
+        expect(Job("sh", "-c", f"exit {status}").next_change(), ("exited", status))
 
 
 def death_by_signal():
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for number in FATAL:
-        same(Job("sh", "-c", f"kill -{int(number)} $$").next_change(), ("killed", number))
+        expect(Job("sh", "-c", f"kill -{int(number)} $$").next_change(), ("killed", number))
 
 
 def death_by_a_signal_that_the_caller_ignored():
@@ -63,7 +64,7 @@ def death_by_a_signal_that_the_caller_ignored():
 
     puppet = Puppet(setup=setup)
     os.kill(puppet.pid, SIGINT)
-    same(puppet.next_change(), ("killed", SIGINT))
+    expect(puppet.next_change(), ("killed", SIGINT))
 
 
 def no_core():
@@ -71,16 +72,16 @@ def no_core():
     resource.setrlimit(resource.RLIMIT_CORE, (limit, limit))
     job = Job("sh", "-c", "ulimit -c 0; kill -QUIT $$")
     status = os.waitpid(job.pid, 0)[1]
-    same(os.WTERMSIG(status), SIGQUIT)
+    expect(os.WTERMSIG(status), SIGQUIT)
     assert not (wrapper and os.WCOREDUMP(status))
-    same(os.listdir(), [])
+    expect(os.listdir(), [])
 
 
 def killed_outright():
     for kill in os.kill, os.killpg:
         puppet = Puppet()
         kill(puppet.pid, SIGKILL)
-        same(puppet.next_change(), ("killed", SIGKILL))
+        expect(puppet.next_change(), ("killed", SIGKILL))
         await_death(puppet.command)
 
 
@@ -89,9 +90,9 @@ def killed_while_stopped():
         for victim in "pid", "command":
             puppet = Puppet()
             os.killpg(puppet.pid, stop)
-            same(puppet.next_change(), ("stopped", stop))
+            expect(puppet.next_change(), ("stopped", stop))
             os.kill(getattr(puppet, victim), SIGKILL)
-            same(puppet.next_change(), ("killed", SIGKILL))
+            expect(puppet.next_change(), ("killed", SIGKILL))
             await_death(puppet.command)
 
 
@@ -100,8 +101,8 @@ def signalled_while_starting():
         for kill in os.kill, os.killpg:
             job = Job("cat")
             kill(job.pid, SIGTERM)
-            same(job.next_change(), ("killed", SIGTERM))
-            same(job.output.rest(), "")
+            expect(job.next_change(), ("killed", SIGTERM))
+            expect(job.output.rest(), "")
 
 
 # What is inherited
@@ -115,7 +116,7 @@ def signal_state():
     for each in None, setup:
         job = Job("sed", "-En", "/^Sig(Blk|Ign)/p", "/proc/self/status", setup=each)
         print(job.output.line(), job.output.line())
-        same(job.next_change(), ("exited", 0))
+        expect(job.next_change(), ("exited", 0))
 
 
 def surroundings():
@@ -125,8 +126,8 @@ def surroundings():
         resource.setrlimit(resource.RLIMIT_NOFILE, (40, 50))
 
     puppet = Puppet(setup=setup)
-    same(puppet.do("os.getpgrp(), os.getsid(0)"), str((os.getpgrp(), os.getsid(0))))
-    same(puppet.do("os.umask(0), os.getcwd()"), str((0o137, os.getcwd())))
+    expect(puppet.do("os.getpgrp(), os.getsid(0)"), str((os.getpgrp(), os.getsid(0))))
+    expect(puppet.do("os.umask(0), os.getcwd()"), str((0o137, os.getcwd())))
     print(puppet.do("os.nice(0), open('/proc/self/limits').read()"))
     puppet.finish()
 
@@ -138,7 +139,7 @@ def descriptors():
         subprocess.run(["bash", "-c", f'exec "$@" {redirections}', "-", *wrapper, "bash", "-c",
                         script], check=True)
         with open("fds") as file:
-            same(file.read().strip(), expected)
+            expect(file.read().strip(), expected)
 
 
 def closed_pipes():
@@ -146,15 +147,15 @@ def closed_pipes():
     puppet = Puppet(pass_fds=[writer])
     os.close(writer)
     puppet.do(f"os.close({writer})")
-    same(Stream(reader).rest(), "")
+    expect(Stream(reader).rest(), "")
     puppet.send("os.close(1), signal.pause()")
-    same(puppet.output.rest(), "")
+    expect(puppet.output.rest(), "")
     os.kill(puppet.pid, SIGTERM)
-    same(puppet.next_change(), ("killed", SIGTERM))
+    expect(puppet.next_change(), ("killed", SIGTERM))
 
     job = Job("yes")
     job.process.stdout.close()
-    same(job.next_change(), ("killed", SIGPIPE))
+    expect(job.next_change(), ("killed", SIGPIPE))
 
 
 # Signals
@@ -164,7 +165,7 @@ def each_signal_once(kill, numbers):
     for _ in range(5):
         for number in numbers:
             kill(puppet, number)
-            same(puppet.signals(), [number])
+            expect(puppet.signals(), [number])
     puppet.finish()
 
 
@@ -183,19 +184,19 @@ def signal_both_ways_in_turn():
         for number in SIGINT, SIGCONT:
             for kill in os.killpg, os.kill:
                 kill(puppet.pid, number)
-                same(puppet.signals(), [number])
+                expect(puppet.signals(), [number])
 
 
 def real_time_signals_are_counted():
     puppet = Puppet(SIGRTMIN)
     for kill in [os.kill, os.killpg, os.killpg, os.kill] * 50:
         kill(puppet.pid, SIGRTMIN)
-    same(puppet.signals(), [SIGRTMIN] * 200)
+    expect(puppet.signals(), [SIGRTMIN] * 200)
 
 
 def inherited_alarm():
     job = Job("cat", setup=lambda: signal.setitimer(signal.ITIMER_REAL, 0.2))
-    same(job.next_change(), ("killed", signal.SIGALRM))
+    expect(job.next_change(), ("killed", signal.SIGALRM))
 
 
 def command_leaves_the_callers_group():
@@ -203,9 +204,9 @@ def command_leaves_the_callers_group():
     puppet = Puppet(SIGTERM, setup=lambda: os.setpgid(0, leader.pid))
     puppet.do("os.setpgrp()")
     os.killpg(leader.pid, SIGTERM)
-    same(puppet.signals(), [])
+    expect(puppet.signals(), [])
     os.kill(puppet.pid, SIGTERM)
-    same(puppet.signals(), [SIGTERM])
+    expect(puppet.signals(), [SIGTERM])
 
 
 def command_makes_itself_a_group_leader():
@@ -221,7 +222,7 @@ def signal_by_name():
     for pattern in ["-x", "belay"], ["-f", "^belay run"]:
         puppet = Puppet(SIGTERM)
         subprocess.run(["pkill", "-g", str(puppet.pid), *pattern], check=True)
-        same(puppet.signals(), [SIGTERM])
+        expect(puppet.signals(), [SIGTERM])
         puppet.finish()
 
 
@@ -239,11 +240,11 @@ def stops():
                         stop == os.kill or resumed == puppet.command):
                     continue
                 stop(stopped, number)
-                same(puppet.next_change(), ("stopped", number))
+                expect(puppet.next_change(), ("stopped", number))
                 await_state(puppet.command, "T")
                 resume(resumed, SIGCONT)
-                same(puppet.do("'running'"), "running")
-                same(puppet.signals(), [])
+                expect(puppet.do("'running'"), "running")
+                expect(puppet.signals(), [])
     puppet.finish()
 
 
@@ -253,10 +254,10 @@ def resumed_once():
         for number in SIGTSTP, SIGSTOP:
             for resume in os.killpg, os.kill:
                 os.killpg(puppet.pid, number)
-                same(puppet.next_change(), ("stopped", number))
+                expect(puppet.next_change(), ("stopped", number))
                 await_state(puppet.command, "T")
                 resume(puppet.pid, SIGCONT)
-                same(puppet.signals(), [SIGCONT])
+                expect(puppet.signals(), [SIGCONT])
 
 
 def stop_cancelled_at_once():
@@ -267,7 +268,7 @@ def stop_cancelled_at_once():
                 kill(target, number)
                 os.sched_yield()
                 kill(target, SIGCONT)
-                same(puppet.signals(), [])
+                expect(puppet.signals(), [])
     puppet.finish()
 
 
@@ -279,19 +280,19 @@ def keys_and_window():
     for size in range(10, 30):
         for key, number in (CTRL_C, SIGINT), (CTRL_BACKSLASH, SIGQUIT), (CTRL_Z, SIGTSTP):
             os.write(master, key.encode())
-            same(int(puppet.output.line()), number)
-            same(puppet.signals(), [])
+            expect(int(puppet.output.line()), number)
+            expect(puppet.signals(), [])
         resize(master, size, 80)
-        same(puppet.signals(), [SIGWINCH])
-    same(puppet.do("os.get_terminal_size(os.open('/dev/tty', 0)).lines"), "29")
+        expect(puppet.signals(), [SIGWINCH])
+    expect(puppet.do("os.get_terminal_size(os.open('/dev/tty', 0)).lines"), "29")
 
 
 def hang_up():
     master, _, lead_session = open_terminal()
     puppet = Puppet(SIGHUP, SIGCONT, setup=lead_session)
     os.close(master)
-    same([int(puppet.output.line()), int(puppet.output.line())], [SIGHUP, SIGCONT])
-    same(puppet.signals(), [])
+    expect([int(puppet.output.line()), int(puppet.output.line())], [SIGHUP, SIGCONT])
+    expect(puppet.signals(), [])
     puppet.finish()
 
 
@@ -299,8 +300,8 @@ def ctrl_z_with_no_shell_to_return_to():
     master, _, lead_session = open_terminal()
     puppet = Puppet(SIGWINCH, SIGINT, setup=lead_session)
     os.write(master, (CTRL_Z + CTRL_C).encode())
-    same(int(puppet.output.line()), SIGINT)
-    same(puppet.signals(), [])
+    expect(int(puppet.output.line()), SIGINT)
+    expect(puppet.signals(), [])
     puppet.finish()
 
 
@@ -309,7 +310,7 @@ def ctrl_c():
     shell.start(f"{ECHO}; went_on=yes")
     echoes(shell)
     shell.press(CTRL_C)
-    until(lambda: os.tcgetpgrp(shell.fd) == shell.process.pid, "the shell has the terminal")
+    wait_for(lambda: os.tcgetpgrp(shell.fd) == shell.process.pid, "the shell has the terminal")
     shell.check("$? $went_on", "130 ")
 
 
@@ -419,23 +420,23 @@ def daemon_works(daemon):
         go.write("\n")
     await_death(daemon)
     with open("file") as file:
-        same(file.read(), "new\n")
+        expect(file.read(), "new\n")
     assert not os.path.exists("go")
 
 
 def daemon_outlives_the_command():
     job, daemon = start_daemon()
     job.process.stdin.close()
-    same(job.next_change(), ("exited", 7))
-    same(job.output.rest(), "")
+    expect(job.next_change(), ("exited", 7))
+    expect(job.output.rest(), "")
     daemon_works(daemon)
 
 
 def daemon_outlives_the_group():
     job, daemon = start_daemon()
     os.killpg(job.pid, SIGKILL)
-    same(job.next_change(), ("killed", SIGKILL))
-    same(job.output.rest(), "")
+    expect(job.next_change(), ("killed", SIGKILL))
+    expect(job.output.rest(), "")
     daemon_works(daemon)
 
 
@@ -454,15 +455,15 @@ def nothing_is_left():
         puppet = Puppet()
         helpers = helpers_of(puppet)
         puppet.finish()
-        same([stat(pid) for pid in helpers], [None, None])
+        expect([stat(pid) for pid in helpers], [None, None])
 
 
 def orphans_are_reaped():
     job = Job("sh", "-c", "(true & echo $!); read x; exit 7")
     orphan = int(job.output.line())
-    until(lambda: stat(orphan) is None, "the orphan is reaped")
+    wait_for(lambda: stat(orphan) is None, "the orphan is reaped")
     job.process.stdin.close()
-    same(job.next_change(), ("exited", 7))
+    expect(job.next_change(), ("exited", 7))
 
 
 def helpers_killed():
@@ -473,12 +474,12 @@ def helpers_killed():
             os.kill(helpers[victim], SIGKILL)
             await_death(helpers[victim])
         os.kill(puppet.pid, SIGTERM)
-        same(puppet.signals(), [SIGTERM])
+        expect(puppet.signals(), [SIGTERM])
         for number in SIGTSTP, SIGSTOP:
             os.kill(puppet.command, number)
-            same(puppet.next_change(), ("stopped", number))
+            expect(puppet.next_change(), ("stopped", number))
             os.kill(puppet.pid, SIGCONT)
-            same(puppet.signals(), [])
+            expect(puppet.signals(), [])
         puppet.finish()
 
 
@@ -494,13 +495,13 @@ def front_killed_after_a_helper():
 
 def process_one():
     wrapper[:0] = ["unshare", "--map-current-user", "--pid", "--fork", "--mount-proc"]
-    same(Job("sh", "-c", "(true &); exit 7").next_change(), ("exited", 7))
-    same(Job("sh", "-c", "kill -TERM $$").next_change(), ("exited", 128 + SIGTERM))
+    expect(Job("sh", "-c", "(true &); exit 7").next_change(), ("exited", 7))
+    expect(Job("sh", "-c", "kill -TERM $$").next_change(), ("exited", 128 + SIGTERM))
     job = Job("sh", "-c", "trap 'exit 9' TERM; sleep 1000 & echo ready; wait")
     job.output.line()
     first = subprocess.run(["pgrep", "-P", str(job.pid)], capture_output=True, check=True).stdout
     os.kill(int(first), SIGTERM)
-    same(job.next_change(), ("exited", 9))
+    expect(job.next_change(), ("exited", 9))
 
 
 wrapper += sys.argv[2:]

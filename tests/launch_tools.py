@@ -10,28 +10,15 @@ import struct
 import subprocess
 import sys
 import termios
-import time
 
-PATIENCE = 30
+from checks import PATIENCE, expect, wait_for
+
 PUPPET = [sys.executable, "-IS", os.path.join(os.path.dirname(__file__), "launch_puppet.py")]
 # Pending signals are taken lowest first, so this one arrives after all that were sent before it.
 LAST = signal.SIGRTMAX
 
 # The words that go before every command: none, or `belay run --`.
 wrapper = []
-
-
-def same(actual, expected):
-    assert actual == expected, f"expected {expected!r}, got {actual!r}"
-
-
-def until(condition, what):
-    """For the few changes that no descriptor announces."""
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.002)
-    return result
 
 
 def stat(pid):
@@ -52,7 +39,7 @@ def parent(pid):
 
 
 def await_state(pid, states):
-    until(lambda: state(pid) in states, f"process {pid} is in state {states}")
+    wait_for(lambda: state(pid) in states, f"process {pid} is in state {states}")
 
 
 def await_death(pid):
@@ -101,7 +88,7 @@ class Job:
             pid, status = os.waitpid(self.pid, os.WUNTRACED | os.WNOHANG)
             return pid and [status]
 
-        [status] = until(changed, "the job stops or ends")
+        [status] = wait_for(changed, "the job stops or ends")
         if os.WIFSTOPPED(status):
             return "stopped", os.WSTOPSIG(status)
         self.process.returncode = os.waitstatus_to_exitcode(status)
@@ -126,7 +113,7 @@ class Puppet(Job):
 
     def finish(self):
         self.send("os._exit(7)")
-        same(self.next_change(), ("exited", 7))
+        expect(self.next_change(), ("exited", 7))
 
 
 def open_terminal():
@@ -174,4 +161,4 @@ class Shell(Stream):
         return self.expect("<=(.*)>\r\n")[1]
 
     def check(self, words, expected):
-        same(self.ask(words), str(expected))
+        expect(self.ask(words), str(expected))

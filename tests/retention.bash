@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
 # What the suites of retention and of the desktop's trash share.
+# shellcheck source=tests/trash.bash
+. "$TESTS/trash.bash"
 
 # limits KEY=VALUE...: the whole of belay.ini. min_free is 0 unless it is given.
 limits() {
@@ -8,10 +10,6 @@ limits() {
 	# faketime makes and removes files of its own there.
 	printf '%s\n' '[trash]' exclude=/dev/shm "$@" >"$XDG_CONFIG_HOME/belay/belay.ini"
 	[[ $EUID != 0 ]] || chown -R "$TEST_UID:$TEST_GID" "$XDG_CONFIG_HOME"
-}
-
-store() {
-	echo "$XDG_DATA_HOME/belay/trash"
 }
 
 # user COMMAND...: as the owner of the scratch folder, in any suite.
@@ -43,12 +41,7 @@ holds() {
 }
 
 last_op() {
-	user belay log --all --limit 1 --json 2>/dev/null | field '[0]["id"]'
-}
-
-# field SUBSCRIPTS: of the JSON on standard input.
-field() {
-	python3 -IS -c "import json, sys; print(json.load(sys.stdin)$1)"
+	user belay log --all --limit 1 --json 2>/dev/null | field 'j[0]["id"]'
 }
 
 # eventually COMMAND...: it succeeds before the test's time is up.

@@ -111,7 +111,7 @@ os.unlink("b")'
 	op=$(last_op)
 	belay undo --yes
 	limits max_size=100K
-	assert_equal "$(belay trash gc --json | field '["usage"]["state"]')" within
+	assert_equal "$(belay trash gc --json | field 'j["usage"]["state"]')" within
 	belay show "$op"
 	at +25h belay trash gc
 	refute belay show "$op"
@@ -126,9 +126,9 @@ os.unlink("b")'
 	before=$(snapshot "$(store)")
 	run -0 belay trash gc --dry-run
 	assert_matches "$output" "retention_days +$PWD/old.Would evict 1 operation"
-	planned=$(belay trash gc --dry-run --json | field '["evicted"]')
+	planned=$(belay trash gc --dry-run --json | field 'j["evicted"]')
 	assert_snapshot "$before" "$(store)"
-	assert_equal "$(belay trash gc --json | field '["evicted"]')" "$planned"
+	assert_equal "$(belay trash gc --json | field 'j["evicted"]')" "$planned"
 	assert_equal "$(held)" new
 }
 

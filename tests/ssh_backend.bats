@@ -39,10 +39,6 @@ fails() {
 		assert_lacks "$output" 127.0.0.1 && assert_lacks "$output" "$SSH_ROOT"
 }
 
-until_true() {
-	until "$@"; do sleep 0.02; done
-}
-
 # is_gone FILE: none of the processes that it lists is alive.
 is_gone() {
 	[[ -s $1 ]] && ! ps -o stat= -p "$(xargs <"$1")" | grep -qv Z

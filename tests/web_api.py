@@ -5,8 +5,9 @@ import json
 import os
 import subprocess
 
-from web_tools import (HOSTILE_NAMES, Server, configure, expect, fill, guarded, log, main, read,
-                       repeat_only_operation, wait_for, write)
+from checks import expect, wait_for
+from web_tools import (HOSTILE_NAMES, Server, configure, fill, guarded, log, main, read,
+                       repeat_only_operation, write)
 
 # The shim moves a tree with one rename; the system's rm takes it file by file.
 REMOVERS = {"whole": "rm -rf", "piecewise": "/bin/rm -rf"}

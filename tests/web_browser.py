@@ -8,7 +8,7 @@ import re
 import shutil
 import subprocess
 
-from web_tools import expect, wait_for
+from checks import expect, wait_for
 
 BACKSPACE, TAB, ENTER, ESCAPE = "\ue003", "\ue004", "\ue007", "\ue00c"
 HOME, LEFT, RIGHT, DOWN, DELETE = "\ue011", "\ue012", "\ue014", "\ue015", "\ue017"

@@ -5,8 +5,9 @@ import os
 import shutil
 
 from web_browser import BACKSPACE, DELETE, DOWN, ENTER, ESCAPE, HOME, LEFT, RIGHT, TAB, Browser
-from web_tools import (HOSTILE_NAMES, Server, expect, fill, guarded, log, main, read,
-                       repeat_only_operation, wait_for, write)
+from checks import expect, wait_for
+from web_tools import (HOSTILE_NAMES, Server, fill, guarded, log, main, read, repeat_only_operation,
+                       write)
 
 MARKUP = "</pre><img src=x onerror=alert(1)><script>alert(1)</script>"
 SHOWN_NAMES = [

@@ -7,7 +7,8 @@ import subprocess
 import time
 
 from web_browser import DOWN, ENTER, ESCAPE, RIGHT, TAB, Browser
-from web_tools import Server, expect, guarded, log, main, read, wait_for, write
+from checks import expect, wait_for
+from web_tools import Server, guarded, log, main, read, write
 
 PENDING, REFUSED = 75, 77
 HOSTILE = "fds://lab/<img src=x>"

@@ -10,8 +10,9 @@ import re
 import subprocess
 import sys
 import termios
-import time
 import urllib.parse
+
+from checks import expect
 
 HOSTILE_NAMES = [
     b"<img src=x onerror=alert(1)>.txt",
@@ -22,18 +23,6 @@ HOSTILE_NAMES = [
     b"latin1 \xe9\xff",
     b"-" + b"n" * 254,
 ]
-
-
-def expect(actual, expected):
-    assert actual == expected, f"expected {expected!r}, got {actual!r}"
-
-
-def wait_for(probe, what):
-    deadline = time.monotonic() + 20
-    while not (found := probe()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.03)
-    return found
 
 
 def write(path, data=b"text\n"):
