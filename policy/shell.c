@@ -5,7 +5,7 @@
 
 #include "common/array.h"
 #include "common/text.h"
-#include "policy/lines.h"
+#include "policy/config/lines.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 // Input: a .env or a credentials.yaml, in which KEY is looked up. It also serves as a value.
 #include "tests/fuzz/fuzz.h"
 
-#include "policy/secrets.h"
+#include "policy/credentials/secrets.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // wordexp would expand variables, tildes and wildcards.
-#include "policy/value.h"
+#include "policy/config/value.h"
 
 #include "common/text.h"
 

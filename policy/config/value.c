@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "policy/value.h"
+#include "policy/config/value.h"
 
 #include "common/text.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "policy/section.h"
+#include "policy/config/section.h"
 
 #include "common/text.h"
-#include "policy/references.h"
-#include "policy/value.h"
+#include "policy/config/references.h"
+#include "policy/config/value.h"
 
 #include <strings.h>
 

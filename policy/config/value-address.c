@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Where a server is. All of this ends up in URLs and headers, so little is allowed.
-#include "policy/value.h"
+#include "policy/config/value.h"
 
 #include "common/text.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Paths and patterns. What a shell or a .gitignore would read another way is refused: taken
 // literally, it would name some other file without a word.
-#include "policy/value.h"
+#include "policy/config/value.h"
 
 #include "common/path.h"
 

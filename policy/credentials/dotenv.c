@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 // .env has no standard, and a project's is written for other programs. So other variables are only
 // stepped over, and the one that is wanted is refused where those programs would disagree on it.
-#include "policy/secrets.h"
+#include "policy/credentials/secrets.h"
 
 #include "common/text.h"
-#include "policy/lines.h"
+#include "policy/config/lines.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #define BELAY_REFERENCES_H
 
 #include "policy/config.h"
-#include "policy/lines.h"
+#include "policy/config/lines.h"
 
 // If the key ends in _ref, checks its value and adds it to the list. A faulty line that still shows
 // which variable was meant adds that one.

@@ -3,7 +3,7 @@
 #ifndef BELAY_TRUSTED_H
 #define BELAY_TRUSTED_H
 
-#include "policy/problem.h"
+#include "policy/config/problem.h"
 
 #include <stddef.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "policy/trusted.h"
+#include "policy/config/trusted.h"
 
 #include "common/shown.h"
 #include "common/sys.h"

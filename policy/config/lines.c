@@ -3,7 +3,7 @@
 // at 199 bytes, join an indented line to the one above, and cut section names at 49 bytes; the
 // switches for these exist only in Debian's build. So it gets the start of one line at a time, and
 // values and headings are taken from the full line.
-#include "policy/lines.h"
+#include "policy/config/lines.h"
 
 #include "common/text.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "policy/section.h"
+#include "policy/config/section.h"
 
-#include "policy/value.h"
+#include "policy/config/value.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 // [s3 NAME], [fds NAME] and [ftp NAME].
-#include "policy/section.h"
+#include "policy/config/section.h"
 
 #include "common/array.h"
+#include "policy/config/value.h"
 #include "policy/rules.h"
-#include "policy/value.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "policy/secrets.h"
+#include "policy/credentials/secrets.h"
 
 #include "common/text.h"
 

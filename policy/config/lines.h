@@ -3,7 +3,7 @@
 #ifndef BELAY_LINES_H
 #define BELAY_LINES_H
 
-#include "policy/problem.h"
+#include "policy/config/problem.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -3,9 +3,9 @@
 // goes on, since the trash's settings and the names of credentials may still be to come.
 #include "policy/config.h"
 
-#include "policy/references.h"
-#include "policy/section.h"
-#include "policy/trusted.h"
+#include "policy/config/references.h"
+#include "policy/config/section.h"
+#include "policy/config/trusted.h"
 
 #include <ctype.h>
 #include <stdlib.h>

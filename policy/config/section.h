@@ -6,7 +6,7 @@
 
 #include "common/map.h"
 #include "policy/config.h"
-#include "policy/lines.h"
+#include "policy/config/lines.h"
 
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)

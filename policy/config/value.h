@@ -5,7 +5,7 @@
 #define BELAY_VALUE_H
 
 #include "policy/config.h"
-#include "policy/lines.h"
+#include "policy/config/lines.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "policy/section.h"
+#include "policy/config/section.h"
 
-#include "policy/value.h"
+#include "policy/config/value.h"
 
 #define MOST_SECONDS UINT64_C(86400)
 

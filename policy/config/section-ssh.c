@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 // [ssh ALIAS].
-#include "policy/section.h"
+#include "policy/config/section.h"
 
 #include "common/array.h"
 #include "common/text.h"
+#include "policy/config/value.h"
 #include "policy/shell.h"
-#include "policy/value.h"
 
 #include <ctype.h>
 #include <stdlib.h>

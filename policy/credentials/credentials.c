@@ -3,8 +3,8 @@
 
 #include "common/shown.h"
 #include "common/text.h"
-#include "policy/secrets.h"
-#include "policy/trusted.h"
+#include "policy/config/trusted.h"
+#include "policy/credentials/secrets.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "policy/references.h"
+#include "policy/config/references.h"
 
 #include "policy/credentials.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // A prefix that matches nothing makes a deny rule useless without a word, so whatever reads like
 // something other than plain bytes is refused. Single quotes vouch for it.
-#include "policy/value.h"
+#include "policy/config/value.h"
 
 #include "common/text.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "policy/problem.h"
+#include "policy/config/problem.h"
 
 #include "common/shown.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "policy/section.h"
+#include "policy/config/section.h"
 
 #include "common/array.h"
 #include "common/shown.h"
-#include "policy/value.h"
+#include "policy/config/value.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #ifndef BELAY_SECRETS_H
 #define BELAY_SECRETS_H
 
-#include "policy/problem.h"
+#include "policy/config/problem.h"
 
 #include <stddef.h>
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 // [root ALIAS:NAME].
+#include "policy/config/section.h"
 #include "policy/roots.h"
-#include "policy/section.h"
 
 #include "common/array.h"
 #include "common/text.h"
-#include "policy/value.h"
+#include "policy/config/value.h"
 
 #include <ctype.h>
 #include <limits.h>
