@@ -13,9 +13,8 @@ noinst_LIBRARIES =
 pkglibexec_PROGRAMS =
 check_PROGRAMS =
 CLEANFILES = layout.h
-EXTRA_DIST = LICENSE CHANGELOG.md .clang-format .clang-tidy \
-	docs/agents.md docs/architecture.md docs/remote.md docs/retention.md docs/web.png \
-	scripts/lint scripts/lint-includes scripts/setup.bash scripts/test scripts/try
+EXTRA_DIST = LICENSE CHANGELOG.md .ci/run .clang-format .clang-tidy .gitignore \
+	$(wildcard $(srcdir)/docs/* $(srcdir)/scripts/*)
 
 include common/local.mk
 include backends/trash/local.mk
@@ -47,6 +46,19 @@ PRINT_LAYOUT = printf '\043define %s "%s"\n' BINDIR '$(bindir)' PRELOADDIR '$(pr
 layout.h: FORCE
 	@$(PRINT_LAYOUT) | cmp -s - $@ || $(PRINT_LAYOUT) >$@
 FORCE:
+
+uninstall-hook:
+	@for folder in "$(DESTDIR)$(pkglibexecdir)" "$(DESTDIR)$(pkglibdir)"; do \
+		test ! -d "$$folder" || find "$$folder" -depth -type d -empty -delete || exit; \
+	done
+
+# From a checkout, the tarball must hold every tracked file.
+dist-hook:
+	@test ! -e $(srcdir)/.git || { \
+		tracked=$$(git -C $(srcdir) -c core.quotePath=false ls-files) || exit; \
+		printf '%s\n' "$$tracked" | while IFS= read -r file; do \
+			test -e "$(distdir)/$$file" || echo "$$file is tracked, but in no list of a local.mk"; \
+		done | { ! grep . >&2; }; }
 
 # For clang-tidy, which scripts/lint runs from the source tree.
 print-lint-flags:

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: MIT
+# Needs the remote half, most of whose readers it replays.
 load helpers
 
 @test "every fuzz target passes its seeds, and the inputs that once failed" {
