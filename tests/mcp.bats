@@ -282,6 +282,11 @@ refused() {
 	assert_equal "${words[*]: -4}" "$PREFIX/bin/belay mcp --config $odd"
 	assert_equal "$(belay setup dsh --config "$odd" | sed -n 's/^ *args: //p' | field 'j[2]')" "$odd"
 	assert_equal "$(belay setup codex | sed -n 's/^command = //p' | field j)" "$PREFIX/bin/belay"
+	local client
+	for client in claude codex dsh; do
+		eval "words=($(belay setup $client --config "$odd" | grep -F ' run --config '))"
+		assert_equal "${words[*]:0:6}" "$PREFIX/bin/belay run --config $odd -- $client"
+	done
 	run -2 belay setup emacs
 }
 
