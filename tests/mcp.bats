@@ -290,6 +290,12 @@ refused() {
 	run -2 belay setup emacs
 }
 
+@test "setup names the file that the client really reads" {
+	assert_contains "$(belay setup codex)" ' ~/.codex/config.toml'
+	assert_contains "$(CODEX_HOME=/moved belay setup codex)" ' /moved/config.toml'
+	assert_contains "$(DSH_HOME=/moved belay setup dsh)" ' /moved/cordis.patch.yml'
+}
+
 @test "a server that gets only the variables that Codex is told to pass on reaches the broker" {
 	local kept
 	# shellcheck disable=SC2016 # The inner shell expands them.

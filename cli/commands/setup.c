@@ -101,6 +101,14 @@ static void print_start(const struct names *names, const char *agent)
 	     "`belay web`. `belay setup policy` begins the list of what it may reach.");
 }
 
+// A client's own folder, which a variable may move.
+static const char *home_of(const char *variable, const char *usual)
+{
+	const char *moved = getenv(variable);
+
+	return moved && *moved ? shown(moved) : usual;
+}
+
 static void print_claude(const struct names *names)
 {
 	fputs("1. Register the server with Claude Code, once:\n\n"
@@ -114,8 +122,9 @@ static void print_claude(const struct names *names)
 // Codex starts a server with only a few variables, and without BELAY_RUN it cannot find its run.
 static void print_codex(const struct names *names)
 {
-	puts("1. Register the server with Codex, once. Add to ~/.codex/config.toml:\n\n"
-	     "[mcp_servers.belay]");
+	printf("1. Register the server with Codex, once. Add to %s/config.toml:\n\n"
+	       "[mcp_servers.belay]\n",
+	       home_of("CODEX_HOME", "~/.codex"));
 	print_setting("command = ", cJSON_CreateString(names->program));
 	print_setting("args = ", server_arguments(names));
 	puts("env_vars = [\"" SETTINGS_VARIABLE
@@ -126,14 +135,15 @@ static void print_codex(const struct names *names)
 
 static void print_dsh(const struct names *names)
 {
-	puts("1. Register the server with DeepSeek Harness, once. Add to ~/.dsh/cordis.patch.yml,\n"
-	     "   in place of [] if that is all it holds:\n\n"
-	     "- insert:\n"
-	     "    - id: mcp-belay\n"
-	     "      name: '@deepseek-ai/dsh-mcp-client'\n"
-	     "      config:\n"
-	     "        serverName: belay\n"
-	     "        transport: stdio");
+	printf("1. Register the server with DeepSeek Harness, once. Add to %s/cordis.patch.yml,\n"
+	       "   in place of [] if that is all it holds:\n\n"
+	       "- insert:\n"
+	       "    - id: mcp-belay\n"
+	       "      name: '@deepseek-ai/dsh-mcp-client'\n"
+	       "      config:\n"
+	       "        serverName: belay\n"
+	       "        transport: stdio\n",
+	       home_of("DSH_HOME", "~/.dsh"));
 	print_setting("        command: ", cJSON_CreateString(names->program));
 	print_setting("        args: ", server_arguments(names));
 	puts("        toolCallTimeoutMs: 600000");
