@@ -18,4 +18,7 @@ libbelay_so_CPPFLAGS = $(AM_CPPFLAGS) -DBELAY_PRELOAD
 # libc declares paths non-null, yet programs pass NULL and must get the kernel's EFAULT.
 libbelay_so_CFLAGS = $(BASE_CFLAGS) -fPIC $(SANITIZE_LIBRARY) \
 	-fno-delete-null-pointer-checks -fno-sanitize=nonnull-attribute
-libbelay_so_LDFLAGS = $(HARDENING_LDFLAGS) -shared -Wl,-z,defs -Wl,--wrap=syscall
+# Every program pays for each mapping and each written page, so there are two and one. RELRO would
+# add one of each, and guard little: the table of the next functions is writable in any case.
+libbelay_so_LDFLAGS = $(HARDENING_LDFLAGS) -shared -nostartfiles -Wl,-z,defs -Wl,--wrap=syscall \
+	-Wl,-z,noseparate-code -Wl,-z,norelro -Wl,-z,nodelete

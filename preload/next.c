@@ -8,9 +8,12 @@
 #include <pthread.h>
 
 #define NEXT_NAME(name) #name,
-static const char *const names[] = { NEXT_FUNCTIONS(NEXT_NAME) };
+static const char names[][32] = { NEXT_FUNCTIONS(NEXT_NAME) };
 
-static _Atomic(any_function) found[NEXT_COUNT];
+static _Atomic(any_function) found[NEXT_COUNT] START_UP_PAGE;
+
+// pthread_atfork wants this from the start-up files, which the library goes without.
+void *const __dso_handle = NULL;
 
 static long fail_with_number(void)
 {
@@ -57,7 +60,7 @@ static void join_before_fork(void)
 // Everything is looked up now, because dlsym has no place in a signal handler.
 __attribute__((constructor)) void next_start(void)
 {
-	static atomic_bool started;
+	static atomic_bool started START_UP_PAGE;
 	Dl_info self = { .dli_fname = LIBRARY_NAME };
 	int saved;
 

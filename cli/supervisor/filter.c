@@ -67,7 +67,7 @@ static int add_rules(scmp_filter_ctx filter)
 		seccomp_rule_add(filter, SCMP_ACT_ERRNO(SYS_PROBE_ERRNO), SCMP_SYS(faccessat), 1,
 				 SCMP_CMP(MARK_ARGUMENT, SCMP_CMP_EQ, SYS_MARK_PROBE, 0));
 
-	for (const struct syscall_form *form = syscall_forms; form->name && !failed; form++)
+	for (const struct syscall_form *form = syscall_forms; *form->name && !failed; form++)
 		failed = form->number < FIRST_COMMON_CALL && add_trap(filter, form);
 	return failed;
 }
@@ -96,7 +96,7 @@ static int compile(struct sock_fprog *program)
 	int fd = memfd_create("filter", MFD_CLOEXEC);
 	ssize_t size = -1;
 
-	for (const struct syscall_form *form = syscall_forms; form->name; form++)
+	for (const struct syscall_form *form = syscall_forms; *form->name; form++)
 		if (form->number >= FIRST_COMMON_CALL)
 			add_common_trap(program, form->number);
 	errno = EINVAL;
@@ -163,7 +163,7 @@ const struct syscall_form *filter_form_of(const struct seccomp_data *data)
 
 	if (architecture == seccomp_arch_native() || number >= FIRST_COMMON_CALL)
 		return syscall_form_of(number);
-	for (const struct syscall_form *form = syscall_forms; form->name; form++)
+	for (const struct syscall_form *form = syscall_forms; *form->name; form++)
 		if (seccomp_syscall_resolve_name_arch(architecture, form->name) == data->nr)
 			return form;
 	return NULL;

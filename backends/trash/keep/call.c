@@ -282,7 +282,10 @@ static void note_created(const struct author *author, const struct call *call, i
 {
 	struct statx status;
 
-	if (sys_stat(fd < 0 ? call->dirfd : fd, fd < 0 ? call->path : "", &status) < 0)
+	// Once asked for its times, a file must be stamped afresh at the next write.
+	if (SYS(statx, fd < 0 ? call->dirfd : fd, (long)(fd < 0 ? call->path : ""),
+		AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH, STATX_INO | STATX_BTIME | STATX_SIZE,
+		(long)&status) < 0)
 		return;
 	// Without O_EXCL, someone else may have made it since call_matters looked.
 	if (is_exclusive(call) || status.stx_size == 0)

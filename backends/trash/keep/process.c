@@ -19,9 +19,11 @@
 // A run's settings, and the variable that they came from.
 struct membership {
 	struct settings settings;
-	char assignment[sizeof(ASSIGNMENT) + SETTINGS_SIZE];
-	char storage[SETTINGS_SIZE];
+	char *assignment; // followed by as much room again, for the strings of `settings`
 };
+
+#define USUAL_ROOM 1792
+#define MOST_ROOM (2 * (sizeof(ASSIGNMENT) + SETTINGS_SIZE))
 
 static struct {
 	atomic_flag started;
@@ -31,23 +33,28 @@ static struct {
 	atomic_bool was_turned_down; // by the belay program, which has said why
 	atomic_bool may_hold_locks;
 	struct statx first_stderr;
-	// By pid, so that a vfork child leaves its parent's alone.
-	struct author authors[AUTHOR_SLOTS + 1];
 	struct membership inherited;
-	char homes[3][PATH_MAX];
-} process = { .started = ATOMIC_FLAG_INIT };
+	char usual_room[USUAL_ROOM];
+} process START_UP_PAGE = { .started = ATOMIC_FLAG_INIT };
+
+static char most_room[MOST_ROOM];
+// By pid, so that a vfork child leaves its parent's alone.
+static struct author authors[AUTHOR_SLOTS + 1];
+static char homes[3][PATH_MAX];
 
 static const char *const home_variables[] = { "HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME" };
 
 static int decode(struct membership *membership)
 {
-	return settings_decode(&membership->settings, membership->assignment + strlen(ASSIGNMENT),
-			       membership->storage);
+	const char *assignment = membership->assignment;
+
+	return settings_decode(&membership->settings, assignment + strlen(ASSIGNMENT),
+			       membership->assignment + strlen(assignment) + 1);
 }
 
 static struct author *author_for(pid_t pid, const struct settings *settings)
 {
-	struct author *author = &process.authors[(size_t)pid % AUTHOR_SLOTS];
+	struct author *author = &authors[(size_t)pid % AUTHOR_SLOTS];
 
 	if (author->pid != pid && (author[1].pid == pid || author->pid == SYS(getppid, 0)))
 		author++;
@@ -102,21 +109,29 @@ static bool assign(struct text assignment, const char *name, const char *value)
 	return value && !assignment.overflowed;
 }
 
+static bool inherit(const char *settings)
+{
+	bool usual = settings && 2 * (sizeof(ASSIGNMENT) + strlen(settings)) <= USUAL_ROOM;
+	struct membership *inherited = &process.inherited;
+
+	inherited->assignment = usual ? process.usual_room : most_room;
+	return assign(text_over(inherited->assignment, (usual ? USUAL_ROOM : MOST_ROOM) / 2),
+		      SETTINGS_VARIABLE, settings) &&
+	       decode(inherited) == 0;
+}
+
 static void read_origin(const struct origin *origin)
 {
-	struct membership *inherited = &process.inherited;
 	const char *handover = variable(origin, HANDOVER_VARIABLE);
 
-	if (assign(TEXT_OVER(inherited->assignment), SETTINGS_VARIABLE,
-		   variable(origin, SETTINGS_VARIABLE)) &&
-	    decode(inherited) == 0) {
-		process.membership = inherited;
+	if (inherit(variable(origin, SETTINGS_VARIABLE))) {
+		process.membership = &process.inherited;
 		if (handover)
 			take_over(handover);
 		return;
 	}
 	for (size_t i = 0; i < COUNT_OF(home_variables); i++)
-		assign(TEXT_OVER(process.homes[i]), home_variables[i],
+		assign(TEXT_OVER(homes[i]), home_variables[i],
 		       variable(origin, home_variables[i]));
 }
 
@@ -176,7 +191,7 @@ static int find_program(struct text *program)
 static int ask_for_settings(void *context)
 {
 	const char *argv[] = { "belay", "env", "--settings", NULL };
-	const char *envp[] = { process.homes[0], process.homes[1], process.homes[2], NULL };
+	const char *envp[] = { homes[0], homes[1], homes[2], NULL };
 	struct membership *membership = context;
 	char buffer[PATH_MAX], *answer = stpcpy(membership->assignment, ASSIGNMENT);
 	const char *end = membership->assignment + SETTINGS_SIZE;
@@ -205,17 +220,18 @@ static int ask_for_settings(void *context)
 
 static void start_run(void)
 {
-	struct membership *first = NULL,
-			  *membership = mmap(NULL, sizeof(*membership), PROT_READ | PROT_WRITE,
-					     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	const size_t size = sizeof(struct membership) + MOST_ROOM;
+	struct membership *first = NULL, *membership = mmap(NULL, size, PROT_READ | PROT_WRITE,
+							    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
 	if (membership == MAP_FAILED)
 		return;
+	membership->assignment = (char *)(membership + 1);
 	if (aside(ask_for_settings, membership) < 0)
 		process.was_turned_down = errno == EINVAL;
 	else if (atomic_compare_exchange_strong(&process.membership, &first, membership))
 		return;
-	munmap(membership, sizeof(*membership));
+	munmap(membership, size);
 }
 
 static struct membership *membership(void)

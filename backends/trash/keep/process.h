@@ -6,6 +6,10 @@
 #include "backends/trash/keep/journal.h"
 #include "common/installed.h"
 
+// For all that is written as a program starts. It shares the page that the loader has written
+// anyway; each further page would cost every start of every program about 1%.
+#define START_UP_PAGE __attribute__((section(".data")))
+
 // Notes what the environment says, before the program can change it. `path` is where the caller
 // was loaded from. Only the first call counts.
 void process_start(enum part self, const char *path);

@@ -78,7 +78,7 @@ static bool take_list(char **rest, const char **list)
 	return false;
 }
 
-int settings_decode(struct settings *settings, const char *encoded, char storage[SETTINGS_SIZE])
+int settings_decode(struct settings *settings, const char *encoded, char *storage)
 {
 	struct text copy = text_over(storage, SETTINGS_SIZE);
 	char *rest = storage;

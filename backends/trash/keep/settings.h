@@ -34,8 +34,9 @@ struct settings {
 };
 
 void settings_encode(const struct settings *settings, struct text *out);
-// The strings of the result live in `storage`. Fails with EINVAL.
-int settings_decode(struct settings *settings, const char *encoded, char storage[SETTINGS_SIZE]);
+// The strings of the result live in `storage`, which has room for `encoded` or for SETTINGS_SIZE
+// bytes. Fails with EINVAL.
+int settings_decode(struct settings *settings, const char *encoded, char *storage);
 
 // Tells this process's "/" from that of a sandbox or a chroot, where paths mean other things.
 uint64_t settings_view(void);

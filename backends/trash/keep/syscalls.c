@@ -46,13 +46,13 @@ const struct syscall_form syscall_forms[] = {
 	{ CALL(fchmodat2),       CALL_CHMOD,  1, 2, 0, 0, 3, 0, STYLE_AT_FLAGS },
 	{ OLD_CALL(chmod),       CALL_CHMOD,  0, 1, 0, 0, 2, 0, STYLE_PLAIN },
 	{ CALL(fchmod),          CALL_CHMOD,  1, 0, 0, 0, 2, 0, STYLE_BY_FD },
-	{ 0 },
+	{ .name = "" },
 };
 // clang-format on
 
 const struct syscall_form *syscall_form_of(long number)
 {
-	for (const struct syscall_form *form = syscall_forms; form->name && number >= 0; form++)
+	for (const struct syscall_form *form = syscall_forms; *form->name && number >= 0; form++)
 		if (form->number == number)
 			return form;
 	return NULL;

@@ -14,7 +14,7 @@ enum syscall_style {
 };
 
 struct syscall_form {
-	const char *name;
+	char name[16];
 	long number; // -1 if only 32-bit programs have it
 	enum call_kind kind;
 	// Which argument each is, counted from 1; 0 if there is none.
@@ -23,7 +23,7 @@ struct syscall_form {
 	enum syscall_style style;
 };
 
-// Ends with a NULL name.
+// Ends with an empty name.
 extern const struct syscall_form syscall_forms[];
 
 const struct syscall_form *syscall_form_of(long number);
