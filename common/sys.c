@@ -14,13 +14,36 @@
 
 #define STATX_WANTED (STATX_BASIC_STATS | STATX_BTIME | STATX_MNT_ID)
 
+// A mark left in its register would ride along on the program's next system call.
+#ifdef __x86_64__
+
+#define HIGHEST_ERRNO 4095
+
+// The way through libc is four calls deep, and after a system call each return is mispredicted.
+long sys_marked(enum sys_mark mark, long number, const long args[5])
+{
+	register long fourth __asm__("r10") = args[3], fifth __asm__("r8") = args[4];
+	register long sixth __asm__("r9") = mark;
+	long result = number;
+
+	__asm__ volatile("syscall; xor %1, %1"
+			 : "+a"(result), "+r"(sixth)
+			 : "D"(args[0]), "S"(args[1]), "d"(args[2]), "r"(fourth), "r"(fifth)
+			 : "rcx", "r11", "cc", "memory");
+	if (result >= 0 || result < -HIGHEST_ERRNO)
+		return result;
+	errno = (int)-result;
+	return -1;
+}
+
+#else
+
 static void take_six(long a, long b, long c, long d, long e, long f)
 {
 	(void)a, (void)b, (void)c, (void)d, (void)e, (void)f;
 }
 
-// A mark left in its register would ride along on the program's next system call. A call that
-// the compiler cannot see through overwrites all six.
+// A call that the compiler cannot see through overwrites all six.
 static void (*const volatile clear_registers)(long, long, long, long, long, long) = take_six;
 
 long sys_marked(enum sys_mark mark, long number, const long args[5])
@@ -31,6 +54,8 @@ long sys_marked(enum sys_mark mark, long number, const long args[5])
 	return result;
 }
 
+#endif
+
 bool sys_supervised(void)
 {
 	int saved = errno;
@@ -39,6 +64,16 @@ bool sys_supervised(void)
 
 	errno = saved;
 	return answered;
+}
+
+bool sys_can_read(const void *address)
+{
+	int saved = errno;
+	// The path is read before the descriptor is found to be bad.
+	bool readable = SYS(faccessat, -1, (long)address, F_OK) == 0 || errno != EFAULT;
+
+	errno = saved;
+	return readable;
 }
 
 int sys_open(int dirfd, const char *path, int flags, mode_t mode)

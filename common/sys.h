@@ -32,6 +32,9 @@ long sys_marked(enum sys_mark mark, long number, const long args[5]);
 // Whether this process runs under the supervisor's filter. Keeps errno.
 bool sys_supervised(void);
 
+// Whether an address that a program has passed can be read without a crash. Keeps errno.
+bool sys_can_read(const void *address);
+
 // Adds O_CLOEXEC.
 int sys_open(int dirfd, const char *path, int flags, mode_t mode);
 // Accepts -1 and keeps errno, for use in clean-up.

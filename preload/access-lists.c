@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Setting an access list sets the mode too, and is how `cp -a` does it.
+#include "common/sys.h"
 #include "preload/files.h"
 #include "preload/next.h"
 
@@ -7,8 +8,7 @@
 
 static int before_setting(int fd, const char *path, const char *name)
 {
-	bool sets_mode =
-		name && files_can_read(name) && strcmp(name, "system.posix_acl_access") == 0;
+	bool sets_mode = name && sys_can_read(name) && strcmp(name, "system.posix_acl_access") == 0;
 
 	return sets_mode ? files_keep_mode(fd, path) : 0;
 }

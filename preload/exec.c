@@ -4,7 +4,6 @@
 
 #include "backends/trash/keep/process.h"
 #include "common/sys.h"
-#include "preload/files.h"
 #include "preload/next.h"
 
 #include <alloca.h>
@@ -44,7 +43,7 @@ static int start(char *const envp[], void *context)
 static int guarded(struct exec exec, char *const envp[])
 {
 	next_start();
-	if (envp && !files_can_read(envp))
+	if (envp && !sys_can_read(envp))
 		return start(envp, &exec);
 	return process_hand_over(envp, HANDOVER_LOCKS, start, &exec);
 }

@@ -51,16 +51,6 @@ static bool appends(int fd)
 	return flags >= 0 && flags & O_APPEND && (flags & O_ACCMODE) != O_RDONLY;
 }
 
-bool files_can_read(const void *address)
-{
-	int saved = errno;
-	// The path is read before the descriptor is found to be bad.
-	bool readable = SYS(faccessat, -1, (long)address, F_OK) == 0 || errno != EFAULT;
-
-	errno = saved;
-	return readable;
-}
-
 // Under RESOLVE_IN_ROOT a path means what only the kernel can say.
 static int keep_in_root(const struct call *call, const struct open_how *how)
 {
@@ -82,7 +72,7 @@ static long guard_openat2(struct call *call, const struct guard_action *action)
 {
 	const struct open_how *how = (const struct open_how *)action->args[2];
 
-	if (how && files_can_read(how) && call_opens_for_change((int)how->flags)) {
+	if (how && sys_can_read(how) && call_opens_for_change((int)how->flags)) {
 		call->flags = (unsigned)how->flags;
 		if (!(how->resolve & RESOLVE_IN_ROOT))
 			return guard_call(call, action);
@@ -97,7 +87,7 @@ static bool changes_descriptor(const struct syscall_form *form, const struct cal
 {
 	if (form->style == STYLE_AT_FLAGS)
 		return args[form->flags] & AT_EMPTY_PATH && call->path &&
-		       files_can_read(call->path) && !*call->path;
+		       sys_can_read(call->path) && !*call->path;
 	return form->style == STYLE_BY_FD && (call->kind == CALL_CHMOD || appends(call->dirfd));
 }
 

@@ -3,7 +3,6 @@
 #ifndef BELAY_FILES_H
 #define BELAY_FILES_H
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 int files_open(int dirfd, const char *path, int flags, mode_t mode);
@@ -16,9 +15,6 @@ int files_keep_if_appending(int fd);
 
 // Records the mode of a file, or with a NULL path that of a descriptor's, ahead of any change.
 int files_keep_mode(int fd, const char *path);
-
-// Whether the kernel can read at an address that the program gave. Keeps errno.
-bool files_can_read(const void *address);
 
 // One of the system calls in syscall_forms.
 long files_syscall(long number, const long args[6]);

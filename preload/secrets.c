@@ -4,7 +4,6 @@
 #include "backends/trash/keep/process.h"
 #include "common/installed.h"
 #include "common/sys.h"
-#include "preload/files.h"
 #include "preload/next.h"
 
 #include <errno.h>
@@ -75,7 +74,7 @@ HOOK int connect(int fd, __CONST_SOCKADDR_ARG address, socklen_t length)
 	struct sockaddr_un local = { 0 };
 	char path[sizeof(local.sun_path) + 1] = "";
 
-	if (hides_anything() && files_can_read((const char *)address.__sockaddr__))
+	if (hides_anything() && sys_can_read((const char *)address.__sockaddr__))
 		memcpy(&local, address.__sockaddr__, MIN(length, sizeof(local)));
 	if (local.sun_family == AF_UNIX)
 		memcpy(path, local.sun_path, sizeof(local.sun_path));

@@ -115,7 +115,7 @@ static int guarded(struct spawn spawn, char *const envp[])
 	if (list && guard_actions((const struct action *)list->__actions, list->__used) < 0)
 		return errno;
 	errno = saved;
-	if (envp && !files_can_read(envp))
+	if (envp && !sys_can_read(envp))
 		return start_spawned(envp, &spawn);
 	return process_hand_over(envp, HANDOVER_RUN, start_spawned, &spawn);
 }

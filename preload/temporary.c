@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The mkstemp family. A temporary is not kept if belay saw it being made, and libc's own way of
 // making one passes no hook.
+#include "common/hash.h"
 #include "common/sys.h"
 #include "preload/files.h"
 #include "preload/next.h"
@@ -12,14 +13,16 @@
 #define PLACEHOLDER "XXXXXX"
 #define PLACEHOLDER_LENGTH (sizeof(PLACEHOLDER) - 1)
 
-static void fill_placeholder(char *placeholder)
+static void fill_placeholder(char *placeholder, int tries)
 {
 	static const char letters[] =
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
-	// O_EXCL makes it safe; early in a boot, the clock is random enough to make it work.
-	uint64_t random = (uint64_t)sys_now();
+	// O_EXCL makes any name safe. As in glibc 2.36, only a name that is taken calls for
+	// entropy.
+	uint64_t random = hash_number((uintptr_t)&tries, (uint64_t)sys_now());
 
-	SYS(getrandom, (long)&random, sizeof(random), GRND_NONBLOCK);
+	if (tries > 0)
+		SYS(getrandom, (long)&random, sizeof(random), GRND_NONBLOCK);
 	for (size_t i = 0; i < PLACEHOLDER_LENGTH; i++, random /= sizeof(letters) - 1)
 		placeholder[i] = letters[random % (sizeof(letters) - 1)];
 }
@@ -36,7 +39,7 @@ static int make_temporary(mode_t type, char *template, int suffix_length, int fl
 	}
 	errno = EEXIST;
 	for (int tries = 0; result < 0 && errno == EEXIST && tries < TMP_MAX; tries++) {
-		fill_placeholder(template + length - tail);
+		fill_placeholder(template + length - tail, tries);
 		if (type == S_IFDIR)
 			result = files_mkdir(AT_FDCWD, template, S_IRWXU);
 		else

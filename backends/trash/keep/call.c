@@ -93,11 +93,23 @@ static bool rename_matters(const struct author *author, const struct call *call)
 	return protect_minds_name(author->settings, path_name(call->to));
 }
 
+// Spares each temporary a look-up. The supervisor needs that look, since it never learns whether
+// the call succeeds. The test starts at the second byte, lest the kernel walk an absolute path.
+static bool only_creates(const struct author *author, const struct call *call)
+{
+	return is_exclusive(call) && !author->foreign && call->path &&
+	       sys_can_read(call->path + 1) &&
+	       !protect_minds_name(author->settings, path_name(call->path));
+}
+
 bool call_matters(const struct author *author, struct call *call)
 {
 	bool creates =
 		call->kind == CALL_CREATE || (call->kind == CALL_OPEN && call->flags & O_CREAT);
 
+	call->existed = false;
+	if (only_creates(author, call))
+		return false;
 	// The kernel is the first to read each path, so that a bad pointer is its to report.
 	call->existed = call->path && sys_stat(call->dirfd, call->path, &call->status) == 0;
 	if (!call->path || (call->existed && !*call->path))
@@ -115,7 +127,7 @@ bool call_matters(const struct author *author, struct call *call)
 	if (call->kind == CALL_UNLINK || call->kind == CALL_RMDIR)
 		return is_kept_type(call->status.stx_mode) &&
 		       freshness(author, &call->status, call->path) != FRESH_YOUNG;
-	if (!call->to || (SYS(faccessat, call->to_dirfd, (long)call->to, 0) < 0 && errno == EFAULT))
+	if (!call->to || !sys_can_read(call->to))
 		return false;
 	return call->kind == CALL_LINK || rename_matters(author, call);
 }

@@ -17,15 +17,22 @@
 static _Atomic uint64_t created[SLOTS];
 static _Atomic uint64_t linked[SLOTS / 16];
 
+// A word at a time, where hash_number takes a byte.
+static uint64_t mix(uint64_t hash, uint64_t number)
+{
+	hash = (hash ^ number) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash ^ hash >> 32;
+}
+
 static uint64_t fingerprint(pid_t pid, const struct statx *status, const char *name)
 {
 	uint64_t hash = hash_of_string(name);
 
-	hash = hash_number(hash_number(hash, sys_device(status)), status->stx_ino);
+	hash = mix(mix(hash, sys_device(status)), status->stx_ino);
 	// Inode numbers are reused at once, so the birth time is part of a file's identity.
 	if (status->stx_mask & STATX_BTIME)
-		hash = hash_number(hash, (uint64_t)sys_nanoseconds(status->stx_btime));
-	return hash_number(hash, (uint64_t)pid) & ~TIME_MASK;
+		hash = mix(hash, (uint64_t)sys_nanoseconds(status->stx_btime));
+	return mix(hash, (uint64_t)pid) & ~TIME_MASK;
 }
 
 static uint64_t this_second(void)

@@ -131,8 +131,7 @@ static void read_origin(const struct origin *origin)
 		return;
 	}
 	for (size_t i = 0; i < COUNT_OF(home_variables); i++)
-		assign(TEXT_OVER(homes[i]), home_variables[i],
-		       variable(origin, home_variables[i]));
+		assign(TEXT_OVER(homes[i]), home_variables[i], variable(origin, home_variables[i]));
 }
 
 // It may have been named from a folder that the program is about to leave.

@@ -1,23 +1,33 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/keep/scratch.h"
 
+#include "common/macros.h"
+
 #include <sys/stat.h>
 
-// belay-trash(5) lists both.
-static const char built_in_folders[] =
-	"node_modules\0__pycache__\0.pytest_cache\0.mypy_cache\0.ruff_cache\0.parcel-cache\0"
-	".deps\0.libs\0autom4te.cache\0CMakeFiles\0conftest.dir\0conf[0-9]*.dir\0"
-	".cache/go-build\0go-build[0-9][0-9][0-9][0-9]*\0.cache/pip\0.cache/ccache\0"
-	".npm/_cacache\0.npm/_logs\0node-compile-cache\0target/debug\0target/release\0"
-	".git/rebase-merge\0.git/rebase-apply\0.git/objects/info\0";
+#define PATTERN_SIZE 32
+// The most names in any of built_in_files.
+#define FILE_PATTERN_DEPTH 3
 
-static const char built_in_files[] =
-	"*.o\0*.lo\0*.pyc\0*.gcda\0*.gcno\0*.tsbuildinfo\0tmp/cc??????.s\0*.*-shm\0db-shm\0"
-	"conftest\0conftest.[!p]*\0conftest[0-9]*\0confdefs.h\0confcache\0conf[0-9]*.file\0conf[0-9]*.exe\0"
-	"conf[0-9]*subs.*\0confinc.*\0confmf.*\0libconftest.a\0a.out\0"
-	"config.log\0config.status\0stamp-h1\0.dirstamp\0"
-	".git/index\0.git/*.lock\0.git/*_HEAD\0.git/AUTO_MERGE\0.git/MERGE_MSG\0"
-	".git/COMMIT_EDITMSG\0.git/gc.pid\0.git/info/refs\0";
+// belay-trash(5) lists both.
+// clang-format off
+static const char built_in_folders[][PATTERN_SIZE] = {
+	"node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache",
+	".parcel-cache", ".deps", ".libs", "autom4te.cache", "CMakeFiles", "conftest.dir",
+	"conf[0-9]*.dir", ".cache/go-build", "go-build[0-9][0-9][0-9][0-9]*", ".cache/pip",
+	".cache/ccache", ".npm/_cacache", ".npm/_logs", "node-compile-cache", "target/debug",
+	"target/release", ".git/rebase-merge", ".git/rebase-apply", ".git/objects/info",
+};
+
+static const char built_in_files[][PATTERN_SIZE] = {
+	"*.o", "*.lo", "*.pyc", "*.gcda", "*.gcno", "*.tsbuildinfo", "tmp/cc??????.s", "*.*-shm",
+	"db-shm", "conftest", "conftest.[!p]*", "conftest[0-9]*", "confdefs.h", "confcache",
+	"conf[0-9]*.file", "conf[0-9]*.exe", "conf[0-9]*subs.*", "confinc.*", "confmf.*",
+	"libconftest.a", "a.out", "config.log", "config.status", "stamp-h1", ".dirstamp",
+	".git/index", ".git/*.lock", ".git/*_HEAD", ".git/AUTO_MERGE", ".git/MERGE_MSG",
+	".git/COMMIT_EDITMSG", ".git/gc.pid", ".git/info/refs",
+};
+// clang-format on
 
 // Matches one character against the start of a pattern. Returns what is left of it, or NULL.
 static const char *match_character(const char *pattern, char c)
@@ -74,28 +84,50 @@ static const char *match(const char *pattern, const char *path)
 	}
 }
 
-static bool matches_from(const struct settings *settings, const char *path, const char *slash,
-			 mode_t mode)
+// Every kept file meets every pattern, and the first letter settles nearly all of them.
+static const char *match_built_in(const char *pattern, const char *path)
 {
-	const char *rest;
+	return *pattern == *path || *pattern == '*' ? match(pattern, path) : NULL;
+}
 
-	FOR_EACH_LISTED (pattern, built_in_folders)
-		if ((rest = match(pattern, slash + 1)) && (*rest || S_ISDIR(mode)))
+static bool is_built_folder(const char *names, mode_t mode)
+{
+	for (size_t i = 0; i < COUNT_OF(built_in_folders); i++) {
+		const char *rest = match_built_in(built_in_folders[i], names);
+
+		if (rest && (*rest || S_ISDIR(mode)))
 			return true;
-	FOR_EACH_LISTED (pattern, built_in_files)
-		if (!S_ISDIR(mode) && (rest = match(pattern, slash + 1)) && !*rest)
-			return true;
-	FOR_EACH_LISTED (pattern, settings->scratch)
-		if (*pattern == '/' ? slash == path && match(pattern, path)
-				    : match(pattern, slash + 1) != NULL)
-			return true;
+	}
+	return false;
+}
+
+static bool is_built_file(const char *path)
+{
+	const char *slash = path + strlen(path);
+
+	for (int depth = 0; depth < FILE_PATTERN_DEPTH; depth++) {
+		slash = memrchr(path, '/', (size_t)(slash - path));
+		if (!slash)
+			break;
+		for (size_t i = 0; i < COUNT_OF(built_in_files); i++) {
+			const char *rest = match_built_in(built_in_files[i], slash + 1);
+
+			if (rest && !*rest)
+				return true;
+		}
+	}
 	return false;
 }
 
 bool scratch_matches(const struct settings *settings, const char *path, mode_t mode)
 {
-	for (const char *slash = path; slash; slash = strchr(slash + 1, '/'))
-		if (matches_from(settings, path, slash, mode))
+	for (const char *slash = path; slash; slash = strchr(slash + 1, '/')) {
+		if (is_built_folder(slash + 1, mode))
 			return true;
-	return false;
+		FOR_EACH_LISTED (pattern, settings->scratch)
+			if (*pattern == '/' ? slash == path && match(pattern, path)
+					    : match(pattern, slash + 1) != NULL)
+				return true;
+	}
+	return !S_ISDIR(mode) && is_built_file(path);
 }
