@@ -40,7 +40,7 @@ include tests/local.mk
 include tests/fuzz/local.mk
 
 # Where the parts are installed. Looked at by every make, since its command line may move them.
-BUILT_SOURCES = layout.h
+BUILT_SOURCES = autoconfig.h layout.h
 PRINT_LAYOUT = printf '\043define %s "%s"\n' BINDIR '$(bindir)' PRELOADDIR '$(preloaddir)' \
 	SHIMDIR '$(shimdir)' LIBEXECDIR '$(pkglibexecdir)'
 layout.h: FORCE
