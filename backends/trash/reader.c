@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #define STEP 16384
+// Later than any clock can be set, and with room to add a delay.
+#define LATEST_TIME (INT64_MAX - 86400 * NS_PER_SECOND)
 
 // The bytes that have been read, of which those before `at` have been visited.
 struct window {
@@ -97,6 +99,23 @@ static bool is_entry(const char *line)
 	return false;
 }
 
+static void bound_time(int64_t *time)
+{
+	*time = *time < 0 ? 0 : *time > LATEST_TIME ? LATEST_TIME : *time;
+}
+
+// An entry from before 1970 would never be chosen for an undo, and its age would overflow.
+static bool decode(struct record *record, char *line, size_t length)
+{
+	if (!record_decode(record, line, length))
+		return false;
+	if (record_is_entry(record->kind))
+		bound_time(&record->entry.time);
+	else if (record->kind == RECORD_SUMMARY)
+		bound_time(&record->summary.last_time);
+	return true;
+}
+
 int reader_each(const struct reader *reader, uint64_t offset, enum reading reading,
 		reader_visit *visit, void *context)
 {
@@ -117,7 +136,7 @@ int reader_each(const struct reader *reader, uint64_t offset, enum reading readi
 		if (!line)
 			result = advance(&window, reader);
 		else if (length > 0 && (reading == READ_ALL || !is_entry(line)) &&
-			 record_decode(&record, line, length))
+			 decode(&record, line, length))
 			result = visit(&record, context);
 	}
 	free(window.bytes);

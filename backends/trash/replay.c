@@ -75,12 +75,19 @@ static int gather_entry(struct gathering *gathering, const struct record *record
 	return 0;
 }
 
+// An entry's place in an item is what follows the head's path in its own.
+static bool can_head(const struct kept *head, const struct kept *kept)
+{
+	return head == kept || (text_starts_with(kept->entry.path, head->entry.path) &&
+				kept->entry.path[strlen(head->entry.path)] == '/');
+}
+
 // Most journals have no notes, so entries are numbered only when one comes.
 static int gather_note(struct gathering *gathering, struct record record)
 {
 	struct kept *entries = gathering->operation->entries;
 	struct map *numbers = &gathering->numbers;
-	uint64_t number;
+	uint64_t number, head;
 
 	while (gathering->numbered < gathering->operation->count) {
 		const struct kept *kept = &entries[gathering->numbered++];
@@ -91,10 +98,9 @@ static int gather_note(struct gathering *gathering, struct record record)
 	number = map_get(numbers, record.note.entry);
 	if (record.kind == RECORD_GATHERED || record.kind == RECORD_EXPORTED)
 		hold_string(gathering, &record.note.path);
-	if (number)
-		kept_apply_note(&entries[number - 1], &record,
-				record.kind == RECORD_GATHERED ? map_get(numbers, record.note.by)
-							       : 0);
+	head = record.kind == RECORD_GATHERED ? map_get(numbers, record.note.by) : 0;
+	if (number && (!head || can_head(&entries[head - 1], &entries[number - 1])))
+		kept_apply_note(&entries[number - 1], &record, head);
 	return 0;
 }
 
@@ -141,9 +147,10 @@ static int collect_verdict(const struct record *record, void *context)
 	case RECORD_CANCEL:
 	case RECORD_UNDONE:
 	case RECORD_PURGED:
-		return note->by > LARGEST_BY ? NOTES_ARE_TANGLED
-					     : map_set(&streaming->verdicts, note->entry,
-						       note->by << KIND_BITS | record->kind);
+		if (note->by > LARGEST_BY || map_get(&streaming->verdicts, note->entry))
+			return NOTES_ARE_TANGLED;
+		return map_set(&streaming->verdicts, note->entry,
+			       note->by << KIND_BITS | record->kind);
 	default:
 		return NOTES_ARE_TANGLED;
 	}
