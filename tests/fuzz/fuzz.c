@@ -15,10 +15,10 @@ static const struct {
 	const char *name;
 	fuzz_target *run;
 } targets[] = {
-	{ "commands", fuzz_commands }, { "dotenv", fuzz_dotenv },     { "ftp", fuzz_ftp },
-	{ "mcp", fuzz_mcp },           { "objects", fuzz_objects },   { "policy", fuzz_policy },
-	{ "script", fuzz_script },     { "settings", fuzz_settings }, { "urls", fuzz_urls },
-	{ "wire", fuzz_wire },         { "yaml", fuzz_yaml },
+	{ "commands", fuzz_commands }, { "dotenv", fuzz_dotenv }, { "ftp", fuzz_ftp },
+	{ "journal", fuzz_journal },   { "mcp", fuzz_mcp },       { "objects", fuzz_objects },
+	{ "policy", fuzz_policy },     { "script", fuzz_script }, { "settings", fuzz_settings },
+	{ "urls", fuzz_urls },         { "wire", fuzz_wire },     { "yaml", fuzz_yaml },
 };
 
 static fuzz_target *chosen;

@@ -10,6 +10,7 @@ fuzz_sources = \
 	tests/fuzz/fuzz.c tests/fuzz/fuzz.h tests/fuzz/grammar.c \
 	tests/fuzz/commands.c \
 	tests/fuzz/ftp.c \
+	tests/fuzz/journal.c \
 	tests/fuzz/mcp.c \
 	tests/fuzz/objects.c \
 	tests/fuzz/policy.c \

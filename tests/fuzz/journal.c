@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: MIT
+// Input: a journal without its checksums, which no fuzzer could guess. A line that starts with "!"
+// is taken as it is, and an empty one stands for enough to make the journal a long one.
+//
+// The store is made in the current folder. The paths in the records are looked at, as a listing
+// does; nothing that would change them is called.
+#include "tests/fuzz/fuzz.h"
+
+#include "backends/trash/blob.h"
+#include "backends/trash/desktop.h"
+#include "backends/trash/keep/journal.h"
+#include "backends/trash/retention_plan.h"
+#include "backends/trash/selection.h"
+#include "cli/json.h"
+#include "common/hash.h"
+#include "common/map.h"
+#include "common/path.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define OP UINT64_C(1600000000000000)
+#define PADDING 33000
+
+static char root[PATH_MAX];
+static int journal = -1;
+
+struct tally {
+	size_t entries;
+	bool has_summary;
+	struct map seen; // the ids that records have named
+	bool disordered; // an id is used twice, or its note comes first: belay writes no such thing
+};
+
+// Entry 1 has a file for its blob, and entry 2 a tree.
+static void make_store(void)
+{
+	char buffer[PATH_MAX], blob[BLOB_PATH_SIZE], name[] = "store.XXXXXX";
+	struct text path = TEXT_OVER(buffer);
+	int store;
+
+	REQUIRE(mkdtemp(name) && realpath(name, root));
+	store = store_open_home(root);
+	REQUIRE(store >= 0 && store_claim(store) == 0 && store_make_blobs(store, OP) == 0);
+	REQUIRE(mknodat(store, store_blob_path(blob, OP, 1, ""), S_IFREG | S_IRWXU, 0) == 0);
+	REQUIRE(mkdirat(store, store_blob_path(blob, OP, 2, ""), S_IRWXU) == 0);
+	REQUIRE(mkdirat(store, "journal", S_IRWXU) == 0);
+	sys_close(store);
+	journal_path(&path, root, OP);
+	text_cut(&path, path_folder_length(buffer));
+	REQUIRE(mkdir(buffer, S_IRWXU) == 0);
+	journal_path(&path, root, OP);
+	journal = open(buffer, O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+}
+
+// What was read is written as one line, which reads the same.
+static void check_round_trip(const struct record *record)
+{
+	static char buffers[2][RECORD_LINE_SIZE];
+	struct text first = TEXT_OVER(buffers[0]), second = TEXT_OVER(buffers[1]);
+	struct record again = { 0 };
+	char *line;
+
+	record_encode(record, &first);
+	if (first.overflowed)
+		return;
+	line = fuzz_copy(first.bytes + 1, first.length - 2);
+	REQUIRE(!strchr(line, '\n') && record_decode(&again, line, first.length - 2));
+	record_encode(&again, &second);
+	REQUIRE(strcmp(first.bytes, second.bytes) == 0);
+	free(line);
+}
+
+static void count_record(struct tally *tally, const struct record *record)
+{
+	if (record_is_entry(record->kind)) {
+		tally->entries++;
+		tally->disordered |= map_get(&tally->seen, record->entry.id);
+		map_set(&tally->seen, record->entry.id, 1);
+	} else if (record->kind == RECORD_SUMMARY) {
+		tally->has_summary = true;
+	} else if (record->kind != RECORD_OPERATION) {
+		map_set(&tally->seen, record->note.entry, 1);
+	}
+}
+
+static void count_line(struct tally *tally, const char *text, size_t length)
+{
+	char *line = fuzz_copy(text, length);
+	struct record record = { 0 };
+
+	if (record_decode(&record, line, length)) {
+		check_round_trip(&record);
+		count_record(tally, &record);
+	}
+	free(line);
+}
+
+static struct tally write_journal(const char *input, size_t input_size)
+{
+	struct tally tally = { 0 };
+	bool padded = false;
+	size_t size = 0;
+	char *bytes;
+	FILE *out = open_memstream(&bytes, &size);
+
+	REQUIRE(out);
+	for (const char *line = input, *last = input + input_size, *end; line < last;
+	     line = end + 1) {
+		size_t start = size + 1, length;
+
+		end = memchr(line, '\n', (size_t)(last - line));
+		end = end ? end : last;
+		length = (size_t)(end - line);
+		fprintf(out, "\n%*s", length || padded ? 0 : PADDING, "");
+		padded |= length == 0;
+		fwrite(line + (*line == '!'), 1, length - (*line == '!'), out);
+		if (length > 0 && *line != '!')
+			fprintf(out, "\t%" PRIx64,
+				hash_bytes(hash_bytes(HASH_START, line, length), "\t", 1));
+		REQUIRE(fputc('\n', out) != EOF && fflush(out) == 0);
+		count_line(&tally, bytes + start, size - start - 1);
+	}
+	REQUIRE(fclose(out) == 0);
+	fuzz_fill(journal, bytes, size);
+	free(bytes);
+	map_clear(&tally.seen);
+	return tally;
+}
+
+static void check_json(cJSON *value)
+{
+	char *text = cJSON_PrintUnformatted(value);
+
+	REQUIRE(is_json(text, strlen(text)));
+	cJSON_free(text);
+	cJSON_Delete(value);
+}
+
+static void check_entry(const struct operation *operation, const struct kept *kept)
+{
+	const struct kept *head = desktop_head(kept);
+	const char *path = kept->entry.path;
+	struct statx status;
+
+	REQUIRE(kept->top >= kept && kept->top->top == kept->top);
+	REQUIRE(text_starts_with(path, kept->top->entry.path));
+	// Its place in the item is the rest of its path.
+	REQUIRE(!head || head == kept ||
+		(text_starts_with(path, head->entry.path) &&
+		 path[strlen(head->entry.path)] == '/'));
+	if (kept_is_content(kept))
+		blob_stat(root, kept, "", &status);
+	// `belay log PATH` passes over an operation by its summary.
+	if (kept_is_undoable(kept) && *path == '/')
+		REQUIRE(operation_may_touch(operation, path));
+	check_json(json_kept(kept));
+}
+
+static void check_steps(const struct selection *selection)
+{
+	const struct operation *operation = selection->operations[0];
+
+	REQUIRE(selection->step_count == operation->summary.pending);
+	for (size_t i = 1; i < selection->step_count; i++)
+		REQUIRE(selection->steps[i - 1]->entry.id >= selection->steps[i]->entry.id);
+	for (size_t i = 0; i < operation->count; i++)
+		check_entry(operation, &operation->entries[i]);
+	check_json(json_operation(operation));
+}
+
+// A long journal is summed up without being held, and the next time by the summary that was saved.
+static void check_peek(const struct operation *whole, const struct tally *tally)
+{
+	struct operation *peeked = operation_peek(root, OP);
+
+	REQUIRE(peeked);
+	check_json(json_operation(peeked));
+	operation_touches(root, peeked, "/nonexistent/a/b");
+	if (!tally->has_summary && !tally->disordered) {
+		REQUIRE(memcmp(&peeked->summary, &whole->summary, offsetof(struct summary, path)) ==
+			0);
+		REQUIRE(strcmp(peeked->summary.path, whole->summary.path) == 0);
+	}
+	operation_free(peeked);
+}
+
+static void check_retention(void)
+{
+	const struct limits limits = { 14, 24, .max_size = 1 << 20, .min_free = UINT64_MAX };
+	struct retention_plan plan;
+
+	REQUIRE(retention_plan_make(&plan, root, &limits) == 0 && plan.count == 1);
+	REQUIRE(!plan.holdings[0].young || plan.holdings[0].fate == FATE_STAYS);
+	retention_plan_free(&plan);
+}
+
+void fuzz_journal(const char *input, size_t size)
+{
+	struct selection selection = { .root = root };
+	struct tally tally;
+
+	if (journal < 0)
+		make_store();
+	tally = write_journal(input, size);
+	if (selection_add(&selection, OP) < 0) {
+		REQUIRE(errno == STORE_TOO_NEW);
+		return;
+	}
+	// A damaged line costs only itself.
+	REQUIRE(selection.operations[0]->count == tally.entries);
+	REQUIRE(selection_order(&selection) == 0);
+	check_steps(&selection);
+	check_peek(selection.operations[0], &tally);
+	check_peek(selection.operations[0], &tally);
+	check_retention();
+	selection_clear(&selection);
+}
