@@ -10,8 +10,8 @@
 #include "common/walk.h"
 
 #include <linux/magic.h>
+#include <stdlib.h>
 #include <sys/statfs.h>
-#include <unistd.h>
 
 int blob_open_store(const char *root, const struct entry *entry)
 {
@@ -133,18 +133,6 @@ int blob_stat(const char *root, const struct kept *kept, const char *inside, str
 	return 0;
 }
 
-static bool same_bytes(int a, int b)
-{
-	char ours[32768], theirs[sizeof(ours)];
-	ssize_t length;
-
-	do
-		length = read(a, ours, sizeof(ours));
-	while (length > 0 && read(b, theirs, (size_t)length) == length &&
-	       memcmp(ours, theirs, (size_t)length) == 0);
-	return length == 0;
-}
-
 static bool same_target(const struct blob *blob, int dirfd, const char *name)
 {
 	char ours[PATH_MAX], theirs[PATH_MAX];
@@ -156,6 +144,7 @@ static bool same_target(const struct blob *blob, int dirfd, const char *name)
 bool blob_equals(const struct blob *blob, int dirfd, const char *name, const struct statx *status)
 {
 	const struct statx *ours = &blob->status;
+	struct copy_space *space;
 	int a, b;
 	bool same;
 
@@ -168,7 +157,9 @@ bool blob_equals(const struct blob *blob, int dirfd, const char *name, const str
 		return S_ISLNK(ours->stx_mode) && same_target(blob, dirfd, name);
 	a = copy_open_source(blob->dirfd, blob->name, ours);
 	b = copy_open_source(dirfd, name, status);
-	same = a >= 0 && b >= 0 && same_bytes(a, b);
+	space = malloc(sizeof(*space));
+	same = a >= 0 && b >= 0 && space && copy_has_bytes(a, b, space);
+	free(space);
 	sys_close(a);
 	sys_close(b);
 	return same;
@@ -183,9 +174,8 @@ bool blob_is_idle(const char *root, const struct kept *kept)
 	bool idle;
 
 	if ((kept->kind != RECORD_OVERWRITE && kept->kind != RECORD_LOST) || !*entry->path ||
-	    path_stat(entry->path, &status) < 0 || status.stx_ino != entry->inode ||
-	    sys_device(&status) != entry->device || status.stx_size != entry->size ||
-	    sys_nanoseconds(status.stx_mtime) != entry->mtime)
+	    path_stat(entry->path, &status) < 0 || !kept_has_inode(kept, &status) ||
+	    status.stx_size != entry->size || sys_nanoseconds(status.stx_mtime) != entry->mtime)
 		return false;
 	if ((entry->ctime && sys_nanoseconds(status.stx_ctime) != entry->ctime) ||
 	    database_has_new_changes(entry->path, entry->time))

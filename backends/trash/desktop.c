@@ -120,22 +120,27 @@ static void remove_empty(int dirfd, const char *top, const struct kept *kept)
 		length = (size_t)((const char *)memrchr(below, '/', length) - below);
 }
 
+static void remove_info_if_gone(const struct can *can, const struct kept *head)
+{
+	const char *name = path_name(head->item);
+	struct statx status;
+
+	if (sys_stat(can->files, name, &status) < 0 && errno == ENOENT)
+		can_remove_info(can, name);
+}
+
 void desktop_release(const char *root, const struct kept *kept)
 {
 	const struct kept *head = desktop_head(kept);
 	char path[BLOB_PATH_SIZE];
-	struct statx status;
 	struct can can;
 	int store;
 
 	if (!head)
 		return;
 	if (open_if_ours(&can, head) == 0) {
-		const char *name = path_name(head->item);
-
-		remove_empty(can.files, name, kept);
-		if (sys_stat(can.files, name, &status) < 0 && errno == ENOENT)
-			can_remove_info(&can, name);
+		remove_empty(can.files, path_name(head->item), kept);
+		remove_info_if_gone(&can, head);
 		can_close(&can);
 		return;
 	}
@@ -149,15 +154,12 @@ void desktop_tidy(const char *root, const struct operation *operation)
 {
 	for (size_t i = 0; i < operation->count; i++) {
 		const struct kept *kept = &operation->entries[i];
-		struct statx status;
 		struct can can;
 
 		if (kept->state != KEPT_PENDING) {
 			desktop_release(root, kept);
 		} else if (open_if_ours(&can, kept) == 0) {
-			if (sys_stat(can.files, path_name(kept->item), &status) < 0 &&
-			    errno == ENOENT)
-				can_remove_info(&can, path_name(kept->item));
+			remove_info_if_gone(&can, kept);
 			can_close(&can);
 		}
 	}
@@ -176,7 +178,7 @@ int desktop_destroy(const char *root, const struct kept *head)
 		return result;
 	result = blob_destroy(can.files, path_name(head->item));
 	if (result == 0)
-		can_remove_info(&can, path_name(head->item));
+		remove_info_if_gone(&can, head);
 	can_close(&can);
 	return result;
 }

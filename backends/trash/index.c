@@ -6,8 +6,8 @@
 #include "backends/trash/keep/journal.h"
 #include "backends/trash/keep/store.h"
 #include "backends/trash/operation.h"
+#include "backends/trash/prefix.h"
 #include "backends/trash/shard.h"
-#include "common/hash.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -16,7 +16,7 @@
 // To be changed with the layout or the meaning of a row. It differs between byte orders too.
 #define MAGIC UINT64_C(0x62656c6179000001)
 // Fewer journals than this are read about as fast as an index.
-#define FEWEST_ROWS 32
+#define FEWEST_ROWS 8
 #define TRAIL_LENGTH 11
 
 struct head {
@@ -50,13 +50,13 @@ struct draft {
 
 static void lay_trail(struct row *row, const char *path)
 {
-	uint64_t hash = HASH_START;
+	struct prefix prefix = PREFIXES_OF(path);
+	size_t depth = 0;
 
-	for (size_t depth = 0; *path && depth < TRAIL_LENGTH; path++) {
-		hash = hash_bytes(hash, path, 1);
-		if (*path != '/' && (!path[1] || path[1] == '/'))
-			row->trail[depth++] = (uint16_t)(hash % UINT16_MAX + 1);
-	}
+	// "/" holds everything, URLs too, and so has no trail.
+	while (depth < TRAIL_LENGTH && prefix_next(&prefix))
+		if (prefix.rest[-1] != '/')
+			row->trail[depth++] = (uint16_t)(prefix.hash % UINT16_MAX + 1);
 }
 
 // One path lies within the other only if their trails agree as far as both go.

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/kept.h"
 
+#include "common/path.h"
+
 void kept_apply_note(struct kept *kept, const struct record *record, size_t head)
 {
 	const struct note *note = &record->note;
@@ -57,6 +59,12 @@ bool kept_is_bare_folder(const struct kept *kept)
 	return S_ISDIR(kept->entry.mode) && !(kept->entry.flags & ENTRY_TREE);
 }
 
+bool kept_holds(const struct kept *kept, const char *path)
+{
+	return kept->entry.flags & ENTRY_TREE && path_within(path, kept->entry.path) &&
+	       strcmp(path, kept->entry.path) != 0;
+}
+
 bool kept_may_have_blob(const struct kept *kept)
 {
 	return kept->state == KEPT_PENDING || kept->state == KEPT_IDLE;
@@ -71,4 +79,10 @@ bool kept_is_undoable(const struct kept *kept)
 bool kept_has_inode(const struct kept *kept, const struct statx *status)
 {
 	return status->stx_ino == kept->entry.inode && sys_device(status) == kept->entry.device;
+}
+
+bool kept_is_older_than(const struct kept *kept, const struct statx *status)
+{
+	return status->stx_mask & STATX_BTIME &&
+	       sys_nanoseconds(status->stx_btime) > kept->entry.time;
 }

@@ -53,6 +53,8 @@ bool kept_is_rename(const struct kept *kept);
 bool kept_is_content(const struct kept *kept);
 // Whether it is a folder that was empty when it was removed.
 bool kept_is_bare_folder(const struct kept *kept);
+// Whether it is a tree, and the path lies below it.
+bool kept_holds(const struct kept *kept, const char *path);
 // Whether the trash may still spend room on it.
 bool kept_may_have_blob(const struct kept *kept);
 // Whether undo has anything to do for it.
@@ -60,5 +62,7 @@ bool kept_is_undoable(const struct kept *kept);
 
 // Whether a file has the entry's device and inode number, which a later file may have been given.
 bool kept_has_inode(const struct kept *kept, const struct statx *status);
+// Whether the file is known to have been made after the entry was written.
+bool kept_is_older_than(const struct kept *kept, const struct statx *status);
 
 #endif

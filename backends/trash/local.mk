@@ -25,6 +25,7 @@ trash_keep_sources = \
 
 noinst_LIBRARIES += libtrash.a
 libtrash_a_SOURCES = $(trash_keep_sources) \
+	backends/trash/attributes.c backends/trash/attributes.h \
 	backends/trash/blob.c backends/trash/blob.h \
 	backends/trash/catalog.c backends/trash/catalog.h \
 	backends/trash/contents.c backends/trash/contents.h \
@@ -39,16 +40,21 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/index.c backends/trash/index.h \
 	backends/trash/kept.c backends/trash/kept.h \
 	backends/trash/loan.c backends/trash/loan.h \
+	backends/trash/merge.c backends/trash/merge.h \
 	backends/trash/operation.c backends/trash/operation.h \
+	backends/trash/prefix.h \
 	backends/trash/putback.c backends/trash/putback.h \
 	backends/trash/reader.c backends/trash/reader.h \
 	backends/trash/remote.c backends/trash/remote.h \
 	backends/trash/repair.c backends/trash/repair.h \
+	backends/trash/repair_clear.c backends/trash/repair_place.c \
 	backends/trash/replay.c backends/trash/replay.h \
 	backends/trash/restore.c backends/trash/restore.h \
+	backends/trash/restore_candidates.c \
 	backends/trash/retention.c backends/trash/retention.h \
 	backends/trash/retention_log.c backends/trash/retention_log.h \
 	backends/trash/retention_plan.c backends/trash/retention_plan.h \
+	backends/trash/rewrite.c backends/trash/rewrite.h \
 	backends/trash/schedule.c backends/trash/schedule.h \
 	backends/trash/selection.c backends/trash/selection.h \
 	backends/trash/shard.c backends/trash/shard.h \

@@ -202,7 +202,7 @@ static int entry_touches(const struct kept *kept, void *context)
 		return path_within(kept->entry.detail, path) ||
 		       path_within(path, kept->entry.path) || path_within(path, kept->entry.detail);
 	// Once a tree has left the trash, there is no telling what it held.
-	return kept->entry.flags & ENTRY_TREE && path_within(path, kept->entry.path) &&
+	return kept_holds(kept, path) &&
 	       (!kept_is_content(kept) ||
 		blob_stat(question->root, kept, path + strlen(kept->entry.path), &status) == 0);
 }

@@ -9,6 +9,7 @@
 #include "backends/trash/database.h"
 #include "backends/trash/keep/keep.h"
 #include "backends/trash/loan.h"
+#include "common/map.h"
 
 #define REPAIR_PROTECTED EKEYREJECTED // the path is one of belay's own
 
@@ -37,7 +38,8 @@ struct repair {
 	struct keep *keep; // keep->from is the place being worked on
 	const struct repair_observer *observer;
 	struct repair_totals totals;
-	const struct operation *modes_from; // may know the modes of missing folders
+	const struct operation *modes_from;
+	struct map folders; // from a path to the number of the entry there that removed it
 	struct loans loans;
 	size_t folder_loan; // on the place's folder
 	bool staging;       // it works under REPAIR_STAGING, where nothing needs recording
@@ -60,6 +62,9 @@ bool repair_drop_unfinished(struct repair *repair, const struct kept *kept);
 // Fails with BLOB_UNMOUNTED if the entry's path is on a volume that is away.
 int repair_check_volume(const struct repair *repair, const struct entry *entry);
 
+// The folders that are missing above a place will get the modes they had when this operation, which
+// may be NULL, removed them.
+void repair_learn_modes(struct repair *repair, const struct operation *operation);
 // Makes `path` the place to work on, with real folders above it, and the nearest one writable.
 int repair_enter(struct repair *repair, const char *path);
 // Ends the work there, and settles every loan.

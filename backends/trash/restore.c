@@ -1,21 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/restore.h"
 
-#include "backends/trash/catalog.h"
+#include "backends/trash/prefix.h"
 #include "backends/trash/putback.h"
-#include "common/array.h"
-#include "common/hash.h"
 #include "common/map.h"
 #include "common/path.h"
 
 #include <stdlib.h>
-
-struct search {
-	const char *root;
-	const char *path;
-	struct candidate *found;
-	size_t count;
-};
 
 enum placed {
 	PLACED_NOTHING,
@@ -32,113 +23,16 @@ struct restoring {
 	struct map placed; // from a path to what this restore has put there
 };
 
-static int add_candidate(struct search *search, const struct kept *kept, size_t number,
-			 uint64_t mode, uint64_t size)
-{
-	struct candidate *candidate = ARRAY_PUSH(search->found, search->count);
-
-	if (!candidate)
-		return -1;
-	*candidate = (struct candidate){ kept->operation->id,
-					 number,
-					 kept->entry.time,
-					 mode,
-					 size,
-					 kept->entry.flags & ENTRY_ASTRAY };
-	return 0;
-}
-
-static bool holds_inside(const struct kept *kept, const char *path)
-{
-	return kept->entry.flags & ENTRY_TREE && path_within(path, kept->entry.path) &&
-	       strcmp(path, kept->entry.path) != 0;
-}
-
-static int search_entries(struct search *search, const struct operation *operation)
-{
-	const struct kept *below = NULL;
-	size_t before = search->count;
-	uint64_t size_below = 0;
-	int result = 0;
-
-	for (size_t i = 0; i < operation->count && result == 0; i++) {
-		const struct kept *kept = &operation->entries[i];
-		const struct entry *entry = &kept->entry;
-		struct statx status;
-
-		if (!kept_is_content(kept))
-			continue;
-		if (strcmp(entry->path, search->path) == 0) {
-			result = add_candidate(search, kept, kept->number, entry->mode,
-					       entry->size + size_below);
-			size_below = 0;
-		} else if (path_within(entry->path, search->path)) {
-			below = kept;
-			size_below += entry->size;
-		} else if (holds_inside(kept, search->path) &&
-			   blob_stat(search->root, kept, search->path + strlen(entry->path),
-				     &status) == 0) {
-			result = add_candidate(search, kept, kept->number, status.stx_mode,
-					       S_ISDIR(status.stx_mode) ? 0 : status.stx_size);
-		}
-	}
-	return result == 0 && below && search->count == before
-		       ? add_candidate(search, below, 0, S_IFDIR, size_below)
-		       : result;
-}
-
-static int search_operation(struct operation *operation, void *context)
-{
-	struct search *search = context;
-
-	return operation_complete(search->root, operation) < 0 ? -1
-							       : search_entries(search, operation);
-}
-
-static int newest_first(const void *a, const void *b)
-{
-	const struct candidate *left = a, *right = b;
-
-	if (left->op == right->op)
-		return (left->number < right->number) - (left->number > right->number);
-	return (left->time < right->time) - (left->time > right->time);
-}
-
-int restore_candidates(const char *root, const char *path, uint64_t op,
-		       struct candidate **candidates, size_t *count)
-{
-	struct search search = { root, path, NULL, 0 };
-
-	// The modes in the trash must be true, and a restore that was killed may have nothing else
-	// left to do.
-	loans_recover(root);
-	if ((op ? catalog_each(root, op, op, search_operation, &search)
-		: catalog_search(root, &(struct criteria){ .path = path }, search_operation,
-				 &search)) < 0) {
-		free(search.found);
-		return -1;
-	}
-	if (search.count > 0)
-		qsort(search.found, search.count, sizeof(*search.found), newest_first);
-	*candidates = search.found;
-	*count = search.count;
-	return 0;
-}
-
 // Entries come newest first, so one whose place has been filled is an older version.
 static bool is_superseded(const struct restoring *restoring, const char *target)
 {
 	bool only_missing = restoring->only_missing;
-	uint64_t hash = HASH_START;
 	struct statx status;
 
-	for (const char *at = target; *at; at++) {
-		enum placed placed;
+	for (struct prefix prefix = PREFIXES_OF(target); prefix_next(&prefix);) {
+		enum placed placed = (enum placed)map_get(&restoring->placed, prefix.hash);
 
-		hash = hash_bytes(hash, at, 1);
-		placed = !at[1] || at[1] == '/' ? (enum placed)map_get(&restoring->placed, hash)
-						: PLACED_NOTHING;
-		if (placed == PLACED_FILE || (placed != PLACED_NOTHING && !at[1]))
+		if (placed == PLACED_FILE || (placed != PLACED_NOTHING && !*prefix.rest))
 			return true;
 		only_missing |= placed == PLACED_TREE;
 	}
@@ -149,7 +43,8 @@ static int take_from_tree(struct restoring *restoring, const struct kept *kept, 
 			  enum placed *placed)
 {
 	struct repair *repair = &restoring->repair;
-	struct note taken = { 0 };
+	struct merge merge = { repair, target, restoring->to ? PUTBACK_COPY : PUTBACK_TAKE,
+			       .time = kept->entry.time };
 	struct blob blob;
 	int result, cause;
 
@@ -160,12 +55,11 @@ static int take_from_tree(struct restoring *restoring, const struct kept *kept, 
 		      restoring->path + strlen(kept->entry.path)) < 0)
 		return errno == ENOENT ? 0 : -1;
 	*placed = S_ISDIR(blob.status.stx_mode) ? PLACED_TREE : PLACED_FILE;
-	result = putback(repair, &blob, kept->entry.time, target,
-			 restoring->to ? PUTBACK_COPY : PUTBACK_TAKE, &taken);
+	result = merge_run(&merge, blob.dirfd, blob.name);
 	cause = errno;
 	blob_close(&blob);
-	if (taken.files > 0)
-		repair_note(repair, kept, RECORD_TAKEN, taken);
+	if (merge.taken.files > 0)
+		repair_note(repair, kept, RECORD_TAKEN, merge.taken);
 	errno = cause;
 	return result;
 }
@@ -214,7 +108,7 @@ static void recall(struct restoring *restoring, const struct kept *kept)
 
 static int restore_entry(struct restoring *restoring, const struct kept *kept)
 {
-	bool inside = holds_inside(kept, restoring->path);
+	bool inside = kept_holds(kept, restoring->path);
 	const char *below = kept->entry.path +
 			    (strcmp(restoring->path, "/") == 0 ? 0 : strlen(restoring->path));
 	enum placed placed = PLACED_NOTHING;
@@ -245,12 +139,12 @@ static int restore_from(struct restoring *restoring, const struct operation *ope
 	size_t total = number && number <= operation->count ? number : operation->count;
 	int result = 0;
 
-	restoring->repair.modes_from = restoring->to ? NULL : operation;
+	repair_learn_modes(&restoring->repair, restoring->to ? NULL : operation);
 	for (size_t done = 0; done < total && result == 0; done++) {
 		repair_progress(&restoring->repair, done, total);
 		result = restore_entry(restoring, &operation->entries[total - 1 - done]);
 	}
-	restoring->repair.modes_from = NULL;
+	repair_learn_modes(&restoring->repair, NULL);
 	return result;
 }
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/undo.h"
 
+#include "backends/trash/attributes.h"
 #include "backends/trash/keep/protect.h"
+#include "backends/trash/prefix.h"
 #include "backends/trash/putback.h"
 #include "backends/trash/writers.h"
-#include "common/hash.h"
 #include "common/map.h"
 #include "common/path.h"
 
@@ -22,9 +23,11 @@ struct undoing {
 	struct map restored; // from a file's identity to the entry that brought it back
 };
 
-static bool is_that_file(const struct statx *status, const struct entry *entry)
+static bool is_that_file(const struct statx *status, const struct kept *kept)
 {
-	if (status->stx_ino != entry->inode || sys_device(status) != entry->device)
+	const struct entry *entry = &kept->entry;
+
+	if (!kept_has_inode(kept, status))
 		return false;
 	// Numbers are reused at once. A folder's time moves with its contents, but not its birth.
 	return sys_nanoseconds(status->stx_mtime) == entry->mtime ||
@@ -75,7 +78,7 @@ static void rejoin_twin(struct undoing *undoing, const struct kept *kept)
 	struct statx status;
 	struct blob blob;
 
-	if (!twin || path_stat(twin, &status) < 0 || !is_that_file(&status, &kept->entry) ||
+	if (!twin || path_stat(twin, &status) < 0 || !is_that_file(&status, kept) ||
 	    blob_find(&blob, undoing->selection->root, kept, "") < 0)
 		return;
 	snprintf(name, sizeof(name), "%s" BLOB_TWIN, blob.name);
@@ -166,7 +169,7 @@ static int undo_move(struct repair *repair, const struct kept *kept)
 
 	// Either the rename failed, or it has been undone already.
 	if (occupied &&
-	    (!arrived || (is_that_file(&source, entry) && !sys_same_inode(&source, &to->status))))
+	    (!arrived || (is_that_file(&source, kept) && !sys_same_inode(&source, &to->status))))
 		return 0;
 	errno = ENOENT;
 	if (!arrived)
@@ -193,7 +196,7 @@ static int undo_exchange(struct repair *repair, const struct kept *kept)
 
 	if (repair_enter(repair, kept->entry.path) < 0)
 		return -1;
-	if (from->exists && (is_that_file(&from->status, &kept->entry) ||
+	if (from->exists && (is_that_file(&from->status, kept) ||
 			     (kept->undoing && kept->undoing != from->status.stx_ino)))
 		return 0;
 	if (!from->exists)
@@ -206,6 +209,14 @@ static int undo_exchange(struct repair *repair, const struct kept *kept)
 			(struct note){ .inode = from->status.stx_ino }) < 0)
 		return -1;
 	return move_back(repair, RECORD_EXCHANGE);
+}
+
+// The entry has a blob only if the folder had any attributes.
+static int undo_attributes(struct repair *repair, const struct kept *kept)
+{
+	return kept->entry.flags & ENTRY_COPY
+		       ? putback_entry(repair, kept, kept->entry.path, PUTBACK_TAKE)
+		       : attributes_strip(repair);
 }
 
 // What an undo has put somewhere, and a change of mode.
@@ -222,14 +233,13 @@ static int undo_in_place(struct repair *repair, const struct kept *kept)
 		return -1;
 	same_type = (place->status.stx_mode & S_IFMT) == (entry->mode & S_IFMT);
 	if (kept->kind == RECORD_ALTER && entry->flags & ENTRY_REPLACED)
-		return same_type ? putback_attributes(repair, kept) : 0;
+		return same_type ? undo_attributes(repair, kept) : 0;
 	if (kept->kind == RECORD_ALTER)
 		return same_type ? repair_alter(repair, (uid_t)entry->uid, (gid_t)entry->gid,
 						(mode_t)entry->mode)
 				 : 0;
 	// A folder that was made empty stays for whatever is new in it.
-	if (S_ISDIR(entry->mode) && !(entry->flags & ENTRY_TREE) &&
-	    (!same_type || place_has_contents(place)))
+	if (kept_is_bare_folder(kept) && (!same_type || place_has_contents(place)))
 		return 0;
 	return repair_clear(repair);
 }
@@ -255,29 +265,22 @@ static int undo_step(struct undoing *undoing, size_t step)
 
 static bool is_blocked(const struct undoing *undoing, const char *path)
 {
-	uint64_t hash = HASH_START;
+	struct prefix prefix = PREFIXES_OF(path);
 
 	if (undoing->blocked.count == 0 || !*path)
 		return false;
-	for (; *path; path++) {
-		hash = hash_bytes(hash, path, 1);
-		if ((!path[1] || path[1] == '/') && map_get(&undoing->blocked, hash))
+	while (prefix_next(&prefix))
+		if (map_get(&undoing->blocked, prefix.hash))
 			return true;
-	}
-	return map_get(&undoing->above, hash);
+	return map_get(&undoing->above, prefix.hash);
 }
 
 // Were an earlier step to go ahead, the next attempt would lay the later version over it, or put
 // it in a folder that has been moved away.
 static void block(struct undoing *undoing, const char *path)
 {
-	uint64_t hash = HASH_START;
-
-	for (; *path; path++) {
-		hash = hash_bytes(hash, path, 1);
-		if (!path[1] || path[1] == '/')
-			map_set(path[1] ? &undoing->above : &undoing->blocked, hash, 1);
-	}
+	for (struct prefix prefix = PREFIXES_OF(path); prefix_next(&prefix);)
+		map_set(*prefix.rest ? &undoing->above : &undoing->blocked, prefix.hash, 1);
 }
 
 static void take_step(struct undoing *undoing, size_t step)
