@@ -123,8 +123,8 @@ struct storage_backend {
 	int (*remove)(struct storage *storage, const struct storage_call *call,
 		      const char *const paths[], size_t count, bool removed[]);
 
-	// Into an empty regular file, verified. CHANGED if it is no longer the size and etag of
-	// `entry`: never more than entry->size bytes are written.
+	// Into an empty regular file that is open for reading too, verified. CHANGED if it is no
+	// longer the size and etag of `entry`: never more than entry->size bytes are written.
 	int (*download)(struct storage *storage, const struct storage_call *call,
 			const struct storage_entry *entry, int fd);
 	// The first `size` bytes of a regular file, read with pread. It appears under its name only

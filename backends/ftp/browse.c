@@ -54,7 +54,7 @@ int ftp_list(struct storage *storage, const struct storage_call *call,
 	    !(names = ftp_read_folder(&task, listing->folder)) ||
 	    ftp_listing_check(&task, names) < 0)
 		return -1;
-	return http_finish(&task.pace, fill_page(&task, listing, names, page));
+	return pace_finish(&task.pace, fill_page(&task, listing, names, page));
 }
 
 int ftp_stat(struct storage *storage, const struct storage_call *call, const char *path,
@@ -80,7 +80,7 @@ int ftp_stat(struct storage *storage, const struct storage_call *call, const cha
 	// LIST gives a time to the minute at best, and in the server's zone.
 	if (item.kind == FTP_FILE && ftp_ask_mtime(&task, path, &item.mtime) < 0)
 		return -1;
-	return http_finish(&task.pace, describe(&task, path, "", &item, entry));
+	return pace_finish(&task.pace, describe(&task, path, "", &item, entry));
 }
 
 int ftp_mkdir(struct storage *storage, const struct storage_call *call, const char *folder)
@@ -89,5 +89,5 @@ int ftp_mkdir(struct storage *storage, const struct storage_call *call, const ch
 
 	if (ftp_check_path(&task, folder, FTP_IN_TRANSFERS) < 0)
 		return -1;
-	return http_finish(&task.pace, ftp_reach(&task, folder, FTP_MAKE_IF_MISSING));
+	return pace_finish(&task.pace, ftp_reach(&task, folder, FTP_MAKE_IF_MISSING));
 }

@@ -83,11 +83,10 @@ struct ftp_task ftp_epilogue(const struct ftp_task *task, struct fault *fault)
 	return epilogue;
 }
 
-bool ftp_back_off(struct ftp_task *task, struct http_retries *retries)
+bool ftp_back_off(struct ftp_task *task, struct retries *retries)
 {
 	// Once these attempts are spent, a caller's own loop must not multiply them.
-	task->transient = http_back_off(&task->pace, retries,
-					&(struct http_reply){ .transient = task->transient });
+	task->transient = task->transient && pace_back_off(&task->pace, retries, 0);
 	return task->transient;
 }
 

@@ -13,7 +13,9 @@
 #ifndef BELAY_FTP_CLIENT_H
 #define BELAY_FTP_CLIENT_H
 
-#include "backends/http/request.h"
+#include "backends/pace.h"
+
+#include <curl/curl.h>
 
 #define FTP_LONGEST_PATH 4000
 
@@ -42,8 +44,7 @@ struct ftp_client {
 
 struct ftp_task {
 	struct ftp_client *client;
-	// Progress, cancelling and back-off are as for HTTP. It has no client or lane.
-	struct http_task pace;
+	struct pace pace;
 	int64_t since;  // of sys_uptime: what was seen before this may have changed
 	bool transient; // the last failure may pass
 };
@@ -55,7 +56,7 @@ void ftp_hang_up(struct ftp_client *client);
 
 struct ftp_task ftp_task(struct storage *storage, const struct storage_call *call);
 // After a failed attempt: waits and returns true if another is due.
-bool ftp_back_off(struct ftp_task *task, struct http_retries *retries);
+bool ftp_back_off(struct ftp_task *task, struct retries *retries);
 
 // For tidying up after `task`: it has a few seconds, cancelled or not, and a fault of its own.
 struct ftp_task ftp_epilogue(const struct ftp_task *task, struct fault *fault);

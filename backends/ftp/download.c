@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: MIT
 // FTP has no checksum and no version, so a download is verified by its size and the server's last
 // word. A retry starts over: resuming could join the halves of two files.
+#include "backends/file.h"
 #include "backends/ftp/exchange.h"
 #include "backends/ftp/lookup.h"
 #include "backends/ftp/operations.h"
 
-#include <unistd.h>
-
 struct download {
 	struct ftp_task *task;
 	const struct storage_entry *entry;
-	int fd;
-	uint64_t received;
+	struct file_writer file;
 };
 
 static int fail_changed(struct ftp_task *task)
@@ -22,20 +20,12 @@ static int fail_changed(struct ftp_task *task)
 static int take_bytes(const char *bytes, size_t length, void *context)
 {
 	struct download *download = context;
+	struct pace *pace = &download->task->pace;
 
-	if (length > download->entry->size - download->received)
+	if (length > download->entry->size - download->file.offset)
 		return fail_changed(download->task);
-	while (length > 0) {
-		ssize_t written = pwrite(download->fd, bytes, length, (off_t)download->received);
-
-		if (written < 0)
-			return ftp_fail_errno(download->task, "write the local file");
-		bytes += written;
-		length -= (size_t)written;
-		download->received += (uint64_t)written;
-		download->task->pace.moved += written;
-	}
-	return 0;
+	pace->moved += (int64_t)length;
+	return file_writer_add(&download->file, bytes, length, pace->call.fault);
 }
 
 static int attempt(struct download *download)
@@ -47,12 +37,14 @@ static int attempt(struct download *download)
 				       .context = download };
 	struct ftp_reply reply;
 	struct ftp_item item;
+	int result;
 
-	task->pace.moved -= (int64_t)download->received;
-	download->received = 0;
-	if (ftp_attempt(task, &request, &reply) < 0)
+	task->pace.moved -= (int64_t)download->file.offset;
+	download->file.offset = 0;
+	result = ftp_attempt(task, &request, &reply);
+	if (file_writer_flush(&download->file, task->pace.call.fault) < 0 || result < 0)
 		return -1;
-	if (!ftp_refused(&reply) && download->received == entry->size)
+	if (!ftp_refused(&reply) && download->file.offset == entry->size)
 		return 0;
 	ftp_note_change(task);
 	if (ftp_look(task, entry->path, &item) < 0)
@@ -70,8 +62,8 @@ int ftp_download(struct storage *storage, const struct storage_call *call,
 		 const struct storage_entry *entry, int fd)
 {
 	struct ftp_task task = ftp_task(storage, call);
-	struct download download = { .task = &task, .entry = entry, .fd = fd };
-	struct http_retries retries = { 0 };
+	struct download download = { .task = &task, .entry = entry, .file.fd = fd };
+	struct retries retries = { 0 };
 	struct ftp_item item;
 	int result;
 
@@ -85,9 +77,10 @@ int ftp_download(struct storage *storage, const struct storage_call *call,
 				"name its target instead");
 	if (item.kind != FTP_FILE || item.size != entry->size)
 		return fail_changed(&task);
+	file_reserve(fd, entry->size);
 	do
 		result = attempt(&download);
 	while (result < 0 && ftp_back_off(&task, &retries));
-	http_report(&task.pace);
-	return http_finish(&task.pace, result);
+	pace_report(&task.pace);
+	return pace_finish(&task.pace, result);
 }

@@ -140,7 +140,7 @@ static CURLcode drive(struct ftp_exchange *exchange)
 			return message->data.result;
 		// After a prompt reply to EPSV, libcurl 7.88 sits out the wait before it connects.
 		if (exchange->reply_bytes == heard &&
-		    curl_multi_poll(multi, NULL, 0, HTTP_TICK_MS, NULL) != CURLM_OK)
+		    curl_multi_poll(multi, NULL, 0, PACE_TICK_MS, NULL) != CURLM_OK)
 			break;
 		heard = exchange->reply_bytes;
 	}
@@ -219,13 +219,17 @@ int ftp_attempt(struct ftp_task *task, const struct ftp_request *request, struct
 	return perform(task, request, reply);
 }
 
-int ftp_command(struct ftp_task *task, const char *verb, const char *path, struct ftp_reply *reply)
+int ftp_send(struct ftp_task *task, const struct ftp_request *request, struct ftp_reply *reply)
 {
-	struct ftp_request request = { .verb = verb, .path = path };
-	struct http_retries retries = { 0 };
+	struct retries retries = { 0 };
 
-	while (ftp_attempt(task, &request, reply) < 0)
+	while (ftp_attempt(task, request, reply) < 0)
 		if (!ftp_back_off(task, &retries))
 			return -1;
 	return 0;
+}
+
+int ftp_command(struct ftp_task *task, const char *verb, const char *path, struct ftp_reply *reply)
+{
+	return ftp_send(task, &(struct ftp_request){ .verb = verb, .path = path }, reply);
 }

@@ -33,6 +33,7 @@ struct ftp_request {
 // now is a transient failure.
 int ftp_attempt(struct ftp_task *task, const struct ftp_request *request, struct ftp_reply *reply);
 // With retries, for a command that does no harm if it is given twice.
+int ftp_send(struct ftp_task *task, const struct ftp_request *request, struct ftp_reply *reply);
 int ftp_command(struct ftp_task *task, const char *verb, const char *path, struct ftp_reply *reply);
 
 static inline bool ftp_refused(const struct ftp_reply *reply)

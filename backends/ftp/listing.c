@@ -124,7 +124,7 @@ static int read_lines(struct ftp_task *task, const char *verb, const char *folde
 {
 	struct reading reading;
 	struct ftp_request request = { verb, folder, take_bytes, .context = &reading };
-	struct http_retries retries = { 0 };
+	struct retries retries = { 0 };
 	int result;
 
 	do {

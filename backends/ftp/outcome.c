@@ -28,7 +28,7 @@ bool ftp_may_go_on(struct ftp_exchange *exchange)
 	if (exchange->failed)
 		return false;
 	task->transient = false;
-	if (http_tick(&task->pace) == 0)
+	if (pace_tick(&task->pace) == 0)
 		exchange->last_wanted = now;
 	else if (!exchange->request->decisive || !exchange->logged_in ||
 		 now - exchange->last_wanted > LINGER)

@@ -24,22 +24,11 @@ static int explain(struct ftp_task *task, const char *path, const struct ftp_rep
 	return ftp_fail_refused(task, "delete it", reply);
 }
 
-static int send_removal(struct ftp_task *task, const char *path, struct ftp_reply *reply)
-{
-	struct ftp_request request = { text_ends_with(path, "/") ? "RMD" : "DELE", path,
-				       .decisive = true };
-	struct http_retries retries = { 0 };
-
-	while (ftp_attempt(task, &request, reply) < 0)
-		if (!ftp_back_off(task, &retries))
-			return -1;
-	return 0;
-}
-
 static int remove_one(struct ftp_task *task, const char *path)
 {
 	char bare[FTP_LONGEST_PATH + 1];
 	bool folder = text_ends_with(path, "/");
+	struct ftp_request removal = { folder ? "RMD" : "DELE", path, .decisive = true };
 	struct ftp_reply reply;
 
 	if (ftp_check_path(task, path, FTP_IN_COMMANDS) < 0)
@@ -51,7 +40,7 @@ static int remove_one(struct ftp_task *task, const char *path)
 		return ftp_failed_with(task, FAULT_NOT_FOUND) ? 0 : -1;
 	// Some servers will not remove the working folder.
 	if ((folder && ftp_command(task, "CWD", "", &reply) < 0) ||
-	    send_removal(task, path, &reply) < 0)
+	    ftp_send(task, &removal, &reply) < 0)
 		return -1;
 	return ftp_refused(&reply) ? explain(task, path, &reply) : 0;
 }

@@ -119,7 +119,7 @@ static int fail_unsure(struct ftp_task *task)
 // Succeeds if it is done, or refused for good: the reply says which.
 static int rename_once(struct ftp_task *task, struct renaming *renaming)
 {
-	struct http_retries retries = { 0 };
+	struct retries retries = { 0 };
 	int result, happened = 0;
 
 	if (take_likeness(task, renaming->from, &renaming->source) < 0)
@@ -211,5 +211,5 @@ int ftp_rename(struct storage *storage, const struct storage_call *call, const c
 		return ftp_check_target(&task, to, write, &item) < 0 ? -1 : 0;
 	if (ftp_reach(&task, to, FTP_MAKE_IF_MISSING) < 0)
 		return -1;
-	return http_finish(&task.pace, ftp_move(&task, from, to, write));
+	return pace_finish(&task.pace, ftp_move(&task, from, to, write));
 }

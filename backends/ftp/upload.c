@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The bytes go to a temporary name, and get their own only once the server has them all.
+#include "backends/file.h"
 #include "backends/ftp/exchange.h"
 #include "backends/ftp/lookup.h"
 #include "backends/ftp/operations.h"
@@ -9,7 +10,6 @@
 
 #include <inttypes.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 struct upload {
 	struct ftp_task *task;
@@ -25,16 +25,12 @@ static ssize_t give_bytes(char *bytes, size_t size, void *context)
 {
 	struct upload *upload = context;
 	size_t wanted = MIN(size, upload->size - upload->sent);
-	ssize_t got = pread(upload->fd, bytes, wanted, (off_t)upload->sent);
 
-	if (got < 0)
-		return ftp_fail_errno(upload->task, "read the local file");
-	if (got == 0 && wanted > 0)
-		return ftp_fail(upload->task, FAULT_CHANGED,
-				"the local file has shrunk while it was read; try again");
-	upload->sent += (uint64_t)got;
-	upload->task->pace.moved += got;
-	return got;
+	if (file_read(upload->fd, bytes, wanted, upload->sent, upload->task->pace.call.fault) < 0)
+		return -1;
+	upload->sent += wanted;
+	upload->task->pace.moved += (int64_t)wanted;
+	return (ssize_t)wanted;
 }
 
 // False if it may still be there.
@@ -110,7 +106,7 @@ static int pass_on_mode(struct upload *upload)
 static int deliver(struct upload *upload, enum storage_write write)
 {
 	struct ftp_task *task = upload->task;
-	struct http_retries retries = { 0 };
+	struct retries retries = { 0 };
 	struct ftp_item old;
 	int replaces;
 
@@ -137,9 +133,9 @@ int ftp_upload(struct storage *storage, const struct storage_call *call, const c
 	int result = deliver(&upload, write);
 
 	(void)metadata;
-	http_report(&task.pace);
+	pace_report(&task.pace);
 	if (result < 0 && !discard(&upload))
 		ftp_fail(&task, call->fault->code, "%s (%s may be left on the server)",
 			 call->fault->message, shown(upload.temporary));
-	return http_finish(&task.pace, result);
+	return pace_finish(&task.pace, result);
 }

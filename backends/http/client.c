@@ -2,7 +2,6 @@
 #include "backends/http/client.h"
 
 #include "common/shown.h"
-#include "common/sys.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -84,38 +83,17 @@ struct http_task http_task(struct storage *storage, const struct storage_call *c
 	return (struct http_task){
 		.client = client,
 		.lane = &client->lanes[0],
-		.call = *call,
+		.pace.call = *call,
 		.path = path,
 	};
 }
 
-void http_report(struct http_task *task)
-{
-	if (task->call.progress && !task->call.progress(task->moved, task->call.context))
-		task->cancelled = true;
-	task->moved = 0;
-	task->next_report = sys_uptime() + HTTP_TICK_MS * (NS_PER_SECOND / 1000);
-}
-
-int http_tick(struct http_task *task)
-{
-	int64_t now = sys_uptime();
-
-	if (now >= task->next_report)
-		http_report(task);
-	if (task->deadline)
-		return now < task->deadline ? 0 : http_fail(task, FAULT_TIMEOUT, "out of time");
-	return task->cancelled ? http_fail(task, FAULT_CANCELLED, "cancelled") : 0;
-}
-
 int http_finish(struct http_task *task, int result)
 {
-	struct fault *fault = task->call.fault;
+	struct fault *fault = task->pace.call.fault;
 
-	if (result == 0)
-		fault->code = FAULT_NONE;
 	if (result == 0 || !task->in_doubt)
-		return result;
+		return pace_finish(&task->pace, result);
 	switch (fault->code) {
 	case FAULT_CANCELLED:
 	case FAULT_EXISTS:
@@ -132,7 +110,7 @@ int http_finish(struct http_task *task, int result)
 
 int http_fail_errno(struct http_task *task)
 {
-	return fault_errno(task->call.fault, "out of resources");
+	return fault_errno(task->pace.call.fault, "out of resources");
 }
 
 int http_fail_garbled(struct http_task *task)

@@ -6,19 +6,20 @@
 //   exchange  one request over libcurl
 //   request   signing, judging and retrying it
 //   parallel  many at once
+//   digest    the MD5s of a file and of its parts; md5x16 computes those side by side
 //   object    looking at one, and writing one without replacing another
+//   fetch     one piece of a download
 //   listing, remove, download, upload, multipart: the operations of backends/storage.h
 #ifndef BELAY_HTTP_CLIENT_H
 #define BELAY_HTTP_CLIENT_H
 
-#include "backends/storage.h"
+#include "backends/pace.h"
 #include "common/map.h"
 
 #include <curl/curl.h>
 #include <stdatomic.h>
 
 #define HTTP_LANES 8
-#define HTTP_TICK_MS 50
 #define MIB (UINT64_C(1) << 20)
 
 // One connection, made when first needed and kept warm. It serves one thread at a time.
@@ -45,13 +46,9 @@ struct http_client {
 struct http_task {
 	struct http_client *client;
 	struct http_lane *lane;
-	struct storage_call call;
+	struct pace pace;
 	const char *path;
 	bool in_doubt; // a change may have been made, whatever the last reply says
-	int64_t moved; // bytes not yet reported
-	int64_t next_report;
-	bool cancelled;
-	int64_t deadline; // of sys_uptime; with one, the task ends then and cannot be cancelled
 };
 
 // With `subdomain`, the bucket goes in the host's name if it can.
@@ -64,13 +61,9 @@ struct http_task http_task(struct storage *storage, const struct storage_call *c
 // What an operation returns. Clears the fault of a success, and keeps that of a failure from
 // claiming that nothing has changed when something may have.
 int http_finish(struct http_task *task, int result);
-// Tells the caller of task->moved now.
-void http_report(struct http_task *task);
-// Does so if it is time. Fails if the task is cancelled.
-int http_tick(struct http_task *task);
 
 // These return -1. A message is the cause alone: the caller knows what was attempted.
-#define http_fail(task, ...) fault_set((task)->call.fault, __VA_ARGS__)
+#define http_fail(task, ...) fault_set((task)->pace.call.fault, __VA_ARGS__)
 // For a lack of memory or threads.
 int http_fail_errno(struct http_task *task);
 // For a reply that is not what the protocol prescribes.

@@ -9,7 +9,6 @@
 
 #include <time.h>
 
-#define HTTP_DIGEST_SIZE (MD5_HEX_SIZE + 12)
 #define HTTP_ETAG_SIZE 256
 
 // Causes that more than one place gives.
@@ -38,13 +37,6 @@ struct http_object {
 	// Its MD5 in hex; or, with "-N" added, the MD5 of the MD5s of its N parts; or empty.
 	char digest[HTTP_DIGEST_SIZE];
 	uint64_t part_size; // of each of those but the last, if the headers tell
-};
-
-struct http_part {
-	uint64_t offset;
-	uint64_t size;
-	unsigned char md5[MD5_SIZE];
-	char *etag;
 };
 
 struct http_upload {

@@ -1,24 +1,24 @@
 // SPDX-License-Identifier: MIT
-// A download is cut into pieces, each fetched by one lane and resumed where a connection broke.
-// How it is cut follows from how it can be verified:
+// A download is cut into pieces, each fetched by one lane. How it is cut follows from how it can
+// be verified:
 //
-//   BY_PARTS   as it was uploaded, since its digest is made of the parts' digests
+//   BY_PARTS   as it was uploaded, since its digest is made of the parts' digests; the
+//              parts are hashed in batches, as each batch is finished
 //   BY_RANGES  evenly; the file is hashed in order, as its pieces are finished
 //   AS_WHOLE   not at all, and hashed as it comes
 //
 // A server that cannot serve one cut is asked for the next.
+#include "backends/file.h"
+#include "backends/http/fetch.h"
 #include "backends/http/multipart.h"
 #include "backends/http/object.h"
 #include "backends/http/operations.h"
 #include "backends/http/parallel.h"
 #include "common/text.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #define RANGES_FROM (16 * MIB)
 
@@ -38,170 +38,58 @@ struct download {
 	struct http_part *pieces;
 	size_t count;
 	_Atomic int64_t written;
-	// For BY_RANGES:
-	pthread_mutex_t lock;
+	pthread_mutex_t lock; // of the rest
 	bool *finished;
+	// For BY_RANGES:
 	size_t hashed;
 	EVP_MD_CTX *md5;
 };
 
-struct fetch {
-	struct http_task *task;
-	struct download *download;
-	struct http_part *piece;
-	bool placed; // the piece's offset and size are known
-	uint64_t done;
-	EVP_MD_CTX *md5; // NULL for BY_RANGES
-};
-
-static int refuse_cut(struct http_task *task, struct download *download)
+static int fetch(struct http_task *task, struct download *download, size_t index, EVP_MD_CTX *md5)
 {
-	download->cut_refused = true;
-	return http_fail_garbled(task);
-}
-
-static void count_bytes(struct fetch *fetch, int64_t bytes)
-{
-	fetch->done += (uint64_t)bytes;
-	fetch->task->moved += bytes;
-	fetch->download->written += bytes;
-}
-
-// "bytes FIRST-LAST/TOTAL"
-static bool read_range(const char *value, uint64_t *first, uint64_t *last, uint64_t *total)
-{
-	char words[3][21];
-
-	return value &&
-	       sscanf(value, "bytes %20[0-9]-%20[0-9]/%20[0-9]", words[0], words[1], words[2]) ==
-		       3 &&
-	       text_to_number(words[0], 10, first) && text_to_number(words[1], 10, last) &&
-	       text_to_number(words[2], 10, total) && *first <= *last && *last < *total;
-}
-
-static int begin_range(struct fetch *fetch, const struct http_reply *reply,
-		       struct http_object *object)
-{
-	struct http_part *piece = fetch->piece;
-	uint64_t first, last;
-
-	if (!read_range(http_header(&reply->headers, "content-range"), &first, &last,
-			&object->size))
-		return refuse_cut(fetch->task, fetch->download);
-	if (http_check_version(fetch->task, fetch->download->entry, object) != 0)
-		return -1;
-	if (!fetch->placed) {
-		piece->offset = first;
-		piece->size = last + 1 - first;
-		fetch->placed = true;
-	}
-	if (first != piece->offset + fetch->done || last + 1 != piece->offset + piece->size)
-		return refuse_cut(fetch->task, fetch->download);
-	return 0;
-}
-
-static int begin_body(void *context, const struct http_reply *reply)
-{
-	struct fetch *fetch = context;
-	struct download *download = fetch->download;
-	struct http_object object = { 0 };
-
-	fetch->task->client->dialect->describe(reply, &object);
-	if (reply->status == 206)
-		return begin_range(fetch, reply, &object);
-	if (download->count > 1)
-		return refuse_cut(fetch->task, download);
-	if (!http_header_number(&reply->headers, "content-length", &object.size))
-		object.size = download->entry->size;
-	if (http_check_version(fetch->task, download->entry, &object) != 0)
-		return -1;
-	if (!download->digest[0]) {
-		memcpy(download->digest, object.digest, sizeof(download->digest));
-		download->part_size = object.part_size;
-	}
-	count_bytes(fetch, -(int64_t)fetch->done);
-	if (fetch->md5)
-		EVP_DigestInit_ex(fetch->md5, NULL, NULL);
-	return 0;
-}
-
-static int fail_size(struct http_task *task)
-{
-	return http_fail(task, FAULT_CHANGED,
-			 "it is not the size that it was said to be; try again");
-}
-
-static int write_body(void *context, const char *bytes, size_t length)
-{
-	struct fetch *fetch = context;
-
-	if (length > fetch->piece->size - fetch->done)
-		return fail_size(fetch->task);
-	if (fetch->md5)
-		EVP_DigestUpdate(fetch->md5, bytes, length);
-	while (length > 0) {
-		ssize_t wrote =
-			TEMP_FAILURE_RETRY(pwrite(fetch->download->fd, bytes, length,
-						  (off_t)(fetch->piece->offset + fetch->done)));
-
-		if (wrote < 0)
-			return fault_errno(fetch->task->call.fault, "cannot write the local file");
-		count_bytes(fetch, wrote);
-		bytes += wrote;
-		length -= (size_t)wrote;
-	}
-	return 0;
-}
-
-static int fetch_rest(struct fetch *fetch, struct http_reply *reply)
-{
-	const struct download *download = fetch->download;
-	const struct http_part *piece = fetch->piece;
-	const char *etag = download->entry->etag;
-	bool matched = etag && fetch->task->client->dialect->conditional;
-	bool ranged = fetch->placed && (download->count > 1 || fetch->done > 0);
-	char number[24], range[HTTP_RANGE_SIZE], quoted[HTTP_ETAG_SIZE + 2];
-	struct http_sink sink = { begin_body, write_body, fetch };
-	struct http_request request = {
-		.method = "GET",
-		.key = download->entry->path,
-		.query = { { "partNumber", fetch->placed ? NULL : number } },
-		.headers = { { "range", ranged ? range : NULL },
-			     { "if-match", matched ? quoted : NULL } },
-		.sink = &sink,
+	struct http_part *piece = &download->pieces[index];
+	struct http_fetch fetch = {
+		download->entry,
+		download->fd,
+		piece,
+		.alone = download->count == 1,
+		.number = download->cut == BY_PARTS && piece->size == 0 ? index + 1 : 0,
+		.md5 = md5,
 	};
+	int result = http_fetch(task, &fetch);
 
-	snprintf(number, sizeof(number), "%td", piece - download->pieces + 1);
-	http_range(range, piece->offset + fetch->done, piece->size - fetch->done);
-	snprintf(quoted, sizeof(quoted), "\"%s\"", matched ? etag : "");
-	return http_attempt(fetch->task, &request, reply);
+	download->written += (int64_t)fetch.done;
+	if (fetch.refused)
+		download->cut_refused = true;
+	if (fetch.alone && !download->digest[0]) {
+		memcpy(download->digest, fetch.object.digest, sizeof(download->digest));
+		download->part_size = fetch.object.part_size;
+	}
+	return result;
 }
 
-static int fetch_all(struct fetch *fetch)
+static int fetch_and_hash(struct http_task *task, struct download *download, size_t index)
 {
-	struct http_retries retries = { 0 };
-	struct http_reply reply = { 0 };
-	uint64_t furthest = 0;
-	int result;
+	EVP_MD_CTX *md5 = md5_new(task);
+	int result = md5 ? fetch(task, download, index, md5) : -1;
 
-	while ((result = fetch_rest(fetch, &reply)) != 0) {
-		// A link that drops now and then still gets there.
-		if (fetch->done >= furthest + MIB) {
-			furthest = fetch->done;
-			retries = (struct http_retries){ 0 };
-		}
-		if (reply.status == 416)
-			fetch->download->cut_refused = true;
-		if (!http_back_off(fetch->task, &retries, &reply))
-			break;
-		// No range is left to ask for.
-		if (fetch->done == fetch->piece->size && fetch->done > 0) {
-			result = 0;
-			break;
-		}
-	}
-	http_reply_clear(&reply);
-	return result == 0 && fetch->done != fetch->piece->size ? fail_size(fetch->task) : result;
+	if (result == 0)
+		EVP_DigestFinal_ex(md5, download->pieces[index].md5, NULL);
+	EVP_MD_CTX_free(md5);
+	return result;
+}
+
+// The lane that finishes a batch hashes it, while the others fetch the next.
+static int hash_batch(struct http_task *task, struct download *download, size_t index)
+{
+	size_t first = index - index % MD5_LANES, count = MIN(MD5_LANES, download->count - first);
+	bool whole;
+
+	pthread_mutex_lock(&download->lock);
+	download->finished[index] = true;
+	whole = !memchr(download->finished + first, false, count);
+	pthread_mutex_unlock(&download->lock);
+	return whole ? md5_of_parts(task, download->fd, download->pieces + first, count) : 0;
 }
 
 static int hash_in_order(struct http_task *task, struct download *download, size_t index)
@@ -224,24 +112,14 @@ static int hash_in_order(struct http_task *task, struct download *download, size
 static int fetch_piece(struct http_task *task, size_t index, void *context)
 {
 	struct download *download = context;
-	struct fetch fetch = {
-		.task = task,
-		.download = download,
-		.piece = &download->pieces[index],
-		.placed = download->pieces[index].size > 0 || download->cut == AS_WHOLE,
-	};
-	int result;
 
-	if (download->cut == BY_RANGES) {
-		result = fetch_all(&fetch);
-		return result == 0 && download->md5 ? hash_in_order(task, download, index) : result;
-	}
-	fetch.md5 = md5_new(task);
-	result = fetch.md5 ? fetch_all(&fetch) : -1;
-	if (result == 0)
-		EVP_DigestFinal_ex(fetch.md5, fetch.piece->md5, NULL);
-	EVP_MD_CTX_free(fetch.md5);
-	return result;
+	if (download->cut != BY_RANGES && download->count < MD5_FEWEST_PARTS)
+		return fetch_and_hash(task, download, index);
+	if (fetch(task, download, index, NULL) != 0)
+		return -1;
+	if (download->cut == BY_PARTS)
+		return hash_batch(task, download, index);
+	return download->md5 ? hash_in_order(task, download, index) : 0;
 }
 
 // The N of "DIGEST-N", or 0.
@@ -275,8 +153,10 @@ static int verify(struct http_task *task, struct download *download)
 	char digest[HTTP_DIGEST_SIZE] = "";
 	unsigned char *md5 = download->pieces[0].md5;
 
-	if (!covers_file(download))
-		return refuse_cut(task, download);
+	if (!covers_file(download)) {
+		download->cut_refused = true;
+		return http_fail_garbled(task);
+	}
 	if (download->cut == BY_PARTS ||
 	    (download->part_size && part_count(download->digest) == 1)) {
 		http_digest_of_parts(download->pieces, download->count, digest);
@@ -331,7 +211,7 @@ static int run(struct http_task *task, struct download *download)
 {
 	int result = cut_up(task, download);
 
-	task->moved -= atomic_exchange(&download->written, 0);
+	task->pace.moved -= atomic_exchange(&download->written, 0);
 	if (result == 0)
 		result = http_parallel(task, download->count, fetch_piece, download);
 	if (result == 0)
@@ -347,14 +227,11 @@ static enum cut choose_cut(struct http_task *task, const struct download *downlo
 {
 	const struct http_dialect *dialect = task->client->dialect;
 	size_t parts = part_count(download->digest);
-	bool readable = (fcntl(download->fd, F_GETFL) & O_ACCMODE) == O_RDWR;
 
 	if (download->part_size ||
 	    (parts && dialect->has_parts && dialect->has_parts(task, task->path, parts)))
 		return BY_PARTS;
-	if (download->entry->size >= RANGES_FROM && (readable || !is_md5(download->digest)))
-		return BY_RANGES;
-	return AS_WHOLE;
+	return download->entry->size >= RANGES_FROM ? BY_RANGES : AS_WHOLE;
 }
 
 int http_download(struct storage *storage, const struct storage_call *call,
@@ -383,6 +260,7 @@ int http_download(struct storage *storage, const struct storage_call *call,
 		download.part_size = object.part_size;
 		download.cut = choose_cut(&task, &download);
 	}
+	file_reserve(fd, entry->size);
 	while (run(&task, &download) != 0) {
 		if (download.cut_refused && download.cut != AS_WHOLE)
 			download.cut++;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/http/exchange.h"
 
-#include "backends/http/digest.h"
+#include "backends/file.h"
 #include "common/shown.h"
 #include "common/sys.h"
 
@@ -36,7 +36,7 @@ struct exchange {
 static void rewind_body(struct exchange *exchange)
 {
 	if (!exchange->request->body.text)
-		exchange->task->moved -= (int64_t)exchange->sent;
+		exchange->task->pace.moved -= (int64_t)exchange->sent;
 	exchange->sent = 0;
 }
 
@@ -68,15 +68,12 @@ static size_t on_read(char *bytes, size_t size, size_t count, void *context)
 
 	if (body->text) {
 		memcpy(bytes, body->text + exchange->sent, length);
-	} else if (length > 0) {
-		ssize_t got = http_read_file(exchange->task, body->fd, bytes, length,
-					     body->offset + exchange->sent);
-
-		exchange->failed = got < 0;
+	} else {
+		exchange->failed = file_read(body->fd, bytes, length, body->offset + exchange->sent,
+					     exchange->task->pace.call.fault) != 0;
 		if (exchange->failed)
 			return CURL_READFUNC_ABORT;
-		length = (size_t)got;
-		exchange->task->moved += got;
+		exchange->task->pace.moved += (int64_t)length;
 	}
 	exchange->sent += length;
 	exchange->active = true;
@@ -313,7 +310,7 @@ static int drive(struct exchange *exchange)
 
 		if (code == CURLM_OK && !running)
 			return conclude(exchange);
-		if (http_tick(task) == 0)
+		if (pace_tick(&task->pace) == 0)
 			last_wanted = now;
 		else if (!is_irrevocable(exchange) || now - last_wanted > LINGER)
 			return -1;
@@ -329,7 +326,7 @@ static int drive(struct exchange *exchange)
 					 shown_count(patience, "second"));
 		}
 		if (code == CURLM_OK)
-			code = curl_multi_poll(task->lane->multi, NULL, 0, HTTP_TICK_MS, NULL);
+			code = curl_multi_poll(task->lane->multi, NULL, 0, PACE_TICK_MS, NULL);
 		if (code != CURLM_OK)
 			return http_fail(task, FAULT_IO_ERROR, "%s", curl_multi_strerror(code));
 	}

@@ -196,7 +196,7 @@ static int stat_folder(struct http_task *task, struct storage_entry *entry, cons
 			entry->size = marker.size;
 			return 0;
 		}
-		if (task->call.fault->code != FAULT_NOT_FOUND)
+		if (task->pace.call.fault->code != FAULT_NOT_FOUND)
 			return -1;
 	}
 	return http_fail(task, FAULT_NOT_FOUND, "no such %s",

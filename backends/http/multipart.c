@@ -17,7 +17,7 @@
 struct job {
 	struct http_upload upload;
 	http_part_sender *send;
-	const void *context;
+	void *context;
 };
 
 uint64_t http_part_size(uint64_t size)
@@ -25,24 +25,6 @@ uint64_t http_part_size(uint64_t size)
 	uint64_t part = MIN(MAX(size / 4 / HTTP_LANES, HTTP_LEAST_PART), AMPLE_PART);
 
 	return roundup(MAX(part, howmany(size, HTTP_MOST_PARTS)), MIB);
-}
-
-bool http_digest_of_parts(const struct http_part *parts, size_t count,
-			  char digest[HTTP_DIGEST_SIZE])
-{
-	EVP_MD_CTX *md5 = EVP_MD_CTX_new();
-	unsigned char sum[MD5_SIZE];
-	char hex[MD5_HEX_SIZE];
-	bool done = md5 && EVP_DigestInit_ex(md5, EVP_md5(), NULL);
-
-	for (size_t i = 0; done && i < count; i++)
-		done = EVP_DigestUpdate(md5, parts[i].md5, MD5_SIZE);
-	done = done && EVP_DigestFinal_ex(md5, sum, NULL);
-	if (done)
-		snprintf(digest, HTTP_DIGEST_SIZE, "%s-%u", text_hex(hex, sum, MD5_SIZE),
-			 (unsigned)count);
-	EVP_MD_CTX_free(md5);
-	return done;
 }
 
 static int send_part(struct http_task *task, size_t index, void *context)
@@ -56,7 +38,7 @@ static int send_part(struct http_task *task, size_t index, void *context)
 	};
 
 	snprintf(number, sizeof(number), "%zu", index + 1);
-	return job->send(task, &request, &job->upload.parts[index], job->context);
+	return job->send(task, &request, &job->upload, index, job->context);
 }
 
 static int complete(struct http_task *task, const struct http_upload *upload,
@@ -87,10 +69,10 @@ static void abort_upload(const struct http_task *task, const struct http_upload 
 	};
 	struct http_reply reply = { 0 };
 	struct http_task cleaner = *task;
-	struct fault *fault = task->call.fault, ignored;
+	struct fault *fault = task->pace.call.fault, ignored;
 
-	cleaner.call.fault = &ignored;
-	cleaner.deadline = sys_uptime() + ABORT_TIME;
+	cleaner.pace.call.fault = &ignored;
+	cleaner.pace.deadline = sys_uptime() + ABORT_TIME;
 	if (http_send(&cleaner, &request, &reply) != 0 && !reply.upload_gone)
 		fault_set(fault, fault->code,
 			  "%s; its parts may remain on the server, as upload %s", fault->message,
@@ -100,7 +82,7 @@ static void abort_upload(const struct http_task *task, const struct http_upload 
 
 int http_multipart(struct http_task *task, const char *key, uint64_t size,
 		   const struct storage_metadata *metadata, enum storage_write write,
-		   http_part_sender *send, const void *context)
+		   http_part_sender *send, void *context)
 {
 	struct job job = { { .key = key, .metadata = metadata, .size = size }, send, context };
 	struct http_upload *upload = &job.upload;

@@ -11,19 +11,17 @@
 #define HTTP_LEAST_PART (5 * MIB)
 #define HTTP_MOST_PARTS 10000
 
-// Gives `request`, which has its method and URL, the part's content, sends it and sets part->etag.
+// Gives `request`, which has its method and URL, the content of a part, sends it and sets the
+// part's etag. Parts are begun in order.
 typedef int http_part_sender(struct http_task *task, struct http_request *request,
-			     struct http_part *part, const void *context);
+			     const struct http_upload *upload, size_t index, void *context);
 
 // `size` is not 0.
 int http_multipart(struct http_task *task, const char *key, uint64_t size,
 		   const struct storage_metadata *metadata, enum storage_write write,
-		   http_part_sender *send, const void *context);
+		   http_part_sender *send, void *context);
 
 // Of each part but the last.
 uint64_t http_part_size(uint64_t size);
-// What struct http_object's digest would be.
-bool http_digest_of_parts(const struct http_part *parts, size_t count,
-			  char digest[HTTP_DIGEST_SIZE]);
 
 #endif

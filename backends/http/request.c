@@ -3,17 +3,11 @@
 
 #include "backends/http/exchange.h"
 #include "common/shown.h"
-#include "common/sys.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define MOST_ATTEMPTS 5
-#define MOST_STALLS 2
-#define FIRST_PAUSE (NS_PER_SECOND / 5)
-#define MOST_RETRY_AFTER 30
 // So many characters in common with a credential are taken for a quotation of it.
 #define TELLTALE ((size_t)12)
 
@@ -214,7 +208,7 @@ int http_attempt(struct http_task *task, const struct http_request *request,
 
 	http_reply_clear(reply);
 	reply->in_doubt = in_doubt;
-	if (http_tick(task) != 0)
+	if (pace_tick(&task->pace) != 0)
 		return -1;
 	// Without a key, a delete or an upload would be aimed at the bucket.
 	if (request->key && !request->key[0])
@@ -236,33 +230,19 @@ int http_attempt(struct http_task *task, const struct http_request *request,
 	if (result == 0)
 		result = judge(task, request, &headers, reply);
 	storage_metadata_clear(&headers);
-	if (task->moved)
-		http_report(task);
+	if (task->pace.moved)
+		pace_report(&task->pace);
 	return result;
 }
 
-bool http_back_off(struct http_task *task, struct http_retries *retries,
-		   const struct http_reply *reply)
+bool http_back_off(struct http_task *task, struct retries *retries, const struct http_reply *reply)
 {
-	int64_t now = sys_uptime(), pause = FIRST_PAUSE << retries->failures, until;
-
-	if (!reply->transient || ++retries->failures == MOST_ATTEMPTS ||
-	    (task->call.fault->code == FAULT_TIMEOUT && ++retries->stalls == MOST_STALLS))
-		return false;
-	// The clock is random enough to keep those who failed together from returning together.
-	pause -= now % 1000 * pause / 2000;
-	until = now + MAX(pause, MIN(MAX(reply->retry_after, 0), MOST_RETRY_AFTER) * NS_PER_SECOND);
-	while (sys_uptime() < until) {
-		if (http_tick(task) != 0)
-			return false;
-		poll(NULL, 0, HTTP_TICK_MS / 2);
-	}
-	return true;
+	return reply->transient && pace_back_off(&task->pace, retries, reply->retry_after);
 }
 
 int http_send(struct http_task *task, const struct http_request *request, struct http_reply *reply)
 {
-	struct http_retries retries = { 0 };
+	struct retries retries = { 0 };
 
 	http_reply_clear(reply);
 	while (http_attempt(task, request, reply) != 0) {

@@ -9,15 +9,10 @@
 int http_send(struct http_task *task, const struct http_request *request, struct http_reply *reply);
 
 // The two halves of that, for a request that differs from one attempt to the next.
-struct http_retries {
-	unsigned failures;
-	unsigned stalls;
-};
 int http_attempt(struct http_task *task, const struct http_request *request,
 		 struct http_reply *reply);
 // After a failed attempt: waits and returns true if another is due.
-bool http_back_off(struct http_task *task, struct http_retries *retries,
-		   const struct http_reply *reply);
+bool http_back_off(struct http_task *task, struct retries *retries, const struct http_reply *reply);
 
 // Sets the fault for something that a server said with that status. Returns -1.
 int http_fail_verdict(struct http_task *task, long status, const struct http_verdict *verdict);

@@ -8,14 +8,44 @@
 #include "common/sys.h"
 #include "common/text.h"
 
-static int put_part(struct http_task *task, struct http_request *request, struct http_part *part,
-		    const void *context)
-{
-	const int *fd = context;
-	struct http_reply reply = { 0 };
-	int result = md5_of_file(task, *fd, part->offset, part->size, part->md5);
+#include <pthread.h>
+#include <sys/param.h>
 
-	request->body = (struct http_body){ NULL, *fd, part->offset, part->size, part->md5 };
+struct source {
+	int fd;
+	pthread_mutex_t lock; // of `hashed`
+	size_t hashed;        // parts
+};
+
+// The first lane to need a batch hashes all of it.
+static int hash_part(struct http_task *task, struct source *source,
+		     const struct http_upload *upload, size_t index)
+{
+	struct http_part *part = &upload->parts[index];
+	int result = 0;
+
+	if (upload->count < MD5_FEWEST_PARTS)
+		return md5_of_file(task, source->fd, part->offset, part->size, part->md5);
+	pthread_mutex_lock(&source->lock);
+	while (result == 0 && source->hashed <= index) {
+		size_t count = MIN(MD5_LANES, upload->count - source->hashed);
+
+		result = md5_of_parts(task, source->fd, upload->parts + source->hashed, count);
+		source->hashed += result == 0 ? count : 0;
+	}
+	pthread_mutex_unlock(&source->lock);
+	return result;
+}
+
+static int put_part(struct http_task *task, struct http_request *request,
+		    const struct http_upload *upload, size_t index, void *context)
+{
+	struct source *source = context;
+	struct http_part *part = &upload->parts[index];
+	struct http_reply reply = { 0 };
+	int result = hash_part(task, source, upload, index);
+
+	request->body = (struct http_body){ NULL, source->fd, part->offset, part->size, part->md5 };
 	if (result == 0)
 		result = http_send(task, request, &reply);
 	if (result == 0)
@@ -44,10 +74,10 @@ static int put_whole(struct http_task *task, int fd, uint64_t size,
 	result = http_send_write(task, &request, write, &reply);
 	if (result == 0) {
 		result = task->client->dialect->receipt(task, &reply, md5, NULL);
-	} else if (task->call.fault->code == FAULT_EXISTS && reply.in_doubt &&
+	} else if (task->pace.call.fault->code == FAULT_EXISTS && reply.in_doubt &&
 		   http_has_landed(task, task->path, size, text_hex(hex, md5, MD5_SIZE), since)) {
-		task->moved += (int64_t)size;
-		http_report(task);
+		task->pace.moved += (int64_t)size;
+		pace_report(&task->pace);
 		result = 0;
 	}
 	http_reply_clear(&reply);
@@ -58,6 +88,7 @@ int http_upload(struct storage *storage, const struct storage_call *call, const 
 		uint64_t size, const struct storage_metadata *metadata, enum storage_write write)
 {
 	struct http_task task = http_task(storage, call, path);
+	struct source source = { fd, .lock = PTHREAD_MUTEX_INITIALIZER };
 
 	if (!size || (size < task.client->access->multipart_threshold && size <= HTTP_LARGEST_BODY))
 		return http_finish(&task, put_whole(&task, fd, size, metadata, write));
@@ -66,7 +97,7 @@ int http_upload(struct storage *storage, const struct storage_call *call, const 
 	    !(call->fault->code == FAULT_PERMISSION && task.client->honours_conditions))
 		return -1;
 	return http_finish(&task,
-			   http_multipart(&task, path, size, metadata, write, put_part, &fd));
+			   http_multipart(&task, path, size, metadata, write, put_part, &source));
 }
 
 // The folders above it are there by being its prefixes.
@@ -107,15 +138,15 @@ static int copy_checked(struct http_task *task, const struct storage_entry *from
 	int64_t since = sys_uptime();
 	int result = task->client->dialect->copy(task, from, metadata, to, write, &reply);
 
-	if (result != 0 && task->call.fault->code == FAULT_EXISTS && reply.in_doubt &&
+	if (result != 0 && task->pace.call.fault->code == FAULT_EXISTS && reply.in_doubt &&
 	    whole_md5(source)[0] && http_has_landed(task, to, from->size, source->digest, since))
 		result = 0;
 	http_reply_clear(&reply);
 	if (result != 0)
 		return -1;
 	task->in_doubt = true;
-	task->moved += (int64_t)from->size;
-	http_report(task);
+	task->pace.moved += (int64_t)from->size;
+	pace_report(&task->pace);
 	return check_copy(task, source, to);
 }
 

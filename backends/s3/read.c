@@ -27,11 +27,11 @@ static void ask_why(struct http_task *task, const char *key, long status)
 		.key = key,
 		.headers = { { "range", "bytes=0-0" } },
 	};
-	struct fault first = *task->call.fault;
+	struct fault first = *task->pace.call.fault;
 	struct http_reply reply = { 0 };
 
 	if (http_attempt(task, &request, &reply) == 0 || reply.status != status)
-		*task->call.fault = first;
+		*task->pace.call.fault = first;
 	http_reply_clear(&reply);
 }
 

@@ -114,9 +114,10 @@ static void name_source(struct http_request *request, const struct copy_source *
 	request->headers[1] = (struct http_field){ "x-amz-copy-source-if-match", source->version };
 }
 
-static int copy_part(struct http_task *task, struct http_request *request, struct http_part *part,
-		     const void *context)
+static int copy_part(struct http_task *task, struct http_request *request,
+		     const struct http_upload *upload, size_t index, void *context)
 {
+	struct http_part *part = &upload->parts[index];
 	struct http_reply reply = { 0 };
 	char range[HTTP_RANGE_SIZE];
 	int result;
@@ -149,11 +150,11 @@ static int copy_whole(struct http_task *task, const struct storage_entry *from,
 	if (http_send_write(task, &request, write, reply) == 0)
 		return expect_etag(task, reply, "CopyObjectResult", NULL);
 	// The reply does not say which of the two conditions has failed.
-	fault = *task->call.fault;
+	fault = *task->pace.call.fault;
 	if (reply->status == 412 && (http_look(task, from->path, &now, NULL) != 0 ||
 				     http_check_version(task, from, &now) != 0))
 		return -1;
-	*task->call.fault = fault;
+	*task->pace.call.fault = fault;
 	return -1;
 }
 

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: MIT
+#include "backends/file.h"
 #include "backends/ssh/operations.h"
 #include "backends/ssh/sftp.h"
 #include "common/shown.h"
-#include "common/sys.h"
 #include "common/text.h"
 
 #include <openssl/evp.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 // libssh2 asks for four buffers ahead, even past the end of the file.
 #define SMALLEST_BUFFER ((size_t)8 * 1024)
@@ -97,10 +96,7 @@ static int pour(struct source *source, uint64_t offset, uint64_t end, sink *take
 static int write_out(struct ssh_task *task, void *fd, uint64_t offset, const char *bytes,
 		     size_t size)
 {
-	if (lseek(*(int *)fd, (off_t)offset, SEEK_SET) < 0 ||
-	    sys_write_all(*(int *)fd, bytes, size) < 0)
-		return fault_errno(task->call.fault, "cannot write the download");
-	return 0;
+	return file_write(*(int *)fd, bytes, size, offset, task->call.fault);
 }
 
 static int download(struct source *source, const struct storage_entry *entry, int fd)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The bytes go to a hidden file beside the target, which takes its name only when it is whole.
+#include "backends/file.h"
 #include "backends/ssh/operations.h"
 #include "backends/ssh/rename.h"
 #include "common/path.h"
@@ -53,24 +54,6 @@ static int open_temporary(struct upload *upload)
 	return sftp_confirm(task, place, upload->temporary);
 }
 
-static int read_source(struct upload *upload, char *bytes, size_t size, uint64_t offset)
-{
-	while (size > 0) {
-		ssize_t got = pread(upload->fd, bytes, size, (off_t)offset);
-
-		if (got < 0)
-			return fault_errno(upload->task->call.fault,
-					   "cannot read the file to send");
-		if (got == 0)
-			return fault_set(upload->task->call.fault, FAULT_CHANGED,
-					 "the file shrank while it was sent; try again");
-		bytes += got;
-		offset += (size_t)got;
-		size -= (size_t)got;
-	}
-	return 0;
-}
-
 // libssh2 sends all that it is given, but counts only what the server has confirmed, and must be
 // given the rest again. Topping the buffer up at half keeps the line full.
 static int send_through(struct upload *upload, char *buffer, size_t room)
@@ -86,7 +69,8 @@ static int send_through(struct upload *upload, char *buffer, size_t room)
 			size_t more = unread < room - held ? unread : room - held;
 
 			memmove(buffer, buffer + start, held);
-			if (read_source(upload, buffer + held, more, done + held) < 0)
+			if (file_read(upload->fd, buffer + held, more, done + held,
+				      task->call.fault) < 0)
 				return -1;
 			start = 0;
 			held += more;

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: MIT
+#include "backends/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define WRITE_SIZE ((size_t)128 * 1024)
+
+int file_read(int fd, void *bytes, size_t size, uint64_t offset, struct fault *fault)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t got = TEMP_FAILURE_RETRY(
+			pread(fd, (char *)bytes + done, size - done, (off_t)(offset + done)));
+
+		if (got < 0)
+			return fault_errno(fault, "cannot read the local file");
+		if (got == 0)
+			return fault_set(fault, FAULT_CHANGED,
+					 "the local file has shrunk while it was read; try again");
+		done += (size_t)got;
+	}
+	return 0;
+}
+
+int file_write(int fd, const void *bytes, size_t size, uint64_t offset, struct fault *fault)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t wrote = TEMP_FAILURE_RETRY(pwrite(fd, (const char *)bytes + done,
+							  size - done, (off_t)(offset + done)));
+
+		if (wrote < 0)
+			return fault_errno(fault, "cannot write the local file");
+		done += (size_t)wrote;
+	}
+	return 0;
+}
+
+void file_reserve(int fd, uint64_t size)
+{
+	if (size > WRITE_SIZE)
+		(void)fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
+}
+
+static int write_held(struct file_writer *writer, struct fault *fault)
+{
+	size_t held = writer->held;
+
+	writer->held = 0;
+	return file_write(writer->fd, writer->buffer, held, writer->offset - held, fault);
+}
+
+int file_writer_add(struct file_writer *writer, const char *bytes, size_t size, struct fault *fault)
+{
+	if (!writer->buffer && !(writer->buffer = malloc(WRITE_SIZE)))
+		return fault_errno(fault, "cannot write the local file");
+	while (size > 0) {
+		size_t taken = MIN(size, WRITE_SIZE - writer->offset % WRITE_SIZE);
+
+		memcpy(writer->buffer + writer->held, bytes, taken);
+		writer->held += taken;
+		writer->offset += taken;
+		bytes += taken;
+		size -= taken;
+		if (writer->offset % WRITE_SIZE == 0 && write_held(writer, fault) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int file_writer_flush(struct file_writer *writer, struct fault *fault)
+{
+	int result = write_held(writer, fault);
+
+	free(writer->buffer);
+	writer->buffer = NULL;
+	return result;
+}
