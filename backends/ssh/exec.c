@@ -18,7 +18,9 @@ struct process {
 // Nothing of the command has run yet, so this may be tried again.
 static int prepare(struct ssh_task *task, const char *folder, struct process *process)
 {
+	// The two shells start side by side.
 	if (ssh_connect(task) < 0 || ssh_shell_open(task, &process->channel) < 0 ||
+	    ssh_warden_start(task) < 0 ||
 	    ssh_shell_await(task, process->channel, &process->group) < 0 ||
 	    (folder && ssh_shell_enter(task, process->channel, folder) < 0))
 		return -1;

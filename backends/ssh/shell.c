@@ -14,7 +14,8 @@
 
 // sshd makes the shell a session's leader, unless a ForceCommand or its like stands between.
 #define RUN_AS_LEADER                                                                              \
-	"; kill -s 0 -- -$$ 2>/dev/null || exec setsid /bin/sh -c \"$1\"; exec /bin/sh -c \"$1\"\n"
+	"; kill -s 0 -- -$$ 2>/dev/null || exec setsid /bin/sh -c \"$belay_line\"; "               \
+	"eval \"$belay_line\"\n"
 
 int ssh_channel_send(struct ssh_task *task, LIBSSH2_CHANNEL *channel, const void *bytes,
 		     size_t size)
@@ -111,8 +112,38 @@ int ssh_shell_await(struct ssh_task *task, LIBSSH2_CHANNEL *shell, uint64_t *pid
 	return result < 0 ? -1 : 0;
 }
 
-// Sends a line in which `word` is spelt in octal for printf: shells differ in what `read` does to
-// bytes outside ASCII, and a newline would end the line.
+static bool is_printable(const char *word)
+{
+	while (*word >= ' ' && *word <= '~')
+		word++;
+	return !*word;
+}
+
+static void add_quoted(struct text *line, const char *word)
+{
+	text_add_char(line, '\'');
+	for (; *word; word++) {
+		if (*word == '\'')
+			text_add(line, "'\\'");
+		text_add_char(line, *word);
+	}
+	text_add_char(line, '\'');
+}
+
+// Shells differ in what `read` does to bytes outside ASCII, and a newline would end the line.
+static void add_in_octal(struct text *line, const char *word)
+{
+	text_add(line, "\"$(printf '");
+	for (const unsigned char *next = (const unsigned char *)word; *next; next++) {
+		char octal[8];
+
+		snprintf(octal, sizeof(octal), *next >= 'a' && *next <= 'z' ? "%c" : "\\%03o",
+			 *next);
+		text_add(line, octal);
+	}
+	text_add(line, "')\"");
+}
+
 static int send_line(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *before,
 		     const char *word, const char *after)
 {
@@ -127,15 +158,10 @@ static int send_line(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *
 	}
 	line = text_over(buffer, size);
 	text_add(&line, before);
-	text_add(&line, "\"$(printf '");
-	for (const unsigned char *next = (const unsigned char *)word; *next; next++) {
-		char octal[8];
-
-		snprintf(octal, sizeof(octal), *next >= 'a' && *next <= 'z' ? "%c" : "\\%03o",
-			 *next);
-		text_add(&line, octal);
-	}
-	text_add(&line, "')\"");
+	if (is_printable(word))
+		add_quoted(&line, word);
+	else
+		add_in_octal(&line, word);
 	text_add(&line, after);
 	result = ssh_channel_send(task, shell, buffer, line.length);
 	free(buffer);
@@ -159,5 +185,5 @@ int ssh_shell_enter(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *f
 
 int ssh_shell_run(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *script)
 {
-	return send_line(task, shell, "set -- ", script, RUN_AS_LEADER);
+	return send_line(task, shell, "belay_line=", script, RUN_AS_LEADER);
 }

@@ -68,6 +68,9 @@ static ssize_t receive(int socket, void *bytes, size_t size, int flags, void **c
 		client->broken = true;
 		return -ECONNRESET;
 	}
+	// Until a command runs, sshd holds a small packet back while another is unacknowledged, and
+	// the kernel would delay that for 40 ms. The option does not last.
+	setsockopt(socket, IPPROTO_TCP, TCP_QUICKACK, &(int){ 1 }, sizeof(int));
 	client->heard = true;
 	client->task->unproven = false;
 	client->task->last_sign = sys_uptime();

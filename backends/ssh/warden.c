@@ -7,16 +7,16 @@
 
 // Where there is pkill, the whole session is reached: `timeout` and its like leave the group.
 static const char script[] =
-	"exec 2>/dev/null; trap '' HUP PIPE; cd /\n"
-	"send() { pkill -$1 -s $group || kill -s $1 -- -$group || kill -s $1 $group; }\n"
-	"end() {\n"
-	"	send TERM && send CONT || return\n"
-	"	for pause in 0.02 0.08 0.2 0.2 0.5 0.5 0.5; do sleep $pause; send 0 || return; done\n"
-	"	kill -s KILL -- -$group; send KILL\n"
-	"}\n"
-	"while read -r group; do\n"
-	"	read -r verdict\n"
-	"	[ \"$verdict\" = spare ] || { end; echo; }\n"
+	"exec 2>/dev/null; trap '' HUP PIPE; cd /; "
+	"send() { pkill -$1 -s $group || kill -s $1 -- -$group || kill -s $1 $group; }; "
+	"end() {"
+	"  send TERM && send CONT || return;"
+	"  for pause in 0.02 0.08 0.2 0.2 0.5 0.5 0.5; do sleep $pause; send 0 || return; done;"
+	"  kill -s KILL -- -$group; send KILL; "
+	"}; "
+	"while read -r group; do"
+	"  read -r verdict;"
+	"  [ \"$verdict\" = spare ] || { end; echo; }; "
 	"done";
 
 bool ssh_warden_is_there(struct ssh_client *client)
@@ -29,11 +29,13 @@ bool ssh_warden_is_there(struct ssh_client *client)
 	return client->warden && !client->broken && !libssh2_channel_eof(client->warden);
 }
 
-static int start(struct ssh_task *task)
+int ssh_warden_start(struct ssh_task *task)
 {
 	struct ssh_client *client = task->client;
 	uint64_t pid;
 
+	if (ssh_warden_is_there(client))
+		return 0;
 	if (client->warden && SSH_AWAIT(task, libssh2_channel_free(client->warden)) < 0)
 		return ssh_lost(task);
 	client->warden = NULL;
@@ -52,7 +54,7 @@ int ssh_warden_watch(struct ssh_task *task, uint64_t group)
 {
 	char line[24];
 
-	if (!ssh_warden_is_there(task->client) && start(task) < 0)
+	if (ssh_warden_start(task) < 0)
 		return -1;
 	snprintf(line, sizeof(line), "%" PRIu64 "\n", group);
 	return tell(task, line);

@@ -7,7 +7,9 @@
 
 #include "backends/ssh/client.h"
 
-// Starts the warden if need be. One of the next two must follow, unless the connection breaks.
+// Does nothing if it is there.
+int ssh_warden_start(struct ssh_task *task);
+// Starts it too. One of the next two must follow, unless the connection breaks.
 int ssh_warden_watch(struct ssh_task *task, uint64_t group);
 int ssh_warden_spare(struct ssh_task *task);
 // TERM, and after two seconds KILL. Returns when that is done.
