@@ -136,6 +136,26 @@ char *text_take_field(char **rest, char separator)
 	return field;
 }
 
+static unsigned hex_value(char c)
+{
+	return c >= 'A' && c <= 'F' ? (unsigned)(c - 'A' + 10) : digit_value(c);
+}
+
+bool text_unescape(char *string)
+{
+	for (const char *from = string; (*string = *from); string++, from++) {
+		if (*from != '%')
+			continue;
+		if (hex_value(from[1]) >= 16 || hex_value(from[2]) >= 16)
+			return false;
+		*string = (char)(hex_value(from[1]) * 16 + hex_value(from[2]));
+		if (!*string)
+			return false;
+		from += 2;
+	}
+	return true;
+}
+
 bool text_to_number(const char *string, unsigned base, uint64_t *number)
 {
 	uint64_t value = 0;

@@ -38,6 +38,8 @@ char *text_hex(char *hex, const void *bytes, size_t size);
 void text_add_field(struct text *text, const char *string, char separator);
 // Takes the next such field from *rest and decodes it in place. NULL when none is left.
 char *text_take_field(char **rest, char separator);
+// Decodes a URL's %XX in place. False for a malformed escape or a NUL.
+bool text_unescape(char *string);
 // Reads a whole string of lower-case digits. False if it is empty, malformed or too large.
 bool text_to_number(const char *string, unsigned base, uint64_t *number);
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "backends/http/message.h"
 
-#include <ctype.h>
 #include <curl/curl.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -135,20 +134,7 @@ void http_add_encoded(struct text *text, const char *string, const char *kept)
 
 bool http_decode(char *string)
 {
-	char *out = string;
-
-	for (const char *in = string; *in; in++, out++) {
-		if (*in != '%') {
-			*out = (char)(*in == '+' ? ' ' : *in);
-			continue;
-		}
-		if (!isxdigit((unsigned char)in[1]) || !isxdigit((unsigned char)in[2]))
-			return false;
-		*out = (char)strtol((char[]){ in[1], in[2], '\0' }, NULL, 16);
-		if (!*out)
-			return false;
-		in += 2;
-	}
-	*out = '\0';
-	return true;
+	for (char *plus = string; (plus = strchr(plus, '+'));)
+		*plus = ' ';
+	return text_unescape(string);
 }

@@ -82,28 +82,6 @@ static void take_login(struct scp_place *place, char *login)
 }
 
 // In place.
-static bool decode(char *text)
-{
-	char *out = text;
-
-	for (; *text; text++) {
-		char digits[3] = "";
-
-		if (*text != '%') {
-			*out++ = *text;
-			continue;
-		}
-		if (strspn(text + 1, "0123456789abcdefABCDEF") < 2)
-			return false;
-		memcpy(digits, text + 1, 2);
-		if (!(*out++ = (char)strtol(digits, NULL, 16)))
-			return false;
-		text += 2;
-	}
-	*out = '\0';
-	return true;
-}
-
 // scp://[USER@]HOST[:PORT][/PATH]
 static int take_uri(struct scp_place *place, struct fault *fault)
 {
@@ -123,9 +101,10 @@ static int take_uri(struct scp_place *place, struct fault *fault)
 		return fault_set(fault, FAULT_USAGE,
 				 "a password does not belong here, as belay logs in for you; write "
 				 "ALIAS:ROOT/PATH");
-	return decode(path) ? 0
-			    : fault_set(fault, FAULT_USAGE,
-					"the URI has a stray %%; write ALIAS:ROOT/PATH instead");
+	return text_unescape(path)
+		       ? 0
+		       : fault_set(fault, FAULT_USAGE,
+				   "the URI has a stray %%; write ALIAS:ROOT/PATH instead");
 }
 
 static int agree(const char **own, const char *option, const char *what, struct fault *fault)
