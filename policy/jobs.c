@@ -16,18 +16,28 @@ bool jobs_is_running(const cJSON *job)
 	return strcmp(wire_string(job, "state"), "running") == 0;
 }
 
+void jobs_end(cJSON *job, const struct fault *fault)
+{
+	enum fault_code code = fault->code;
+
+	board_set(job, "state",
+		  cJSON_CreateString(!code                     ? "done"
+				     : code == FAULT_CANCELLED ? "killed"
+							       : "failed"));
+	if (code) {
+		cJSON *message = wire_from_fault(fault);
+
+		board_set(job, "error", cJSON_DetachItemFromObject(message, "error"));
+		cJSON_Delete(message);
+	}
+}
+
 static cJSON *judged(cJSON *job)
 {
-	struct fault fault;
-	cJSON *message;
+	static const struct fault silence = { FAULT_IO_ERROR, "its gate has ended without a word" };
 
-	if (!jobs_is_running(job) || board_now() <= wire_count(job, "updated") + SILENCE)
-		return job;
-	fault_set(&fault, FAULT_IO_ERROR, "its gate has ended without a word");
-	message = wire_from_fault(&fault);
-	board_set(job, "state", cJSON_CreateString("failed"));
-	board_set(job, "error", cJSON_DetachItemFromObject(message, "error"));
-	cJSON_Delete(message);
+	if (jobs_is_running(job) && board_now() > wire_count(job, "updated") + SILENCE)
+		jobs_end(job, &silence);
 	return job;
 }
 

@@ -20,6 +20,8 @@ int jobs_cancel(const char *data, const char *id);
 // The gate's side: writes the job as it stands, at least every few seconds. Returns whether it
 // has been asked to stop.
 bool jobs_publish(const char *data, cJSON *job);
+// Gives it the state that the fault, or the lack of one, comes to.
+void jobs_end(cJSON *job, const struct fault *fault);
 // Forgets the oldest of those that have ended.
 void jobs_tidy(const char *data);
 

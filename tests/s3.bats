@@ -168,6 +168,72 @@ object() {
 	assert_equal "$(requests '^GET .*/big$')" 1
 }
 
+@test "seventeen parts, more than are hashed at once, are all verified" {
+	auto
+	head -c 81M /dev/urandom >big
+	s3 cp big s3://lab/big
+	assert_equal "$(requests '^PUT .*partNumber')" 17
+	fault 1 '^GET .*partNumber=9$' garble-reply
+	s3 cp s3://lab/big got
+	cmp big got
+	assert_equal "$(requests '^GET .*partNumber')" 34
+}
+
+@test "a failing server is tried again after a pause, but not for ever" {
+	auto
+	fault 1 ^PUT reply 500 "$(error InternalError)"
+	fault 1 ^PUT reply 502 '<html>Bad Gateway</html>'
+	s3 cp hello s3://lab/a
+	assert_equal "$(requests ^PUT) $(server_get a)" '3 hello'
+
+	local began=${EPOCHREALTIME/./}
+	fault 1 '^GET .*/a$' reply 503 "$(error SlowDown)" 'retry-after: 1'
+	assert_equal "$(s3 cp s3://lab/a -)" hello
+	((${EPOCHREALTIME/./} - began >= 1000000))
+
+	fault 9 '^HEAD .*/b$' reply 503 ''
+	fails 'failing or busy' stat s3://lab/b
+	assert_equal "$(requests '^HEAD .*/b$')" 5
+}
+
+@test "a server that falls silent is tried once more, from where it stopped" {
+	REMOTE='stall_timeout = 1' policy 'auto = *'
+	server_put a hello
+	fault 1 '^GET .*/a$' freeze
+	fault 1 '^GET .*/a bytes=3-5$' stall
+	fails 'TIMEOUT: cannot download s3://lab/a: 127.0.0.1' cp s3://lab/a got
+	assert_equal "$(requests '^GET .*/a( |$)')" 2
+	assert_missing got
+}
+
+has_parts_under_way() {
+	(($(requests '^PUT .*partNumber') == 2))
+}
+
+@test "parts go side by side, and cancelling clears them away" {
+	auto
+	make_big
+	fault 2 '^PUT .*partNumber' stall
+	local job
+	job=$(s3 cp --background big s3://lab/big)
+	until_true has_parts_under_way
+	assert_equal "$(server_uploads)" big
+	belay jobs cancel "$job"
+	assert_equal "$(server_keys)$(server_uploads)" ''
+}
+
+@test "an error names its file once" {
+	auto
+	mkdir tree
+	cp hello tree/a
+	cp hello tree/b
+	s3 cp -r tree s3://lab/
+	# The look just before it is replaced.
+	fault 2 '^HEAD .*/a$' pass
+	fault 1 '^HEAD .*/a$' reply 401 ''
+	fails 'AUTH: s3://lab/a: the server' cp -r --overwrite tree s3://lab/
+}
+
 @test "what one request cannot copy is copied in parts, with its metadata" {
 	auto
 	make_big

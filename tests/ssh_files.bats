@@ -34,6 +34,12 @@ copy() {
 	fails_with 'lab:view, lab:work' belay call ssh_list_directory host=lab root=other
 }
 
+@test "a refused upload names its file once" {
+	chmod a-w "$ROOT"
+	run -1 copy mine lab:work/fresh
+	assert_matches "$output" 'PERMISSION: cannot write fresh on lab: [^:]*$'
+}
+
 @test "a directory is listed in pages" {
 	mkdir "$ROOT/dir"
 	ln -s /etc "$ROOT/link"

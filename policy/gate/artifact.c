@@ -96,9 +96,8 @@ static enum consent ask_user(struct staging *staging, int64_t deadline)
 	digest_add_string(digest, staging->download.url);
 	digest_add_string(digest, staging->sha256);
 	plan_digest_site(digest, &staging->site);
-	if (digest_end(digest, text) < 0)
-		return fault_set(&request->fault, FAULT_IO_ERROR,
-				 "cannot compute the request's digest");
+	if (digest_end(digest, text, &request->fault) < 0)
+		return CONSENT_REFUSED;
 	snprintf(line, sizeof(line), "SHA-256 %s, at most %s", staging->sha256,
 		 shown_size(staging->download.most));
 	question.details = details = cJSON_CreateStringArray((const char *[]){ line }, 1);
@@ -132,8 +131,7 @@ static bool count_bytes(int64_t bytes, void *context)
 
 	// Each byte travels twice.
 	request->tally.total_bytes = 2 * staging->download.announced;
-	request->tally.bytes += bytes;
-	return request_goes_on(request);
+	return request_count(bytes, request);
 }
 
 static int fetch(struct staging *staging)

@@ -8,21 +8,10 @@
 
 static enum consent ask_user(struct plan *plan, int64_t deadline)
 {
-	char digest[DIGEST_TEXT_SIZE], *summary = plan_summary(plan), *undo = plan_undo_words(plan);
-	cJSON *details = plan_details(plan);
-	enum consent consent = CONSENT_REFUSED;
+	char digest[DIGEST_TEXT_SIZE];
 
-	if (!summary || !undo)
-		fault_errno(&plan->request->fault, "cannot describe the request");
-	else if (plan_digest(plan, digest) == 0)
-		consent = consent_seek(
-			plan->request,
-			&(struct question){ digest, summary, undo, plan->undoable, details },
-			deadline);
-	cJSON_Delete(details);
-	free(summary);
-	free(undo);
-	return consent;
+	return plan_digest(plan, digest) < 0 ? CONSENT_REFUSED
+					     : plan_ask(plan, digest, plan_details(plan), deadline);
 }
 
 // Leaves a plan that may be carried out, or that is only to be shown.

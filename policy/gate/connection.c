@@ -248,28 +248,15 @@ void connection_put(struct connection *connection)
 	pthread_mutex_unlock(&lock);
 }
 
-static bool watch(int64_t bytes, void *request)
-{
-	(void)bytes;
-	return request_goes_on(request);
-}
-
-static bool watch_and_count(int64_t bytes, void *context)
-{
-	struct request *request = context;
-
-	request->tally.bytes += bytes;
-	return request_goes_on(request);
-}
-
 int lease_begin(struct lease *lease, struct request *request, struct connection *connection,
 		enum lease_use use, struct fault *fault)
 {
 	*lease = (struct lease){
 		connection,
 		connection->backend,
-		.call = { &connection->access, use == LEASE_TO_TRANSFER ? watch_and_count : watch,
-			  request, fault },
+		.call = { &connection->access,
+			  use == LEASE_TO_TRANSFER ? request_count : request_watch, request,
+			  fault },
 	};
 	if (request_check(request, fault) < 0)
 		return -1;

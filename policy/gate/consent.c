@@ -190,3 +190,14 @@ enum consent consent_seek(struct request *request, const struct question *questi
 	cJSON_Delete(note);
 	return consent;
 }
+
+int consent_obtain(struct request *request, const struct question *question)
+{
+	int64_t deadline = consent_deadline(request);
+	enum consent consent;
+
+	do
+		consent = consent_seek(request, question, deadline);
+	while (consent == CONSENT_STALE);
+	return consent == CONSENT_GIVEN ? 0 : -1;
+}

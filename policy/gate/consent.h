@@ -26,5 +26,7 @@ enum consent consent_seek(struct request *request, const struct question *questi
 			  int64_t deadline);
 // The end of a wait that begins now.
 int64_t consent_deadline(const struct request *request);
+// For a request that no wait can change, whose answer is never stale. Returns 0 or -1.
+int consent_obtain(struct request *request, const struct question *question);
 
 #endif

@@ -33,7 +33,7 @@ void digest_add_string(struct digest *digest, const char *string)
 		digest_add_bytes(digest, string, strlen(string));
 }
 
-int digest_end(struct digest *digest, char text[DIGEST_TEXT_SIZE])
+int digest_end(struct digest *digest, char text[DIGEST_TEXT_SIZE], struct fault *fault)
 {
 	unsigned char sum[EVP_MAX_MD_SIZE];
 	unsigned size = 0;
@@ -42,5 +42,6 @@ int digest_end(struct digest *digest, char text[DIGEST_TEXT_SIZE])
 		EVP_DigestFinal_ex((EVP_MD_CTX *)digest, sum, &size);
 	EVP_MD_CTX_free((EVP_MD_CTX *)digest);
 	text_hex(text, sum, size);
-	return size > 0 ? 0 : -1;
+	return size > 0 ? 0
+			: fault_set(fault, FAULT_IO_ERROR, "cannot compute the request's digest");
 }

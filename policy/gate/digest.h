@@ -3,6 +3,8 @@
 #ifndef BELAY_DIGEST_H
 #define BELAY_DIGEST_H
 
+#include "common/fault.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,6 +17,6 @@ void digest_add_number(struct digest *digest, uint64_t number);
 // NULL differs from "".
 void digest_add_string(struct digest *digest, const char *string);
 // Frees it, and writes the sum in hexadecimal.
-int digest_end(struct digest *digest, char text[DIGEST_TEXT_SIZE]);
+int digest_end(struct digest *digest, char text[DIGEST_TEXT_SIZE], struct fault *fault);
 
 #endif

@@ -101,10 +101,7 @@ static int make_digest(const struct exec *exec, char text[DIGEST_TEXT_SIZE])
 	digest_add_string(digest, exec->script);
 	digest_add_string(digest, wire_string(arguments, "stdin"));
 	digest_add_number(digest, wire_flag(arguments, "stream_stdin"));
-	if (digest_end(digest, text) < 0)
-		return fault_set(&exec->request->fault, FAULT_IO_ERROR,
-				 "cannot compute the request's digest");
-	return 0;
+	return digest_end(digest, text, &exec->request->fault);
 }
 
 static void add_detail(cJSON *details, const char *detail)
@@ -131,14 +128,12 @@ static void describe_input(cJSON *details, const char *input)
 		add_detail(details, buffer);
 }
 
-// Nothing about a command changes during a wait, so a stale answer is simply taken.
 static int ask_user(struct exec *exec)
 {
 	struct request *request = exec->request;
-	int64_t deadline = consent_deadline(request);
 	char digest[DIGEST_TEXT_SIZE];
-	enum consent consent;
 	cJSON *details;
+	int result;
 
 	if (make_digest(exec, digest) < 0)
 		return -1;
@@ -147,14 +142,10 @@ static int ask_user(struct exec *exec)
 		add_detail(details,
 			   "It also gets the caller's standard input, which cannot be shown.");
 	describe_input(details, wire_string(request->arguments, "stdin"));
-	do
-		consent = consent_seek(
-			request,
-			&(struct question){ digest, exec->summary, NO_UNDO, false, details },
-			deadline);
-	while (consent == CONSENT_STALE);
+	result = consent_obtain(
+		request, &(struct question){ digest, exec->summary, NO_UNDO, false, details });
 	cJSON_Delete(details);
-	return consent == CONSENT_GIVEN ? 0 : -1;
+	return result;
 }
 
 static const char *const endings[] = {

@@ -4,6 +4,7 @@
 #include "common/shown.h"
 #include "policy/gate/audit.h"
 #include "policy/gate/operations.h"
+#include "policy/jobs.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -80,6 +81,9 @@ static void serve_one(const struct gate *gate, int socket, pid_t client, const c
 	if (result && !cJSON_AddItemToObject(reply, "result", result))
 		cJSON_Delete(result);
 	wire_send(socket, reply, -1);
+	// This reads every job, so the client does not wait for it.
+	if (request.job)
+		jobs_tidy(gate->settings->data);
 	cJSON_Delete(request.job);
 	config_free(request.config);
 	pthread_mutex_destroy(&request.talk);

@@ -48,12 +48,6 @@ cJSON *operation_list_hosts(struct request *request, enum action action)
 	return result;
 }
 
-static bool watch(int64_t bytes, void *request)
-{
-	(void)bytes;
-	return request_goes_on(request);
-}
-
 static bool is_pinned(const struct config_host *host, const char *fingerprint)
 {
 	for (size_t i = 0; i < host->fingerprints.count; i++)
@@ -72,7 +66,8 @@ static int scan(struct request *request, const struct config_host *host,
 		.stall_seconds = request->config->remote.stall_timeout,
 	};
 
-	return ssh_scan(&(struct storage_call){ &access, watch, request, &request->fault }, found);
+	return ssh_scan(&(struct storage_call){ &access, request_watch, request, &request->fault },
+			found);
 }
 
 cJSON *operation_scan_host(struct request *request, enum action action)

@@ -98,8 +98,5 @@ int plan_digest(struct plan *plan, char text[DIGEST_TEXT_SIZE])
 		if (plan->action == ACTION_UPLOAD && !step->source.folder)
 			result = add_contents(digest, plan, step);
 	}
-	if (digest_end(digest, text) < 0 && result == 0)
-		return fault_set(&plan->request->fault, FAULT_IO_ERROR,
-				 "cannot compute the request's digest");
-	return result;
+	return digest_end(digest, text, &plan->request->fault) < 0 ? -1 : result;
 }

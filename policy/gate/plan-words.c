@@ -92,6 +92,22 @@ char *plan_undo_words(const struct plan *plan)
 	return strdup("Nothing is destroyed, so there is nothing to undo.");
 }
 
+enum consent plan_ask(const struct plan *plan, const char *digest, cJSON *details, int64_t deadline)
+{
+	char *summary = plan_summary(plan), *undo = plan_undo_words(plan);
+	const struct question question = { digest, summary, undo, plan->undoable, details };
+	enum consent consent = CONSENT_REFUSED;
+
+	if (summary && undo)
+		consent = consent_seek(plan->request, &question, deadline);
+	else
+		fault_errno(&plan->request->fault, "cannot describe the request");
+	cJSON_Delete(details);
+	free(summary);
+	free(undo);
+	return consent;
+}
+
 cJSON *plan_details(const struct plan *plan)
 {
 	cJSON *lines = cJSON_CreateArray();

@@ -5,6 +5,7 @@
 #define BELAY_PLAN_H
 
 #include "backends/trash/remote.h"
+#include "policy/gate/consent.h"
 #include "policy/gate/digest.h"
 #include "policy/gate/site.h"
 
@@ -73,6 +74,9 @@ char *plan_undo_words(const struct plan *plan);
 // The first steps, as lines, or as {source, destination, size, replaces}.
 cJSON *plan_details(const struct plan *plan);
 cJSON *plan_items(const struct plan *plan);
+// Puts the plan to the user in those words, as consent_seek does. Frees `details`.
+enum consent plan_ask(const struct plan *plan, const char *digest, cJSON *details,
+		      int64_t deadline);
 
 // In plan-digest.c: of all that it would do, the contents of local files included.
 int plan_digest(struct plan *plan, char text[DIGEST_TEXT_SIZE]);

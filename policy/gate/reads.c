@@ -109,7 +109,7 @@ static int list_page(struct listing *listing, bool recursive, const char *token)
 		return -1;
 	result = lease_end(&lease, LEASED(&lease, list, &asked, &page));
 	if (result < 0)
-		site_blame(site, site->path, &site->request->fault);
+		site_blame(site, NULL, site->path, &site->request->fault);
 	// A server that sends more than was asked for has set its token after all of them.
 	if (page.token)
 		listing->most = SIZE_MAX;

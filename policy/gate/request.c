@@ -111,6 +111,18 @@ int request_check(struct request *request, struct fault *fault)
 	return request_goes_on(request) ? 0 : fault_set(fault, FAULT_CANCELLED, "cancelled");
 }
 
+bool request_watch(int64_t bytes, void *request)
+{
+	(void)bytes;
+	return request_goes_on(request);
+}
+
+bool request_count(int64_t bytes, void *request)
+{
+	((struct request *)request)->tally.bytes += bytes;
+	return request_goes_on(request);
+}
+
 void request_begin_job(struct request *request, const char *summary)
 {
 	static _Atomic uint64_t newest;
@@ -133,22 +145,10 @@ void request_begin_job(struct request *request, const char *summary)
 
 void request_end_job(struct request *request)
 {
-	enum fault_code code = request->fault.code;
-
 	if (!request->job)
 		return;
-	board_set(request->job, "state",
-		  cJSON_CreateString(!code                     ? "done"
-				     : code == FAULT_CANCELLED ? "killed"
-							       : "failed"));
-	if (code) {
-		cJSON *message = wire_from_fault(&request->fault);
-
-		board_set(request->job, "error", cJSON_DetachItemFromObject(message, "error"));
-		cJSON_Delete(message);
-	}
+	jobs_end(request->job, &request->fault);
 	publish(request);
-	jobs_tidy(request->gate->settings->data);
 }
 
 void request_add_ids(cJSON *result, const struct request *request)

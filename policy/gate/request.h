@@ -61,6 +61,9 @@ cJSON *request_ask(struct request *request, cJSON *ask, int *fd, struct fault *f
 bool request_goes_on(struct request *request);
 // The same, as a result: 0, or -1 with CANCELLED.
 int request_check(struct request *request, struct fault *fault);
+// The same again, as a storage_call's `progress`. The second adds the bytes to the tally.
+bool request_watch(int64_t bytes, void *request);
+bool request_count(int64_t bytes, void *request);
 
 void request_begin_job(struct request *request, const char *summary);
 // By request->fault. Does nothing if no job was begun.

@@ -146,29 +146,16 @@ static int digest_write(struct writing *writing, char text[DIGEST_TEXT_SIZE])
 	digest = digest_new();
 	digest_add_string(digest, text);
 	digest_add_string(digest, writing->expected);
-	return digest_end(digest, text) < 0 ? fault_set(&writing->request->fault, FAULT_IO_ERROR,
-							"cannot compute the request's digest")
-					    : 0;
+	return digest_end(digest, text, &writing->request->fault);
 }
 
 static enum consent ask_user(struct writing *writing, int64_t deadline)
 {
-	const struct plan *plan = &writing->plan;
-	char digest[DIGEST_TEXT_SIZE], *summary = plan_summary(plan), *undo = plan_undo_words(plan);
-	cJSON *details = first_lines(writing->content);
-	enum consent consent = CONSENT_REFUSED;
+	char digest[DIGEST_TEXT_SIZE];
 
-	if (!summary || !undo)
-		fault_errno(&writing->request->fault, "cannot describe the request");
-	else if (digest_write(writing, digest) == 0)
-		consent = consent_seek(
-			writing->request,
-			&(struct question){ digest, summary, undo, plan->undoable, details },
-			deadline);
-	cJSON_Delete(details);
-	free(summary);
-	free(undo);
-	return consent;
+	return digest_write(writing, digest) < 0
+		       ? CONSENT_REFUSED
+		       : plan_ask(&writing->plan, digest, first_lines(writing->content), deadline);
 }
 
 static int plan_and_ask(struct writing *writing)
@@ -202,7 +189,7 @@ static cJSON *describe(const struct writing *writing)
 	char sha256[DIGEST_TEXT_SIZE];
 
 	digest_add_bytes(digest, writing->content, plan->bytes);
-	if (digest_end(digest, sha256) == 0)
+	if (digest_end(digest, sha256, &writing->request->fault) == 0)
 		cJSON_AddStringToObject(result, "sha256", sha256);
 	cJSON_AddNumberToObject(result, "size", (double)plan->bytes);
 	cJSON_AddBoolToObject(result, "replaced", plan->replaced > 0);

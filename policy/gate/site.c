@@ -69,9 +69,17 @@ const char *site_shown(const struct site *site, const char *path)
 	return words;
 }
 
-int site_blame(const struct site *site, const char *path, struct fault *fault)
+int site_blame(const struct site *site, const char *action, const char *path, struct fault *fault)
 {
-	return fault_set(fault, fault->code, "%s: %s", site_shown(site, path), fault->message);
+	const char *url = site_shown(site, path);
+
+	// SFTP's refusals name their file, and so does a fault that has been here before.
+	if (site->section->root || text_starts_with(fault->message, url))
+		return -1;
+	if (action)
+		return fault_set(fault, fault->code, "cannot %s %s: %s", action, url,
+				 fault->message);
+	return fault_set(fault, fault->code, "%s: %s", url, fault->message);
 }
 
 int site_permit(struct site *site, const char *path, enum action action, enum reach reach,
@@ -147,7 +155,7 @@ int site_stat(struct site *site, const char *path, struct storage_entry *entry,
 	if (site_lease(site, &lease, LEASE_TO_LOOK, fault) < 0)
 		return -1;
 	return lease_end(&lease, LEASED(&lease, stat, path, entry, metadata)) < 0
-		       ? site_blame(site, path, fault)
+		       ? site_blame(site, NULL, path, fault)
 		       : 0;
 }
 
@@ -243,7 +251,7 @@ static int walk_folder(struct walking *walking, struct lease *lease, const char 
 		page = (struct storage_page){ 0 };
 		listing.token = before.token;
 		result = LEASED(lease, list, &listing, &page) < 0
-				 ? site_blame(walking->site, folder, fault)
+				 ? site_blame(walking->site, NULL, folder, fault)
 				 : 0;
 		if (result == 0 &&
 		    (++walking->listings > MOST_LISTINGS || (page.truncated && !page.token)))

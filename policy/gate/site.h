@@ -26,8 +26,9 @@ int site_make_folder(struct site *site);
 char *site_url(const struct site *site, const char *path);
 // The same as from shown().
 const char *site_shown(const struct site *site, const char *path);
-// Puts that in front of a backend's fault, which gives only the cause. Returns -1.
-int site_blame(const struct site *site, const char *path, struct fault *fault);
+// Puts that, and the action unless it is NULL, in front of a fault that gives only the cause.
+// Returns -1.
+int site_blame(const struct site *site, const char *action, const char *path, struct fault *fault);
 
 // Asks the rules about a path. Clears *automatic, unless that is NULL, if it needs approval.
 int site_permit(struct site *site, const char *path, enum action action, enum reach reach,

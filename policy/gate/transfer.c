@@ -217,11 +217,9 @@ int transfer_step(struct plan *plan, struct step *step, struct fault *fault)
 
 	if ((step->source.folder ? make_folder(plan, step, fault)
 				 : transfer_file(plan, step, fault)) < 0)
-		return fault_set(fault, fault->code, "cannot %s %s: %s",
-				 rules_action_name(plan->action),
-				 site_shown(from_remote ? &plan->from : &plan->to,
-					    from_remote ? step->source.path : step->target),
-				 fault->message);
+		return site_blame(from_remote ? &plan->from : &plan->to,
+				  rules_action_name(plan->action),
+				  from_remote ? step->source.path : step->target, fault);
 	// A moved folder is done only once its source has gone too.
 	step->outcome =
 		step->source.folder && plan->action == ACTION_MOVE ? STEP_UNSURE : STEP_DONE;

@@ -144,8 +144,7 @@ static int seek_consent(struct undoing *undoing, const char *digest, const char 
 		digest, summary, "This can be undone: whatever is in the way is kept in the trash.",
 		true, details
 	};
-	int64_t deadline = consent_deadline(request);
-	enum consent consent;
+	int result;
 
 	for (size_t i = 0; i < undoing->count && i < MOST_DETAILS; i++)
 		add_detail(details, undoing->steps[i]);
@@ -155,10 +154,9 @@ static int seek_consent(struct undoing *undoing, const char *digest, const char 
 		snprintf(more, sizeof(more), "and %zu more", undoing->count - MOST_DETAILS);
 		cJSON_AddItemToArray(details, cJSON_CreateString(more));
 	}
-	while ((consent = consent_seek(request, &question, deadline)) == CONSENT_STALE)
-		continue;
+	result = consent_obtain(request, &question);
 	cJSON_Delete(details);
-	return consent == CONSENT_GIVEN ? 0 : -1;
+	return result;
 }
 
 static int approve(struct undoing *undoing, const char *summary)
@@ -182,10 +180,7 @@ static int approve(struct undoing *undoing, const char *summary)
 			result = permit(request, kept->entry.detail, ACTION_MOVE, digest,
 					&automatic);
 	}
-	if (digest_end(digest, text) < 0 && result == 0)
-		result = fault_set(&request->fault, FAULT_IO_ERROR,
-				   "cannot compute the request's digest");
-	if (result < 0)
+	if (digest_end(digest, text, &request->fault) < 0 || result < 0)
 		return -1;
 	if (!automatic && !request->confirmed)
 		return seek_consent(undoing, text, summary);
