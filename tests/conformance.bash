@@ -1,9 +1,17 @@
 # SPDX-License-Identifier: MIT
-# What every backend must do, through the real shims. Each conformance_SERVER.bats loads a server
-# and names the groups; a case is a function GROUP_NAME here.
+# What every backend must do, through the real shims. Each conformance_SERVER.bats is a link to
+# this file. A test is a group of cases, and a case is a function GROUP_NAME.
 # shellcheck disable=SC2154 # bats' run sets status, output, lines and stderr.
-# shellcheck source=tests/trash.bash
-. "$TESTS/trash.bash"
+load helpers
+load trash
+
+case $BATS_TEST_FILENAME in
+*_minio.bats) load servers/s3 ;;
+*_fds.bats) load servers/fds ;;
+# vsftpd has LIST alone, and pyftpdlib has MLSD.
+*_vsftpd.bats) export FTP_SERVER=vsftpd && load servers/ftp ;;
+*_pyftpdlib.bats) export FTP_SERVER=pyftpdlib && load servers/ftp ;;
+esac
 
 setup_file() {
 	start_server
@@ -18,7 +26,7 @@ conform() {
 	local names name
 	names=$(compgen -A function "$1_")
 	R=$SERVER_KIND://lab
-	mkdir "$XDG_CONFIG_HOME/belay"
+	mkdir -p "$XDG_CONFIG_HOME/belay"
 	for name in $names; do
 		echo "case: $name"
 		export XDG_DATA_HOME=$HOME/$name.data
@@ -562,4 +570,47 @@ restore_never_destroys_what_it_cannot_keep() {
 	assert_contains "$output" "$R/d/b is in the way"
 	assert_remote d/a hello
 	assert_remote d/b 'other bytes'
+}
+
+@test "list and stat" {
+	conform listing
+}
+
+@test "pages and truncation" {
+	conform paging
+}
+
+@test "mkdir and delete" {
+	conform folders
+}
+
+@test "upload, download and copy" {
+	conform transfers
+}
+
+@test "large files" {
+	conform sizes
+}
+
+@test "the local side of a transfer" {
+	conform local
+}
+
+@test "move" {
+	conform moves
+}
+
+@test "rules, dry runs, and links on the server" {
+	conform rules
+	if ! is_flat; then
+		conform links
+	fi
+}
+
+@test "log and undo" {
+	conform undo
+}
+
+@test "restore and keep_limit" {
+	conform restore
 }
