@@ -140,3 +140,15 @@ os.system("rm link")'
 	belay log
 	assert_equal "$(grep -c ^summary "$(journal_of "$(newest_op)")")" 1
 }
+
+@test "the undo of an old operation opens no later journal" {
+	need strace
+	touch file
+	belay run -- rm file
+	local op
+	op=$(newest_op)
+	keep_busy
+	(($(journals_opened_by belay undo "$op" --yes) < 20))
+	assert_exists file
+	assert_missing "$(store)/repairing"
+}

@@ -49,6 +49,7 @@ bench: check-programs
 
 CLEANFILES += $(drivers)
 EXTRA_DIST += tests/README.md tests/run tests/run-suite tests/helpers.bash tests/snapshot.py \
+	tests/format-1.tar.gz \
 	$(driver_sources) $(wildcard $(addprefix $(srcdir)/tests/,*.bats *.bash *.py root/*.bats root/*.bash servers/* mcp/* bench/*))
 
 # Unit tests: tests/unit/NAME.c, linked with $(CMOCKA_LIBS).

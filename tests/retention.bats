@@ -294,3 +294,13 @@ os.unlink("b")'
 	limits retention_days=1000
 	assert_equal "$(held)" old
 }
+
+@test "a run that keeps nothing makes no pass for another run's recent operation" {
+	limits
+	lose -10 file 4
+	belay trash gc
+	local before
+	before=$(snapshot "$(store)")
+	belay run -- true
+	assert_snapshot "$before" "$(store)"
+}

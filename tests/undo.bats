@@ -290,3 +290,35 @@ os._exit(0)'
 	belay undo "$(newest_op)" --yes
 	assert_snapshot "$after" .
 }
+
+# Each look at the clock moves it on by three seconds.
+@test "a long undo shows its progress: in lines, or on a terminal in place" {
+	need faketime script
+	local slowly="env ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 faketime -f '+0 i3'"
+	touch a b c
+	belay run -- rm a b c
+	run -0 --separate-stderr sh -c "$slowly belay undo --yes"
+	# shellcheck disable=SC2154 # run sets it.
+	assert_equal "$stderr" $'Restoring: 1 of 3\nRestoring: 2 of 3'
+	belay run -- rm a b c
+	run -0 on_terminal "$slowly belay undo --run last --yes" </dev/null
+	assert_contains "$output" $'\r\e[KRestoring: 1 of 3\r\e[KRestoring: 2 of 3\r\e[KDone: '
+}
+
+@test "an operation that is deleted while undo waits for its turn is an error, and nothing changes" {
+	touch a b
+	belay run -- sh -c 'rm a; rm b'
+	local first
+	first=$(journal_of "$(belay log --json | field 'j[1]["id"]')")
+	mkfifo go
+	flock "$(store)" cat go 3>&- &
+	exec 8>go
+	belay undo --run last --yes --json >answer 2>complaint 3>&- 8>&- &
+	until grep -q -- "-> FLOCK .* $! " /proc/locks; do sleep 0.02; done
+	rm "$first"
+	exec 8>&-
+	refute wait $!
+	assert_contains "$(<complaint)" NOT_FOUND
+	assert_equal "$(field 'j["plan"]' <answer)" "[]"
+	assert_missing a b
+}
