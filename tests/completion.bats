@@ -109,7 +109,7 @@ setup() {
 }
 
 @test "a hostile name stays one word of text" {
-	local name cases=() names=('a b' 'b$(touch pwned)' 'c`touch pwned`' "d';touch pwned;'"
+	local name shell cases=() names=('a b' 'b$(touch pwned)' 'c`touch pwned`' "d';touch pwned;'"
 		'e";touch pwned;"' 'f\*?[x]{1,2}' 'g!!#~&|<' 'i:j=k@l' 'jé日本' 'k$HOME ')
 	touch -- "${names[@]}" $'m\ntouch pwned' $'n\e]0;title\a' $'o\xff' -rf '~'
 	belay run -- rm -- *
@@ -127,6 +127,9 @@ setup() {
 	assert_contains " $(offered log '') " ' ./-rf '
 	assert_contains " $(offered log '') " ' ./~ '
 	typist bash words $'belay log "b\t"' $'belay log "e\t"' $'belay log \'d\t\''
+	for shell in bash zsh; do
+		typist $shell words $'belay log "b$\t"' $'belay log b$\t'
+	done
 	assert_missing pwned
 	assert_lacks "$(belay complete trash restore '')" $'\e'
 	assert_contains "$(belay complete trash restore '')" 'n\x1b]0;title'
