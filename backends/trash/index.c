@@ -8,6 +8,7 @@
 #include "backends/trash/operation.h"
 #include "backends/trash/prefix.h"
 #include "backends/trash/shard.h"
+#include "backends/trash/summary.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -173,9 +174,24 @@ static bool is_over(const struct operation *operation)
 {
 	int64_t pause = sys_clock(CLOCK_REALTIME) - operation->written;
 
-	return !operation->has_idle &&
-	       (pause > LONGEST_OPERATION ||
-		(pause > 2 * LONGEST_PAUSE && !operation_process_lives(operation)));
+	return pause > LONGEST_OPERATION ||
+	       (pause > 2 * LONGEST_PAUSE && !operation_process_lives(operation));
+}
+
+// A file that was only opened may be changed at any time, so the row takes it as changed.
+static int count_idle(const char *root, struct operation *operation)
+{
+	int result = operation->has_idle ? operation_complete(root, operation) : 0;
+
+	for (size_t i = 0; i < operation->count && result == 0; i++) {
+		struct kept *kept = &operation->entries[i];
+
+		if (kept->state == KEPT_IDLE) {
+			kept->state = KEPT_PENDING;
+			result = summary_add(operation, kept);
+		}
+	}
+	return result;
 }
 
 static struct row make_row(const char *root, uint64_t id)
@@ -183,7 +199,7 @@ static struct row make_row(const char *root, uint64_t id)
 	struct operation *operation = operation_peek(root, id);
 	struct row row = { id, .notable = true };
 
-	if (operation && is_over(operation)) {
+	if (operation && is_over(operation) && count_idle(root, operation) == 0) {
 		row = (struct row){ id, operation->length, operation->header.run,
 				    .notable = operation_is_notable(operation) };
 		lay_trail(&row, operation->summary.path);

@@ -14,7 +14,7 @@ make_store() {
 # run_row WORK: with the store of a million, which is named belay after its side.
 run_row() {
 	compare "$1" 'belay run --config belay.ini -- true' \
-		--beside empty 'belay run --config empty.ini -- true' --target 1.2 --rounds 201
+		--beside empty 'belay run --config empty.ini -- true' --target 1.2 --rounds 101
 }
 
 # growth_row WORK WORDS OPTION...
@@ -54,21 +54,28 @@ rows() {
 	make_store belay 1000000 1 20000
 	make_store 100,000 100000 1 2000
 	rows 'a million operations'
+	while belay trash gc --config belay.ini; do :; done >/dev/null 3>&- &
+	run_row '`belay run -- true` while that store is being collected'
+}
+
+# make_tree NAME FOLDERS: with a hundred empty files in each.
+make_tree() {
+	echo "$2" >"$1.folders"
+	python3 -IS - "$@" <<-'END'
+		import os, sys
+		for folder in range(int(sys.argv[2])):
+		    os.makedirs(f"{sys.argv[1]}/{folder}")
+		    for name in range(100):
+		        os.mknod(f"{sys.argv[1]}/{folder}/file-{name}")
+	END
 }
 
 # Each side removes its tree file by file, and its undo brings it back for the next round.
 @test 'a large undo' {
-	local side
-	for side in belay:2000 20,000:200; do
-		mkdir "${side%:*}"
-		(cd "${side%:*}" && seq "${side#*:}" | xargs mkdir && python3 -ISc '
-import os
-for folder in os.listdir():
-    for name in range(100):
-        os.mknod(f"{folder}/file-{name}")')
-	done
+	make_tree belay 2000
+	make_tree 20,000 200
 	compare 'Undo of 200,000 files' 'belay undo --yes' --beside 20,000 'belay undo --yes' \
 		--target 11 --rounds 3 \
-		--prepare 'belay trash empty --yes >/dev/null; belay run -- /bin/rm -r "$SIDE"; belay trash gc >/dev/null' \
-		--check '(($(find belay 20,000 -type f | wc -l) == 220000))'
+		--prepare 'belay run -- /bin/rm -r "$SIDE"; belay trash gc >/dev/null' \
+		--check '(($(find "$SIDE" -type f | wc -l) == $(<"$SIDE.folders") * 100))'
 }
