@@ -22,13 +22,15 @@
 // The way through libc is four calls deep, and after a system call each return is mispredicted.
 long sys_marked(enum sys_mark mark, long number, const long args[5])
 {
-	register long fourth __asm__("r10") = args[3], fifth __asm__("r8") = args[4];
+	// Read first, since a sanitizer may make each read a call, which overwrites the registers.
+	const long a = args[0], b = args[1], c = args[2], d = args[3], e = args[4];
+	register long fourth __asm__("r10") = d, fifth __asm__("r8") = e;
 	register long sixth __asm__("r9") = mark;
 	long result = number;
 
 	__asm__ volatile("syscall; xor %1, %1"
 			 : "+a"(result), "+r"(sixth)
-			 : "D"(args[0]), "S"(args[1]), "d"(args[2]), "r"(fourth), "r"(fifth)
+			 : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth)
 			 : "rcx", "r11", "cc", "memory");
 	if (result >= 0 || result < -HIGHEST_ERRNO)
 		return result;
@@ -74,6 +76,12 @@ bool sys_can_read(const void *address)
 
 	errno = saved;
 	return readable;
+}
+
+int sys_check_path(const char *address)
+{
+	// A link's target is read and never looked up, and no link can have an empty name.
+	return SYS(symlinkat, (long)address, -1, (long)"") < 0 && errno == ENOENT ? 0 : -1;
 }
 
 int sys_open(int dirfd, const char *path, int flags, mode_t mode)

@@ -34,6 +34,9 @@ bool sys_supervised(void);
 
 // Whether an address that a program has passed can be read without a crash. Keeps errno.
 bool sys_can_read(const void *address);
+// Succeeds if it holds a whole path. EFAULT or ENAMETOOLONG: no call will take it. Any other
+// error tells nothing.
+int sys_check_path(const char *address);
 
 // Adds O_CLOEXEC.
 int sys_open(int dirfd, const char *path, int flags, mode_t mode);

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -38,11 +39,27 @@ static void fail_on(const char *path)
 	SHOW(renameat2(AT_FDCWD, "locked/file", AT_FDCWD, path, RENAME_EXCHANGE));
 	SHOW(open(path, O_WRONLY | O_TRUNC));
 	SHOW(creat(path, 0644));
+	SHOW(open(path, O_WRONLY | O_CREAT | O_EXCL, 0644));
+	SHOW(mkdir(path, 0700));
 	SHOW(fopen(path, "w") != NULL);
 	SHOW(truncate(path, 0));
 	SHOW(link("file", path));
 	SHOW(symlink("file", path));
 	SHOW(syscall(SYS_unlinkat, AT_FDCWD, path, 0));
+}
+
+// Paths that start just before readable memory, and that run off its end.
+static void fail_at_edges(void)
+{
+	size_t page = (size_t)sysconf(_SC_PAGESIZE);
+	char *fence = mmap(NULL, 4 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *start = fence + page;
+
+	mprotect(start, 2 * page, PROT_READ | PROT_WRITE);
+	fail_on(start - 1);
+	memset(start, 'n', 2 * page);
+	fail_on(start);
+	fail_on(start + 2 * page - 1);
 }
 
 static void fail_by_path(void)
@@ -61,6 +78,7 @@ static void fail_by_path(void)
 	}
 	fail_on(nothing);
 	fail_on(wild);
+	fail_at_edges();
 }
 
 static void failing(void)
@@ -100,7 +118,6 @@ static void failing(void)
 	SHOW(fchmodat(AT_FDCWD, "file", 0600, 1));
 	SHOW(fchmod(AT_FDCWD, 0700));
 	SHOW(chmod(wild, 0600));
-	SHOW(mkdir(wild, 0700));
 	SHOW(mkdir("file", 0700));
 	SHOW(syscall(SYS_openat2, AT_FDCWD, "link", &no_links, sizeof(no_links)));
 	SHOW(syscall(SYS_openat2, AT_FDCWD, "file", &no_links, 1L));

@@ -94,11 +94,10 @@ static bool rename_matters(const struct author *author, const struct call *call)
 }
 
 // Spares each temporary a look-up. The supervisor needs that look, since it never learns whether
-// the call succeeds. The test starts at the second byte, lest the kernel walk an absolute path.
+// the call succeeds.
 static bool only_creates(const struct author *author, const struct call *call)
 {
-	return is_exclusive(call) && !author->foreign && call->path &&
-	       sys_can_read(call->path + 1) &&
+	return is_exclusive(call) && !author->foreign && sys_check_path(call->path) == 0 &&
 	       !protect_minds_name(author->settings, path_name(call->path));
 }
 
@@ -127,7 +126,8 @@ bool call_matters(const struct author *author, struct call *call)
 	if (call->kind == CALL_UNLINK || call->kind == CALL_RMDIR)
 		return is_kept_type(call->status.stx_mode) &&
 		       freshness(author, &call->status, call->path) != FRESH_YOUNG;
-	if (!call->to || !sys_can_read(call->to))
+	if (!call->to ||
+	    (sys_check_path(call->to) < 0 && (errno == EFAULT || errno == ENAMETOOLONG)))
 		return false;
 	return call->kind == CALL_LINK || rename_matters(author, call);
 }
