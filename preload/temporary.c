@@ -17,11 +17,12 @@ static void fill_placeholder(char *placeholder, int tries)
 {
 	static const char letters[] =
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
-	// O_EXCL makes any name safe. As in glibc 2.36, only a name that is taken calls for
-	// entropy.
-	uint64_t random = hash_number((uintptr_t)&tries, (uint64_t)sys_now());
+	int64_t now = sys_now();
+	uint64_t random = hash_number((uintptr_t)&now + (unsigned)tries, (uint64_t)now);
 
-	if (tries > 0)
+	// O_EXCL makes any name safe, so the clock will do, unless it stands still as faketime's
+	// can.
+	if (tries > 0 || sys_now() == now)
 		SYS(getrandom, (long)&random, sizeof(random), GRND_NONBLOCK);
 	for (size_t i = 0; i < PLACEHOLDER_LENGTH; i++, random /= sizeof(letters) - 1)
 		placeholder[i] = letters[random % (sizeof(letters) - 1)];

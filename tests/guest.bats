@@ -30,6 +30,35 @@ setup() {
 	undoable preloaded env A="$filler" B="$filler" HOME="$TMPDIR" XDG_DATA_HOME= host already_done
 }
 
+@test "settings of any length are taken whole, and passed on" {
+	local settings padded length
+	settings=$(preloaded printenv BELAY_RUN)
+	# Past 885 bytes they no longer fit the page that start-up writes.
+	for length in {883..888} 1792 32767; do
+		padded=$(printf '%0*d' $((length - ${#settings})) 0)$settings
+		assert_equal "${#padded}" "$length"
+		make_files file
+		run -0 env LD_PRELOAD="$LIBRARY" BELAY_RUN="$padded" \
+			sh -c '/bin/rm file; env -i printenv BELAY_RUN'
+		assert_equal "$output" "$padded"
+	done
+	assert_equal "$(logged run | uniq -c | xargs)" "8 ${settings%%:*}"
+}
+
+@test "temporaries get different names across forks, and while the clock stands still" {
+	need faketime
+	assert_equal "$(preloaded host naming_across_forks | sort -u | wc -l)" 6
+	assert_equal "$(preloaded faketime -f '2030-01-01 00:00:00' host naming_across_forks |
+		sort -u | wc -l)" 6
+}
+
+@test "an exclusive creation looks up no other path" {
+	need strace
+	preloaded strace -o ../trace -e trace=%file mkdir ./new
+	assert_contains "$(<../trace)" '"./new"'
+	assert_lacks "$(<../trace)" '"/new"'
+}
+
 @test "vfork children are operations of their own, and leave their parent's whole" {
 	make_files {000..079}
 	undoable preloaded host between_vforks

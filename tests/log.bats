@@ -46,6 +46,16 @@ for i in range(10000):
 	assert_contains "$(belay log --all)" "[scratch]"
 }
 
+@test "a built-in pattern matches at any depth, and with all of its names" {
+	local scratch=(a/b/c/d/main.o a/.git/info/refs a/.git/index .git/HEAD.lock tmp/ccAbCdEf.s
+		a/go-build1234/b/c/d/e .cache/pip/a/b/c/d)
+	local work=(a/info/refs a/.git/info/refs.d/x main.o/x .git/refs/heads/x.lock go-build123/x)
+	dirname "${scratch[@]}" "${work[@]}" | xargs mkdir -p
+	touch "${scratch[@]}" "${work[@]}"
+	printf '%s\n' "${scratch[@]}" "${work[@]}" | belay run -- xargs -n 1 /bin/rm
+	assert_equal "$(belay log --json | field '" ".join(o["command"][3:] for o in j[::-1])')" "${work[*]}"
+}
+
 @test "a person's files that only look like scratch are listed" {
 	mkdir -p conftest conference
 	touch conftest.py conftest/main.go conference/talk mount-shm

@@ -283,6 +283,30 @@ static void making_temporaries(void)
 	CHECK(fopen("lock", "wx") && rename("lock", "done") == 0 && remove("done") == 0);
 }
 
+// Some programs want only the name, and remove the file at once.
+static void naming_temporaries(void)
+{
+	for (int i = 0; i < 2; i++) {
+		char name[] = "XXXXXX";
+
+		CHECK(mkstemp(name) >= 0 && unlink(name) == 0);
+		CHECK(dprintf(STDOUT_FILENO, "%s\n", name) > 0);
+	}
+}
+
+static void naming_across_forks(void)
+{
+	for (int i = 0; i < 3; i++) {
+		pid_t child = fork();
+
+		if (child == 0) {
+			naming_temporaries();
+			_exit(0);
+		}
+		reap(child);
+	}
+}
+
 static void already_done(void)
 {
 }
@@ -321,6 +345,7 @@ static const struct {
 	SCENE(with_a_stale_mark),
 	SCENE(cancelling_an_open),
 	SCENE(making_temporaries),
+	SCENE(naming_across_forks),
 	SCENE(already_done),
 };
 
