@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define MOST_LINKS 40
 #define LONGEST_PATH ((size_t)128 * 1024)
 
 enum last_link {
@@ -33,7 +32,7 @@ static int follow_if_link(struct resolving *state)
 
 	if (sys_readlink(AT_FDCWD, real->bytes, target, sizeof(target)) < 0)
 		return 0;
-	if (++state->links_followed > MOST_LINKS) {
+	if (++state->links_followed > SYS_MOST_LINKS) {
 		errno = ELOOP;
 		return -1;
 	}

@@ -22,6 +22,11 @@ enum sys_mark {
 };
 #define SYS_PROBE_ERRNO ENOANO
 
+// Not even root may remove or overwrite a file that has one of these attributes.
+#define SYS_FROZEN (STATX_ATTR_IMMUTABLE | STATX_ATTR_APPEND)
+// The kernel follows no more links in one path.
+#define SYS_MOST_LINKS 40
+
 #define NS_PER_SECOND INT64_C(1000000000)
 
 long sys_marked(enum sys_mark mark, long number, const long args[5]);

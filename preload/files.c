@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-// The hooks that are one system call each.
 #include "preload/files.h"
 
 #include "backends/trash/keep/guard.h"
@@ -10,16 +9,8 @@
 #include "preload/secrets.h"
 
 #include <linux/openat2.h>
-#include <stdarg.h>
+#include <stdio.h>
 #include <unistd.h>
-
-// What _FORTIFY_SOURCE turns open into, and two old names that libc still exports.
-int __open_2(const char *path, int flags);
-int __open64_2(const char *path, int flags);
-int __openat_2(int dirfd, const char *path, int flags);
-int __openat64_2(int dirfd, const char *path, int flags);
-int __open(const char *path, int flags, ...) __attribute__((nonnull(1)));
-int __open64(const char *path, int flags, ...) __attribute__((nonnull(1)));
 
 static long openat_through_libc(const long args[5])
 {
@@ -48,7 +39,7 @@ static bool appends(int fd)
 	long flags = SYS(fcntl, fd, F_GETFL);
 
 	errno = saved;
-	return flags >= 0 && flags & O_APPEND && (flags & O_ACCMODE) != O_RDONLY;
+	return flags >= 0 && call_opens_for_appending((int)flags);
 }
 
 // Under RESOLVE_IN_ROOT a path means what only the kernel can say.
@@ -111,8 +102,14 @@ static long guard(const struct guard_action *action)
 	return guard_call(&call, action);
 }
 
-#define GUARD(name, libc, ...)                                                                     \
-	((int)guard(&(struct guard_action){ SYS_##name, { __VA_ARGS__ }, libc }))
+long files_syscall(long number, const long args[5])
+{
+	return guard(&(struct guard_action){
+		number, { args[0], args[1], args[2], args[3], args[4] }, NULL });
+}
+
+#define GUARD_THROUGH_LIBC(name, ...)                                                              \
+	((int)guard(&(struct guard_action){ SYS_##name, { __VA_ARGS__ }, name##_through_libc }))
 
 int files_open(int dirfd, const char *path, int flags, mode_t mode)
 {
@@ -120,19 +117,35 @@ int files_open(int dirfd, const char *path, int flags, mode_t mode)
 		return -1;
 	if (!call_opens_for_change(flags))
 		return NEXT(openat)(dirfd, path, flags, mode);
-	return GUARD(openat, openat_through_libc, dirfd, (long)path, flags, mode);
+	return GUARD_THROUGH_LIBC(openat, dirfd, (long)path, flags, mode);
+}
+
+int files_mkdir(int dirfd, const char *path, mode_t mode)
+{
+	return GUARD_THROUGH_LIBC(mkdirat, dirfd, (long)path, mode);
+}
+
+int files_unlink(int dirfd, const char *path, int flags)
+{
+	return GUARD_THROUGH_LIBC(unlinkat, dirfd, (long)path, flags);
+}
+
+int files_rename(int dirfd, const char *path, int to_dirfd, const char *to, unsigned flags)
+{
+	return GUARD_THROUGH_LIBC(renameat2, dirfd, (long)path, to_dirfd, (long)to, flags);
+}
+
+static int keep_only(struct call *call)
+{
+	next_start();
+	return (int)guard_call(call, &(struct guard_action){ .number = GUARD_NO_CALL });
 }
 
 int files_keep_for_open(int dirfd, const char *path, int flags)
 {
-	struct call call = {
-		.kind = CALL_OPEN, .dirfd = dirfd, .path = path, .flags = (unsigned)flags
-	};
+	struct call call = { CALL_OPEN, dirfd, path, .flags = (unsigned)flags };
 
-	next_start();
-	if (!call_opens_for_change(flags))
-		return 0;
-	return (int)guard_call(&call, &(struct guard_action){ .number = GUARD_NO_CALL });
+	return call_opens_for_change(flags) ? keep_only(&call) : 0;
 }
 
 int files_keep_if_appending(int fd)
@@ -143,8 +156,7 @@ int files_keep_if_appending(int fd)
 	if (!appends(fd))
 		return 0;
 	path_of_fd(path, fd);
-	next_start();
-	return (int)guard_call(&call, &(struct guard_action){ .number = GUARD_NO_CALL });
+	return keep_only(&call);
 }
 
 int files_keep_mode(int fd, const char *path)
@@ -157,217 +169,9 @@ int files_keep_mode(int fd, const char *path)
 	bool exists = sys_stat_following(AT_FDCWD, call.path, &status) == 0;
 
 	errno = saved;
-	next_start();
-	call.flags = exists ? ~(unsigned)status.stx_mode & ALLPERMS : 0;
-	return exists ? (int)guard_call(&call, &(struct guard_action){ .number = GUARD_NO_CALL })
-		      : 0;
-}
-
-int files_mkdir(int dirfd, const char *path, mode_t mode)
-{
-	return GUARD(mkdirat, mkdirat_through_libc, dirfd, (long)path, mode);
-}
-
-static int files_unlink(int dirfd, const char *path, int flags)
-{
-	return GUARD(unlinkat, unlinkat_through_libc, dirfd, (long)path, flags);
-}
-
-static int files_rename(int dirfd, const char *path, int to_dirfd, const char *to, unsigned flags)
-{
-	return GUARD(renameat2, renameat2_through_libc, dirfd, (long)path, to_dirfd, (long)to,
-		     flags);
-}
-
-long files_syscall(long number, const long args[6])
-{
-	return guard(&(struct guard_action){
-		number, { args[0], args[1], args[2], args[3], args[4] }, NULL });
-}
-
-static bool needs_mode(int flags)
-{
-	return flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE;
-}
-
-static mode_t mode_argument(int flags, va_list rest)
-{
-	return needs_mode(flags) ? va_arg(rest, mode_t) : 0;
-}
-
-// libc ends a program that has left out the mode.
-static int open_fortified(int dirfd, const char *path, int flags)
-{
-	return needs_mode(flags) ? NEXT(__openat_2)(dirfd, path, flags)
-				 : files_open(dirfd, path, flags, 0);
-}
-
-HOOK int open(const char *path, int flags, ...)
-{
-	va_list rest;
-	mode_t mode;
-
-	va_start(rest, flags);
-	mode = mode_argument(flags, rest);
-	va_end(rest);
-	return files_open(AT_FDCWD, path, flags, mode);
-}
-
-HOOK int openat(int dirfd, const char *path, int flags, ...)
-{
-	va_list rest;
-	mode_t mode;
-
-	va_start(rest, flags);
-	mode = mode_argument(flags, rest);
-	va_end(rest);
-	return files_open(dirfd, path, flags, mode);
-}
-
-HOOK int __open_2(const char *path, int flags)
-{
-	return open_fortified(AT_FDCWD, path, flags);
-}
-
-HOOK int __openat_2(int dirfd, const char *path, int flags)
-{
-	return open_fortified(dirfd, path, flags);
-}
-
-HOOK int creat(const char *path, mode_t mode)
-{
-	return files_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_TRUNC, mode);
-}
-
-HOOK int truncate(const char *path, off_t length)
-{
-	return GUARD(truncate, NULL, (long)path, length);
-}
-
-HOOK int ftruncate(int fd, off_t length)
-{
-	return GUARD(ftruncate, NULL, fd, length);
-}
-
-HOOK int unlink(const char *path)
-{
-	return files_unlink(AT_FDCWD, path, 0);
-}
-
-HOOK int unlinkat(int dirfd, const char *path, int flags)
-{
-	return files_unlink(dirfd, path, flags);
-}
-
-HOOK int rmdir(const char *path)
-{
-	return files_unlink(AT_FDCWD, path, AT_REMOVEDIR);
-}
-
-HOOK int remove(const char *path)
-{
-	if (files_unlink(AT_FDCWD, path, 0) == 0)
+	if (!exists)
 		return 0;
-	return errno == EISDIR ? files_unlink(AT_FDCWD, path, AT_REMOVEDIR) : -1;
+	// Any mode but its own makes the call matter.
+	call.flags = ~(unsigned)status.stx_mode & ALLPERMS;
+	return keep_only(&call);
 }
-
-HOOK int rename(const char *path, const char *to)
-{
-	return files_rename(AT_FDCWD, path, AT_FDCWD, to, 0);
-}
-
-HOOK int renameat(int dirfd, const char *path, int to_dirfd, const char *to)
-{
-	return files_rename(dirfd, path, to_dirfd, to, 0);
-}
-
-HOOK int renameat2(int dirfd, const char *path, int to_dirfd, const char *to, unsigned flags)
-{
-	return files_rename(dirfd, path, to_dirfd, to, flags);
-}
-
-// No system call on older kernels refuses to follow a link, so this goes by way of a descriptor.
-static int chmod_unfollowed(int dirfd, const char *path, mode_t mode)
-{
-	int fd = sys_open(dirfd, path, O_PATH | O_NOFOLLOW, 0), result = -1;
-	char link[FD_PATH_SIZE];
-	struct statx status = { 0 };
-
-	if (fd >= 0 && sys_stat(fd, "", &status) == 0 && !S_ISLNK(status.stx_mode))
-		result = GUARD(fchmodat, NULL, AT_FDCWD, (long)path_of_fd(link, fd), mode);
-	if (fd >= 0 && result < 0 && (S_ISLNK(status.stx_mode) || errno == ENOENT))
-		errno = EOPNOTSUPP;
-	sys_close(fd);
-	return result;
-}
-
-static int files_chmod(int dirfd, const char *path, mode_t mode, int flags)
-{
-	if (flags == 0)
-		return GUARD(fchmodat, NULL, dirfd, (long)path, mode);
-	return flags == AT_SYMLINK_NOFOLLOW ? chmod_unfollowed(dirfd, path, mode)
-					    : NEXT(fchmodat)(dirfd, path, mode, flags);
-}
-
-HOOK int chmod(const char *path, mode_t mode)
-{
-	return files_chmod(AT_FDCWD, path, mode, 0);
-}
-
-HOOK int lchmod(const char *path, mode_t mode)
-{
-	return files_chmod(AT_FDCWD, path, mode, AT_SYMLINK_NOFOLLOW);
-}
-
-HOOK int fchmodat(int dirfd, const char *path, mode_t mode, int flags)
-{
-	return files_chmod(dirfd, path, mode, flags);
-}
-
-HOOK int fchmod(int fd, mode_t mode)
-{
-	return GUARD(fchmod, NULL, fd, mode);
-}
-
-// These destroy nothing. They are hooked to learn what a process has made for itself, and to keep
-// it from planting a belay.ini.
-
-HOOK int mkdir(const char *path, mode_t mode)
-{
-	return files_mkdir(AT_FDCWD, path, mode);
-}
-
-HOOK int mkdirat(int dirfd, const char *path, mode_t mode)
-{
-	return files_mkdir(dirfd, path, mode);
-}
-
-HOOK int symlink(const char *target, const char *path)
-{
-	return GUARD(symlinkat, NULL, (long)target, AT_FDCWD, (long)path);
-}
-
-HOOK int symlinkat(const char *target, int dirfd, const char *path)
-{
-	return GUARD(symlinkat, NULL, (long)target, dirfd, (long)path);
-}
-
-HOOK int link(const char *path, const char *to)
-{
-	return GUARD(linkat, NULL, AT_FDCWD, (long)path, AT_FDCWD, (long)to, 0);
-}
-
-HOOK int linkat(int dirfd, const char *path, int to_dirfd, const char *to, int flags)
-{
-	return GUARD(linkat, NULL, dirfd, (long)path, to_dirfd, (long)to, flags);
-}
-
-HOOK_ALIAS(open64, open);
-HOOK_ALIAS(__open, open);
-HOOK_ALIAS(__open64, open);
-HOOK_ALIAS(openat64, openat);
-HOOK_ALIAS(__open64_2, __open_2);
-HOOK_ALIAS(__openat64_2, __openat_2);
-HOOK_ALIAS(creat64, creat);
-HOOK_ALIAS(truncate64, truncate);
-HOOK_ALIAS(ftruncate64, ftruncate);

@@ -3,10 +3,17 @@
 #ifndef BELAY_FILES_H
 #define BELAY_FILES_H
 
+#include <sys/syscall.h>
 #include <sys/types.h>
 
 int files_open(int dirfd, const char *path, int flags, mode_t mode);
 int files_mkdir(int dirfd, const char *path, mode_t mode);
+int files_unlink(int dirfd, const char *path, int flags);
+int files_rename(int dirfd, const char *path, int to_dirfd, const char *to, unsigned flags);
+
+// Any of syscall_forms. Unlike those above, it passes no library that is preloaded after ours.
+long files_syscall(long number, const long args[5]);
+#define FILES_SYSCALL(name, ...) ((int)files_syscall(SYS_##name, (const long[5]){ __VA_ARGS__ }))
 
 // Keeps what such an open would overwrite, without making it.
 int files_keep_for_open(int dirfd, const char *path, int flags);
@@ -15,8 +22,5 @@ int files_keep_if_appending(int fd);
 
 // Records the mode of a file, or with a NULL path that of a descriptor's, ahead of any change.
 int files_keep_mode(int fd, const char *path);
-
-// One of the system calls in syscall_forms.
-long files_syscall(long number, const long args[6]);
 
 #endif

@@ -3,11 +3,13 @@
 # Built as a program, since libtool would add nothing but a wrapper script.
 preload_PROGRAMS = libbelay.so
 libbelay_so_SOURCES = $(common_guest_sources) $(trash_keep_sources) \
-	preload/access-lists.c \
 	preload/descriptors.c preload/descriptors.h \
 	preload/exec.c preload/exec.h \
 	preload/files.c preload/files.h \
+	preload/modes.c \
+	preload/names.c \
 	preload/next.c preload/next.h \
+	preload/opens.c \
 	preload/secrets.c preload/secrets.h \
 	preload/spawn.c \
 	preload/streams.c \

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "preload/next.h"
 
+#include "backends/trash/keep/environment.h"
 #include "backends/trash/keep/process.h"
 
 #include <dlfcn.h>
@@ -81,5 +82,5 @@ __attribute__((constructor)) void next_start(void)
 HOOK const char *__asan_default_options(void);
 HOOK const char *__asan_default_options(void)
 {
-	return "verify_asan_link_order=0";
+	return ASAN_OPTION;
 }

@@ -35,37 +35,33 @@ __attribute__((noinline)) static bool is_gate(void)
 	       text_ends_with(program, "/belay-gate");
 }
 
+// NULL without remotes: there is nothing to hide then, and a read costs nothing extra.
+static const char *secrets_of_run(void)
+{
+	const struct settings *settings;
+
+	next_start();
+	settings = process_settings();
+	return settings && *settings->secrets ? settings->secrets : NULL;
+}
+
 int secrets_check(int dirfd, const char *path)
 {
 	static const char line[] =
 		"belay: refused to open a credentials file: the s3, fds, ftp, ssh and scp commands use the keys for you\n";
 	static atomic_flag told = ATOMIC_FLAG_INIT;
-	const struct settings *settings;
+	const char *secrets = secrets_of_run();
 	struct statx status;
 	int saved = errno;
 	bool refused;
 
-	next_start();
-	settings = process_settings();
-	// Without remotes there is nothing to hide, and a read costs nothing extra.
-	refused = settings && *settings->secrets && sys_stat_following(dirfd, path, &status) == 0 &&
+	refused = secrets && sys_stat_following(dirfd, path, &status) == 0 &&
 		  (S_ISREG(status.stx_mode) || S_ISSOCK(status.stx_mode)) &&
-		  is_secret(settings->secrets, &status) && !is_gate();
+		  is_secret(secrets, &status) && !is_gate();
 	if (refused && !atomic_flag_test_and_set(&told) && process_has_stderr())
 		sys_write_all(STDERR_FILENO, line, sizeof(line) - 1);
 	errno = refused ? EACCES : saved;
 	return refused ? -1 : 0;
-}
-
-static bool hides_anything(void)
-{
-	const struct settings *settings;
-	int saved = errno;
-
-	next_start();
-	settings = process_settings();
-	errno = saved;
-	return settings && *settings->secrets;
 }
 
 // An SSH agent signs for whoever reaches its socket.
@@ -74,7 +70,7 @@ HOOK int connect(int fd, __CONST_SOCKADDR_ARG address, socklen_t length)
 	struct sockaddr_un local = { 0 };
 	char path[sizeof(local.sun_path) + 1] = "";
 
-	if (hides_anything() && sys_can_read((const char *)address.__sockaddr__))
+	if (secrets_of_run() && sys_can_read((const char *)address.__sockaddr__))
 		memcpy(&local, address.__sockaddr__, MIN(length, sizeof(local)));
 	if (local.sun_family == AF_UNIX)
 		memcpy(path, local.sun_path, sizeof(local.sun_path));

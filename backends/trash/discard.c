@@ -18,8 +18,6 @@
 // Past this many files, listing every process's descriptors is cheaper than asking about each.
 #define MOST_PROBED 500
 
-#define FROZEN (STATX_ATTR_IMMUTABLE | STATX_ATTR_APPEND)
-
 struct survey {
 	struct keep *keep;
 	const struct place *top;
@@ -43,7 +41,7 @@ static bool is_removable(const struct survey *survey, const struct walk_entry *e
 {
 	const struct statx *status = &entry->status;
 
-	if (status->stx_attributes & FROZEN)
+	if (status->stx_attributes & SYS_FROZEN)
 		return false;
 	if (!S_ISDIR(status->stx_mode))
 		return !(survey->checks & CHECK_WRITABLE) || S_ISLNK(status->stx_mode) ||

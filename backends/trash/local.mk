@@ -8,7 +8,9 @@ trash_keep_sources = \
 	backends/trash/keep/environment.c backends/trash/keep/environment.h \
 	backends/trash/keep/explain.c \
 	backends/trash/keep/fresh.c backends/trash/keep/fresh.h \
+	backends/trash/keep/glance.c \
 	backends/trash/keep/guard.c backends/trash/keep/guard.h \
+	backends/trash/keep/inquiry.c backends/trash/keep/inquiry.h \
 	backends/trash/keep/journal.c backends/trash/keep/journal.h \
 	backends/trash/keep/keep.c backends/trash/keep/keep.h \
 	backends/trash/keep/place.c backends/trash/keep/place.h \

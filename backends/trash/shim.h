@@ -4,6 +4,8 @@
 #ifndef BELAY_TRASH_SHIM_H
 #define BELAY_TRASH_SHIM_H
 
+struct settings;
+
 enum discard_flags {
 	DISCARD_TREE = 1 << 0,     // a folder too, with all that is in it
 	DISCARD_WRITABLE = 1 << 1, // only if nothing in it is write-protected

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 // The command's process, from fork to exec.
+#include "cli/launch/job.h"
+#include "common/shown.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-#include "cli/launch/job.h"
-#include "common/shown.h"
 
 static const char *explain(const char *name, int error)
 {

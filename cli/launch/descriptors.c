@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "cli/launch/descriptors.h"
 
+#include "common/sys.h"
+
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-#include "common/sys.h"
 
 int descriptor_lift(int fd)
 {

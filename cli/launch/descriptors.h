@@ -2,9 +2,9 @@
 #ifndef BELAY_LAUNCH_DESCRIPTORS_H
 #define BELAY_LAUNCH_DESCRIPTORS_H
 
-#include <stddef.h>
-
 #include "cli/launch/job.h"
+
+#include <stddef.h>
 
 // Moves a descriptor off 0, 1 and 2, which the caller may have left closed. Passes -1 through, and
 // closes the descriptor if it fails.

@@ -1,14 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The front is the process that the caller takes for the command. It passes signals inwards, and
 // stops and the exit status outwards.
-#include <errno.h>
-#include <poll.h>
-#include <sys/param.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include "cli/launch/descriptors.h"
 #include "cli/launch/job.h"
 #include "cli/launch/signals.h"
@@ -16,6 +8,14 @@
 #include "cli/launch/witness.h"
 #include "common/macros.h"
 #include "common/sys.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define EXIT_SIGNAL_BASE 128
 #define FIRST_LOOK_MS 8

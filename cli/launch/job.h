@@ -4,11 +4,11 @@
 #ifndef BELAY_LAUNCH_JOB_H
 #define BELAY_LAUNCH_JOB_H
 
+#include "cli/launch.h"
+
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
-
-#include "cli/launch.h"
 
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "cli/launch.h"
 
-#include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
 #include "cli/launch/descriptors.h"
 #include "cli/launch/job.h"
 #include "cli/launch/signals.h"
 #include "common/sys.h"
+
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 static void take_over_signals(struct job *job)
 {

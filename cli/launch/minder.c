@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: MIT
 // The minder adopts and reaps whatever the command leaves behind. It has a session of its own, so
 // nothing aimed at the job or its terminal reaches it.
+#include "cli/launch/descriptors.h"
+#include "cli/launch/job.h"
+#include "cli/launch/signals.h"
+#include "common/macros.h"
+#include "common/sys.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -8,12 +14,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include "cli/launch/descriptors.h"
-#include "cli/launch/job.h"
-#include "cli/launch/signals.h"
-#include "common/macros.h"
-#include "common/sys.h"
 
 struct minder {
 	struct job *job;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "cli/launch/terminal.h"
 
-#include <unistd.h>
-
 #include "common/sys.h"
+
+#include <unistd.h>
 
 // Never kept open: the other side must see the command close it.
 static int open_terminal(void)

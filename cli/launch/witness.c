@@ -8,6 +8,11 @@
 // The witness never reaps the command: it exits, and the status passes to the minder.
 #include "cli/launch/witness.h"
 
+#include "cli/launch/descriptors.h"
+#include "cli/launch/signals.h"
+#include "common/macros.h"
+#include "common/sys.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -16,11 +21,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include "cli/launch/descriptors.h"
-#include "cli/launch/signals.h"
-#include "common/macros.h"
-#include "common/sys.h"
 
 #define TITLE "(witness)"
 

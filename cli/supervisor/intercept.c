@@ -33,7 +33,7 @@ static int read_truncation(const struct trap *trap)
 
 	if (flags < 0)
 		return trap->insistent ? -1 : 0;
-	return flags & O_APPEND && (flags & O_ACCMODE) != O_RDONLY;
+	return call_opens_for_appending(flags);
 }
 
 static int read_open_how(struct trap *trap, long address)
@@ -207,7 +207,7 @@ static void note_outcome(struct trap *trap)
 		call_succeeded(trap->author, call, -1);
 		return;
 	}
-	if (call->kind != CALL_CREATE && !(call->kind == CALL_OPEN && call->flags & O_CREAT))
+	if (!call_creates(call))
 		return;
 	if (place_find(place, call->dirfd, call->path) < 0 ||
 	    mounts_bring_home(place, &trap->caller) < 0)

@@ -9,7 +9,6 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
-#define MOST_LINKS 40
 #define PROC_ROOT_INODE 1
 
 struct trail {
@@ -140,7 +139,7 @@ static int follow(struct trail *trail, enum last_name last)
 	if (sys_stat(lookup->dirfd, lookup->name, &status) < 0 || !S_ISLNK(status.stx_mode))
 		return 1;
 	errno = ELOOP;
-	if (++trail->links > MOST_LINKS)
+	if (++trail->links > SYS_MOST_LINKS)
 		return -1;
 	kind = kind_of_link(lookup);
 	switch (kind) {

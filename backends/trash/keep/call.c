@@ -4,7 +4,6 @@
 #include "backends/trash/keep/fresh.h"
 #include "backends/trash/keep/protect.h"
 #include "backends/trash/keep/victim.h"
-#include "common/path.h"
 #include "common/sys.h"
 
 bool call_opens_for_change(int flags)
@@ -13,21 +12,30 @@ bool call_opens_for_change(int flags)
 	       ((flags & O_ACCMODE) != O_RDONLY || flags & (O_TRUNC | O_CREAT));
 }
 
+bool call_opens_for_appending(int flags)
+{
+	return flags & O_APPEND && (flags & O_ACCMODE) != O_RDONLY;
+}
+
 static bool open_overwrites(unsigned flags)
 {
 	return flags & O_TRUNC || ((flags & O_ACCMODE) != O_RDONLY && !(flags & O_APPEND));
 }
 
-static bool is_exclusive(const struct call *call)
+bool call_creates(const struct call *call)
 {
-	return call->kind == CALL_CREATE ||
-	       (call->kind == CALL_OPEN && call->flags & O_CREAT && call->flags & O_EXCL);
+	return call->kind == CALL_CREATE || (call->kind == CALL_OPEN && call->flags & O_CREAT);
+}
+
+bool call_is_exclusive(const struct call *call)
+{
+	return call_creates(call) && (call->kind == CALL_CREATE || call->flags & O_EXCL);
 }
 
 bool call_destroys(const struct call *call)
 {
 	if (call->kind == CALL_OPEN)
-		return open_overwrites(call->flags) && !is_exclusive(call);
+		return open_overwrites(call->flags) && !call_is_exclusive(call);
 	return call->kind == CALL_UNLINK || call->kind == CALL_RMDIR || call->kind == CALL_RENAME;
 }
 
@@ -35,101 +43,13 @@ bool call_follows(const struct call *call)
 {
 	if (call->kind == CALL_LINK || call->kind == CALL_CHMOD)
 		return call->kind == CALL_CHMOD || call->flags & AT_SYMLINK_FOLLOW;
-	return call->kind == CALL_OPEN && !(call->flags & O_NOFOLLOW) && !is_exclusive(call);
+	return call->kind == CALL_OPEN && !(call->flags & O_NOFOLLOW) && !call_is_exclusive(call);
 }
 
 bool call_cannot_reach(int error)
 {
 	return error == ENOENT || error == ENOTDIR || error == EACCES || error == ELOOP ||
 	       error == ENAMETOOLONG || error == EFAULT || error == EBADF || error == EINVAL;
-}
-
-static bool is_kept_type(mode_t mode)
-{
-	return S_ISREG(mode) || S_ISDIR(mode) || S_ISLNK(mode);
-}
-
-static enum freshness freshness(const struct author *author, const struct statx *status,
-				const char *path)
-{
-	return fresh_lookup(author->pid, status, path_name(path));
-}
-
-static bool open_matters(const struct author *author, struct call *call)
-{
-	if (S_ISLNK(call->status.stx_mode) && call_follows(call) &&
-	    sys_stat_following(call->dirfd, call->path, &call->status) < 0)
-		return !call_cannot_reach(errno) || (errno == ENOENT && call->flags & O_CREAT);
-	return S_ISREG(call->status.stx_mode) && call->status.stx_nlink > 0 &&
-	       freshness(author, &call->status, call->path) != FRESH_YOUNG;
-}
-
-// rsync and `chmod -R u+w` change modes on their way to deleting. What the run itself has made
-// is new, and undo leaves it alone.
-static bool chmod_matters(const struct author *author, struct call *call)
-{
-	const struct statx *status = &call->status;
-
-	if (S_ISLNK(status->stx_mode) &&
-	    sys_stat_following(call->dirfd, call->path, &call->status) < 0)
-		return false;
-	return is_kept_type(status->stx_mode) && (status->stx_mode ^ call->flags) & ALLPERMS &&
-	       !(status->stx_mask & STATX_BTIME &&
-		 sys_nanoseconds(status->stx_btime) > ID_TO_TIME(author->run));
-}
-
-// Giving one's own file a new name is only a way to create it.
-static bool rename_matters(const struct author *author, const struct call *call)
-{
-	struct statx target;
-
-	if (S_ISDIR(call->status.stx_mode) || call->flags & RENAME_EXCHANGE ||
-	    freshness(author, &call->status, call->path) == FRESH_NOT)
-		return true;
-	if (sys_stat(call->to_dirfd, call->to, &target) == 0)
-		return freshness(author, &target, call->to) != FRESH_YOUNG;
-	if (errno != ENOENT)
-		return !call_cannot_reach(errno);
-	return protect_minds_name(author->settings, path_name(call->to));
-}
-
-// Spares each temporary a look-up. The supervisor needs that look, since it never learns whether
-// the call succeeds.
-static bool only_creates(const struct author *author, const struct call *call)
-{
-	return is_exclusive(call) && !author->foreign && sys_check_path(call->path) == 0 &&
-	       !protect_minds_name(author->settings, path_name(call->path));
-}
-
-bool call_matters(const struct author *author, struct call *call)
-{
-	bool creates =
-		call->kind == CALL_CREATE || (call->kind == CALL_OPEN && call->flags & O_CREAT);
-
-	call->existed = false;
-	if (only_creates(author, call))
-		return false;
-	// The kernel is the first to read each path, so that a bad pointer is its to report.
-	call->existed = call->path && sys_stat(call->dirfd, call->path, &call->status) == 0;
-	if (!call->path || (call->existed && !*call->path))
-		return false;
-	if (!call->existed && errno == ENOENT)
-		return creates && protect_minds_name(author->settings, path_name(call->path));
-	if (!call->existed)
-		return !call_cannot_reach(errno);
-	if (is_exclusive(call))
-		return false;
-	if (call->kind == CALL_OPEN)
-		return open_matters(author, call);
-	if (call->kind == CALL_CHMOD)
-		return chmod_matters(author, call);
-	if (call->kind == CALL_UNLINK || call->kind == CALL_RMDIR)
-		return is_kept_type(call->status.stx_mode) &&
-		       freshness(author, &call->status, call->path) != FRESH_YOUNG;
-	if (!call->to ||
-	    (sys_check_path(call->to) < 0 && (errno == EFAULT || errno == ENAMETOOLONG)))
-		return false;
-	return call->kind == CALL_LINK || rename_matters(author, call);
 }
 
 enum verdict call_locate(struct keep *keep, const struct call *call)
@@ -186,13 +106,13 @@ static bool is_excluded(const struct keep *keep, const struct place *place)
 static bool is_worth_keeping(const struct keep *keep, const struct place *place)
 {
 	const char *path = place->path.bytes;
-	enum freshness age = freshness(keep->author, &place->status, place->name);
+	enum freshness age = fresh_lookup(keep->author->pid, &place->status, place->name);
 
 	// git holds its locks for as long as an editor is open. One brought back would jam it.
 	if (age == FRESH_YOUNG ||
 	    (age == FRESH_OWN && text_ends_with(path, ".lock") && strstr(path, "/.git/")))
 		return false;
-	return is_kept_type(place->status.stx_mode) && !is_excluded(keep, place);
+	return keep_takes_type(place->status.stx_mode) && !is_excluded(keep, place);
 }
 
 // A victim that someone else has just removed needs no keeping.
@@ -225,7 +145,7 @@ static enum verdict keep_rename(struct keep *keep, const struct call *call)
 	struct place *from = &keep->from, *to = &keep->to;
 	bool exchange = call->flags & RENAME_EXCHANGE;
 	bool own = !exchange && !S_ISDIR(from->status.stx_mode) &&
-		   freshness(keep->author, &from->status, from->name) != FRESH_NOT;
+		   fresh_lookup(keep->author->pid, &from->status, from->name) != FRESH_NOT;
 	struct record move;
 
 	if (!exchange && to->exists && is_worth_keeping(keep, to) &&
@@ -288,33 +208,4 @@ bool call_may_proceed(struct keep *keep, const struct call *call)
 		keep_record(keep, &record);
 	}
 	return true;
-}
-
-static void note_created(const struct author *author, const struct call *call, int fd)
-{
-	struct statx status;
-
-	// Once asked for its times, a file must be stamped afresh at the next write.
-	if (SYS(statx, fd < 0 ? call->dirfd : fd, (long)(fd < 0 ? call->path : ""),
-		AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH, STATX_INO | STATX_BTIME | STATX_SIZE,
-		(long)&status) < 0)
-		return;
-	// Without O_EXCL, someone else may have made it since call_matters looked.
-	if (is_exclusive(call) || status.stx_size == 0)
-		fresh_note_created(author->pid, &status, path_name(call->path));
-}
-
-void call_succeeded(const struct author *author, const struct call *call, int fd)
-{
-	if (!call->existed && (call->kind == CALL_OPEN || call->kind == CALL_CREATE))
-		note_created(author, call, fd);
-	if (!call->existed)
-		return;
-	if (call->kind == CALL_RENAME)
-		fresh_note_renamed(author->pid, &call->status, path_name(call->path),
-				   path_name(call->to));
-	else if (call->kind == CALL_LINK)
-		fresh_note_linked(author->pid, &call->status, path_name(call->to));
-	else if (call->kind == CALL_UNLINK || call->kind == CALL_RMDIR)
-		fresh_forget(author->pid, &call->status, path_name(call->path));
 }

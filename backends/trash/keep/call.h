@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 // What a system call is about to destroy, and the keeping of it. Every door takes these steps:
 //
-//   call_matters    a quick look; if false, let the call happen
+//   call_matters    a quick look; if false, let the call happen (glance.c)
 //   call_locate     finds keep->from and keep->to
-//   call_is_doomed  if true, let the kernel refuse it
+//   call_is_doomed  if true, let the kernel refuse it (doomed.c)
 //   call_keep
 //   the call itself, then call_succeeded or keep_cancel
 #ifndef BELAY_CALL_H
@@ -31,7 +31,7 @@ struct call {
 	// `path` stands for an open descriptor, which may have outlived the right to write, or come
 	// from outside a read-only mount.
 	bool by_descriptor;
-	// Filled by call_matters.
+	// Filled by call_matters, which may take an exclusive creation at its word.
 	bool existed;
 	struct statx status;
 };
@@ -45,6 +45,11 @@ enum verdict {
 
 // Whether an open with these flags can change or create a file.
 bool call_opens_for_change(int flags);
+// Whether they give a descriptor that writes, but whose file was not kept at the open.
+bool call_opens_for_appending(int flags);
+// Whether it makes a file where there is none, and whether it can do nothing else.
+bool call_creates(const struct call *call);
+bool call_is_exclusive(const struct call *call);
 // Whether it can do away with something, rather than only add.
 bool call_destroys(const struct call *call);
 // Whether it follows a final link in its first path.

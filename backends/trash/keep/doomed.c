@@ -8,8 +8,6 @@
 #include <linux/capability.h>
 #include <unistd.h>
 
-#define FROZEN (STATX_ATTR_IMMUTABLE | STATX_ATTR_APPEND)
-
 static bool has_powers(pid_t pid)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, pid };
@@ -41,8 +39,8 @@ static bool name_is_fixed(const struct keep *keep, const struct place *place, ui
 		return true;
 	if (!place->exists)
 		return false;
-	if (folder->stx_attributes & FROZEN ||
-	    status->stx_attributes & (FROZEN | STATX_ATTR_MOUNT_ROOT))
+	if (folder->stx_attributes & SYS_FROZEN ||
+	    status->stx_attributes & (SYS_FROZEN | STATX_ATTR_MOUNT_ROOT))
 		return true;
 	return folder->stx_mode & S_ISVTX && uid != folder->stx_uid &&
 	       is_someone_elses(keep, place, uid);
@@ -87,7 +85,7 @@ bool call_is_doomed(struct keep *keep, const struct call *call, uid_t uid)
 		return rename_is_doomed(keep, call->flags, uid);
 	case CALL_OPEN:
 		return from->exists && !call->by_descriptor &&
-		       (from->slashed || from->status.stx_attributes & FROZEN ||
+		       (from->slashed || from->status.stx_attributes & SYS_FROZEN ||
 			is_unwritable(keep, from->dirfd, from->name));
 	case CALL_CHMOD:
 		return is_someone_elses(keep, from, uid);

@@ -6,8 +6,6 @@
 
 #include <alloca.h>
 
-// A program built with AddressSanitizer will not start unless its runtime is the first library.
-#define ASAN_OPTION "verify_asan_link_order=0"
 #define LIST_SEPARATORS ": "
 
 static const char *value_of(const char *assignment, const char *name)

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 
 #define HANDOVER_VARIABLE "BELAY_HANDOVER"
+// A program built with AddressSanitizer will not start unless its runtime is the first library.
+#define ASAN_OPTION "verify_asan_link_order=0"
 
 struct environment_guard {
 	const char *library;

@@ -36,6 +36,12 @@ void keep_begin(struct keep *keep);
 // Takes back what the receipts stand for, because it did not happen. Keeps errno.
 void keep_cancel(struct keep *keep);
 
+// Devices, sockets and pipes hold nothing to keep.
+static inline bool keep_takes_type(mode_t mode)
+{
+	return S_ISREG(mode) || S_ISDIR(mode) || S_ISLNK(mode);
+}
+
 // An entry that describes what lies at the place now.
 struct record keep_describe(const struct keep *keep, enum record_kind kind,
 			    const struct place *place);

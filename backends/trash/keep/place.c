@@ -10,8 +10,6 @@
 #include <string.h>
 #include <sys/statfs.h>
 
-#define MOST_LINKS 40
-
 // linux/magic.h lacks these.
 #define CONFIGFS_MAGIC 0x62656570
 #define FUSE_CTL_MAGIC 0x65735543
@@ -84,7 +82,7 @@ int place_find(struct place *place, int dirfd, const char *path)
 int place_follow(struct place *place, char *spare)
 {
 	for (int links = 0; S_ISLNK(place->status.stx_mode); links++) {
-		if (links == MOST_LINKS) {
+		if (links == SYS_MOST_LINKS) {
 			errno = ELOOP;
 			return -1;
 		}

@@ -2,7 +2,7 @@
 #include "backends/trash/keep/process.h"
 
 #include "backends/trash/keep/environment.h"
-#include "common/aside.h"
+#include "backends/trash/keep/inquiry.h"
 #include "common/macros.h"
 #include "common/path.h"
 #include "common/sys.h"
@@ -12,6 +12,9 @@
 #include <unistd.h>
 
 #define ASSIGNMENT SETTINGS_VARIABLE "="
+// For a membership's strings. The usual room is what START_UP_PAGE has left.
+#define USUAL_ROOM 1792
+#define MOST_ROOM (2 * (sizeof(ASSIGNMENT) + SETTINGS_SIZE))
 #define AUTHOR_SLOTS 16
 // The most that Linux lets exec pass on.
 #define LARGEST_ENVIRONMENT ((size_t)6 << 20)
@@ -21,9 +24,6 @@ struct membership {
 	struct settings settings;
 	char *assignment; // followed by as much room again, for the strings of `settings`
 };
-
-#define USUAL_ROOM 1792
-#define MOST_ROOM (2 * (sizeof(ASSIGNMENT) + SETTINGS_SIZE))
 
 static struct {
 	atomic_flag started;
@@ -40,9 +40,7 @@ static struct {
 static char most_room[MOST_ROOM];
 // By pid, so that a vfork child leaves its parent's alone.
 static struct author authors[AUTHOR_SLOTS + 1];
-static char homes[3][PATH_MAX];
-
-static const char *const home_variables[] = { "HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME" };
+static struct inquiry_homes homes;
 
 static int decode(struct membership *membership)
 {
@@ -122,6 +120,7 @@ static bool inherit(const char *settings)
 
 static void read_origin(const struct origin *origin)
 {
+	static const char names[INQUIRY_HOMES][16] = { "HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME" };
 	const char *handover = variable(origin, HANDOVER_VARIABLE);
 
 	if (inherit(variable(origin, SETTINGS_VARIABLE))) {
@@ -130,8 +129,8 @@ static void read_origin(const struct origin *origin)
 			take_over(handover);
 		return;
 	}
-	for (size_t i = 0; i < COUNT_OF(home_variables); i++)
-		assign(TEXT_OVER(homes[i]), home_variables[i], variable(origin, home_variables[i]));
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		assign(TEXT_OVER(homes.assignments[i]), names[i], variable(origin, names[i]));
 }
 
 // It may have been named from a folder that the program is about to leave.
@@ -176,45 +175,12 @@ bool process_has_stderr(void)
 		sys_same_inode(&now, &process.first_stderr));
 }
 
-static int find_program(struct text *program)
+static int ask_for_settings(struct membership *membership)
 {
-	char link[FD_PATH_SIZE], self[PATH_MAX];
-	int fd = sys_open(AT_FDCWD, process.self_path, O_PATH, 0);
-	bool real = sys_readlink(AT_FDCWD, path_of_fd(link, fd), self, sizeof(self)) > 0;
+	struct inquiry inquiry = { process.self, process.self_path, &homes, process_has_stderr(),
+				   stpcpy(membership->assignment, ASSIGNMENT) };
 
-	sys_close(fd);
-	return installed_find(program, PART_PROGRAM, process.self, real ? self : process.self_path);
-}
-
-// Runs aside, so that the program sees neither the child nor the pipe.
-static int ask_for_settings(void *context)
-{
-	const char *argv[] = { "belay", "env", "--settings", NULL };
-	const char *envp[] = { homes[0], homes[1], homes[2], NULL };
-	struct membership *membership = context;
-	char buffer[PATH_MAX], *answer = stpcpy(membership->assignment, ASSIGNMENT);
-	const char *end = membership->assignment + SETTINGS_SIZE;
-	struct text program = TEXT_OVER(buffer);
-	int ends[2];
-	long child, got;
-
-	// The program may have used up its descriptors.
-	SYS(close_range, STDERR_FILENO + 1, UINT_MAX);
-	if (!process_has_stderr())
-		sys_close(STDERR_FILENO);
-	// With 0 and 1 closed, the pipe's writing end is standard output.
-	sys_close(STDIN_FILENO);
-	sys_close(STDOUT_FILENO);
-	if (find_program(&program) < 0 || SYS(pipe2, (long)ends, 0) < 0)
-		return errno;
-	child = aside_spawn(buffer, argv, envp);
-	if (child < 0)
-		return errno;
-	sys_close(STDOUT_FILENO);
-	while ((got = SYS(read, STDIN_FILENO, (long)answer, end - answer)) > 0)
-		answer += got;
-	SYS(wait4, child, 0, 0);
-	return decode(membership) < 0 ? errno : 0;
+	return inquiry_make(&inquiry) < 0 ? -1 : decode(membership);
 }
 
 static void start_run(void)
@@ -226,7 +192,7 @@ static void start_run(void)
 	if (membership == MAP_FAILED)
 		return;
 	membership->assignment = (char *)(membership + 1);
-	if (aside(ask_for_settings, membership) < 0)
+	if (ask_for_settings(membership) < 0)
 		process.was_turned_down = errno == EINVAL;
 	else if (atomic_compare_exchange_strong(&process.membership, &first, membership))
 		return;

@@ -5,7 +5,7 @@
 
 #include "backends/trash/keep/keep.h"
 
-// Both open the file, and closing it drops this process's record locks on it: a process that
+// All open the file, and closing it drops this process's record locks on it: a process that
 // holds any must call them aside.
 
 // Before its name is removed. `flags` are added to the entry. EPERM: it can be neither linked
