@@ -19,11 +19,6 @@ int descriptors_before_fcntl(int fd, int command, long argument)
 	return command == F_SETFL && !(argument & O_APPEND) ? files_keep_if_appending(fd) : 0;
 }
 
-int descriptors_before_fallocate(int fd, int mode)
-{
-	return mode & ~FALLOC_FL_KEEP_SIZE ? files_keep_if_appending(fd) : 0;
-}
-
 HOOK int fcntl(int fd, int command, ...)
 {
 	va_list rest;
@@ -43,13 +38,5 @@ HOOK int lockf(int fd, int command, off_t length)
 	return NEXT(lockf)(fd, command, length);
 }
 
-HOOK int fallocate(int fd, int mode, off_t offset, off_t length)
-{
-	if (descriptors_before_fallocate(fd, mode) < 0)
-		return -1;
-	return NEXT(fallocate)(fd, mode, offset, length);
-}
-
 HOOK_ALIAS(fcntl64, fcntl);
 HOOK_ALIAS(lockf64, lockf);
-HOOK_ALIAS(fallocate64, fallocate);

@@ -79,7 +79,7 @@ static bool changes_descriptor(const struct syscall_form *form, const struct cal
 	if (form->style == STYLE_AT_FLAGS)
 		return args[form->flags] & AT_EMPTY_PATH && call->path &&
 		       sys_can_read(call->path) && !*call->path;
-	return form->style == STYLE_BY_FD && (call->kind == CALL_CHMOD || appends(call->dirfd));
+	return syscall_is_by_fd(form, args) && (call->kind == CALL_CHMOD || appends(call->dirfd));
 }
 
 static long guard(const struct guard_action *action)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The hooks that open a file or cut it short.
+// The hooks that open a file, or cut bytes out of it.
 #include "preload/files.h"
 #include "preload/next.h"
 
@@ -80,6 +80,11 @@ HOOK int ftruncate(int fd, off_t length)
 	return FILES_SYSCALL(ftruncate, fd, length);
 }
 
+HOOK int fallocate(int fd, int mode, off_t offset, off_t length)
+{
+	return FILES_SYSCALL(fallocate, fd, mode, offset, length);
+}
+
 HOOK_ALIAS(open64, open);
 HOOK_ALIAS(__open, open);
 HOOK_ALIAS(__open64, open);
@@ -89,3 +94,4 @@ HOOK_ALIAS(__openat64_2, __openat_2);
 HOOK_ALIAS(creat64, creat);
 HOOK_ALIAS(truncate64, truncate);
 HOOK_ALIAS(ftruncate64, ftruncate);
+HOOK_ALIAS(fallocate64, fallocate);

@@ -43,9 +43,6 @@ HOOK long syscall(long number, ...)
 		if (number == SYS_fcntl &&
 		    descriptors_before_fcntl((int)args[0], (int)args[1], args[2]) < 0)
 			return -1;
-		if (number == SYS_fallocate &&
-		    descriptors_before_fallocate((int)args[0], (int)args[1]) < 0)
-			return -1;
 		if (syscall_form_of(number))
 			return files_syscall(number, args);
 	}

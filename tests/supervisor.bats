@@ -7,7 +7,7 @@ load supervised
 check_every_call() {
 	local name before calls=() expected=()
 	mkdir in in/rmdir in/rmdirat
-	for name in open openat openat2 creat read-truncating truncate{,64} ftruncate{,64}; do
+	for name in open openat openat2 creat read-truncating truncate{,64} ftruncate{,64} punch; do
 		make_files "in/$name"
 		calls+=("$name" "in/$name") expected+=("overwritten in/$name")
 	done
@@ -23,10 +23,10 @@ check_every_call() {
 		make_files "in/$name"
 		calls+=("$name" "in/$name") expected+=("mode set in/$name")
 	done
-	make_files left right
+	make_files left right ../roomy
 	before=$(snapshot .)
 
-	belay run -- "$1" "${calls[@]}" exchange left right
+	belay run -- "$1" "${calls[@]}" exchange left right reserve ../roomy
 	assert_recorded "${expected[@]}" 'exchanged left'
 	undo_run
 	assert_snapshot "$before" .

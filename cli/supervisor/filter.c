@@ -48,6 +48,9 @@ static int add_trap(scmp_filter_ctx filter, const struct syscall_form *form)
 	const struct scmp_arg_cmp unmarked = SCMP_CMP(MARK_ARGUMENT, SCMP_CMP_NE, SYS_MARK_KEPT, 0);
 	int number = seccomp_syscall_resolve_name(form->name), failed = 0;
 
+	if (form->style == STYLE_ALLOCATE)
+		return seccomp_rule_add(filter, SCMP_ACT_NOTIFY, number, 2, unmarked,
+					SCMP_CMP(1, SCMP_CMP_GT, FALLOC_FL_KEEP_SIZE, 0));
 	if (form->kind != CALL_OPEN || !form->flags)
 		return seccomp_rule_add(filter, SCMP_ACT_NOTIFY, number, 1, unmarked);
 	for (size_t i = 0; i < COUNT_OF(changing) && !failed; i++)

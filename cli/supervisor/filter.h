@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The seccomp filter: hands the supervisor every call of syscall_forms that is not marked as kept.
+// The seccomp filter: hands the supervisor the calls of syscall_forms that may change a file and
+// are not marked as kept.
 #ifndef BELAY_FILTER_H
 #define BELAY_FILTER_H
 

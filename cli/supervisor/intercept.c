@@ -27,7 +27,7 @@ struct trap {
 };
 
 // The bytes behind a descriptor that does not append were kept when it was opened.
-static int read_truncation(const struct trap *trap)
+static int read_descriptor(const struct trap *trap)
 {
 	int flags = inspect_descriptor_flags(trap->caller.proc, trap->call.dirfd);
 
@@ -65,12 +65,14 @@ static int read_call(struct trap *trap, const struct seccomp_data *data)
 	call->path = trap->path;
 	call->to = form->to ? trap->to_path : NULL;
 	trap->insistent = args[5] == SYS_MARK_KEEP;
-	if (form->style == STYLE_BY_FD ||
+	if (syscall_is_by_fd(form, args) ||
 	    (form->style == STYLE_AT_FLAGS && args[form->flags] & AT_EMPTY_PATH) ||
 	    (call->kind == CALL_LINK && call->flags & AT_EMPTY_PATH))
 		trap->lookup_flags |= LOOKUP_EMPTY;
-	if (form->style == STYLE_BY_FD)
-		return call->kind == CALL_CHMOD ? 1 : read_truncation(trap);
+	if (syscall_is_by_fd(form, args))
+		return call->kind == CALL_CHMOD ? 1 : read_descriptor(trap);
+	if (form->style == STYLE_ALLOCATE)
+		return 0;
 	if (form->style == STYLE_OPEN_HOW && read_open_how(trap, args[form->flags - 1]) < 0)
 		return -1;
 	if (call->kind == CALL_OPEN && !call_opens_for_change((int)call->flags))

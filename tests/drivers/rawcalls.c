@@ -193,6 +193,11 @@ static long call_opening(const char *call, const char *path)
 		return syscall(SYS_ftruncate, open(path, O_WRONLY | O_APPEND), 1);
 	if (IS("ftruncate64"))
 		return syscall(SYS_ftruncate64, open(path, O_WRONLY | O_APPEND), 0L, 0L, 0L);
+	if (IS("punch"))
+		return fallocate(open(path, O_WRONLY | O_APPEND),
+				 FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, 2);
+	if (IS("reserve"))
+		return fallocate(open(path, O_WRONLY | O_APPEND), FALLOC_FL_KEEP_SIZE, 0, 99);
 	return IS("ftruncate-read-only") ? cut_read_only(path) : UNKNOWN;
 }
 

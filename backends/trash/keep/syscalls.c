@@ -30,6 +30,7 @@ const struct syscall_form syscall_forms[] = {
 	{ CALL_32(truncate64),   CALL_OPEN,   0, 1, 0, 0, 0, O_WRONLY, STYLE_PLAIN },
 	{ CALL(ftruncate),       CALL_OPEN,   1, 0, 0, 0, 0, O_WRONLY, STYLE_BY_FD },
 	{ CALL_32(ftruncate64),  CALL_OPEN,   1, 0, 0, 0, 0, O_WRONLY, STYLE_BY_FD },
+	{ CALL(fallocate),       CALL_OPEN,   1, 0, 0, 0, 0, O_WRONLY, STYLE_ALLOCATE },
 	{ CALL(unlinkat),        CALL_UNLINK, 1, 2, 0, 0, 3, 0, STYLE_PLAIN },
 	{ OLD_CALL(unlink),      CALL_UNLINK, 0, 1, 0, 0, 0, 0, STYLE_PLAIN },
 	{ OLD_CALL(rmdir),       CALL_RMDIR,  0, 1, 0, 0, 0, 0, STYLE_PLAIN },
@@ -56,6 +57,12 @@ const struct syscall_form *syscall_form_of(long number)
 		if (form->number == number)
 			return form;
 	return NULL;
+}
+
+bool syscall_is_by_fd(const struct syscall_form *form, const long args[5])
+{
+	return form->style == STYLE_BY_FD ||
+	       (form->style == STYLE_ALLOCATE && (unsigned)args[1] > FALLOC_FL_KEEP_SIZE);
 }
 
 static long argument(const long args[5], unsigned char position, long absent)

@@ -11,6 +11,7 @@ enum syscall_style {
 	STYLE_OPEN_HOW, // `flags` points to a struct open_how
 	STYLE_AT_FLAGS, // AT_* flags follow `flags`, which is a mode
 	STYLE_BY_FD, // changes `dirfd` itself, whose bytes were kept at the open unless it appends
+	STYLE_ALLOCATE, // likewise, if the mode that follows `dirfd` asks for more than room
 };
 
 struct syscall_form {
@@ -27,6 +28,8 @@ struct syscall_form {
 extern const struct syscall_form syscall_forms[];
 
 const struct syscall_form *syscall_form_of(long number);
+// Whether the call changes its descriptor, and has no path.
+bool syscall_is_by_fd(const struct syscall_form *form, const long args[5]);
 // The paths of the result point into the caller's memory, wherever that is.
 struct call syscall_to_call(const struct syscall_form *form, const long args[5]);
 
