@@ -6,6 +6,7 @@ libbelay_so_SOURCES = $(common_guest_sources) $(trash_keep_sources) \
 	preload/descriptors.c preload/descriptors.h \
 	preload/exec.c preload/exec.h \
 	preload/files.c preload/files.h \
+	preload/listings.c \
 	preload/modes.c \
 	preload/names.c \
 	preload/next.c preload/next.h \

@@ -44,7 +44,7 @@ any_function next_find(enum next_function function)
 	if (found[function])
 		return found[function];
 	if (function == NEXT_fopen || function == NEXT_freopen || function == NEXT_popen ||
-	    function == NEXT_sem_open)
+	    function == NEXT_readdir || function == NEXT_sem_open)
 		return (any_function)fail_with_null;
 	return (any_function)fail_with_number;
 }

@@ -46,7 +46,7 @@ assert_answers_alike() {
 @test "the library exports its hooks and nothing else" {
 	need nm
 	local hooks=(
-		{open,openat,creat,fopen,freopen,truncate,ftruncate,fallocate,fcntl,lockf}{,64}
+		{open,openat,creat,fopen,freopen,truncate,ftruncate,fallocate,fcntl,lockf,readdir}{,64}
 		__open{,64} __open{,at}{,64}_2 mk{,o}stemp{,s}{,64} mkdtemp setmntent connect
 		{unlink,rename,mkdir,symlink,link,fchmod}{,at} renameat2 rmdir remove chmod lchmod
 		exec{l,le,lp,v,ve,veat,vp,vpe} fexecve posix_spawn{,p} system popen syscall

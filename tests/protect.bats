@@ -131,6 +131,38 @@ install_at_home() {
 	done
 }
 
+@test "what rm -rf ~ says does not grow with the trash, and it takes look-alikes" {
+	local way
+	mkdir many
+	make_files many/{1..100} "$OTHER"/{1..100}
+	preloaded /bin/rm many/* "$OTHER"/*
+	cd "$SCRATCH"
+	for way in preloaded supervised bare; do
+		mkdir -p home/project/{blobs,journal,index}/full
+		run -1 "$way" rm -rf "$HOME" "$OTHER"
+		assert_contains "$output" "belay's own files can only be changed from outside"
+		((${#lines[@]} < 20)) || fail "${#lines[@]} lines"
+		assert_missing home/project
+	done
+	assert_equal "$(preloaded find "$OTHER" -path '*/blobs/*' -type f | wc -l)" 100
+}
+
+@test "git clean and git stash pass over a store in the project" {
+	need git
+	local way
+	cd "$OTHER"
+	git init -q
+	git config user.name test && git config user.email test@localhost
+	git commit -q --allow-empty -m first
+	for way in preloaded supervised; do
+		make_files notes .env
+		undoable "$way" git clean -ffdx
+		assert_exists ".belay-trash-$EUID"
+		"$way" git stash -q --all
+		assert_equal "$(git ls-tree -r --name-only 'stash^3')" $'.env\nnotes'
+	done
+}
+
 @test "trash delete and trash empty are refused inside a run, whatever the environment" {
 	local way id
 	id=$(logged id)

@@ -86,6 +86,12 @@ const char *store_volume_name(char buffer[BLOB_PATH_SIZE])
 	return buffer;
 }
 
+bool store_grows_in(const char *name)
+{
+	return strcmp(name, "blobs") == 0 || strcmp(name, "journal") == 0 ||
+	       strcmp(name, "index") == 0;
+}
+
 static int open_in(int folder, const char *name)
 {
 	struct statx status;

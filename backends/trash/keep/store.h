@@ -40,6 +40,9 @@ const char *store_blob_path(char buffer[BLOB_PATH_SIZE], uint64_t op, uint64_t e
 const char *store_blobs_path(char buffer[BLOB_PATH_SIZE], uint64_t op);
 int store_make_blobs(int fd, uint64_t op);
 
+// Whether a folder of this name in a store holds more files the more is kept.
+bool store_grows_in(const char *name);
+
 // The name of this user's store on a volume.
 const char *store_volume_name(char buffer[BLOB_PATH_SIZE]);
 
