@@ -4,17 +4,17 @@
 load helpers
 load trash
 
-# 1,200 operations in two runs and a few shards. Every hundredth is more than scratch.
+# 300 operations in three runs and a few shards. Twelve are more than scratch.
 fill_and_index() {
-	fill "$(store)" "$PWD/old" 1200 1 0.05 100
+	fill "$(store)" "$PWD/old" 300 1 0.05 25
 	belay trash gc >/dev/null
 	assert_exists "$(store)"/index/*
 }
 
 listings() {
 	local words
-	for words in log "log --all" "log old/300" "log old/301" "log --all old/301" "log old/300/in" \
-		"log /" "log --run last" "log --run last --all" "trash list" "trash list old/301" \
+	for words in log "log --all" "log old/100" "log old/101" "log --all old/101" "log old/100/in" \
+		"log /" "log --run last" "log --run last --all" "trash list" "trash list old/101" \
 		"trash list --all old" "undo --dry-run" "undo --run last --dry-run"; do
 		# shellcheck disable=SC2086 # Several words.
 		belay $words 2>&1
@@ -28,7 +28,7 @@ journals_opened_by() {
 
 # Enough operations for the present shard to get an index.
 keep_busy() {
-	touch {1..70}.o
+	touch {1..20}.o
 	belay run -- sh -c 'for file in [0-9]*.o; do rm "$file"; done'
 }
 
@@ -42,7 +42,7 @@ index_as_if_old() {
 	fill_and_index
 	local with file
 	with=$(listings)
-	assert_contains "$with" "$PWD/old/300"
+	assert_contains "$with" "$PWD/old/100"
 	touch "$(store)"/journal/*
 	assert_equal "$(listings)" "$with"
 	belay trash gc >/dev/null
@@ -56,9 +56,9 @@ index_as_if_old() {
 	need strace
 	fill_and_index
 	# A shard at either end may be too small to have an index.
-	(($(journals_opened_by belay log) < 80))
-	(($(journals_opened_by belay log --all old/301) < 80))
-	(($(journals_opened_by belay log --all) >= 1200))
+	(($(journals_opened_by belay log) < 30))
+	(($(journals_opened_by belay log --all old/101) < 30))
+	(($(journals_opened_by belay log --all) >= 300))
 }
 
 @test "what is kept after the index was made is found" {
@@ -148,7 +148,41 @@ os.system("rm link")'
 	local op
 	op=$(newest_op)
 	keep_busy
-	(($(journals_opened_by belay undo "$op" --yes) < 20))
+	(($(journals_opened_by belay undo "$op" --yes) < 10))
 	assert_exists file
 	assert_missing "$(store)/repairing"
+}
+
+# bytes_read_by COMMAND...: from journals, and a little that the loader reads.
+bytes_read_by() {
+	ASAN_OPTIONS=detect_leaks=0 strace -e trace=pread64 -o "$SCRATCH/trace" "$@" >/dev/null
+	awk '{ sum += $NF } END { print sum }' "$SCRATCH/trace"
+}
+
+@test "the summary of a long journal follows a file that it only opened" {
+	need strace
+	mkdir files
+	touch files/{1..500}
+	echo old >opened
+	belay run -- python3 -c 'import shutil; open("opened", "r+").close(); shutil.rmtree("files")'
+	assert_summary_is_true "$(newest_op)"
+	(($(bytes_read_by belay log) < 40000))
+	echo new >>opened
+	assert_contains "$(belay log)" "overwrote 1 file"
+}
+
+@test "the summary of a long journal follows an item in the desktop's trash" {
+	need strace
+	mkdir -p files "$XDG_CONFIG_HOME/belay"
+	printf '[trash]\nmode = system\n' >"$XDG_CONFIG_HOME/belay/belay.ini"
+	touch files/{1..500}
+	belay run -- /bin/rm -r files
+	local op
+	op=$(newest_op)
+	assert_summary_is_true "$op"
+	(($(bytes_read_by belay log) < 40000))
+	assert_equal "$(belay log --json | field 'j[0]["undoable"]')" True
+	rm -r "$XDG_DATA_HOME"/Trash/*/*
+	assert_equal "$(belay log --json | field 'j[0]["undoable"]')" False
+	assert_summary_is_true "$op"
 }

@@ -45,6 +45,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/merge.c backends/trash/merge.h \
 	backends/trash/operation.c backends/trash/operation.h \
 	backends/trash/prefix.h \
+	backends/trash/proviso.c backends/trash/proviso.h \
 	backends/trash/putback.c backends/trash/putback.h \
 	backends/trash/reader.c backends/trash/reader.h \
 	backends/trash/remote.c backends/trash/remote.h \

@@ -3,6 +3,7 @@
 
 #include "backends/trash/blob.h"
 #include "backends/trash/keep/journal.h"
+#include "backends/trash/proviso.h"
 #include "backends/trash/replay.h"
 #include "backends/trash/summary.h"
 #include "common/hash.h"
@@ -34,21 +35,40 @@ static int take_header(const struct record *record, void *operation)
 		       : 1;
 }
 
-static int add_to_summary(const struct kept *kept, void *operation)
+struct summing {
+	struct operation *operation;
+	struct proviso proviso;
+};
+
+static int add_to_summary(const struct kept *kept, void *context)
 {
-	return summary_add(operation, kept);
+	struct summing *summing = context;
+
+	proviso_add(&summing->proviso, kept);
+	return summary_add(summing->operation, kept);
+}
+
+static int sum_up(const char *root, struct operation *operation, const struct reader *reader)
+{
+	struct summing summing = { .operation = operation };
+	int result = replay_each(root, operation, reader, add_to_summary, &summing);
+
+	if (result == 0 && summing.proviso.count == 0)
+		summary_save(root, operation);
+	else if (result == 0)
+		proviso_save(&summing.proviso, root, operation);
+	proviso_clear(&summing.proviso);
+	return result;
 }
 
 static int read_summary(const char *root, struct operation *operation, const struct reader *reader)
 {
 	if (reader->length <= SHORT_JOURNAL)
 		return read_whole(root, operation, reader);
-	if (summary_recall(operation, reader))
-		return reader_each(reader, 0, READ_ALL, take_header, operation) < 0 ? -1 : 0;
-	if (replay_each(root, operation, reader, add_to_summary, operation) < 0)
-		return -1;
-	summary_save(root, operation);
-	return 0;
+	if (!summary_recall(operation, reader, reader_last_offset(reader)) &&
+	    !proviso_recall(root, operation))
+		return sum_up(root, operation, reader);
+	return reader_each(reader, 0, READ_ALL, take_header, operation) < 0 ? -1 : 0;
 }
 
 static void blank(struct operation *operation, uint64_t id, const struct reader *reader)
@@ -59,7 +79,7 @@ static void blank(struct operation *operation, uint64_t id, const struct reader 
 	summary_begin(operation);
 }
 
-static void release(struct operation *operation)
+void operation_clear(struct operation *operation)
 {
 	free(operation->header_strings);
 	free(operation->scope);
@@ -122,7 +142,7 @@ int operation_complete(const char *root, struct operation *operation)
 		return 0;
 	if (open_journal(&reader, root, operation->id) < 0)
 		return errno == ENOENT ? 0 : -1;
-	release(operation);
+	operation_clear(operation);
 	blank(operation, operation->id, &reader);
 	result = read_whole(root, operation, &reader);
 	reader_close(&reader);
@@ -132,7 +152,7 @@ int operation_complete(const char *root, struct operation *operation)
 void operation_free(struct operation *operation)
 {
 	if (operation)
-		release(operation);
+		operation_clear(operation);
 	free(operation);
 }
 
@@ -224,7 +244,7 @@ static bool journal_touches(uint64_t id, struct question *question)
 		return false;
 	blank(&operation, id, &reader);
 	result = replay_each(question->root, &operation, &reader, entry_touches, question);
-	release(&operation);
+	operation_clear(&operation);
 	reader_close(&reader);
 	return result > 0;
 }

@@ -13,7 +13,7 @@ struct operation {
 	struct summary summary;
 	struct kept *entries; // may be NULL after operation_peek of a long one
 	size_t count;
-	bool has_idle; // so its summary can change while its journal does not
+	bool has_idle; // some entry is KEPT_IDLE
 	bool untidy;   // desktop_tidy may have work to do
 	// What the header, the summary and the entries point into.
 	char *header_strings, *scope, *strings;
@@ -29,6 +29,8 @@ int operation_complete(const char *root, struct operation *operation);
 // From a journal under another name.
 struct operation *operation_load_file(const char *root, uint64_t id, const char *path);
 void operation_free(struct operation *operation);
+// Frees only what it points to.
+void operation_clear(struct operation *operation);
 
 // Groups what was removed file by file under the folder that went with it.
 int operation_fold(struct operation *operation);

@@ -115,7 +115,7 @@ static int gather(const struct record *record, void *context)
 	return record->kind == RECORD_SUMMARY ? 0 : gather_note(gathering, *record);
 }
 
-int replay_whole(const char *root, struct operation *operation, const struct reader *reader)
+int replay_records(struct operation *operation, const struct reader *reader)
 {
 	// The strings are shorter than the journal, and pages that stay untouched cost nothing.
 	struct gathering gathering = { operation, .free_space = malloc(reader->length + 1) };
@@ -125,11 +125,21 @@ int replay_whole(const char *root, struct operation *operation, const struct rea
 	if (operation->strings)
 		result = reader_each(reader, 0, READ_ALL, gather, &gathering);
 	map_clear(&gathering.numbers);
-	if (result < 0)
-		return -1;
+	return result;
+}
+
+void replay_look(const char *root, struct operation *operation)
+{
 	desktop_review(root, operation);
 	for (size_t i = 0; i < operation->count; i++)
 		check_idle(root, &operation->entries[i]);
+}
+
+int replay_whole(const char *root, struct operation *operation, const struct reader *reader)
+{
+	if (replay_records(operation, reader) < 0)
+		return -1;
+	replay_look(root, operation);
 	return 0;
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Turns a journal's records into entries in their present state. Both functions also set the
-// operation's header.
+// Turns a journal's records into entries in their present state. Whatever reads the records also
+// sets the operation's header.
 #ifndef BELAY_REPLAY_H
 #define BELAY_REPLAY_H
 
@@ -9,6 +9,9 @@
 
 // Fills in the operation's entries.
 int replay_whole(const char *root, struct operation *operation, const struct reader *reader);
+// Its two halves: what the records say, and what has happened to files and items without a record.
+int replay_records(struct operation *operation, const struct reader *reader);
+void replay_look(const char *root, struct operation *operation);
 
 // Visits the entries in order, until a result other than 0, which it returns. It holds one at a
 // time, unless notes tie them to each other; then it fills them in first.

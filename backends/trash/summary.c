@@ -100,23 +100,11 @@ int summary_add(struct operation *operation, const struct kept *kept)
 	return narrow(operation, kept->entry.path);
 }
 
-// The desktop may take an item away at any time.
-static bool has_items(const struct operation *operation)
-{
-	for (size_t i = 0; i < operation->count; i++)
-		if (operation->entries[i].item)
-			return true;
-	return false;
-}
-
 void summary_save(const char *root, struct operation *operation)
 {
 	struct record record = { RECORD_SUMMARY, .summary = operation->summary };
-	struct journal_space *space;
+	struct journal_space *space = malloc(sizeof(*space));
 
-	if (operation->has_idle || has_items(operation))
-		return;
-	space = malloc(sizeof(*space));
 	if (space && journal_add(root, operation->id, &record, space) == 0)
 		operation->length += strlen(space->line);
 	free(space);
@@ -124,7 +112,7 @@ void summary_save(const char *root, struct operation *operation)
 
 struct recalling {
 	struct operation *operation;
-	uint64_t offset;
+	uint64_t covers;
 };
 
 static int take_summary(const struct record *record, void *context)
@@ -132,7 +120,7 @@ static int take_summary(const struct record *record, void *context)
 	const struct recalling *recalling = context;
 	struct operation *operation = recalling->operation;
 
-	if (record->kind != RECORD_SUMMARY || record->summary.covers != recalling->offset ||
+	if (record->kind != RECORD_SUMMARY || record->summary.covers != recalling->covers ||
 	    !(operation->scope = strdup(record->summary.path)))
 		return -1;
 	operation->summary = record->summary;
@@ -140,9 +128,8 @@ static int take_summary(const struct record *record, void *context)
 	return 1;
 }
 
-bool summary_recall(struct operation *operation, const struct reader *reader)
+bool summary_recall(struct operation *operation, const struct reader *reader, uint64_t covers)
 {
-	struct recalling recalling = { operation, reader_last_offset(reader) };
-
-	return reader_each(reader, recalling.offset, READ_NO_ENTRIES, take_summary, &recalling) > 0;
+	return reader_each(reader, reader_last_offset(reader), READ_NO_ENTRIES, take_summary,
+			   &(struct recalling){ operation, covers }) > 0;
 }

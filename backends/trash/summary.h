@@ -10,9 +10,9 @@
 void summary_begin(struct operation *operation);
 int summary_add(struct operation *operation, const struct kept *kept);
 
-// Appends the summary to the journal, if it will stay true. Failure costs only speed.
+// Appends the summary to the journal. Failure costs only speed.
 void summary_save(const char *root, struct operation *operation);
-// Takes it from there, if the journal still ends with it.
-bool summary_recall(struct operation *operation, const struct reader *reader);
+// Takes it from the file's last record, if that is a summary with this for its first field.
+bool summary_recall(struct operation *operation, const struct reader *reader, uint64_t covers);
 
 #endif

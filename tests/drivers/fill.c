@@ -2,7 +2,7 @@
 // Usage: fill STORE FOLDER OPERATIONS ENTRIES DAYS [NOTABLE_EVERY]
 //
 // Writes the journals of a busy past into a store, through belay's own encoder. The operations are
-// spread evenly over DAYS, up to a few minutes ago, a thousand to a run. Operation N removed
+// spread evenly over DAYS, up to a few minutes ago, a hundred to a run. Operation N removed
 // FOLDER/N: a file, or with more than one entry a folder, file by file. With NOTABLE_EVERY, only
 // one in that many is more than scratch. Each has its folder of blobs, which is empty.
 #include "backends/trash/keep/journal.h"
@@ -13,7 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define OPERATIONS_IN_RUN 1000
+#define OPERATIONS_IN_RUN 100
 #define NO_SUCH_PROCESS (1 << 23)
 #define QUIET_TIME (300 * NS_PER_SECOND)
 
