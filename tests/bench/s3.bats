@@ -35,7 +35,7 @@ setup() {
 	mkdir "$XDG_CONFIG_HOME/belay"
 	{ server_section lab && echo 'auto = *'; } >"$XDG_CONFIG_HOME/belay/belay.ini"
 	BUCKET=$(server_bucket)
-	export BUCKET
+	export BUCKET STORED=$SERVER_HOME/data/$BUCKET
 	point_peers_at_server
 }
 
@@ -45,10 +45,11 @@ transfer() {
 		--beside rclone "rclone copyto $4" --target 0.9 --memory 32 "${@:5}"
 }
 
+# A copy is removed behind MinIO's back, as it would do that work during the next round.
 @test 'upload' {
 	head -c 512M /dev/urandom >big
 	transfer 'S3 upload of 512 MiB' 'big s3://lab/big' "big s3://$BUCKET/big" \
-		"big lab:$BUCKET/big" --rounds 3 --prepare 's5cmd rm "s3://$BUCKET/big" >/dev/null; sync -f .' \
+		"big lab:$BUCKET/big" --rounds 3 --prepare 'rm -rf "$STORED/big"; sync -f .' \
 		--check 'rclone cat "lab:$BUCKET/big" | cmp - big'
 }
 
@@ -60,13 +61,14 @@ transfer() {
 		"lab:$BUCKET/big got" --rounds 7 --prepare 'rm -f got' --check 'cmp got big'
 }
 
-# rclone compares sizes and MD5s.
+# A copy is moved away, as ext4 is slow to make files just after deleting many. rclone checks
+# sizes and MD5s.
 @test 'small files' {
 	mkdir tree
 	head -c $((2000 * 4096)) /dev/urandom | split -b 4096 - tree/
 	transfer 'S3 upload of 2,000 files of 4 KiB' '--recursive tree s3://lab/tree' \
 		"tree/ s3://$BUCKET/tree/" "tree lab:$BUCKET/tree" --rounds 3 \
-		--prepare 'rclone -q purge "lab:$BUCKET/tree"; sync -f .' \
+		--prepare '[[ ! -e $STORED/tree ]] || mv "$STORED/tree" "$(mktemp -d)"; sync -f .' \
 		--check 'rclone -q check tree "lab:$BUCKET/tree"'
 }
 
