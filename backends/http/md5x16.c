@@ -6,6 +6,12 @@
 #include <string.h>
 #include <sys/param.h>
 
+// GCC would reorder each step's sum so that more of it waits for the step before, and would
+// leave the riffles as loops. That costs a third more time.
+#ifndef __clang__
+#pragma GCC optimize("no-tree-reassoc", "peel-loops")
+#endif
+
 #define STEPS 64
 #define BLOCK_WORDS 16
 
