@@ -16,12 +16,16 @@ int wire_send(int socket, cJSON *message, int fd)
 	char *text = cJSON_PrintUnformatted(message);
 	size_t size = text ? strlen(text) : 0;
 	uint32_t length = (uint32_t)size;
+	// In one piece, so that the reader wakes once.
+	char *whole = text && size <= LONGEST_MESSAGE ? malloc(sizeof(length) + size + 1) : NULL;
 	int result = -1;
 
-	errno = text ? EMSGSIZE : ENOMEM;
-	if (text && size <= LONGEST_MESSAGE &&
-	    parcel_send(socket, &length, sizeof(length), fd) == 0)
-		result = parcel_send(socket, text, size, -1);
+	errno = size > LONGEST_MESSAGE ? EMSGSIZE : ENOMEM;
+	if (whole) {
+		memcpy(mempcpy(whole, &length, sizeof(length)), text, size + 1);
+		result = parcel_send(socket, whole, sizeof(length) + size, fd);
+	}
+	free(whole);
 	cJSON_free(text);
 	cJSON_Delete(message);
 	return result;
