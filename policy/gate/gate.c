@@ -62,6 +62,16 @@ static cJSON *pass(struct request *request)
 	return result;
 }
 
+// This reads every job, so it follows the reply, and a burst of requests shares it.
+static void tidy_jobs(const struct gate *gate)
+{
+	static _Atomic int64_t last_second;
+	int64_t second = sys_uptime() / NS_PER_SECOND;
+
+	if (atomic_exchange(&last_second, second) != second)
+		jobs_tidy(gate->settings->data);
+}
+
 static void serve_one(const struct gate *gate, int socket, pid_t client, const cJSON *message)
 {
 	struct request request = {
@@ -81,9 +91,8 @@ static void serve_one(const struct gate *gate, int socket, pid_t client, const c
 	if (result && !cJSON_AddItemToObject(reply, "result", result))
 		cJSON_Delete(result);
 	wire_send(socket, reply, -1);
-	// This reads every job, so the client does not wait for it.
 	if (request.job)
-		jobs_tidy(gate->settings->data);
+		tidy_jobs(gate);
 	cJSON_Delete(request.job);
 	config_free(request.config);
 	pthread_mutex_destroy(&request.talk);
