@@ -12,20 +12,7 @@
 
 #define EPILOGUE (5 * NS_PER_SECOND)
 
-const struct storage_backend ftp_backend = {
-	.scheme = "ftp",
-	.open = ftp_open,
-	.close = ftp_close,
-	.list = ftp_list,
-	.stat = ftp_stat,
-	.mkdir = ftp_mkdir,
-	.remove = ftp_remove,
-	.download = ftp_download,
-	.upload = ftp_upload,
-	.rename = ftp_rename,
-};
-
-struct storage *ftp_open(const struct storage_access *access)
+static struct storage *ftp_open(const struct storage_access *access)
 {
 	struct ftp_client *client = malloc(sizeof(*client));
 
@@ -45,7 +32,7 @@ void ftp_hang_up(struct ftp_client *client)
 	client->multi = NULL;
 }
 
-void ftp_close(struct storage *storage)
+static void ftp_close(struct storage *storage)
 {
 	struct ftp_client *client = (struct ftp_client *)storage;
 
@@ -56,6 +43,19 @@ void ftp_close(struct storage *storage)
 	free(client->home);
 	free(client);
 }
+
+const struct storage_backend ftp_backend = {
+	.scheme = "ftp",
+	.open = ftp_open,
+	.close = ftp_close,
+	.list = ftp_list,
+	.stat = ftp_stat,
+	.mkdir = ftp_mkdir,
+	.remove = ftp_remove,
+	.download = ftp_download,
+	.upload = ftp_upload,
+	.rename = ftp_rename,
+};
 
 static struct ftp_task begin(struct ftp_client *client, const struct storage_call *call)
 {

@@ -49,8 +49,6 @@ struct ftp_task {
 	bool transient; // the last failure may pass
 };
 
-struct storage *ftp_open(const struct storage_access *access);
-void ftp_close(struct storage *storage);
 // Closes the connection without waiting for the server. The next exchange makes another.
 void ftp_hang_up(struct ftp_client *client);
 

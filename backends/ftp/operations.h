@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The operations of backends/storage.h, for a handle from ftp_open.
+// The operations of backends/storage.h, for a handle of ftp_backend.
 #ifndef BELAY_FTP_OPERATIONS_H
 #define BELAY_FTP_OPERATIONS_H
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/ftp/underway.h"
 
+#include "backends/tls.h"
 #include "common/shown.h"
 #include "common/sys.h"
 
@@ -65,14 +66,10 @@ static int fail_transport(struct ftp_exchange *exchange, CURLcode code)
 	const char *cause = ftp_shown(task->client, exchange->error[0] ? exchange->error
 								       : curl_easy_strerror(code));
 
+	task->transient = false;
+	if (tls_explain(code, host, cause, task->pace.call.fault))
+		return -1;
 	switch (code) {
-	case CURLE_PEER_FAILED_VERIFICATION:
-		return ftp_fail(task, FAULT_TLS,
-				"the certificate of %s is not trusted (%s); "
-				"if it is a private one, set ca_file",
-				host, cause);
-	case CURLE_SSL_CACERT_BADFILE:
-		return ftp_fail(task, FAULT_TLS, "%s; check ca_file", cause);
 	case CURLE_USE_SSL_FAILED:
 	case CURLE_SSL_CONNECT_ERROR:
 		ftp_fail(task, FAULT_TLS, "no TLS with %s (%s); check the section's tls and port",

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/ftp/underway.h"
 
+#include "backends/tls.h"
 #include "common/text.h"
 
 #include <stdlib.h>
@@ -113,11 +114,8 @@ static CURLcode set_access(struct ftp_client *client)
 		code = curl_easy_setopt(easy, CURLOPT_PASSWORD, access->secret);
 	if (!code && access->tls != STORAGE_TLS_NONE)
 		code = curl_easy_setopt(easy, CURLOPT_USE_SSL, (long)CURLUSESSL_ALL);
-	if (!code && access->ca_file) {
-		code = curl_easy_setopt(easy, CURLOPT_CAINFO, access->ca_file);
-		curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-	}
-	curl_easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+	if (!code)
+		code = tls_set_up(easy, access);
 	curl_easy_setopt(easy, CURLOPT_FTPSSLAUTH, (long)CURLFTPAUTH_TLS);
 	curl_easy_setopt(easy, CURLOPT_FTP_SKIP_PASV_IP, 1L);
 	// The handshake after AUTH TLS calls nothing back, so only this can end it.

@@ -2,6 +2,7 @@
 #include "backends/http/exchange.h"
 
 #include "backends/file.h"
+#include "backends/tls.h"
 #include "common/shown.h"
 #include "common/sys.h"
 
@@ -194,19 +195,15 @@ static CURLcode set_route(CURL *easy, const struct http_client *client, const ch
 {
 	// libcurl reads every proxy variable but this one, which other storage clients honour.
 	const char *proxy = client->secure || getenv("http_proxy") ? NULL : getenv("HTTP_PROXY");
-	const char *ca_file = client->access->ca_file;
 	CURLcode code = curl_easy_setopt(easy, CURLOPT_URL, url);
 
 	if (!code && proxy && proxy[0])
 		code = curl_easy_setopt(easy, CURLOPT_PROXY, proxy);
-	if (!code && ca_file) {
-		code = curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
-		curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-	}
+	if (!code)
+		code = tls_set_up(easy, client->access);
 	curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
 	curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
 	curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-	curl_easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
 	curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
 	return code;
 }
@@ -248,14 +245,9 @@ static int fail_transport(struct exchange *exchange, CURLcode code)
 	bool usable = exchange->error[0] && !strchr(exchange->error, '@');
 	const char *cause = shown(usable ? exchange->error : curl_easy_strerror(code));
 
+	if (tls_explain(code, host, cause, task->pace.call.fault))
+		return -1;
 	switch (code) {
-	case CURLE_PEER_FAILED_VERIFICATION:
-		return http_fail(task, FAULT_TLS,
-				 "the certificate of %s is not trusted (%s); "
-				 "if it is a private one, set ca_file",
-				 host, cause);
-	case CURLE_SSL_CACERT_BADFILE:
-		return http_fail(task, FAULT_TLS, "%s; check ca_file", cause);
 	case CURLE_SSL_CONNECT_ERROR:
 		exchange->reply->transient = true;
 		return http_fail(task, FAULT_TLS,

@@ -20,6 +20,22 @@
 #define GRACE_AFTER_CANCEL NS_PER_SECOND
 #define EPILOGUE (8 * NS_PER_SECOND)
 
+static struct storage *ssh_open(const struct storage_access *access)
+{
+	struct ssh_client *client = malloc(sizeof(*client));
+
+	if (client)
+		*client = (struct ssh_client){ .access = access, .socket = -1 };
+	return (struct storage *)client;
+}
+
+static void ssh_close(struct storage *storage)
+{
+	if (storage)
+		ssh_hang_up((struct ssh_client *)storage);
+	free(storage);
+}
+
 const struct storage_backend ssh_backend = {
 	.scheme = "ssh",
 	.open = ssh_open,
@@ -31,22 +47,6 @@ const struct storage_backend ssh_backend = {
 	.download = ssh_download,
 	.upload = ssh_upload,
 };
-
-struct storage *ssh_open(const struct storage_access *access)
-{
-	struct ssh_client *client = malloc(sizeof(*client));
-
-	if (client)
-		*client = (struct ssh_client){ .access = access, .socket = -1 };
-	return (struct storage *)client;
-}
-
-void ssh_close(struct storage *storage)
-{
-	if (storage)
-		ssh_hang_up((struct ssh_client *)storage);
-	free(storage);
-}
 
 void ssh_begin(struct ssh_task *task, struct storage *storage, const struct storage_call *call)
 {

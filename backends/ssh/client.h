@@ -52,9 +52,6 @@ struct ssh_task {
 	unsigned failures;
 };
 
-struct storage *ssh_open(const struct storage_access *access);
-void ssh_close(struct storage *storage);
-
 // A call is: ssh_begin; do result = ATTEMPT; while (ssh_again); return ssh_finish.
 void ssh_begin(struct ssh_task *task, struct storage *storage, const struct storage_call *call);
 bool ssh_again(struct ssh_task *task, int result);
