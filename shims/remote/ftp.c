@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "shims/remote/storage.h"
+#include "shims/remote/command.h"
 
 int main(int argc, char **argv)
 {
-	return storage_main("ftp", argc, argv);
+	return command_main("ftp", argc, argv);
 }

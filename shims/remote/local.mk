@@ -4,6 +4,7 @@ libremoteshims_a_CPPFLAGS = $(AM_CPPFLAGS) $(CJSON_CFLAGS)
 libremoteshims_a_SOURCES = \
 	shims/ssh/invocation.c shims/ssh/invocation.h \
 	shims/ssh/scp-words.c shims/ssh/scp-words.h \
+	shims/remote/command.c shims/remote/command.h \
 	shims/remote/print.c shims/remote/print.h \
 	shims/remote/script.c shims/remote/script.h \
 	shims/remote/script-lines.c shims/remote/script-lines.h \

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "shims/remote/storage.h"
 
-#include "autoconfig.h"
 #include "common/hash.h"
 #include "common/map.h"
 #include "shims/remote/print.h"
-#include "shims/remote/script.h"
 
 static void keep_own_kind(cJSON *connections, const char *scheme)
 {
@@ -101,30 +99,4 @@ int storage_run(struct session *session, const struct words *words)
 		cJSON_Delete(order.arguments);
 	}
 	return session->fault.code ? -1 : 0;
-}
-
-int storage_main(const char *scheme, int argc, char **argv)
-{
-	struct words words;
-	struct session session = { .words = &words };
-	bool parsed = words_parse(&words, scheme, argc, argv, &session.fault) == 0;
-	bool is_script = !words.verb && strcmp(scheme, "ftp") == 0 && words.operand_count == 1;
-
-	if (parsed && words.version) {
-		printf("%s (belay) %s\n", scheme, PACKAGE_VERSION);
-	} else if (parsed && words.help) {
-		print_help(scheme);
-	} else if (parsed && !words.verb && !is_script) {
-		fault_set(&session.fault, FAULT_USAGE,
-			  "expected ls, stat, mkdir, rm, mv or cp; see `%s --help`", scheme);
-	} else if (parsed && is_script && words.background) {
-		fault_set(&session.fault, FAULT_USAGE,
-			  "a script cannot go to the background; use `ftp cp --background`");
-	} else if (parsed && session_open(&session, &words) == 0) {
-		if (is_script)
-			script_run(&session, words.operands[0]);
-		else
-			storage_run(&session, &words);
-	}
-	return session_close(&session);
 }
