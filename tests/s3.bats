@@ -232,6 +232,10 @@ has_parts_under_way() {
 	fault 2 '^HEAD .*/a$' pass
 	fault 1 '^HEAD .*/a$' reply 401 ''
 	fails 'AUTH: s3://lab/a: the server' cp -r --overwrite tree s3://lab/
+	# The look for its metadata.
+	fault 1 '^HEAD .*/b$' pass
+	fault 1 '^HEAD .*/b$' reply 401 ''
+	fails 'nothing was changed: the server' cp --overwrite hello s3://lab/b
 }
 
 @test "what one request cannot copy is copied in parts, with its metadata" {

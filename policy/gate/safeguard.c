@@ -60,14 +60,29 @@ static int download_into_trash(struct plan *plan, struct site *site,
 	return result;
 }
 
+// A listing has no metadata, and an FTP server none at all.
+static int read_metadata(struct site *site, const char *path, struct storage_metadata *metadata,
+			 struct fault *fault)
+{
+	struct storage_entry entry = { 0 };
+	struct lease lease;
+	int result;
+
+	if (!site_is_flat(site))
+		return 0;
+	if (site_lease(site, &lease, LEASE_TO_LOOK, fault) < 0)
+		return -1;
+	result = lease_end(&lease, LEASED(&lease, stat, path, &entry, metadata));
+	storage_entry_clear(&entry);
+	return result;
+}
+
 static int keep_bytes(struct plan *plan, struct step *step, struct site *site,
 		      const struct storage_entry *victim, struct fault *fault)
 {
 	struct storage_metadata metadata = { 0 };
-	struct storage_entry now = { 0 };
 	char *detail = NULL;
-	// A listing has no metadata, and an FTP server none at all.
-	int result = site_is_flat(site) ? site_stat(site, victim->path, &now, &metadata, fault) : 0;
+	int result = read_metadata(site, victim->path, &metadata, fault);
 
 	if (result == 0) {
 		detail = metadata_encode(&metadata);
@@ -80,7 +95,6 @@ static int keep_bytes(struct plan *plan, struct step *step, struct site *site,
 	if (result < 0)
 		remote_cancel(&plan->request->author, &step->loss);
 	cJSON_free(detail);
-	storage_entry_clear(&now);
 	storage_metadata_clear(&metadata);
 	return result;
 }

@@ -69,13 +69,27 @@ const char *site_shown(const struct site *site, const char *path)
 	return words;
 }
 
+// SFTP's refusals say "PATH on HOST", and a fault that has been blamed starts with its URL.
+static bool names_path(const struct site *site, const char *path, const char *message)
+{
+	const struct config_root *root = site->section->root;
+	char words[sizeof(site->request->fault.message)];
+
+	if (text_starts_with(message, site_shown(site, path)))
+		return true;
+	if (!root)
+		return false;
+	snprintf(words, sizeof(words), "%s on %s", shown(path), shown(root->host->name));
+	return strstr(message, words);
+}
+
 int site_blame(const struct site *site, const char *action, const char *path, struct fault *fault)
 {
-	const char *url = site_shown(site, path);
+	const char *url;
 
-	// SFTP's refusals name their file, and so does a fault that has been here before.
-	if (site->section->root || text_starts_with(fault->message, url))
+	if (names_path(site, path, fault->message))
 		return -1;
+	url = site_shown(site, path);
 	if (action)
 		return fault_set(fault, fault->code, "cannot %s %s: %s", action, url,
 				 fault->message);
