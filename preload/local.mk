@@ -24,4 +24,6 @@ libbelay_so_CFLAGS = $(BASE_CFLAGS) -fPIC $(SANITIZE_LIBRARY) \
 # Every program pays for each mapping and each written page, so there are two and one. RELRO would
 # add one of each, and guard little: the table of the next functions is writable in any case.
 libbelay_so_LDFLAGS = $(HARDENING_LDFLAGS) -shared -nostartfiles -Wl,-z,defs -Wl,--wrap=syscall \
-	$(ONE_TEXT_LDFLAGS) -Wl,-z,norelro -Wl,-z,nodelete
+	$(LAYOUT_LDFLAGS) -Wl,-z,norelro -Wl,-z,nodelete
+EXTRA_libbelay_so_DEPENDENCIES = preload/page.ld
+EXTRA_DIST += preload/page.ld
