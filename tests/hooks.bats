@@ -53,8 +53,9 @@ assert_answers_alike() {
 		{shm,sem}_{open,unlink} {,f}setxattr posix_openpt openpty forkpty pthread_setname_np
 		__asan_default_options
 	)
-	# The pidfd_spawn pair is there only where libc has it.
-	assert_equal "$(nm -D --defined-only "$LIBRARY" | awk '!/pidfd_spawn/ { print $3 }' | sort)" \
+	# The pidfd_spawn pair is there only where libc has it, and gold marks where the data ends.
+	assert_equal "$(nm -Dg --defined-only "$LIBRARY" |
+		awk '!/pidfd_spawn| (__bss_start|_edata|_end)$/ { print $3 }' | sort)" \
 		"$(printf '%s\n' "${hooks[@]}" | sort)"
 }
 

@@ -276,7 +276,7 @@ static int publish(const struct draft *draft, int home, const char *path)
 // An index that cannot be brought up to date is removed.
 static void refresh_shard(const char *root, int home, uint64_t shard)
 {
-	struct draft draft = { .head = { MAGIC, shard_stamp(home, shard) } };
+	struct draft draft = { .head = { MAGIC, .stamp = shard_stamp(home, shard) } };
 	char path[SHARD_PATH_SIZE];
 	struct ids ids = { 0 };
 

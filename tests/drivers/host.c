@@ -267,7 +267,8 @@ static void cancelling_an_open(void)
 	pthread_t thread;
 	void *result = NULL;
 
-	CHECK(mkfifo("fifo", 0600) == 0 && pthread_create(&thread, NULL, open_fifo, NULL) == 0);
+	CHECK(mkfifo("fifo", 0600) == 0);
+	CHECK(pthread_create(&thread, NULL, open_fifo, NULL) == 0);
 	usleep(20000);
 	CHECK(pthread_cancel(thread) == 0 && pthread_join(thread, &result) == 0);
 	CHECK(result == PTHREAD_CANCELED && unlink("fifo") == 0);
