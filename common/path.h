@@ -27,8 +27,8 @@ int path_open(const char *path, int flags);
 // The name under /proc of one of this thread's descriptors.
 #define FD_PATH_SIZE 40
 const char *path_of_fd(char buffer[FD_PATH_SIZE], int fd);
-// Sets `path` to the real path of an open folder, even past PATH_MAX or without /proc. `spare`
-// is working space of at least 1 KiB.
+// Sets `path` to the real path of an open folder, even past PATH_MAX or without /proc. Its buffer
+// must be larger than PATH_MAX. `spare` is working space of at least 1 KiB.
 int path_of_folder(struct text *path, int fd, char *spare, size_t spare_size);
 
 #endif

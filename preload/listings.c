@@ -7,6 +7,7 @@
 #include "backends/trash/keep/protect.h"
 #include "backends/trash/keep/store.h"
 #include "common/path.h"
+#include "common/sys.h"
 #include "preload/next.h"
 
 #include <dirent.h>
@@ -14,16 +15,16 @@
 // Not inlined, so that an ordinary listing does not pay for its stack.
 __attribute__((noinline)) static bool is_protected(DIR *folder)
 {
-	char buffer[PATH_MAX], spare[1024];
-	struct text path = TEXT_OVER(buffer);
+	char link[FD_PATH_SIZE], path[PATH_MAX];
 	const struct author *author;
 	int saved = errno;
 	bool covered;
 
 	next_start();
 	author = process_author();
-	covered = author && path_of_folder(&path, dirfd(folder), spare, sizeof(spare)) == 0 &&
-		  protect_covers(author->settings, buffer);
+	covered = author &&
+		  sys_readlink(AT_FDCWD, path_of_fd(link, dirfd(folder)), path, sizeof(path)) > 0 &&
+		  protect_covers(author->settings, path);
 	errno = saved;
 	return covered;
 }

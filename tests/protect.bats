@@ -139,6 +139,7 @@ install_at_home() {
 	cd "$SCRATCH"
 	for way in preloaded supervised bare; do
 		mkdir -p home/project/{blobs,journal,index}/full
+		mkdir -p "home/project/$(printf '%0200d/' {1..30})blobs"
 		run -1 "$way" rm -rf "$HOME" "$OTHER"
 		assert_contains "$output" "belay's own files can only be changed from outside"
 		((${#lines[@]} < 20)) || fail "${#lines[@]} lines"
