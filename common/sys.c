@@ -223,7 +223,7 @@ int sys_list(int fd, char *buffer, size_t size, sys_visit *visit, void *context)
 
 static void lift_limit(int resource)
 {
-	struct rlimit limit;
+	struct rlimit limit = { 0 };
 
 	if (SYS(prlimit64, 0, resource, 0, (long)&limit) == 0) {
 		limit.rlim_cur = limit.rlim_max;
