@@ -4,7 +4,7 @@
 // Writes the journals of a busy past into a store, through belay's own encoder. The operations are
 // spread evenly over DAYS, up to a few minutes ago, a hundred to a run. Operation N removed
 // FOLDER/N: a file, or with more than one entry a folder, file by file. With NOTABLE_EVERY, only
-// one in that many is more than scratch. Each has its folder of blobs, which is empty.
+// one in that many is more than scratch. They have no blobs, which no listing reads.
 #include "backends/trash/keep/journal.h"
 #include "backends/trash/keep/store.h"
 #include "common/path.h"
@@ -20,7 +20,6 @@
 struct past {
 	const char *root, *folder;
 	long entries, notable_every;
-	int store;
 	uint64_t run;
 };
 
@@ -84,7 +83,7 @@ static FILE *create_journal(const char *root, uint64_t op, struct text *path)
 static void add_operation(struct past *past, long number, int64_t time)
 {
 	uint64_t op = TIME_TO_ID(time);
-	char buffer[PATH_MAX], blobs[BLOB_PATH_SIZE];
+	char buffer[PATH_MAX];
 	struct text path = TEXT_OVER(buffer);
 	FILE *journal = create_journal(past->root, op, &path);
 
@@ -96,26 +95,25 @@ static void add_operation(struct past *past, long number, int64_t time)
 	add_entries(past, journal, number, time);
 	must(fclose(journal), buffer);
 	must(sys_set_mtime(AT_FDCWD, buffer, time), buffer);
-	must(mkdirat(past->store, store_blobs_path(blobs, op), S_IRWXU), blobs);
 }
 
 int main(int argc, char **argv)
 {
 	struct past past;
 	long operations;
+	int store;
 	int64_t pace, end = sys_now() - QUIET_TIME;
 
 	if (argc != 6 && argc != 7)
 		errx(2, "usage: fill STORE FOLDER OPERATIONS ENTRIES DAYS [NOTABLE_EVERY]");
 	past = (struct past){ argv[1], argv[2], strtol(argv[4], NULL, 10),
-			      argc == 7 ? strtol(argv[6], NULL, 10) : 1,
-			      .store = store_open_home(argv[1]) };
+			      .notable_every = argc == 7 ? strtol(argv[6], NULL, 10) : 1 };
 	operations = strtol(argv[3], NULL, 10);
 	pace = (int64_t)(strtod(argv[5], NULL) * 86400 * NS_PER_SECOND) / operations;
-	must(past.store, past.root);
-	must(store_claim(past.store), past.root);
-	mkdirat(past.store, "journal", S_IRWXU);
-	mkdirat(past.store, "blobs", S_IRWXU);
+	store = store_open_home(past.root);
+	must(store, past.root);
+	must(store_claim(store), past.root);
+	mkdirat(store, "journal", S_IRWXU);
 	for (long number = 0; number < operations; number++)
 		add_operation(&past, number, end - (operations - 1 - number) * pace);
 	return 0;
