@@ -27,7 +27,7 @@ setup() {
 transfer() {
 	sync -f .
 	COPY=$4 compare "$1" "belay run -- ftp cp $2" --beside curl "$CURL $3" --target 1.05 \
-		--rounds 9 --prepare 'rm -f "$COPY"' --check 'cmp big "$COPY"'
+		--rounds 7 --prepare 'rm -f "$COPY"' --check 'cmp big "$COPY"'
 }
 
 @test 'upload' {

@@ -6,7 +6,8 @@ load ../servers/s3
 
 setup_file() {
 	need s5cmd rclone
-	start_server
+	# In memory, as the disk of the server is no part of what is compared.
+	MINIO_VOLUME=/dev/shm start_server
 }
 
 teardown_file() {
@@ -48,8 +49,9 @@ transfer() {
 # A copy is removed behind MinIO's back, as it would do that work during the next round.
 @test 'upload' {
 	head -c 512M /dev/urandom >big
+	sync -f .
 	transfer 'S3 upload of 512 MiB' 'big s3://lab/big' "big s3://$BUCKET/big" \
-		"big lab:$BUCKET/big" --rounds 3 --prepare 'rm -rf "$STORED/big"; sync -f .' \
+		"big lab:$BUCKET/big" --rounds 3 --prepare 'rm -rf "$STORED/big"' \
 		--check 'rclone cat "lab:$BUCKET/big" | cmp - big'
 }
 
@@ -61,14 +63,13 @@ transfer() {
 		"lab:$BUCKET/big got" --rounds 7 --prepare 'rm -f got' --check 'cmp got big'
 }
 
-# A copy is moved away, as ext4 is slow to make files just after deleting many. rclone checks
-# sizes and MD5s.
+# rclone checks sizes and MD5s.
 @test 'small files' {
 	mkdir tree
 	head -c $((2000 * 4096)) /dev/urandom | split -b 4096 - tree/
 	transfer 'S3 upload of 2,000 files of 4 KiB' '--recursive tree s3://lab/tree' \
 		"tree/ s3://$BUCKET/tree/" "tree lab:$BUCKET/tree" --rounds 3 \
-		--prepare '[[ ! -e $STORED/tree ]] || mv "$STORED/tree" "$(mktemp -d)"; sync -f .' \
+		--prepare 'rm -rf "$STORED/tree"' \
 		--check 'rclone -q check tree "lab:$BUCKET/tree"'
 }
 
@@ -78,5 +79,6 @@ transfer() {
 	assert_matches "$(belay run -- s3 stat --json s3://lab/hello)" '"size":\s*6\b'
 	assert_matches "$(s5cmd head "s3://$BUCKET/hello")" '"size":\s*6\b'
 	compare '`s3 stat` in a run' "belay run -- $LAP --warm s3 stat s3://lab/hello" \
-		--beside '`s5cmd head`' "$LAP --warm s5cmd head s3://$BUCKET/hello" --laps --target 0.5
+		--beside '`s5cmd head`' "$LAP --warm s5cmd head s3://$BUCKET/hello" --laps --target 0.5 \
+		--rounds 9
 }

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
-# MinIO on loopback. http.bash has the functions that reach it.
+# MinIO on loopback. http.bash has the functions that reach it. Its data goes below
+# $MINIO_VOLUME, or /tmp.
 # shellcheck source=tests/servers/http.bash
 . "${BASH_SOURCE[0]%/*}/http.bash"
 
@@ -30,7 +31,7 @@ start_server() {
 		skip 'minio is not installed; scripts/test installs it if micromamba is on PATH'
 	export TEST_ACCESS_KEY=AKTEST$SRANDOM TEST_SECRET_KEY=secret/$SRANDOM+$SRANDOM
 	export SERVER_HOME SERVER_PID SERVER_PORT
-	SERVER_HOME=$(mktemp -d /tmp/minio.XXXXXX)
+	SERVER_HOME=$(mktemp -d "${MINIO_VOLUME:-/tmp}/minio.XXXXXX")
 	# Another suite may take the port before MinIO does.
 	local deadline=$((SECONDS + 60))
 	start_minio "$deadline" || start_minio "$deadline" || { cat "$SERVER_HOME/log" >&2 && return 1; }
