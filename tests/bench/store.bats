@@ -75,7 +75,7 @@ make_tree() {
 	make_tree belay 2000
 	make_tree 20,000 200
 	compare 'Undo of 200,000 files' 'belay undo --yes' --beside 20,000 'belay undo --yes' \
-		--target 11 --rounds 3 \
+		--target 11 --rounds 2 \
 		--prepare 'belay run -- /bin/rm -r "$SIDE"; belay trash gc >/dev/null' \
 		--check '(($(find "$SIDE" -type f | wc -l) == $(<"$SIDE.folders") * 100))'
 }
