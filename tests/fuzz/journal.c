@@ -22,7 +22,7 @@
 #define OP UINT64_C(1600000000000000)
 #define PADDING 33000
 
-static char root[PATH_MAX];
+static char root[PATH_MAX], cache[2 * PATH_MAX];
 static int journal = -1;
 
 struct tally {
@@ -46,6 +46,7 @@ static void make_store(void)
 	REQUIRE(mkdirat(store, store_blob_path(blob, OP, 2, ""), S_IRWXU) == 0);
 	REQUIRE(mkdirat(store, "journal", S_IRWXU) == 0);
 	sys_close(store);
+	snprintf(cache, sizeof(cache), "%s/%s/.summary", root, store_blobs_path(blob, OP));
 	journal_path(&path, root, OP);
 	text_cut(&path, path_folder_length(buffer));
 	REQUIRE(mkdir(buffer, S_IRWXU) == 0);
@@ -123,6 +124,8 @@ static struct tally write_journal(const char *input, size_t input_size)
 	}
 	REQUIRE(fclose(out) == 0);
 	fuzz_fill(journal, bytes, size);
+	// A real journal only grows, and its cache relies on that.
+	remove(cache);
 	free(bytes);
 	map_clear(&tally.seen);
 	return tally;
@@ -178,6 +181,8 @@ static void check_peek(const struct operation *whole, const struct tally *tally)
 	check_json(json_operation(peeked));
 	operation_touches(root, peeked, "/nonexistent/a/b");
 	if (!tally->has_summary && !tally->disordered) {
+		// Its first field only tells whether a saved one still holds.
+		peeked->summary.covers = whole->summary.covers;
 		REQUIRE(memcmp(&peeked->summary, &whole->summary, offsetof(struct summary, path)) ==
 			0);
 		REQUIRE(strcmp(peeked->summary.path, whole->summary.path) == 0);
