@@ -52,6 +52,27 @@ index_as_if_old() {
 	assert_equal "$(listings)" "$with"
 }
 
+# wipe_rows OFFSET: as a power cut may leave a file, with its length and without some of its bytes.
+wipe_rows() {
+	local file
+	for file in "$(store)"/index/*; do
+		dd if=/dev/zero of="$file" bs=1 seek="$1" count=100 conv=notrunc status=none
+	done
+}
+
+@test "an index with a hole in it hides nothing, and the next pass mends it" {
+	fill_and_index
+	local with whole
+	with=$(listings)
+	whole=$(cat "$(store)"/index/* | cksum)
+	wipe_rows 100
+	assert_equal "$(listings)" "$with"
+	belay trash gc >/dev/null
+	assert_equal "$(cat "$(store)"/index/* | cksum)" "$whole"
+	wipe_rows 400
+	assert_equal "$(listings)" "$with"
+}
+
 @test "a search opens few of the journals that it does not list" {
 	need strace
 	fill_and_index
@@ -70,11 +91,13 @@ index_as_if_old() {
 	assert_file file new
 }
 
-@test "an operation that goes on after the index was made is found" {
+# goes_on_after_clock_step [WRAPPER...]
+goes_on_after_clock_step() {
 	keep_busy
 	touch first.o later
 	mkfifo go
-	belay run -- python3 -c 'import os; os.remove("first.o"); open("go").read(); os.remove("later")' 3>&- &
+	belay run --preload-only -- "$@" \
+		python3 -c 'import os; os.remove("first.o"); open("go").read(); os.remove("later")' 3>&- &
 	exec 8>go
 	touch -d '10 minutes ago' "$(store)"/journal/*/*
 	belay trash gc
@@ -84,6 +107,31 @@ index_as_if_old() {
 	exec 8>&-
 	wait $!
 	assert_contains "$(belay log later)" "removed 2 files"
+}
+
+@test "an operation that goes on after the index was made is found" {
+	goes_on_after_clock_step
+}
+
+@test "so is one whose process has a number that means nothing outside its sandbox" {
+	need bwrap
+	goes_on_after_clock_step bwrap --dev-bind / / --unshare-pid \
+		sh -c 'for _ in $(seq 300); do (:); done; "$@"; :' sh
+}
+
+# A remote one can stand still for hours, in one transfer, and holds no lock against a pass.
+@test "so is an undo that goes on after any pause" {
+	keep_busy
+	touch first later
+	belay run -- rm later first
+	belay undo --yes
+	local journal
+	journal=$(journal_of "$(newest_op)")
+	sed -n '/^create.*later/,$p' "$journal" >rest
+	truncate -s "-$(wc -c <rest)" "$journal"
+	index_as_if_old
+	cat rest >>"$journal"
+	assert_equal "$(belay log later --json | field '[o["undo"] for o in j]')" "[True, False]"
 }
 
 @test "a file that was opened before the index was made, and changed after, is found" {

@@ -104,6 +104,22 @@ restoring() {
 		'$KILL $(cat "$TMPDIR/reverse") --yes' ''
 }
 
+@test "the copy that a killed undo began is dropped by the undo of something newer" {
+	local step parts=
+	for step in {1..30}; do
+		echo old >"file$step"
+		$GUARD sh -c "echo new >file$step"
+		killat "$step" belay undo --yes || (($? == 137))
+		parts=$(find "$XDG_DATA_HOME" -path '*/blobs/*.part')
+		[[ -z $parts ]] || break
+	done
+	assert_contains "$parts" .part
+	touch newer
+	$GUARD rm newer
+	belay undo --yes
+	assert_missing "$parts"
+}
+
 @test "restore of a file out of a tree, with its folders" {
 	restoring 'mkdir -p t/sub; echo 1 >t/sub/b; chmod 710 t; chmod 700 t/sub' 'rm -r t' t/sub/b
 }
