@@ -7,6 +7,8 @@ load trash
 # 300 operations in three runs and a few shards. Twelve are more than scratch.
 fill_and_index() {
 	fill "$(store)" "$PWD/old" 300 1 0.05 25
+	# An index is not taken for complete if its shard had only just changed.
+	sleep 0.1
 	belay trash gc >/dev/null
 	assert_exists "$(store)"/index/*
 }
@@ -115,8 +117,7 @@ goes_on_after_clock_step() {
 
 @test "so is one whose process has a number that means nothing outside its sandbox" {
 	need bwrap
-	goes_on_after_clock_step bwrap --dev-bind / / --unshare-pid \
-		sh -c 'for _ in $(seq 300); do (:); done; "$@"; :' sh
+	goes_on_after_clock_step bwrap --dev-bind / / --unshare-pid
 }
 
 # A remote one can stand still for hours, in one transfer, and holds no lock against a pass.

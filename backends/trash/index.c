@@ -15,7 +15,7 @@
 
 #define FOLDER "index"
 // To be changed with the layout or the meaning of a row. It differs between byte orders too.
-#define MAGIC UINT64_C(0x62656c6179000001)
+#define MAGIC UINT64_C(0x62656c6179000002)
 // Fewer journals than this are read about as fast as an index.
 #define FEWEST_ROWS 8
 #define TRAIL_LENGTH 11
@@ -33,11 +33,12 @@ struct row {
 	uint64_t run;
 	uint16_t notable;
 	uint16_t trail[TRAIL_LENGTH]; // a hash for each folder on the way to its path, then zeros
+	uint64_t check;               // the file is not synced, so a power cut may leave holes
 };
 
 // Goes through one of an index's two lists.
 struct cursor {
-	FILE *file; // NULL without an index, which leaves the head zeroed
+	FILE *file; // NULL without an index, or after a damaged row; all else is then zeroed
 	struct head head;
 	uint64_t left;
 	struct row row;
@@ -68,6 +69,11 @@ static bool may_meet(const struct row *row, const struct row *wanted)
 			return false;
 	return (row->notable || !wanted->notable) &&
 	       (!row->run || !wanted->run || row->run == wanted->run);
+}
+
+static uint64_t check_of(const struct row *row)
+{
+	return hash_bytes(HASH_START, row, offsetof(struct row, check));
 }
 
 static bool is_sound(const struct head *head, int fd)
@@ -111,14 +117,19 @@ static void cursor_go_to_all(struct cursor *cursor)
 	if (cursor->file && fseeko(cursor->file, skipped, SEEK_CUR) < 0)
 		cursor_close(cursor);
 	cursor->left = cursor->head.count;
+	cursor->row.id = 0;
 }
 
 static bool cursor_next(struct cursor *cursor)
 {
-	if (cursor->left == 0 || fread(&cursor->row, sizeof(cursor->row), 1, cursor->file) != 1)
+	struct row *row = &cursor->row;
+
+	if (cursor->left == 0)
 		return false;
 	cursor->left--;
-	return true;
+	if (fread(row, sizeof(*row), 1, cursor->file) != 1 || row->check != check_of(row))
+		cursor_close(cursor);
+	return cursor->file != NULL;
 }
 
 // The id's row, or NULL. Ids must be asked for newest first.
@@ -141,26 +152,27 @@ int index_search(int home, uint64_t shard, const struct criteria *criteria,
 {
 	struct row wanted = { .run = criteria->run, .notable = criteria->notable };
 	struct ids ids = { 0 };
+	uint64_t reached = UINT64_MAX;
 	struct cursor cursor;
 	bool complete;
-	int result;
+	int result = 0;
 
 	lay_trail(&wanted, criteria->path ? criteria->path : "");
 	cursor_open(&cursor, home, shard);
 	complete = cursor.head.stamp && cursor.head.stamp == shard_stamp(home, shard);
 	if (!complete || !criteria->notable)
 		cursor_go_to_all(&cursor);
-	result = complete && cursor.file ? 0 : list_shard(&ids, home, shard);
-	while (complete && result == 0 && cursor.left > 0) {
-		if (!cursor_next(&cursor))
-			result = -1;
-		else if (may_meet(&cursor.row, &wanted))
+	while (complete && result == 0 && cursor_next(&cursor)) {
+		reached = cursor.row.id;
+		if (may_meet(&cursor.row, &wanted))
 			result = visit(cursor.row.id, context);
 	}
+	if (result == 0 && (!complete || !cursor.file))
+		result = list_shard(&ids, home, shard);
 	for (size_t i = 0; i < ids.count && result == 0; i++) {
 		const struct row *row = cursor_find(&cursor, ids.items[i]);
 
-		if (!row || may_meet(row, &wanted))
+		if (ids.items[i] < reached && (!row || may_meet(row, &wanted)))
 			result = visit(ids.items[i], context);
 	}
 	cursor_close(&cursor);
@@ -168,14 +180,25 @@ int index_search(int home, uint64_t shard, const struct criteria *criteria,
 	return result;
 }
 
-// A process that is stopped, or waits for an answer, may add an entry after any pause. Should one
-// still do so later than this allows for, the next refresh sees the journal's new length.
+// By the uptime, as its writer judges it, since the clock may have been set forward. An entry that
+// seems to lie ahead is from before the last boot.
+static bool has_paused(const struct operation *operation)
+{
+	return operation->count > 0 &&
+	       (uint64_t)sys_uptime() - operation->entries[operation->count - 1].entry.id >
+		       2 * LONGEST_PAUSE;
+}
+
+// An undo goes on after any pause. So may a process that was stopped just before it wrote an entry;
+// should that be later than this allows for, the next refresh sees the journal's new length.
 static bool is_over(const struct operation *operation)
 {
 	int64_t pause = sys_clock(CLOCK_REALTIME) - operation->written;
 
-	return pause > LONGEST_OPERATION ||
-	       (pause > 2 * LONGEST_PAUSE && !operation_process_lives(operation));
+	if (operation->header.depth > 0)
+		return false;
+	return pause > LONGEST_OPERATION || (pause > 2 * LONGEST_PAUSE && has_paused(operation) &&
+					     !operation_process_lives(operation));
 }
 
 // A file that was only opened may be changed at any time, so the row takes it as changed.
@@ -205,6 +228,7 @@ static struct row make_row(const char *root, uint64_t id)
 		lay_trail(&row, operation->summary.path);
 	}
 	operation_free(operation);
+	row.check = check_of(&row);
 	return row;
 }
 
@@ -226,6 +250,9 @@ static int make_draft(struct draft *draft, const char *root, int home, uint64_t 
 
 	draft->rows = calloc(ids->count, sizeof(*draft->rows));
 	cursor_open(&old, home, shard);
+	// Damage to the notable rows calls for a new index too.
+	while (cursor_next(&old))
+		continue;
 	cursor_go_to_all(&old);
 	for (size_t i = 0; draft->rows && i < ids->count; i++) {
 		const struct row *known = cursor_find(&old, ids->items[i]);

@@ -2,7 +2,7 @@
 // A cache for each shard of the journal, by which a search passes over operations without opening
 // them. It holds only what stays true once an operation is over, whatever is undone or deleted
 // later: its run, whether it was more than scratch, and hashes of its path. A search finds the
-// same with an index that is missing or out of date, only more slowly.
+// same with an index that is missing, damaged or out of date, only more slowly.
 #ifndef BELAY_INDEX_H
 #define BELAY_INDEX_H
 
