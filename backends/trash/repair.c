@@ -79,7 +79,7 @@ int repair_begin(struct repair *repair, const struct settings *settings,
 		return -1;
 	loans_recover(settings->root);
 	if (!set_mark(settings->root))
-		catalog_each(settings->root, subject->id, UINT64_MAX, tidy_last_repair, repair);
+		catalog_each(settings->root, 0, UINT64_MAX, tidy_last_repair, repair);
 	return 0;
 }
 
