@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/janitor.h"
 
-#include "backends/trash/desktop_sweep.h"
+#include "backends/trash/desktop-sweep.h"
 #include "backends/trash/schedule.h"
 #include "cli/launch/descriptors.h"
 #include "cli/upkeep.h"

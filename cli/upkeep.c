@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/upkeep.h"
 
-#include "backends/trash/retention_log.h"
+#include "backends/trash/retention-log.h"
 #include "backends/trash/schedule.h"
 #include "common/shown.h"
 

@@ -6,7 +6,7 @@
 #include "backends/trash/evict.h"
 #include "backends/trash/keep/journal.h"
 #include "backends/trash/keep/store.h"
-#include "backends/trash/retention_plan.h"
+#include "backends/trash/retention-plan.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 #include "backends/trash/desktop.h"
 
 #include "backends/trash/blob.h"
-#include "backends/trash/desktop_can.h"
+#include "backends/trash/desktop-can.h"
 #include "common/path.h"
 #include "common/sys.h"
 

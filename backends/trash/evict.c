@@ -9,7 +9,7 @@
 #include "backends/trash/index.h"
 #include "backends/trash/keep/journal.h"
 #include "backends/trash/keep/store.h"
-#include "backends/trash/retention_log.h"
+#include "backends/trash/retention-log.h"
 #include "common/path.h"
 
 #include <stdlib.h>

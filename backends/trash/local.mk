@@ -34,9 +34,9 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/database.c backends/trash/database.h \
 	backends/trash/debris.c backends/trash/debris.h \
 	backends/trash/desktop.c backends/trash/desktop.h \
-	backends/trash/desktop_can.c backends/trash/desktop_can.h \
-	backends/trash/desktop_export.c backends/trash/desktop_export.h \
-	backends/trash/desktop_sweep.c backends/trash/desktop_sweep.h \
+	backends/trash/desktop-can.c backends/trash/desktop-can.h \
+	backends/trash/desktop-export.c backends/trash/desktop-export.h \
+	backends/trash/desktop-sweep.c backends/trash/desktop-sweep.h \
 	backends/trash/discard.c backends/trash/discard.h \
 	backends/trash/evict.c backends/trash/evict.h \
 	backends/trash/index.c backends/trash/index.h \
@@ -50,13 +50,13 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/reader.c backends/trash/reader.h \
 	backends/trash/remote.c backends/trash/remote.h \
 	backends/trash/repair.c backends/trash/repair.h \
-	backends/trash/repair_clear.c backends/trash/repair_place.c \
+	backends/trash/repair-clear.c backends/trash/repair-place.c \
 	backends/trash/replay.c backends/trash/replay.h \
 	backends/trash/restore.c backends/trash/restore.h \
-	backends/trash/restore_candidates.c \
+	backends/trash/restore-candidates.c \
 	backends/trash/retention.c backends/trash/retention.h \
-	backends/trash/retention_log.c backends/trash/retention_log.h \
-	backends/trash/retention_plan.c backends/trash/retention_plan.h \
+	backends/trash/retention-log.c backends/trash/retention-log.h \
+	backends/trash/retention-plan.c backends/trash/retention-plan.h \
 	backends/trash/rewrite.c backends/trash/rewrite.h \
 	backends/trash/schedule.c backends/trash/schedule.h \
 	backends/trash/selection.c backends/trash/selection.h \

@@ -6,7 +6,7 @@
 #include "backends/trash/debris.h"
 #include "backends/trash/desktop.h"
 #include "backends/trash/evict.h"
-#include "backends/trash/retention_log.h"
+#include "backends/trash/retention-log.h"
 #include "common/sys.h"
 
 #include <sys/file.h>

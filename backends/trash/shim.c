@@ -2,7 +2,7 @@
 #include "backends/trash/shim.h"
 
 #include "backends/trash/catalog.h"
-#include "backends/trash/desktop_export.h"
+#include "backends/trash/desktop-export.h"
 #include "backends/trash/discard.h"
 #include "backends/trash/keep/guard.h"
 #include "backends/trash/keep/process.h"

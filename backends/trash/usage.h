@@ -3,7 +3,7 @@
 #ifndef BELAY_USAGE_H
 #define BELAY_USAGE_H
 
-#include "backends/trash/retention_plan.h"
+#include "backends/trash/retention-plan.h"
 
 // All in bytes, but for `operations`.
 struct usage {

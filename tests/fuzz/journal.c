@@ -9,7 +9,7 @@
 #include "backends/trash/blob.h"
 #include "backends/trash/desktop.h"
 #include "backends/trash/keep/journal.h"
-#include "backends/trash/retention_plan.h"
+#include "backends/trash/retention-plan.h"
 #include "backends/trash/selection.h"
 #include "cli/json.h"
 #include "common/hash.h"

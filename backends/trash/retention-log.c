@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // A line has these fields, between tabs: id, time, reason, bytes, path, command.
-#include "backends/trash/retention_log.h"
+#include "backends/trash/retention-log.h"
 
 #include "backends/trash/keep/store.h"
 #include "common/macros.h"

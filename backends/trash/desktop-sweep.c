@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "backends/trash/desktop_sweep.h"
+#include "backends/trash/desktop-sweep.h"
 
 #include "backends/trash/catalog.h"
-#include "backends/trash/desktop_export.h"
+#include "backends/trash/desktop-export.h"
 #include "backends/trash/keep/journal.h"
 
 #include <errno.h>

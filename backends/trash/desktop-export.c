@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "backends/trash/desktop_export.h"
+#include "backends/trash/desktop-export.h"
 
 #include "backends/trash/blob.h"
+#include "backends/trash/desktop-can.h"
 #include "backends/trash/desktop.h"
-#include "backends/trash/desktop_can.h"
 #include "backends/trash/keep/journal.h"
 #include "common/copy.h"
 #include "common/hash.h"

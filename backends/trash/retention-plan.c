@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The plan takes no account of what can be evicted just now. So an operation that must wait, for
 // its volume or for its process, never costs a later one its place.
-#include "backends/trash/retention_plan.h"
+#include "backends/trash/retention-plan.h"
 
 #include "backends/trash/blob.h"
 #include "backends/trash/catalog.h"

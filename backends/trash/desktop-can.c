@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "backends/trash/desktop_can.h"
+#include "backends/trash/desktop-can.h"
 
 #include "backends/trash/keep/store.h"
 #include "common/hash.h"
