@@ -39,7 +39,7 @@ overhead() {
 
 @test 'a C build' {
 	need cc make
-	cp "$TESTS"/drivers/{destroy,fileops,host,killat,odd-calls,rawcalls,start,workload}.c .
+	cp "$TESTS"/drivers/{destroy,fileops,killat,odd-calls,rawcalls,start,workload}.c .
 	cat >Makefile <<-'END'
 		CFLAGS = -D_GNU_SOURCE -O2 -g -w -MMD
 		programs = $(basename $(wildcard *.c))
