@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Included ahead of every source file: functions that cannot be told their buffer's size.
+// Included ahead of every source file: functions that cannot be told their buffer's size. It must
+// come after their declarations, so every file has <stdio.h> and <string.h> without asking.
 #ifndef BELAY_BANNED_H
 #define BELAY_BANNED_H
 

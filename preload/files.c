@@ -120,6 +120,18 @@ int files_open(int dirfd, const char *path, int flags, mode_t mode)
 	return GUARD_THROUGH_LIBC(openat, dirfd, (long)path, flags, mode);
 }
 
+int files_create(const char *path, int flags, mode_t mode)
+{
+	const struct guard_action action = { SYS_openat,
+					     { AT_FDCWD, (long)path, flags, mode },
+					     openat_through_libc };
+	struct call call = { CALL_OPEN, AT_FDCWD, path, .flags = (unsigned)flags,
+			     .path_is_readable = true };
+
+	next_start();
+	return (int)guard_call(&call, &action);
+}
+
 int files_mkdir(int dirfd, const char *path, mode_t mode)
 {
 	return GUARD_THROUGH_LIBC(mkdirat, dirfd, (long)path, mode);

@@ -7,6 +7,8 @@
 #include <sys/types.h>
 
 int files_open(int dirfd, const char *path, int flags, mode_t mode);
+// An open with O_CREAT and O_EXCL, of a path that is known to be a string.
+int files_create(const char *path, int flags, mode_t mode);
 int files_mkdir(int dirfd, const char *path, mode_t mode);
 int files_unlink(int dirfd, const char *path, int flags);
 int files_rename(int dirfd, const char *path, int to_dirfd, const char *to, unsigned flags);

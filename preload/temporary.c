@@ -44,9 +44,9 @@ static int make_temporary(mode_t type, char *template, int suffix_length, int fl
 		if (type == S_IFDIR)
 			result = files_mkdir(AT_FDCWD, template, S_IRWXU);
 		else
-			result = files_open(AT_FDCWD, template,
-					    (flags & ~O_ACCMODE) | O_RDWR | O_CREAT | O_EXCL,
-					    S_IRUSR | S_IWUSR);
+			result = files_create(template,
+					      (flags & ~O_ACCMODE) | O_RDWR | O_CREAT | O_EXCL,
+					      S_IRUSR | S_IWUSR);
 	}
 	if (result >= 0)
 		errno = saved;

@@ -33,21 +33,24 @@ overhead() {
 	compare "$1" "belay run -- $2" --beside unguarded "$2" "${@:3}"
 }
 
+# The empty library shows how much of the cost is the loader's.
 @test 'process starts' {
-	overhead '1,000 process starts' 'workload starts 1000 /bin/true' --target 1.08 --rounds 21
+	need cc
+	cc -shared -o empty.so -x c /dev/null
+	overhead '1,000 process starts' 'workload starts 1000 /bin/true' --target 1.08 --rounds 21 \
+		--beside 'an empty library' "env LD_PRELOAD=$PWD/empty.so workload starts 1000 /bin/true"
 }
 
 @test 'a C build' {
 	need cc make
-	cp "$TESTS"/drivers/{destroy,fileops,killat,odd-calls,rawcalls,start,workload}.c .
+	cp -R "$TESTS"/../{common,backends,layout.h} .
 	cat >Makefile <<-'END'
-		CFLAGS = -D_GNU_SOURCE -O2 -g -w -MMD
-		programs = $(basename $(wildcard *.c))
-		all: $(programs)
-		$(programs): %: %.o
-		clean: ; rm -f $(programs) *.o *.d
+		CFLAGS = -D_GNU_SOURCE -I. -include common/banned.h -O2 -g -fPIC -MMD
+		objects = $(patsubst %.c,%.o,$(wildcard common/*.c backends/trash/keep/*.c))
+		library.so: $(objects) ; $(CC) -shared -o $@ $^
+		clean: ; rm -f library.so $(objects) $(objects:.o=.d)
 	END
-	overhead 'A C build' 'make clean all' --target 1.02 --rounds 31
+	overhead 'A C build, with `make clean` first' 'make clean library.so' --target 1.02 --rounds 21
 }
 
 @test 'temporary files' {

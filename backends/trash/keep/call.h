@@ -31,6 +31,7 @@ struct call {
 	// `path` stands for an open descriptor, which may have outlived the right to write, or come
 	// from outside a read-only mount.
 	bool by_descriptor;
+	bool path_is_readable; // the hook has read it already
 	// Filled by call_matters, which may take an exclusive creation at its word.
 	bool existed;
 	struct statx status;

@@ -56,7 +56,8 @@ static bool rename_matters(const struct author *author, const struct call *call)
 // the call succeeds.
 static bool only_creates(const struct author *author, const struct call *call)
 {
-	return call_is_exclusive(call) && !author->foreign && sys_check_path(call->path) == 0 &&
+	return call_is_exclusive(call) && !author->foreign &&
+	       (call->path_is_readable || sys_check_path(call->path) == 0) &&
 	       !protect_minds_name(author->settings, path_name(call->path));
 }
 
