@@ -109,6 +109,8 @@ restoring() {
 	for step in {1..30}; do
 		echo old >"file$step"
 		$GUARD sh -c "echo new >file$step"
+		# Once its time has settled, a file that the undo has yet to change counts as only opened.
+		sleep 0.05
 		killat "$step" belay undo --yes || (($? == 137))
 		parts=$(find "$XDG_DATA_HOME" -path '*/blobs/*.part')
 		[[ -z $parts ]] || break

@@ -34,8 +34,7 @@ static int tidy_last_repair(struct operation *operation, void *context)
 
 	if (operation->header.depth == 0)
 		return 0;
-	if (operation->summary.removed + operation->summary.overwritten > 0 &&
-	    operation_complete(repair->author.settings->root, operation) == 0 &&
+	if (operation_complete(repair->author.settings->root, operation) == 0 &&
 	    operation->count > 0) {
 		const struct kept *last = &operation->entries[operation->count - 1];
 
