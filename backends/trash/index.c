@@ -73,7 +73,10 @@ static bool may_meet(const struct row *row, const struct row *wanted)
 
 static uint64_t check_of(const struct row *row)
 {
-	return hash_bytes(HASH_START, row, offsetof(struct row, check));
+	uint64_t hash = hash_bytes(HASH_START, row->trail, sizeof(row->trail));
+
+	hash = hash_number(hash_number(hash, row->id), row->length);
+	return hash_number(hash_number(hash, row->run), row->notable);
 }
 
 static bool is_sound(const struct head *head, int fd)
