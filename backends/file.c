@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "backends/file.h"
 
+#include "common/sys.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -39,10 +41,30 @@ int file_write(int fd, const void *bytes, size_t size, uint64_t offset, struct f
 	return 0;
 }
 
-void file_reserve(int fd, uint64_t size)
+// ext4 keeps what it could get, so going on would leave the volume full until the transfer failed.
+int file_reserve(int fd, uint64_t size, struct fault *fault)
 {
-	if (size > WRITE_SIZE)
-		(void)fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
+	if (size > WRITE_SIZE && fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) < 0 &&
+	    (errno == ENOSPC || errno == EDQUOT))
+		return fault_errno(fault, "cannot write the local file");
+	return 0;
+}
+
+// Not the ctime: a file that is renamed or removed meanwhile still has its bytes.
+int64_t file_version(int fd)
+{
+	struct statx status;
+
+	return sys_stat(fd, "", &status) == 0 ? sys_nanoseconds(status.stx_mtime) : 0;
+}
+
+int file_check_version(int fd, int64_t version, struct fault *fault)
+{
+	if (file_version(fd) == version)
+		return 0;
+	return fault_set(fault, FAULT_CHANGED,
+			 "the local file was written to while it was read; "
+			 "send a copy, or try again once nothing writes to it");
 }
 
 static int write_held(struct file_writer *writer, struct fault *fault)

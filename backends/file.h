@@ -11,8 +11,13 @@
 // Exactly `size` bytes, or CHANGED if the file has become too short.
 int file_read(int fd, void *bytes, size_t size, uint64_t offset, struct fault *fault);
 int file_write(int fd, const void *bytes, size_t size, uint64_t offset, struct fault *fault);
-// Sets room aside in one step, where the volume can. A lack of it shows when the bytes are written.
-void file_reserve(int fd, uint64_t size);
+// Sets room aside in one step, where the volume can. Fails only for a lack of it.
+int file_reserve(int fd, uint64_t size, struct fault *fault);
+
+// An upload notes the version before its first read, and checks it after its last: a file that was
+// written to in between would arrive as a mix of old and new. That is CHANGED.
+int64_t file_version(int fd);
+int file_check_version(int fd, int64_t version, struct fault *fault);
 
 // Gathers what libcurl hands over, 16 KiB at a time, into large aligned writes: those cost the
 // kernel far less. Set `fd` and `offset`, and zero the rest.

@@ -128,7 +128,8 @@ struct storage_backend {
 	int (*download)(struct storage *storage, const struct storage_call *call,
 			const struct storage_entry *entry, int fd);
 	// The first `size` bytes of a regular file, read with pread. It appears under its name only
-	// when whole and verified, and missing folders are made. `metadata` may be NULL.
+	// when whole and verified, and missing folders are made. CHANGED if it was written to
+	// meanwhile, unless what arrived is known to be of one version. `metadata` may be NULL.
 	int (*upload)(struct storage *storage, const struct storage_call *call, const char *path,
 		      int fd, uint64_t size, const struct storage_metadata *metadata,
 		      enum storage_write write);

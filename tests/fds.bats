@@ -85,6 +85,19 @@ make_big() {
 	assert_equal "$(server_get big)$(server_uploads)" hello
 }
 
+@test "a file that is written to while it is sent is CHANGED, and does not arrive" {
+	auto
+	make_big
+	fault 1 partNumber=2 hold "$PWD/go"
+	(
+		until_true grep -q partNumber=2 "$REQUESTS"
+		echo new 1<>big
+		touch go
+	) 3>&- &
+	fails CHANGED cp big fds://lab/big
+	assert_equal "$(server_keys)$(server_uploads)" ''
+}
+
 @test "an empty upload id is never sent, since an abort would then delete" {
 	auto
 	make_big
@@ -156,6 +169,38 @@ make_big() {
 	server_put a hello
 	fault 1 '^GET .*/a$' header upload-time 1700000000000
 	fails CHANGED cp fds://lab/a got
+	assert_missing got
+}
+
+@test "a download that the volume has no room for is not begun" {
+	local size
+	size=$(($(stat -fc '%b * %S + 1' "$OTHER")))
+	REMOTE="max_transfer = $size" policy 'auto = *'
+	server_put a hello
+	fault 9 metadata header x-xiaomi-meta-content-length "$size"
+	fails NO_SPACE cp fds://lab/a "$OTHER/got"
+	assert_equal "$(requests '^GET .*/a( |$)')$(ls -A "$OTHER")" 0
+}
+
+@test "a download fails if the volume says that it is full only at the close, as NFS may" {
+	need cc
+	cc -shared -fPIC -D_GNU_SOURCE -o quota.so -x c - <<-'END'
+		#include <errno.h>
+		#include <sys/stat.h>
+		#include <sys/syscall.h>
+		#include <unistd.h>
+		int close(int fd)
+		{
+		    struct stat status;
+		    int is_download = !fstat(fd, &status) && !status.st_nlink && status.st_size == 6;
+		    long result = syscall(SYS_close, fd);
+		    return is_download ? errno = EDQUOT, -1 : result;
+		}
+	END
+	auto
+	server_put a hello
+	ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 LD_PRELOAD=$PWD/quota.so \
+		fails NO_SPACE cp fds://lab/a got
 	assert_missing got
 }
 

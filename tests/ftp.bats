@@ -276,6 +276,13 @@ files_of_any_size_round_trip() {
 	assert_equal "$(server_keys)" a
 }
 
+@test "a file that is written to while it is sent is CHANGED, and does not arrive" {
+	serve faulty
+	fault 1 ^STOR occupy "$PWD/hello"
+	fails_with CHANGED cp hello ftp://lab/a
+	assert_equal "$(server_keys)" ''
+}
+
 @test "a refused upload leaves nothing" {
 	serve faulty
 	fault 1 ^STOR reply '552 over quota'

@@ -334,7 +334,9 @@ family() {
 	assert_equal "$(ls -A work)" a
 }
 
-@test 'a file that changes while it is downloaded is not passed off as whole' {
+@test 'a file that changes while it is copied is not passed off as whole' {
 	cp "$BIG" work/big
 	MIDWAY='echo more >>work/big' fails CHANGED 'has changed' get big got
+	MIDWAY='echo new 1<>work/big' fails CHANGED 'was written to' create copy work/big
+	assert_equal "$(ls -A work)" big
 }

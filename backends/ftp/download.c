@@ -77,7 +77,8 @@ int ftp_download(struct storage *storage, const struct storage_call *call,
 				"name its target instead");
 	if (item.kind != FTP_FILE || item.size != entry->size)
 		return fail_changed(&task);
-	file_reserve(fd, entry->size);
+	if (file_reserve(fd, entry->size, call->fault) < 0)
+		return -1;
 	do
 		result = attempt(&download);
 	while (result < 0 && ftp_back_off(&task, &retries));

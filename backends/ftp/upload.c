@@ -15,6 +15,7 @@ struct upload {
 	struct ftp_task *task;
 	const char *path;
 	int fd;
+	int64_t version;
 	uint64_t size;
 	uint64_t sent;
 	unsigned mode;                      // of the file that is replaced, or 0
@@ -121,15 +122,17 @@ static int deliver(struct upload *upload, enum storage_write write)
 	while (attempt(upload) < 0)
 		if (!ftp_back_off(task, &retries))
 			return -1;
-	return pass_on_mode(upload) < 0 ? -1
-					: ftp_move(task, upload->temporary, upload->path, write);
+	if (file_check_version(upload->fd, upload->version, task->pace.call.fault) < 0 ||
+	    pass_on_mode(upload) < 0)
+		return -1;
+	return ftp_move(task, upload->temporary, upload->path, write);
 }
 
 int ftp_upload(struct storage *storage, const struct storage_call *call, const char *path, int fd,
 	       uint64_t size, const struct storage_metadata *metadata, enum storage_write write)
 {
 	struct ftp_task task = ftp_task(storage, call);
-	struct upload upload = { .task = &task, .path = path, .fd = fd, .size = size };
+	struct upload upload = { &task, path, fd, file_version(fd), .size = size };
 	int result = deliver(&upload, write);
 
 	(void)metadata;

@@ -260,7 +260,8 @@ int http_download(struct storage *storage, const struct storage_call *call,
 		download.part_size = object.part_size;
 		download.cut = choose_cut(&task, &download);
 	}
-	file_reserve(fd, entry->size);
+	if (file_reserve(fd, entry->size, call->fault) != 0)
+		return -1;
 	while (run(&task, &download) != 0) {
 		if (download.cut_refused && download.cut != AS_WHOLE)
 			download.cut++;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // upload, mkdir and copy. Every body goes with its MD5, so a server refuses a damaged one before it
 // can appear.
+#include "backends/file.h"
 #include "backends/http/multipart.h"
 #include "backends/http/object.h"
 #include "backends/http/operations.h"
@@ -13,6 +14,7 @@
 
 struct source {
 	int fd;
+	int64_t version;
 	pthread_mutex_t lock; // of `hashed`
 	size_t hashed;        // parts
 };
@@ -51,9 +53,14 @@ static int put_part(struct http_task *task, struct http_request *request,
 	if (result == 0)
 		result = task->client->dialect->receipt(task, &reply, part->md5, &part->etag);
 	http_reply_clear(&reply);
+	// A change of the file explains a mismatch too.
+	if ((result == 0 || task->pace.call.fault->code == FAULT_HASH_MISMATCH) &&
+	    file_check_version(source->fd, source->version, task->pace.call.fault) != 0)
+		return -1;
 	return result;
 }
 
+// What is sent has the MD5 of an earlier reading, so the server refuses a mix of old and new.
 static int put_whole(struct http_task *task, int fd, uint64_t size,
 		     const struct storage_metadata *metadata, enum storage_write write)
 {
@@ -66,7 +73,7 @@ static int put_whole(struct http_task *task, int fd, uint64_t size,
 		.body = { .fd = fd, .size = size, .md5 = md5 },
 	};
 	struct http_reply reply = { 0 };
-	int64_t since = sys_uptime();
+	int64_t since = sys_uptime(), version = file_version(fd);
 	int result;
 
 	if (md5_of_file(task, fd, 0, size, md5) != 0)
@@ -74,6 +81,8 @@ static int put_whole(struct http_task *task, int fd, uint64_t size,
 	result = http_send_write(task, &request, write, &reply);
 	if (result == 0) {
 		result = task->client->dialect->receipt(task, &reply, md5, NULL);
+	} else if (task->pace.call.fault->code == FAULT_HASH_MISMATCH) {
+		file_check_version(fd, version, task->pace.call.fault);
 	} else if (task->pace.call.fault->code == FAULT_EXISTS && reply.in_doubt &&
 		   http_has_landed(task, task->path, size, text_hex(hex, md5, MD5_SIZE), since)) {
 		task->pace.moved += (int64_t)size;
@@ -88,7 +97,7 @@ int http_upload(struct storage *storage, const struct storage_call *call, const 
 		uint64_t size, const struct storage_metadata *metadata, enum storage_write write)
 {
 	struct http_task task = http_task(storage, call, path);
-	struct source source = { fd, .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct source source = { fd, file_version(fd), .lock = PTHREAD_MUTEX_INITIALIZER };
 
 	if (!size || (size < task.client->access->multipart_threshold && size <= HTTP_LARGEST_BODY))
 		return http_finish(&task, put_whole(&task, fd, size, metadata, write));

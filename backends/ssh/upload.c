@@ -14,6 +14,7 @@
 struct upload {
 	struct ssh_task *task;
 	int fd;
+	int64_t version;
 	uint64_t size;
 	struct sftp_place place;
 	size_t first_made;        // the length of the highest folder that was made for it, or 0
@@ -100,9 +101,11 @@ static int send_bytes(struct upload *upload)
 
 	free(buffer);
 	// libssh2 may have stopped in the middle of a request, and would send the next into it.
-	if (result < 0)
+	if (result < 0) {
 		upload->task->client->broken = true;
-	return result;
+		return -1;
+	}
+	return file_check_version(upload->fd, upload->version, upload->task->call.fault);
 }
 
 static ssize_t set_status(struct upload *upload, LIBSSH2_SFTP_ATTRIBUTES status)
@@ -263,13 +266,14 @@ static int clear_away(struct upload *upload)
 int ssh_upload(struct storage *storage, const struct storage_call *call, const char *path, int fd,
 	       uint64_t size, const struct storage_metadata *metadata, enum storage_write write)
 {
+	int64_t version = file_version(fd);
 	struct ssh_task task;
 	int result;
 
 	(void)metadata;
 	ssh_begin(&task, storage, call);
 	do {
-		struct upload upload = { .task = &task, .fd = fd, .size = size };
+		struct upload upload = { &task, fd, version, .size = size };
 
 		result = attempt(&upload, path, write) == 0 ? 0 : clear_away(&upload);
 	} while (ssh_again(&task, result));

@@ -3,6 +3,8 @@
 #include "common/spool.h"
 #include "policy/gate/execute.h"
 
+#include <unistd.h>
+
 // Only what was seen, and so kept, may be replaced.
 static enum storage_write write_mode(const struct step *step)
 {
@@ -73,7 +75,9 @@ static int download(struct plan *plan, struct step *step, struct fault *fault)
 	int result = created ? fetch(plan, step, fd, fault) : -1;
 
 	cJSON_Delete(created);
-	sys_close(fd);
+	// NFS may tell of a full disk only now.
+	if (fd >= 0 && close(fd) < 0 && result == 0)
+		result = fault_errno(fault, "cannot write the local file");
 	if (result < 0)
 		return -1;
 	commit = request_message("ask", "commit");
