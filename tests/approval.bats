@@ -192,6 +192,10 @@ load gate
 	assert_contains "$(agent fds cp --dry-run readme fds://lab/)" "$HOME/private/notes to fds://lab/readme"
 	assert_contains "$(agent fds cp --dry-run fds://lab/file out)" "to $HOME/private/file"
 	assert_contains "$(agent fds cp --dry-run --overwrite fds://lab/file readme)" "to $PWD/readme"
+	ln -s "/proc/self/root$HOME/private" detour
+	assert_contains "$(agent fds cp --dry-run fds://lab/file detour)" "to $HOME/private/file"
+	assert_contains "$(agent fds cp --dry-run fds://lab/file /dev/stdout)" 'to /dev/stdout'
+	assert_contains "$(echo piped | agent fds cp --dry-run /proc/self/fd/0 fds://lab/a)" '/self/fd/0 to'
 	run -75 agent fds cp fds://lab/file out/new/file
 	assert_contains "$(belay pending)" "to $HOME/private/new/file"
 	belay approve "$(pending_id)"

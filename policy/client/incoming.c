@@ -23,21 +23,12 @@ struct arrival {
 	char temporary[48]; // its name meanwhile, where a file cannot be without one
 };
 
-static bool names_descriptor(const char *path)
-{
-	uint64_t number;
-
-	return strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/stderr") == 0 ||
-	       (text_starts_with(path, "/dev/fd/") &&
-		text_to_number(path + strlen("/dev/fd/"), 10, &number));
-}
-
 // /dev/null, /dev/stdout or a FIFO is written to, never replaced.
 static bool is_conduit(const struct local *local)
 {
 	struct statx status;
 
-	return local_is_stream(local) || names_descriptor(local->path) ||
+	return local_is_stream(local) || local_names_descriptor(local) ||
 	       (sys_stat_following(AT_FDCWD, local->path, &status) == 0 &&
 		(S_ISCHR(status.stx_mode) || S_ISFIFO(status.stx_mode)));
 }

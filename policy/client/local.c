@@ -61,6 +61,16 @@ bool local_is_stream(const struct local *local)
 	return strcmp(local->path, "-") == 0;
 }
 
+bool local_names_descriptor(const struct local *local)
+{
+	const char *path = local->path;
+	uint64_t number;
+
+	return strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/stderr") == 0 ||
+	       (text_starts_with(path, "/dev/fd/") &&
+		text_to_number(path + strlen("/dev/fd/"), 10, &number));
+}
+
 // Goes down through the first `length` bytes of a path. Closes fd.
 static int descend(int fd, const char *path, size_t length, int flags, enum missing_folders missing)
 {
@@ -122,12 +132,19 @@ int local_check_own(struct local *local, int fd, const char *name)
 			 shown(buffer));
 }
 
-// To be freed. NULL for a stream, whose real name differs from one process to the next.
+// To be freed. NULL for a descriptor, whose real name differs from one process to the next.
 static char *real_path(const struct local *local, enum last_name last)
 {
-	if (local_is_stream(local) || resolve_passes_proc(local->path))
+	char *real;
+
+	if (local_is_stream(local) || local_names_descriptor(local) ||
+	    strcmp(local->path, "/dev/stdin") == 0)
 		return NULL;
-	return last == LAST_IS_FOLLOWED ? resolve(local->path, NULL) : resolve_name(local->path);
+	real = last == LAST_IS_FOLLOWED ? resolve(local->path, NULL) : resolve_name(local->path);
+	if (!real || !path_within(real, "/proc"))
+		return real;
+	free(real);
+	return NULL;
 }
 
 void local_add_path(const struct local *local, enum last_name last, cJSON *reply)

@@ -44,6 +44,8 @@ int local_commit(struct local *local, const cJSON *ask, cJSON *reply);
 void local_abandon(struct local *local);
 
 bool local_is_stream(const struct local *local);
+// /dev/stdout, /dev/stderr or /dev/fd/N.
+bool local_names_descriptor(const struct local *local);
 // Opens the folder that holds `name`, and sets *last to its name there.
 enum missing_folders {
 	FOLDERS_MUST_EXIST,
