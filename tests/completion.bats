@@ -135,6 +135,15 @@ setup() {
 	assert_contains "$(belay complete trash restore '')" 'n\x1b]0;title'
 }
 
+@test "what follows a redirection is a file, and never a name from the trash" {
+	touch '2>victim' gone
+	belay run -- rm '2>victim' gone
+	echo old >given
+	typist bash words $'belay log 2>v\t' $'belay log 2> g\t'
+	assert_missing victim
+	assert_file given ''
+}
+
 @test "hosts come from the policy on the line, and a broken one stops only that" {
 	printf '%s\n' '[ssh lab]' 'host = 127.0.0.1' 'user = me' 'agent = yes' >"$HOME/other.ini"
 	completes 'check --config ~/other.ini --scan ^' "check|--config|$HOME/other.ini|--scan|lab"
