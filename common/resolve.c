@@ -4,6 +4,7 @@
 #include "common/path.h"
 #include "common/sys.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -95,7 +96,9 @@ static char *resolve_as(struct resolving *state, const char *path, enum last_lin
 
 bool resolve_is_url(const char *path)
 {
-	return text_starts_with(path + strspn(path, "abcdefghijklmnopqrstuvwxyz0123456789"), "://");
+	while (isalnum((unsigned char)*path))
+		path++;
+	return text_starts_with(path, "://");
 }
 
 char *resolve(const char *path, struct text *links)

@@ -156,6 +156,16 @@ bool text_unescape(char *string)
 	return true;
 }
 
+bool text_json_has_nul(const char *json, size_t length)
+{
+	if (strlen(json) != length)
+		return true;
+	for (const char *at = json; (at = strchr(at, '\\')) && at[1]; at += 2)
+		if (text_starts_with(at, "\\u0000"))
+			return true;
+	return false;
+}
+
 bool text_to_number(const char *string, unsigned base, uint64_t *number)
 {
 	uint64_t value = 0;

@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define UTF8_BOM "\xef\xbb\xbf"
+
 struct text {
 	char *bytes;
 	size_t length;
@@ -40,6 +42,8 @@ void text_add_field(struct text *text, const char *string, char separator);
 char *text_take_field(char **rest, char separator);
 // Decodes a URL's %XX in place. False for a malformed escape or a NUL.
 bool text_unescape(char *string);
+// Bare or escaped. cJSON ends a string there without a word, which turns one name into another.
+bool text_json_has_nul(const char *json, size_t length);
 // Reads a whole string of lower-case digits. False if it is empty, malformed or too large.
 bool text_to_number(const char *string, unsigned base, uint64_t *number);
 

@@ -1,19 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "backends/fds/json.h"
 
-static bool has_escaped_nul(const char *text)
-{
-	while ((text = strchr(text, '\\')) && text[1]) {
-		if (text_starts_with(text, "\\u0000"))
-			return true;
-		text += 2;
-	}
-	return false;
-}
-
 cJSON *fds_parse(const struct http_reply *reply)
 {
-	if (strlen(reply->body) != reply->length || has_escaped_nul(reply->body))
+	if (text_json_has_nul(reply->body, reply->length))
 		return NULL;
 	return cJSON_ParseWithOpts(reply->body, NULL, true);
 }

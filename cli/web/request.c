@@ -45,20 +45,10 @@ bool request_add(struct request *request, const char *name, const char *value)
 	return !request->code;
 }
 
-// cJSON ends a string there without a word, which would turn one name into another.
-static bool has_nul(const char *body, size_t length)
-{
-	if (strlen(body) != length)
-		return true;
-	for (const char *at = body; (at = strchr(at, '\\')) && at[1]; at += 2)
-		if (text_starts_with(at, "\\u0000"))
-			return true;
-	return false;
-}
-
 bool request_add_json(struct request *request, const char *body, size_t length)
 {
-	cJSON *object = has_nul(body, length) ? NULL : cJSON_ParseWithOpts(body, NULL, true);
+	cJSON *object =
+		text_json_has_nul(body, length) ? NULL : cJSON_ParseWithOpts(body, NULL, true);
 
 	if (!cJSON_IsObject(object))
 		request_fail(request, "USAGE", "the body must be one JSON object, without a NUL");

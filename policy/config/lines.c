@@ -10,8 +10,6 @@
 #include <ini.h>
 #include <string.h>
 
-#define UTF8_BOM "\xef\xbb\xbf"
-
 // Editors for prose put in the curly ones unasked.
 static const struct quotes {
 	const char *open, *close;

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #define BLANKS " \t"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 // A line ends with LF, CR LF or CR. Nothing is read past that: a person may be typing.
 static int read_bytes(struct script_line *line, FILE *input, struct fault *fault)
@@ -80,10 +79,9 @@ static int split(struct script_line *line, char *at, struct fault *fault)
 int script_line_read(struct script_line *line, FILE *input, struct fault *fault)
 {
 	int result = read_bytes(line, input, fault);
-	bool marked = text_starts_with(line->bytes, BYTE_ORDER_MARK);
+	bool marked = text_starts_with(line->bytes, UTF8_BOM);
 
 	line->number++;
-	return result <= 0
-		       ? result
-		       : split(line, line->bytes + (marked ? strlen(BYTE_ORDER_MARK) : 0), fault);
+	return result <= 0 ? result
+			   : split(line, line->bytes + (marked ? strlen(UTF8_BOM) : 0), fault);
 }

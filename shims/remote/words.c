@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "shims/remote/words.h"
 
+#include "common/resolve.h"
 #include "common/shown.h"
 #include "common/text.h"
 
@@ -148,14 +149,6 @@ size_t words_order_count(const struct words *words)
 	return words->operand_count ? words->operand_count - has_destination(words) : 1;
 }
 
-static bool is_url(const char *word)
-{
-	return text_starts_with(
-		word + strspn(word,
-			      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"),
-		"://");
-}
-
 static void add_flag(cJSON *arguments, const char *name, bool set)
 {
 	if (set)
@@ -192,15 +185,16 @@ static void add_target(const struct words *words, const char *key, const char *t
 static int order_transfer(const struct words *words, const char *source, const char *target,
 			  struct order *order, struct fault *fault)
 {
-	bool remote = is_url(source) && is_url(target);
+	bool from_url = resolve_is_url(source), to_url = resolve_is_url(target);
+	bool remote = from_url && to_url;
 
 	if (!*source || !*target)
 		return fault_set(fault, FAULT_USAGE, "a path is empty; is a variable not set?");
-	if (words->content_type && is_url(source))
+	if (words->content_type && from_url)
 		return fault_set(
 			fault, FAULT_USAGE,
 			"--content-type is for uploads; a copy keeps the type that it has");
-	if (!is_url(source) && !is_url(target))
+	if (!from_url && !to_url)
 		return fault_set(fault, FAULT_USAGE,
 				 "neither path is remote; write one as %s://NAME/PATH",
 				 words->scheme);
@@ -213,19 +207,15 @@ static int order_transfer(const struct words *words, const char *source, const c
 	if (words->json && strcmp(target, "-") == 0)
 		return fault_set(fault, FAULT_USAGE,
 				 "standard output cannot carry both the file and --json");
-	set_action(order, !remote                ? is_url(source) ? ACTION_DOWNLOAD : ACTION_UPLOAD
+	set_action(order, !remote                ? from_url ? ACTION_DOWNLOAD : ACTION_UPLOAD
 			  : is_verb(words, "mv") ? ACTION_MOVE
 						 : ACTION_COPY);
 	cJSON_AddStringToObject(order->arguments,
-				remote           ? "source"
-				: is_url(source) ? "url"
-						 : "local_path",
+				remote     ? "source"
+				: from_url ? "url"
+					   : "local_path",
 				source);
-	add_target(words,
-		   remote           ? "destination"
-		   : is_url(target) ? "url"
-				    : "local_path",
-		   target, order);
+	add_target(words, remote ? "destination" : to_url ? "url" : "local_path", target, order);
 	add_flag(order->arguments, "overwrite", words->overwrite);
 	if (words->content_type)
 		cJSON_AddStringToObject(order->arguments, "content_type", words->content_type);
@@ -240,8 +230,8 @@ static void order_on_url(const struct words *words, const char *word, struct ord
 			  : is_verb(words, "stat") ? ACTION_STAT
 			  : is_verb(words, "rm")   ? ACTION_DELETE
 						   : ACTION_MKDIR);
-	if (word && asprintf(&url, "%s%s%s", is_url(word) ? "" : words->scheme,
-			     is_url(word) ? "" : "://", word) >= 0) {
+	if (word && asprintf(&url, "%s%s%s", resolve_is_url(word) ? "" : words->scheme,
+			     resolve_is_url(word) ? "" : "://", word) >= 0) {
 		cJSON_AddStringToObject(order->arguments, "url", url);
 		free(url);
 	}

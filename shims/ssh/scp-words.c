@@ -81,7 +81,6 @@ static void take_login(struct scp_place *place, char *login)
 	place->host = host;
 }
 
-// In place.
 // scp://[USER@]HOST[:PORT][/PATH]
 static int take_uri(struct scp_place *place, struct fault *fault)
 {
