@@ -95,12 +95,29 @@ edit_main() {
 	done
 }
 
-@test "belay(1), belay-run(1) and belay-undo(1)" {
+start_uncommitted_work() {
 	git init -q
 	git add src
 	git -c user.name=me -c user.email=me@example.com commit -qm first
 	echo changed >src/main.c
 	echo key >.env
+}
+
+@test "README.md" {
+	local steps
+	start_uncommitted_work
+	mapfile -t steps < <(fenced ../README console | sed -n 's/^\$ //p')
+	assert_equal "${#steps[@]}" 2
+	play "${steps[0]}"
+	assert_missing .env .git src
+	play "${steps[1]}" agreeing
+	assert_matches "$output" 'Undo will:.*Undo\? \[y/N\].*Done: restored'
+	assert_equal "$(git status --short)" $' M src/main.c\n?? .env'
+	assert_file src/main.c changed
+}
+
+@test "belay(1), belay-run(1) and belay-undo(1)" {
+	start_uncommitted_work
 	follow belay.1 agreeing
 	assert_file src/main.c changed
 	assert_file .env key
