@@ -121,6 +121,8 @@ static bool is_built_file(const char *path)
 
 bool scratch_matches(const struct settings *settings, const char *path, mode_t mode)
 {
+	if (!S_ISDIR(mode) && is_built_file(path))
+		return true;
 	for (const char *slash = path; slash; slash = strchr(slash + 1, '/')) {
 		if (is_built_folder(slash + 1, mode))
 			return true;
@@ -129,5 +131,5 @@ bool scratch_matches(const struct settings *settings, const char *path, mode_t m
 					    : match(pattern, slash + 1) != NULL)
 				return true;
 	}
-	return !S_ISDIR(mode) && is_built_file(path);
+	return false;
 }
