@@ -11,6 +11,9 @@ setup_file() {
 	start_ssh_server
 	export BIG=$SSH_SERVER/big
 	head -c 9000001 /dev/urandom >"$BIG"
+	# MIDWAY and CANCEL_AFTER act at a report of progress, so this must outlast a few of those.
+	export LONG=$SSH_SERVER/long
+	for _ in {1..12}; do cat "$BIG"; done >"$LONG"
 }
 
 teardown_file() {
@@ -306,7 +309,7 @@ family() {
 }
 
 @test 'creating never replaces, even a file that comes meanwhile' {
-	MIDWAY='echo theirs >work/a' fails EXISTS 'exists already' create a "$BIG"
+	MIDWAY='echo theirs >work/a' fails EXISTS 'exists already' create a "$LONG"
 	fails EXISTS 'exists already' create a new
 	assert_file work/a theirs
 	assert_equal "$(ls -A work)" a
@@ -314,13 +317,13 @@ family() {
 
 @test 'an upload that is cancelled leaves nothing, and one that is cut off starts over' {
 	echo old >work/a
-	CANCEL_AFTER=1 fails CANCELLED cancelled replace a "$BIG"
-	CANCEL_AFTER=1 fails CANCELLED cancelled create b/c/d "$BIG"
+	CANCEL_AFTER=1 fails CANCELLED cancelled replace a "$LONG"
+	CANCEL_AFTER=1 fails CANCELLED cancelled create b/c/d "$LONG"
 	assert_file work/a old
 	assert_equal "$(ls -A work)" a
-	MIDWAY="[ -e dropped ] || { touch dropped; $DROP; }" sshcall replace a "$BIG"
+	MIDWAY="[ -e dropped ] || { touch dropped; $DROP; }" sshcall replace a "$LONG"
 	assert_exists dropped
-	cmp work/a "$BIG"
+	cmp work/a "$LONG"
 	assert_equal "$(ls -A work)" a
 }
 
@@ -335,7 +338,7 @@ family() {
 }
 
 @test 'a file that changes while it is copied is not passed off as whole' {
-	cp "$BIG" work/big
+	cp "$LONG" work/big
 	MIDWAY='echo more >>work/big' fails CHANGED 'has changed' get big got
 	MIDWAY='echo new 1<>work/big' fails CHANGED 'was written to' create copy work/big
 	assert_equal "$(ls -A work)" big
