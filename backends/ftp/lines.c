@@ -3,6 +3,7 @@
 #include "backends/ftp/lines.h"
 
 #include "common/macros.h"
+#include "common/path.h"
 #include "common/text.h"
 
 #include <ctype.h>
@@ -134,7 +135,7 @@ static enum ftp_line take_name(const char *name, struct ftp_item *item)
 	item->name = name;
 	if (item->kind != FTP_FILE)
 		item->size = 0;
-	if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+	if (path_is_dots(name))
 		return FTP_LINE_FILLER;
 	return *name && !strchr(name, '/') ? FTP_LINE_ITEM : FTP_LINE_GARBLED;
 }

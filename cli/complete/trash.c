@@ -151,7 +151,7 @@ static void look_in_tree(const struct search *search, const struct kept *tree)
 		return;
 	}
 	while ((entry = readdir(folder)))
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+		if (!path_is_dots(entry->d_name))
 			offer_name(search, entry->d_name, entry->d_type == DT_DIR);
 	closedir(folder);
 }
@@ -169,7 +169,7 @@ static void look_at_paths(const struct search *search, const struct operation *o
 		const struct kept *kept = &operation->entries[i];
 		const char *path = kept->entry.path;
 
-		if (!kept_is_content(kept) || kept->state == KEPT_IDLE)
+		if (!kept_is_content(kept))
 			continue;
 		if (kept->entry.flags & ENTRY_TREE && path_within(search->folder, path))
 			look_in_tree(search, kept);

@@ -69,7 +69,7 @@ char *fuzz_windows_copy(const char *text, const char *indent, size_t *size)
 	FILE *out = open_memstream(&copy, size);
 
 	REQUIRE(out);
-	fputs(BOM, out);
+	fputs(UTF8_BOM, out);
 	for (size_t length; *text; text += length + (text[length] == '\n')) {
 		length = strcspn(text, "\n");
 		fprintf(out, "%s%.*s%s", indent, (int)length, text, text[length] ? "\r\n" : "");

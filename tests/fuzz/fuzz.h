@@ -3,6 +3,8 @@
 #ifndef BELAY_FUZZ_H
 #define BELAY_FUZZ_H
 
+#include "common/text.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -11,7 +13,6 @@
 
 // Stands for a secret in the seeds and dictionaries. No message may repeat it.
 #define CANARY "Zq9x7K2mW4pL8vB1nT6r"
-#define BOM "\xef\xbb\xbf"
 
 // `input` has a NUL after its `size` bytes.
 typedef void fuzz_target(const char *input, size_t size);

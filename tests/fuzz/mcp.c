@@ -145,7 +145,7 @@ static bool may_pass_limits(const char *line)
 
 static void note_line(const char *text, size_t length)
 {
-	size_t mark = text_starts_with(text, BOM) ? strlen(BOM) : 0;
+	size_t mark = text_starts_with(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0;
 	char *line = fuzz_copy(text, length);
 	enum flaw flaw;
 	cJSON *value = parse_line(line, length, &flaw);

@@ -35,7 +35,8 @@ void fuzz_script(const char *input, size_t size)
 {
 	char *words = words_of(input, size);
 
-	if (strcspn(input, "\r") == size && size < SCRIPT_LONGEST_LINE / 2 && !strstr(input, BOM)) {
+	if (strcspn(input, "\r") == size && size < SCRIPT_LONGEST_LINE / 2 &&
+	    !strstr(input, UTF8_BOM)) {
 		char *saved = fuzz_windows_copy(input, " \t", &size);
 		char *again = words_of(saved, size);
 

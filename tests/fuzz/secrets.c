@@ -40,7 +40,7 @@ static void check_file(secrets_reader *read, const char *text, size_t size)
 
 	look_up(&plain, read, text, size);
 	// A value with a line break is refused later, whichever kind it is.
-	if (strcspn(text, "\r") < size || !is_utf8(text, size) || strstr(text, BOM) ||
+	if (strcspn(text, "\r") < size || !is_utf8(text, size) || strstr(text, UTF8_BOM) ||
 	    secret->length > SECRET_LIMIT || memchr(secret->bytes, '\n', secret->length))
 		return;
 	saved = fuzz_windows_copy(text, "", &size);
