@@ -29,7 +29,7 @@ include policy/local.mk
 include policy/gate/local.mk
 include shims/local.mk
 include shims/remote/local.mk
-include cli/launch/local.mk
+include cli/run/local.mk
 include cli/local.mk
 include cli/complete/local.mk
 include cli/mcp/local.mk

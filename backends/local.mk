@@ -5,13 +5,21 @@ if WITH_REMOTE
 noinst_LIBRARIES += libremote.a
 endif
 libremote_a_CPPFLAGS = $(AM_CPPFLAGS) $(REMOTE_CFLAGS) $(CJSON_CFLAGS)
-libremote_a_SOURCES = backends/file.c backends/file.h backends/pace.c backends/pace.h \
-	backends/storage.c backends/storage.h backends/tls.c backends/tls.h
+libremote_a_SOURCES = backends/file.c backends/file.h backends/retry.c backends/retry.h \
+	backends/storage.c backends/storage.h \
+	backends/tls.c backends/tls.h
 
 libremote_a_SOURCES += backends/ftp/browse.c backends/ftp/client.c backends/ftp/client.h \
-	backends/ftp/download.c backends/ftp/exchange.c backends/ftp/exchange.h \
-	backends/ftp/lines.c backends/ftp/lines.h backends/ftp/listing.c backends/ftp/listing.h \
-	backends/ftp/lookup.c backends/ftp/lookup.h backends/ftp/operations.h \
-	backends/ftp/remove.c backends/ftp/rename.c backends/ftp/rename.h \
-	backends/ftp/outcome.c backends/ftp/route.c backends/ftp/sockets.c \
-	backends/ftp/underway.h backends/ftp/upload.c
+	backends/ftp/download.c \
+	backends/ftp/exchange.c backends/ftp/exchange.h \
+	backends/ftp/lines.c backends/ftp/lines.h \
+	backends/ftp/listing.c backends/ftp/listing.h \
+	backends/ftp/lookup.c backends/ftp/lookup.h \
+	backends/ftp/operations.h \
+	backends/ftp/outcome.c \
+	backends/ftp/remove.c \
+	backends/ftp/rename.c backends/ftp/rename.h \
+	backends/ftp/route.c \
+	backends/ftp/sockets.c \
+	backends/ftp/underway.h \
+	backends/ftp/upload.c

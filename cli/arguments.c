@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "cli/arguments.h"
 
-#include "backends/trash/selection.h"
-#include "cli/upkeep.h"
+#include "backends/trash/journal/selection.h"
+#include "cli/gc.h"
 #include "common/shown.h"
 #include "common/sys.h"
 

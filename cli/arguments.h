@@ -3,9 +3,9 @@
 #ifndef BELAY_ARGUMENTS_H
 #define BELAY_ARGUMENTS_H
 
-#include "backends/trash/operation.h"
+#include "backends/trash/journal/operation.h"
 #include "cli/options.h"
-#include "cli/report.h"
+#include "cli/output/report.h"
 
 #define ID_LENGTH 10
 

@@ -3,7 +3,7 @@
 #ifndef BELAY_COMMAND_TABLE_H
 #define BELAY_COMMAND_TABLE_H
 
-#include "cli/command.h"
+#include "cli/commands/command.h"
 #include "cli/complete/offer.h"
 
 struct command_row {

@@ -2,7 +2,7 @@
 #include "cli/context.h"
 
 #include "backends/trash/keep/environment.h"
-#include "cli/draft.h"
+#include "cli/run/run-settings.h"
 #include "common/installed.h"
 #include "common/path.h"
 #include "common/resolve.h"

@@ -4,8 +4,8 @@
 #define BELAY_CONTEXT_H
 
 #include "backends/trash/keep/settings.h"
-#include "cli/report.h"
-#include "policy/config.h"
+#include "cli/output/report.h"
+#include "policy/config/config.h"
 
 #include <limits.h>
 

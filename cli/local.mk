@@ -2,26 +2,21 @@
 bin_PROGRAMS = belay
 belay_SOURCES = \
 	cli/arguments.c cli/arguments.h \
-	cli/broker.c cli/broker.h \
-	cli/command.h \
 	cli/command-table.c cli/command-table.h \
 	cli/context.c cli/context.h \
-	cli/describe.c cli/describe.h \
-	cli/diff.c cli/diff.h \
-	cli/draft.c cli/draft.h \
-	cli/guarded.c cli/guarded.h \
-	cli/janitor.c cli/janitor.h \
-	cli/json.c cli/json.h \
+	cli/gc.c cli/gc.h \
 	cli/main.c \
-	cli/observer.c cli/observer.h \
 	cli/options.c cli/options.h \
 	cli/remote-undo.c cli/remote-undo.h \
-	cli/report.c cli/report.h \
-	cli/terminal.c cli/terminal.h \
-	cli/upkeep.c cli/upkeep.h \
-	cli/commands/doctor.c \
+	cli/check/check.h \
+	cli/check/command.c \
+	cli/check/paths.c \
+	cli/check/policy.c \
+	cli/check/verdicts.c cli/check/verdicts.h \
 	cli/commands/approve.c \
 	cli/commands/check.c \
+	cli/commands/command.h \
+	cli/commands/doctor.c \
 	cli/commands/env.c \
 	cli/commands/jobs.c \
 	cli/commands/log.c \
@@ -32,11 +27,22 @@ belay_SOURCES = \
 	cli/commands/trash-list.c \
 	cli/commands/trash-restore.c \
 	cli/commands/undo.c \
-	cli/check/check.h cli/check/command.c cli/check/paths.c cli/check/policy.c \
-	cli/check/verdicts.c cli/check/verdicts.h \
-	cli/doctor/checks.h cli/doctor/coverage.c cli/doctor/doors.c cli/doctor/stores.c \
+	cli/doctor/checks.h \
+	cli/doctor/coverage.c \
+	cli/doctor/doors.c \
 	cli/doctor/findings.c cli/doctor/findings.h \
 	cli/doctor/overhear.c cli/doctor/overhear.h \
+	cli/doctor/stores.c \
+	cli/output/describe.c cli/output/describe.h \
+	cli/output/diff.c cli/output/diff.h \
+	cli/output/json.c cli/output/json.h \
+	cli/output/progress.c cli/output/progress.h \
+	cli/output/report.c cli/output/report.h \
+	cli/output/terminal.c cli/output/terminal.h \
+	cli/run/broker.c cli/run/broker.h \
+	cli/run/environment.c cli/run/environment.h \
+	cli/run/janitor.c cli/run/janitor.h \
+	cli/run/run-settings.c cli/run/run-settings.h \
 	cli/supervisor/caller.c cli/supervisor/caller.h \
 	cli/supervisor/filter.c cli/supervisor/filter.h \
 	cli/supervisor/inspect.c cli/supervisor/inspect.h \

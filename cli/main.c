@@ -3,9 +3,9 @@
 #include "autoconfig.h"
 
 #include "cli/command-table.h"
-#include "cli/complete.h"
+#include "cli/complete/complete.h"
 #include "common/shown.h"
-#include "policy/client.h"
+#include "policy/client/client.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/options.h"
 
-#include "cli/report.h"
+#include "cli/output/report.h"
 #include "common/shown.h"
 
 #include <getopt.h>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "cli/remote-undo.h"
 
-#include "cli/describe.h"
-#include "cli/observer.h"
-#include "cli/terminal.h"
+#include "cli/output/describe.h"
+#include "cli/output/progress.h"
+#include "cli/output/terminal.h"
 #include "common/path.h"
 
 #include <stdlib.h>

@@ -3,10 +3,10 @@
 #ifndef BELAY_REMOTE_UNDO_H
 #define BELAY_REMOTE_UNDO_H
 
-#include "backends/trash/repair.h"
+#include "backends/trash/undo/repair.h"
 #include "cli/context.h"
 #include "cli/options.h"
-#include "policy/client.h"
+#include "policy/client/client.h"
 
 size_t remote_undo_count(struct kept *const steps[], size_t count);
 

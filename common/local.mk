@@ -2,10 +2,10 @@
 
 # Safe inside another program's signal handler: no heap, no stdio, no locks.
 common_guest_sources = \
-	common/aside.c common/aside.h \
 	common/banned.h \
 	common/copy.c common/copy.h \
 	common/hash.h \
+	common/in-child.c common/in-child.h \
 	common/installed.c common/installed.h \
 	common/macros.h \
 	common/path.c common/path.h \
@@ -16,8 +16,8 @@ noinst_LIBRARIES += libcommon.a
 libcommon_a_SOURCES = $(common_guest_sources) \
 	common/array.c common/array.h \
 	common/fault.c common/fault.h \
+	common/fdpass.c common/fdpass.h \
 	common/map.c common/map.h \
-	common/parcel.c common/parcel.h \
 	common/resolve.c common/resolve.h \
 	common/shown.c common/shown.h \
 	common/spool.c common/spool.h \

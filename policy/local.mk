@@ -4,26 +4,31 @@
 noinst_LIBRARIES += libpolicy.a
 libpolicy_a_CPPFLAGS = $(AM_CPPFLAGS) $(INIH_CFLAGS)
 libpolicy_a_SOURCES = \
-	policy/commands.c policy/commands.h \
-	policy/config.h \
-	policy/hosts.c policy/hosts.h \
-	policy/roots.c policy/roots.h \
-	policy/rules.c policy/rules.h \
-	policy/shell.c policy/shell.h policy/shell-join.c \
-	policy/urls.c policy/urls.h \
-	policy/config/config.c \
+	policy/config/config.c policy/config/config.h \
 	policy/config/lines.c policy/config/lines.h \
 	policy/config/list.c \
 	policy/config/problem.c policy/config/problem.h \
 	policy/config/references.c policy/config/references.h \
 	policy/config/section.c policy/config/section.h \
-	policy/config/section-artifacts.c policy/config/section-remote.c \
-	policy/config/section-root.c policy/config/section-ssh.c \
-	policy/config/section-storage.c policy/config/section-trash.c \
+	policy/config/section-artifacts.c \
+	policy/config/section-remote.c \
+	policy/config/section-root.c \
+	policy/config/section-ssh.c \
+	policy/config/section-storage.c \
+	policy/config/section-trash.c \
 	policy/config/trusted.c policy/config/trusted.h \
 	policy/config/value.c policy/config/value.h \
-	policy/config/value-address.c policy/config/value-command.c \
-	policy/config/value-path.c policy/config/value-prefix.c
+	policy/config/value-address.c \
+	policy/config/value-command.c \
+	policy/config/value-path.c \
+	policy/config/value-prefix.c \
+	policy/rules/commands.c policy/rules/commands.h \
+	policy/rules/hosts.c policy/rules/hosts.h \
+	policy/rules/roots.c policy/rules/roots.h \
+	policy/rules/rules.c policy/rules/rules.h \
+	policy/rules/shell.c policy/rules/shell.h \
+	policy/rules/shell-join.c \
+	policy/rules/urls.c policy/rules/urls.h
 
 # Apart, so that only the gate needs libyaml. Link with libpolicy.a and $(REMOTE_LIBS).
 if WITH_REMOTE
@@ -31,5 +36,7 @@ noinst_LIBRARIES += libcredentials.a
 endif
 libcredentials_a_CPPFLAGS = $(AM_CPPFLAGS) $(REMOTE_CFLAGS)
 libcredentials_a_SOURCES = \
-	policy/credentials/credentials.c policy/credentials.h \
-	policy/credentials/secrets.h policy/credentials/dotenv.c policy/credentials/yaml.c
+	policy/credentials/credentials.c policy/credentials/credentials.h \
+	policy/credentials/dotenv.c \
+	policy/credentials/secrets.h \
+	policy/credentials/yaml.c

@@ -48,9 +48,8 @@ bench: check-programs
 .PHONY: bench
 
 CLEANFILES += $(drivers)
-EXTRA_DIST += tests/README.md tests/run tests/run-suite tests/helpers.bash tests/snapshot.py \
-	tests/format-1.tar.gz \
-	$(driver_sources) $(wildcard $(addprefix $(srcdir)/tests/,*.bats *.bash *.py root/*.bats root/*.bash servers/* mcp/* bench/*))
+EXTRA_DIST += tests/README.md tests/run tests/run-suite tests/fuzz/fuzz.bats $(driver_sources) \
+	$(wildcard $(patsubst %,$(srcdir)/tests/%/*,bench frontends lib local remote root servers))
 
 # Unit tests: tests/unit/NAME.c, linked with $(CMOCKA_LIBS).
 

@@ -13,7 +13,7 @@
 #ifndef BELAY_FTP_CLIENT_H
 #define BELAY_FTP_CLIENT_H
 
-#include "backends/pace.h"
+#include "backends/retry.h"
 
 #include <curl/curl.h>
 

@@ -13,7 +13,7 @@
 #ifndef BELAY_HTTP_CLIENT_H
 #define BELAY_HTTP_CLIENT_H
 
-#include "backends/pace.h"
+#include "backends/retry.h"
 #include "common/map.h"
 
 #include <curl/curl.h>

@@ -7,7 +7,7 @@
 #include "backends/trash/keep/scratch.h"
 #include "backends/trash/keep/versions.h"
 #include "backends/trash/keep/victim.h"
-#include "backends/trash/writers.h"
+#include "backends/trash/undo/writers.h"
 #include "common/map.h"
 #include "common/path.h"
 #include "common/sys.h"

@@ -3,12 +3,12 @@
 # The keep path, which libbelay.so carries into every program.
 trash_keep_sources = \
 	backends/trash/keep/call.c backends/trash/keep/call.h \
+	backends/trash/keep/call-explain.c \
+	backends/trash/keep/call-precheck.c \
+	backends/trash/keep/call-will-fail.c \
 	backends/trash/keep/command.c backends/trash/keep/command.h \
-	backends/trash/keep/doomed.c \
 	backends/trash/keep/environment.c backends/trash/keep/environment.h \
-	backends/trash/keep/explain.c \
 	backends/trash/keep/fresh.c backends/trash/keep/fresh.h \
-	backends/trash/keep/glance.c \
 	backends/trash/keep/guard.c backends/trash/keep/guard.h \
 	backends/trash/keep/inquiry.c backends/trash/keep/inquiry.h \
 	backends/trash/keep/journal.c backends/trash/keep/journal.h \
@@ -27,42 +27,43 @@ trash_keep_sources = \
 
 noinst_LIBRARIES += libtrash.a
 libtrash_a_SOURCES = $(trash_keep_sources) \
-	backends/trash/attributes.c backends/trash/attributes.h \
-	backends/trash/blob.c backends/trash/blob.h \
-	backends/trash/catalog.c backends/trash/catalog.h \
-	backends/trash/contents.c backends/trash/contents.h \
-	backends/trash/database.c backends/trash/database.h \
-	backends/trash/debris.c backends/trash/debris.h \
-	backends/trash/desktop.c backends/trash/desktop.h \
-	backends/trash/desktop-can.c backends/trash/desktop-can.h \
-	backends/trash/desktop-export.c backends/trash/desktop-export.h \
-	backends/trash/desktop-sweep.c backends/trash/desktop-sweep.h \
 	backends/trash/discard.c backends/trash/discard.h \
-	backends/trash/evict.c backends/trash/evict.h \
-	backends/trash/index.c backends/trash/index.h \
-	backends/trash/kept.c backends/trash/kept.h \
-	backends/trash/loan.c backends/trash/loan.h \
-	backends/trash/merge.c backends/trash/merge.h \
-	backends/trash/operation.c backends/trash/operation.h \
-	backends/trash/prefix.h \
-	backends/trash/proviso.c backends/trash/proviso.h \
-	backends/trash/putback.c backends/trash/putback.h \
-	backends/trash/reader.c backends/trash/reader.h \
 	backends/trash/remote.c backends/trash/remote.h \
-	backends/trash/repair.c backends/trash/repair.h \
-	backends/trash/repair-clear.c backends/trash/repair-place.c \
-	backends/trash/replay.c backends/trash/replay.h \
-	backends/trash/restore.c backends/trash/restore.h \
-	backends/trash/restore-candidates.c \
-	backends/trash/retention.c backends/trash/retention.h \
-	backends/trash/retention-log.c backends/trash/retention-log.h \
-	backends/trash/retention-plan.c backends/trash/retention-plan.h \
-	backends/trash/rewrite.c backends/trash/rewrite.h \
-	backends/trash/schedule.c backends/trash/schedule.h \
-	backends/trash/selection.c backends/trash/selection.h \
-	backends/trash/shard.c backends/trash/shard.h \
 	backends/trash/shim.c backends/trash/shim.h \
-	backends/trash/summary.c backends/trash/summary.h \
-	backends/trash/undo.c backends/trash/undo.h \
-	backends/trash/usage.c backends/trash/usage.h \
-	backends/trash/writers.c backends/trash/writers.h
+	backends/trash/desktop/export.c backends/trash/desktop/export.h \
+	backends/trash/desktop/item.c backends/trash/desktop/item.h \
+	backends/trash/desktop/sweep.c backends/trash/desktop/sweep.h \
+	backends/trash/desktop/xdg-trash.c backends/trash/desktop/xdg-trash.h \
+	backends/trash/gc/debris.c backends/trash/gc/debris.h \
+	backends/trash/gc/evict.c backends/trash/gc/evict.h \
+	backends/trash/gc/gc.c backends/trash/gc/gc.h \
+	backends/trash/gc/log.c backends/trash/gc/log.h \
+	backends/trash/gc/plan.c backends/trash/gc/plan.h \
+	backends/trash/gc/schedule.c backends/trash/gc/schedule.h \
+	backends/trash/gc/usage.c backends/trash/gc/usage.h \
+	backends/trash/journal/blob.c backends/trash/journal/blob.h \
+	backends/trash/journal/catalog.c backends/trash/journal/catalog.h \
+	backends/trash/journal/contents.c backends/trash/journal/contents.h \
+	backends/trash/journal/database.c backends/trash/journal/database.h \
+	backends/trash/journal/index.c backends/trash/journal/index.h \
+	backends/trash/journal/kept.c backends/trash/journal/kept.h \
+	backends/trash/journal/operation.c backends/trash/journal/operation.h \
+	backends/trash/journal/prefix.h \
+	backends/trash/journal/reader.c backends/trash/journal/reader.h \
+	backends/trash/journal/replay.c backends/trash/journal/replay.h \
+	backends/trash/journal/selection.c backends/trash/journal/selection.h \
+	backends/trash/journal/shard.c backends/trash/journal/shard.h \
+	backends/trash/journal/summary.c backends/trash/journal/summary.h \
+	backends/trash/journal/summary-cache.c backends/trash/journal/summary-cache.h \
+	backends/trash/undo/attributes.c backends/trash/undo/attributes.h \
+	backends/trash/undo/loan.c backends/trash/undo/loan.h \
+	backends/trash/undo/merge.c backends/trash/undo/merge.h \
+	backends/trash/undo/putback.c backends/trash/undo/putback.h \
+	backends/trash/undo/repair.c backends/trash/undo/repair.h \
+	backends/trash/undo/repair-clear.c \
+	backends/trash/undo/repair-place.c \
+	backends/trash/undo/restore.c backends/trash/undo/restore.h \
+	backends/trash/undo/restore-candidates.c \
+	backends/trash/undo/rewrite.c backends/trash/undo/rewrite.h \
+	backends/trash/undo/undo.c backends/trash/undo/undo.h \
+	backends/trash/undo/writers.c backends/trash/undo/writers.h

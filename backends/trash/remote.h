@@ -4,8 +4,8 @@
 #ifndef BELAY_TRASH_REMOTE_H
 #define BELAY_TRASH_REMOTE_H
 
+#include "backends/trash/journal/operation.h"
 #include "backends/trash/keep/journal.h"
-#include "backends/trash/operation.h"
 
 // Zeroed, it stands for nothing.
 struct remote_receipt {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/shim.h"
 
-#include "backends/trash/catalog.h"
-#include "backends/trash/desktop-export.h"
+#include "backends/trash/desktop/export.h"
 #include "backends/trash/discard.h"
+#include "backends/trash/journal/catalog.h"
 #include "backends/trash/keep/guard.h"
 #include "backends/trash/keep/process.h"
 #include "common/sys.h"

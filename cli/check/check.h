@@ -3,7 +3,7 @@
 #ifndef BELAY_CHECK_H
 #define BELAY_CHECK_H
 
-#include "cli/command.h"
+#include "cli/commands/command.h"
 
 // In policy.c: whether the policy and its credentials can be used, and the fingerprints of the
 // host that --scan names.

@@ -3,8 +3,8 @@
 #include "cli/check/check.h"
 #include "cli/check/verdicts.h"
 #include "common/shown.h"
-#include "policy/commands.h"
-#include "policy/hosts.h"
+#include "policy/rules/commands.h"
+#include "policy/rules/hosts.h"
 #include "shims/ssh/invocation.h"
 
 #include <stdlib.h>

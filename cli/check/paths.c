@@ -4,9 +4,9 @@
 #include "cli/check/verdicts.h"
 #include "common/path.h"
 #include "common/shown.h"
-#include "policy/hosts.h"
-#include "policy/roots.h"
-#include "policy/urls.h"
+#include "policy/rules/hosts.h"
+#include "policy/rules/roots.h"
+#include "policy/rules/urls.h"
 #include "shims/remote/words.h"
 #include "shims/ssh/scp-words.h"
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 // What only the gate can find out: whether the keys are there, and which a host has.
 #include "cli/check/check.h"
-#include "cli/json.h"
+#include "cli/output/json.h"
 #include "common/shown.h"
-#include "policy/client.h"
-#include "policy/hosts.h"
+#include "policy/client/client.h"
+#include "policy/rules/hosts.h"
 
 // Frees the arguments.
 static cJSON *ask_gate(const struct context *context, const char *operation, cJSON *arguments,

@@ -2,7 +2,7 @@
 #include "cli/check/verdicts.h"
 
 #include "common/shown.h"
-#include "policy/wire.h"
+#include "policy/client/wire.h"
 
 struct verdicts verdicts_begin(const struct context *context, const struct options *options)
 {

@@ -3,9 +3,9 @@
 #ifndef BELAY_CHECK_VERDICTS_H
 #define BELAY_CHECK_VERDICTS_H
 
-#include "cli/command.h"
-#include "cli/json.h"
-#include "policy/rules.h"
+#include "cli/commands/command.h"
+#include "cli/output/json.h"
+#include "policy/rules/rules.h"
 
 struct verdicts {
 	const struct config *config;

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 // `belay pending`, `belay approve` and `belay deny`.
-#include "cli/command.h"
-#include "cli/json.h"
+#include "cli/commands/command.h"
+#include "cli/output/json.h"
 #include "common/shown.h"
 #include "common/sys.h"
-#include "policy/approvals.h"
+#include "policy/client/approvals.h"
 
 #include <poll.h>
 #include <strings.h>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "cli/command.h"
-#include "cli/json.h"
+#include "cli/commands/command.h"
 #include "cli/mcp/tools.h"
-#include "cli/observer.h"
-#include "cli/terminal.h"
+#include "cli/output/json.h"
+#include "cli/output/progress.h"
+#include "cli/output/terminal.h"
 #include "common/shown.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "cli/check/check.h"
 #include "common/path.h"
 #include "common/shown.h"
-#include "policy/rules.h"
+#include "policy/rules/rules.h"
 
 static enum status check_command(const struct context *context, const struct options *options)
 {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "cli/command.h"
+#include "cli/commands/command.h"
 #include "cli/doctor/checks.h"
 #include "cli/doctor/overhear.h"
+#include "cli/output/terminal.h"
 #include "cli/supervisor/supervisor.h"
-#include "cli/terminal.h"
 #include "common/sys.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/keep/environment.h"
-#include "cli/command.h"
-#include "cli/guarded.h"
-#include "cli/janitor.h"
+#include "cli/commands/command.h"
+#include "cli/run/environment.h"
+#include "cli/run/janitor.h"
 #include "common/path.h"
 #include "common/shown.h"
 #include "common/sys.h"

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "policy/jobs.h"
+#include "policy/client/jobs.h"
 
-#include "cli/command.h"
-#include "cli/json.h"
-#include "cli/observer.h"
-#include "cli/terminal.h"
+#include "cli/commands/command.h"
+#include "cli/output/json.h"
+#include "cli/output/progress.h"
+#include "cli/output/terminal.h"
 #include "common/shown.h"
 #include "common/sys.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "cli/command.h"
+#include "cli/commands/command.h"
 #include "cli/mcp/server.h"
 
 #include <errno.h>

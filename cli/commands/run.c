@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "cli/broker.h"
-#include "cli/command.h"
-#include "cli/guarded.h"
-#include "cli/janitor.h"
-#include "cli/launch.h"
+#include "cli/commands/command.h"
+#include "cli/run/broker.h"
+#include "cli/run/environment.h"
+#include "cli/run/janitor.h"
+#include "cli/run/launch.h"
 #include "cli/supervisor/supervisor.h"
 #include "common/sys.h"
 

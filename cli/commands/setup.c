@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "cli/command.h"
+#include "cli/commands/command.h"
 #include "common/path.h"
 #include "common/resolve.h"
 #include "common/shown.h"
 #include "common/sys.h"
-#include "policy/credentials.h"
+#include "policy/credentials/credentials.h"
 
 #include <cJSON.h>
 #include <errno.h>

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 // `belay trash delete` and `belay trash empty`: the only commands that destroy.
-#include "backends/trash/catalog.h"
-#include "backends/trash/evict.h"
+#include "backends/trash/gc/evict.h"
+#include "backends/trash/journal/catalog.h"
 #include "cli/arguments.h"
-#include "cli/command.h"
-#include "cli/describe.h"
-#include "cli/json.h"
-#include "cli/terminal.h"
+#include "cli/commands/command.h"
+#include "cli/output/describe.h"
+#include "cli/output/json.h"
+#include "cli/output/terminal.h"
 #include "common/shown.h"
 
 struct tally {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "backends/trash/blob.h"
-#include "backends/trash/schedule.h"
-#include "cli/command.h"
-#include "cli/json.h"
-#include "cli/terminal.h"
-#include "cli/upkeep.h"
+#include "backends/trash/gc/schedule.h"
+#include "backends/trash/journal/blob.h"
+#include "cli/commands/command.h"
+#include "cli/gc.h"
+#include "cli/output/json.h"
+#include "cli/output/terminal.h"
 #include "common/shown.h"
 
 #define MOST_LINES 100

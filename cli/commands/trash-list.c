@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "backends/trash/contents.h"
+#include "backends/trash/journal/contents.h"
 #include "cli/arguments.h"
-#include "cli/command.h"
-#include "cli/describe.h"
-#include "cli/json.h"
-#include "cli/upkeep.h"
+#include "cli/commands/command.h"
+#include "cli/gc.h"
+#include "cli/output/describe.h"
+#include "cli/output/json.h"
 #include "common/resolve.h"
 #include "common/shown.h"
 

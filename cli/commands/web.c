@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "cli/command.h"
+#include "cli/commands/command.h"
 #include "cli/web/server.h"
 #include "common/shown.h"
 #include "common/sys.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Works out what belongs at the end of a command line that is still being typed.
 #include "cli/command-table.h"
-#include "cli/complete.h"
+#include "cli/complete/complete.h"
 #include "cli/complete/operands.h"
 #include "cli/complete/trash.h"
 

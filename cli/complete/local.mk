@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 belay_SOURCES += \
-	cli/complete.h \
+	cli/complete/complete.h \
 	cli/complete/line.c \
 	cli/complete/offer.c cli/complete/offer.h \
 	cli/complete/operands.c cli/complete/operands.h \

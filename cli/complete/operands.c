@@ -2,8 +2,8 @@
 #include "cli/complete/operands.h"
 
 #include "cli/mcp/tools.h"
-#include "policy/approvals.h"
-#include "policy/jobs.h"
+#include "policy/client/approvals.h"
+#include "policy/client/jobs.h"
 
 void offer_requests(struct offer *offer)
 {

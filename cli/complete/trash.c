@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "cli/complete/trash.h"
 
-#include "backends/trash/blob.h"
-#include "backends/trash/catalog.h"
-#include "cli/describe.h"
+#include "backends/trash/journal/blob.h"
+#include "backends/trash/journal/catalog.h"
+#include "cli/output/describe.h"
 #include "common/path.h"
 #include "common/resolve.h"
 #include "common/shown.h"

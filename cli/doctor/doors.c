@@ -3,14 +3,14 @@
 // locked meanwhile, so no undo can come upon it.
 #include "cli/doctor/checks.h"
 
-#include "backends/trash/catalog.h"
-#include "backends/trash/evict.h"
+#include "backends/trash/gc/evict.h"
+#include "backends/trash/journal/catalog.h"
 #include "backends/trash/keep/protect.h"
-#include "backends/trash/restore.h"
+#include "backends/trash/undo/restore.h"
 #include "cli/doctor/overhear.h"
-#include "cli/guarded.h"
+#include "cli/output/terminal.h"
+#include "cli/run/environment.h"
 #include "cli/supervisor/supervisor.h"
-#include "cli/terminal.h"
 #include "common/path.h"
 #include "common/shown.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "cli/doctor/findings.h"
 
-#include "cli/terminal.h"
-#include "policy/wire.h"
+#include "cli/output/terminal.h"
+#include "policy/client/wire.h"
 
 #include <stdarg.h>
 #include <stdio.h>

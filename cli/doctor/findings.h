@@ -3,7 +3,7 @@
 #ifndef BELAY_FINDINGS_H
 #define BELAY_FINDINGS_H
 
-#include "cli/json.h"
+#include "cli/output/json.h"
 #include "common/macros.h"
 
 enum health {

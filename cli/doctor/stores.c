@@ -2,8 +2,8 @@
 #include "cli/doctor/checks.h"
 
 #include "backends/trash/keep/store.h"
-#include "cli/terminal.h"
-#include "cli/upkeep.h"
+#include "cli/gc.h"
+#include "cli/output/terminal.h"
 #include "common/path.h"
 #include "common/shown.h"
 #include "common/sys.h"

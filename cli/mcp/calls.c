@@ -9,8 +9,8 @@
 #include "cli/mcp/worker.h"
 #include "common/shown.h"
 #include "common/sys.h"
-#include "policy/approvals.h"
-#include "policy/jobs.h"
+#include "policy/client/approvals.h"
+#include "policy/client/jobs.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -7,7 +7,7 @@
 #include "common/shown.h"
 #include "common/sys.h"
 #include "common/walk.h"
-#include "policy/credentials.h"
+#include "policy/credentials/credentials.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #include "cli/mcp/tools.h"
 #include "common/shown.h"
 #include "common/sys.h"
-#include "policy/jobs.h"
+#include "policy/client/jobs.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 belay_SOURCES += \
-	cli/commands/call.c cli/commands/mcp.c cli/commands/setup.c \
+	cli/commands/call.c \
+	cli/commands/mcp.c \
+	cli/commands/setup.c \
 	cli/mcp/calls.c cli/mcp/calls.h \
 	cli/mcp/dispatch.c cli/mcp/dispatch.h \
 	cli/mcp/fence.c cli/mcp/fence.h \
@@ -13,5 +15,5 @@ belay_SOURCES += \
 	cli/mcp/tools.c cli/mcp/tools.h \
 	cli/mcp/trash-tools.c \
 	cli/mcp/worker.c cli/mcp/worker.h \
-	policy/gate/operations.c
+	policy/gate/methods.c
 belay_CPPFLAGS += -DOPERATIONS_FOR_DOORS

@@ -4,7 +4,7 @@
 #ifndef BELAY_MCP_PARSE_H
 #define BELAY_MCP_PARSE_H
 
-#include "policy/wire.h"
+#include "policy/client/wire.h"
 
 enum flaw {
 	FLAW_NONE,

@@ -3,7 +3,7 @@
 #ifndef BELAY_MCP_RPC_H
 #define BELAY_MCP_RPC_H
 
-#include "policy/wire.h"
+#include "policy/client/wire.h"
 
 enum rpc_error {
 	RPC_PARSE_ERROR = -32700,

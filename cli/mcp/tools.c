@@ -5,7 +5,7 @@
 #include "backends/trash/shim.h"
 #include "cli/mcp/fence.h"
 #include "common/shown.h"
-#include "policy/gate/operations.h"
+#include "policy/gate/methods.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -4,8 +4,8 @@
 #define BELAY_MCP_TOOLS_H
 
 #include "cli/context.h"
-#include "policy/client.h"
-#include "policy/signature.h"
+#include "policy/client/client.h"
+#include "policy/client/signature.h"
 
 struct tool_call {
 	const struct signature *tool;

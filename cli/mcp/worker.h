@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-// One call of a tool, in a child process. Over its socket come the events of policy/client.h, then
-// {outcome}: the result, or an {error}. SIGTERM cancels the call, and so does the parent's end,
-// unless a transfer has begun.
+// One call of a tool, in a child process. Over its socket come the events of
+// policy/client/client.h, then {outcome}: the result, or an {error}. SIGTERM cancels the call, and
+// so does the parent's end, unless a transfer has begun.
 #ifndef BELAY_MCP_WORKER_H
 #define BELAY_MCP_WORKER_H
 

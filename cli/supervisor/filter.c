@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/supervisor/filter.h"
 
-#include "common/aside.h"
+#include "common/in-child.h"
 #include "common/macros.h"
 #include "common/sys.h"
 

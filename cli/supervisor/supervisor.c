@@ -11,7 +11,7 @@
 #include "cli/supervisor/filter.h"
 #include "cli/supervisor/inspect.h"
 #include "cli/supervisor/intercept.h"
-#include "common/parcel.h"
+#include "common/fdpass.h"
 #include "common/sys.h"
 
 #include <poll.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/web/item.h"
 
-#include "cli/describe.h"
+#include "cli/output/describe.h"
 #include "common/shown.h"
 
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #ifndef BELAY_WEB_MICROHTTPD_H
 #define BELAY_WEB_MICROHTTPD_H
 
-#include "cli/report.h"
+#include "cli/output/report.h"
 
 #include <microhttpd.h>
 

@@ -5,7 +5,7 @@
 #define BELAY_WEB_REQUEST_H
 
 #include "cli/arguments.h"
-#include "cli/json.h"
+#include "cli/output/json.h"
 #include "cli/web/service.h"
 
 // Room for a `ref` that holds the longest path.

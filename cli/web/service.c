@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/web/service.h"
 
-#include "backends/trash/catalog.h"
+#include "backends/trash/journal/catalog.h"
 #include "common/path.h"
 #include "common/sys.h"
 

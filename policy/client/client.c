@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "policy/client.h"
+#include "policy/client/client.h"
 
 #include "autoconfig.h"
 #include "backends/trash/keep/store.h"

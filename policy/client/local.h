@@ -16,7 +16,7 @@
 #define BELAY_LOCAL_H
 
 #include "backends/trash/keep/settings.h"
-#include "policy/wire.h"
+#include "policy/client/wire.h"
 
 struct local {
 	const struct settings *settings;

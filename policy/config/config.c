@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Hands each line of belay.ini to its section. A mistake in the remote half is noted and reading
 // goes on, since the trash's settings and the names of credentials may still be to come.
-#include "policy/config.h"
+#include "policy/config/config.h"
 
 #include "policy/config/references.h"
 #include "policy/config/section.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "policy/config/references.h"
 
-#include "policy/credentials.h"
+#include "policy/credentials/credentials.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef BELAY_REFERENCES_H
 #define BELAY_REFERENCES_H
 
-#include "policy/config.h"
+#include "policy/config/config.h"
 #include "policy/config/lines.h"
 
 // If the key ends in _ref, checks its value and adds it to the list. A faulty line that still shows

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // [root ALIAS:NAME].
 #include "policy/config/section.h"
-#include "policy/roots.h"
+#include "policy/rules/roots.h"
 
 #include "common/array.h"
 #include "common/text.h"

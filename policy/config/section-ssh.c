@@ -5,7 +5,7 @@
 #include "common/array.h"
 #include "common/text.h"
 #include "policy/config/value.h"
-#include "policy/shell.h"
+#include "policy/rules/shell.h"
 
 #include <ctype.h>
 #include <stdlib.h>

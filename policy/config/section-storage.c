@@ -4,7 +4,7 @@
 
 #include "common/array.h"
 #include "policy/config/value.h"
-#include "policy/rules.h"
+#include "policy/rules/rules.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 #define BELAY_SECTION_H
 
 #include "common/map.h"
-#include "policy/config.h"
+#include "policy/config/config.h"
 #include "policy/config/lines.h"
 
 #define MIB (UINT64_C(1) << 20)

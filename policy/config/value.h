@@ -4,7 +4,7 @@
 #ifndef BELAY_VALUE_H
 #define BELAY_VALUE_H
 
-#include "policy/config.h"
+#include "policy/config/config.h"
 #include "policy/config/lines.h"
 
 #include <stdint.h>

@@ -2,7 +2,7 @@
 #include "policy/gate/audit.h"
 
 #include "backends/trash/keep/store.h"
-#include "policy/board.h"
+#include "policy/client/mailbox.h"
 
 #include <stdlib.h>
 #include <strings.h>

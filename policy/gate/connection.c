@@ -3,7 +3,7 @@
 
 #include "backends/ssh/ssh.h"
 #include "common/text.h"
-#include "policy/credentials.h"
+#include "policy/credentials/credentials.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "policy/gate/consent.h"
 
-#include "policy/board.h"
+#include "policy/client/mailbox.h"
 
 #include <poll.h>
 #include <signal.h>

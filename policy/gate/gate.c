@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "policy/gate.h"
+#include "policy/gate/gate.h"
 
 #include "common/shown.h"
+#include "policy/client/jobs.h"
 #include "policy/gate/audit.h"
-#include "policy/gate/operations.h"
-#include "policy/jobs.h"
+#include "policy/gate/methods.h"
 
 #include <errno.h>
 #include <stdlib.h>

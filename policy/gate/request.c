@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "policy/gate/request.h"
 
-#include "policy/board.h"
-#include "policy/jobs.h"
+#include "policy/client/jobs.h"
+#include "policy/client/mailbox.h"
 
 #include <poll.h>
 

@@ -4,9 +4,9 @@
 #define BELAY_REQUEST_H
 
 #include "backends/trash/keep/journal.h"
-#include "policy/approvals.h"
-#include "policy/gate.h"
-#include "policy/rules.h"
+#include "policy/client/approvals.h"
+#include "policy/gate/gate.h"
+#include "policy/rules/rules.h"
 
 #include <pthread.h>
 

@@ -2,15 +2,15 @@
 noinst_LIBRARIES += libremoteshims.a
 libremoteshims_a_CPPFLAGS = $(AM_CPPFLAGS) $(CJSON_CFLAGS)
 libremoteshims_a_SOURCES = \
-	shims/ssh/invocation.c shims/ssh/invocation.h \
-	shims/ssh/scp-words.c shims/ssh/scp-words.h \
 	shims/remote/command.c shims/remote/command.h \
 	shims/remote/print.c shims/remote/print.h \
 	shims/remote/script.c shims/remote/script.h \
 	shims/remote/script-lines.c shims/remote/script-lines.h \
 	shims/remote/session.c shims/remote/session.h \
 	shims/remote/storage.c shims/remote/storage.h \
-	shims/remote/words.c shims/remote/words.h
+	shims/remote/words.c shims/remote/words.h \
+	shims/ssh/invocation.c shims/ssh/invocation.h \
+	shims/ssh/scp-words.c shims/ssh/scp-words.h
 
 remote_shim_libraries = libremoteshims.a libclient.a libpolicy.a libtrash.a libcommon.a $(CJSON_LIBS)
 

@@ -3,7 +3,7 @@
 #ifndef BELAY_REMOTE_SESSION_H
 #define BELAY_REMOTE_SESSION_H
 
-#include "policy/client.h"
+#include "policy/client/client.h"
 #include "shims/remote/words.h"
 
 struct session {

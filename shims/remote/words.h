@@ -3,8 +3,8 @@
 #ifndef BELAY_REMOTE_WORDS_H
 #define BELAY_REMOTE_WORDS_H
 
-#include "policy/rules.h"
-#include "policy/wire.h"
+#include "policy/client/wire.h"
+#include "policy/rules/rules.h"
 
 struct words {
 	const char *scheme; // which is also the program's name

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # What the benchmarks share.
-# shellcheck source=tests/helpers.bash
-. "${BASH_SOURCE[0]%/*}/../helpers.bash"
+# shellcheck source=tests/lib/helpers.bash
+. "${BASH_SOURCE[0]%/*}/../lib/helpers.bash"
 
 # shellcheck disable=SC2034 # It starts the commands of `compare --laps`.
 LAP="/usr/bin/python3 -IS $TESTS/bench/lap.py"

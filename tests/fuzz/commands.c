@@ -3,7 +3,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "common/text.h"
-#include "policy/commands.h"
+#include "policy/rules/commands.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 
 #include "common/macros.h"
 #include "common/path.h"
-#include "policy/config.h"
+#include "policy/config/config.h"
 
 #include <errno.h>
 #include <iconv.h>

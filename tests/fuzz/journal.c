@@ -6,12 +6,12 @@
 // does; nothing that would change them is called.
 #include "tests/fuzz/fuzz.h"
 
-#include "backends/trash/blob.h"
-#include "backends/trash/desktop.h"
+#include "backends/trash/desktop/item.h"
+#include "backends/trash/gc/plan.h"
+#include "backends/trash/journal/blob.h"
+#include "backends/trash/journal/selection.h"
 #include "backends/trash/keep/journal.h"
-#include "backends/trash/retention-plan.h"
-#include "backends/trash/selection.h"
-#include "cli/json.h"
+#include "cli/output/json.h"
 #include "common/hash.h"
 #include "common/map.h"
 #include "common/path.h"

@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: MIT
 
-# Two programs hold every target: scripts/fuzz builds the one, and tests/fuzz.bats runs the other.
+# Two programs hold every target: scripts/fuzz builds the one, and tests/fuzz/fuzz.bats runs the other.
 EXTRA_PROGRAMS = tests/fuzz/fuzzer tests/fuzz/fuzz-replay
 if WITH_REMOTE
 drivers += tests/fuzz/fuzz-replay
 endif
 
 fuzz_sources = \
-	tests/fuzz/fuzz.c tests/fuzz/fuzz.h tests/fuzz/grammar.c \
 	tests/fuzz/commands.c \
 	tests/fuzz/ftp.c \
+	tests/fuzz/fuzz.c tests/fuzz/fuzz.h \
+	tests/fuzz/grammar.c \
 	tests/fuzz/journal.c \
 	tests/fuzz/mcp.c \
 	tests/fuzz/objects.c \

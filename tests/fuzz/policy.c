@@ -2,7 +2,7 @@
 // Input: a belay.ini.
 #include "tests/fuzz/fuzz.h"
 
-#include "policy/config.h"
+#include "policy/config/config.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "common/text.h"
-#include "policy/roots.h"
-#include "policy/urls.h"
+#include "policy/rules/roots.h"
+#include "policy/rules/urls.h"
 
 #include <stdlib.h>
 

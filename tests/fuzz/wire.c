@@ -2,8 +2,8 @@
 // Input: a client's request to the gate, less the length before it. Nothing is carried out.
 #include "tests/fuzz/fuzz.h"
 
-#include "common/parcel.h"
-#include "policy/gate/operations.h"
+#include "common/fdpass.h"
+#include "policy/gate/methods.h"
 
 #include <sys/socket.h>
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # Whatever is wrong with a volume or a store, a thing is kept, or the call is refused with the cause.
 # shellcheck disable=SC2154 # bats' run sets output.
-load ../helpers
+load ../lib/helpers
 load mounts
 
 setup() {

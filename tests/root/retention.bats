@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
-load ../helpers
-load ../retention
+load ../lib/helpers
+load ../lib/retention
 
 setup() {
 	enter_scratch

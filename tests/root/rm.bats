@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: MIT
-load ../helpers
+load ../lib/helpers
 
 @test "rm does as GNU's does among another user's files and sticky folders" {
 	time_limit $((60 + ${TEST_SEEDS:-0}))
-	python3 -IS "$TESTS/differ.py" rm "${TEST_SEEDS:-100}" 100000
+	python3 -IS "$TESTS/lib/differ.py" rm "${TEST_SEEDS:-100}" 100000
 }
 
 @test "rmdir does as GNU's does among another user's files and sticky folders" {
 	time_limit $((60 + ${TEST_SEEDS:-0}))
-	python3 -IS "$TESTS/differ.py" rmdir "${TEST_SEEDS:-40}" 100000
+	python3 -IS "$TESTS/lib/differ.py" rmdir "${TEST_SEEDS:-40}" 100000
 }
 
 @test "rm -r treats a mount point in the tree as GNU's does" {

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 # A root supervisor, and callers that have given up their rights.
 # shellcheck disable=SC2016 # The guarded shell expands what is in single quotes.
-load ../helpers
-load ../supervised
+load ../lib/helpers
+load ../lib/supervised
 
 setup() {
 	enter_scratch

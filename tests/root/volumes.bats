@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # The same destruction and undo on each kind of file system.
-load ../helpers
+load ../lib/helpers
 load mounts
 
 setup() {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The [ssh], [root] and [artifacts] sections, and the verdicts on commands.
-#include "policy/commands.h"
-#include "policy/hosts.h"
+#include "policy/rules/commands.h"
+#include "policy/rules/hosts.h"
 #include "tests/unit/config_scratch.h"
 
 #define PIN "SHA256:0123456789abcdefghijklmnopqrstuvwxyzABCDE+/"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "policy/config.h"
+#include "policy/config/config.h"
 
 #include "common/macros.h"
 #include "common/text.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "policy/credentials.h"
+#include "policy/credentials/credentials.h"
 
 #include "tests/unit/config_scratch.h"
 

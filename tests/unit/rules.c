@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "policy/rules.h"
+#include "policy/rules/rules.h"
 
-#include "policy/urls.h"
+#include "policy/rules/urls.h"
 #include "tests/unit/config_scratch.h"
 
 #define INI "belay.ini"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The splitter against real shells: whatever it accepts, they must read as the same words.
-#include "policy/shell.h"
+#include "policy/rules/shell.h"
 #include "tests/unit/config_scratch.h"
 
 #include <fcntl.h>

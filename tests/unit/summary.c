@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "backends/trash/summary.h"
+#include "backends/trash/journal/summary.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

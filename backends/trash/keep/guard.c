@@ -2,7 +2,7 @@
 #include "backends/trash/keep/guard.h"
 
 #include "backends/trash/keep/process.h"
-#include "common/aside.h"
+#include "common/in-child.h"
 #include "common/sys.h"
 
 #include <pthread.h>

@@ -2,7 +2,7 @@
 #include "backends/trash/keep/inquiry.h"
 
 #include "backends/trash/keep/settings.h"
-#include "common/aside.h"
+#include "common/in-child.h"
 #include "common/path.h"
 #include "common/sys.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // What an operation or a removed folder holds. A tree that went with one rename is read from the
 // store, and one that went file by file from the journal; the reply is the same.
-#include "cli/describe.h"
+#include "cli/output/describe.h"
 #include "cli/web/item.h"
 #include "cli/web/routes.h"
 #include "common/path.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The bytes of a kept file: its beginning as text, and its difference from today's.
-#include "cli/describe.h"
-#include "cli/diff.h"
+#include "cli/output/describe.h"
+#include "cli/output/diff.h"
 #include "cli/web/item.h"
 #include "cli/web/routes.h"
 #include "common/copy.h"

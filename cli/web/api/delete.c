@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The only calls that destroy.
-#include "backends/trash/catalog.h"
-#include "backends/trash/evict.h"
+#include "backends/trash/gc/evict.h"
+#include "backends/trash/journal/catalog.h"
 #include "cli/web/item.h"
 #include "cli/web/routes.h"
 

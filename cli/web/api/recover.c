@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 // Undo, its plan, and restore.
-#include "backends/trash/restore.h"
-#include "backends/trash/undo.h"
-#include "cli/describe.h"
+#include "backends/trash/undo/restore.h"
+#include "backends/trash/undo/undo.h"
+#include "cli/output/describe.h"
 #include "cli/remote-undo.h"
 #include "cli/web/item.h"
 #include "cli/web/routes.h"

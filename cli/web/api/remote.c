@@ -2,8 +2,8 @@
 // The gate's requests that wait for the user, and its jobs.
 #include "cli/web/routes.h"
 #include "common/shown.h"
-#include "policy/approvals.h"
-#include "policy/jobs.h"
+#include "policy/client/approvals.h"
+#include "policy/client/jobs.h"
 
 static const char *data_of(const struct request *request)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 // Search by path, newest first. A reply comes soon, with what has been found and where to go on,
 // so that the page can show results early and drop a search that the user has changed.
-#include "backends/trash/catalog.h"
-#include "cli/describe.h"
+#include "backends/trash/journal/catalog.h"
+#include "cli/output/describe.h"
 #include "cli/web/item.h"
 #include "cli/web/routes.h"
 #include "common/path.h"

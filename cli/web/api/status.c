@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The trash as a whole: whether it has changed, which is cheap to ask, and its size, which is not.
-#include "backends/trash/catalog.h"
-#include "cli/upkeep.h"
+#include "backends/trash/journal/catalog.h"
+#include "cli/gc.h"
 #include "cli/web/routes.h"
 
 cJSON *api_status(struct request *request)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // A page of operations. Pages are bounded by ids, so they hold still while new operations arrive,
 // and only the journals of the page itself are read.
-#include "backends/trash/catalog.h"
+#include "backends/trash/journal/catalog.h"
 #include "cli/web/routes.h"
 #include "common/array.h"
 

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: MIT
+// A journal is renamed before its blobs go, so that no listing shows half an operation and its
+// process, if it still lives, begins another.
+#include "backends/trash/gc/evict.h"
+
+#include "backends/trash/desktop/item.h"
+#include "backends/trash/gc/log.h"
+#include "backends/trash/journal/blob.h"
+#include "backends/trash/journal/catalog.h"
+#include "backends/trash/journal/index.h"
+#include "backends/trash/keep/journal.h"
+#include "backends/trash/keep/store.h"
+#include "common/path.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+// From an entry to its blob, on a busy machine.
+#define KEEPING_TIME (2 * NS_PER_SECOND)
+
+// Entries of one store come in long runs, so the last one is held open.
+struct stores {
+	const char *root;
+	const char *path;
+	int fd;
+};
+
+// Returns -1 with ENOENT for a store that is gone for good.
+static int store_of(struct stores *stores, const struct entry *entry)
+{
+	if (stores->fd >= 0 && strcmp(stores->path, entry->store) == 0)
+		return stores->fd;
+	sys_close(stores->fd);
+	stores->path = entry->store;
+	stores->fd = blob_open_store(stores->root, entry);
+	if (stores->fd >= 0 && store_check_format(stores->fd) < 0) {
+		sys_close(stores->fd);
+		stores->fd = -1;
+	}
+	return stores->fd;
+}
+
+// A store on a volume may serve several trashes of one user, so only named blobs go.
+static int destroy_blobs(struct stores *stores, const struct kept *kept)
+{
+	const struct entry *entry = &kept->entry;
+	uint64_t op = kept->operation->id;
+	int store = store_of(stores, entry);
+	char path[BLOB_PATH_SIZE];
+
+	if (store < 0)
+		return errno == ENOENT || !kept_may_have_blob(kept) ? 0 : -1;
+	if (entry->flags & (ENTRY_COPY | ENTRY_TREE)) {
+		blob_destroy(store, store_blob_path(path, op, entry->id, BLOB_PART));
+		blob_destroy(store, store_blob_path(path, op, entry->id, BLOB_TWIN));
+	}
+	return blob_destroy(store, store_blob_path(path, op, entry->id, ""));
+}
+
+static int destroy_all(const struct eviction *eviction)
+{
+	const struct operation *operation = eviction->operation;
+	const char *root = eviction->root;
+	struct stores stores = { root, "", -1 };
+	char path[BLOB_PATH_SIZE];
+	int cause = 0;
+
+	for (size_t i = 0; i < operation->count; i++)
+		if (operation->entries[i].head == i + 1 &&
+		    desktop_destroy(root, &operation->entries[i]) < 0)
+			cause = errno;
+	for (size_t i = 0; i < operation->count; i++) {
+		const struct kept *kept = &operation->entries[i];
+
+		if (destroy_blobs(&stores, kept) < 0 &&
+		    !(errno == BLOB_UNMOUNTED && eviction->forget_absent))
+			cause = errno;
+		if (i + 1 == operation->count ||
+		    strcmp(kept[1].entry.store, kept->entry.store) != 0)
+			sys_unlink(stores.fd, store_blobs_path(path, operation->id), AT_REMOVEDIR);
+	}
+	sys_close(stores.fd);
+	// In the home store nothing is another's, so the blob of a torn record goes too.
+	stores.fd = store_open(root);
+	if (blob_destroy(stores.fd, store_blobs_path(path, operation->id)) < 0)
+		cause = errno;
+	sys_close(stores.fd);
+	errno = cause;
+	return cause ? -1 : 0;
+}
+
+static int check_reachable(const char *root, const struct operation *operation)
+{
+	struct stores stores = { root, "", -1 };
+	int result = 0;
+
+	for (size_t i = 0; i < operation->count && result == 0; i++)
+		if (kept_may_have_blob(&operation->entries[i]) &&
+		    store_of(&stores, &operation->entries[i].entry) < 0 && errno != ENOENT)
+			result = -1;
+	sys_close(stores.fd);
+	return result;
+}
+
+// A blob that came after the eviction would never be found again.
+static bool is_being_kept(const char *root, const struct operation *operation)
+{
+	const struct kept *last =
+		operation->count ? &operation->entries[operation->count - 1] : NULL;
+	struct statx status;
+
+	return last && kept_is_content(last) && !kept_is_bare_folder(last) &&
+	       llabs(sys_now() - last->entry.time) < KEEPING_TIME &&
+	       blob_stat(root, last, "", &status) < 0 && !last->head;
+}
+
+static int finish(const struct eviction *eviction, struct text *journal)
+{
+	if (destroy_all(eviction) < 0 ||
+	    (sys_unlink(AT_FDCWD, journal->bytes, 0) < 0 && errno != ENOENT))
+		return -1;
+	text_cut(journal, path_folder_length(journal->bytes));
+	sys_unlink(AT_FDCWD, journal->bytes, AT_REMOVEDIR);
+	return 0;
+}
+
+static int set_aside(const struct text *journal, struct text *aside, uint64_t length)
+{
+	struct statx status;
+
+	text_add(aside, journal->bytes);
+	text_add(aside, EVICTING);
+	if (sys_rename(AT_FDCWD, journal->bytes, AT_FDCWD, aside->bytes, 0) < 0) {
+		// Making room must not need any.
+		text_cut(aside, journal->length);
+		if (errno != ENOSPC && errno != EDQUOT)
+			return -1;
+	}
+	if (sys_stat(AT_FDCWD, aside->bytes, &status) == 0 && status.stx_size == length)
+		return 0;
+	sys_rename(AT_FDCWD, aside->bytes, AT_FDCWD, journal->bytes, 0);
+	errno = EAGAIN;
+	return -1;
+}
+
+static int add_to_log(const struct eviction *eviction)
+{
+	return eviction->reason
+		       ? retention_log_add(eviction->root, eviction->operation, eviction->reason)
+		       : 0;
+}
+
+int evict_as_told(struct eviction *eviction)
+{
+	const struct operation *operation = eviction->operation;
+	char buffers[2][PATH_MAX];
+	struct text journal = TEXT_OVER(buffers[0]), aside = TEXT_OVER(buffers[1]);
+	bool logged;
+
+	if (is_being_kept(eviction->root, operation)) {
+		errno = EAGAIN;
+		return -1;
+	}
+	journal_path(&journal, eviction->root, operation->id);
+	if ((check_reachable(eviction->root, operation) < 0 &&
+	     !(errno == BLOB_UNMOUNTED && eviction->forget_absent)) ||
+	    set_aside(&journal, &aside, operation->length) < 0)
+		return -1;
+	index_forget(eviction->root, operation->id);
+	logged = add_to_log(eviction) == 0;
+	// Once the journal has another name, no undo can find it.
+	if (aside.length > journal.length) {
+		sys_close(eviction->lock);
+		eviction->lock = -1;
+	}
+	if (finish(eviction, &aside) < 0)
+		return -1;
+	// A full disk has room for it now.
+	if (!logged)
+		add_to_log(eviction);
+	return 0;
+}
+
+int evict_operation(const char *root, uint64_t id, uint64_t length)
+{
+	struct operation *operation = operation_load(root, id);
+	int result = -1;
+
+	if (operation && operation->length != length)
+		errno = EAGAIN;
+	else if (operation)
+		result = evict_as_told(&(struct eviction){
+			root, operation, operation->summary.held ? REASON_DELETED : NULL,
+			.lock = -1 });
+	operation_free(operation);
+	return result;
+}
+
+static int destroy_in_item(const char *root, const struct kept *kept)
+{
+	struct blob blob;
+	int result = 0;
+
+	if (kept->head && blob_find(&blob, root, kept, "") == 0) {
+		result = blob_destroy(blob.dirfd, blob.name);
+		blob_close(&blob);
+	}
+	desktop_release(root, kept);
+	return result;
+}
+
+int evict_entry(const char *root, const struct operation *operation, const struct kept *kept)
+{
+	struct journal_space *space = malloc(sizeof(*space));
+	struct stores stores = { root, "", -1 };
+	int result = space ? 0 : -1;
+
+	for (size_t i = 0; i < kept->number && result == 0; i++) {
+		const struct kept *held = &operation->entries[i];
+		struct record note = { RECORD_PURGED, .note.entry = held->entry.id };
+
+		if (held->top != kept->top || !kept_may_have_blob(held) ||
+		    !path_within(held->entry.path, kept->entry.path))
+			continue;
+		// The blob goes first: on a full disk the note needs its room.
+		result = destroy_blobs(&stores, held) < 0 || destroy_in_item(root, held) < 0
+				 ? -1
+				 : journal_add(root, operation->id, &note, space);
+	}
+	sys_close(stores.fd);
+	free(space);
+	return result;
+}
+
+void evict_resume(const char *root, uint64_t id)
+{
+	char buffer[PATH_MAX];
+	struct text journal = TEXT_OVER(buffer);
+	struct operation *operation;
+
+	journal_path(&journal, root, id);
+	text_add(&journal, EVICTING);
+	operation = operation_load_file(root, id, buffer);
+	if (operation)
+		finish(&(struct eviction){ root, operation, .lock = -1 }, &journal);
+	operation_free(operation);
+}
+
+static int resume(uint64_t id, void *root)
+{
+	evict_resume(root, id);
+	return 0;
+}
+
+int evict_leftovers(const char *root)
+{
+	return catalog_each_id(root, EVICTING, resume, (void *)root);
+}

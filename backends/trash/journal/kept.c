@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/journal/kept.h"
+
+#include "common/path.h"
+
+void kept_apply_note(struct kept *kept, const struct record *record, size_t head)
+{
+	const struct note *note = &record->note;
+	struct entry *entry = &kept->entry;
+
+	switch (record->kind) {
+	case RECORD_CANCEL:
+		kept->state = KEPT_CANCELLED;
+		break;
+	case RECORD_PURGED:
+		kept->state = KEPT_PURGED;
+		break;
+	case RECORD_UNDONE:
+		kept->state = KEPT_UNDONE;
+		kept->undone_by = note->by;
+		break;
+	case RECORD_UNDOING:
+		kept->undoing = note->inode;
+		break;
+	case RECORD_GATHERED:
+		kept->head = head;
+		kept->item_store = note->path;
+		break;
+	case RECORD_EXPORTED:
+		kept->head = kept->number;
+		kept->item = note->path;
+		kept->can = note->inode;
+		break;
+	default:
+		entry->files -= note->files < entry->files ? note->files : entry->files;
+		entry->size -= note->size < entry->size ? note->size : entry->size;
+		entry->disk -= note->disk < entry->disk ? note->disk : entry->disk;
+	}
+}
+
+bool kept_is_change(const struct kept *kept)
+{
+	return kept->state != KEPT_CANCELLED && kept->state != KEPT_IDLE;
+}
+
+bool kept_is_rename(const struct kept *kept)
+{
+	return kept->kind == RECORD_MOVE || kept->kind == RECORD_EXCHANGE;
+}
+
+bool kept_is_content(const struct kept *kept)
+{
+	return kept->state == KEPT_PENDING &&
+	       (kept->kind == RECORD_REMOVE || kept->kind == RECORD_OVERWRITE);
+}
+
+bool kept_is_bare_folder(const struct kept *kept)
+{
+	return S_ISDIR(kept->entry.mode) && !(kept->entry.flags & ENTRY_TREE);
+}
+
+bool kept_holds(const struct kept *kept, const char *path)
+{
+	return kept->entry.flags & ENTRY_TREE && path_within(path, kept->entry.path) &&
+	       strcmp(path, kept->entry.path) != 0;
+}
+
+bool kept_may_have_blob(const struct kept *kept)
+{
+	return kept->state == KEPT_PENDING || kept->state == KEPT_IDLE;
+}
+
+bool kept_is_undoable(const struct kept *kept)
+{
+	return kept->state == KEPT_PENDING && kept->kind != RECORD_LOST &&
+	       !(kept->entry.flags & ENTRY_ASTRAY);
+}
+
+bool kept_has_inode(const struct kept *kept, const struct statx *status)
+{
+	return status->stx_ino == kept->entry.inode && sys_device(status) == kept->entry.device;
+}
+
+bool kept_is_older_than(const struct kept *kept, const struct statx *status)
+{
+	return status->stx_mask & STATX_BTIME &&
+	       sys_nanoseconds(status->stx_btime) > kept->entry.time;
+}

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: MIT
+// An entry of a journal, with what its notes say has become of it.
+#ifndef BELAY_JOURNAL_KEPT_H
+#define BELAY_JOURNAL_KEPT_H
+
+#include "backends/trash/keep/record.h"
+#include "common/sys.h"
+
+enum kept_state {
+	KEPT_PENDING, // in the trash, or a move that still stands
+	KEPT_IDLE,    // opened for writing, and so far not changed
+	KEPT_UNDONE,
+	KEPT_PURGED,
+	KEPT_CANCELLED, // the call failed
+};
+
+// Of an item of the desktop's trash.
+enum whereabouts {
+	ITEM_AT_HAND,
+	ITEM_TAKEN,         // restored or emptied there
+	ITEM_WENT_WITH_CAN, // which an undo may bring back
+};
+
+struct kept {
+	enum record_kind kind;
+	enum kept_state state;
+	struct entry entry; // a tree's figures are less what has been taken out of it
+	const struct operation *operation;
+	size_t number; // from 1, in the order written: the N of the id OP.N
+	uint64_t undone_by;
+	uint64_t undoing; // the inode of an UNDOING note
+	// See desktop.h. All but the first are of a head.
+	size_t head; // its number, or 0
+	const char *item_store;
+	const char *item; // NULL until it is exported
+	uint64_t can;
+	enum whereabouts whereabouts;
+	// Set by operation_fold.
+	struct kept *top; // the outermost removed folder that held it, or itself
+	uint64_t files;   // of a top: with all that it held
+	uint64_t size;
+	bool precious;
+};
+
+// Takes in a note on the entry. Of a GATHERED one, `head` is the number of the entry it names.
+void kept_apply_note(struct kept *kept, const struct record *record, size_t head);
+
+// Whether its call took effect, as far as anyone has seen.
+bool kept_is_change(const struct kept *kept);
+// Whether it is a move or an exchange, whose detail is a second path.
+bool kept_is_rename(const struct kept *kept);
+// Whether the entry stands for bytes or a name that the trash can give back.
+bool kept_is_content(const struct kept *kept);
+// Whether it is a folder that was empty when it was removed.
+bool kept_is_bare_folder(const struct kept *kept);
+// Whether it is a tree, and the path lies below it.
+bool kept_holds(const struct kept *kept, const char *path);
+// Whether the trash may still spend room on it.
+bool kept_may_have_blob(const struct kept *kept);
+// Whether undo has anything to do for it.
+bool kept_is_undoable(const struct kept *kept);
+
+// Whether a file has the entry's device and inode number, which a later file may have been given.
+bool kept_has_inode(const struct kept *kept, const struct statx *status);
+// Whether the file is known to have been made after the entry was written.
+bool kept_is_older_than(const struct kept *kept, const struct statx *status);
+
+#endif

@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/journal/operation.h"
+
+#include "backends/trash/journal/blob.h"
+#include "backends/trash/journal/replay.h"
+#include "backends/trash/journal/summary-cache.h"
+#include "backends/trash/journal/summary.h"
+#include "backends/trash/keep/journal.h"
+#include "common/hash.h"
+#include "common/map.h"
+#include "common/path.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+// A journal longer than this gets a summary at its end, and is then read only at both ends.
+#define SHORT_JOURNAL 32768
+
+// Reads an open journal into a blank operation.
+typedef int read_method(const char *root, struct operation *operation, const struct reader *reader);
+
+static int read_whole(const char *root, struct operation *operation, const struct reader *reader)
+{
+	int result = replay_whole(root, operation, reader);
+
+	for (size_t i = 0; i < operation->count && result == 0; i++)
+		result = summary_add(operation, &operation->entries[i]);
+	return result;
+}
+
+static int take_header(const struct record *record, void *operation)
+{
+	return record->kind == RECORD_OPERATION && replay_header(operation, &record->header) < 0
+		       ? -1
+		       : 1;
+}
+
+struct summing {
+	struct operation *operation;
+	struct proviso proviso;
+};
+
+static int add_to_summary(const struct kept *kept, void *context)
+{
+	struct summing *summing = context;
+
+	proviso_add(&summing->proviso, kept);
+	return summary_add(summing->operation, kept);
+}
+
+static int sum_up(const char *root, struct operation *operation, const struct reader *reader)
+{
+	struct summing summing = { .operation = operation };
+	int result = replay_each(root, operation, reader, add_to_summary, &summing);
+
+	if (result == 0 && summing.proviso.count == 0)
+		summary_save(root, operation);
+	else if (result == 0)
+		proviso_save(&summing.proviso, root, operation);
+	proviso_clear(&summing.proviso);
+	return result;
+}
+
+static int read_summary(const char *root, struct operation *operation, const struct reader *reader)
+{
+	if (reader->length <= SHORT_JOURNAL)
+		return read_whole(root, operation, reader);
+	if (!summary_recall(operation, reader, reader_last_offset(reader)) &&
+	    !proviso_recall(root, operation))
+		return sum_up(root, operation, reader);
+	return reader_each(reader, 0, READ_ALL, take_header, operation) < 0 ? -1 : 0;
+}
+
+static void blank(struct operation *operation, uint64_t id, const struct reader *reader)
+{
+	// This header stands in for one that is torn.
+	*operation = (struct operation){ id, reader->length, reader->written,
+					 .header = { .run = id, .cwd = "", .command = "?" } };
+	summary_begin(operation);
+}
+
+void operation_clear(struct operation *operation)
+{
+	free(operation->header_strings);
+	free(operation->scope);
+	free(operation->strings);
+	free(operation->entries);
+}
+
+// Closes the reader.
+static struct operation *load(const char *root, uint64_t id, const struct reader *reader,
+			      read_method *method)
+{
+	struct operation *operation = malloc(sizeof(*operation));
+
+	if (operation)
+		blank(operation, id, reader);
+	if (operation && method(root, operation, reader) < 0) {
+		operation_free(operation);
+		operation = NULL;
+	}
+	reader_close(reader);
+	return operation;
+}
+
+static int open_journal(struct reader *reader, const char *root, uint64_t id)
+{
+	char buffer[PATH_MAX];
+	struct text path = TEXT_OVER(buffer);
+
+	journal_path(&path, root, id);
+	return reader_open(reader, buffer);
+}
+
+struct operation *operation_load(const char *root, uint64_t id)
+{
+	struct reader reader;
+
+	return open_journal(&reader, root, id) < 0 ? NULL : load(root, id, &reader, read_whole);
+}
+
+struct operation *operation_peek(const char *root, uint64_t id)
+{
+	struct reader reader;
+
+	return open_journal(&reader, root, id) < 0 ? NULL : load(root, id, &reader, read_summary);
+}
+
+struct operation *operation_load_file(const char *root, uint64_t id, const char *path)
+{
+	struct reader reader;
+
+	return reader_open(&reader, path) < 0 ? NULL : load(root, id, &reader, read_whole);
+}
+
+int operation_complete(const char *root, struct operation *operation)
+{
+	struct reader reader;
+	int result;
+
+	if (operation->strings)
+		return 0;
+	if (open_journal(&reader, root, operation->id) < 0)
+		return errno == ENOENT ? 0 : -1;
+	operation_clear(operation);
+	blank(operation, operation->id, &reader);
+	result = read_whole(root, operation, &reader);
+	reader_close(&reader);
+	return result;
+}
+
+void operation_free(struct operation *operation)
+{
+	if (operation)
+		operation_clear(operation);
+	free(operation);
+}
+
+// Backwards, because a folder is removed after what it held.
+int operation_fold(struct operation *operation)
+{
+	struct map folders = { 0 };
+	int result = 0;
+
+	for (size_t i = operation->count; i-- > 0 && result == 0;) {
+		struct kept *kept = &operation->entries[i];
+		const char *path = kept->entry.path;
+		uint64_t holder =
+			map_get(&folders, hash_bytes(HASH_START, path, path_folder_length(path)));
+
+		kept->top = kept;
+		kept->files = kept->size = 0;
+		if (kept->kind == RECORD_REMOVE && holder &&
+		    operation->entries[holder - 1].state == kept->state)
+			kept->top = operation->entries[holder - 1].top;
+		kept->top->files += kept->entry.files;
+		kept->top->size += kept->entry.size;
+		kept->top->precious |= !(kept->entry.flags & ENTRY_SCRATCH);
+		if (kept->kind == RECORD_REMOVE && kept->state != KEPT_CANCELLED &&
+		    S_ISDIR(kept->entry.mode))
+			result = map_set(&folders, hash_of_string(path), kept->number);
+	}
+	map_clear(&folders);
+	return result;
+}
+
+bool operation_is_repair(const struct operation *operation)
+{
+	return operation->header.depth % 2 == 1;
+}
+
+bool operation_is_real(const struct operation *operation)
+{
+	return operation->summary.entries > 0;
+}
+
+bool operation_is_notable(const struct operation *operation)
+{
+	return operation->summary.precious > 0;
+}
+
+bool operation_process_lives(const struct operation *operation)
+{
+	return kill((pid_t)operation->header.pid, 0) == 0 || errno != ESRCH;
+}
+
+struct question {
+	const char *root, *path;
+};
+
+static int entry_touches(const struct kept *kept, void *context)
+{
+	const struct question *question = context;
+	const char *path = question->path;
+	struct statx status;
+
+	if (!kept_is_change(kept))
+		return false;
+	if (path_within(kept->entry.path, path))
+		return true;
+	if (kept_is_rename(kept))
+		return path_within(kept->entry.detail, path) ||
+		       path_within(path, kept->entry.path) || path_within(path, kept->entry.detail);
+	// Once a tree has left the trash, there is no telling what it held.
+	return kept_holds(kept, path) &&
+	       (!kept_is_content(kept) ||
+		blob_stat(question->root, kept, path + strlen(kept->entry.path), &status) == 0);
+}
+
+bool operation_may_touch(const struct operation *operation, const char *path)
+{
+	const char *scope = operation->summary.path;
+
+	return strcmp(scope, "/") == 0 || path_within(path, scope) || path_within(scope, path);
+}
+
+static bool journal_touches(uint64_t id, struct question *question)
+{
+	struct operation operation;
+	struct reader reader;
+	int result;
+
+	if (open_journal(&reader, question->root, id) < 0)
+		return false;
+	blank(&operation, id, &reader);
+	result = replay_each(question->root, &operation, &reader, entry_touches, question);
+	operation_clear(&operation);
+	reader_close(&reader);
+	return result > 0;
+}
+
+bool operation_touches(const char *root, const struct operation *operation, const char *path)
+{
+	struct question question = { root, path };
+
+	if (!operation_may_touch(operation, path))
+		return false;
+	if (!operation->entries)
+		return journal_touches(operation->id, &question);
+	for (size_t i = 0; i < operation->count; i++)
+		if (entry_touches(&operation->entries[i], &question))
+			return true;
+	return false;
+}

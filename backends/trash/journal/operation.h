@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: MIT
+// An operation as its journal tells it: what one process destroyed, and what has become of it.
+#ifndef BELAY_JOURNAL_OPERATION_H
+#define BELAY_JOURNAL_OPERATION_H
+
+#include "backends/trash/journal/kept.h"
+
+struct operation {
+	uint64_t id;
+	uint64_t length; // of its journal
+	int64_t written; // the time of that file
+	struct header header;
+	struct summary summary;
+	struct kept *entries; // may be NULL after operation_peek of a long one
+	size_t count;
+	bool has_idle; // some entry is KEPT_IDLE
+	bool untidy;   // desktop_tidy may have work to do
+	// What the header, the summary and the entries point into.
+	char *header_strings, *scope, *strings;
+};
+
+// Both fail with ENOENT, or STORE_TOO_NEW.
+struct operation *operation_load(const char *root, uint64_t id);
+// Only the header and the summary. A long journal is read through once after each change, and
+// otherwise only at its ends.
+struct operation *operation_peek(const char *root, uint64_t id);
+// Gives a peeked operation its entries. One that has left the trash since has none.
+int operation_complete(const char *root, struct operation *operation);
+// From a journal under another name.
+struct operation *operation_load_file(const char *root, uint64_t id, const char *path);
+void operation_free(struct operation *operation);
+// Frees only what it points to.
+void operation_clear(struct operation *operation);
+
+// Groups what was removed file by file under the folder that went with it.
+int operation_fold(struct operation *operation);
+
+// Whether it is an undo that brought things back, rather than one that took them away again.
+bool operation_is_repair(const struct operation *operation);
+// Whether it changed anything at all, and whether that was more than scratch.
+bool operation_is_real(const struct operation *operation);
+bool operation_is_notable(const struct operation *operation);
+// Whether some process has its number, which in a sandbox was another namespace's.
+bool operation_process_lives(const struct operation *operation);
+// By its summary alone.
+bool operation_may_touch(const struct operation *operation, const char *path);
+// Whether any entry is at or below the path, or is a removed tree that held it.
+bool operation_touches(const char *root, const struct operation *operation, const char *path);
+
+#endif

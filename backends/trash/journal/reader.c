@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/journal/reader.h"
+
+#include "backends/trash/keep/store.h"
+#include "common/sys.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define STEP 16384
+// Later than any clock can be set, and with room to add a delay.
+#define LATEST_TIME (INT64_MAX - 86400 * NS_PER_SECOND)
+
+// The bytes that have been read, of which those before `at` have been visited.
+struct window {
+	char *bytes;
+	size_t size, length, at;
+	uint64_t offset; // of the next byte to read
+	bool ended;
+};
+
+int reader_open(struct reader *reader, const char *path)
+{
+	int fd = sys_open(AT_FDCWD, path, O_RDONLY, 0);
+	struct statx status;
+
+	if (fd < 0 || sys_stat(fd, "", &status) < 0) {
+		sys_close(fd);
+		return -1;
+	}
+	*reader = (struct reader){ fd, status.stx_size, sys_nanoseconds(status.stx_mtime) };
+	return 0;
+}
+
+void reader_close(const struct reader *reader)
+{
+	sys_close(reader->fd);
+}
+
+// Drops what has been visited and reads on. The window grows if a line has filled half of it.
+static int advance(struct window *window, const struct reader *reader)
+{
+	size_t rest = window->length - window->at, room;
+	uint64_t left = reader->length - window->offset;
+	ssize_t got;
+
+	if (2 * rest >= window->size) {
+		char *larger = realloc(window->bytes, 2 * rest + STEP + 1);
+
+		if (!larger)
+			return -1;
+		window->bytes = larger;
+		window->size = 2 * rest + STEP;
+	}
+	memmove(window->bytes, window->bytes + window->at, rest);
+	room = window->size - rest;
+	got = pread(reader->fd, window->bytes + rest, left < room ? left : room,
+		    (off_t)window->offset);
+	if (got < 0)
+		return -1;
+	window->at = 0;
+	window->length = rest + (size_t)got;
+	window->bytes[window->length] = '\0';
+	window->offset += (uint64_t)got;
+	window->ended = got == 0 || window->offset == reader->length;
+	return 0;
+}
+
+// Cuts off the next line. NULL if the window holds no whole one.
+static char *take_line(struct window *window, size_t *length)
+{
+	char *line = window->bytes + window->at;
+	size_t rest = window->length - window->at;
+	const char *newline = memchr(line, '\n', rest);
+
+	if (!newline && (!window->ended || rest == 0))
+		return NULL;
+	*length = newline ? (size_t)(newline - line) : rest;
+	line[*length] = '\0';
+	window->at += *length + (newline != NULL);
+	return line;
+}
+
+// A later format may frame its records otherwise, so only the first two words are relied on.
+static bool is_too_new(const char *bytes)
+{
+	const char *word = record_kind_name(RECORD_OPERATION);
+
+	bytes += strspn(bytes, "\n");
+	return text_starts_with(bytes, word) &&
+	       strtoull(bytes + strlen(word), NULL, 10) > FORMAT_VERSION;
+}
+
+static bool is_entry(const char *line)
+{
+	for (enum record_kind kind = RECORD_REMOVE; record_is_entry(kind); kind++)
+		if (text_starts_with(line, record_kind_name(kind)))
+			return true;
+	return false;
+}
+
+static void bound_time(int64_t *time)
+{
+	*time = *time < 0 ? 0 : *time > LATEST_TIME ? LATEST_TIME : *time;
+}
+
+// An entry from before 1970 would never be chosen for an undo, and its age would overflow.
+static bool decode(struct record *record, char *line, size_t length)
+{
+	if (!record_decode(record, line, length))
+		return false;
+	if (record_is_entry(record->kind))
+		bound_time(&record->entry.time);
+	else if (record->kind == RECORD_SUMMARY)
+		bound_time(&record->summary.last_time);
+	return true;
+}
+
+int reader_each(const struct reader *reader, uint64_t offset, enum reading reading,
+		reader_visit *visit, void *context)
+{
+	struct window window = { .offset = offset };
+	int result = advance(&window, reader);
+
+	if (result == 0 && offset == 0 && is_too_new(window.bytes)) {
+		errno = STORE_TOO_NEW;
+		result = -1;
+	}
+	while (result == 0) {
+		struct record record;
+		size_t length;
+		char *line = take_line(&window, &length);
+
+		if (!line && window.ended)
+			break;
+		if (!line)
+			result = advance(&window, reader);
+		else if (length > 0 && (reading == READ_ALL || !is_entry(line)) &&
+			 decode(&record, line, length))
+			result = visit(&record, context);
+	}
+	free(window.bytes);
+	return result;
+}
+
+// A record both begins and ends with a newline.
+uint64_t reader_last_offset(const struct reader *reader)
+{
+	char bytes[1024];
+
+	for (uint64_t end = reader->length - (reader->length > 0); end > 0;) {
+		size_t size = end < sizeof(bytes) ? end : sizeof(bytes);
+		const char *newline;
+
+		end -= size;
+		if (pread(reader->fd, bytes, size, (off_t)end) != (ssize_t)size)
+			break;
+		newline = memrchr(bytes, '\n', size);
+		if (newline)
+			return end + (uint64_t)(newline - bytes);
+	}
+	return 0;
+}

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: MIT
+// Reads the records of a journal, in memory that does not grow with it. What is torn or damaged is
+// passed over, and what is appended after the opening is not seen.
+#ifndef BELAY_JOURNAL_READER_H
+#define BELAY_JOURNAL_READER_H
+
+#include "backends/trash/keep/record.h"
+
+struct reader {
+	int fd;
+	uint64_t length;
+	int64_t written; // the file's time
+};
+
+enum reading {
+	READ_ALL,
+	READ_NO_ENTRIES, // which is much faster
+};
+
+// The record's strings last until it returns: 0 for the next, or any other value to stop.
+typedef int reader_visit(const struct record *record, void *context);
+
+int reader_open(struct reader *reader, const char *path);
+void reader_close(const struct reader *reader);
+
+// Starts at `offset`. Returns 0, what stopped it, or -1: STORE_TOO_NEW if a later belay wrote it.
+int reader_each(const struct reader *reader, uint64_t offset, enum reading reading,
+		reader_visit *visit, void *context);
+// The offset at which the last record was written; 0 if there is no telling.
+uint64_t reader_last_offset(const struct reader *reader);
+
+#endif

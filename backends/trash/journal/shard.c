@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/journal/shard.h"
+
+#include "common/array.h"
+#include "common/hash.h"
+#include "common/sys.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <time.h>
+
+struct listing {
+	struct ids *ids;
+	const char *suffix;
+};
+
+static int add_id(const char *name, uint64_t inode, void *context)
+{
+	const struct listing *listing = context;
+	char buffer[ID_SIZE];
+	struct text digits = TEXT_OVER(buffer);
+	uint64_t id, *slot;
+
+	(void)inode;
+	text_add_bytes(&digits, name, strcspn(name, "."));
+	if (strcmp(name + digits.length, listing->suffix) != 0 ||
+	    !text_to_number(buffer, ID_BASE, &id))
+		return 0;
+	slot = ARRAY_PUSH(listing->ids->items, listing->ids->count);
+	if (slot)
+		*slot = id;
+	return slot ? 0 : -1;
+}
+
+static int newest_first(const void *a, const void *b)
+{
+	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+
+	return (left < right) - (left > right);
+}
+
+int shard_list(struct ids *ids, int home, const char *folder, const char *suffix)
+{
+	int fd = sys_open(home, folder, O_RDONLY | O_DIRECTORY, 0), result = -1;
+	char buffer[32768];
+
+	ids->count = 0;
+	if (fd >= 0)
+		result = sys_list(fd, buffer, sizeof(buffer), add_id,
+				  &(struct listing){ ids, suffix });
+	sys_close(fd);
+	if (result < 0 && errno != ENOENT)
+		return -1;
+	if (ids->count > 0)
+		qsort(ids->items, ids->count, sizeof(*ids->items), newest_first);
+	return 0;
+}
+
+const char *shard_path(char buffer[SHARD_PATH_SIZE], const char *folder, uint64_t shard)
+{
+	char id[ID_SIZE];
+
+	snprintf(buffer, SHARD_PATH_SIZE, "%s/%s", folder, id_format(id, shard));
+	return buffer;
+}
+
+uint64_t shard_stamp(int home, uint64_t shard)
+{
+	char path[SHARD_PATH_SIZE];
+	int64_t now = sys_clock(CLOCK_REALTIME);
+	struct statx status;
+
+	if (sys_stat(home, shard_path(path, "journal", shard), &status) < 0 ||
+	    !sys_time_is_over(status.stx_ctime, now))
+		return 0;
+	return hash_number(hash_number(HASH_START, status.stx_ino),
+			   (uint64_t)sys_nanoseconds(status.stx_ctime));
+}

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: MIT
+// The folders of a home store whose names are ids: the journal, each of its shards, and the blobs.
+#ifndef BELAY_JOURNAL_SHARD_H
+#define BELAY_JOURNAL_SHARD_H
+
+#include "backends/trash/keep/record.h"
+
+#define SHARD_PATH_SIZE 48
+
+// Starts zeroed, and may be filled again. Free the items.
+struct ids {
+	uint64_t *items; // newest first
+	size_t count;
+};
+
+// Lists the ids in a folder that are followed by `suffix`. One that is not there is empty.
+int shard_list(struct ids *ids, int home, const char *folder, const char *suffix);
+// "FOLDER/SHARD"
+const char *shard_path(char buffer[SHARD_PATH_SIZE], const char *folder, uint64_t shard);
+// A number that changes when a journal comes to the shard or leaves it. 0 if the shard is not
+// there, or has changed so recently that the next change might leave no trace.
+uint64_t shard_stamp(int home, uint64_t shard);
+
+#endif

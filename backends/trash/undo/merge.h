@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: MIT
+// Lays a file or a tree from the trash over a path. A tree is merged into a folder that is there,
+// whose other files stay.
+#ifndef BELAY_UNDO_MERGE_H
+#define BELAY_UNDO_MERGE_H
+
+#include "backends/trash/undo/repair.h"
+
+enum putback_mode {
+	PUTBACK_TAKE, // it leaves the trash
+	PUTBACK_COPY,
+};
+
+struct merge {
+	struct repair *repair;
+	const char *path;
+	enum putback_mode mode;
+	int64_t time;         // at which the blob was kept
+	uint64_t known_files; // in the whole tree, or 0
+	bool shared_copy;     // the blob may have a link from another entry
+	struct note taken;    // the outcome: what has left the trash
+};
+
+int merge_run(struct merge *merge, int dirfd, const char *name);
+// Whether the repair's place has all that the blob could give it.
+bool merge_is_needless(struct repair *repair, const struct blob *blob);
+
+#endif

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/undo/putback.h"
+
+#include "backends/trash/undo/rewrite.h"
+#include "common/path.h"
+
+static int put_twin(struct repair *repair, const struct blob *blob, int64_t time, const char *path)
+{
+	struct merge merge = { repair, path, PUTBACK_TAKE, .time = time };
+	char name[sizeof(blob->name) + sizeof(BLOB_TWIN)];
+
+	snprintf(name, sizeof(name), "%s" BLOB_TWIN, blob->name);
+	return merge_run(&merge, blob->dirfd, name) < 0 && errno != ENOENT ? -1 : 0;
+}
+
+static int put_blob(struct repair *repair, const struct kept *kept, struct blob *blob,
+		    const char *path, enum putback_mode mode)
+{
+	const struct entry *entry = &kept->entry;
+	struct merge merge = { repair,
+			       path,
+			       mode,
+			       entry->time,
+			       .known_files = entry->files,
+			       .shared_copy = entry->flags & ENTRY_COPY };
+	int result = 0;
+
+	// A chmod -R may have passed over the store.
+	if (blob->status.stx_mode != entry->mode &&
+	    !(entry->flags & ENTRY_COPY && blob->status.stx_uid != entry->uid) &&
+	    (S_ISDIR(entry->mode) || (S_ISREG(entry->mode) && blob->status.stx_nlink == 1)) &&
+	    sys_chmod(blob->dirfd, blob->name, (mode_t)entry->mode) == 0)
+		blob->status.stx_mode = (uint16_t)entry->mode;
+	if (mode == PUTBACK_TAKE && entry->flags & ENTRY_TREE)
+		repair_drop_unfinished(repair, kept);
+	if (mode == PUTBACK_TAKE && kept->kind == RECORD_OVERWRITE &&
+	    (repair_enter(repair, path) < 0 ||
+	     repair_clear_logs(repair, blob->dirfd, blob->name, entry->time, LOGS_WRITTEN) < 0))
+		return -1;
+	if (mode == PUTBACK_TAKE && entry->flags & ENTRY_TWIN)
+		result = put_twin(repair, blob, entry->time, path);
+	if (result == 0 && mode == PUTBACK_TAKE &&
+	    (kept->kind == RECORD_OVERWRITE || entry->flags & ENTRY_TWIN))
+		result = rewrite_file(repair, kept, blob);
+	if (result == 0)
+		result = merge_run(&merge, blob->dirfd, blob->name);
+	return result < 0 ? -1 : 0;
+}
+
+static int put_bare_folder(struct repair *repair, const struct entry *entry, const char *path)
+{
+	struct place *place = &repair->keep->from;
+
+	if (repair_enter(repair, path) < 0 || repair_make_folder(repair, 0) < 0)
+		return -1;
+	if (!place_has_contents(place)) {
+		int fd =
+			sys_open(place->dirfd, place->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
+
+		copy_disinherit(fd);
+		sys_close(fd);
+		sys_set_mtime(place->dirfd, place->name, entry->mtime);
+	}
+	return repair_alter(repair, (uid_t)entry->uid, (gid_t)entry->gid, (mode_t)entry->mode);
+}
+
+static bool looks_as_it_did(const struct statx *status, const struct kept *kept)
+{
+	const struct entry *entry = &kept->entry;
+
+	if ((status->stx_mode ^ entry->mode) & S_IFMT)
+		return false;
+	if (S_ISDIR(entry->mode) || (kept->kind == RECORD_REMOVE && kept_has_inode(kept, status) &&
+				     !kept_is_older_than(kept, status)))
+		return true;
+	return status->stx_size == entry->size &&
+	       sys_nanoseconds(status->stx_mtime) == entry->mtime;
+}
+
+// Nothing is amiss if the keeping was cut short, and with it the call, or if an earlier attempt to
+// put it back was, just before its note. Otherwise the blob has been lost, which must be said.
+static int do_without_blob(struct repair *repair, const struct kept *kept, const char *path)
+{
+	const struct entry *entry = &kept->entry;
+	bool cut_short = repair_drop_unfinished(repair, kept);
+	struct statx status;
+
+	if (path_stat(path, &status) < 0)
+		return cut_short ? 0 : -1;
+	if (!cut_short && !looks_as_it_did(&status, kept)) {
+		errno = ENOENT;
+		return -1;
+	}
+	// The kill may have come while it was made readable for copying.
+	if (entry->mode & S_IRUSR || status.stx_mode != (entry->mode | S_IRUSR))
+		return 0;
+	return repair_enter(repair, path) < 0
+		       ? -1
+		       : repair_alter(repair, status.stx_uid, status.stx_gid, (mode_t)entry->mode);
+}
+
+int putback_entry(struct repair *repair, const struct kept *kept, const char *path,
+		  enum putback_mode mode)
+{
+	const struct entry *entry = &kept->entry;
+	struct blob blob;
+	int result;
+
+	if (kept_is_bare_folder(kept) && !(entry->flags & ENTRY_COPY))
+		return put_bare_folder(repair, entry, path);
+	if (blob_find(&blob, repair->author.settings->root, kept, "") < 0)
+		return errno == ENOENT && mode == PUTBACK_TAKE ? do_without_blob(repair, kept, path)
+							       : -1;
+	result = put_blob(repair, kept, &blob, path, mode);
+	blob_close(&blob);
+	return result;
+}
+
+int putback_staged(struct repair *repair, const char *staged, const char *path)
+{
+	struct statx status;
+	int folder;
+
+	if (repair_enter(repair, path) < 0)
+		return -1;
+	folder = repair->keep->from.dirfd;
+	if (sys_stat(folder, staged, &status) < 0 ||
+	    repair_announce(repair, &status, ENTRY_TREE, repair->totals.restored) < 0)
+		return -1;
+	if (repair_move_here(repair, folder, staged) == 0)
+		return 0;
+	keep_cancel(repair->keep);
+	return -1;
+}

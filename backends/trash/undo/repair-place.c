@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: MIT
+// How a repair reaches a place, and the recorded changes that it makes there.
+#include "backends/trash/undo/repair.h"
+
+#include "backends/trash/journal/prefix.h"
+#include "backends/trash/keep/protect.h"
+
+int repair_move_here(struct repair *repair, int dirfd, const char *name)
+{
+	const struct place *place = &repair->keep->from;
+	// A folder that changes parents has its ".." rewritten.
+	size_t loan = loan_take(&repair->loans, dirfd, name);
+	struct statx status;
+	int result;
+
+	loan_follow(&repair->loans, loan, place->dirfd, place->name);
+	result = sys_rename(dirfd, name, place->dirfd, place->name, RENAME_NOREPLACE);
+	// NFS has no RENAME_NOREPLACE.
+	if (result < 0 && errno == EINVAL && sys_stat(place->dirfd, place->name, &status) < 0)
+		result = sys_rename(dirfd, name, place->dirfd, place->name, 0);
+	loan_repay(&repair->loans, loan, result == 0 ? place->dirfd : dirfd,
+		   result == 0 ? place->name : name);
+	return result;
+}
+
+static void close_place(struct repair *repair)
+{
+	loan_repay(&repair->loans, repair->folder_loan, repair->keep->from.dirfd, "");
+	repair->folder_loan = 0;
+	place_close(&repair->keep->from);
+}
+
+void repair_leave(struct repair *repair)
+{
+	close_place(repair);
+	loans_settle(&repair->loans);
+}
+
+// Makes a name in an open folder the place to work on. Closes the folder.
+static int enter_at(struct repair *repair, int folder, const char *name)
+{
+	size_t loan;
+	int result;
+
+	close_place(repair);
+	loan = loan_take(&repair->loans, folder, "");
+	result = place_find(&repair->keep->from, folder, name);
+	if (result == 0)
+		repair->folder_loan = loan;
+	else
+		loan_repay(&repair->loans, loan, folder, "");
+	sys_close(folder);
+	return result;
+}
+
+void repair_learn_modes(struct repair *repair, const struct operation *operation)
+{
+	map_clear(&repair->folders);
+	repair->modes_from = operation;
+	for (size_t i = 0; operation && i < operation->count; i++) {
+		const struct kept *kept = &operation->entries[i];
+
+		if (kept->kind == RECORD_REMOVE && S_ISDIR(kept->entry.mode))
+			map_set(&repair->folders, hash_of_string(kept->entry.path), kept->number);
+	}
+}
+
+// By the entry that removed the folder, or else the nearest tree that held it. 0 if none did.
+static mode_t mode_for_missing(const struct repair *repair, const char *path)
+{
+	mode_t mode = 0;
+
+	for (struct prefix prefix = PREFIXES_OF(path); prefix_next(&prefix);) {
+		uint64_t number = map_get(&repair->folders, prefix.hash);
+		const struct kept *kept = number ? &repair->modes_from->entries[number - 1] : NULL;
+		struct statx status;
+
+		if (kept && !*prefix.rest)
+			mode = (mode_t)kept->entry.mode;
+		else if (kept &&
+			 blob_stat(repair->author.settings->root, kept, prefix.rest, &status) ==
+				 0 &&
+			 S_ISDIR(status.stx_mode))
+			mode = status.stx_mode;
+	}
+	return mode;
+}
+
+// A recorded path had no links in it, so one that is there now stands in the way.
+static int enter_step_by_step(struct repair *repair, const char *path)
+{
+	struct place *place = &repair->keep->from;
+	int folder = sys_open(AT_FDCWD, "/", O_PATH, 0);
+
+	while (folder >= 0) {
+		char buffer[NAME_MAX + 2];
+		struct text name = TEXT_OVER(buffer);
+
+		text_add_bytes(&name, path + 1, strcspn(path + 1, "/"));
+		path += name.length + 1;
+		if (enter_at(repair, folder, buffer) < 0)
+			return -1;
+		if (!*path)
+			return 0;
+		if (!S_ISDIR(place->status.stx_mode) &&
+		    repair_make_folder(repair, mode_for_missing(repair, place->path.bytes)) < 0)
+			return -1;
+		folder = sys_open(place->dirfd, place->name, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
+	}
+	return -1;
+}
+
+int repair_enter(struct repair *repair, const char *path)
+{
+	struct place *place = &repair->keep->from;
+
+	close_place(repair);
+	if (*path != '/' || protect_covers(repair->author.settings, path)) {
+		errno = REPAIR_PROTECTED;
+		return -1;
+	}
+	if (place_find(place, AT_FDCWD, path) < 0 || strcmp(place->path.bytes, path) != 0)
+		return enter_step_by_step(repair, path);
+	if ((place->folder.stx_mode & S_IRWXU) != S_IRWXU)
+		repair->folder_loan = loan_take(&repair->loans, place->dirfd, "");
+	return 0;
+}
+
+static int record_change(struct repair *repair, const struct record *record)
+{
+	keep_begin(repair->keep);
+	return repair->staging ? 0 : keep_record(repair->keep, record);
+}
+
+int repair_announce(struct repair *repair, const struct statx *status, uint64_t flags,
+		    uint64_t files)
+{
+	struct place *place = &repair->keep->from;
+	struct statx actual = place->status;
+	struct record record;
+
+	place->status = *status;
+	record = keep_describe(repair->keep, RECORD_CREATE, place);
+	place->status = actual;
+	record.entry.flags |= flags;
+	record.entry.files = files;
+	record.entry.device = sys_device(&place->folder);
+	return record_change(repair, &record);
+}
+
+// It never bears its name without its mode.
+static int make_folder(struct repair *repair, mode_t mode)
+{
+	const struct place *place = &repair->keep->from;
+	const char *staged = REPAIR_STAGING "-folder";
+
+	if (!mode)
+		return (int)SYS(mkdirat, place->dirfd, (long)place->name, ACCESSPERMS);
+	copy_remove(place->dirfd, staged, S_IFDIR);
+	if (sys_mkdir(place->dirfd, staged, mode & ALLPERMS) < 0)
+		return -1;
+	if (repair_move_here(repair, place->dirfd, staged) == 0)
+		return 0;
+	copy_remove(place->dirfd, staged, S_IFDIR);
+	return -1;
+}
+
+int repair_make_folder(struct repair *repair, mode_t mode)
+{
+	struct place *place = &repair->keep->from;
+
+	if (S_ISDIR(place->status.stx_mode))
+		return 0;
+	if (repair_clear(repair) < 0 ||
+	    repair_announce(repair, &(struct statx){ .stx_mode = S_IFDIR }, 0, 0) < 0)
+		return -1;
+	if (make_folder(repair, mode) < 0) {
+		keep_cancel(repair->keep);
+		return -1;
+	}
+	repair->totals.folders++;
+	return place_refresh(place);
+}
+
+int repair_alter(struct repair *repair, uid_t uid, gid_t gid, mode_t mode)
+{
+	struct place *place = &repair->keep->from;
+	const struct statx *status = &place->status;
+	struct record record = keep_describe(repair->keep, RECORD_ALTER, place);
+
+	if (status->stx_uid == uid && status->stx_gid == gid && status->stx_mode == mode)
+		return 0;
+	if (record_change(repair, &record) < 0)
+		return -1;
+	// Only root may give it away, and only its owner may change it at all.
+	if (SYS(fchownat, place->dirfd, (long)place->name, uid, gid, AT_SYMLINK_NOFOLLOW) < 0)
+		SYS(fchownat, place->dirfd, (long)place->name, -1, gid, AT_SYMLINK_NOFOLLOW);
+	if (sys_chmod(place->dirfd, place->name, mode) < 0 && errno != EPERM && errno != ENOTSUP) {
+		keep_cancel(repair->keep);
+		return -1;
+	}
+	return place_refresh(place);
+}

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+// A repair as an operation: its beginning and end, its notes, and what it reports.
+#include "backends/trash/undo/repair.h"
+
+#include "backends/trash/desktop/item.h"
+#include "backends/trash/journal/catalog.h"
+#include "backends/trash/keep/volumes.h"
+
+#include <unistd.h>
+
+// A file that is in the home store while a repair is at work.
+#define MARK "repairing"
+
+bool repair_drop_unfinished(struct repair *repair, const struct kept *kept)
+{
+	const struct entry *entry = &kept->entry;
+	int store = blob_open_store(repair->author.settings->root, entry);
+	uint64_t op = kept->operation->id;
+	char path[BLOB_PATH_SIZE];
+	bool found = sys_unlink(store, store_blob_path(path, op, entry->id, BLOB_PART),
+				S_ISDIR(entry->mode) && entry->flags & ENTRY_COPY ? AT_REMOVEDIR
+										  : 0) == 0;
+
+	if (found)
+		sys_unlink(store, store_blob_path(path, op, entry->id, BLOB_TWIN), 0);
+	sys_close(store);
+	return found;
+}
+
+// It may have been killed while it copied something that stood in its way.
+static int tidy_last_repair(struct operation *operation, void *context)
+{
+	struct repair *repair = context;
+
+	if (operation->header.depth == 0)
+		return 0;
+	if (operation_complete(repair->author.settings->root, operation) == 0 &&
+	    operation->count > 0) {
+		const struct kept *last = &operation->entries[operation->count - 1];
+
+		if (repair_drop_unfinished(repair, last) && last->entry.flags & ENTRY_COPY)
+			repair_note(repair, last, RECORD_CANCEL, (struct note){ 0 });
+	}
+	return 1;
+}
+
+// Fails if it is there already, which means that the last repair was killed.
+static bool set_mark(const char *root)
+{
+	int home = store_open(root);
+	bool fresh = SYS(mknodat, home, (long)MARK, S_IFREG | S_IRUSR | S_IWUSR) == 0;
+
+	sys_close(home);
+	return fresh;
+}
+
+static void remove_mark(const char *root)
+{
+	int home = store_open(root);
+
+	sys_unlink(home, MARK, 0);
+	sys_close(home);
+}
+
+int repair_begin(struct repair *repair, const struct settings *settings,
+		 const struct operation *subject, const char *command,
+		 const struct repair_observer *observer)
+{
+	// It joins its subject's run, so that the undo of an undo counts as that run's doing again.
+	*repair = (struct repair){
+		.author = { settings, subject->header.run, subject->header.depth + 1, getpid(),
+			    .command = command },
+		.observer = observer,
+		.loans = LOANS_IN(settings->root),
+	};
+	repair->keep = keep_new(&repair->author);
+	if (!repair->keep)
+		return -1;
+	loans_recover(settings->root);
+	if (!set_mark(settings->root))
+		catalog_each(settings->root, 0, UINT64_MAX, tidy_last_repair, repair);
+	return 0;
+}
+
+struct repair_totals repair_end(struct repair *repair)
+{
+	repair_leave(repair);
+	keep_free(repair->keep);
+	remove_mark(repair->author.settings->root);
+	repair->totals.op = repair->author.op;
+	return repair->totals;
+}
+
+void repair_report(struct repair *repair, const char *path, int cause)
+{
+	repair->totals.problems++;
+	repair->observer->problem(path, cause, repair->observer->context);
+}
+
+void repair_progress(const struct repair *repair, size_t done, size_t total)
+{
+	if (repair->observer->progress)
+		repair->observer->progress(done, total, repair->observer->context);
+}
+
+int repair_note(struct repair *repair, const struct kept *kept, enum record_kind kind,
+		struct note note)
+{
+	note.entry = kept->entry.id;
+	note.by = repair->author.op;
+	if (kind == RECORD_UNDONE)
+		desktop_release(repair->author.settings->root, kept);
+	return journal_add(repair->author.settings->root, kept->operation->id,
+			   &(struct record){ kind, .note = note }, &repair->keep->journal);
+}
+
+int repair_check_volume(const struct repair *repair, const struct entry *entry)
+{
+	if (!volumes_is_away(repair->author.settings->root, entry))
+		return 0;
+	errno = BLOB_UNMOUNTED;
+	return -1;
+}

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/undo/restore.h"
+
+#include "backends/trash/journal/prefix.h"
+#include "backends/trash/undo/putback.h"
+#include "common/map.h"
+#include "common/path.h"
+
+#include <stdlib.h>
+
+enum placed {
+	PLACED_NOTHING,
+	PLACED_FOLDER,
+	PLACED_TREE,
+	PLACED_FILE
+};
+
+struct restoring {
+	struct repair repair;
+	const char *path;
+	const char *to;
+	bool only_missing;
+	struct map placed; // from a path to what this restore has put there
+};
+
+// Entries come newest first, so one whose place has been filled is an older version.
+static bool is_superseded(const struct restoring *restoring, const char *target)
+{
+	bool only_missing = restoring->only_missing;
+	struct statx status;
+
+	for (struct prefix prefix = PREFIXES_OF(target); prefix_next(&prefix);) {
+		enum placed placed = (enum placed)map_get(&restoring->placed, prefix.hash);
+
+		if (placed == PLACED_FILE || (placed != PLACED_NOTHING && !*prefix.rest))
+			return true;
+		only_missing |= placed == PLACED_TREE;
+	}
+	return only_missing && (path_stat(target, &status) == 0 || errno == ENOTDIR);
+}
+
+static int take_from_tree(struct restoring *restoring, const struct kept *kept, const char *target,
+			  enum placed *placed)
+{
+	struct repair *repair = &restoring->repair;
+	struct merge merge = { repair, target, restoring->to ? PUTBACK_COPY : PUTBACK_TAKE,
+			       .time = kept->entry.time };
+	struct blob blob;
+	int result, cause;
+
+	*placed = PLACED_NOTHING;
+	if (!restoring->to && repair_check_volume(repair, &kept->entry) < 0)
+		return -1;
+	if (blob_find(&blob, repair->author.settings->root, kept,
+		      restoring->path + strlen(kept->entry.path)) < 0)
+		return errno == ENOENT ? 0 : -1;
+	*placed = S_ISDIR(blob.status.stx_mode) ? PLACED_TREE : PLACED_FILE;
+	result = merge_run(&merge, blob.dirfd, blob.name);
+	cause = errno;
+	blob_close(&blob);
+	if (merge.taken.files > 0)
+		repair_note(repair, kept, RECORD_TAKEN, merge.taken);
+	errno = cause;
+	return result;
+}
+
+static enum placed placed_by(const struct entry *entry)
+{
+	if (entry->flags & ENTRY_TREE)
+		return PLACED_TREE;
+	return S_ISDIR(entry->mode) ? PLACED_FOLDER : PLACED_FILE;
+}
+
+static int take_whole(struct restoring *restoring, const struct kept *kept, const char *target,
+		      enum placed *placed)
+{
+	struct repair *repair = &restoring->repair;
+
+	*placed = placed_by(&kept->entry);
+	if (restoring->to)
+		return putback_entry(repair, kept, target, PUTBACK_COPY);
+	if (repair_check_volume(repair, &kept->entry) < 0 ||
+	    putback_entry(repair, kept, target, PUTBACK_TAKE) < 0)
+		return -1;
+	repair_leave(repair);
+	return repair_note(repair, kept, RECORD_UNDONE, (struct note){ 0 });
+}
+
+static void note_placed(struct restoring *restoring, const char *target, enum placed placed)
+{
+	uint64_t key = hash_of_string(target);
+
+	if (placed != PLACED_NOTHING && !map_get(&restoring->placed, key))
+		map_set(&restoring->placed, key, placed);
+}
+
+// What an attempt that was cut short has brought back must not give way to an older version.
+static void recall(struct restoring *restoring, const struct kept *kept)
+{
+	const struct entry *entry = &kept->entry;
+	struct statx status;
+
+	if (!restoring->to && kept->state == KEPT_UNDONE &&
+	    (kept->kind == RECORD_REMOVE || kept->kind == RECORD_OVERWRITE) &&
+	    path_within(entry->path, restoring->path) && path_stat(entry->path, &status) == 0)
+		note_placed(restoring, entry->path, placed_by(entry));
+}
+
+static int restore_entry(struct restoring *restoring, const struct kept *kept)
+{
+	bool inside = kept_holds(kept, restoring->path);
+	const char *below = kept->entry.path +
+			    (strcmp(restoring->path, "/") == 0 ? 0 : strlen(restoring->path));
+	enum placed placed = PLACED_NOTHING;
+	char *target;
+
+	recall(restoring, kept);
+	if (!kept_is_content(kept) || (kept->entry.flags & ENTRY_ASTRAY && !restoring->to) ||
+	    (!inside && !path_within(kept->entry.path, restoring->path)))
+		return 0;
+	if (!restoring->to)
+		target = strdup(inside ? restoring->path : kept->entry.path);
+	else if (asprintf(&target, "%s%s", restoring->to, inside ? "" : below) < 0)
+		target = NULL;
+	if (!target)
+		return -1;
+	if (!is_superseded(restoring, target) &&
+	    (inside ? take_from_tree : take_whole)(restoring, kept, target, &placed) < 0)
+		repair_report(&restoring->repair, restoring->to ? kept->entry.path : target, errno);
+	repair_leave(&restoring->repair);
+	note_placed(restoring, target, placed);
+	free(target);
+	return 0;
+}
+
+static int restore_from(struct restoring *restoring, const struct operation *operation,
+			size_t number)
+{
+	size_t total = number && number <= operation->count ? number : operation->count;
+	int result = 0;
+
+	repair_learn_modes(&restoring->repair, restoring->to ? NULL : operation);
+	for (size_t done = 0; done < total && result == 0; done++) {
+		repair_progress(&restoring->repair, done, total);
+		result = restore_entry(restoring, &operation->entries[total - 1 - done]);
+	}
+	repair_learn_modes(&restoring->repair, NULL);
+	return result;
+}
+
+// `find -exec rm` empties a folder with one operation for each file.
+static int fill_in(struct restoring *restoring, const struct candidate *candidates, size_t count,
+		   uint64_t run)
+{
+	int result = 0;
+
+	restoring->only_missing = true;
+	for (size_t i = 1; i < count && result == 0 && candidates[i].op >= run; i++) {
+		struct operation *operation;
+
+		if (candidates[i].number != 0)
+			break;
+		operation =
+			operation_load(restoring->repair.author.settings->root, candidates[i].op);
+		if (!operation)
+			return -1;
+		if (operation->header.run == run && !operation_is_repair(operation))
+			result = restore_from(restoring, operation, 0);
+		operation_free(operation);
+	}
+	return result;
+}
+
+static int restore_all(struct restoring *restoring, const struct operation *operation,
+		       const struct candidate *candidates, size_t count)
+{
+	if (restore_from(restoring, operation, candidates->number) < 0)
+		return -1;
+	if (!S_ISDIR(candidates->mode) ||
+	    (candidates->number > 0 && restoring->repair.totals.restored > 0))
+		return 0;
+	return fill_in(restoring, candidates, count, operation->header.run);
+}
+
+// Half a copy of a folder would pass for the whole, and stand in the way of the next attempt.
+static int copy_folder(struct restoring *restoring, const struct operation *operation,
+		       const struct candidate *candidates, size_t count)
+{
+	struct repair *repair = &restoring->repair;
+	const char *to = restoring->to;
+	char *staged, id[ID_SIZE];
+	int result;
+
+	if (asprintf(&staged, "%.*s" REPAIR_STAGING "-%s", (int)(path_name(to) - to), to,
+		     id_format(id, hash_of_string(to))) < 0)
+		return -1;
+	result = repair_enter(repair, to);
+	if (result == 0)
+		result = blob_destroy(repair->keep->from.dirfd, path_name(staged));
+	restoring->to = staged;
+	repair->staging = true;
+	if (result == 0)
+		result = restore_all(restoring, operation, candidates, count);
+	repair->staging = false;
+	restoring->to = to;
+	if (result == 0)
+		result = putback_staged(repair, path_name(staged), to);
+	if (result < 0) {
+		int cause = errno;
+
+		if (repair_enter(repair, to) == 0)
+			blob_destroy(repair->keep->from.dirfd, path_name(staged));
+		errno = cause;
+	}
+	free(staged);
+	return result;
+}
+
+int restore(const struct settings *settings, const char *path, const struct candidate *candidates,
+	    size_t count, const char *to, const struct repair_observer *observer,
+	    struct repair_totals *totals)
+{
+	struct operation *operation = operation_load(settings->root, candidates->op);
+	struct restoring restoring = { .path = path, .to = to };
+	int result;
+
+	if (!operation || repair_begin(&restoring.repair, settings, operation,
+				       "belay trash restore", observer) < 0) {
+		operation_free(operation);
+		return -1;
+	}
+	// Even what it takes from an undo's hands is brought back, not taken away again.
+	restoring.repair.author.depth = 1;
+	result = (to && S_ISDIR(candidates->mode) ? copy_folder : restore_all)(
+		&restoring, operation, candidates, count);
+	*totals = repair_end(&restoring.repair);
+	map_clear(&restoring.placed);
+	operation_free(operation);
+	return result;
+}

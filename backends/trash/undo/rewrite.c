@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/undo/rewrite.h"
+
+#include "backends/trash/undo/merge.h"
+
+#include <sys/statvfs.h>
+
+// Found out before the file is cut short. Returns false with ENOSPC.
+static bool has_room(int fd, const struct statx *now, const struct statx *then)
+{
+	struct statvfs volume;
+
+	if (then->stx_blocks <= now->stx_blocks || fstatvfs(fd, &volume) < 0 || !volume.f_blocks ||
+	    (then->stx_blocks - now->stx_blocks) * 512 <= volume.f_bavail * volume.f_frsize)
+		return true;
+	errno = ENOSPC;
+	return false;
+}
+
+static int rewrite(struct repair *repair, const struct blob *blob)
+{
+	struct keep *keep = repair->keep;
+	struct place *place = &keep->from;
+	struct record record = keep_describe(keep, RECORD_OVERWRITE, place);
+	int from = copy_open_source(blob->dirfd, blob->name, &blob->status), to, result = -1;
+
+	to = sys_open(place->dirfd, place->name, O_WRONLY | O_NOFOLLOW, 0);
+	if (to < 0 && errno == EACCES &&
+	    sys_chmod(place->dirfd, place->name, place->status.stx_mode | S_IWUSR) == 0) {
+		to = sys_open(place->dirfd, place->name, O_WRONLY | O_NOFOLLOW, 0);
+		sys_chmod(place->dirfd, place->name, place->status.stx_mode);
+	}
+	keep_begin(keep);
+	if (from < 0 || to < 0 || keep_by_copying(keep, place, &record, COPY_UNLIMITED) < 0 ||
+	    !has_room(to, &place->status, &blob->status) || SYS(ftruncate, to, 0) < 0) {
+		keep_cancel(keep);
+	} else if (copy_bytes(from, to, COPY_UNLIMITED) == 0) {
+		SYS(fchmod, to, place->status.stx_mode | S_IWUSR);
+		result = copy_metadata(from, to, &blob->status, &keep->copy);
+	}
+	sys_close(from);
+	sys_close(to);
+	return result;
+}
+
+// A later file may have been given its number, and the other names of that one are not ours.
+static bool may_rewrite(const struct statx *status, const struct kept *kept)
+{
+	return S_ISREG(status->stx_mode) && kept_has_inode(kept, status) &&
+	       (status->stx_nlink == 1 || !kept_is_older_than(kept, status));
+}
+
+int rewrite_file(struct repair *repair, const struct kept *kept, const struct blob *blob)
+{
+	struct place *place = &repair->keep->from;
+
+	if (repair_enter(repair, kept->entry.path) < 0)
+		return -1;
+	loan_foresee(&repair->loans, blob->dirfd, blob->name);
+	if (!may_rewrite(&place->status, kept) || merge_is_needless(repair, blob))
+		return 0;
+	// A rename needs no room, and is the way out of a full disk; but it mends only one name.
+	if (rewrite(repair, blob) < 0)
+		return (errno == ENOSPC || errno == EDQUOT) && place->status.stx_nlink > 1 ? -1 : 0;
+	repair->totals.restored++;
+	repair->totals.displaced++;
+	sys_unlink(blob->dirfd, blob->name, 0);
+	return 1;
+}

@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: MIT
+// Writes old bytes back into the file itself, so that its other names and whoever has it open get
+// them too.
+#ifndef BELAY_UNDO_REWRITE_H
+#define BELAY_UNDO_REWRITE_H
+
+#include "backends/trash/undo/repair.h"
+
+// Returns 1 if the blob has been dealt with, 0 if it is to take the file's place instead, or -1.
+int rewrite_file(struct repair *repair, const struct kept *kept, const struct blob *blob);
+
+#endif

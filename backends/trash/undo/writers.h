@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: MIT
+// The files that are open for writing, in any process that this user may look into.
+#ifndef BELAY_UNDO_WRITERS_H
+#define BELAY_UNDO_WRITERS_H
+
+#include "common/map.h"
+
+uint64_t writers_key(uint64_t device, uint64_t inode);
+// Adds the key of each, as far as it can.
+void writers_list(struct map *files);
+
+#endif

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: MIT
+// The commands of belay, one to a file in commands/.
+#ifndef BELAY_COMMANDS_COMMAND_H
+#define BELAY_COMMANDS_COMMAND_H
+
+#include "cli/context.h"
+#include "cli/options.h"
+
+#define ANY_NUMBER INT_MAX
+
+struct command {
+	const char *name; // one word or two
+	const char *synopsis;
+	const char *summary;
+	const char *help; // its options, and an example
+	unsigned takes;
+	int least_operands, most_operands;
+	bool opens_context; // itself, because it has more to do if that fails
+	enum status (*run)(struct context *context, const struct options *options);
+};
+
+extern const struct command belay_run, belay_env, belay_log, belay_show, belay_undo,
+	belay_trash_list, belay_trash_restore, belay_trash_delete, belay_trash_empty;
+extern const struct command belay_trash_gc;
+extern const struct command belay_pending, belay_approve, belay_deny, belay_jobs, belay_check;
+extern const struct command belay_doctor, belay_web;
+extern const struct command belay_mcp, belay_call, belay_setup;
+
+#endif

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: MIT
+#include "cli/gc.h"
+
+#include "backends/trash/gc/log.h"
+#include "backends/trash/gc/schedule.h"
+#include "common/shown.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <time.h>
+
+struct limits upkeep_limits(const struct config *config)
+{
+	const struct config_trash *trash = &config->trash;
+
+	return (struct limits){ trash->retention_days, trash->grace_hours, trash->max_size,
+				trash->min_free };
+}
+
+int upkeep_usage(const struct context *context, struct usage *usage)
+{
+	struct limits limits = upkeep_limits(context->config);
+
+	return usage_measure(context->settings.root, &limits, usage);
+}
+
+int upkeep_recent_usage(const struct context *context, struct usage *usage)
+{
+	struct limits limits = upkeep_limits(context->config);
+
+	return schedule_recall_usage(context->settings.root, &limits, usage)
+		       ? 0
+		       : usage_measure(context->settings.root, &limits, usage);
+}
+
+const char *upkeep_words(char buffer[UPKEEP_WORDS_SIZE], const struct usage *usage)
+{
+	const struct {
+		uint64_t bytes;
+		const char *words;
+	} reasons[] = {
+		[USAGE_YOUNG] = { usage->young,
+				  "is within the grace period (grace_hours), in which "
+				  "only scratch is evicted" },
+		[USAGE_AWAY] = { usage->away, "waits for a volume that is not mounted" },
+		[USAGE_UNCOLLECTED] = { usage->due, "is about to be evicted; `belay trash gc` does "
+						    "that now" },
+	};
+	enum usage_state state = usage_state(usage);
+
+	if (state == USAGE_WITHIN)
+		snprintf(buffer, UPKEEP_WORDS_SIZE, "The trash holds %s of its cap of %s.",
+			 shown_size(usage->total), shown_size(usage->cap));
+	else
+		snprintf(buffer, UPKEEP_WORDS_SIZE,
+			 "The trash holds %s, over its cap of %s (max_size): %s %s.",
+			 shown_size(usage->total), shown_size(usage->cap),
+			 shown_size(reasons[state].bytes), reasons[state].words);
+	return buffer;
+}
+
+// A preloaded library can tell a program any time it likes.
+static bool clock_is_true(void)
+{
+	int64_t ours = sys_now();
+
+	return ours <= sys_clock(CLOCK_REALTIME) + NS_PER_SECOND;
+}
+
+// A run goes on with the defaults if its file is broken, and those may be stricter than the user's.
+static bool config_is_sound(const char *path)
+{
+	char *error = NULL;
+	struct config *config = config_load(path, &error);
+	bool sound = config || errno == ENOENT;
+
+	config_free(config);
+	free(error);
+	return sound;
+}
+
+bool upkeep_is_trusted(const struct context *context)
+{
+	const char *inherited = getenv(SETTINGS_VARIABLE);
+
+	if (!context->inside_run)
+		return true;
+	// In a sandbox, the settings file or a volume may be hidden.
+	return inherited && strcmp(inherited, strchr(context->assignment, '=') + 1) == 0 &&
+	       context->settings.view == settings_view() && clock_is_true() &&
+	       config_is_sound(context->settings.config);
+}
+
+bool upkeep_report_evicted(const char *root, uint64_t op)
+{
+	struct obituary found;
+	const char *when;
+	char id[ID_SIZE];
+
+	if (!retention_log_find(root, op, &found))
+		return false;
+	id_format(id, op);
+	when = shown_time(found.time);
+	if (strcmp(found.reason, REASON_DELETED) == 0)
+		report("NOT_FOUND", "operation %s was deleted from the trash on %s", id, when);
+	else if (strcmp(found.reason, REASON_FORGOTTEN) == 0)
+		report("NOT_FOUND",
+		       "operation %s was given up on %s, its volume having long been away; look for blobs/%s in that volume's .belay-trash folder",
+		       id, when, id);
+	else
+		report("NOT_FOUND",
+		       "operation %s was evicted on %s, because of %s; `man belay.ini` tells how to keep more",
+		       id, when, shown(found.reason));
+	return true;
+}

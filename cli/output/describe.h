@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: MIT
+// Operations and entries in words, for someone who has just had a fright.
+#ifndef BELAY_OUTPUT_DESCRIBE_H
+#define BELAY_OUTPUT_DESCRIBE_H
+
+#include "backends/trash/undo/repair.h"
+
+#define KEPT_ID_SIZE 40
+
+// "OP.N", or "OP" if number is 0.
+const char *describe_id(char buffer[KEPT_ID_SIZE], uint64_t op, size_t number);
+// "removed", "overwritten", "moved" and so on.
+const char *describe_kind(const struct kept *kept);
+// "kept", "undone" and so on.
+const char *describe_state(const struct kept *kept);
+const char *describe_type(uint64_t mode);
+
+// Whether a listing shows this entry of a folded operation.
+bool describe_is_listed(const struct kept *kept, bool with_scratch);
+
+// Each prints one line.
+void describe_operation(const struct operation *operation);
+// The path of an entry of a folded operation, and its size or destination.
+void describe_subject(const struct kept *kept);
+// What an undo or a restore did, and how to reverse it.
+void describe_totals(const struct repair_totals *totals);
+
+#endif

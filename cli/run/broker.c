@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+#include "cli/run/broker.h"
+
+#include "backends/trash/keep/record.h"
+#include "common/installed.h"
+#include "common/shown.h"
+#include "common/sys.h"
+#include "policy/client/client.h"
+
+#include <errno.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define RUN_PIDFD 3
+
+// Whichever descriptors the two have now, the gate gets them as 0 and 3, and no others.
+static void become_gate(const char *program, const char *settings, int listener, int run)
+{
+	const char *argv[] = { "belay-gate", "broker", settings, NULL };
+
+	listener = fcntl(listener, F_DUPFD, RUN_PIDFD + 1);
+	run = fcntl(run, F_DUPFD, RUN_PIDFD + 1);
+	dup2(listener, STDIN_FILENO);
+	dup2(run, RUN_PIDFD);
+	closefrom(RUN_PIDFD + 1);
+	setsid();
+	execv(program, (char *const *)argv);
+}
+
+// As a grandchild, so that it is no child of the job.
+static int start_gate(const struct context *context)
+{
+	char program[PATH_MAX];
+	struct text path = TEXT_OVER(program);
+	int listener = -1, run = (int)SYS(pidfd_open, getpid(), 0);
+	pid_t child = -1;
+
+	if (run >= 0 && installed_find(&path, PART_GATE, PART_PROGRAM, context->program) == 0)
+		listener = client_listen_as_broker(&context->settings);
+	if (listener >= 0)
+		child = fork();
+	if (child == 0) {
+		if (fork() == 0)
+			become_gate(program, strchr(context->assignment, '=') + 1, listener, run);
+		_exit(0);
+	}
+	sys_close(listener);
+	sys_close(run);
+	if (child > 0)
+		waitpid(child, NULL, 0);
+	return child < 0 ? -1 : 0;
+}
+
+// /proc shows the bytes that a process began with, so unsetenv would not do.
+static void wipe_variable(const char *name)
+{
+	size_t length = strlen(name);
+	char **kept = environ;
+
+	for (char **variable = environ; *variable; variable++) {
+		if (strncmp(*variable, name, length) == 0 && (*variable)[length] == '=')
+			explicit_bzero(*variable, strlen(*variable));
+		else
+			*kept++ = *variable;
+	}
+	*kept = NULL;
+}
+
+// The trash must go on working if this fails: remote requests will say that they cannot get
+// through.
+static void start_broker(struct context *context)
+{
+	struct settings brokered = context->settings;
+	struct fault fault;
+
+	brokered.broker = TIME_TO_ID(sys_now());
+	if (client_check_built(&fault) < 0)
+		report_fault(&fault);
+	else if (context_change(context, &brokered) < 0 || start_gate(context) < 0)
+		report_errno(errno, "cannot start the broker in %s", shown(context->settings.data));
+}
+
+void broker_start(struct context *context)
+{
+	const struct config *config = context->config;
+
+	if (config->remote_error)
+		fprintf(stderr,
+			"belay: BAD_CONFIG: %s (until it is mended, every remote request is refused)\n",
+			config->remote_error);
+	if (context_has_remotes(context) && !context->settings.broker && !sys_supervised())
+		start_broker(context);
+	for (size_t i = 0; i < config->references.count; i++)
+		wipe_variable(config->references.items[i]);
+}
+
+void broker_hold(const struct settings *settings)
+{
+	if (settings->broker)
+		client_connect_to_broker(settings);
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT
+#include "common/in-child.h"
+
+#include "common/sys.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <stddef.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#define STACK_SIZE ((size_t)128 * 1024)
+#define SPAWN_STACK_SIZE ((size_t)16 * 1024)
+
+// libc's other name for clone. ThreadSanitizer takes a call by the usual one for a fork.
+int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
+
+struct errand {
+	int (*job)(void *context);
+	void *context;
+	int result;
+};
+
+static int run_errand(void *argument)
+{
+	struct errand *errand = argument;
+
+	sys_lift_limits();
+	errand->result = errand->job(errand->context);
+	return errand->result;
+}
+
+int aside(int (*job)(void *context), void *context)
+{
+	struct errand errand = { job, context, ECHILD };
+	char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+	sigset_t all, before;
+	int child, status;
+
+	if (stack == MAP_FAILED)
+		return -1;
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, &before);
+	child = __clone(run_errand, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK, &errand);
+	if (child < 0)
+		errand.result = errno;
+	// Valgrind turns this clone into a fork, after which only the status tells.
+	else if (SYS(wait4, child, (long)&status, __WALL) == child && WIFEXITED(status))
+		errand.result = WEXITSTATUS(status);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	munmap(stack, STACK_SIZE);
+	errno = errand.result;
+	return errand.result ? -1 : 0;
+}
+
+struct launch {
+	const char *program;
+	const char *const *argv;
+	const char *const *envp;
+};
+
+static int run_launch(void *argument)
+{
+	const struct launch *launch = argument;
+
+	SYS(execve, (long)launch->program, (long)launch->argv, (long)launch->envp);
+	return 127;
+}
+
+pid_t aside_spawn(const char *program, const char *const argv[], const char *const envp[])
+{
+	_Alignas(max_align_t) char stack[SPAWN_STACK_SIZE];
+
+	return __clone(run_launch, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD,
+		       &(struct launch){ program, argv, envp });
+}

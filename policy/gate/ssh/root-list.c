@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: MIT
+// Which roots there are, what a folder in one holds, and where a path leads.
+#include "policy/gate/methods.h"
+#include "policy/gate/ssh/rooted.h"
+#include "policy/rules/hosts.h"
+
+#include <sys/param.h>
+#include <time.h>
+
+#define DEFAULT_ENTRIES 200
+
+cJSON *operation_list_roots(struct request *request, enum action action)
+{
+	const struct config *config = request->config;
+	const char *name = wire_string(request->arguments, "host");
+	const struct config_host *host = *name ? hosts_find(config, name, &request->fault) : NULL;
+	cJSON *result, *roots;
+
+	(void)action;
+	if (*name && !host)
+		return NULL;
+	result = cJSON_CreateObject();
+	roots = cJSON_AddArrayToObject(result, "roots");
+	for (size_t i = 0; i < config->root_count; i++) {
+		const struct config_root *root = &config->roots[i];
+		cJSON *item;
+
+		if (host && root->host != host)
+			continue;
+		item = wire_append(roots);
+		cJSON_AddStringToObject(item, "host", root->host->name);
+		cJSON_AddStringToObject(item, "root", hosts_root_name(root));
+		cJSON_AddStringToObject(item, "access",
+					root->writable ? "read-write" : "read-only");
+		cJSON_AddBoolToObject(item, "needs_approval", root->writable && !root->automatic);
+		cJSON_AddNumberToObject(item, "max_file", (double)root->max_file);
+	}
+	cJSON_AddBoolToObject(result, "artifacts_enabled", config->artifacts.enabled);
+	return result;
+}
+
+static void add_entry(cJSON *entries, const char *folder, struct storage_entry *entry)
+{
+	cJSON *item = wire_append(entries);
+	time_t mtime = entry->mtime;
+	char modified[32];
+	struct tm parts;
+
+	if (entry->folder)
+		entry->path[strlen(entry->path) - 1] = '\0';
+	cJSON_AddStringToObject(item, "name", entry->path + strlen(folder));
+	cJSON_AddStringToObject(item, "type",
+				entry->link     ? "link"
+				: entry->folder ? "directory"
+						: "file");
+	cJSON_AddNumberToObject(item, "size", (double)entry->size);
+	if (gmtime_r(&mtime, &parts) && strftime(modified, sizeof(modified), "%FT%TZ", &parts) > 0)
+		cJSON_AddStringToObject(item, "modified", modified);
+}
+
+static cJSON *list_page(struct site *site, uint64_t offset, uint64_t most)
+{
+	const struct storage_listing listing = { site->path, .most = offset + most };
+	struct storage_page page = { 0 };
+	cJSON *result, *entries;
+	struct lease lease;
+
+	if (site_lease(site, &lease, LEASE_TO_LOOK, &site->request->fault) < 0 ||
+	    lease_end(&lease, LEASED(&lease, list, &listing, &page)) < 0)
+		return NULL;
+	result = rooted_result(site);
+	entries = cJSON_AddArrayToObject(result, "entries");
+	for (size_t i = offset; i < page.count; i++)
+		add_entry(entries, site->path, &page.entries[i]);
+	cJSON_AddBoolToObject(result, "truncated", page.truncated);
+	if (page.truncated)
+		cJSON_AddNumberToObject(result, "next_offset", (double)page.count);
+	storage_page_clear(&page);
+	return result;
+}
+
+cJSON *operation_list_directory(struct request *request, enum action action)
+{
+	uint64_t most = wire_count(request->arguments, "max_entries"),
+		 offset = wire_count(request->arguments, "offset");
+	cJSON *result = NULL;
+	struct site site;
+
+	if (offset > MOST_FILES) {
+		fault_set(&request->fault, FAULT_TOO_LARGE,
+			  "only the first %d entries can be listed; name the file itself",
+			  MOST_FILES);
+		return NULL;
+	}
+	if (rooted_open(&site, request, action, REACH_READ, NULL) == 0 &&
+	    site_make_folder(&site) == 0)
+		result = list_page(&site, offset,
+				   most ? MIN(most, STORAGE_MOST_ENTRIES) : DEFAULT_ENTRIES);
+	site_close(&site);
+	return result;
+}
+
+// As cp does: a file that is sent to a folder goes into it.
+static int enter_if_folder(struct site *site, const char *name)
+{
+	struct storage_entry entry = { 0 };
+	int result = site_look(site, site->path, &entry, &site->request->fault);
+	bool folder = entry.folder || site_is_folder(site->path);
+
+	storage_entry_clear(&entry);
+	if (result < 0 || !folder)
+		return result;
+	return site_make_folder(site) < 0 || site_extend(site, name) < 0
+		       ? -1
+		       : site_permit(site, site->path, ACTION_STAT, REACH_READ, NULL);
+}
+
+static int require_file(struct site *site)
+{
+	struct storage_entry entry = { 0 };
+	int result = site_stat(site, site->path, &entry, NULL, &site->request->fault);
+
+	if (result == 0 && entry.folder)
+		result = fault_set(&site->request->fault, FAULT_IS_A_DIRECTORY,
+				   "%s is a directory; name the files in it one by one",
+				   site_shown(site, site->path));
+	storage_entry_clear(&entry);
+	return result;
+}
+
+cJSON *operation_locate(struct request *request, enum action action)
+{
+	const char *arriving = wire_string(request->arguments, "arriving");
+	cJSON *result = NULL;
+	struct site site;
+
+	if (rooted_open(&site, request, action, REACH_READ, NULL) == 0 &&
+	    (*arriving ? enter_if_folder(&site, arriving) : require_file(&site)) == 0 &&
+	    rooted_resolve(&site) == 0)
+		result = rooted_result(&site);
+	site_close(&site);
+	return result;
+}

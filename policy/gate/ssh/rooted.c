@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT
+#include "policy/gate/ssh/rooted.h"
+
+#include "backends/ssh/ssh.h"
+#include "policy/rules/hosts.h"
+#include "policy/rules/roots.h"
+
+#include <stdlib.h>
+
+static int open_named(struct site *site, struct request *request)
+{
+	const cJSON *arguments = request->arguments;
+	struct fault *fault = &request->fault;
+	const struct config_host *host =
+		hosts_find(request->config, wire_string(arguments, "host"), fault);
+	char *url;
+	int result;
+
+	*site = (struct site){ 0 };
+	if (!host || hosts_check_login(host, wire_string(arguments, "user"),
+				       wire_string(arguments, "port"), fault) < 0)
+		return -1;
+	url = roots_url(request->config, host, wire_string(arguments, "root"),
+			wire_string(arguments, "path"), fault);
+	result = url ? site_open(site, request, url) : -1;
+	free(url);
+	return result;
+}
+
+int rooted_open(struct site *site, struct request *request, enum action action, enum reach reach,
+		bool *automatic)
+{
+	return open_named(site, request) < 0
+		       ? -1
+		       : site_permit(site, site->path, action, reach, automatic);
+}
+
+int rooted_resolve(struct site *site)
+{
+	bool folder = site_is_folder(site->path);
+	struct lease lease;
+	char *canonical;
+
+	if (site_lease(site, &lease, LEASE_TO_LOOK, &site->request->fault) < 0 ||
+	    lease_end(&lease, ssh_resolve(lease.storage, &lease.call, site->path, &canonical)) < 0)
+		return -1;
+	free(site->path);
+	site->path = canonical;
+	return folder ? site_make_folder(site) : 0;
+}
+
+static int refuse_folder(const struct site *site)
+{
+	return fault_set(&site->request->fault, FAULT_IS_A_DIRECTORY,
+			 "%s is a directory; name a file in it", site_shown(site, site->path));
+}
+
+int rooted_open_target(struct site *site, struct request *request, bool *automatic,
+		       struct storage_entry *there)
+{
+	if (open_named(site, request) < 0)
+		return -1;
+	if (site_is_folder(site->path))
+		return refuse_folder(site);
+	if (site_permit(site, site->path, ACTION_UPLOAD, REACH_WRITE, automatic) < 0 ||
+	    rooted_resolve(site) < 0 || site_look(site, site->path, there, &request->fault) < 0)
+		return -1;
+	return there->folder ? refuse_folder(site)
+			     : site_permit(site, site->path, ACTION_UPLOAD, REACH_WRITE, automatic);
+}
+
+cJSON *rooted_result(const struct site *site)
+{
+	char *url = site_url(site, site->path);
+	cJSON *result = url ? request_message("url", url) : NULL;
+
+	cJSON_AddStringToObject(result, "path", site->path);
+	free(url);
+	return result;
+}
+
+int rooted_check_sha256(struct request *request, const char *argument)
+{
+	const char *sum = wire_string(request->arguments, argument);
+
+	if (strlen(sum) == SSH_SHA256_SIZE - 1 && !sum[strspn(sum, "0123456789abcdefABCDEF")])
+		return 0;
+	return fault_set(&request->fault, FAULT_USAGE,
+			 "%s is not a SHA-256; give its 64 hexadecimal digits and nothing else",
+			 argument);
+}

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: MIT
+#include "policy/gate/storage/execute.h"
+
+#include "common/shown.h"
+#include "policy/gate/storage/turn.h"
+
+#include <stdlib.h>
+
+// FTP servers commonly allow one user only a few logins.
+#define WORKERS_FOR_KEYS 16
+#define WORKERS_FOR_FTP 2
+// Large files are sent in parallel parts already.
+#define LARGE_FILE ((uint64_t)8 << 20)
+
+typedef int step_work(struct plan *plan, struct step *step, struct fault *fault);
+
+struct crew {
+	struct plan *plan;
+	step_work *work;
+	atomic_size_t next;
+	atomic_bool failed;
+};
+
+// After the first failure no new step is begun.
+static void *work_through(void *context)
+{
+	struct crew *crew = context;
+	struct request *request = crew->plan->request;
+	size_t index;
+
+	while (!crew->failed && (index = crew->next++) < crew->plan->count) {
+		struct fault fault = { 0 };
+
+		if ((request_check(request, &fault) < 0 ||
+		     crew->work(crew->plan, &crew->plan->steps[index], &fault) < 0) &&
+		    !atomic_exchange(&crew->failed, true))
+			request->fault = fault;
+	}
+	return NULL;
+}
+
+static bool is_ftp(const struct site *site)
+{
+	return site->section && !site_is_flat(site);
+}
+
+static size_t count_workers(const struct plan *plan)
+{
+	// If the two sections are one place after all, one step's target may be another's source.
+	if (plan->action == ACTION_MOVE && plan->replaced > 0 &&
+	    plan->from.section != plan->to.section &&
+	    plan->from.section->kind == plan->to.section->kind)
+		return 1;
+	return is_ftp(&plan->from) || is_ftp(&plan->to) || plan->bytes > LARGE_FILE * plan->files
+		       ? WORKERS_FOR_FTP
+		       : WORKERS_FOR_KEYS;
+}
+
+static int for_each_step(struct plan *plan, step_work *work)
+{
+	size_t wanted = count_workers(plan), started = 0;
+	struct crew crew = { .plan = plan, .work = work };
+	pthread_t helpers[WORKERS_FOR_KEYS];
+
+	while (started + 1 < wanted && started + 1 < plan->count &&
+	       pthread_create(&helpers[started], NULL, work_through, &crew) == 0)
+		started++;
+	work_through(&crew);
+	while (started > 0)
+		pthread_join(helpers[--started], NULL);
+	return crew.failed ? -1 : 0;
+}
+
+static int remove_batch(struct plan *plan, struct step *const batch[], size_t count)
+{
+	const char *paths[STORAGE_MOST_ENTRIES];
+	bool removed[STORAGE_MOST_ENTRIES] = { false };
+	struct fault *fault = &plan->request->fault;
+	struct lease lease;
+	int result;
+
+	if (count == 0)
+		return 0;
+	for (size_t i = 0; i < count; i++)
+		paths[i] = batch[i]->source.path;
+	if (site_lease(&plan->from, &lease, LEASE_TO_LOOK, fault) < 0)
+		return -1;
+	result = lease_end(&lease, LEASED(&lease, remove, paths, count, removed));
+	for (size_t i = 0; i < count; i++) {
+		batch[i]->outcome = removed[i] ? STEP_DONE : execute_outcome(fault);
+		plan->request->tally.files += removed[i] && !batch[i]->source.folder;
+	}
+	return result;
+}
+
+// Backwards, so that a folder goes after what it holds. A move has taken its files already.
+static int remove_sources(struct plan *plan)
+{
+	struct step *batch[STORAGE_MOST_ENTRIES];
+	size_t count = 0;
+
+	for (size_t i = plan->count; i-- > 0;) {
+		struct step *step = &plan->steps[i];
+
+		if (step->source.folder ? plan->skipped > 0 || step->implied
+					: plan->action != ACTION_DELETE)
+			continue;
+		if (step->source.folder && safeguard_folder(plan, step, &plan->request->fault) < 0)
+			return -1;
+		batch[count++] = step;
+		if (count == STORAGE_MOST_ENTRIES) {
+			if (remove_batch(plan, batch, count) < 0)
+				return -1;
+			count = 0;
+		}
+	}
+	return remove_batch(plan, batch, count);
+}
+
+enum step_outcome execute_outcome(const struct fault *fault)
+{
+	switch (fault->code) {
+	case FAULT_TIMEOUT:
+	case FAULT_NETWORK:
+	case FAULT_CANCELLED:
+	case FAULT_REMOTE_ERROR:
+	case FAULT_HASH_MISMATCH:
+		return STEP_UNSURE;
+	default:
+		return STEP_REFUSED;
+	}
+}
+
+// One after another: undo takes them away in the opposite order, and each must be empty by then.
+static int safeguard_folders(struct plan *plan)
+{
+	for (size_t i = 0; i < plan->count; i++)
+		if (plan->steps[i].source.folder &&
+		    safeguard_step(plan, &plan->steps[i], &plan->request->fault) < 0)
+			return -1;
+	return 0;
+}
+
+static int safeguard_file(struct plan *plan, struct step *step, struct fault *fault)
+{
+	return step->source.folder ? 0 : safeguard_step(plan, step, fault);
+}
+
+static int take_steps(struct plan *plan)
+{
+	if (safeguard_folders(plan) < 0 || for_each_step(plan, safeguard_file) < 0 ||
+	    safeguard_settle(plan) < 0)
+		return -1;
+	if (plan->action != ACTION_DELETE && for_each_step(plan, transfer_step) < 0)
+		return -1;
+	return plan->action == ACTION_DELETE || plan->action == ACTION_MOVE ? remove_sources(plan)
+									    : 0;
+}
+
+static int execute_in_turn(struct plan *plan)
+{
+	struct fault *fault = &plan->request->fault;
+	int result = take_steps(plan);
+	uint64_t done = 0;
+
+	for (size_t i = 0; i < plan->count; i++) {
+		safeguard_withdraw(plan, &plan->steps[i]);
+		done += plan->steps[i].outcome == STEP_DONE && !plan->steps[i].source.folder;
+	}
+	if (result < 0 && plan->files > 1)
+		return fault_set(fault, fault->code, "%s (%s done, of %s)", fault->message,
+				 shown_count(done, "file"), shown_count(plan->files, "file"));
+	if (result == 0 && plan->skipped > 0)
+		return fault_set(
+			fault, FAULT_REMOTE_ERROR,
+			"%s done; %s left alone, as unsafe to follow or to place, such as %s",
+			shown_count(done, "file"), shown_count(plan->skipped, "name"),
+			shown(plan->first_skipped ? plan->first_skipped : ""));
+	return result;
+}
+
+int execute_if(struct plan *plan, int (*check)(void *context), void *context)
+{
+	int turn, result = -1;
+
+	if (turn_take(plan, &turn) == 0 && (!check || check(context) == 0))
+		result = execute_in_turn(plan);
+	sys_close(turn);
+	return result;
+}
+
+int execute(struct plan *plan)
+{
+	return execute_if(plan, NULL, NULL);
+}

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: MIT
+// Exactly what a change would do, found out by reading alone. The user approves a plan, and only
+// a plan is carried out.
+#ifndef BELAY_STORAGE_PLAN_H
+#define BELAY_STORAGE_PLAN_H
+
+#include "backends/trash/remote.h"
+#include "policy/gate/consent.h"
+#include "policy/gate/digest.h"
+#include "policy/gate/storage/site.h"
+
+enum step_outcome {
+	STEP_NOT_TRIED,
+	STEP_REFUSED, // but an earlier try, or a part of this one, may have gone through
+	STEP_UNSURE,
+	STEP_DONE,
+};
+
+// One file or folder. A step has a source, a target, or both.
+struct step {
+	struct storage_entry source;   // a local one's path is its name below the local path
+	char *target;                  // likewise
+	struct storage_entry replaced; // what the target is now; zeroed if nothing
+	int64_t local_ctime;           // of a local source, when it was read for the approval
+	struct remote_receipt loss;    // of what it does away with
+	struct remote_receipt change;  // of its move, or of what an undo puts there
+	bool implied;                  // the source is a prefix that has no marker
+	enum step_outcome outcome;
+};
+
+// A site is zeroed where the plan has none, or a local one.
+struct plan {
+	struct request *request;
+	enum action action;
+	struct site from, to;
+	const char *local_name; // as the client gave it
+	char *local;            // the same made absolute, for people to read
+	bool overwrite, recursive;
+	bool of_folder;
+	struct step *steps; // a folder comes before what it holds
+	size_t count;
+
+	uint64_t files, bytes;
+	uint64_t replaced;
+	uint64_t at_stake, at_stake_bytes; // remote files that will be no more
+	bool over_limit;                   // too many bytes to keep
+	bool undoable;
+	bool automatic; // it needs no approval
+
+	// What cannot be handled safely, and stays as it is.
+	uint64_t skipped;
+	char *first_skipped;
+	uint64_t links_left; // local links and special files
+
+	const struct storage_metadata *metadata; // of an upload, or NULL
+	int blob;                                // an undo's source, in place of a local file
+};
+
+// Makes the plan for an action from the arguments of its operation.
+int plan_make(struct plan *plan, struct request *request, enum action action,
+	      const cJSON *arguments);
+// The same for one file from the trash, which goes to `url` whatever is there.
+int plan_put_back(struct plan *plan, struct request *request, const char *url, int blob,
+		  const struct storage_metadata *metadata);
+void plan_clear(struct plan *plan);
+
+// The remote file that a step does away with, and its site; or NULL.
+const struct storage_entry *plan_victim(struct plan *plan, const struct step *step,
+					struct site **site);
+
+// In plan-words.c. Strings are to be freed, and are safe for a terminal.
+char *plan_summary(const struct plan *plan);
+char *plan_undo_words(const struct plan *plan);
+// The first steps, as lines, or as {source, destination, size, replaces}.
+cJSON *plan_details(const struct plan *plan);
+cJSON *plan_items(const struct plan *plan);
+// Puts the plan to the user in those words, as consent_seek does. Frees `details`.
+enum consent plan_ask(const struct plan *plan, const char *digest, cJSON *details,
+		      int64_t deadline);
+
+// In plan-digest.c: of all that it would do, the contents of local files included.
+int plan_digest(struct plan *plan, char text[DIGEST_TEXT_SIZE]);
+void plan_digest_site(struct digest *digest, const struct site *site);
+// Opens a step's local source, and checks that it is what was planned.
+int plan_open_source(struct plan *plan, struct step *step, struct fault *fault);
+
+#endif

@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: MIT
+#include "policy/gate/storage/site.h"
+
+#include "common/array.h"
+#include "common/shown.h"
+#include "policy/rules/urls.h"
+
+#include <stdlib.h>
+
+// A server that never stops listing must not be followed for ever.
+#define MOST_LISTINGS (2 * MOST_FILES)
+
+int site_open(struct site *site, struct request *request, const char *url)
+{
+	struct location location;
+
+	*site = (struct site){ .request = request };
+	if (urls_locate(request->config, url, &location, &request->fault) < 0)
+		return -1;
+	site->section = location.storage;
+	site->path = strdup(location.path);
+	return site->path ? 0 : fault_errno(&request->fault, "cannot read the URL");
+}
+
+void site_close(struct site *site)
+{
+	connection_put(site->connection);
+	free(site->path);
+	*site = (struct site){ 0 };
+}
+
+bool site_is_folder(const char *path)
+{
+	return !*path || text_ends_with(path, "/");
+}
+
+int site_extend(struct site *site, const char *more)
+{
+	char *longer;
+
+	if (asprintf(&longer, "%s%s", site->path, more) < 0)
+		return fault_errno(&site->request->fault, "cannot read the URL");
+	free(site->path);
+	site->path = longer;
+	return 0;
+}
+
+int site_make_folder(struct site *site)
+{
+	return site_is_folder(site->path) ? 0 : site_extend(site, "/");
+}
+
+char *site_url(const struct site *site, const char *path)
+{
+	char *url;
+
+	return asprintf(&url, "%s://%s/%s", rules_scheme(site->section->kind), site->section->name,
+			path) < 0
+		       ? NULL
+		       : url;
+}
+
+const char *site_shown(const struct site *site, const char *path)
+{
+	char *url = site_url(site, path);
+	const char *words = shown(url ? url : path);
+
+	free(url);
+	return words;
+}
+
+// SFTP's refusals say "PATH on HOST", and a fault that has been blamed starts with its URL.
+static bool names_path(const struct site *site, const char *path, const char *message)
+{
+	const struct config_root *root = site->section->root;
+	char words[sizeof(site->request->fault.message)];
+
+	if (text_starts_with(message, site_shown(site, path)))
+		return true;
+	if (!root)
+		return false;
+	snprintf(words, sizeof(words), "%s on %s", shown(path), shown(root->host->name));
+	return strstr(message, words);
+}
+
+int site_blame(const struct site *site, const char *action, const char *path, struct fault *fault)
+{
+	const char *url;
+
+	if (names_path(site, path, fault->message))
+		return -1;
+	url = site_shown(site, path);
+	if (action)
+		return fault_set(fault, fault->code, "cannot %s %s: %s", action, url,
+				 fault->message);
+	return fault_set(fault, fault->code, "%s: %s", url, fault->message);
+}
+
+int site_permit(struct site *site, const char *path, enum action action, enum reach reach,
+		bool *automatic)
+{
+	struct request *request = site->request;
+	struct ruling ruling = { 0 };
+	int result = rules_decide(request->config, &(struct location){ site->section, path },
+				  action, reach, &ruling, &request->fault);
+
+	request->rule_line = ruling.line;
+	if (automatic && !ruling.automatic)
+		*automatic = false;
+	return result;
+}
+
+bool site_allows(const struct site *site, const char *path, enum action action, enum reach reach)
+{
+	struct ruling ruling;
+	struct fault ignored;
+
+	return rules_decide(site->request->config, &(struct location){ site->section, path },
+			    action, reach, &ruling, &ignored) == 0;
+}
+
+// With `allow = logs/`, "logs" can only mean the folder.
+int site_permit_either(struct site *site, enum action action, enum reach reach)
+{
+	size_t length = strlen(site->path);
+	bool as_file = !site_is_folder(site->path) &&
+		       site_allows(site, site->path, action, reach & ~REACH_BELOW);
+
+	if (site_make_folder(site) < 0)
+		return -1;
+	if (!site_allows(site, site->path, action, reach)) {
+		if (reach & REACH_BELOW)
+			return site_permit(site, site->path, action, reach, NULL);
+		site->path[length] = '\0';
+	} else if (as_file) {
+		site->path[length] = '\0';
+	}
+	return site_permit(site, site->path, action,
+			   site_is_folder(site->path) ? reach : reach & ~REACH_BELOW, NULL);
+}
+
+bool site_is_flat(const struct site *site)
+{
+	return site->section && connection_backend(site->section)->flat;
+}
+
+int site_connect(struct site *site)
+{
+	const struct config_root *root = site->section->root;
+
+	if (!site->connection)
+		site->connection = root ? connection_get_ssh(site->request, root->host, root)
+					: connection_get(site->request, site->section);
+	return site->connection ? 0 : -1;
+}
+
+int site_lease(struct site *site, struct lease *lease, enum lease_use use, struct fault *fault)
+{
+	return site_connect(site) < 0
+		       ? -1
+		       : lease_begin(lease, site->request, site->connection, use, fault);
+}
+
+int site_stat(struct site *site, const char *path, struct storage_entry *entry,
+	      struct storage_metadata *metadata, struct fault *fault)
+{
+	struct lease lease;
+
+	if (site_lease(site, &lease, LEASE_TO_LOOK, fault) < 0)
+		return -1;
+	return lease_end(&lease, LEASED(&lease, stat, path, entry, metadata)) < 0
+		       ? site_blame(site, NULL, path, fault)
+		       : 0;
+}
+
+int site_look(struct site *site, const char *path, struct storage_entry *entry, struct fault *fault)
+{
+	if (site_stat(site, path, entry, NULL, fault) < 0 && fault->code != FAULT_NOT_FOUND)
+		return -1;
+	fault->code = FAULT_NONE;
+	return 0;
+}
+
+bool site_is_same_version(const struct storage_entry *a, const struct storage_entry *b,
+			  enum likeness likeness)
+{
+	if (!a->path || !b->path || a->folder != b->folder || a->size != b->size)
+		return false;
+	if (a->etag && b->etag && strcmp(a->etag, b->etag) != 0)
+		return false;
+	return likeness == BY_SIZE_AND_ETAG || a->mtime == b->mtime;
+}
+
+int site_confirm(struct site *site, const struct storage_entry *seen, enum likeness likeness,
+		 struct fault *fault)
+{
+	struct storage_entry now = { 0 };
+	int result = site_look(site, seen->path, &now, fault);
+
+	if (result == 0 && !site_is_same_version(seen, &now, likeness))
+		result =
+			fault_set(fault, FAULT_CHANGED,
+				  "%s changed meanwhile, so it was left; look at it, and try again",
+				  site_shown(site, seen->path));
+	storage_entry_clear(&now);
+	return result;
+}
+
+int site_resolve(struct site *site, enum action action, enum reach reach,
+		 struct storage_entry *entry, struct storage_metadata *metadata)
+{
+	if (site_permit_either(site, action, reach) < 0 ||
+	    site_stat(site, site->path, entry, metadata, &site->request->fault) < 0)
+		return -1;
+	if (!entry->folder)
+		return 0;
+	return site_make_folder(site) < 0 ? -1 : site_permit(site, site->path, action, reach, NULL);
+}
+
+struct walking {
+	struct site *site;
+	site_visit *visit;
+	void *context;
+	char **folders; // still to be listed
+	size_t count;
+	size_t listings;
+};
+
+static int visit_page(struct walking *walking, const struct storage_listing *listing,
+		      struct storage_page *page)
+{
+	struct site *site = walking->site;
+
+	for (struct storage_entry *entry = page->entries;
+	     entry && entry < page->entries + page->count; entry++) {
+		char **slot;
+
+		if (!text_starts_with(entry->path, listing->folder) ||
+		    strcmp(entry->path, listing->folder) == 0)
+			continue;
+		if (!listing->recursive && entry->folder && !entry->link &&
+		    site_allows(site, entry->path, ACTION_LIST, REACH_READ) &&
+		    (!(slot = ARRAY_PUSH(walking->folders, walking->count)) ||
+		     !(*slot = strdup(entry->path))))
+			return fault_errno(&site->request->fault, "cannot list %s",
+					   site_shown(site, entry->path));
+		if (walking->visit(entry, walking->context) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int walk_folder(struct walking *walking, struct lease *lease, const char *folder)
+{
+	bool flat = lease->backend->flat;
+	struct storage_listing listing = { folder, flat, flat ? STORAGE_MOST_ENTRIES : MOST_FILES,
+					   NULL };
+	struct storage_page page = { 0 }, before = { 0 };
+	struct fault *fault = lease->call.fault;
+	int result;
+
+	do {
+		storage_page_clear(&before);
+		before = page;
+		page = (struct storage_page){ 0 };
+		listing.token = before.token;
+		result = LEASED(lease, list, &listing, &page) < 0
+				 ? site_blame(walking->site, NULL, folder, fault)
+				 : 0;
+		if (result == 0 &&
+		    (++walking->listings > MOST_LISTINGS || (page.truncated && !page.token)))
+			result = fault_set(fault, FAULT_TOO_LARGE,
+					   "%s is too large to go through; take it in parts",
+					   site_shown(walking->site, folder));
+		if (result == 0)
+			result = visit_page(walking, &listing, &page);
+	} while (result == 0 && page.truncated);
+	storage_page_clear(&before);
+	storage_page_clear(&page);
+	return result;
+}
+
+int site_walk(struct site *site, const char *folder, site_visit *visit, void *context)
+{
+	struct walking walking = { site, visit, .context = context };
+	struct lease lease;
+	int result;
+
+	if (site_lease(site, &lease, LEASE_TO_LOOK, &site->request->fault) < 0)
+		return -1;
+	result = walk_folder(&walking, &lease, folder);
+	for (size_t next = 0; next < walking.count; next++) {
+		if (result == 0)
+			result = walk_folder(&walking, &lease, walking.folders[next]);
+		free(walking.folders[next]);
+	}
+	free(walking.folders);
+	return lease_end(&lease, result);
+}

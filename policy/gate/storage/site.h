@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: MIT
+// A remote file or folder that a request names: what the rules say of it, and what is there.
+// Failures are in request->fault, unless a fault is passed.
+#ifndef BELAY_STORAGE_SITE_H
+#define BELAY_STORAGE_SITE_H
+
+#include "policy/gate/connection.h"
+
+struct site {
+	struct request *request;
+	const struct config_storage *section;
+	char *path;
+	struct connection *connection; // made on first use, once the rules have spoken
+};
+
+int site_open(struct site *site, struct request *request, const char *url);
+// Accepts one that is zeroed.
+void site_close(struct site *site);
+
+bool site_is_folder(const char *path);
+// Appends to site->path.
+int site_extend(struct site *site, const char *more);
+// Gives site->path a folder's form.
+int site_make_folder(struct site *site);
+// The URL of a path on the site, to be freed.
+char *site_url(const struct site *site, const char *path);
+// The same as from shown().
+const char *site_shown(const struct site *site, const char *path);
+// Puts that, and the action unless it is NULL, in front of a fault that gives only the cause.
+// Returns -1.
+int site_blame(const struct site *site, const char *action, const char *path, struct fault *fault);
+
+// Asks the rules about a path. Clears *automatic, unless that is NULL, if it needs approval.
+int site_permit(struct site *site, const char *path, enum action action, enum reach reach,
+		bool *automatic);
+// Whether the rules would, without making it the request's fault.
+bool site_allows(const struct site *site, const char *path, enum action action, enum reach reach);
+// For site->path, which may be a file's or a folder's: fails if the rules refuse both.
+int site_permit_either(struct site *site, enum action action, enum reach reach);
+
+// Whether it is a remote one, whose folders are only prefixes or markers.
+bool site_is_flat(const struct site *site);
+int site_connect(struct site *site);
+int site_lease(struct site *site, struct lease *lease, enum lease_use use, struct fault *fault);
+int site_stat(struct site *site, const char *path, struct storage_entry *entry,
+	      struct storage_metadata *metadata, struct fault *fault);
+// The same, but what is not there leaves `entry` zeroed and is no error.
+int site_look(struct site *site, const char *path, struct storage_entry *entry,
+	      struct fault *fault);
+// A listing may give a rougher time than stat does.
+enum likeness {
+	BY_SIZE_AND_ETAG,
+	BY_TIME_TOO
+};
+bool site_is_same_version(const struct storage_entry *a, const struct storage_entry *b,
+			  enum likeness likeness);
+// Fails with CHANGED unless the file is still as it was seen.
+int site_confirm(struct site *site, const struct storage_entry *seen, enum likeness likeness,
+		 struct fault *fault);
+// Finds out what site->path is, within the rules. A folder's path gets its slash.
+int site_resolve(struct site *site, enum action action, enum reach reach,
+		 struct storage_entry *entry, struct storage_metadata *metadata);
+
+// Visits all that is below a folder, parents first. A visitor that keeps the entry zeroes it.
+typedef int site_visit(struct storage_entry *entry, void *context);
+int site_walk(struct site *site, const char *folder, site_visit *visit, void *context);
+
+#endif

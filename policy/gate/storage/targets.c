@@ -1,0 +1,348 @@
+// SPDX-License-Identifier: MIT
+// As with `aws s3 cp`: a folder's contents go into the destination, and a file goes into it only
+// if that is written as a folder.
+#include "policy/gate/storage/targets.h"
+
+#include "common/path.h"
+#include "common/shown.h"
+#include "policy/gate/ssh/rooted.h"
+
+#include <stdlib.h>
+
+// For up to this many, asking after each is cheaper than listing the destination.
+#define MOST_LOOKED_UP 4
+// Asking after one costs about as much as listing so many. So does entering an FTP folder.
+#define ENTRIES_PER_REQUEST 200
+
+struct matching {
+	struct step **steps; // by target
+	size_t count;
+	bool flat;
+	uint64_t spent; // in entries
+};
+
+static const char *source_name(const struct plan *plan)
+{
+	return path_name(plan->from.section ? plan->from.path
+			 : plan->local_name ? plan->local_name
+					    : "");
+}
+
+int targets_permit(struct plan *plan)
+{
+	struct site *to = &plan->to;
+	const char *name = source_name(plan);
+	bool is_dots = path_is_dots(name);
+	size_t length = strlen(to->path);
+	int result;
+
+	if (site_is_folder(to->path) != plan->recursive && site_extend(to, plan->recursive ? "/"
+									   : is_dots       ? ""
+										     : name) < 0)
+		return -1;
+	result = site_permit(to, to->path, plan->action, REACH_WRITE, NULL);
+	to->path[length] = '\0';
+	return result;
+}
+
+static int name_targets(struct plan *plan, const char *base)
+{
+	size_t prefix = plan->from.section ? strlen(plan->from.path) : 0;
+
+	for (size_t i = 0; i < plan->count; i++) {
+		struct step *step = &plan->steps[i];
+		const char *below = step->source.path + prefix;
+		const char *slash = step->source.folder && !site_is_folder(below) ? "/" : "";
+
+		if (asprintf(&step->target, "%s%s%s", base, below, slash) < 0) {
+			step->target = NULL;
+			fault_errno(&plan->request->fault, "cannot plan");
+			return -1;
+		}
+	}
+	return 0;
+}
+
+static int check_collision(struct plan *plan, const struct step *step, const char *where)
+{
+	struct fault *fault = &plan->request->fault;
+
+	if (!step->replaced.path || (step->source.folder && step->replaced.folder))
+		return 0;
+	if (step->replaced.folder)
+		return fault_set(
+			fault, FAULT_IS_A_DIRECTORY,
+			"%s is a directory; end the destination with a slash to put the file inside it",
+			where);
+	if (step->source.folder)
+		return fault_set(
+			fault, FAULT_EXISTS,
+			"%s cannot be a directory, as a file or a link has that name; choose another",
+			where);
+	return plan->overwrite ? 0
+			       : fault_set(fault, FAULT_EXISTS,
+					   "%s exists; add --overwrite to replace it", where);
+}
+
+// Asks the client what is at each target; with no steps named yet, at the local path itself.
+static cJSON *probe(struct plan *plan, bool of_steps)
+{
+	cJSON *ask = request_message("ask", "probe"), *names = cJSON_AddArrayToObject(ask, "names");
+
+	for (size_t i = 0; i < (of_steps ? plan->count : 1); i++) {
+		cJSON *name = cJSON_CreateString(of_steps ? plan->steps[i].target : "");
+
+		if (name && text_ends_with(name->valuestring, "/"))
+			name->valuestring[strlen(name->valuestring) - 1] = '\0';
+		cJSON_AddItemToArray(names, name);
+	}
+	return request_ask(plan->request, ask, NULL, &plan->request->fault);
+}
+
+static bool is_kind(const cJSON *kind, const char *word)
+{
+	const char *said = cJSON_GetStringValue(kind);
+
+	return said && strcmp(said, word) == 0;
+}
+
+static int check_local_collision(struct plan *plan, const struct step *step)
+{
+	char buffer[PATH_MAX];
+	struct text where = TEXT_OVER(buffer);
+
+	text_add(&where, plan->local);
+	if (*step->target)
+		path_add(&where, step->target);
+	return check_collision(plan, step, shown(buffer));
+}
+
+static int note_local_kinds(struct plan *plan, const cJSON *kinds)
+{
+	const cJSON *kind = kinds ? kinds->child : NULL;
+
+	for (size_t i = 0; i < plan->count; i++) {
+		struct step *step = &plan->steps[i];
+
+		if (!is_kind(kind, "none")) {
+			step->replaced =
+				(struct storage_entry){ strdup(step->target),
+							.folder = is_kind(kind, "folder") };
+			if (!step->replaced.path)
+				return fault_errno(&plan->request->fault, "cannot plan");
+		}
+		if (check_local_collision(plan, step) < 0)
+			return -1;
+		kind = kind ? kind->next : NULL;
+	}
+	return 0;
+}
+
+static int find_local_targets(struct plan *plan)
+{
+	cJSON *reply = probe(plan, false);
+	bool into_folder = is_kind(cJSON_GetArrayItem(wire_member(reply, "kinds"), 0), "folder") ||
+			   text_ends_with(plan->local_name, "/");
+	int result;
+
+	plan->local = reply ? strdup(wire_string(reply, "path")) : NULL;
+	cJSON_Delete(reply);
+	if (!plan->local)
+		return reply ? fault_errno(&plan->request->fault, "cannot plan") : -1;
+	if (plan->of_folder && strcmp(plan->local_name, "-") == 0)
+		return fault_set(&plan->request->fault, FAULT_USAGE,
+				 "a directory cannot go to standard output; name a folder");
+	if (name_targets(plan, into_folder && !plan->of_folder ? source_name(plan) : "") < 0)
+		return -1;
+	reply = probe(plan, true);
+	result = reply ? note_local_kinds(plan, wire_member(reply, "kinds")) : -1;
+	cJSON_Delete(reply);
+	return result;
+}
+
+static int by_target(const void *a, const void *b)
+{
+	return strcmp((*(struct step *const *)a)->target, (*(struct step *const *)b)->target);
+}
+
+static struct step *step_at(const struct matching *matching, const char *path)
+{
+	struct step wanted = { .target = (char *)path }, *key = &wanted;
+	struct step **found =
+		bsearch(&key, matching->steps, matching->count, sizeof(struct step *), by_target);
+
+	return found ? *found : NULL;
+}
+
+// On a server with real folders, a file and a folder cannot share a name.
+static struct step *step_of_other_type(const struct matching *matching, const char *path)
+{
+	bool folder = site_is_folder(path);
+	struct step *step;
+	char *other;
+
+	if (asprintf(&other, "%.*s%s", (int)strlen(path) - folder, path, folder ? "" : "/") < 0)
+		return NULL;
+	step = step_at(matching, other);
+	free(other);
+	return step;
+}
+
+// Fails, with no fault, once the listing has cost more than asking after each target would.
+static int note_if_target(struct storage_entry *entry, void *context)
+{
+	struct matching *matching = context;
+	struct step *step = step_at(matching, entry->path);
+
+	matching->spent += entry->folder && !matching->flat ? ENTRIES_PER_REQUEST : 1;
+	if (!step && !matching->flat)
+		step = step_of_other_type(matching, entry->path);
+	if (step) {
+		storage_entry_clear(&step->replaced);
+		step->replaced = *entry;
+		*entry = (struct storage_entry){ 0 };
+	}
+	return matching->spent > matching->count * ENTRIES_PER_REQUEST ? -1 : 0;
+}
+
+// Returns 1 if it has seen all that is there, and 0 if listing is not the way to.
+static int list_destination(struct plan *plan)
+{
+	struct matching matching = { calloc(plan->count, sizeof(struct step *)), plan->count,
+				     site_is_flat(&plan->to), 0 };
+	struct fault *fault = &plan->request->fault;
+	enum fault_code cause;
+	int result;
+
+	if (!matching.steps)
+		return fault_errno(fault, "cannot plan");
+	for (size_t i = 0; i < plan->count; i++)
+		matching.steps[i] = &plan->steps[i];
+	qsort(matching.steps, matching.count, sizeof(struct step *), by_target);
+	fault->code = FAULT_NONE;
+	result = site_walk(&plan->to, plan->to.path, note_if_target, &matching);
+	free(matching.steps);
+	cause = result < 0 ? fault->code : FAULT_NONE;
+	if (cause && cause != FAULT_NOT_FOUND && cause != FAULT_PERMISSION &&
+	    cause != FAULT_TOO_LARGE)
+		return -1;
+	fault->code = FAULT_NONE;
+	return result == 0 || cause == FAULT_NOT_FOUND;
+}
+
+// Credentials that may only write cannot look. What was not seen is never replaced.
+static int look_at(struct plan *plan, struct step *step, const char *path)
+{
+	struct fault *fault = &plan->request->fault;
+
+	if (site_look(&plan->to, path, &step->replaced, fault) < 0 &&
+	    (fault->code != FAULT_PERMISSION || plan->overwrite))
+		return -1;
+	fault->code = FAULT_NONE;
+	return 0;
+}
+
+static int look_at_targets(struct plan *plan)
+{
+	int listed = plan->count > MOST_LOOKED_UP ? list_destination(plan) : 0;
+
+	for (size_t i = 0; i < plan->count && listed >= 0; i++) {
+		struct step *step = &plan->steps[i];
+		// A listing leaves out its own folder.
+		bool known =
+			step->replaced.path || (listed && strcmp(step->target, plan->to.path) != 0);
+
+		// The undo of a move takes away the folders that it made.
+		if (!known && (!step->source.folder || plan->action == ACTION_MOVE) &&
+		    look_at(plan, step, step->target) < 0)
+			return -1;
+	}
+	return listed < 0 ? -1 : 0;
+}
+
+// Among keys a file and a folder can share a name. It is a mistake only in a name that was typed.
+static int check_remote_collision(struct plan *plan, struct step *step)
+{
+	bool typed = plan->request->author.depth == 0 &&
+		     (!plan->of_folder || plan->action == ACTION_MKDIR);
+
+	if (site_is_flat(&plan->to) && !typed && step->replaced.folder != step->source.folder)
+		storage_entry_clear(&step->replaced);
+	return check_collision(plan, step, site_shown(&plan->to, step->target));
+}
+
+int targets_look_at_folder(struct plan *plan, struct step *step)
+{
+	char *name = strndup(step->target, strlen(step->target) - (*step->target != '\0'));
+	int result;
+
+	if (!name)
+		return fault_errno(&plan->request->fault, "cannot plan");
+	result = look_at(plan, step,
+			 site_allows(&plan->to, name, ACTION_STAT, REACH_READ) ? name
+									       : step->target);
+	free(name);
+	return result < 0 ? -1 : check_remote_collision(plan, step);
+}
+
+// Such a move would remove what it had just written.
+static int check_overlap(struct plan *plan)
+{
+	struct site *from = &plan->from, *to = &plan->to;
+
+	if (!from->section || !connection_is_same(from->connection, to->connection))
+		return 0;
+	if (strcmp(from->path, to->path) == 0)
+		return fault_set(&plan->request->fault, FAULT_USAGE,
+				 "%s is both source and destination, so nothing was done",
+				 site_shown(from, from->path));
+	for (size_t i = 0; i < plan->count && plan->of_folder; i++)
+		if (text_starts_with(plan->steps[i].target, from->path))
+			return fault_set(
+				&plan->request->fault, FAULT_USAGE,
+				"%s lies within the source, %s; choose a destination outside it",
+				site_shown(to, plan->steps[i].target),
+				site_shown(from, from->path));
+	return 0;
+}
+
+// Under a root, the rules, the approval and the trash must name the file that is really written.
+static int follow_links(struct plan *plan)
+{
+	struct site *to = &plan->to;
+
+	if (!to->section->root)
+		return 0;
+	return site_permit(to, to->path, plan->action, REACH_WRITE, NULL) < 0 ? -1
+									      : rooted_resolve(to);
+}
+
+static int find_remote_targets(struct plan *plan)
+{
+	struct site *to = &plan->to;
+
+	if (!plan->of_folder && site_is_folder(to->path) && !plan->from.section &&
+	    strcmp(plan->local_name, "-") == 0)
+		return fault_set(&plan->request->fault, FAULT_USAGE,
+				 "standard input has no name; give the destination one");
+	if ((plan->of_folder            ? site_make_folder(to)
+	     : site_is_folder(to->path) ? site_extend(to, source_name(plan))
+					: 0) < 0 ||
+	    follow_links(plan) < 0 || name_targets(plan, to->path) < 0)
+		return -1;
+	for (size_t i = 0; i < plan->count; i++)
+		if (site_permit(to, plan->steps[i].target, plan->action, REACH_WRITE,
+				&plan->automatic) < 0)
+			return -1;
+	if (site_connect(to) < 0 || check_overlap(plan) < 0 || look_at_targets(plan) < 0)
+		return -1;
+	for (size_t i = 0; i < plan->count; i++)
+		if (check_remote_collision(plan, &plan->steps[i]) < 0)
+			return -1;
+	return 0;
+}
+
+int targets_find(struct plan *plan)
+{
+	return plan->to.section ? find_remote_targets(plan) : find_local_targets(plan);
+}

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: MIT
+// Where a plan's files are to go, and what is there now.
+#ifndef BELAY_STORAGE_TARGETS_H
+#define BELAY_STORAGE_TARGETS_H
+
+#include "policy/gate/storage/plan.h"
+
+// Asks the rules about the remote destination, as far as that can be done before the source is
+// known.
+int targets_permit(struct plan *plan);
+// Gives each step its target. Fails with EXISTS unless the plan may overwrite.
+int targets_find(struct plan *plan);
+// For a mkdir. Fails with EXISTS if a file has the folder's name.
+int targets_look_at_folder(struct plan *plan, struct step *step);
+
+#endif

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: MIT
+// Doubt counts against a command: a rule that permits is read narrowly, and one that denies widely.
+#include "policy/rules/commands.h"
+
+#include "common/path.h"
+#include "common/shown.h"
+#include "common/text.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef bool matcher(const struct config_command *rule, const struct config_list *words);
+
+// The ".." components of a path, also of one that follows an option as in --to=../x and -o../x.
+static size_t count_climbs(const char *word)
+{
+	size_t count = 0;
+
+	for (const char *at = word; (at = strstr(at, "..")); at++) {
+		unsigned char before = at > word ? (unsigned char)at[-1] : '/';
+
+		if ((!at[2] || at[2] == '/') && before != '.' && (!isalnum(before) || *word == '-'))
+			count++;
+	}
+	return count;
+}
+
+// A wildcard must not bring in an option, or a way out of a folder.
+static bool permits_word(const char *pattern, const char *word)
+{
+	return (*word != '-' || *pattern == '-') && count_climbs(word) <= count_climbs(pattern) &&
+	       fnmatch(pattern, word, 0) == 0;
+}
+
+static bool has_length_for(const struct config_command *rule, const struct config_list *words)
+{
+	return rule->takes_more ? words->count >= rule->words.count
+				: words->count == rule->words.count;
+}
+
+static bool permits(const struct config_command *rule, const struct config_list *words)
+{
+	if (!has_length_for(rule, words))
+		return false;
+	for (size_t i = 0; i < rule->words.count; i++)
+		if (!permits_word(rule->words.items[i], words->items[i]))
+			return false;
+	return true;
+}
+
+// Whether `count` patterns match the words from `start` on. A program is known in any folder.
+static bool occurs_at(char *const *patterns, size_t count, const struct config_list *words,
+		      size_t start)
+{
+	for (size_t i = 0, at = start; i < count; i++, at++)
+		if (at >= words->count ||
+		    (fnmatch(patterns[i], words->items[at], 0) != 0 &&
+		     (at > 0 || fnmatch(patterns[i], path_name(words->items[at]), 0) != 0)))
+			return false;
+	return true;
+}
+
+static bool occurs_from(char *const *patterns, size_t count, const struct config_list *words,
+			size_t start)
+{
+	while (start < words->count && !occurs_at(patterns, count, words, start))
+		start++;
+	return start < words->count;
+}
+
+// Where the next option of the rule stands, after `start`.
+static size_t next_option(const struct config_list *patterns, size_t start)
+{
+	do
+		start++;
+	while (start < patterns->count && *patterns->items[start] != '-');
+	return start < patterns->count ? start : patterns->count;
+}
+
+// Programs take their options in any order, so with "..." each option of the rule, with the words
+// that follow it, is looked for anywhere.
+static bool denies_as_written(const struct config_command *rule, const struct config_list *words)
+{
+	const struct config_list *patterns = &rule->words;
+	size_t head = rule->takes_more ? next_option(patterns, 0) : patterns->count;
+
+	if (!has_length_for(rule, words) || !occurs_at(patterns->items, head, words, 0))
+		return false;
+	for (size_t start = head, end; start < patterns->count; start = end) {
+		end = next_option(patterns, start);
+		if (!occurs_from(patterns->items + start, end - start, words, head))
+			return false;
+	}
+	return true;
+}
+
+// Makes two words of each --option=value.
+static int part_values(const struct config_list *words, struct config_list *parted)
+{
+	for (size_t i = 0; i < words->count; i++) {
+		const char *word = words->items[i];
+		const char *sign = text_starts_with(word, "--") ? strchr(word, '=') : NULL;
+
+		if (config_list_add(parted, word) < 0)
+			return -1;
+		if (!sign)
+			continue;
+		parted->items[parted->count - 1][sign - word] = '\0';
+		if (config_list_add(parted, sign + 1) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static bool denies(const struct config_command *rule, const struct config_list *words)
+{
+	struct config_command parted_rule = { .takes_more = rule->takes_more };
+	struct config_list parted = { 0 };
+	bool denied = denies_as_written(rule, words) ||
+		      part_values(&rule->words, &parted_rule.words) < 0 ||
+		      part_values(words, &parted) < 0 || denies_as_written(&parted_rule, &parted);
+
+	config_list_clear(&parted_rule.words);
+	config_list_clear(&parted);
+	return denied;
+}
+
+static const struct config_command *find(const struct config_commands *rules, matcher *matches,
+					 const struct config_list *words)
+{
+	for (size_t i = 0; i < rules->count; i++)
+		if (matches(&rules->items[i], words))
+			return &rules->items[i];
+	return NULL;
+}
+
+static void list_kind(struct text *list, const struct config_commands *rules, const char *program)
+{
+	for (const struct config_command *rule = rules->items;
+	     rule && rule < rules->items + rules->count; rule++) {
+		if (program &&
+		    (rule->words.count == 0 || !permits_word(rule->words.items[0], program)))
+			continue;
+		text_add_item(list, "`");
+		text_add(list, shown(rule->text));
+		text_add_char(list, '`');
+	}
+}
+
+// Adds the rules that permit one program, or all of them.
+static void list_rules(struct text *list, const struct config_host *host, const char *program)
+{
+	list_kind(list, &host->automatic, program);
+	list_kind(list, &host->allow, program);
+}
+
+static int refuse(const struct config *config, const struct config_host *host,
+		  const struct shell_command *command, const struct config_command *denial,
+		  struct fault *fault)
+{
+	char *joined = shell_join(command, 1, SHELL_TO_SHOW), start[FAULT_LIST_SIZE],
+	     buffer[FAULT_LIST_SIZE];
+	struct text words = TEXT_OVER(start), rules = TEXT_OVER(buffer);
+
+	text_add(&words, joined ? joined : "");
+	free(joined);
+	if (denial)
+		return fault_set(
+			fault, FAULT_DENIED,
+			"%s:%zu: `%s` is refused on %s by `deny = %s`; only the user can change that",
+			shown(config->path), denial->line, text_elided(&words), host->name,
+			shown(denial->text));
+	list_rules(&rules, host, command->words.items[0]);
+	if (rules.length == 0 && strcmp(command->words.items[0], "cd") == 0)
+		return fault_set(fault, FAULT_DENIED,
+				 "%s:%zu: `%s` is refused on %s, as no rule allows it; to start in "
+				 "a root's folder, name the root, as in `ssh %s:ROOT COMMAND`",
+				 shown(config->path), host->line, text_elided(&words), host->name,
+				 host->name);
+	if (rules.length == 0)
+		list_rules(&rules, host, NULL);
+	return fault_set(
+		fault, FAULT_DENIED,
+		"%s:%zu: `%s` is refused on %s, as no rule allows it; %s%s%sask the user to add a rule",
+		shown(config->path), host->line, text_elided(&words), host->name,
+		rules.length ? "use " : "", text_elided(&rules), rules.length ? ", or " : "");
+}
+
+static int decide_one(const struct config *config, const struct config_host *host,
+		      const struct shell_command *command, struct ruling *ruling,
+		      struct fault *fault)
+{
+	const struct config_command *denial = find(&host->deny, denies, &command->words),
+				    *automatic = find(&host->automatic, permits, &command->words),
+				    *permission = automatic ? automatic
+							    : find(&host->allow, permits,
+								   &command->words);
+
+	if (denial || !permission) {
+		*ruling = (struct ruling){ .line = denial ? denial->line : host->line };
+		return refuse(config, host, command, denial, fault);
+	}
+	*ruling = (struct ruling){ .automatic = automatic != NULL, .line = permission->line };
+	return 0;
+}
+
+int commands_decide(const struct config *config, const struct config_host *host, const char *text,
+		    struct shell_line *line, struct ruling *ruling, struct fault *fault)
+{
+	const char *complaint = shell_split(text, line);
+
+	*ruling = (struct ruling){ .line = host->line };
+	if (complaint)
+		return fault_set(fault, FAULT_DENIED, "the command is refused: %s", complaint);
+	for (size_t i = 0; i < line->count; i++) {
+		struct ruling one;
+		int result = decide_one(config, host, &line->commands[i], &one, fault);
+
+		if (i == 0 || result < 0 || (ruling->automatic && !one.automatic))
+			*ruling = one;
+		if (result < 0)
+			return -1;
+	}
+	return 0;
+}

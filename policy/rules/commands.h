@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: MIT
+// Decides, from the policy alone, whether a command may run on a host. Nothing here connects.
+#ifndef BELAY_RULES_COMMANDS_H
+#define BELAY_RULES_COMMANDS_H
+
+#include "policy/rules/rules.h"
+#include "policy/rules/shell.h"
+
+// Splits the text into `line`, which is to be cleared either way, and judges each command in it.
+// `ruling` is that of the strictest. Fails with DENIED, for shell syntax too.
+int commands_decide(const struct config *config, const struct config_host *host, const char *text,
+		    struct shell_line *line, struct ruling *ruling, struct fault *fault);
+
+#endif

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: MIT
+// Finds the SSH hosts and roots of the policy by name. The searches fail with DENIED, listing
+// what there is, or with BAD_CONFIG if the policy has a remote_error.
+#ifndef BELAY_RULES_HOSTS_H
+#define BELAY_RULES_HOSTS_H
+
+#include "common/fault.h"
+#include "policy/config/config.h"
+
+// `name` is an alias, or else a host as configured, if only one section has it.
+const struct config_host *hosts_find(const struct config *config, const char *name,
+				     struct fault *fault);
+// Also one that has no fingerprint yet, for which hosts_find fails with BAD_CONFIG.
+const struct config_host *hosts_find_unpinned(const struct config *config, const char *name,
+					      struct fault *fault);
+// `name` is the part after the colon.
+const struct config_root *hosts_find_root(const struct config *config,
+					  const struct config_host *host, const char *name,
+					  struct fault *fault);
+const char *hosts_root_name(const struct config_root *root);
+
+// Fails with DENIED if a command line's user or port, each of which may be "", is not the policy's.
+int hosts_check_login(const struct config_host *host, const char *user, const char *port,
+		      struct fault *fault);
+
+#endif

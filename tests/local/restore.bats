@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: MIT
+# belay trash restore, list, delete and empty.
+load ../lib/helpers
+load ../lib/trash
+
+make_tree() {
+	mkdir -p tree/private
+	echo one >tree/private/one
+	echo two >tree/two
+	chmod 700 tree/private
+}
+
+@test "one file comes out of a tree, with its folders' modes, and the rest can follow" {
+	local remover before
+	for remover in rm /bin/rm; do
+		make_tree
+		before=$(snapshot tree)
+		belay run -- "$remover" -r tree
+		belay trash restore tree/private/one
+		assert_file tree/private/one one
+		assert_equal "$(stat -c %a tree/private)" 700
+		assert_missing tree/two
+		belay undo --run last --yes
+		assert_snapshot "$before" tree
+	done
+}
+
+@test "a folder comes back whole, however it went" {
+	local command before
+	for command in 'rm -r tree' '/bin/rm -r tree' 'find tree -depth -exec rm -d {} \;'; do
+		make_tree
+		before=$(snapshot tree)
+		belay run -- sh -c "$command"
+		belay trash restore tree/
+		assert_snapshot "$before" tree
+		belay trash empty --yes
+	done
+}
+
+@test "the newest version comes back, and the older ones are offered" {
+	local version
+	for version in 1 2 3; do
+		echo "$version" >file
+		belay run -- rm file
+	done
+	run belay trash restore file
+	assert_file file 3
+	assert_contains "$output" "Older versions"
+	belay trash restore "$(tail -n 1 <<<"$output" | awk '{print $1}')"
+	assert_file file 1
+	belay trash restore file
+	assert_file file 3
+}
+
+@test "--from picks the version inside an older tree" {
+	make_tree
+	belay run -- rm -r tree
+	local older
+	older=$(newest_op)
+	make_tree
+	echo newer >tree/two
+	belay run -- rm -r tree
+	belay trash restore tree/two --from "$older"
+	assert_file tree/two two
+	assert_missing tree/private
+}
+
+@test "--to makes a copy, on any volume, and leaves the trash as it is" {
+	make_tree
+	local before
+	before=$(cd tree && snapshot .)
+	belay run -- rm -r tree
+	belay trash restore tree --to "$OTHER"
+	belay trash restore tree/two --to two.old
+	assert_equal "$(cd "$OTHER/tree" && snapshot .)" "$before"
+	assert_file two.old two
+	belay undo --run last --yes
+	assert_equal "$(cd tree && snapshot .)" "$before"
+}
+
+@test "--to replaces nothing, and cannot plant a belay.ini" {
+	echo '[trash]' >file
+	echo taken >taken
+	belay run -- rm file
+	run belay trash restore file --to taken
+	assert_status 1
+	assert_contains "$output" EXISTS
+	assert_file taken taken
+	refute belay run -- belay trash restore file --to "$XDG_CONFIG_HOME/belay/belay.ini"
+	assert_missing "$XDG_CONFIG_HOME/belay/belay.ini"
+}
+
+@test "a path that the trash does not have is NOT_FOUND" {
+	run belay trash restore never
+	assert_status 1
+	assert_matches "$output" "NOT_FOUND.*$PWD/never"
+}
+
+@test "delete takes one item for good, and leaves the others" {
+	make_tree
+	echo other >other
+	belay run -- /bin/rm -r tree other
+	belay trash delete "$(belay trash list tree --json | field 'j[0]["id"]')"
+	refute grep -rx -e one -e two "$(store)"
+	belay undo --run last --yes
+	assert_file other other
+	assert_missing tree
+}
+
+@test "empty asks first, then frees every volume" {
+	make_tree
+	echo far >"$OTHER/far"
+	belay run -- rm -r tree "$OTHER/far"
+	run belay trash empty </dev/null
+	assert_status 2
+	assert_equal "$(belay trash list --json | field 'len(j)')" 2
+	belay trash empty --yes
+	assert_equal "$(belay log --all --json)" "[]"
+	assert_equal "$(find "$(store)"/{blobs,journal} "$OTHER"/.belay-trash-*/blobs -mindepth 1)" ""
+}
+
+@test "a process whose operation was deleted goes on in a new one" {
+	touch first second
+	mkfifo go
+	belay run -- python3 -c 'import os; os.unlink("first"); open("go").read(); os.unlink("second")' &
+	local guarded=$!
+	exec 9>go
+	belay trash empty --yes
+	exec 9>&-
+	wait "$guarded"
+	belay undo --yes
+	assert_exists second
+	assert_missing first
+}

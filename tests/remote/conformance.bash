@@ -1,0 +1,616 @@
+# SPDX-License-Identifier: MIT
+# What every backend must do, through the real shims. Each conformance_SERVER.bats is a link to
+# this file. A test is a group of cases, and a case is a function GROUP_NAME.
+# shellcheck disable=SC2154 # bats' run sets status, output, lines and stderr.
+load ../lib/helpers
+load ../lib/trash
+
+case $BATS_TEST_FILENAME in
+*_minio.bats) load ../servers/s3 ;;
+*_fds.bats) load ../servers/fds ;;
+# vsftpd has LIST alone, and pyftpdlib has MLSD.
+*_vsftpd.bats) export FTP_SERVER=vsftpd && load ../servers/ftp ;;
+*_pyftpdlib.bats) export FTP_SERVER=pyftpdlib && load ../servers/ftp ;;
+esac
+
+setup_file() {
+	start_server
+}
+
+teardown_file() {
+	stop_server
+}
+
+# conform GROUP: each case gets an empty server, project and trash.
+conform() {
+	local names name
+	names=$(compgen -A function "$1_")
+	R=$SERVER_KIND://lab
+	mkdir -p "$XDG_CONFIG_HOME/belay"
+	for name in $names; do
+		echo "case: $name"
+		export XDG_DATA_HOME=$HOME/$name.data
+		mkdir "$HOME/$name"
+		cd "$HOME/$name" || return
+		SECTION=$(server_section lab)
+		policy
+		echo hello >hello
+		echo 'other bytes' >other
+		"$name"
+	done
+}
+
+# policy LINE...: belay.ini, with more lines in the section and $LIMITS in [remote].
+policy() {
+	printf '%s\n' '[remote]' 'approval_wait = 0' "${LIMITS:-}" "$SECTION" 'auto = *' "$@" \
+		>"$XDG_CONFIG_HOME/belay/belay.ini"
+}
+
+# twin NAME: the section again.
+twin() {
+	printf '%s\n' "${SECTION/ lab]/ $1]}" 'auto = *'
+}
+
+# Takes the keys away, so that a request that goes to connect fails with NO_CREDENTIALS.
+forbid_connecting() {
+	SECTION=${SECTION//TEST_/UNSET_}
+}
+
+remote() {
+	belay run -- "$SERVER_KIND" "$@"
+}
+
+is_flat() {
+	[[ $SERVER_KIND != ftp ]]
+}
+
+# refused STATUS CODE WORD...
+refused() {
+	run remote "${@:3}"
+	assert_status "$1"
+	assert_contains "$output" ": $2: "
+}
+
+assert_keys() {
+	assert_equal "$(server_keys | LC_ALL=C sort)" "$(printf '%s\n' "$@" | LC_ALL=C sort)"
+}
+
+assert_remote() {
+	assert_equal "$(server_get "$1")" "$2"
+}
+
+# assert_tree PATH FOLDER: the remote folder has what the local one has.
+assert_tree() {
+	local copy=copy$SRANDOM
+	remote cp -qr "$R/$1" "$copy"
+	diff -r "$2" "$copy"
+}
+
+TREE=(.hidden a sub/b sub/deep/c void/ zero)
+
+# upload_tree PATH: ./tree, which has $TREE.
+upload_tree() {
+	mkdir -p tree/sub/deep tree/void
+	echo 1 >tree/.hidden
+	echo 22 >tree/a
+	echo 333 >tree/sub/b
+	echo 4444 >tree/sub/deep/c
+	: >tree/zero
+	remote cp -qr tree "$R/$1"
+}
+
+names_in() {
+	field '" ".join(e["name"] for e in j["entries"])' <<<"$1"
+}
+
+# Listing
+
+listing_shows_files_and_folders() {
+	upload_tree t
+	run remote ls "$R/t"
+	assert_matches "${lines[1]}" '^20[0-9-]{8} [0-9:]{8} +3 a$'
+	assert_matches "${lines[2]}" '^ +PRE sub/$'
+	assert_equal "$(names_in "$(remote ls --json "$R/t/")")" '.hidden a sub/ void/ zero'
+	assert_matches "$(remote ls -r "$R/t/sub" | xargs)" ' 4 b .* 5 deep/c$'
+	assert_matches "$(remote ls "$R/t/a")" ' 3 a$'
+	assert_equal "$(remote ls "$R/t/void")" ''
+	refused 1 NOT_FOUND ls "$R/t/su"
+	assert_contains "$output" "$R/t/su: "
+	assert_equal "$(remote ls)" "$R/"
+}
+
+listing_stat_tells_a_file_from_a_folder() {
+	server_put d/e/f hello
+	assert_equal "$(remote stat --json "$R/d/e/f" | field 'j["type"], j["size"], j["url"], "modified" in j')" \
+		"('file', 6, '$R/d/e/f', True)"
+	assert_contains "$(remote stat "$R/d")" "url: $R/d/"$'\ntype: directory'
+	refused 1 NOT_FOUND stat "$R/d/e/f/"
+	run --separate-stderr remote stat --json "$R/d/nothing"
+	assert_status 1
+	assert_equal "$(field 'j["error"]["code"]' <<<"$output")" NOT_FOUND
+}
+
+listing_takes_a_bucket_or_a_host_for_the_name() {
+	server_put a hello
+	assert_contains "$(remote stat "$SERVER_KIND://$(sed -nE 's/^(bucket|host) = //p' <<<"$SECTION")/a")" "url: $R/a"
+}
+
+paging_always_says_that_it_is_cut() {
+	local token
+	if is_flat; then
+		mkdir many && touch many/{001..203} && remote cp -qr many "$R/"
+	else
+		touch "$FTP_ROOT"/{001..203}
+	fi
+	run --separate-stderr remote ls "$R/"
+	assert_equal "${#lines[@]}" 200
+	assert_contains "$stderr" truncated
+	run --separate-stderr remote ls --all --max-entries 70 "$R/"
+	assert_equal "$(awk '{ print $4 }' <<<"$output")$stderr" "$(printf '%s\n' {001..203})"
+	assert_equal "$(remote ls --all --max-entries 70 --json "$R/" | field 'len(j["entries"]), j["truncated"]')" '(203, False)'
+	run --separate-stderr remote ls --recursive --max-entries 2 --json "$R/"
+	assert_equal "$(field 'len(j["entries"]), j["truncated"]' <<<"$output")" '(2, True)'
+	if is_flat; then
+		token=$(field 'j["next_token"]' <<<"$output")
+		assert_equal "$(names_in "$(remote ls -r --max-entries 2 --token "$token" --json "$R/")")" '003 004'
+	else
+		assert_lacks "$output" next_token
+		refused 2 USAGE ls --token 002 "$R/"
+	fi
+}
+
+# Folders
+
+folders_are_made_and_removed() {
+	remote mkdir "$R/a/b"
+	remote mkdir "$R/a/b/"
+	assert_keys a/b/
+	refused 1 DIR_NOT_EMPTY rm "$R/a"
+	server_put file hello
+	refused 1 EXISTS mkdir "$R/file"
+	remote rm "$R/a/b"
+	refused 1 NOT_FOUND rm "$R/a/b"
+	assert_lacks "$(server_keys)" a/b
+}
+
+folders_go_whole_only_when_recursive() {
+	upload_tree t
+	server_put t2 hello
+	refused 1 DIR_NOT_EMPTY rm "$R/t/"
+	refused 1 IS_A_DIRECTORY cp "$R/t" "$R/u"
+	refused 1 IS_A_DIRECTORY mv "$R/t" "$R/u"
+	refused 1 IS_A_DIRECTORY cp "$R/t" got
+	refused 1 IS_A_DIRECTORY cp . "$R/u/"
+	refused 1 IS_A_DIRECTORY cp --overwrite hello "$R/t"
+	assert_keys t2 "${TREE[@]/#/t/}"
+	assert_tree t tree
+	assert_equal "$(remote rm -r --json "$R/t" | field 'j["files"], j["bytes"]')" '(5, 14)'
+	assert_keys t2
+}
+
+# Transfers
+
+transfers_replace_nothing_unless_asked() {
+	remote cp hello "$R/a"
+	remote cp other "$R/b"
+	refused 1 EXISTS cp other "$R/a"
+	refused 1 EXISTS cp "$R/b" "$R/a"
+	refused 1 EXISTS mv "$R/b" "$R/a"
+	refused 1 EXISTS cp "$R/b" hello
+	assert_remote a hello
+	assert_file hello hello
+	remote cp --overwrite "$R/b" "$R/a"
+	assert_remote a 'other bytes'
+	assert_keys a b
+}
+
+transfers_of_a_folder_stop_before_the_first_byte_if_one_name_is_taken() {
+	server_put t/zero hello
+	run upload_tree t
+	assert_contains "$output" "EXISTS: $R/t/zero exists"
+	assert_keys t/zero
+	remote cp -r --overwrite tree "$R/t"
+	remote cp -r "$R/t" "$R/u/"
+	assert_keys "${TREE[@]/#/t/}" "${TREE[@]/#/u/}"
+	assert_tree u tree
+}
+
+transfers_go_into_a_folder() {
+	remote cp hello "$R/d/"
+	remote cp --overwrite hello other "$R/e"
+	assert_keys d/hello e/hello e/other
+	remote cp "$R/e/hello" "$R/e/other" both
+	remote cp "$R/d/hello" new/deep/
+	assert_equal "$(cat both/hello both/other new/deep/hello)" $'hello\nother bytes\nhello'
+}
+
+transfers_use_pipes() {
+	printf 'a\0b\r\n' | remote cp - "$R/piped"
+	remote cp "$R/piped" - | cmp - <(printf 'a\0b\r\n')
+	remote cp "$R/piped" /dev/null
+	[[ -c /dev/null ]]
+	refused 2 USAGE cp - "$R/" </dev/null
+	assert_keys piped
+}
+
+transfers_keep_odd_names() {
+	local name names=('a b' 'a+b' 'a%20b' 'what?x=1&y' '#1' 'héllo 日本' '-l' '*' "it's \"so\"" 'a;type=d' '<&>')
+	mkdir odd
+	for name in "${names[@]}"; do echo "$name" >"odd/$name"; done
+	remote cp -qr odd "$R/o p+%/"
+	remote mv -qr "$R/o p+%/" "$R/q #?/"
+	assert_keys "${names[@]/#/q #?/}"
+	assert_tree 'q #?' odd
+	assert_equal "$(remote cp "$R/q #?/a%20b" -)" a%20b
+	remote rm -qr "$R/q #?"
+	assert_keys
+}
+
+sizes_over_the_limit_are_refused_before_anything_is_sent() {
+	head -c 1025 /dev/zero >large
+	server_put large large
+	LIMITS='max_transfer = 1K' policy
+	refused 1 TOO_LARGE cp "$R/large" got
+	refused 1 TOO_LARGE cp "$R/large" "$R/copy"
+	head -c 1024 large | remote cp - "$R/fits"
+	assert_keys fits large
+	assert_missing got
+	forbid_connecting
+	LIMITS='max_transfer = 1K' policy
+	refused 1 TOO_LARGE cp large "$R/a"
+	refused 1 TOO_LARGE cp -r . "$R/a"
+	refused 1 TOO_LARGE cp - "$R/a" </dev/zero
+}
+
+sizes_over_the_threshold_arrive_whole() {
+	head -c $((11 * 1024 * 1024 + 1)) /dev/urandom >large
+	LIMITS='multipart_threshold = 5M' policy
+	remote cp large "$R/large"
+	server_get large | cmp - large
+	[[ $SERVER_KIND != s3 ]] || assert_matches "$(server_headers large)" 'etag: "[0-9a-f]+-[23]"'
+	remote mv "$R/large" "$R/moved"
+	remote cp "$R/moved" - | cmp - large
+	assert_equal "$(server_uploads)" ''
+}
+
+# The local side
+
+local_links_in_the_destination_are_not_followed() {
+	server_put t/sub/b hello
+	mkdir got outside
+	ln -s ../outside got/sub
+	refused 1 EXISTS cp -r --overwrite "$R/t" got
+	assert_contains "$output" link
+	rm got/sub
+	mkdir got/sub
+	ln -s ../../other got/sub/b
+	refused 1 EXISTS cp -r "$R/t" got
+	remote cp -r --overwrite "$R/t" got
+	assert_file got/sub/b hello
+	assert_file other 'other bytes'
+	assert_equal "$(ls -A outside)" ''
+}
+
+local_links_in_the_source_stay_behind() {
+	mkdir up
+	cp hello up/
+	ln -s ../other up/link
+	run remote cp -r up "$R/"
+	assert_status 0
+	assert_contains "$output" 'left out 1 item'
+	assert_keys hello
+}
+
+local_file_that_is_replaced_is_kept() {
+	server_put a hello
+	chmod 750 other
+	remote cp --overwrite "$R/a" other
+	assert_equal "$(cat other) $(stat -c %a other)" 'hello 750'
+	belay undo --yes
+	assert_file other 'other bytes'
+}
+
+local_file_outlives_a_failed_download() {
+	head -c 300000 /dev/zero >large
+	server_put large large
+	# The gate cannot write past 100 KiB.
+	run bash -c 'ulimit -f 100 && trap "" XFSZ && exec "$@"' - \
+		belay run -- "$SERVER_KIND" cp --overwrite "$R/large" other
+	assert_status 1
+	assert_contains "$output" 'File too large'
+	assert_file other 'other bytes'
+	assert_equal "$(ls -A)" $'hello\nlarge\nother'
+}
+
+local_files_of_belay_are_never_transferred() {
+	server_put belay.ini hello
+	refused 77 DENIED cp --overwrite "$R/belay.ini" "$XDG_CONFIG_HOME/belay/"
+	refused 77 DENIED cp -r "$XDG_CONFIG_HOME" "$R/config"
+	assert_keys belay.ini
+}
+
+# Moves
+
+moves_take_files_and_folders() {
+	upload_tree t
+	remote mv "$R/t/a" "$R/t/sub/"
+	remote mv "$R/t/sub/a" "$R/t/a"
+	remote mv -r "$R/t" "$R/u/v"
+	remote mv -r "$R/u/v" "$R/u"
+	assert_keys "${TREE[@]/#/u/}"
+	assert_tree u tree
+}
+
+moves_onto_or_into_themselves_lose_nothing() {
+	local name
+	server_put d/a hello
+	policy "$(twin same)"
+	for name in lab same; do
+		refused 2 USAGE mv --overwrite "$R/d/a" "$SERVER_KIND://$name/d/a"
+		refused 2 USAGE mv --overwrite "$R/d/a" "$SERVER_KIND://$name/d/"
+		refused 2 USAGE mv --overwrite -r "$R/d" "$SERVER_KIND://$name/d/"
+		refused 2 USAGE mv --overwrite -r "$R/d" "$SERVER_KIND://$name/d/inner"
+	done
+	assert_keys d/a
+	remote mv "$R/d/a" "$SERVER_KIND://same/d/b"
+	assert_keys d/b
+	assert_remote d/b hello
+}
+
+# Nothing tells the gate that 127.1 is 127.0.0.1.
+moves_between_two_roads_to_one_place_lose_nothing() {
+	server_put d/a hello
+	policy "$(twin alias | sed 's/127\.0\.0\.1/127.1/')"
+	run remote mv --overwrite "$R/d/a" "$SERVER_KIND://alias/d/a"
+	assert_matches "$output" '^move: |: CHANGED: '
+	assert_remote d/a hello
+	server_put d/e/a other
+	run remote mv --overwrite -r "$R/d" "$SERVER_KIND://alias/d/e"
+	assert_contains "$output" ': CHANGED: '
+	assert_remote d/e/a hello
+	belay undo --yes
+	assert_remote d/a hello
+	assert_remote d/e/a 'other bytes'
+}
+
+moves_reach_another_backend_and_are_undone() {
+	local far=fds
+	[[ $SERVER_KIND != fds ]] || far=ftp
+	# Ended with the test's other processes.
+	policy "$(
+		# shellcheck source=/dev/null
+		. "$TESTS/servers/$far.bash"
+		start_server >/dev/null
+		server_section far | sed 's/TEST_/FAR_/'
+		printf 'FAR_ACCESS_KEY=%s\nFAR_SECRET_KEY=%s\n' "$TEST_ACCESS_KEY" "$TEST_SECRET_KEY" >.env
+	)" 'auto = *'
+	upload_tree t
+	remote mv -r "$R/t" "$far://far/there"
+	assert_keys
+	R=$far://far assert_tree there tree
+	belay undo --yes
+	assert_keys "${TREE[@]/#/t/}"
+	assert_tree t tree
+	assert_equal "$(remote ls "$far://far/")" ''
+}
+
+# Rules
+
+rules_refuse_before_any_connection() {
+	local words
+	forbid_connecting
+	policy 'allow = logs/' 'deny = logs/audit/'
+	for words in "ls $R/" "stat $R/logs2" "mkdir $R/logs/audit/a" "rm -r $R/logs" \
+		"rm $R/logs/../a" "cp $R/logs/./audit/a got" "cp hello $R/" "mv $R/logs/a $R/a" \
+		"cp $R/logs/audit/a $R/logs/a" "ls $SERVER_KIND://elsewhere/"; do
+		# shellcheck disable=SC2086 # Several words.
+		refused 77 DENIED $words
+	done
+	refused 1 NO_CREDENTIALS stat "$R/logs/a"
+	policy 'read_only = yes'
+	refused 77 DENIED mv "$R/a" "$R/b"
+}
+
+rules_hold_for_each_file_of_a_folder() {
+	upload_tree t
+	policy 'deny = t/sub/deep/' 'deny = u/sub/b'
+	run --separate-stderr remote ls -r "$R/"
+	assert_lacks "$output" deep
+	assert_contains "$stderr" 'left out 1 name'
+	refused 77 DENIED cp -r "$R/t" got
+	refused 77 DENIED cp -r tree "$R/u"
+	run remote cp "$R/t/sub//deep/c" -
+	assert_lacks "$output" 4444
+	assert_keys "${TREE[@]/#/t/}"
+}
+
+rules_dry_run_changes_nothing() {
+	local words
+	server_put d/a hello
+	for words in "mkdir $R/e" "rm -r $R/d" "mv $R/d/a $R/b" "cp $R/d/a $R/b" "cp -r $R/d got/deep" \
+		"cp --overwrite other $R/d/a"; do
+		# shellcheck disable=SC2086 # Several words.
+		assert_contains "$(remote $words --dry-run)" '(dry run) '
+	done
+	assert_equal "$(remote cp --overwrite other "$R/d/a" --dry-run --json |
+		field 'j["dry_run"], j["replaced"], j["needs_approval"], j["items"][0]["source"]')" \
+		"(True, 1, False, '$PWD/other')"
+	assert_keys d/a
+	assert_remote d/a hello
+	assert_missing got
+	assert_equal "$(belay log --all --json)" '[]'
+}
+
+# Links, which only an FTP server has
+
+links_are_never_read_through() {
+	server_put closed/secret other
+	server_put open/a hello
+	ln -s ../closed "$FTP_ROOT/open/folder"
+	ln -s ../closed/secret "$FTP_ROOT/open/file"
+	policy 'deny = closed/'
+	refused 77 DENIED cp "$R/open/file" got
+	refused 77 DENIED cp "$R/open/folder/secret" got
+	refused 77 DENIED cp hello "$R/open/folder/"
+	run remote cp -r "$R/open" got
+	assert_status 1
+	assert_contains "$output" '2 names left alone'
+	assert_equal "$(ls -A got)" a
+}
+
+links_cannot_be_kept_so_the_user_is_asked() {
+	server_put kept/a hello
+	server_put d/ hello
+	ln -s ../kept "$FTP_ROOT/d/link"
+	refused 75 PENDING rm -r "$R/d"
+	belay approve "$(belay pending --json | field 'j[0]["id"]')"
+	remote rm -r "$R/d"
+	assert_keys kept/a
+}
+
+# Undo
+
+undo_brings_back_bytes_type_and_metadata() {
+	local op
+	server_put a hello 'content-type: text/x-first' 'meta-colour: deep blue'
+	op=$(remote cp --json --overwrite --content-type text/x-second other "$R/a" | field 'j["op"]')
+	! is_flat || assert_contains "$(server_headers a)" 'content-type: text/x-second'
+	remote mv "$R/a" "$R/b"
+	assert_contains "$(remote rm "$R/b")" 'belay undo '
+	run belay log
+	assert_matches "$output" "$op .*overwrote 1 file \(6 B\): $R/a"
+	assert_matches "$output" "moved 1 item"
+	assert_matches "$output" "removed 1 file \(12 B\): $R/b"
+	belay undo --yes --since 1h
+	assert_keys a
+	assert_remote a hello
+	! is_flat || assert_matches "$(server_headers a)" 'content-type: text/x-first.*meta-colour: deep blue'
+	belay undo --yes "$(newest_op)"
+	assert_keys
+}
+
+undo_of_a_folder_is_itself_undone() {
+	local before
+	upload_tree t
+	remote mkdir "$R/t"
+	before=$(server_keys)
+	remote rm -r "$R/t"
+	belay undo --yes
+	assert_equal "$(server_keys)" "$before"
+	belay undo --yes "$(newest_op)"
+	assert_keys
+	belay undo --yes "$(newest_op)"
+	assert_equal "$(server_keys)" "$before"
+	assert_tree t tree
+}
+
+undo_of_a_move_restores_both_ends() {
+	upload_tree t
+	server_put u/a other
+	remote mv -r --overwrite "$R/t" "$R/u"
+	belay undo --yes
+	assert_keys u/a "${TREE[@]/#/t/}"
+	assert_remote u/a 'other bytes'
+	assert_tree t tree
+}
+
+undo_keeps_what_is_in_the_way() {
+	server_put a hello
+	remote rm "$R/a"
+	server_put a other
+	belay undo --yes
+	assert_remote a hello
+	belay undo --yes "$(newest_op)"
+	assert_remote a 'other bytes'
+}
+
+undo_passes_the_rules() {
+	server_put a hello
+	remote rm "$R/a"
+	policy 'read_only = yes'
+	run belay undo --yes
+	assert_status 77
+	assert_keys
+}
+
+restore_takes_one_file_or_a_folder() {
+	upload_tree t
+	remote rm -r "$R/t"
+	belay trash restore "$R/t/sub/b" --to b
+	assert_file b 333
+	belay trash restore "$R/t" --to whole
+	diff -r tree whole
+	belay trash restore "$R/t/a"
+	assert_keys t/a
+	belay trash restore "$R/t/sub/"
+	assert_keys t/a t/sub/b t/sub/deep/c
+	assert_remote t/sub/deep/c 4444
+}
+
+restore_is_impossible_over_keep_limit_so_the_user_is_asked() {
+	server_put a other
+	LIMITS='keep_limit = 11' policy
+	refused 75 PENDING rm "$R/a"
+	assert_contains "$output" 'cannot be undone'
+	assert_keys a
+	belay approve "$(belay pending --json | field 'j[0]["id"]')"
+	remote rm "$R/a"
+	assert_keys
+	assert_contains "$(belay log)" '1 file NOT KEPT'
+}
+
+restore_never_destroys_what_it_cannot_keep() {
+	server_put d/a hello
+	server_put d/b hello
+	remote rm -r "$R/d"
+	server_put d/b other
+	LIMITS='keep_limit = 11' policy
+	run belay undo --yes
+	assert_status 1
+	assert_contains "$output" "$R/d/b is in the way"
+	assert_remote d/a hello
+	assert_remote d/b 'other bytes'
+}
+
+@test "list and stat" {
+	conform listing
+}
+
+@test "pages and truncation" {
+	conform paging
+}
+
+@test "mkdir and delete" {
+	conform folders
+}
+
+@test "upload, download and copy" {
+	conform transfers
+}
+
+@test "large files" {
+	conform sizes
+}
+
+@test "the local side of a transfer" {
+	conform local
+}
+
+@test "move" {
+	conform moves
+}
+
+@test "rules, dry runs, and links on the server" {
+	conform rules
+	if ! is_flat; then
+		conform links
+	fi
+}
+
+@test "log and undo" {
+	conform undo
+}
+
+@test "restore and keep_limit" {
+	conform restore
+}

@@ -1,0 +1,302 @@
+# SPDX-License-Identifier: MIT
+# What is particular to S3, against MinIO behind the fault server.
+# shellcheck disable=SC2154,SC2030,SC2031 # bats' run sets output, and each test is a subshell.
+load ../lib/helpers
+load ../lib/gate
+load ../servers/s3
+
+# auto LINE...: nothing needs approval, and a file of 6 MiB goes in two parts.
+auto() {
+	REMOTE='multipart_threshold = 5M' policy 'auto = *' "$@"
+}
+
+s3() {
+	agent s3 "$@"
+}
+
+# fails CODE WORD...
+fails() {
+	run s3 "${@:2}"
+	assert_status 1
+	assert_contains "$output" "$1"
+}
+
+make_big() {
+	head -c 6M /dev/urandom >big
+}
+
+error() {
+	echo "<?xml version='1.0'?>  <Error><Code>$1</Code><Message>${2:-}</Message></Error>"
+}
+
+listing() {
+	echo "<ListBucketResult>$*</ListBucketResult>"
+}
+
+object() {
+	echo "<Contents><Key>$1</Key><Size>1</Size></Contents>"
+}
+
+@test "virtual-host style, through the proxy that the environment names" {
+	SECTION=$(SERVER_ENDPOINT=http://localhost:$SERVER_PORT PATH_STYLE=no server_section lab)
+	auto
+	HTTP_PROXY=http://127.0.0.1:$FAULTY_PORT s3 cp hello 's3://lab/a b+c'
+	assert_equal "$(server_get 'a b+c')" hello
+	assert_equal "$(requests "^PUT http://$(server_bucket).localhost:$SERVER_PORT/a%20b%2Bc$")" 1
+}
+
+@test "temporary credentials work with their token, and a wrong one is not shown" {
+	local key secret token
+	read -r key secret token < <(server_client session)
+	auto 'session_token_ref = TEST_TOKEN'
+	TEST_ACCESS_KEY=$key TEST_SECRET_KEY=$secret TEST_TOKEN=$token s3 cp hello s3://lab/a
+	assert_equal "$(server_get a)" hello
+	TEST_ACCESS_KEY=$key TEST_SECRET_KEY=$secret TEST_TOKEN=${token}x fails AUTH stat s3://lab/a
+	assert_lacks "$output" "${token:40:20}"
+}
+
+@test "a refused HEAD is explained, and so are a missing bucket and another region" {
+	TEST_SECRET_KEY=wrong fails AUTH stat s3://lab/a
+	fault 1 ^HEAD reply 301 '' 'x-amz-bucket-region: eu-west-2'
+	fails 'its region is eu-west-2' stat s3://lab/a
+	SECTION=${SECTION/bucket = /bucket = no-}
+	policy
+	fails 'no such bucket' stat s3://lab/a
+}
+
+@test "a server's words are shown safely, and not at all if they quote part of a key" {
+	fault 1 ^GET reply 400 "$(error Odd 'one&#10;two&#x9b;')"
+	fails 'Odd: one\ntwo\x' ls s3://lab/
+	fault 1 ^GET reply 400 "$(error Odd "got ${TEST_SECRET_KEY:2:14}")"
+	fails '(HTTP 400)' ls s3://lab/
+}
+
+@test "each new file costs one request" {
+	auto
+	mkdir tree
+	touch tree/{1..60}
+	s3 cp -r tree s3://lab/tree
+	assert_equal "$(requests ^PUT)" 60
+	# But for one on each new connection, which shows whether the server has conditional writes.
+	(($(requests .) <= 60 + 16 + 4))
+}
+
+@test "a file that appears during an upload is not replaced" {
+	auto
+	make_big
+	echo theirs >theirs
+	local name
+	for name in hello big; do
+		fault 1 "^PUT .*/hello$|^POST .*/big.uploadId" hold "$PWD/go-$name"
+		(
+			until_true grep -qE "^PUT .*/$name$|^POST .*/$name.uploadId" "$REQUESTS"
+			server_put "$name" theirs
+			touch "go-$name"
+		) 3>&- &
+		fails EXISTS cp "$name" "s3://lab/$name"
+		assert_equal "$(server_get "$name")" theirs
+	done
+	assert_equal "$(server_uploads)" ''
+}
+
+@test "a server that refuses conditional writes is asked first instead" {
+	auto
+	fault 1 ^PUT reply 501 "$(error NotImplemented)"
+	s3 cp hello s3://lab/a
+	assert_equal "$(server_get a)" hello
+	assert_equal "$(tail -n 3 "$REQUESTS" | cut -d' ' -f1 | xargs)" 'PUT HEAD PUT'
+}
+
+@test "a write whose reply is lost is recognised as one's own" {
+	auto
+	make_big
+	fault 1 '^PUT .*/hello$' lose
+	fault 1 '^PUT .*/copy$' lose
+	fault 1 '^POST .*uploadId' lose
+	s3 cp hello big s3://lab/
+	s3 cp s3://lab/hello s3://lab/copy
+	assert_equal "$(requests '^PUT .*/(hello|copy)$|^POST .*uploadId')" 6
+	assert_equal "$(server_get copy)" hello
+	server_get big | cmp - big
+}
+
+@test "an overwrite that may have happened can be undone, whatever the last reply says" {
+	auto
+	echo old >old
+	server_put a old
+	fault 1 ^PUT lose
+	fault 1 ^PUT reply 403 "$(error ExpiredToken)"
+	fails 'may have been made' cp --overwrite hello s3://lab/a
+	belay undo --yes
+	assert_equal "$(server_get a)" old
+}
+
+@test "status 200 with an error, or with half a document, is a failure" {
+	auto
+	make_big
+	server_put a hello
+	fault 1 '^PUT .*/b$' reply 200 "$(error AccessDenied)"
+	fails PERMISSION mv s3://lab/a s3://lab/b
+	fault 1 '^POST .*uploadId' reply 200 "$(error InternalError)"
+	fault 1 '^POST .*uploadId' reply 200 '<CompleteMultipartUploadResult><ETag>x</ETag>'
+	fails REMOTE_ERROR cp big s3://lab/big
+	assert_equal "$(requests '^POST .*uploadId')" 2
+	assert_equal "$(server_keys)$(server_uploads)" a
+}
+
+@test "an upload is checked against the ETag that comes back" {
+	auto
+	fault 1 ^PUT header etag '"00000000000000000000000000000000"'
+	fails HASH_MISMATCH cp hello s3://lab/a
+}
+
+@test "a file that was uploaded in parts is verified part by part" {
+	auto
+	make_big
+	s3 cp big s3://lab/big
+	fault 2 '^GET .*partNumber=2' garble-reply
+	fails HASH_MISMATCH cp s3://lab/big got
+	assert_missing got
+	fault 1 '^GET .*partNumber=1' cut
+	s3 cp s3://lab/big got
+	cmp big got
+	assert_equal "$(requests 'big bytes=2621440-5242879$')" 1
+
+	fault 1 '^HEAD .*partNumber' header x-amz-mp-parts-count
+	s3 cp s3://lab/big plain
+	cmp big plain
+	assert_equal "$(requests '^GET .*/big$')" 1
+}
+
+@test "seventeen parts, more than are hashed at once, are all verified" {
+	auto
+	head -c 81M /dev/urandom >big
+	s3 cp big s3://lab/big
+	assert_equal "$(requests '^PUT .*partNumber')" 17
+	fault 1 '^GET .*partNumber=9$' garble-reply
+	s3 cp s3://lab/big got
+	cmp big got
+	assert_equal "$(requests '^GET .*partNumber')" 34
+}
+
+@test "a failing server is tried again after a pause, but not for ever" {
+	auto
+	fault 1 ^PUT reply 500 "$(error InternalError)"
+	fault 1 ^PUT reply 502 '<html>Bad Gateway</html>'
+	s3 cp hello s3://lab/a
+	assert_equal "$(requests ^PUT) $(server_get a)" '3 hello'
+
+	local began=${EPOCHREALTIME/./}
+	fault 1 '^GET .*/a$' reply 503 "$(error SlowDown)" 'retry-after: 1'
+	assert_equal "$(s3 cp s3://lab/a -)" hello
+	((${EPOCHREALTIME/./} - began >= 1000000))
+
+	fault 9 '^HEAD .*/b$' reply 503 ''
+	fails 'failing or busy' stat s3://lab/b
+	assert_equal "$(requests '^HEAD .*/b$')" 5
+}
+
+@test "a server that falls silent is tried once more, from where it stopped" {
+	REMOTE='stall_timeout = 1' policy 'auto = *'
+	server_put a hello
+	fault 1 '^GET .*/a$' freeze
+	fault 1 '^GET .*/a bytes=3-5$' stall
+	fails 'TIMEOUT: cannot download s3://lab/a: 127.0.0.1' cp s3://lab/a got
+	assert_equal "$(requests '^GET .*/a( |$)')" 2
+	assert_missing got
+}
+
+has_parts_under_way() {
+	(($(requests '^PUT .*partNumber') == 2))
+}
+
+@test "parts go side by side, and cancelling clears them away" {
+	auto
+	make_big
+	fault 2 '^PUT .*partNumber' stall
+	local job
+	job=$(s3 cp --background big s3://lab/big)
+	until_true has_parts_under_way
+	assert_equal "$(server_uploads)" big
+	belay jobs cancel "$job"
+	assert_equal "$(server_keys)$(server_uploads)" ''
+}
+
+@test "an error names its file once" {
+	auto
+	mkdir tree
+	cp hello tree/a
+	cp hello tree/b
+	s3 cp -r tree s3://lab/
+	# The look just before it is replaced.
+	fault 2 '^HEAD .*/a$' pass
+	fault 1 '^HEAD .*/a$' reply 401 ''
+	fails 'AUTH: s3://lab/a: the server' cp -r --overwrite tree s3://lab/
+	# The look for its metadata.
+	fault 1 '^HEAD .*/b$' pass
+	fault 1 '^HEAD .*/b$' reply 401 ''
+	fails 'nothing was changed: the server' cp --overwrite hello s3://lab/b
+}
+
+@test "what one request cannot copy is copied in parts, with its metadata" {
+	auto
+	make_big
+	server_put 'a +' big 'content-type: text/x-odd' 'meta-owner: Lab  Bot'
+	fault 1 '^PUT .*/b$' reply 400 "$(error EntityTooLarge)"
+	s3 cp 's3://lab/a +' s3://lab/b
+	assert_equal "$(requests '^PUT .*/b.partNumber')" 2
+	server_get b | cmp - big
+	assert_equal "$(server_headers b | grep -E '^(content-type|meta-)')" \
+		$'content-type: text/x-odd\nmeta-owner: Lab  Bot'
+}
+
+@test "a batch delete names the key that failed, and retries those left open" {
+	auto
+	s3 cp hello s3://lab/d/a
+	s3 cp hello s3://lab/d/b
+	s3 cp hello s3://lab/d/c
+	fault 1 '^POST .*delete' reply 200 '<DeleteResult>
+		<Error><Key>d/b</Key><Code>AccessDenied</Code></Error>
+		<Error><Key>d/a</Key><Code>SlowDown</Code></Error></DeleteResult>'
+	fails 'cannot delete d/b' rm -r s3://lab/d/
+	assert_equal "$(server_keys)" d/b
+}
+
+@test "keys that XML would alter are deleted by themselves" {
+	auto
+	mkdir d
+	touch 'd/<a>&amp;' d/b 'd/c ' $'d/d\uffff'
+	s3 cp -r d s3://lab/d
+	s3 rm -r s3://lab/d/
+	assert_equal "$(server_keys)" ''
+	assert_equal "$(requests '^POST .*delete') $(requests ^DELETE)" '1 2'
+}
+
+@test "a folder's marker does not hide what it holds" {
+	auto
+	s3 mkdir s3://lab/d
+	server_put d/a hello
+	assert_contains "$(s3 ls --max-entries 1 s3://lab/d/)" ' a'
+	fails DIR_NOT_EMPTY rm s3://lab/d/
+}
+
+@test "a listing is decoded once, and only if it says that it is encoded" {
+	fault 1 ^GET reply 200 "$(listing "$(object a+b%2541)<EncodingType>url</EncodingType>")"
+	assert_matches "$(s3 ls s3://lab/)" ' a b%41$'
+	fault 1 ^GET reply 200 "$(listing "$(object a+b%2541)")"
+	assert_matches "$(s3 ls s3://lab/)" ' a\+b%2541$'
+}
+
+@test "a listing with no end, or that is not one, is an error" {
+	local more='<IsTruncated>true</IsTruncated>' token
+	fault 1 ^GET reply 200 "$(listing "$(object a)$more")"
+	fails 'no token' ls s3://lab/
+	for token in x y x; do
+		fault 1 ^GET reply 200 "$(listing "$more<NextContinuationToken>$token</NextContinuationToken>")"
+	done
+	fails 'same token' ls s3://lab/
+	fault 1 ^GET reply 200 '<html>Please sign in</html>'
+	fails 'makes no sense' ls s3://lab/
+	fault 1 '^GET .*prefix=d' reply 200 "$(listing "$(object elsewhere)")"
+	fails 'outside the folder' ls s3://lab/d/
+}
