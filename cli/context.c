@@ -95,7 +95,8 @@ static enum status start_run(struct context *context, const char *config_path, c
 			     : load_config(context, places.config, ABSENCE_MEANS_DEFAULTS);
 	if (status != STATUS_DONE)
 		return status;
-	return draft_settings(context, &places, config_path ? config_path : places.config, library);
+	return run_settings_build(context, &places, config_path ? config_path : places.config,
+				  library);
 }
 
 // The run has its settings, so a belay.ini that has since been broken must not stop an undo.

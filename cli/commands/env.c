@@ -15,7 +15,7 @@ struct dialect {
 	char equals;
 	const char *quote; // a single quote within single quotes
 	const char *backslash;
-	const char *last_words;
+	const char *epilogue;
 };
 
 // A shell that has run rm before remembers where it was.
@@ -42,7 +42,7 @@ static int print_script(char *const envp[], void *dialect)
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		print_assignment(dialect, names[i], environment_find(envp, names[i]));
-	fputs(((const struct dialect *)dialect)->last_words, stdout);
+	fputs(((const struct dialect *)dialect)->epilogue, stdout);
 	return STATUS_DONE;
 }
 
@@ -91,8 +91,8 @@ static pid_t find_reader(void)
 	return pid;
 }
 
-// A minder waits for all its descendants, so none of them may wait for it.
-static void look_after(const struct context *context, pid_t owner)
+// A reaper waits for all its descendants, so none of them may wait for it.
+static void start_janitor(const struct context *context, pid_t owner)
 {
 	char path[64], program[PATH_MAX] = "";
 
@@ -110,13 +110,13 @@ static enum status print_environment(struct context *context, const struct optio
 	if (options->given[OPTION_SETTINGS]) {
 		fputs(strchr(context->assignment, '=') + 1, stdout);
 		// The library asks through a child of its program.
-		look_after(context, parent_of(getppid()));
+		start_janitor(context, parent_of(getppid()));
 		return STATUS_DONE;
 	}
 	if (!dialect)
 		return report_usage("env", "--shell takes sh, bash, zsh or fish, not %s",
 				    shown(shell));
-	look_after(context, find_reader());
+	start_janitor(context, find_reader());
 	return guarded_environment(context, print_script, (void *)dialect);
 }
 

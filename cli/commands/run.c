@@ -13,7 +13,7 @@
 struct run {
 	const struct context *context;
 	char *const *argv;
-	bool supervised; // by this run's own minder
+	bool supervised; // by this run's own reaper
 };
 
 static void prepare(int channel, void *data)
@@ -27,7 +27,7 @@ static void prepare(int channel, void *data)
 			strerror(errno));
 }
 
-static void mind(int channel, void *data)
+static void start(int channel, void *data)
 {
 	const struct run *run = data;
 
@@ -53,12 +53,12 @@ static void leave(void *data)
 	janitor_leave();
 }
 
-static int start(char *const envp[], void *data)
+static int launch_run(char *const envp[], void *data)
 {
 	const struct run *run = data;
 
 	janitor_prepare(run->context);
-	launch(run->argv, envp, &(struct launch_hooks){ prepare, mind, finish, leave, data });
+	launch(run->argv, envp, &(struct launch_hooks){ prepare, start, finish, leave, data });
 	return (int)report_errno(errno, "cannot start the command");
 }
 
@@ -73,7 +73,7 @@ static enum status run_guarded(struct context *context, const struct options *op
 	};
 
 	broker_start(context);
-	return guarded_environment(context, start, &run);
+	return guarded_environment(context, launch_run, &run);
 }
 
 const struct command belay_run = {

@@ -9,7 +9,7 @@
 // If the policy has a remote section and the run no broker yet, starts one, and puts it in the
 // run's settings. Then takes the credentials out of this process. Reports its own errors.
 void broker_start(struct context *context);
-// In the minder: keeps the broker for as long as this process lives.
+// In the reaper: keeps the broker for as long as this process lives.
 void broker_hold(const struct settings *settings);
 
 #endif

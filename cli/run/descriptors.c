@@ -7,15 +7,15 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-int descriptor_lift(int fd)
+int descriptor_above_stdio(int fd)
 {
-	int lifted;
+	int moved;
 
 	if (fd < 0 || fd > STDERR_FILENO)
 		return fd;
-	lifted = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	sys_close(fd);
-	return lifted;
+	return moved;
 }
 
 void descriptors_keep_only(const int kept[], size_t count)
@@ -40,24 +40,24 @@ void descriptors_keep_only(const int kept[], size_t count)
 	}
 }
 
-int line_open(struct line *line, int type)
+int socket_pair_open(struct socket_pair *pair, int type)
 {
 	int ends[2];
 
 	if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends) < 0)
 		return -1;
-	line->upper = descriptor_lift(ends[0]);
-	line->lower = descriptor_lift(ends[1]);
-	if (line->upper < 0 || line->lower < 0) {
-		line_close(line);
+	pair->upper = descriptor_above_stdio(ends[0]);
+	pair->lower = descriptor_above_stdio(ends[1]);
+	if (pair->upper < 0 || pair->lower < 0) {
+		socket_pair_close(pair);
 		return -1;
 	}
 	return 0;
 }
 
-void line_close(struct line *line)
+void socket_pair_close(struct socket_pair *pair)
 {
-	sys_close(line->upper);
-	sys_close(line->lower);
-	*line = (struct line){ -1, -1 };
+	sys_close(pair->upper);
+	sys_close(pair->lower);
+	*pair = (struct socket_pair){ -1, -1 };
 }

@@ -8,14 +8,14 @@
 
 // Moves a descriptor off 0, 1 and 2, which the caller may have left closed. Passes -1 through, and
 // closes the descriptor if it fails.
-int descriptor_lift(int fd);
+int descriptor_above_stdio(int fd);
 
 // Closes all but `kept`, and opens /dev/null as 0, 1 and 2.
 void descriptors_keep_only(const int kept[], size_t count);
 
 // `type` is as for socketpair. Both ends are closed on exec.
-int line_open(struct line *line, int type);
+int socket_pair_open(struct socket_pair *pair, int type);
 // Accepts ends of -1, and keeps errno.
-void line_close(struct line *line);
+void socket_pair_close(struct socket_pair *pair);
 
 #endif

@@ -12,7 +12,7 @@
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
-static int put_first(const char *folder)
+static int put_first(const char *directory)
 {
 	const char *path = getenv("PATH");
 	char *longer;
@@ -20,7 +20,7 @@ static int put_first(const char *folder)
 
 	if (!path)
 		path = DEFAULT_PATH;
-	if (asprintf(&longer, "%s%s%s", folder, *path ? ":" : "", path) < 0)
+	if (asprintf(&longer, "%s%s%s", directory, *path ? ":" : "", path) < 0)
 		return -1;
 	result = setenv("PATH", longer, 1);
 	free(longer);
@@ -35,11 +35,11 @@ static int put_shims_first(const struct context *context, const char *shims)
 	int result = 0;
 
 	for (enum storage_kind kind = 0; kind < STORAGE_KIND_COUNT && result == 0; kind++) {
-		char folder[PATH_MAX + 16];
+		char directory[PATH_MAX + 16];
 
-		snprintf(folder, sizeof(folder), "%s/remote-%s", shims, rules_scheme(kind));
-		if (context->config->has_kind[kind] && !(present && strstr(path, folder))) {
-			result = put_first(folder);
+		snprintf(directory, sizeof(directory), "%s/remote-%s", shims, rules_scheme(kind));
+		if (context->config->has_kind[kind] && !(present && strstr(path, directory))) {
+			result = put_first(directory);
 			present = false;
 		}
 	}

@@ -4,7 +4,6 @@
 #include "cli/run/descriptors.h"
 #include "cli/run/job.h"
 #include "cli/run/signals.h"
-#include "cli/run/terminal.h"
 #include "cli/run/witness.h"
 #include "common/macros.h"
 #include "common/sys.h"
@@ -18,8 +17,8 @@
 #include <unistd.h>
 
 #define EXIT_SIGNAL_BASE 128
-#define FIRST_LOOK_MS 8
-#define SLOWEST_LOOK_MS 1000
+#define FIRST_POLL_MS 8
+#define SLOWEST_POLL_MS 1000
 
 struct front {
 	const struct job *job;
@@ -28,10 +27,53 @@ struct front {
 	bool had_terminal; // at that stop, the command's own group was in the foreground
 	sigset_t merged;   // pending here, but the witness may have counted it with the one before
 	bool unwitnessed;  // the witness was killed
-	int look_ms;       // until the next look for a second group, or -1
-	bool ended, minder_done;
+	int poll_ms;       // until the next check for a second group, or -1
+	bool ended, reaper_done;
 	int status;
 };
+
+// Never kept open: the other side must see the command close it.
+static int open_terminal(void)
+{
+	return sys_open(AT_FDCWD, "/dev/tty", O_RDONLY | O_NOCTTY | O_NONBLOCK, 0);
+}
+
+static pid_t foreground_group(void)
+{
+	int terminal = open_terminal();
+	pid_t group = terminal < 0 ? -1 : tcgetpgrp(terminal);
+
+	sys_close(terminal);
+	return group;
+}
+
+// Whether the job has a terminal, and no pipeline that may need it too.
+static bool is_sole_terminal_user(const struct job *job)
+{
+	struct stat output;
+
+	if (!job->leads_group || foreground_group() < 0)
+		return false;
+	// ksh builds its pipelines from sockets.
+	return fstat(STDOUT_FILENO, &output) < 0 ||
+	       !(S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode));
+}
+
+// A shell gives the terminal to the front's group, which would leave a command that has made a
+// second group, as timeout does, in the background. Returns whether that group was given it.
+static bool give_terminal(const struct job *job)
+{
+	int terminal;
+	bool handed;
+
+	if (!job_has_second_group(job))
+		return false;
+	terminal = open_terminal();
+	handed = terminal >= 0 && tcgetpgrp(terminal) == job->front &&
+		 tcsetpgrp(terminal, job->command) == 0;
+	sys_close(terminal);
+	return handed;
+}
 
 static bool came_to_group(struct front *front, const siginfo_t *signal)
 {
@@ -59,15 +101,15 @@ static void deliver(const struct job *job, const siginfo_t *signal, bool to_grou
 		kill(-job->command, signal->si_signo);
 }
 
-static void pass_on_continue(struct front *front, const siginfo_t *signal, bool to_group)
+static void forward_continue(struct front *front, const siginfo_t *signal, bool to_group)
 {
 	const struct job *job = front->job;
 	int undone = front->mirrored;
 
 	front->mirrored = 0;
-	if (front->had_terminal && terminal_hand_on(job))
+	if (front->had_terminal && give_terminal(job))
 		front->had_terminal = false;
-	if (signal->si_pid == job->witness || signal->si_pid == job->minder)
+	if (signal->si_pid == job->witness || signal->si_pid == job->reaper)
 		return;
 
 	if (!to_group && signal_stop_is_pending()) {
@@ -82,7 +124,7 @@ static void pass_on_continue(struct front *front, const siginfo_t *signal, bool 
 	}
 }
 
-static void pass_on_stop(const struct job *job, const siginfo_t *signal, bool to_group)
+static void forward_stop(const struct job *job, const siginfo_t *signal, bool to_group)
 {
 	if (signal_is_pending(SIGCONT))
 		return;
@@ -94,29 +136,29 @@ static void pass_on_stop(const struct job *job, const siginfo_t *signal, bool to
 
 // SIGCONT and the stop signals cancel each other while pending. When the newer one has wiped out
 // the witness's copy of the older, passing that on would undo the newer.
-static void pass_on(struct front *front, const siginfo_t *signal)
+static void forward(struct front *front, const siginfo_t *signal)
 {
 	bool to_group = came_to_group(front, signal);
 
 	if (signal->si_signo == SIGCONT)
-		pass_on_continue(front, signal, to_group);
+		forward_continue(front, signal, to_group);
 	else if (signal_is_stop(signal->si_signo))
-		pass_on_stop(front->job, signal, to_group);
+		forward_stop(front->job, signal, to_group);
 	else
 		deliver(front->job, signal, to_group);
 }
 
 static bool resume_with_terminal(const struct job *job)
 {
-	return terminal_hand_on(job) && kill(-job->command, SIGCONT) == 0;
+	return give_terminal(job) && kill(-job->command, SIGCONT) == 0;
 }
 
 // Nothing announces a new group, nor that a child of the command has stopped for the terminal.
-static void look_for_second_group(struct front *front)
+static void poll_for_second_group(struct front *front)
 {
 	if (!front->ended)
 		resume_with_terminal(front->job);
-	front->look_ms = MIN(2 * front->look_ms, SLOWEST_LOOK_MS);
+	front->poll_ms = MIN(2 * front->poll_ms, SLOWEST_POLL_MS);
 }
 
 static void mirror_stop(struct front *front)
@@ -127,7 +169,7 @@ static void mirror_stop(struct front *front)
 	front->stop = 0;
 	if ((number == SIGTTIN || number == SIGTTOU) && resume_with_terminal(job))
 		return;
-	front->had_terminal |= terminal_belongs_to(job->command);
+	front->had_terminal |= foreground_group() == job->command;
 
 	// Raised before the question, so that any SIGCONT from now on cancels it.
 	if (number != SIGSTOP || front->unwitnessed)
@@ -138,7 +180,7 @@ static void mirror_stop(struct front *front)
 	if (number == SIGSTOP)
 		return;
 	if (front->mirrored)
-		signal_suffer(number);
+		signal_deliver(number);
 	else
 		signal_take(number, NULL);
 }
@@ -155,7 +197,7 @@ static void note_end(struct front *front, int status)
 	front->status = status;
 }
 
-// Returns whether the line is still open.
+// Returns whether the socket is still open.
 static bool read_reports(struct front *front)
 {
 	struct report report;
@@ -167,22 +209,22 @@ static bool read_reports(struct front *front)
 		else if (report.kind == REPORT_ENDED)
 			note_end(front, report.value);
 		else if (report.kind == REPORT_STAYING)
-			front->minder_done = true;
+			front->reaper_done = true;
 	}
 	return got < 0;
 }
 
-// Orphans come here too, if this is PID 1 or the minder was killed.
+// Orphans come here too, if this is PID 1 or the reaper was killed.
 static void reap(struct front *front)
 {
 	int status;
 	pid_t child;
 
 	while ((child = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0) {
-		if (child == front->job->minder && WIFSTOPPED(status))
+		if (child == front->job->reaper && WIFSTOPPED(status))
 			kill(child, SIGCONT);
-		else if (child == front->job->minder)
-			front->minder_done = true;
+		else if (child == front->job->reaper)
+			front->reaper_done = true;
 		else if (child == front->job->command && WIFSTOPPED(status))
 			note_stop(front, WSTOPSIG(status), false);
 		else if (child == front->job->command)
@@ -197,7 +239,7 @@ static _Noreturn void end_as(int status)
 	// A core of belay's would replace the command's. RLIMIT_CORE does not stop a piped one.
 	prctl(PR_SET_DUMPABLE, 0);
 	kill(getpid(), WTERMSIG(status));
-	signal_suffer(WTERMSIG(status));
+	signal_deliver(WTERMSIG(status));
 	// PID 1 cannot kill itself.
 	_exit(EXIT_SIGNAL_BASE + WTERMSIG(status));
 }
@@ -207,9 +249,9 @@ static bool about_own_child(const siginfo_t *signal)
 	return signal->si_signo == SIGCHLD && signal->si_code > 0;
 }
 
-static _Noreturn void stand_in(const struct job *job, bool watch_terminal)
+static _Noreturn void proxy(const struct job *job, bool watch_terminal)
 {
-	struct front front = { .job = job, .look_ms = watch_terminal ? FIRST_LOOK_MS : -1 };
+	struct front front = { .job = job, .poll_ms = watch_terminal ? FIRST_POLL_MS : -1 };
 	struct pollfd events[] = {
 		{ .fd = job->any_signal, .events = POLLIN },
 		{ .fd = job->reports.upper, .events = POLLIN },
@@ -223,15 +265,15 @@ static _Noreturn void stand_in(const struct job *job, bool watch_terminal)
 		reap(&front);
 		if (!read_reports(&front))
 			events[1].fd = -1;
-		if (front.ended && front.minder_done)
+		if (front.ended && front.reaper_done)
 			end_as(front.status);
 
 		if (signalled && !front.ended && !about_own_child(&signal))
-			pass_on(&front, &signal);
+			forward(&front, &signal);
 		else if (front.stop && !front.ended && !signalled && !signal_is_pending(SIGCONT))
 			mirror_stop(&front);
-		else if (!signalled && poll(events, COUNT_OF(events), front.look_ms) == 0)
-			look_for_second_group(&front);
+		else if (!signalled && poll(events, COUNT_OF(events), front.poll_ms) == 0)
+			poll_for_second_group(&front);
 	}
 }
 
@@ -246,7 +288,7 @@ static int await_start(struct job *job)
 			report = (struct report){ .kind = REPORT_FAILED, .value = ECHILD };
 	} while (report.kind == REPORT_STOPPED);
 	if (report.kind == REPORT_FAILED) {
-		waitpid(job->minder, NULL, 0);
+		waitpid(job->reaper, NULL, 0);
 		errno = report.value;
 		return -1;
 	}
@@ -258,10 +300,10 @@ static int await_start(struct job *job)
 int front_run(struct job *job)
 {
 	const int kept[] = { job->reports.upper, job->questions.upper, job->any_signal };
-	bool watch_terminal = terminal_is_commands_alone(job);
+	bool watch_terminal = is_sole_terminal_user(job);
 
 	if (await_start(job) < 0)
 		return -1;
 	descriptors_keep_only(kept, COUNT_OF(kept));
-	stand_in(job, watch_terminal);
+	proxy(job, watch_terminal);
 }

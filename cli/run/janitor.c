@@ -20,22 +20,22 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#define ROUND_MS 2000
-#define DESKTOP_ROUND_MS 500
+#define TICK_MS 2000
+#define DESKTOP_TICK_MS 500
 // How long the end of a run waits for a pass, and for someone else's undo.
-#define PATIENCE_MS 500
+#define EXIT_WAIT_MS 500
 // Midway, exports get one part in this many of the time.
 #define REST_FACTOR 20
-// How often a janitor whose owner has ended looks again for what is still being removed.
-#define LAST_LOOKS 50
-#define LAST_LOOK_MS 100
+// How often a janitor whose owner has ended retries exports that are still being removed.
+#define FINAL_RETRIES 50
+#define FINAL_RETRY_MS 100
 
 static struct {
 	pthread_mutex_t busy;
 	const struct context *context; // NULL if it is not needed or not allowed
 	struct limits limits;
 	struct statx config; // as it was when it gave the limits
-	uint64_t exported;   // all older operations have been seen to
+	uint64_t exported;   // all older operations have been exported
 	// These are uptimes.
 	int64_t next_pass, next_export;
 	int64_t finished_at; // of the pass at the command's end
@@ -43,7 +43,7 @@ static struct {
 
 void janitor_prepare(const struct context *context)
 {
-	// A supervisor's minder outlives all that it supervises, and has a janitor.
+	// A supervisor's reaper outlives all that it supervises, and has a janitor.
 	if (sys_supervised() || !upkeep_is_trusted(context))
 		return;
 	janitor.context = context;
@@ -76,12 +76,12 @@ static void reread_limits(void)
 	free(error);
 }
 
-static bool export_removals(enum moment moment, int patience_ms)
+static bool export_removals(enum moment moment, int timeout_ms)
 {
-	return desktop_sweep(&janitor.context->settings, &janitor.exported, moment, patience_ms);
+	return desktop_sweep(&janitor.context->settings, &janitor.exported, moment, timeout_ms);
 }
 
-static void cut_loose(void)
+static void daemonize(void)
 {
 	sigset_t none;
 
@@ -94,20 +94,20 @@ static void cut_loose(void)
 	sys_lift_limits();
 }
 
-static void start_pass(enum schedule_flags flags, int patience_ms)
+static void start_pass(enum schedule_flags flags, int timeout_ms)
 {
 	struct retention retention = { janitor.context->settings.root, .limits = janitor.limits };
 	pid_t child = fork();
 	struct pollfd ended = { .events = POLLIN };
 
 	if (child == 0) {
-		cut_loose();
+		daemonize();
 		schedule_pass(&retention, PASS_IF_DUE | flags);
 		_exit(EXIT_SUCCESS);
 	}
-	ended.fd = child > 0 && patience_ms > 0 ? (int)SYS(pidfd_open, child) : -1;
+	ended.fd = child > 0 && timeout_ms > 0 ? (int)SYS(pidfd_open, child) : -1;
 	if (ended.fd >= 0)
-		poll(&ended, 1, patience_ms);
+		poll(&ended, 1, timeout_ms);
 	sys_close(ended.fd);
 }
 
@@ -118,7 +118,7 @@ static enum schedule_need current_need(void)
 			     janitor.context->settings.run);
 }
 
-static void make_round(void)
+static void tick(void)
 {
 	int64_t start = sys_uptime();
 
@@ -128,21 +128,21 @@ static void make_round(void)
 	}
 	if (sys_uptime() < janitor.next_pass)
 		return;
-	janitor.next_pass = sys_uptime() + ROUND_MS * (NS_PER_SECOND / 1000);
+	janitor.next_pass = sys_uptime() + TICK_MS * (NS_PER_SECOND / 1000);
 	if (current_need() != PASS_NOT_DUE)
 		start_pass(0, 0);
 }
 
-static int round_ms(void)
+static int tick_ms(void)
 {
-	return *janitor.context->settings.desktop ? DESKTOP_ROUND_MS : ROUND_MS;
+	return *janitor.context->settings.desktop ? DESKTOP_TICK_MS : TICK_MS;
 }
 
-static void *make_rounds(void *unused)
+static void *tick_forever(void *unused)
 {
-	while (poll(NULL, 0, round_ms()) == 0 || errno == EINTR) {
+	while (poll(NULL, 0, tick_ms()) == 0 || errno == EINTR) {
 		pthread_mutex_lock(&janitor.busy);
-		make_round();
+		tick();
 		pthread_mutex_unlock(&janitor.busy);
 	}
 	return unused;
@@ -152,11 +152,11 @@ void janitor_start(void)
 {
 	pthread_t thread;
 
-	if (janitor.context && pthread_create(&thread, NULL, make_rounds, NULL) == 0)
+	if (janitor.context && pthread_create(&thread, NULL, tick_forever, NULL) == 0)
 		pthread_detach(thread);
 }
 
-// Only the run that began it all knows when all has ended.
+// Only the outermost run knows when every process has ended.
 static enum moment last_moment(void)
 {
 	return janitor.context->inside_run ? MOMENT_COMMAND_ENDED : MOMENT_ALL_ENDED;
@@ -169,22 +169,22 @@ void janitor_finish(void)
 	if (!janitor.context)
 		return;
 	pthread_mutex_lock(&janitor.busy);
-	export_removals(MOMENT_COMMAND_ENDED, PATIENCE_MS);
+	export_removals(MOMENT_COMMAND_ENDED, EXIT_WAIT_MS);
 	need = current_need();
 	if (need == PASS_QUICK)
-		start_pass(0, PATIENCE_MS);
+		start_pass(0, EXIT_WAIT_MS);
 	janitor.finished_at = need == PASS_QUICK ? sys_uptime() : 0;
 	pthread_mutex_unlock(&janitor.busy);
 }
 
-// The lock is kept, since the minder is about to exit.
+// The lock is kept, since the reaper is about to exit.
 void janitor_leave(void)
 {
 	if (!janitor.context)
 		return;
 	pthread_mutex_lock(&janitor.busy);
 	if (export_removals(last_moment(), 0) && fork() == 0) {
-		cut_loose();
+		daemonize();
 		export_removals(last_moment(), INT_MAX);
 		_exit(EXIT_SUCCESS);
 	}
@@ -195,38 +195,36 @@ void janitor_leave(void)
 }
 
 // A socket's name in the abstract namespace is a lock that needs no file and dies with its holder.
-static int claim_post(pid_t owner)
+static bool lock_owner(pid_t owner)
 {
 	const struct settings *settings = &janitor.context->settings;
 	struct sockaddr_un name = { .sun_family = AF_UNIX };
-	uint64_t post = hash_of_string(settings->root);
+	uint64_t key = hash_of_string(settings->root);
 	struct statx pids = { 0 };
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	sys_stat_following(AT_FDCWD, "/proc/self/ns/pid", &pids);
-	post = hash_bytes(post, settings->config, strlen(settings->config));
-	post = hash_number(hash_number(post, pids.stx_ino),
-			   *janitor.context->settings.desktop ? settings->run : 0);
+	key = hash_bytes(key, settings->config, strlen(settings->config));
+	key = hash_number(hash_number(key, pids.stx_ino),
+			  *janitor.context->settings.desktop ? settings->run : 0);
 	snprintf(name.sun_path + 1, sizeof(name.sun_path) - 1, "belay-janitor-%d-%" PRIx64,
-		 (int)owner, post);
-	return bind(fd, (const struct sockaddr *)&name, sizeof(name)) < 0 && errno == EADDRINUSE
-		       ? -1
-		       : 0;
+		 (int)owner, key);
+	return bind(fd, (const struct sockaddr *)&name, sizeof(name)) == 0 || errno != EADDRINUSE;
 }
 
 static _Noreturn void serve(pid_t owner)
 {
 	struct pollfd ended = { .events = POLLIN };
 
-	cut_loose();
+	daemonize();
 	signal(SIGCHLD, SIG_IGN);
-	if (claim_post(owner) < 0)
+	if (!lock_owner(owner))
 		_exit(EXIT_SUCCESS);
 	ended.fd = (int)SYS(pidfd_open, owner);
-	while ((kill(owner, 0) == 0 || errno != ESRCH) && poll(&ended, 1, round_ms()) <= 0)
-		make_round();
-	for (int looks = 0; looks < LAST_LOOKS && export_removals(MOMENT_COMMAND_ENDED, 0); looks++)
-		poll(NULL, 0, LAST_LOOK_MS);
+	while ((kill(owner, 0) == 0 || errno != ESRCH) && poll(&ended, 1, tick_ms()) <= 0)
+		tick();
+	for (int i = 0; i < FINAL_RETRIES && export_removals(MOMENT_COMMAND_ENDED, 0); i++)
+		poll(NULL, 0, FINAL_RETRY_MS);
 	export_removals(last_moment(), INT_MAX);
 	if (current_need() != PASS_NOT_DUE)
 		start_pass(PASS_NO_NEW_FILE, 0);

@@ -10,11 +10,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#define EXIT_CANNOT_RUN 126
-#define EXIT_NOT_FOUND 127
-
-// The two ends of a socket, named for their owners' places in the process tree.
-struct line {
+// `upper` belongs to the ancestor, `lower` to the descendant.
+struct socket_pair {
 	int upper, lower;
 };
 
@@ -27,10 +24,10 @@ struct job {
 	struct sigaction on_child;
 	bool leads_group; // the front does, so the command would have without belay
 
-	pid_t front, minder, witness, command; // 0 while unknown
-	struct line reports;                   // to the front, from the minder and the witness
-	struct line questions;                 // between the front and the witness
-	struct line channel;                   // between the minder and the command
+	pid_t front, reaper, witness, command; // 0 while unknown
+	struct socket_pair reports;            // to the front, from the reaper and the witness
+	struct socket_pair questions;          // between the front and the witness
+	struct socket_pair channel;            // between the reaper and the command
 	int any_signal, child_signal;          // from signal_watch
 };
 
@@ -38,9 +35,9 @@ enum report_kind {
 	REPORT_STARTED,
 	REPORT_FAILED,              // value: errno
 	REPORT_STOPPED,             // value: the signal
-	REPORT_STOPPED_UNWITNESSED, // the same, from the minder, when the witness was killed
+	REPORT_STOPPED_UNWITNESSED, // the same, from the reaper, when the witness was killed
 	REPORT_ENDED,               // value: the wait status
-	REPORT_STAYING,             // the minder has others to mind: do not wait for it
+	REPORT_STAYING,             // the reaper has other children: do not wait for it
 };
 
 struct report {
@@ -58,10 +55,9 @@ void job_restore_signals(const struct job *job);
 // have led the job's group already, and its setpgid(0, 0) would have changed nothing.
 bool job_has_second_group(const struct job *job);
 
-// The life of each process. The front's returns, with -1, if the command was never started.
+// Each process's main function. The front's returns, with -1, if the command was never started.
 int front_run(struct job *job);
-_Noreturn void minder_run(struct job *job);
+_Noreturn void reaper_run(struct job *job);
 _Noreturn void witness_run(struct job *job, int birth);
-_Noreturn void command_run(const struct job *job);
 
 #endif

@@ -11,6 +11,24 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+void job_report(const struct job *job, enum report_kind kind, int value)
+{
+	struct report report = { kind, value, job->witness, job->command };
+
+	send(job->reports.lower, &report, sizeof(report), MSG_NOSIGNAL);
+}
+
+void job_restore_signals(const struct job *job)
+{
+	sigaction(SIGCHLD, &job->on_child, NULL);
+	sigprocmask(SIG_SETMASK, &job->mask, NULL);
+}
+
+bool job_has_second_group(const struct job *job)
+{
+	return job->leads_group && getpgid(job->command) == job->command;
+}
+
 static void take_over_signals(struct job *job)
 {
 	sigset_t all;
@@ -24,37 +42,36 @@ static void take_over_signals(struct job *job)
 
 int launch(char *const argv[], char *const envp[], const struct launch_hooks *hooks)
 {
-	static const struct launch_hooks no_hooks;
 	struct job job = {
 		.argv = argv,
 		.envp = envp,
-		.hooks = hooks ? hooks : &no_hooks,
+		.hooks = hooks,
 		.leads_group = getpgrp() == getpid(),
 		.front = getpid(),
 		.reports = { -1, -1 },
 		.questions = { -1, -1 },
 		.channel = { -1, -1 },
-		.any_signal = descriptor_lift(signal_watch(ANY_SIGNAL)),
-		.child_signal = descriptor_lift(signal_watch(SIGCHLD)),
+		.any_signal = descriptor_above_stdio(signal_watch(ANY_SIGNAL)),
+		.child_signal = descriptor_above_stdio(signal_watch(SIGCHLD)),
 	};
 
 	(void)fflush(NULL);
 	take_over_signals(&job);
 	if (job.any_signal < 0 || job.child_signal < 0 ||
-	    line_open(&job.reports, SOCK_SEQPACKET) < 0 ||
-	    line_open(&job.questions, SOCK_SEQPACKET) < 0)
+	    socket_pair_open(&job.reports, SOCK_SEQPACKET) < 0 ||
+	    socket_pair_open(&job.questions, SOCK_SEQPACKET) < 0)
 		goto fail;
 
-	// Should the minder be killed, the command falls to the front.
+	// Should the reaper be killed, the command falls to the front.
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	job.minder = fork();
-	if (job.minder == 0)
-		minder_run(&job);
-	if (job.minder > 0)
+	job.reaper = fork();
+	if (job.reaper == 0)
+		reaper_run(&job);
+	if (job.reaper > 0)
 		front_run(&job);
 fail:
-	line_close(&job.reports);
-	line_close(&job.questions);
+	socket_pair_close(&job.reports);
+	socket_pair_close(&job.questions);
 	sys_close(job.any_signal);
 	sys_close(job.child_signal);
 	job_restore_signals(&job);

@@ -2,29 +2,29 @@
 // Runs a command so that its caller cannot tell belay is in between.
 //
 //   front          the caller's child and the shell's job: mirrors the command's stops and its end
-//     minder       an ancestor of all that the command starts, for as long as any of it lives
-//       witness    in the job's process group: knows which signals the command has had already
+//     reaper       an ancestor of all that the command starts, for as long as any of it lives
+//       witness    in the job's process group: tells which signals the whole group has received
 //         command
 //
-// The minder must be an ancestor because Yama lets only ancestors read a process's memory.
+// The reaper must be an ancestor because Yama lets only ancestors read a process's memory.
 #ifndef BELAY_RUN_LAUNCH_H
 #define BELAY_RUN_LAUNCH_H
 
-// Each may be NULL. All run with every signal blocked.
+// All run with every signal blocked.
 //
-// The minder has a session of its own and works in "/". Every descriptor from before launch() is
+// The reaper has a session of its own and works in "/". Every descriptor from before launch() is
 // closed there, and 0, 1 and 2 are /dev/null. It reaps every child, and stays for those that a
 // hook has forked as it does for the command's.
 struct launch_hooks {
-	// In the command's process, last before exec. `channel` is a Unix stream socket to `mind`,
+	// In the command's process, last before exec. `channel` is a Unix stream socket to `start`,
 	// closed on exec.
 	void (*prepare)(int channel, void *context);
-	// In the minder, once the command is forked. Must return soon; threads that it starts live
-	// until the minder exits. The hook closes `channel`.
-	void (*mind)(int channel, void *context);
-	// In the minder, when the command has ended and before the front does.
+	// In the reaper, once the command is forked. Must return soon; threads that it starts live
+	// until the reaper exits. The hook closes `channel`.
+	void (*start)(int channel, void *context);
+	// In the reaper, when the command has ended and before the front does.
 	void (*finish)(void *context);
-	// In the minder, when the last descendant has ended, just before it exits. If that was the
+	// In the reaper, when the last descendant has ended, just before it exits. If that was the
 	// command, the front waits for this too.
 	void (*leave)(void *context);
 	void *context;

@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: MIT
 noinst_LIBRARIES += liblaunch.a
 liblaunch_a_SOURCES = \
-	cli/run/command.c \
 	cli/run/descriptors.c cli/run/descriptors.h \
 	cli/run/front.c \
-	cli/run/job.c cli/run/job.h \
+	cli/run/job.h \
 	cli/run/launch.c cli/run/launch.h \
 	cli/run/reaper.c \
 	cli/run/signals.c cli/run/signals.h \
-	cli/run/terminal.c cli/run/terminal.h \
 	cli/run/witness.c cli/run/witness.h

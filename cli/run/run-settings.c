@@ -13,7 +13,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-struct draft {
+struct builder {
 	char *root, *config, *config_folder, *data, *desktop, *library;
 	struct text scratch, exclude, protect, secrets;
 	char buffers[4][SETTINGS_SIZE];
@@ -63,154 +63,155 @@ static void add_once(struct text *list, const char *item)
 }
 
 // The links that lead to it are protected too. Returns the real path, to be freed.
-static char *protect(struct draft *draft, const char *path)
+static char *protect(struct builder *builder, const char *path)
 {
 	char buffer[SETTINGS_SIZE];
 	struct text links = TEXT_OVER(buffer);
 	char *real = resolve(path, &links);
 
 	FOR_EACH_LISTED (link, buffer)
-		add_once(&draft->protect, link);
+		add_once(&builder->protect, link);
 	if (real)
-		add_once(&draft->protect, real);
+		add_once(&builder->protect, real);
 	return real;
 }
 
-// The folders before a pattern's first wildcard may be links.
+// The directories before a pattern's first wildcard may be links.
 static void add_pattern(struct text *list, const char *pattern)
 {
 	size_t fixed = strcspn(pattern, "*?[");
 	const char *slash = *pattern == '/' ? memrchr(pattern, '/', fixed) : NULL;
-	char *folder =
+	char *directory =
 		slash && slash > pattern ? strndup(pattern, (size_t)(slash - pattern)) : NULL;
-	char *real = folder ? resolve(folder, NULL) : NULL;
+	char *real = directory ? resolve(directory, NULL) : NULL;
 
 	if (real && real[1] && !strpbrk(real, "*?[")) {
 		text_add(list, real);
 		pattern = slash;
 	}
 	text_add_listed(list, pattern);
-	free(folder);
+	free(directory);
 	free(real);
 }
 
-static int add_lists(struct draft *draft, const struct config_trash *trash)
+static int add_lists(struct builder *builder, const struct config_trash *trash)
 {
 	for (size_t i = 0; i < trash->scratch.count; i++)
-		add_pattern(&draft->scratch, trash->scratch.items[i]);
+		add_pattern(&builder->scratch, trash->scratch.items[i]);
 	for (size_t i = 0; i < trash->exclude.count; i++) {
 		char *real = resolve(trash->exclude.items[i], NULL);
 
 		if (!real)
 			return -1;
-		add_once(&draft->exclude, real);
+		add_once(&builder->exclude, real);
 		free(real);
 	}
 	return 0;
 }
 
-static void hide(struct draft *draft, const char *path)
+static void hide(struct builder *builder, const char *path)
 {
-	char *real = protect(draft, path);
+	char *real = protect(builder, path);
 
 	if (real)
-		add_once(&draft->secrets, real);
+		add_once(&builder->secrets, real);
 	free(real);
 }
 
-static void hide_ssh_keys(struct draft *draft, const struct config *config)
+static void hide_ssh_keys(struct builder *builder, const struct config *config)
 {
 	const char *agent = getenv(AGENT_VARIABLE);
 
 	for (size_t i = 0; i < config->key_files.count; i++)
-		hide(draft, config->key_files.items[i]);
+		hide(builder, config->key_files.items[i]);
 	if (config->host_count > 0 && agent && *agent)
-		hide(draft, agent);
+		hide(builder, agent);
 }
 
 // Beside a belay.ini with no remotes, a .env is more likely the project's own.
-static int hide_credentials(struct draft *draft, const struct context *context,
-			    const char *config_path, const char *own_folder)
+static int hide_credentials(struct builder *builder, const struct context *context,
+			    const char *config_path, const char *own_directory)
 {
 	static const char *const names[] = { CREDENTIALS_FILE, DOTENV_FILE };
-	char *config = resolve_name(config_path), *own = resolve(own_folder, NULL);
+	char *config = resolve_name(config_path), *own = resolve(own_directory, NULL);
 
-	draft->config_folder = config && own ? strndup(config, path_folder_length(config)) : NULL;
-	for (size_t i = 0; i < COUNT_OF(names) && draft->config_folder; i++) {
+	builder->config_folder = config && own ? strndup(config, path_folder_length(config)) : NULL;
+	for (size_t i = 0; i < COUNT_OF(names) && builder->config_folder; i++) {
 		char path[PATH_MAX];
 		struct statx status;
 
-		snprintf(path, sizeof(path), "%s/%s", draft->config_folder, names[i]);
+		snprintf(path, sizeof(path), "%s/%s", builder->config_folder, names[i]);
 		if (!context_has_remotes(context) &&
-		    (strcmp(draft->config_folder, own) != 0 || path_stat(path, &status) < 0))
+		    (strcmp(builder->config_folder, own) != 0 || path_stat(path, &status) < 0))
 			continue;
-		hide(draft, path);
+		hide(builder, path);
 	}
-	hide_ssh_keys(draft, context->config);
+	hide_ssh_keys(builder, context->config);
 	free(config);
 	free(own);
-	return draft->config_folder ? 0 : -1;
+	return builder->config_folder ? 0 : -1;
 }
 
 // Takes over `path`.
-static void protect_folder_of(struct draft *draft, const struct context *context, char *path)
+static void protect_parent(struct builder *builder, const struct context *context, char *path)
 {
 	if (path)
 		path[path_folder_length(path)] = '\0';
-	// In a build tree the folder holds more than belay's installed files.
+	// In a build tree the directory holds more than belay's installed files.
 	if (path && !path_within(context->program, path))
-		add_once(&draft->protect, path);
+		add_once(&builder->protect, path);
 	free(path);
 }
 
-static int add_link(int folder, const char *name, const char *target)
+static int add_link(int directory, const char *name, const char *target)
 {
-	return SYS(symlinkat, (long)target, folder, (long)name) < 0 && errno != EEXIST ? -1 : 0;
+	return SYS(symlinkat, (long)target, directory, (long)name) < 0 && errno != EEXIST ? -1 : 0;
 }
 
-// LD_PRELOAD and PATH have no way to quote, so parts at an awkward path go by links: in the data
-// folder, or if its own path is awkward, in the session's. guarded.c reports what stays unfit.
-static void link_awkward_parts(struct draft *draft, const char *shims)
+// LD_PRELOAD and PATH have no way to quote, so files at such a path are reached by links: in the
+// data directory, or if its own path needs quoting, in the session's. environment.c reports what is
+// still unusable.
+static void link_unquotable_paths(struct builder *builder, const char *shims)
 {
 	const char *session = getenv("XDG_RUNTIME_DIR");
-	bool in_session = strpbrk(draft->data, UNFIT_FOR_PRELOAD) && session && *session == '/';
-	uint64_t hash = hash_bytes(hash_of_string(draft->library), shims, strlen(shims));
+	bool in_session = strpbrk(builder->data, UNFIT_FOR_PRELOAD) && session && *session == '/';
+	uint64_t hash = hash_bytes(hash_of_string(builder->library), shims, strlen(shims));
 	char id[ID_SIZE], *link;
-	int folder;
+	int directory;
 
-	if ((!strpbrk(draft->library, UNFIT_FOR_PRELOAD) && !strchr(shims, ':')) ||
-	    asprintf(&link, "%s%s/links-%s/" LIBRARY_NAME, in_session ? session : draft->data,
+	if ((!strpbrk(builder->library, UNFIT_FOR_PRELOAD) && !strchr(shims, ':')) ||
+	    asprintf(&link, "%s%s/links-%s/" LIBRARY_NAME, in_session ? session : builder->data,
 		     in_session ? "/belay" : "", id_format(id, hash)) < 0)
 		return;
 	link[path_folder_length(link)] = '\0';
-	folder = store_open_home(link);
+	directory = store_open_home(link);
 	if (in_session)
-		free(protect(draft, link));
+		free(protect(builder, link));
 	link[strlen(link)] = '/';
-	if (add_link(folder, LIBRARY_NAME, draft->library) == 0 &&
-	    add_link(folder, SHIMS_LINK, shims) == 0) {
-		free(draft->library);
-		draft->library = link;
+	if (add_link(directory, LIBRARY_NAME, builder->library) == 0 &&
+	    add_link(directory, SHIMS_LINK, shims) == 0) {
+		free(builder->library);
+		builder->library = link;
 	} else {
 		free(link);
 	}
-	sys_close(folder);
+	sys_close(directory);
 }
 
-static int protect_installed(struct draft *draft, const struct context *context,
+static int protect_installed(struct builder *builder, const struct context *context,
 			     const char *library)
 {
-	draft->library = protect(draft, library);
-	if (!draft->library)
+	builder->library = protect(builder, library);
+	if (!builder->library)
 		return -1;
-	free(protect(draft, context->program));
-	protect_folder_of(draft, context, strdup(draft->library));
-	protect_folder_of(draft, context, protect(draft, context->shims));
-	link_awkward_parts(draft, context->shims);
+	free(protect(builder, context->program));
+	protect_parent(builder, context, strdup(builder->library));
+	protect_parent(builder, context, protect(builder, context->shims));
+	link_unquotable_paths(builder, context->shims);
 	return 0;
 }
 
-static enum status encode(struct context *context, const struct draft *draft)
+static enum status encode(struct context *context, const struct builder *builder)
 {
 	const struct config_trash *trash = &context->config->trash;
 	const struct settings settings = {
@@ -218,66 +219,66 @@ static enum status encode(struct context *context, const struct draft *draft)
 		.view = settings_view(),
 		.max_copy = trash->max_copy,
 		.proceed = trash->proceed,
-		.root = draft->root,
-		.config = draft->config,
-		.config_folder = draft->config_folder,
-		.data = draft->data,
-		.desktop = draft->desktop ? draft->desktop : "",
-		.library = draft->library,
-		.scratch = draft->scratch.bytes,
-		.exclude = draft->exclude.bytes,
-		.protect = draft->protect.bytes,
-		.secrets = draft->secrets.bytes,
+		.root = builder->root,
+		.config = builder->config,
+		.config_folder = builder->config_folder,
+		.data = builder->data,
+		.desktop = builder->desktop ? builder->desktop : "",
+		.library = builder->library,
+		.scratch = builder->scratch.bytes,
+		.exclude = builder->exclude.bytes,
+		.protect = builder->protect.bytes,
+		.secrets = builder->secrets.bytes,
 	};
 
-	if (strlen(draft->root) > PATH_MAX / 2 || context_change(context, &settings) < 0)
+	if (strlen(builder->root) > PATH_MAX / 2 || context_change(context, &settings) < 0)
 		return report("TOO_LARGE",
 			      "the paths and patterns in %s are too long; shorten them",
-			      shown(draft->config));
+			      shown(builder->config));
 	return STATUS_DONE;
 }
 
-static int gather(struct draft *draft, const struct context *context, const struct places *places,
-		  const char *config_path, const char *library)
+static int collect(struct builder *builder, const struct context *context,
+		   const struct places *places, const char *config_path, const char *library)
 {
 	const struct config_trash *trash = &context->config->trash;
 
-	draft->desktop = trash->desktop ? resolve(places->desktop, NULL) : NULL;
-	draft->data = protect(draft, places->data);
-	free(protect(draft, places->config_folder));
-	free(protect(draft, places->config));
-	draft->config = protect(draft, config_path);
-	draft->root = protect(draft, trash->root ? trash->root : places->trash);
-	if (!draft->config || !draft->root || !draft->data ||
-	    hide_credentials(draft, context, config_path, places->config_folder) < 0 ||
-	    protect_installed(draft, context, library) < 0)
+	builder->desktop = trash->desktop ? resolve(places->desktop, NULL) : NULL;
+	builder->data = protect(builder, places->data);
+	free(protect(builder, places->config_folder));
+	free(protect(builder, places->config));
+	builder->config = protect(builder, config_path);
+	builder->root = protect(builder, trash->root ? trash->root : places->trash);
+	if (!builder->config || !builder->root || !builder->data ||
+	    hide_credentials(builder, context, config_path, places->config_folder) < 0 ||
+	    protect_installed(builder, context, library) < 0)
 		return -1;
-	return add_lists(draft, trash);
+	return add_lists(builder, trash);
 }
 
-enum status draft_settings(struct context *context, const struct places *places,
-			   const char *config_path, const char *library)
+enum status run_settings_build(struct context *context, const struct places *places,
+			       const char *config_path, const char *library)
 {
-	struct draft *draft = calloc(1, sizeof(*draft));
+	struct builder *builder = calloc(1, sizeof(*builder));
 	enum status status;
 
-	if (!draft)
+	if (!builder)
 		return report_errno(errno, "cannot start");
-	draft->scratch = TEXT_OVER(draft->buffers[0]);
-	draft->exclude = TEXT_OVER(draft->buffers[1]);
-	draft->protect = TEXT_OVER(draft->buffers[2]);
-	draft->secrets = TEXT_OVER(draft->buffers[3]);
-	if (gather(draft, context, places, config_path, library) < 0)
+	builder->scratch = TEXT_OVER(builder->buffers[0]);
+	builder->exclude = TEXT_OVER(builder->buffers[1]);
+	builder->protect = TEXT_OVER(builder->buffers[2]);
+	builder->secrets = TEXT_OVER(builder->buffers[3]);
+	if (collect(builder, context, places, config_path, library) < 0)
 		status = report_errno(errno,
 				      "cannot resolve the paths of the trash and its settings");
 	else
-		status = encode(context, draft);
-	free(draft->root);
-	free(draft->config);
-	free(draft->config_folder);
-	free(draft->data);
-	free(draft->desktop);
-	free(draft->library);
-	free(draft);
+		status = encode(context, builder);
+	free(builder->root);
+	free(builder->config);
+	free(builder->config_folder);
+	free(builder->data);
+	free(builder->desktop);
+	free(builder->library);
+	free(builder);
 	return status;
 }

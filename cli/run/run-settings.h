@@ -11,12 +11,12 @@ struct places {
 	char config_folder[PATH_MAX], config[PATH_MAX];
 };
 
-// Fails if there is no home folder.
+// Fails if there is no home directory.
 int places_find(struct places *places);
 
 // Sets context->settings from context->config, which was read from `config_path`. Reports its own
 // errors.
-enum status draft_settings(struct context *context, const struct places *places,
-			   const char *config_path, const char *library);
+enum status run_settings_build(struct context *context, const struct places *places,
+			       const char *config_path, const char *library);
 
 #endif

@@ -42,7 +42,7 @@ bool signal_take(int number, siginfo_t *info)
 	return sigtimedwait(&set, info, &(struct timespec){ 0 }) > 0;
 }
 
-void signal_suffer(int number)
+void signal_deliver(int number)
 {
 	sigset_t set = set_of(number);
 

@@ -15,8 +15,8 @@ bool signal_is_stop(int number);
 bool signal_stop_is_pending(void);
 // Takes one pending signal, without waiting. `info` may be NULL.
 bool signal_take(int number, siginfo_t *info);
-// Lets a pending signal have its default effect.
-void signal_suffer(int number);
+// Unblocks briefly, to let a pending signal have its default effect.
+void signal_deliver(int number);
 // A descriptor that polls as readable while the signal is pending in the process that polls.
 int signal_watch(int number);
 

@@ -4,17 +4,19 @@
 //
 // It is also the command's parent, because the kernel judges by parents whether a group is
 // orphaned, and so whether Ctrl-Z works. A parent in the job's group gives the same verdict as the
-// caller would, whether the command stays in that group or not; the minder, outside it, cannot.
-// The witness never reaps the command: it exits, and the status passes to the minder.
+// caller would, whether the command stays in that group or not; the reaper, outside it, cannot.
+// The witness never reaps the command: it exits, and the status passes to the reaper.
 #include "cli/run/witness.h"
 
 #include "cli/run/descriptors.h"
 #include "cli/run/signals.h"
 #include "common/macros.h"
+#include "common/shown.h"
 #include "common/sys.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -22,6 +24,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
 #define TITLE "(witness)"
 
 struct question {
@@ -171,7 +175,36 @@ static void answer_front(struct witness *witness)
 	send(job->questions.lower, &answer, sizeof(answer), MSG_NOSIGNAL);
 }
 
-// Tells the minder the command's pid, or errno negated.
+static const char *exec_error(const char *name, int error)
+{
+	if (error != ENOENT)
+		return strerror(error);
+	if (!strchr(name, '/'))
+		return "command not found";
+	return access(name, F_OK) == 0 ? "its interpreter was not found" : strerror(error);
+}
+
+static _Noreturn void exec_command(const struct job *job)
+{
+	const char *name = job->argv[0];
+	char go;
+	int error;
+
+	// The command may kill its whole group at once, so the reaper must have left it.
+	if (read(job->channel.lower, &go, 1) != 1)
+		_exit(EXIT_CANNOT_RUN);
+	job->hooks->prepare(job->channel.lower, job->hooks->context);
+	job_restore_signals(job);
+
+	// execvpe would search the old PATH.
+	environ = (char **)job->envp;
+	execvp(name, job->argv);
+	error = errno;
+	dprintf(STDERR_FILENO, "belay: %s: %s\n", shown(name), exec_error(name, error));
+	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+// Tells the reaper the command's pid, or errno negated.
 static void start_command(struct job *job, int birth)
 {
 	pid_t outcome;
@@ -179,7 +212,7 @@ static void start_command(struct job *job, int birth)
 	job->command = fork();
 	if (job->command == 0) {
 		close(birth);
-		command_run(job);
+		exec_command(job);
 	}
 	outcome = job->command < 0 ? -errno : job->command;
 	// These may have come before there was a command, so the front must pass them on.

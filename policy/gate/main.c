@@ -95,7 +95,7 @@ static void admit(int listener)
 	}
 }
 
-// The run's minder is a client that never speaks, so a daemon left behind keeps its broker.
+// The run's reaper is a client that never speaks, so a daemon left behind keeps its broker.
 static void broker(int listener)
 {
 	struct pollfd watched[] = { { listener, POLLIN, 0 },

@@ -85,8 +85,8 @@ own_install() {
 }
 
 @test "a dead supervisor is found" {
-	belay run -- sh -c 'minder=$(ps -o ppid= -p $PPID); kill -KILL $minder
-		while [ "$(ps -o nlwp= -p $minder)" -gt 1 ]; do sleep 0.02; done
+	belay run -- sh -c 'reaper=$(ps -o ppid= -p $PPID); kill -KILL $reaper
+		while [ "$(ps -o nlwp= -p $reaper)" -gt 1 ]; do sleep 0.02; done
 		belay doctor --json >../part; mv ../part ../report' >/dev/null 2>&1 || true
 	until [[ -e ../report ]]; do sleep 0.02; done
 	output=$(<../report)

@@ -159,8 +159,8 @@ as_without_belay() {
 	as_without_belay daemon_outlives_the_group
 }
 
-@test "the minder stays as long as a daemon does" {
-	with_belay minder_stays_for_a_daemon
+@test "the reaper stays as long as a daemon does" {
+	with_belay reaper_stays_for_a_daemon
 }
 
 @test "no process is left when the command was the last" {
@@ -171,7 +171,7 @@ as_without_belay() {
 	with_belay orphans_are_reaped
 }
 
-@test "the command goes on when the minder or the witness is killed" {
+@test "the command goes on when the reaper or the witness is killed" {
 	with_belay helpers_killed
 }
 

@@ -39,9 +39,9 @@ def echoes_until_ctrl_z(shell):
 
 def helpers_of(puppet):
     witness = parent(puppet.command)
-    minder = parent(witness)
-    expect(parent(minder), puppet.pid)
-    return minder, witness
+    reaper = parent(witness)
+    expect(parent(reaper), puppet.pid)
+    return reaper, witness
 
 
 # The end
@@ -440,14 +440,14 @@ def daemon_outlives_the_group():
     daemon_works(daemon)
 
 
-def minder_stays_for_a_daemon():
+def reaper_stays_for_a_daemon():
     job, daemon = start_daemon()
     job.process.stdin.close()
     job.next_change()
-    minder = parent(daemon)
-    assert minder != 1 and os.getsid(minder) == minder
+    reaper = parent(daemon)
+    assert reaper != 1 and os.getsid(reaper) == reaper
     daemon_works(daemon)
-    await_death(minder)
+    await_death(reaper)
 
 
 def nothing_is_left():

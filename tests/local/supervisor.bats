@@ -54,8 +54,8 @@ check_protection() {
 }
 
 # For a guarded shell, whose grandparent is the supervisor. It is gone when its last thread is.
-readonly KILL_SUPERVISOR='minder=$(ps -o ppid= -p $PPID); kill -KILL $minder
-	while [ "$(ps -o nlwp= -p $minder)" -gt 1 ] 2>/dev/null; do sleep 0.02; done'
+readonly KILL_SUPERVISOR='reaper=$(ps -o ppid= -p $PPID); kill -KILL $reaper
+	while [ "$(ps -o nlwp= -p $reaper)" -gt 1 ] 2>/dev/null; do sleep 0.02; done'
 
 @test "every call of a static program is kept, and recorded once" {
 	check_every_call rawcalls-static
