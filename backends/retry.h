@@ -7,9 +7,9 @@
 #include "backends/storage.h"
 
 // No wait may be longer than this.
-#define PACE_TICK_MS 50
+#define RETRY_TICK_MS 50
 
-struct pace {
+struct retry {
 	struct storage_call call;
 	int64_t moved; // bytes not yet reported
 	int64_t next_report;
@@ -18,19 +18,19 @@ struct pace {
 };
 
 // Starts zeroed.
-struct retries {
+struct retry_count {
 	unsigned failures;
 	unsigned stalls;
 };
 
-// Tells the caller of pace->moved now.
-void pace_report(struct pace *pace);
+// Tells the caller of retry->moved now.
+void retry_report(struct retry *retry);
 // Does so if it is time. Fails if the work is cancelled or out of time.
-int pace_tick(struct pace *pace);
+int retry_tick(struct retry *retry);
 // After a failure that may pass: returns true if another attempt is due, having waited longer than
 // the last time, and for the `retry_after` seconds that the server asks, within reason.
-bool pace_back_off(struct pace *pace, struct retries *retries, int64_t retry_after);
+bool retry_back_off(struct retry *retry, struct retry_count *retries, int64_t retry_after);
 // Returns `result`. A success loses the fault of any attempt before it.
-int pace_finish(struct pace *pace, int result);
+int retry_finish(struct retry *retry, int result);
 
 #endif

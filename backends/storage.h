@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 // Remote storage, as the gate sees it. A backend knows a protocol and no policy.
 //
-// A path is bytes, relative to the bucket or the login folder, with no leading slash. A folder's
-// ends in a slash, and the top is "". The gate never sends a "." or ".." component.
+// A path is bytes, relative to the bucket or the login directory, with no leading slash. A
+// directory's ends in a slash, and the top is "". The gate never sends a "." or ".." component.
 //
 // A handle serves one thread at a time, and keeps its connections between calls. Each call returns
 // 0, or -1 with call->fault set. It retries what is transient, with back-off, gives up with TIMEOUT
@@ -45,7 +45,7 @@ struct storage_access {
 	const char *fingerprints; // "SHA256:...", with spaces between; any one will do
 	const char *key_file;
 	const char *agent_socket;
-	const char *root; // the folder on the server that paths start from
+	const char *root; // the directory on the server that paths start from
 };
 
 struct storage_call {
@@ -60,7 +60,7 @@ struct storage_call {
 
 struct storage_entry {
 	char *path; // whole, not just the last name
-	bool folder;
+	bool directory;
 	bool link; // FTP: it may lead anywhere on the server
 	uint64_t size;
 	int64_t mtime; // seconds since 1970; 0 if unknown
@@ -85,9 +85,9 @@ struct storage_page {
 };
 
 struct storage_listing {
-	const char *folder;
-	bool recursive; // all that is below it; only for backends with `flat`
-	size_t most;    // for backends without `flat`, any number; else up to STORAGE_MOST_ENTRIES
+	const char *directory;
+	bool recursive;    // all that is below it; needs STORAGE_PAGING
+	size_t most;       // with STORAGE_PAGING, up to STORAGE_MOST_ENTRIES
 	const char *token; // or NULL
 };
 
@@ -98,28 +98,36 @@ enum storage_write {
 
 struct storage;
 
+enum storage_capability {
+	STORAGE_PREFIXES = 1,  // a directory is only a key prefix, or a "key/" marker
+	STORAGE_METADATA = 2,  // stat returns metadata, and upload stores it
+	STORAGE_PAGING = 4,    // listings can be recursive, and come in pages with tokens
+	STORAGE_BUCKETS = 8,   // paths start from a bucket, which is the same for every user
+	STORAGE_PARALLEL = 16, // servers take many connections from one user
+};
+
 struct storage_backend {
 	const char *scheme;
-	// Keys in one name space, where a folder is only a prefix or a "key/" marker.
-	bool flat;
+	enum storage_capability capabilities;
 
 	// Connects to nothing yet. `access` outlives the handle.
 	struct storage *(*open)(const struct storage_access *access);
 	void (*close)(struct storage *storage);
 
-	// Leaves out the folder's own marker. A recursive listing has the markers below it, as
-	// folders. A flat backend lists a missing folder as empty; another fails with NOT_FOUND.
+	// Leaves out the directory's own marker. A recursive listing has the markers below it, as
+	// directories. A missing directory is NOT_FOUND, or with STORAGE_PREFIXES empty.
 	int (*list)(struct storage *storage, const struct storage_call *call,
 		    const struct storage_listing *listing, struct storage_page *page);
-	// The file of that name, or else the folder: a prefix with children is one. A path that
-	// ends in a slash means the folder alone. `metadata` may be NULL.
+	// The file of that name, or else the directory: a prefix with children is one. A path that
+	// ends in a slash means the directory alone. `metadata` may be NULL.
 	int (*stat)(struct storage *storage, const struct storage_call *call, const char *path,
 		    struct storage_entry *entry, struct storage_metadata *metadata);
-	// With the folders above it. One that exists is no error.
-	int (*mkdir)(struct storage *storage, const struct storage_call *call, const char *folder);
-	// Up to STORAGE_MOST_ENTRIES files, markers and empty folders, in the order given. What is
-	// already gone counts as removed. Sets removed[i] for each that is known to be; if any is
-	// not, fails, naming the first.
+	// With the directories above it. One that exists is no error.
+	int (*mkdir)(struct storage *storage, const struct storage_call *call,
+		     const char *directory);
+	// Up to STORAGE_MOST_ENTRIES files, markers and empty directories, in the order given. What
+	// is already gone counts as removed. Sets removed[i] for each that is known to be; if any
+	// is not, fails, naming the first.
 	int (*remove)(struct storage *storage, const struct storage_call *call,
 		      const char *const paths[], size_t count, bool removed[]);
 
@@ -128,7 +136,7 @@ struct storage_backend {
 	int (*download)(struct storage *storage, const struct storage_call *call,
 			const struct storage_entry *entry, int fd);
 	// The first `size` bytes of a regular file, read with pread. It appears under its name only
-	// when whole and verified, and missing folders are made. CHANGED if it was written to
+	// when whole and verified, and missing directories are made. CHANGED if it was written to
 	// meanwhile, unless what arrived is known to be of one version. `metadata` may be NULL.
 	int (*upload)(struct storage *storage, const struct storage_call *call, const char *path,
 		      int fd, uint64_t size, const struct storage_metadata *metadata,
@@ -141,6 +149,9 @@ struct storage_backend {
 	int (*rename)(struct storage *storage, const struct storage_call *call, const char *from,
 		      const char *to, enum storage_write write);
 };
+
+#define STORAGE_OBJECT_STORE                                                                       \
+	(STORAGE_PREFIXES | STORAGE_METADATA | STORAGE_PAGING | STORAGE_BUCKETS | STORAGE_PARALLEL)
 
 extern const struct storage_backend s3_backend, fds_backend, ftp_backend;
 

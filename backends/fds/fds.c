@@ -27,7 +27,7 @@ static struct storage *fds_open(const struct storage_access *access)
 
 const struct storage_backend fds_backend = {
 	.scheme = "fds",
-	.flat = true,
+	.capabilities = STORAGE_OBJECT_STORE,
 	.open = fds_open,
 	.close = http_close,
 	.list = http_list,

@@ -109,7 +109,7 @@ int fds_list(struct http_task *task, const struct storage_listing *listing,
 		.query = { { "delimiter", listing->recursive ? "" : "/" },
 			   { "marker", listing->token },
 			   { "maxKeys", most },
-			   { "prefix", listing->folder } },
+			   { "prefix", listing->directory } },
 		.long_reply = true,
 	};
 	struct http_reply reply = { 0 };

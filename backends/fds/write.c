@@ -194,14 +194,14 @@ int fds_copy(struct http_task *task, const struct storage_entry *from,
 // Whether the file is gone from its old name and has arrived at the new.
 static bool has_moved(struct http_task *task, const struct http_object *source, const char *to)
 {
-	struct fault fault = *task->pace.call.fault;
+	struct fault fault = *task->retry.call.fault;
 	struct http_object now;
 	bool moved = http_look(task, task->path, &now, NULL) != 0 &&
-		     task->pace.call.fault->code == FAULT_NOT_FOUND &&
+		     task->retry.call.fault->code == FAULT_NOT_FOUND &&
 		     http_look(task, to, &now, NULL) == 0 && now.size == source->size &&
 		     strcmp(now.digest, source->digest) == 0;
 
-	*task->pace.call.fault = fault;
+	*task->retry.call.fault = fault;
 	return moved;
 }
 

@@ -10,18 +10,18 @@
 static int describe(struct ftp_task *task, const char *start, const char *name,
 		    const struct ftp_item *item, struct storage_entry *entry)
 {
-	bool folder = item->kind == FTP_FOLDER;
-	bool needs_slash = folder && (*name || (*start && !text_ends_with(start, "/")));
+	bool directory = item->kind == FTP_DIRECTORY;
+	bool needs_slash = directory && (*name || (*start && !text_ends_with(start, "/")));
 	char *path;
 
 	if (asprintf(&path, "%s%s%s", start, name, needs_slash ? "/" : "") < 0)
 		return ftp_fail_errno(task, "hold the listing");
-	*entry = (struct storage_entry){ path, folder, item->kind == FTP_LINK, item->size,
+	*entry = (struct storage_entry){ path, directory, item->kind == FTP_LINK, item->size,
 					 .mtime = item->mtime };
 	return 0;
 }
 
-// The order of paths is not quite that of names, as a folder's ends in a slash.
+// The order of paths is not quite that of names, as a directory's ends in a slash.
 static int fill_page(struct ftp_task *task, const struct storage_listing *listing,
 		     const struct ftp_listing *names, struct storage_page *page)
 {
@@ -32,8 +32,8 @@ static int fill_page(struct ftp_task *task, const struct storage_listing *listin
 	for (; page->count < names->count; page->count++) {
 		const struct ftp_item *item = &names->items[page->count];
 
-		if (describe(task, listing->folder, item->name, item, &page->entries[page->count]) <
-		    0) {
+		if (describe(task, listing->directory, item->name, item,
+			     &page->entries[page->count]) < 0) {
 			storage_page_clear(page);
 			return -1;
 		}
@@ -50,11 +50,11 @@ int ftp_list(struct storage *storage, const struct storage_call *call,
 	struct ftp_task task = ftp_task(storage, call);
 	const struct ftp_listing *names;
 
-	if (ftp_check_path(&task, listing->folder, FTP_IN_TRANSFERS) < 0 ||
-	    !(names = ftp_read_folder(&task, listing->folder)) ||
+	if (ftp_check_path(&task, listing->directory, FTP_IN_TRANSFERS) < 0 ||
+	    !(names = ftp_read_directory(&task, listing->directory)) ||
 	    ftp_listing_check(&task, names) < 0)
 		return -1;
-	return pace_finish(&task.pace, fill_page(&task, listing, names, page));
+	return retry_finish(&task.retry, fill_page(&task, listing, names, page));
 }
 
 int ftp_stat(struct storage *storage, const struct storage_call *call, const char *path,
@@ -71,23 +71,23 @@ int ftp_stat(struct storage *storage, const struct storage_call *call, const cha
 	    ftp_look(&task, path, &item) < 0)
 		return -1;
 	// This words the failure.
-	if (item.kind != FTP_FOLDER && text_ends_with(path, "/")) {
+	if (item.kind != FTP_DIRECTORY && text_ends_with(path, "/")) {
 		ftp_forget(&task.client->memory);
 		if (ftp_reach(&task, path, FTP_FAIL_IF_MISSING) < 0)
 			return -1;
-		item = (struct ftp_item){ .kind = FTP_FOLDER };
+		item = (struct ftp_item){ .kind = FTP_DIRECTORY };
 	}
 	// LIST gives a time to the minute at best, and in the server's zone.
 	if (item.kind == FTP_FILE && ftp_ask_mtime(&task, path, &item.mtime) < 0)
 		return -1;
-	return pace_finish(&task.pace, describe(&task, path, "", &item, entry));
+	return retry_finish(&task.retry, describe(&task, path, "", &item, entry));
 }
 
-int ftp_mkdir(struct storage *storage, const struct storage_call *call, const char *folder)
+int ftp_mkdir(struct storage *storage, const struct storage_call *call, const char *directory)
 {
 	struct ftp_task task = ftp_task(storage, call);
 
-	if (ftp_check_path(&task, folder, FTP_IN_TRANSFERS) < 0)
+	if (ftp_check_path(&task, directory, FTP_IN_TRANSFERS) < 0)
 		return -1;
-	return pace_finish(&task.pace, ftp_reach(&task, folder, FTP_MAKE_IF_MISSING));
+	return retry_finish(&task.retry, ftp_reach(&task, directory, FTP_MAKE_IF_MISSING));
 }

@@ -61,7 +61,7 @@ static struct ftp_task begin(struct ftp_client *client, const struct storage_cal
 {
 	return (struct ftp_task){
 		.client = client,
-		.pace = { .call = *call },
+		.retry = { .call = *call },
 		.since = sys_uptime(),
 	};
 }
@@ -76,41 +76,41 @@ struct ftp_task ftp_task(struct storage *storage, const struct storage_call *cal
 
 struct ftp_task ftp_epilogue(const struct ftp_task *task, struct fault *fault)
 {
-	struct ftp_task epilogue = begin(task->client, &task->pace.call);
+	struct ftp_task epilogue = begin(task->client, &task->retry.call);
 
-	epilogue.pace.call.fault = fault;
-	epilogue.pace.deadline = epilogue.since + EPILOGUE;
+	epilogue.retry.call.fault = fault;
+	epilogue.retry.deadline = epilogue.since + EPILOGUE;
 	return epilogue;
 }
 
-bool ftp_back_off(struct ftp_task *task, struct retries *retries)
+bool ftp_back_off(struct ftp_task *task, struct retry_count *retries)
 {
 	// Once these attempts are spent, a caller's own loop must not multiply them.
-	task->transient = task->transient && pace_back_off(&task->pace, retries, 0);
+	task->transient = task->transient && retry_back_off(&task->retry, retries, 0);
 	return task->transient;
 }
 
 int ftp_fail(struct ftp_task *task, enum fault_code code, const char *format, ...)
 {
-	char cause[sizeof(task->pace.call.fault->message)];
+	char cause[sizeof(task->retry.call.fault->message)];
 	va_list rest;
 
 	va_start(rest, format);
 	vsnprintf(cause, sizeof(cause), format, rest);
 	va_end(rest);
 	task->transient = false;
-	return fault_set(task->pace.call.fault, code, "%s", cause);
+	return fault_set(task->retry.call.fault, code, "%s", cause);
 }
 
 int ftp_fail_errno(struct ftp_task *task, const char *action)
 {
 	task->transient = false;
-	return fault_errno(task->pace.call.fault, "cannot %s", action);
+	return fault_errno(task->retry.call.fault, "cannot %s", action);
 }
 
 bool ftp_failed_with(const struct ftp_task *task, enum fault_code code)
 {
-	return task->pace.call.fault->code == code;
+	return task->retry.call.fault->code == code;
 }
 
 const char *ftp_shown(const struct ftp_client *client, const char *words)

@@ -4,11 +4,11 @@
 //   client    the handle, and a task: one call's work on it
 //   exchange  one command or one transfer, and what its reply means; see also underway.h
 //   lines     a line of a listing: MLSD, and LIST as Unix and DOS write it
-//   listing   a folder's names, fetched and sorted
+//   listing   a directory's names, fetched and sorted
 //   lookup    what is at a path, found without going through a link
 //   browse, remove, rename, download, upload   the operations of backends/storage.h
 //
-// Every path is sent whole, from the server's root. So no command depends on the working folder,
+// Every path is sent whole, from the server's root. So no command depends on the working directory,
 // and no name is taken for an option, a pattern or somebody's home.
 #ifndef BELAY_FTP_CLIENT_H
 #define BELAY_FTP_CLIENT_H
@@ -19,9 +19,9 @@
 
 #define FTP_LONGEST_PATH 4000
 
-// The folders that have lately been seen to be real ones. See lookup.c.
+// The directories that have lately been seen to be real ones. See lookup.c.
 struct ftp_memory {
-	void *folders; // a tsearch tree
+	void *directories; // a tsearch tree
 	size_t bytes;
 	int64_t began;
 	int64_t cost; // the time that their listings took
@@ -44,7 +44,7 @@ struct ftp_client {
 
 struct ftp_task {
 	struct ftp_client *client;
-	struct pace pace;
+	struct retry retry;
 	int64_t since;  // of sys_uptime: what was seen before this may have changed
 	bool transient; // the last failure may pass
 };
@@ -54,7 +54,7 @@ void ftp_hang_up(struct ftp_client *client);
 
 struct ftp_task ftp_task(struct storage *storage, const struct storage_call *call);
 // After a failed attempt: waits and returns true if another is due.
-bool ftp_back_off(struct ftp_task *task, struct retries *retries);
+bool ftp_back_off(struct ftp_task *task, struct retry_count *retries);
 
 // For tidying up after `task`: it has a few seconds, cancelled or not, and a fault of its own.
 struct ftp_task ftp_epilogue(const struct ftp_task *task, struct fault *fault);

@@ -20,12 +20,12 @@ static int fail_changed(struct ftp_task *task)
 static int take_bytes(const char *bytes, size_t length, void *context)
 {
 	struct download *download = context;
-	struct pace *pace = &download->task->pace;
+	struct retry *retry = &download->task->retry;
 
 	if (length > download->entry->size - download->file.offset)
 		return fail_changed(download->task);
-	pace->moved += (int64_t)length;
-	return file_writer_add(&download->file, bytes, length, pace->call.fault);
+	retry->moved += (int64_t)length;
+	return file_writer_add(&download->file, bytes, length, retry->call.fault);
 }
 
 static int attempt(struct download *download)
@@ -39,10 +39,10 @@ static int attempt(struct download *download)
 	struct ftp_item item;
 	int result;
 
-	task->pace.moved -= (int64_t)download->file.offset;
+	task->retry.moved -= (int64_t)download->file.offset;
 	download->file.offset = 0;
 	result = ftp_attempt(task, &request, &reply);
-	if (file_writer_flush(&download->file, task->pace.call.fault) < 0 || result < 0)
+	if (file_writer_flush(&download->file, task->retry.call.fault) < 0 || result < 0)
 		return -1;
 	if (!ftp_refused(&reply) && download->file.offset == entry->size)
 		return 0;
@@ -63,7 +63,7 @@ int ftp_download(struct storage *storage, const struct storage_call *call,
 {
 	struct ftp_task task = ftp_task(storage, call);
 	struct download download = { .task = &task, .entry = entry, .file.fd = fd };
-	struct retries retries = { 0 };
+	struct retry_count retries = { 0 };
 	struct ftp_item item;
 	int result;
 
@@ -82,6 +82,6 @@ int ftp_download(struct storage *storage, const struct storage_call *call,
 	do
 		result = attempt(&download);
 	while (result < 0 && ftp_back_off(&task, &retries));
-	pace_report(&task.pace);
-	return pace_finish(&task.pace, result);
+	retry_report(&task.retry);
+	return retry_finish(&task.retry, result);
 }

@@ -140,7 +140,7 @@ static CURLcode drive(struct ftp_exchange *exchange)
 			return message->data.result;
 		// After a prompt reply to EPSV, libcurl 7.88 sits out the wait before it connects.
 		if (exchange->reply_bytes == heard &&
-		    curl_multi_poll(multi, NULL, 0, PACE_TICK_MS, NULL) != CURLM_OK)
+		    curl_multi_poll(multi, NULL, 0, RETRY_TICK_MS, NULL) != CURLM_OK)
 			break;
 		heard = exchange->reply_bytes;
 	}
@@ -221,7 +221,7 @@ int ftp_attempt(struct ftp_task *task, const struct ftp_request *request, struct
 
 int ftp_send(struct ftp_task *task, const struct ftp_request *request, struct ftp_reply *reply)
 {
-	struct retries retries = { 0 };
+	struct retry_count retries = { 0 };
 
 	while (ftp_attempt(task, request, reply) < 0)
 		if (!ftp_back_off(task, &retries))

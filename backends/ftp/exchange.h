@@ -8,7 +8,7 @@
 
 #include <sys/types.h>
 
-// A command, with the login folder and a path in it.
+// A command, with the login directory and a path in it.
 #define FTP_LINE_SIZE (2 * FTP_LONGEST_PATH + 64)
 
 struct ftp_reply {
@@ -21,7 +21,7 @@ typedef int ftp_sink(const char *bytes, size_t length, void *context);
 typedef ssize_t ftp_source(char *bytes, size_t size, void *context);
 
 struct ftp_request {
-	const char *verb; // NULL to download or upload; with a sink, one that lists a folder
+	const char *verb; // NULL to download or upload; with a sink, one that lists a directory
 	const char *path; // NULL if the verb takes none
 	ftp_sink *sink;
 	ftp_source *source;

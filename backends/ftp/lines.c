@@ -14,7 +14,7 @@
 // The server's clock may be in any time zone.
 #define CLOCK_SLACK (2 * 86400)
 // IIS pads "<DIR>" to where a size would end.
-#define DOS_FOLDER_PADDING 10
+#define DOS_DIRECTORY_PADDING 10
 
 // Each take_ function moves *at past what it reads, and is false if that is not there.
 static bool take_char(char **at, char c)
@@ -173,7 +173,7 @@ static enum ftp_line parse_unix(char *line, int64_t now, struct ftp_item *item)
 {
 	if (!strchr("-dlbcps", line[0]) || strspn(line + 1, "-rwxsStTlL") < 9)
 		return FTP_LINE_GARBLED;
-	item->kind = line[0] == 'd' ? FTP_FOLDER : line[0] == 'l' ? FTP_LINK : FTP_FILE;
+	item->kind = line[0] == 'd' ? FTP_DIRECTORY : line[0] == 'l' ? FTP_LINK : FTP_FILE;
 	item->mode = mode_of(line + 1);
 	for (char *word = strchr(line, ' '); word && take_blanks(&word); word = strchr(word, ' ')) {
 		char *at = word;
@@ -224,9 +224,10 @@ static enum ftp_line parse_dos(char *at, struct ftp_item *item)
 	if (take_word(&at, "<DIR>")) {
 		size_t blanks = strspn(at, " ");
 
-		item->kind = FTP_FOLDER;
-		return blanks ? take_name(at + (blanks > DOS_FOLDER_PADDING ? DOS_FOLDER_PADDING
-									    : blanks),
+		item->kind = FTP_DIRECTORY;
+		return blanks ? take_name(at + (blanks > DOS_DIRECTORY_PADDING
+							? DOS_DIRECTORY_PADDING
+							: blanks),
 					  item)
 			      : FTP_LINE_GARBLED;
 	}
@@ -288,7 +289,7 @@ enum ftp_line ftp_parse_mlsd(char *line, struct ftp_item *item)
 	size = find_fact(line, end, "size=");
 	modify = find_fact(line, end, "modify=");
 	if (take_word(&type, "dir;"))
-		item->kind = FTP_FOLDER;
+		item->kind = FTP_DIRECTORY;
 	else if (take_word(&type, "OS.unix=slink") || take_word(&type, "OS.unix=symlink"))
 		item->kind = FTP_LINK;
 	else if (size ? !take_size(&size, &item->size) || *size != ';' : take_word(&type, "file;"))

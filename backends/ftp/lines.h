@@ -7,7 +7,7 @@
 
 enum ftp_kind {
 	FTP_FILE,
-	FTP_FOLDER,
+	FTP_DIRECTORY,
 	FTP_LINK,
 };
 

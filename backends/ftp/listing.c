@@ -119,12 +119,12 @@ struct ftp_item *ftp_listing_find(const struct ftp_listing *listing, const char 
 		       : NULL;
 }
 
-static int read_lines(struct ftp_task *task, const char *verb, const char *folder,
+static int read_lines(struct ftp_task *task, const char *verb, const char *directory,
 		      struct ftp_listing *listing, struct ftp_reply *reply)
 {
 	struct reading reading;
-	struct ftp_request request = { verb, folder, take_bytes, .context = &reading };
-	struct retries retries = { 0 };
+	struct ftp_request request = { verb, directory, take_bytes, .context = &reading };
+	struct retry_count retries = { 0 };
 	int result;
 
 	do {
@@ -135,7 +135,7 @@ static int read_lines(struct ftp_task *task, const char *verb, const char *folde
 	} while (result < 0 && ftp_back_off(task, &retries));
 	if (result < 0 || end_line(&reading) < 0)
 		return -1;
-	// vsftpd passes off a folder that it may not read as an empty one, but for these words.
+	// vsftpd passes off a directory that it may not read as an empty one, but for these words.
 	if (strstr(reply->text, "failed to open directory"))
 		reply->code = 550;
 	sort(listing);
@@ -143,23 +143,23 @@ static int read_lines(struct ftp_task *task, const char *verb, const char *folde
 }
 
 // Most servers leave out dotfiles without the option. A few take it for a name.
-static int read_list(struct ftp_task *task, const char *folder, struct ftp_listing *listing,
+static int read_list(struct ftp_task *task, const char *directory, struct ftp_listing *listing,
 		     struct ftp_reply *reply)
 {
-	if (read_lines(task, "LIST -a", folder, listing, reply) < 0)
+	if (read_lines(task, "LIST -a", directory, listing, reply) < 0)
 		return -1;
 	return ftp_refused(reply) || listing->bytes == 0
-		       ? read_lines(task, "LIST", folder, listing, reply)
+		       ? read_lines(task, "LIST", directory, listing, reply)
 		       : 0;
 }
 
 // MLSD commonly describes what a link leads to, and leaves out a broken one. LIST tells the truth.
-static int add_links_and_modes(struct ftp_task *task, const char *folder,
+static int add_links_and_modes(struct ftp_task *task, const char *directory,
 			       struct ftp_listing *listing)
 {
 	struct ftp_listing plain = { 0 };
 	struct ftp_reply reply;
-	int result = read_list(task, folder, &plain, &reply);
+	int result = read_list(task, directory, &plain, &reply);
 
 	for (size_t i = 0; result == 0 && i < listing->count; i++) {
 		const struct ftp_item *twin = ftp_listing_find(&plain, listing->items[i].name);
@@ -174,25 +174,25 @@ static int add_links_and_modes(struct ftp_task *task, const char *folder,
 	return result;
 }
 
-static int fetch(struct ftp_task *task, const char *folder, struct ftp_listing *listing)
+static int fetch(struct ftp_task *task, const char *directory, struct ftp_listing *listing)
 {
 	struct ftp_reply reply;
 
 	if (task->client->has_mlsd) {
-		if (read_lines(task, "MLSD", folder, listing, &reply) < 0)
+		if (read_lines(task, "MLSD", directory, listing, &reply) < 0)
 			return -1;
 		if (!ftp_refused(&reply))
-			return add_links_and_modes(task, folder, listing);
+			return add_links_and_modes(task, directory, listing);
 	}
-	if (read_list(task, folder, listing, &reply) < 0)
+	if (read_list(task, directory, listing, &reply) < 0)
 		return -1;
 	return ftp_refused(&reply) ? ftp_fail_refused(task, "list the folder", &reply) : 0;
 }
 
-int ftp_listing_fetch(struct ftp_task *task, const char *folder, struct ftp_listing *listing)
+int ftp_listing_fetch(struct ftp_task *task, const char *directory, struct ftp_listing *listing)
 {
-	if (ftp_check_path(task, folder, FTP_IN_TRANSFERS) == 0 &&
-	    fetch(task, folder, listing) == 0)
+	if (ftp_check_path(task, directory, FTP_IN_TRANSFERS) == 0 &&
+	    fetch(task, directory, listing) == 0)
 		return 0;
 	ftp_listing_clear(listing);
 	return -1;

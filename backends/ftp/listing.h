@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// All the names in one folder.
+// All the names in one directory.
 #ifndef BELAY_FTP_LISTING_H
 #define BELAY_FTP_LISTING_H
 
@@ -15,8 +15,8 @@ struct ftp_listing {
 	char *garbled; // the first line that could not be read, or NULL
 };
 
-// Replaces what `listing` held. The folder is known to exist.
-int ftp_listing_fetch(struct ftp_task *task, const char *folder, struct ftp_listing *listing);
+// Replaces what `listing` held. The directory is known to exist.
+int ftp_listing_fetch(struct ftp_task *task, const char *directory, struct ftp_listing *listing);
 void ftp_listing_clear(struct ftp_listing *listing);
 
 struct ftp_item *ftp_listing_find(const struct ftp_listing *listing, const char *name);

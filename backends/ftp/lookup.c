@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Only a listing tells a link from what it leads to, and a listing for each file would make the
-// work on a folder grow with the square of its size. So listings are remembered, for ten times as
-// long as they took: a moment, unless they are huge or the server is far. What they say is
+// work on a directory grow with the square of its size. So listings are remembered, for ten times
+// as long as they took: a moment, unless they are huge or the server is far. What they say is
 // confirmed with a command before it is relied on, or else they are fetched again.
 #include "backends/ftp/lookup.h"
 
@@ -18,7 +18,7 @@
 #define LONGEST_MEMORY (60 * NS_PER_SECOND)
 #define PATH_SIZE (FTP_LONGEST_PATH + 64)
 
-struct folder {
+struct directory {
 	char *path;
 	int64_t entered; // when the server last let us in
 	int64_t listed;  // or 0
@@ -33,23 +33,23 @@ enum certainty {
 
 static int by_path(const void *a, const void *b)
 {
-	return strcmp(((const struct folder *)a)->path, ((const struct folder *)b)->path);
+	return strcmp(((const struct directory *)a)->path, ((const struct directory *)b)->path);
 }
 
-static void free_folder(void *pointer)
+static void free_directory(void *pointer)
 {
-	struct folder *folder = pointer;
+	struct directory *directory = pointer;
 
-	if (!folder)
+	if (!directory)
 		return;
-	ftp_listing_clear(&folder->listing);
-	free(folder->path);
-	free(folder);
+	ftp_listing_clear(&directory->listing);
+	free(directory->path);
+	free(directory);
 }
 
 void ftp_forget(struct ftp_memory *memory)
 {
-	tdestroy(memory->folders, free_folder);
+	tdestroy(memory->directories, free_directory);
 	*memory = (struct ftp_memory){ 0 };
 }
 
@@ -65,51 +65,52 @@ void ftp_note_change(struct ftp_task *task)
 	task->since = sys_uptime();
 }
 
-static struct folder *recall(const struct ftp_task *task, const char *path)
+static struct directory *recall(const struct ftp_task *task, const char *path)
 {
-	struct folder wanted = { .path = (char *)path };
-	struct folder **found = tfind(&wanted, &task->client->memory.folders, by_path);
+	struct directory wanted = { .path = (char *)path };
+	struct directory **found = tfind(&wanted, &task->client->memory.directories, by_path);
 
 	return found ? *found : NULL;
 }
 
-static struct folder *remember(struct ftp_task *task, const char *path)
+static struct directory *remember(struct ftp_task *task, const char *path)
 {
 	struct ftp_memory *memory = &task->client->memory;
-	struct folder *folder = calloc(1, sizeof(*folder));
+	struct directory *directory = calloc(1, sizeof(*directory));
 
-	if (!memory->folders)
+	if (!memory->directories)
 		memory->began = sys_uptime();
-	if (folder && (folder->path = strdup(path)) && tsearch(folder, &memory->folders, by_path))
-		return folder;
+	if (directory && (directory->path = strdup(path)) &&
+	    tsearch(directory, &memory->directories, by_path))
+		return directory;
 	ftp_fail_errno(task, "hold the listing");
-	free_folder(folder);
+	free_directory(directory);
 	return NULL;
 }
 
-static bool is_fresh(const struct ftp_task *task, const struct folder *folder)
+static bool is_fresh(const struct ftp_task *task, const struct directory *directory)
 {
-	return folder->listed >= task->since;
+	return directory->listed >= task->since;
 }
 
 // One that may be entered but not read is no failure yet. The fault says why, all the same.
-static int list(struct ftp_task *task, struct folder *folder, enum certainty certainty)
+static int list(struct ftp_task *task, struct directory *directory, enum certainty certainty)
 {
 	struct ftp_memory *memory = &task->client->memory;
 	int64_t start = sys_uptime();
-	bool first = !folder->listed;
+	bool first = !directory->listed;
 
-	if (!first && !folder->unreadable && (certainty == RECENT || is_fresh(task, folder)))
+	if (!first && !directory->unreadable && (certainty == RECENT || is_fresh(task, directory)))
 		return 0;
-	memory->bytes -= folder->listing.bytes;
-	folder->listed = 0;
-	folder->unreadable = ftp_listing_fetch(task, folder->path, &folder->listing) < 0;
-	if (folder->unreadable && !ftp_failed_with(task, FAULT_PERMISSION))
+	memory->bytes -= directory->listing.bytes;
+	directory->listed = 0;
+	directory->unreadable = ftp_listing_fetch(task, directory->path, &directory->listing) < 0;
+	if (directory->unreadable && !ftp_failed_with(task, FAULT_PERMISSION))
 		return -1;
-	folder->listed = sys_uptime();
-	memory->bytes += folder->listing.bytes;
+	directory->listed = sys_uptime();
+	memory->bytes += directory->listing.bytes;
 	if (first)
-		memory->cost += folder->listed - start;
+		memory->cost += directory->listed - start;
 	return 0;
 }
 
@@ -142,7 +143,7 @@ int ftp_ask_mtime(struct ftp_task *task, const char *path, int64_t *mtime)
 	return 0;
 }
 
-// For a folder that no listing vouches for, once it is entered: most servers give its real path.
+// For a directory that no listing vouches for, once it is entered: most servers give its real path.
 static int ask_if_link(struct ftp_task *task, const char *path)
 {
 	char buffer[2 * FTP_LINE_SIZE];
@@ -197,25 +198,25 @@ static int probe_unlisted(struct ftp_task *task, const char *path, struct ftp_it
 		return ftp_ask_size(task, path, &item->size);
 	if (found < 0 || (link = ask_if_link(task, path)) < 0)
 		return -1;
-	item->kind = link ? FTP_LINK : FTP_FOLDER;
+	item->kind = link ? FTP_LINK : FTP_DIRECTORY;
 	return 1;
 }
 
 // Whether what an earlier listing said is still so. 1, 0 or -1.
 static int confirm(struct ftp_task *task, const char *path, struct ftp_item *item)
 {
-	return item->kind == FTP_FILE     ? ftp_ask_size(task, path, &item->size)
-	       : item->kind == FTP_FOLDER ? try_entering(task, path)
-					  : 0;
+	return item->kind == FTP_FILE        ? ftp_ask_size(task, path, &item->size)
+	       : item->kind == FTP_DIRECTORY ? try_entering(task, path)
+					     : 0;
 }
 
 // 1 with the item, 0 if the listing at hand cannot tell, or -1.
-static int find_as_listed(struct ftp_task *task, const struct folder *folder, const char *path,
-			  enum certainty absence, struct ftp_item *item)
+static int find_as_listed(struct ftp_task *task, const struct directory *directory,
+			  const char *path, enum certainty absence, struct ftp_item *item)
 {
-	const struct ftp_item *listed = ftp_listing_find(&folder->listing, path_name(path));
-	bool fresh = is_fresh(task, folder);
-	struct fault refusal = *task->pace.call.fault;
+	const struct ftp_item *listed = ftp_listing_find(&directory->listing, path_name(path));
+	bool fresh = is_fresh(task, directory);
+	struct fault refusal = *task->retry.call.fault;
 	int found;
 
 	if (listed) {
@@ -226,35 +227,35 @@ static int find_as_listed(struct ftp_task *task, const struct folder *folder, co
 	found = probe_unlisted(task, path, item);
 	if (found < 0)
 		return -1;
-	if (found && check_spelling(task, &folder->listing, path_name(path)) < 0)
+	if (found && check_spelling(task, &directory->listing, path_name(path)) < 0)
 		return fresh ? -1 : 0;
 	if (found)
 		return fresh || item->kind != FTP_LINK;
-	if (!fresh && (absence == FRESH || folder->listing.garbled))
+	if (!fresh && (absence == FRESH || directory->listing.garbled))
 		return 0;
-	if (folder->unreadable)
+	if (directory->unreadable)
 		return ftp_fail(task, refusal.code, "cannot tell whether %s exists: %s",
 				shown(path), refusal.message);
-	if (ftp_listing_check(task, &folder->listing) < 0)
+	if (ftp_listing_check(task, &directory->listing) < 0)
 		return -1;
 	return ftp_fail(task, FAULT_NOT_FOUND, "no such file or directory");
 }
 
 // `path` has no final slash.
-static int find(struct ftp_task *task, struct folder *folder, const char *path,
+static int find(struct ftp_task *task, struct directory *directory, const char *path,
 		enum certainty absence, struct ftp_item *item)
 {
 	int found = 0;
 
-	if (list(task, folder, RECENT) < 0 ||
-	    (found = find_as_listed(task, folder, path, absence, item)) != 0)
+	if (list(task, directory, RECENT) < 0 ||
+	    (found = find_as_listed(task, directory, path, absence, item)) != 0)
 		return found > 0 ? 0 : -1;
-	if (list(task, folder, FRESH) < 0)
+	if (list(task, directory, FRESH) < 0)
 		return -1;
-	return find_as_listed(task, folder, path, absence, item) > 0 ? 0 : -1;
+	return find_as_listed(task, directory, path, absence, item) > 0 ? 0 : -1;
 }
 
-static int make(struct ftp_task *task, struct folder *parent, const char *path,
+static int make(struct ftp_task *task, struct directory *parent, const char *path,
 		struct ftp_item *item)
 {
 	struct ftp_reply reply;
@@ -263,7 +264,7 @@ static int make(struct ftp_task *task, struct folder *parent, const char *path,
 	    ftp_command(task, "MKD", path, &reply) < 0)
 		return -1;
 	ftp_note_change(task);
-	*item = (struct ftp_item){ .kind = FTP_FOLDER };
+	*item = (struct ftp_item){ .kind = FTP_DIRECTORY };
 	// Another may have made it meanwhile, or an attempt whose reply was lost.
 	if (!ftp_refused(&reply) || find(task, parent, path, FRESH, item) == 0)
 		return 0;
@@ -272,8 +273,8 @@ static int make(struct ftp_task *task, struct folder *parent, const char *path,
 		       : -1;
 }
 
-static int check_folder(struct ftp_task *task, struct folder *parent, const char *path,
-			enum ftp_missing missing)
+static int check_directory(struct ftp_task *task, struct directory *parent, const char *path,
+			   enum ftp_missing missing)
 {
 	bool makes = missing == FTP_MAKE_IF_MISSING;
 	struct ftp_item item;
@@ -293,31 +294,31 @@ static int check_folder(struct ftp_task *task, struct folder *parent, const char
 	return 0;
 }
 
-static struct folder *walk(struct ftp_task *task, const char *path, enum ftp_missing missing)
+static struct directory *walk(struct ftp_task *task, const char *path, enum ftp_missing missing)
 {
-	struct folder *folder = recall(task, "");
+	struct directory *directory = recall(task, "");
 	char way[PATH_SIZE];
 
-	if (!folder)
-		folder = remember(task, "");
-	for (const char *end = strchr(path, '/'); folder && end; end = strchr(end + 1, '/')) {
-		struct folder *parent = folder;
+	if (!directory)
+		directory = remember(task, "");
+	for (const char *end = strchr(path, '/'); directory && end; end = strchr(end + 1, '/')) {
+		struct directory *parent = directory;
 		size_t length = (size_t)(end - path);
 
 		snprintf(way, sizeof(way), "%.*s/", (int)length, path);
-		folder = recall(task, way);
-		if (folder)
+		directory = recall(task, way);
+		if (directory)
 			continue;
 		way[length] = '\0';
-		if (check_folder(task, parent, way, missing) < 0)
+		if (check_directory(task, parent, way, missing) < 0)
 			return NULL;
 		way[length] = '/';
-		folder = remember(task, way);
+		directory = remember(task, way);
 	}
-	return folder;
+	return directory;
 }
 
-static struct folder *reach(struct ftp_task *task, const char *path, enum ftp_missing missing)
+static struct directory *reach(struct ftp_task *task, const char *path, enum ftp_missing missing)
 {
 	struct ftp_memory *memory = &task->client->memory;
 	struct ftp_reply reply;
@@ -326,20 +327,20 @@ static struct folder *reach(struct ftp_task *task, const char *path, enum ftp_mi
 	if (!task->client->home && ftp_command(task, "NOOP", NULL, &reply) < 0)
 		return NULL;
 	for (;;) {
-		bool remembered = memory->folders;
-		struct folder *folder = walk(task, path, missing);
+		bool remembered = memory->directories;
+		struct directory *directory = walk(task, path, missing);
 
-		if (folder && (!folder->path[0] || folder->entered >= task->since))
-			return folder;
-		if (folder && ftp_command(task, "CWD", folder->path, &reply) < 0)
+		if (directory && (!directory->path[0] || directory->entered >= task->since))
+			return directory;
+		if (directory && ftp_command(task, "CWD", directory->path, &reply) < 0)
 			return NULL;
-		if (folder && !ftp_refused(&reply)) {
-			folder->entered = sys_uptime();
-			return folder;
+		if (directory && !ftp_refused(&reply)) {
+			directory->entered = sys_uptime();
+			return directory;
 		}
-		if (folder)
+		if (directory)
 			ftp_fail_refused(task, "enter the folder", &reply);
-		// A remembered folder may be gone.
+		// A remembered directory may be gone.
 		if (!remembered || !ftp_failed_with(task, FAULT_PERMISSION))
 			return NULL;
 		ftp_forget(memory);
@@ -351,26 +352,27 @@ int ftp_reach(struct ftp_task *task, const char *path, enum ftp_missing missing)
 	return reach(task, path, missing) ? 0 : -1;
 }
 
-const struct ftp_listing *ftp_read_folder(struct ftp_task *task, const char *path)
+const struct ftp_listing *ftp_read_directory(struct ftp_task *task, const char *path)
 {
-	struct folder *folder = reach(task, path, FTP_FAIL_IF_MISSING);
+	struct directory *directory = reach(task, path, FTP_FAIL_IF_MISSING);
 
-	return folder && list(task, folder, FRESH) == 0 && !folder->unreadable ? &folder->listing
-									       : NULL;
+	return directory && list(task, directory, FRESH) == 0 && !directory->unreadable
+		       ? &directory->listing
+		       : NULL;
 }
 
 static int look(struct ftp_task *task, const char *path, enum certainty absence,
 		struct ftp_item *item)
 {
 	char bare[PATH_SIZE];
-	struct folder *folder;
+	struct directory *directory;
 
 	snprintf(bare, sizeof(bare), "%.*s", (int)strlen(path) - text_ends_with(path, "/"), path);
-	folder = reach(task, bare, FTP_FAIL_IF_MISSING);
-	if (!folder)
+	directory = reach(task, bare, FTP_FAIL_IF_MISSING);
+	if (!directory)
 		return -1;
-	*item = (struct ftp_item){ .kind = FTP_FOLDER };
-	return bare[0] ? find(task, folder, bare, absence, item) : 0;
+	*item = (struct ftp_item){ .kind = FTP_DIRECTORY };
+	return bare[0] ? find(task, directory, bare, absence, item) : 0;
 }
 
 int ftp_look(struct ftp_task *task, const char *path, struct ftp_item *item)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // What is at a path. A server follows links, which may lead past the policy's prefixes, so every
-// folder on the way is first seen to be a real one: a path through a link is DENIED.
+// directory on the way is first seen to be a real one: a path through a link is DENIED.
 //
 // A server's 550 may mean "missing" or "forbidden". So NOT_FOUND is given only for a name that a
 // whole, fresh listing lacks and that the server does not answer to.
@@ -14,10 +14,10 @@ enum ftp_missing {
 	FTP_MAKE_IF_MISSING,
 };
 
-// Checks the way to the folder that holds `path`; for a folder's own path, to that folder.
+// Checks the way to the directory that holds `path`; for a directory's own path, to that directory.
 int ftp_reach(struct ftp_task *task, const char *path, enum ftp_missing missing);
 // A fresh listing, which lasts until the next call here. It may have a garbled line.
-const struct ftp_listing *ftp_read_folder(struct ftp_task *task, const char *folder);
+const struct ftp_listing *ftp_read_directory(struct ftp_task *task, const char *directory);
 
 // A final slash makes no difference. item->name is left NULL.
 int ftp_look(struct ftp_task *task, const char *path, struct ftp_item *item);

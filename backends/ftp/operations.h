@@ -9,7 +9,7 @@ int ftp_list(struct storage *storage, const struct storage_call *call,
 	     const struct storage_listing *listing, struct storage_page *page);
 int ftp_stat(struct storage *storage, const struct storage_call *call, const char *path,
 	     struct storage_entry *entry, struct storage_metadata *metadata);
-int ftp_mkdir(struct storage *storage, const struct storage_call *call, const char *folder);
+int ftp_mkdir(struct storage *storage, const struct storage_call *call, const char *directory);
 int ftp_remove(struct storage *storage, const struct storage_call *call, const char *const paths[],
 	       size_t count, bool removed[]);
 int ftp_download(struct storage *storage, const struct storage_call *call,

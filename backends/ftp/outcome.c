@@ -29,7 +29,7 @@ bool ftp_may_go_on(struct ftp_exchange *exchange)
 	if (exchange->failed)
 		return false;
 	task->transient = false;
-	if (pace_tick(&task->pace) == 0)
+	if (retry_tick(&task->retry) == 0)
 		exchange->last_wanted = now;
 	else if (!exchange->request->decisive || !exchange->logged_in ||
 		 now - exchange->last_wanted > LINGER)
@@ -67,7 +67,7 @@ static int fail_transport(struct ftp_exchange *exchange, CURLcode code)
 								       : curl_easy_strerror(code));
 
 	task->transient = false;
-	if (tls_explain(code, host, cause, task->pace.call.fault))
+	if (tls_explain(code, host, cause, task->retry.call.fault))
 		return -1;
 	switch (code) {
 	case CURLE_USE_SSL_FAILED:

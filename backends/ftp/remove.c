@@ -8,16 +8,16 @@
 // Succeeds if the path was refused because it is gone.
 static int explain(struct ftp_task *task, const char *path, const struct ftp_reply *reply)
 {
-	bool folder = text_ends_with(path, "/");
+	bool directory = text_ends_with(path, "/");
 	const struct ftp_listing *inside;
 	struct ftp_item item;
 
 	ftp_note_change(task);
 	if (ftp_look(task, path, &item) < 0)
 		return ftp_failed_with(task, FAULT_NOT_FOUND) ? 0 : -1;
-	if (!folder && item.kind == FTP_FOLDER)
+	if (!directory && item.kind == FTP_DIRECTORY)
 		return ftp_fail(task, FAULT_IS_A_DIRECTORY, "it is a directory");
-	if (folder && item.kind == FTP_FOLDER && (inside = ftp_read_folder(task, path)) &&
+	if (directory && item.kind == FTP_DIRECTORY && (inside = ftp_read_directory(task, path)) &&
 	    inside->count > 0)
 		return ftp_fail(task, FAULT_DIR_NOT_EMPTY, "it still holds %s",
 				shown(inside->items[0].name));
@@ -27,19 +27,19 @@ static int explain(struct ftp_task *task, const char *path, const struct ftp_rep
 static int remove_one(struct ftp_task *task, const char *path)
 {
 	char bare[FTP_LONGEST_PATH + 1];
-	bool folder = text_ends_with(path, "/");
-	struct ftp_request removal = { folder ? "RMD" : "DELE", path, .decisive = true };
+	bool directory = text_ends_with(path, "/");
+	struct ftp_request removal = { directory ? "RMD" : "DELE", path, .decisive = true };
 	struct ftp_reply reply;
 
 	if (ftp_check_path(task, path, FTP_IN_COMMANDS) < 0)
 		return -1;
 	if (!*path)
 		return ftp_fail(task, FAULT_USAGE, "the login folder cannot be deleted");
-	snprintf(bare, sizeof(bare), "%.*s", (int)strlen(path) - folder, path);
+	snprintf(bare, sizeof(bare), "%.*s", (int)strlen(path) - directory, path);
 	if (ftp_reach(task, bare, FTP_FAIL_IF_MISSING) < 0)
 		return ftp_failed_with(task, FAULT_NOT_FOUND) ? 0 : -1;
-	// Some servers will not remove the working folder.
-	if ((folder && ftp_command(task, "CWD", "", &reply) < 0) ||
+	// Some servers will not remove the working directory.
+	if ((directory && ftp_command(task, "CWD", "", &reply) < 0) ||
 	    ftp_send(task, &removal, &reply) < 0)
 		return -1;
 	return ftp_refused(&reply) ? explain(task, path, &reply) : 0;
@@ -59,7 +59,7 @@ int ftp_remove(struct storage *storage, const struct storage_call *call, const c
 	struct fault latest = { 0 };
 	int result = 0;
 
-	task.pace.call.fault = &latest;
+	task.retry.call.fault = &latest;
 	for (size_t i = 0; i < count; i++) {
 		removed[i] = remove_one(&task, paths[i]) == 0;
 		if (removed[i])

@@ -42,7 +42,7 @@ int ftp_check_target(struct ftp_task *task, const char *path, enum storage_write
 {
 	if (ftp_glance(task, path, replaced) < 0)
 		return ftp_failed_with(task, FAULT_NOT_FOUND) ? 0 : -1;
-	if (replaced->kind == FTP_FOLDER)
+	if (replaced->kind == FTP_DIRECTORY)
 		return ftp_fail(task, FAULT_IS_A_DIRECTORY, "%s is a directory", shown(path));
 	if (write == STORAGE_CREATE)
 		return ftp_fail(task, FAULT_EXISTS, "%s exists; add --overwrite to replace it",
@@ -107,7 +107,7 @@ static int attempt(struct ftp_task *task, struct renaming *renaming)
 // The caller may take no other code for "nothing was changed".
 static int fail_unsure(struct ftp_task *task)
 {
-	const struct fault *fault = task->pace.call.fault;
+	const struct fault *fault = task->retry.call.fault;
 	bool keeps_code = fault->code == FAULT_TIMEOUT || fault->code == FAULT_NETWORK ||
 			  fault->code == FAULT_CANCELLED;
 
@@ -119,7 +119,7 @@ static int fail_unsure(struct ftp_task *task)
 // Succeeds if it is done, or refused for good: the reply says which.
 static int rename_once(struct ftp_task *task, struct renaming *renaming)
 {
-	struct retries retries = { 0 };
+	struct retry_count retries = { 0 };
 	int result, happened = 0;
 
 	if (take_likeness(task, renaming->from, &renaming->source) < 0)
@@ -176,7 +176,7 @@ static int replace_in_steps(struct ftp_task *task, const char *from, const char 
 	    rename_or_fail(&epilogue, aside, to) == 0)
 		return -1;
 	return ftp_fail(task, FAULT_REMOTE_ERROR, "the old file is now %s: %s", shown(aside),
-			task->pace.call.fault->message);
+			task->retry.call.fault->message);
 }
 
 int ftp_move(struct ftp_task *task, const char *from, const char *to, enum storage_write write)
@@ -205,11 +205,11 @@ int ftp_rename(struct storage *storage, const struct storage_call *call, const c
 	if (ftp_check_path(&task, from, FTP_IN_COMMANDS) < 0 ||
 	    ftp_check_path(&task, to, FTP_IN_TRANSFERS) < 0 || ftp_look(&task, from, &item) < 0)
 		return -1;
-	if (item.kind == FTP_FOLDER)
+	if (item.kind == FTP_DIRECTORY)
 		return ftp_fail(&task, FAULT_IS_A_DIRECTORY, "it is a directory");
 	if (strcmp(from, to) == 0)
 		return ftp_check_target(&task, to, write, &item) < 0 ? -1 : 0;
 	if (ftp_reach(&task, to, FTP_MAKE_IF_MISSING) < 0)
 		return -1;
-	return pace_finish(&task.pace, ftp_move(&task, from, to, write));
+	return retry_finish(&task.retry, ftp_move(&task, from, to, write));
 }

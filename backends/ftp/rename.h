@@ -15,7 +15,7 @@ int ftp_name_temporary(struct ftp_task *task, const char *path, const char *suff
 // 1, with what a write to `path` would replace; 0 if nothing; or -1, if `write` forbids it too.
 int ftp_check_target(struct ftp_task *task, const char *path, enum storage_write write,
 		     struct ftp_item *replaced);
-// Both folders have been reached. FTP has no rename that refuses to replace, so it looks first.
+// Both directories have been reached. FTP has no rename that refuses to replace, so it looks first.
 int ftp_move(struct ftp_task *task, const char *from, const char *to, enum storage_write write);
 
 #endif

@@ -86,7 +86,7 @@ static CURLcode set_url(const struct ftp_client *client, const struct ftp_reques
 	struct text path = TEXT_OVER(buffer);
 	CURLcode code = CURLE_OUT_OF_MEMORY;
 
-	// A path from the root keeps libcurl from changing folder after a command.
+	// A path from the root keeps libcurl from changing directory after a command.
 	text_add(&path, ftp_is_transfer(request) ? client->home : "/");
 	text_add(&path, ftp_is_transfer(request) ? request->path : "");
 	escaped = curl_easy_escape(client->easy, path.bytes, 0);

@@ -20,7 +20,7 @@ void ftp_end_of_upload(struct ftp_exchange *exchange)
 	int64_t until = sys_uptime() + TICKET_WAIT;
 
 	while (client->needs_tickets && ftp_may_go_on(exchange) &&
-	       poll(&(struct pollfd){ exchange->data, POLLIN, 0 }, 1, PACE_TICK_MS) == 0)
+	       poll(&(struct pollfd){ exchange->data, POLLIN, 0 }, 1, RETRY_TICK_MS) == 0)
 		client->needs_tickets = sys_uptime() < until;
 }
 
@@ -43,7 +43,7 @@ static void await_hang_up(struct ftp_exchange *exchange, curl_socket_t fd)
 
 	shutdown(fd, SHUT_WR);
 	while (ftp_may_go_on(exchange)) {
-		if (poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, PACE_TICK_MS) > 0 &&
+		if (poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, RETRY_TICK_MS) > 0 &&
 		    recv(fd, ignored, sizeof(ignored), MSG_DONTWAIT) <= 0)
 			return;
 		if (ioctl(fd, SIOCOUTQ, &unsent) == 0 && unsent != before)

@@ -27,10 +27,10 @@ static ssize_t give_bytes(char *bytes, size_t size, void *context)
 	struct upload *upload = context;
 	size_t wanted = MIN(size, upload->size - upload->sent);
 
-	if (file_read(upload->fd, bytes, wanted, upload->sent, upload->task->pace.call.fault) < 0)
+	if (file_read(upload->fd, bytes, wanted, upload->sent, upload->task->retry.call.fault) < 0)
 		return -1;
 	upload->sent += wanted;
-	upload->task->pace.moved += (int64_t)wanted;
+	upload->task->retry.moved += (int64_t)wanted;
 	return (ssize_t)wanted;
 }
 
@@ -59,9 +59,9 @@ static int verify(struct upload *upload)
 		return ftp_fail(task,
 				ftp_failed_with(task, FAULT_NOT_FOUND)
 					? FAULT_REMOTE_ERROR
-					: task->pace.call.fault->code,
+					: task->retry.call.fault->code,
 				"cannot check what the server has stored: %s",
-				task->pace.call.fault->message);
+				task->retry.call.fault->message);
 	if (item.size == upload->size)
 		return 0;
 	ftp_fail(task, FAULT_HASH_MISMATCH,
@@ -81,7 +81,7 @@ static int attempt(struct upload *upload)
 	struct ftp_reply reply;
 	int result;
 
-	task->pace.moved -= (int64_t)upload->sent;
+	task->retry.moved -= (int64_t)upload->sent;
 	upload->sent = 0;
 	if (discard(upload) &&
 	    ftp_name_temporary(task, upload->path, "part", upload->temporary) < 0)
@@ -107,7 +107,7 @@ static int pass_on_mode(struct upload *upload)
 static int deliver(struct upload *upload, enum storage_write write)
 {
 	struct ftp_task *task = upload->task;
-	struct retries retries = { 0 };
+	struct retry_count retries = { 0 };
 	struct ftp_item old;
 	int replaces;
 
@@ -122,7 +122,7 @@ static int deliver(struct upload *upload, enum storage_write write)
 	while (attempt(upload) < 0)
 		if (!ftp_back_off(task, &retries))
 			return -1;
-	if (file_check_version(upload->fd, upload->version, task->pace.call.fault) < 0 ||
+	if (file_check_version(upload->fd, upload->version, task->retry.call.fault) < 0 ||
 	    pass_on_mode(upload) < 0)
 		return -1;
 	return ftp_move(task, upload->temporary, upload->path, write);
@@ -136,9 +136,9 @@ int ftp_upload(struct storage *storage, const struct storage_call *call, const c
 	int result = deliver(&upload, write);
 
 	(void)metadata;
-	pace_report(&task.pace);
+	retry_report(&task.retry);
 	if (result < 0 && !discard(&upload))
 		ftp_fail(&task, call->fault->code, "%s (%s may be left on the server)",
 			 call->fault->message, shown(upload.temporary));
-	return pace_finish(&task.pace, result);
+	return retry_finish(&task.retry, result);
 }

@@ -83,17 +83,17 @@ struct http_task http_task(struct storage *storage, const struct storage_call *c
 	return (struct http_task){
 		.client = client,
 		.lane = &client->lanes[0],
-		.pace.call = *call,
+		.retry.call = *call,
 		.path = path,
 	};
 }
 
 int http_finish(struct http_task *task, int result)
 {
-	struct fault *fault = task->pace.call.fault;
+	struct fault *fault = task->retry.call.fault;
 
 	if (result == 0 || !task->in_doubt)
-		return pace_finish(&task->pace, result);
+		return retry_finish(&task->retry, result);
 	switch (fault->code) {
 	case FAULT_CANCELLED:
 	case FAULT_EXISTS:
@@ -110,7 +110,7 @@ int http_finish(struct http_task *task, int result)
 
 int http_fail_errno(struct http_task *task)
 {
-	return fault_errno(task->pace.call.fault, "out of resources");
+	return fault_errno(task->retry.call.fault, "out of resources");
 }
 
 int http_fail_garbled(struct http_task *task)

@@ -46,7 +46,7 @@ struct http_client {
 struct http_task {
 	struct http_client *client;
 	struct http_lane *lane;
-	struct pace pace;
+	struct retry retry;
 	const char *path;
 	bool in_doubt; // a change may have been made, whatever the last reply says
 };
@@ -63,7 +63,7 @@ struct http_task http_task(struct storage *storage, const struct storage_call *c
 int http_finish(struct http_task *task, int result);
 
 // These return -1. A message is the cause alone: the caller knows what was attempted.
-#define http_fail(task, ...) fault_set((task)->pace.call.fault, __VA_ARGS__)
+#define http_fail(task, ...) fault_set((task)->retry.call.fault, __VA_ARGS__)
 // For a lack of memory or threads.
 int http_fail_errno(struct http_task *task);
 // For a reply that is not what the protocol prescribes.

@@ -38,8 +38,8 @@ int md5_add_file(struct http_task *task, EVP_MD_CTX *md5, int fd, uint64_t offse
 	for (uint64_t end = offset + size; offset < end;) {
 		size_t length = MIN(CHUNK, end - offset);
 
-		if (file_read(fd, buffer, length, offset, task->pace.call.fault) != 0 ||
-		    pace_tick(&task->pace) != 0)
+		if (file_read(fd, buffer, length, offset, task->retry.call.fault) != 0 ||
+		    retry_tick(&task->retry) != 0)
 			return -1;
 		EVP_DigestUpdate(md5, buffer, length);
 		offset += length;
@@ -69,7 +69,7 @@ static int read_chunk(struct http_task *task, int fd, const struct http_part *pa
 	if (done > part->size)
 		return 0;
 	length = MIN(CHUNK, part->size - done);
-	if (file_read(fd, chunk, length, part->offset + done, task->pace.call.fault) != 0)
+	if (file_read(fd, chunk, length, part->offset + done, task->retry.call.fault) != 0)
 		return -1;
 	if (length < CHUNK)
 		length += md5x16_pad(chunk + length, part->size);
@@ -94,7 +94,7 @@ int md5_of_parts(struct http_task *task, int fd, struct http_part *parts, size_t
 		longest = MAX(longest, parts[i].size);
 	md5x16_begin(&md5);
 	for (uint64_t done = 0; result == 0 && done <= longest; done += CHUNK) {
-		result = pace_tick(&task->pace);
+		result = retry_tick(&task->retry);
 		for (size_t i = 0; result == 0 && i < count; i++)
 			result = read_chunk(task, fd, &parts[i], done, chunks[i], &blocks[i]);
 		md5x16_add(&md5, lanes, blocks);

@@ -211,7 +211,7 @@ static int run(struct http_task *task, struct download *download)
 {
 	int result = cut_up(task, download);
 
-	task->pace.moved -= atomic_exchange(&download->written, 0);
+	task->retry.moved -= atomic_exchange(&download->written, 0);
 	if (result == 0)
 		result = http_parallel(task, download->count, fetch_piece, download);
 	if (result == 0)

@@ -37,7 +37,7 @@ struct exchange {
 static void rewind_body(struct exchange *exchange)
 {
 	if (!exchange->request->body.text)
-		exchange->task->pace.moved -= (int64_t)exchange->sent;
+		exchange->task->retry.moved -= (int64_t)exchange->sent;
 	exchange->sent = 0;
 }
 
@@ -71,10 +71,10 @@ static size_t on_read(char *bytes, size_t size, size_t count, void *context)
 		memcpy(bytes, body->text + exchange->sent, length);
 	} else {
 		exchange->failed = file_read(body->fd, bytes, length, body->offset + exchange->sent,
-					     exchange->task->pace.call.fault) != 0;
+					     exchange->task->retry.call.fault) != 0;
 		if (exchange->failed)
 			return CURL_READFUNC_ABORT;
-		exchange->task->pace.moved += (int64_t)length;
+		exchange->task->retry.moved += (int64_t)length;
 	}
 	exchange->sent += length;
 	exchange->active = true;
@@ -245,7 +245,7 @@ static int fail_transport(struct exchange *exchange, CURLcode code)
 	bool usable = exchange->error[0] && !strchr(exchange->error, '@');
 	const char *cause = shown(usable ? exchange->error : curl_easy_strerror(code));
 
-	if (tls_explain(code, host, cause, task->pace.call.fault))
+	if (tls_explain(code, host, cause, task->retry.call.fault))
 		return -1;
 	switch (code) {
 	case CURLE_SSL_CONNECT_ERROR:
@@ -302,7 +302,7 @@ static int drive(struct exchange *exchange)
 
 		if (code == CURLM_OK && !running)
 			return conclude(exchange);
-		if (pace_tick(&task->pace) == 0)
+		if (retry_tick(&task->retry) == 0)
 			last_wanted = now;
 		else if (!is_irrevocable(exchange) || now - last_wanted > LINGER)
 			return -1;
@@ -318,7 +318,7 @@ static int drive(struct exchange *exchange)
 					 shown_count(patience, "second"));
 		}
 		if (code == CURLM_OK)
-			code = curl_multi_poll(task->lane->multi, NULL, 0, PACE_TICK_MS, NULL);
+			code = curl_multi_poll(task->lane->multi, NULL, 0, RETRY_TICK_MS, NULL);
 		if (code != CURLM_OK)
 			return http_fail(task, FAULT_IO_ERROR, "%s", curl_multi_strerror(code));
 	}

@@ -7,7 +7,7 @@
 #include "backends/http/message.h"
 
 // Succeeds if a reply came, of whatever status. Adds the bytes sent from a file to
-// task->pace.moved, and takes them back unless the status is one of success.
+// task->retry.moved, and takes them back unless the status is one of success.
 int http_exchange(struct http_task *task, const struct http_request *request, const char *url,
 		  const struct storage_metadata *headers, struct http_reply *reply);
 

@@ -19,7 +19,7 @@ static int refuse(struct inflow *inflow)
 static void count_bytes(struct inflow *inflow, int64_t bytes)
 {
 	inflow->fetch->done += (uint64_t)bytes;
-	inflow->task->pace.moved += bytes;
+	inflow->task->retry.moved += bytes;
 }
 
 // "bytes FIRST-LAST/TOTAL"
@@ -96,7 +96,7 @@ static int write_body(void *context, const char *bytes, size_t length)
 	if (fetch->md5)
 		EVP_DigestUpdate(fetch->md5, bytes, length);
 	count_bytes(inflow, (int64_t)length);
-	return file_writer_add(&inflow->file, bytes, length, inflow->task->pace.call.fault);
+	return file_writer_add(&inflow->file, bytes, length, inflow->task->retry.call.fault);
 }
 
 static int fetch_rest(struct http_task *task, struct http_fetch *fetch, struct http_reply *reply)
@@ -122,7 +122,7 @@ static int fetch_rest(struct http_task *task, struct http_fetch *fetch, struct h
 	http_range(range, piece->offset + fetch->done, piece->size - fetch->done);
 	snprintf(quoted, sizeof(quoted), "\"%s\"", matched ? etag : "");
 	result = http_attempt(task, &request, reply);
-	if (file_writer_flush(&inflow.file, task->pace.call.fault) == 0)
+	if (file_writer_flush(&inflow.file, task->retry.call.fault) == 0)
 		return result;
 	// Resuming would leave a hole.
 	reply->transient = false;
@@ -131,7 +131,7 @@ static int fetch_rest(struct http_task *task, struct http_fetch *fetch, struct h
 
 int http_fetch(struct http_task *task, struct http_fetch *fetch)
 {
-	struct retries retries = { 0 };
+	struct retry_count retries = { 0 };
 	struct http_reply reply = { 0 };
 	uint64_t furthest = 0;
 	int result;
@@ -140,7 +140,7 @@ int http_fetch(struct http_task *task, struct http_fetch *fetch)
 		// A link that drops now and then still gets there.
 		if (fetch->done >= furthest + MIB) {
 			furthest = fetch->done;
-			retries = (struct retries){ 0 };
+			retries = (struct retry_count){ 0 };
 		}
 		fetch->refused |= reply.status == 416;
 		if (!http_back_off(task, &retries, &reply))

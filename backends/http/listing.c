@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // list and stat. A server may send short or empty pages, so replies are gathered until the caller's
-// page is full: an empty page then means an empty folder.
+// page is full: an empty page then means an empty directory.
 #include "backends/http/listing.h"
 
 #include "backends/http/object.h"
@@ -63,17 +63,17 @@ static int check_token(struct http_task *task, const char *sent, const char *rec
 }
 
 // Vets the entries from `first` on.
-static int sift(struct http_task *task, const char *folder, enum own_marker marker,
+static int sift(struct http_task *task, const char *directory, enum own_marker marker,
 		struct storage_page *page, size_t first)
 {
 	for (size_t i = first; i < page->count;) {
 		struct storage_entry *entry = &page->entries[i];
 
-		if (!entry->path[0] || !text_starts_with(entry->path, folder))
+		if (!entry->path[0] || !text_starts_with(entry->path, directory))
 			return http_fail(task, FAULT_REMOTE_ERROR,
 					 "the server listed a key outside the folder");
-		entry->folder = text_ends_with(entry->path, "/");
-		if (marker == WITH_MARKER || strcmp(entry->path, folder) != 0) {
+		entry->directory = text_ends_with(entry->path, "/");
+		if (marker == WITH_MARKER || strcmp(entry->path, directory) != 0) {
 			i++;
 			continue;
 		}
@@ -83,7 +83,7 @@ static int sift(struct http_task *task, const char *folder, enum own_marker mark
 	return 0;
 }
 
-// Some servers list a folder twice: as a marker and as a prefix.
+// Some servers list a directory twice: as a marker and as a prefix.
 static void sort_unique(struct storage_page *page)
 {
 	size_t kept = 1;
@@ -107,7 +107,7 @@ static int add_reply(struct http_task *task, const struct storage_listing *listi
 
 	page->truncated = false;
 	if (task->client->dialect->list(task, listing, page) != 0 ||
-	    sift(task, listing->folder, marker, page, first) != 0)
+	    sift(task, listing->directory, marker, page, first) != 0)
 		return -1;
 	if (page->truncated)
 		return check_token(task, listing->token, page->token);
@@ -149,7 +149,7 @@ static int gather(struct http_task *task, const struct storage_listing *listing,
 int http_list(struct storage *storage, const struct storage_call *call,
 	      const struct storage_listing *listing, struct storage_page *page)
 {
-	struct http_task task = http_task(storage, call, listing->folder);
+	struct http_task task = http_task(storage, call, listing->directory);
 
 	return http_finish(&task, gather(&task, listing, WITHOUT_MARKER, page));
 }
@@ -168,7 +168,7 @@ static int stat_file(struct http_task *task, struct storage_entry *entry,
 	return entry->path && (entry->etag || !object.etag[0]) ? 0 : http_fail_errno(task);
 }
 
-static int stat_folder(struct http_task *task, struct storage_entry *entry, const char *slash)
+static int stat_directory(struct http_task *task, struct storage_entry *entry, const char *slash)
 {
 	struct storage_listing listing = { .recursive = true, .most = 2 };
 	struct storage_page page;
@@ -179,8 +179,8 @@ static int stat_folder(struct http_task *task, struct storage_entry *entry, cons
 		entry->path = NULL;
 		return http_fail_errno(task);
 	}
-	entry->folder = true;
-	listing.folder = entry->path;
+	entry->directory = true;
+	listing.directory = entry->path;
 	if (gather(task, &listing, WITH_MARKER, &page) != 0)
 		return -1;
 	found = page.count > 0;
@@ -196,7 +196,7 @@ static int stat_folder(struct http_task *task, struct storage_entry *entry, cons
 			entry->size = marker.size;
 			return 0;
 		}
-		if (task->pace.call.fault->code != FAULT_NOT_FOUND)
+		if (task->retry.call.fault->code != FAULT_NOT_FOUND)
 			return -1;
 	}
 	return http_fail(task, FAULT_NOT_FOUND, "no such %s",
@@ -213,11 +213,11 @@ int http_stat(struct storage *storage, const struct storage_call *call, const ch
 	if (metadata)
 		*metadata = (struct storage_metadata){ 0 };
 	if (!path[0] || text_ends_with(path, "/")) {
-		result = stat_folder(&task, entry, "");
+		result = stat_directory(&task, entry, "");
 	} else {
 		result = stat_file(&task, entry, metadata);
 		if (result != 0 && call->fault->code == FAULT_NOT_FOUND)
-			result = stat_folder(&task, entry, "/");
+			result = stat_directory(&task, entry, "/");
 	}
 	if (result != 0) {
 		storage_entry_clear(entry);

@@ -69,10 +69,10 @@ static void abort_upload(const struct http_task *task, const struct http_upload 
 	};
 	struct http_reply reply = { 0 };
 	struct http_task cleaner = *task;
-	struct fault *fault = task->pace.call.fault, ignored;
+	struct fault *fault = task->retry.call.fault, ignored;
 
-	cleaner.pace.call.fault = &ignored;
-	cleaner.pace.deadline = sys_uptime() + ABORT_TIME;
+	cleaner.retry.call.fault = &ignored;
+	cleaner.retry.deadline = sys_uptime() + ABORT_TIME;
 	if (http_send(&cleaner, &request, &reply) != 0 && !reply.upload_gone)
 		fault_set(fault, fault->code,
 			  "%s; its parts may remain on the server, as upload %s", fault->message,

@@ -58,7 +58,7 @@ int http_check_vacant(struct http_task *task, const char *key, enum storage_writ
 		return 0;
 	if (http_look(task, key, &object, NULL) == 0)
 		return fail_exists(task, key);
-	return task->pace.call.fault->code == FAULT_NOT_FOUND ? 0 : -1;
+	return task->retry.call.fault->code == FAULT_NOT_FOUND ? 0 : -1;
 }
 
 // Also after asking in vain: the refusal may have shown what server this is, and credentials that
@@ -79,7 +79,7 @@ int http_send_write(struct http_task *task, struct http_request *request, enum s
 				     !client->refuses_conditions;
 		if (!can_rely_on_condition(client, request) &&
 		    http_check_vacant(task, request->key, write) != 0 &&
-		    !(task->pace.call.fault->code == FAULT_PERMISSION &&
+		    !(task->retry.call.fault->code == FAULT_PERMISSION &&
 		      can_rely_on_condition(client, request)))
 			return -1;
 		if (http_send(task, request, reply) == 0)
@@ -89,7 +89,7 @@ int http_send_write(struct http_task *task, struct http_request *request, enum s
 		client->refuses_conditions = true;
 		client->honours_conditions = false;
 	}
-	if (request->exclusive && task->pace.call.fault->code == FAULT_CHANGED)
+	if (request->exclusive && task->retry.call.fault->code == FAULT_CHANGED)
 		return fail_exists(task, request->key);
 	return -1;
 }
@@ -97,7 +97,7 @@ int http_send_write(struct http_task *task, struct http_request *request, enum s
 bool http_has_landed(struct http_task *task, const char *key, uint64_t size, const char *digest,
 		     int64_t since)
 {
-	struct fault fault = *task->pace.call.fault;
+	struct fault fault = *task->retry.call.fault;
 	struct http_reply reply = { 0 };
 	struct http_object object;
 	bool landed = look(task, key, &object, &reply) == 0 && object.size == size &&
@@ -106,6 +106,6 @@ bool http_has_landed(struct http_task *task, const char *key, uint64_t size, con
 	int64_t age = http_header_date(&reply.headers, "date") - object.mtime;
 
 	http_reply_clear(&reply);
-	*task->pace.call.fault = fault;
+	*task->retry.call.fault = fault;
 	return landed && age <= (sys_uptime() - since) / NS_PER_SECOND + DATE_SLACK;
 }

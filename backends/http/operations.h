@@ -9,7 +9,7 @@ int http_list(struct storage *storage, const struct storage_call *call,
 	      const struct storage_listing *listing, struct storage_page *page);
 int http_stat(struct storage *storage, const struct storage_call *call, const char *path,
 	      struct storage_entry *entry, struct storage_metadata *metadata);
-int http_mkdir(struct storage *storage, const struct storage_call *call, const char *folder);
+int http_mkdir(struct storage *storage, const struct storage_call *call, const char *directory);
 int http_remove(struct storage *storage, const struct storage_call *call, const char *const paths[],
 		size_t count, bool removed[]);
 int http_download(struct storage *storage, const struct storage_call *call,

@@ -45,7 +45,7 @@ static void *work(void *context)
 			crew->stop = true;
 		}
 	}
-	pace_report(&worker->task.pace);
+	retry_report(&worker->task.retry);
 	sem_post(&crew->finished);
 	return NULL;
 }
@@ -55,10 +55,10 @@ static int start(struct worker *worker, struct crew *crew, const struct http_tas
 {
 	*worker = (struct worker){ .crew = crew, .task = *task };
 	worker->task.lane = &task->client->lanes[lane];
-	worker->task.pace.moved = 0;
-	worker->task.pace.call.progress = pool_progress;
-	worker->task.pace.call.context = crew;
-	worker->task.pace.call.fault = &worker->fault;
+	worker->task.retry.moved = 0;
+	worker->task.retry.call.progress = pool_progress;
+	worker->task.retry.call.context = crew;
+	worker->task.retry.call.fault = &worker->fault;
 	errno = pthread_create(&worker->thread, NULL, work, worker);
 	return errno ? -1 : 0;
 }
@@ -69,14 +69,14 @@ static void oversee(struct http_task *task, struct crew *crew, size_t running)
 		struct timespec until;
 
 		clock_gettime(CLOCK_MONOTONIC, &until);
-		until.tv_nsec += PACE_TICK_MS * 1000000L;
+		until.tv_nsec += RETRY_TICK_MS * 1000000L;
 		until.tv_sec += until.tv_nsec / 1000000000;
 		until.tv_nsec %= 1000000000;
 		if (sem_clockwait(&crew->finished, CLOCK_MONOTONIC, &until) == 0)
 			running--;
-		task->pace.moved += atomic_exchange(&crew->moved, 0);
-		pace_report(&task->pace);
-		if (task->pace.cancelled)
+		task->retry.moved += atomic_exchange(&crew->moved, 0);
+		retry_report(&task->retry);
+		if (task->retry.cancelled)
 			crew->stop = true;
 	}
 }
@@ -99,10 +99,10 @@ int http_parallel(struct http_task *task, size_t count, http_job *job, void *con
 	sem_destroy(&crew.finished);
 	if (!started)
 		return http_fail_errno(task);
-	if (pace_tick(&task->pace) != 0)
+	if (retry_tick(&task->retry) != 0)
 		return -1;
 	if (!crew.first_fault)
 		return 0;
-	*task->pace.call.fault = *crew.first_fault;
+	*task->retry.call.fault = *crew.first_fault;
 	return -1;
 }

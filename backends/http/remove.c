@@ -52,7 +52,7 @@ static enum http_removal remove_one(struct http_task *task, const char *key)
 	struct http_request request = { .method = "DELETE", .key = key };
 	struct http_reply reply = { 0 };
 	enum http_removal outcome = HTTP_UNSETTLED;
-	const struct fault *fault = task->pace.call.fault;
+	const struct fault *fault = task->retry.call.fault;
 
 	if (http_send(task, &request, &reply) == 0 || fault->code == FAULT_NOT_FOUND)
 		outcome = HTTP_REMOVED;

@@ -208,7 +208,7 @@ int http_attempt(struct http_task *task, const struct http_request *request,
 
 	http_reply_clear(reply);
 	reply->in_doubt = in_doubt;
-	if (pace_tick(&task->pace) != 0)
+	if (retry_tick(&task->retry) != 0)
 		return -1;
 	// Without a key, a delete or an upload would be aimed at the bucket.
 	if (request->key && !request->key[0])
@@ -230,19 +230,20 @@ int http_attempt(struct http_task *task, const struct http_request *request,
 	if (result == 0)
 		result = judge(task, request, &headers, reply);
 	storage_metadata_clear(&headers);
-	if (task->pace.moved)
-		pace_report(&task->pace);
+	if (task->retry.moved)
+		retry_report(&task->retry);
 	return result;
 }
 
-bool http_back_off(struct http_task *task, struct retries *retries, const struct http_reply *reply)
+bool http_back_off(struct http_task *task, struct retry_count *retries,
+		   const struct http_reply *reply)
 {
-	return reply->transient && pace_back_off(&task->pace, retries, reply->retry_after);
+	return reply->transient && retry_back_off(&task->retry, retries, reply->retry_after);
 }
 
 int http_send(struct http_task *task, const struct http_request *request, struct http_reply *reply)
 {
-	struct retries retries = { 0 };
+	struct retry_count retries = { 0 };
 
 	http_reply_clear(reply);
 	while (http_attempt(task, request, reply) != 0) {

@@ -12,7 +12,8 @@ int http_send(struct http_task *task, const struct http_request *request, struct
 int http_attempt(struct http_task *task, const struct http_request *request,
 		 struct http_reply *reply);
 // After a failed attempt: waits and returns true if another is due.
-bool http_back_off(struct http_task *task, struct retries *retries, const struct http_reply *reply);
+bool http_back_off(struct http_task *task, struct retry_count *retries,
+		   const struct http_reply *reply);
 
 // Sets the fault for something that a server said with that status. Returns -1.
 int http_fail_verdict(struct http_task *task, long status, const struct http_verdict *verdict);

@@ -54,8 +54,8 @@ static int put_part(struct http_task *task, struct http_request *request,
 		result = task->client->dialect->receipt(task, &reply, part->md5, &part->etag);
 	http_reply_clear(&reply);
 	// A change of the file explains a mismatch too.
-	if ((result == 0 || task->pace.call.fault->code == FAULT_HASH_MISMATCH) &&
-	    file_check_version(source->fd, source->version, task->pace.call.fault) != 0)
+	if ((result == 0 || task->retry.call.fault->code == FAULT_HASH_MISMATCH) &&
+	    file_check_version(source->fd, source->version, task->retry.call.fault) != 0)
 		return -1;
 	return result;
 }
@@ -81,12 +81,12 @@ static int put_whole(struct http_task *task, int fd, uint64_t size,
 	result = http_send_write(task, &request, write, &reply);
 	if (result == 0) {
 		result = task->client->dialect->receipt(task, &reply, md5, NULL);
-	} else if (task->pace.call.fault->code == FAULT_HASH_MISMATCH) {
-		file_check_version(fd, version, task->pace.call.fault);
-	} else if (task->pace.call.fault->code == FAULT_EXISTS && reply.in_doubt &&
+	} else if (task->retry.call.fault->code == FAULT_HASH_MISMATCH) {
+		file_check_version(fd, version, task->retry.call.fault);
+	} else if (task->retry.call.fault->code == FAULT_EXISTS && reply.in_doubt &&
 		   http_has_landed(task, task->path, size, text_hex(hex, md5, MD5_SIZE), since)) {
-		task->pace.moved += (int64_t)size;
-		pace_report(&task->pace);
+		task->retry.moved += (int64_t)size;
+		retry_report(&task->retry);
 		result = 0;
 	}
 	http_reply_clear(&reply);
@@ -109,11 +109,11 @@ int http_upload(struct storage *storage, const struct storage_call *call, const 
 			   http_multipart(&task, path, size, metadata, write, put_part, &source));
 }
 
-// The folders above it are there by being its prefixes.
-int http_mkdir(struct storage *storage, const struct storage_call *call, const char *folder)
+// The directories above it are there by being its prefixes.
+int http_mkdir(struct storage *storage, const struct storage_call *call, const char *directory)
 {
-	struct http_task task = http_task(storage, call, folder);
-	bool there = !folder[0] || put_whole(&task, -1, 0, NULL, STORAGE_CREATE) == 0 ||
+	struct http_task task = http_task(storage, call, directory);
+	bool there = !directory[0] || put_whole(&task, -1, 0, NULL, STORAGE_CREATE) == 0 ||
 		     call->fault->code == FAULT_EXISTS;
 
 	return http_finish(&task, there ? 0 : -1);
@@ -147,15 +147,15 @@ static int copy_checked(struct http_task *task, const struct storage_entry *from
 	int64_t since = sys_uptime();
 	int result = task->client->dialect->copy(task, from, metadata, to, write, &reply);
 
-	if (result != 0 && task->pace.call.fault->code == FAULT_EXISTS && reply.in_doubt &&
+	if (result != 0 && task->retry.call.fault->code == FAULT_EXISTS && reply.in_doubt &&
 	    whole_md5(source)[0] && http_has_landed(task, to, from->size, source->digest, since))
 		result = 0;
 	http_reply_clear(&reply);
 	if (result != 0)
 		return -1;
 	task->in_doubt = true;
-	task->pace.moved += (int64_t)from->size;
-	pace_report(&task->pace);
+	task->retry.moved += (int64_t)from->size;
+	retry_report(&task->retry);
 	return check_copy(task, source, to);
 }
 

@@ -36,7 +36,7 @@ static int fail_to_hash(struct transfer *transfer)
 
 static int fail_to_write(struct transfer *transfer)
 {
-	return fault_errno(transfer->task.pace.call.fault, "cannot hold the download in TMPDIR");
+	return fault_errno(transfer->task.retry.call.fault, "cannot hold the download in TMPDIR");
 }
 
 // A retry starts over.
@@ -45,7 +45,7 @@ static int begin_body(void *context, const struct http_reply *reply)
 	struct transfer *transfer = context;
 	struct https_download *download = transfer->download;
 
-	transfer->task.pace.moved -= (int64_t)download->size;
+	transfer->task.retry.moved -= (int64_t)download->size;
 	download->size = 0;
 	if (!http_header_number(&reply->headers, "content-length", &download->announced))
 		download->announced = 0;
@@ -66,7 +66,7 @@ static int write_body(void *context, const char *bytes, size_t length)
 	if (sys_write_all(download->fd, bytes, length) < 0)
 		return fail_to_write(transfer);
 	download->size += length;
-	transfer->task.pace.moved += (int64_t)length;
+	transfer->task.retry.moved += (int64_t)length;
 	return EVP_DigestUpdate(transfer->sha256, bytes, length) ? 0 : fail_to_hash(transfer);
 }
 
@@ -104,7 +104,7 @@ static int get(struct transfer *transfer)
 {
 	const struct http_sink sink = { begin_body, write_body, transfer };
 	const struct http_request request = { .method = "GET", .sink = &sink };
-	struct retries retries = { 0 };
+	struct retry_count retries = { 0 };
 
 	transfer->client.host = transfer->address.host;
 	do {
@@ -127,7 +127,7 @@ static int follow(struct transfer *transfer)
 					 "more than %d redirects; find the file's own URL",
 					 MOST_REDIRECTS);
 		if (address_follow(&transfer->address, location, transfer->download,
-				   transfer->task.pace.call.fault) < 0 ||
+				   transfer->task.retry.call.fault) < 0 ||
 		    get(transfer) < 0)
 			return -1;
 		location = redirection(&transfer->reply);
@@ -143,7 +143,7 @@ static int conclude(struct transfer *transfer)
 	if (!EVP_DigestFinal_ex(transfer->sha256, sum, &size))
 		return fail_to_hash(transfer);
 	text_hex(transfer->download->sha256, sum, size);
-	pace_report(&transfer->task.pace);
+	retry_report(&transfer->task.retry);
 	return 0;
 }
 

@@ -27,11 +27,11 @@ static void ask_why(struct http_task *task, const char *key, long status)
 		.key = key,
 		.headers = { { "range", "bytes=0-0" } },
 	};
-	struct fault first = *task->pace.call.fault;
+	struct fault first = *task->retry.call.fault;
 	struct http_reply reply = { 0 };
 
 	if (http_attempt(task, &request, &reply) == 0 || reply.status != status)
-		*task->pace.call.fault = first;
+		*task->retry.call.fault = first;
 	http_reply_clear(&reply);
 }
 
@@ -179,7 +179,7 @@ static int list(struct http_task *task, const struct storage_listing *listing, s
 			   { "encoding-type", "url" },
 			   { "list-type", "2" },
 			   { "max-keys", most },
-			   { "prefix", listing->folder } },
+			   { "prefix", listing->directory } },
 		.long_reply = true,
 	};
 	struct http_reply reply = { 0 };
@@ -198,9 +198,9 @@ int s3_list(struct http_task *task, const struct storage_listing *listing,
 {
 	if (list(task, listing, listing->most, page) != 0)
 		return -1;
-	// Asked for one key, MinIO gives the folder's marker and claims that there is no more.
+	// Asked for one key, MinIO gives the directory's marker and claims that there is no more.
 	if (listing->most > 1 || listing->token || page->truncated || page->count != 1 ||
-	    strcmp(page->entries[0].path, listing->folder) != 0)
+	    strcmp(page->entries[0].path, listing->directory) != 0)
 		return 0;
 	storage_page_clear(page);
 	return list(task, listing, 2, page);

@@ -35,7 +35,7 @@ static struct storage *s3_open(const struct storage_access *access)
 
 const struct storage_backend s3_backend = {
 	.scheme = "s3",
-	.flat = true,
+	.capabilities = STORAGE_OBJECT_STORE,
 	.open = s3_open,
 	.close = http_close,
 	.list = http_list,

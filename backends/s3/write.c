@@ -150,11 +150,11 @@ static int copy_whole(struct http_task *task, const struct storage_entry *from,
 	if (http_send_write(task, &request, write, reply) == 0)
 		return expect_etag(task, reply, "CopyObjectResult", NULL);
 	// The reply does not say which of the two conditions has failed.
-	fault = *task->pace.call.fault;
+	fault = *task->retry.call.fault;
 	if (reply->status == 412 && (http_look(task, from->path, &now, NULL) != 0 ||
 				     http_check_version(task, from, &now) != 0))
 		return -1;
-	*task->pace.call.fault = fault;
+	*task->retry.call.fault = fault;
 	return -1;
 }
 

@@ -15,7 +15,7 @@ struct reader {
 	bool stopped;
 };
 
-struct search {
+struct xml_search {
 	const char *path;
 	char *found;
 };
@@ -110,7 +110,7 @@ int xml_read(const struct http_reply *reply, const char *root, xml_visit *visit,
 
 static int keep_match(const char *path, char *text, void *context)
 {
-	struct search *search = context;
+	struct xml_search *search = context;
 
 	if (!search->found && strcmp(path, search->path) == 0)
 		search->found = strdup(text);
@@ -119,7 +119,7 @@ static int keep_match(const char *path, char *text, void *context)
 
 char *xml_find(const struct http_reply *reply, const char *root, const char *path)
 {
-	struct search search = { .path = path };
+	struct xml_search search = { .path = path };
 
 	if (xml_read(reply, root, keep_match, &search) == 0)
 		return search.found;

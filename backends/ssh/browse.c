@@ -18,19 +18,19 @@ static int describe(struct ssh_task *task, const char *folder, const char *name,
 	char etag[SFTP_ETAG_SIZE];
 	bool needs_slash;
 
-	*entry = (struct storage_entry){ .folder = sftp_is(status, LIBSSH2_SFTP_S_IFDIR),
+	*entry = (struct storage_entry){ .directory = sftp_is(status, LIBSSH2_SFTP_S_IFDIR),
 					 .link = sftp_is(status, LIBSSH2_SFTP_S_IFLNK),
 					 .mtime = (int64_t)status->mtime };
-	needs_slash = entry->folder && *last && !text_ends_with(last, "/");
+	needs_slash = entry->directory && *last && !text_ends_with(last, "/");
 	if (asprintf(&entry->path, "%s%s%s", folder, name, needs_slash ? "/" : "") < 0)
 		entry->path = NULL;
-	if (!entry->folder) {
+	if (!entry->directory) {
 		entry->size = status->filesize;
 		entry->mode = status->permissions & ACCESSPERMS;
 		sftp_etag(status, etag);
 		entry->etag = strdup(etag);
 	}
-	if (entry->path && (entry->folder || entry->etag))
+	if (entry->path && (entry->directory || entry->etag))
 		return 0;
 	fault_errno(task->call.fault, "cannot describe a file");
 	storage_entry_clear(entry);
@@ -100,13 +100,13 @@ static int read_folder(struct ssh_task *task, LIBSSH2_SFTP_HANDLE *folder,
 
 		if (length <= 0) {
 			keep_first(page, listing->most);
-			return sftp_check(task, length, "list", listing->folder);
+			return sftp_check(task, length, "list", listing->directory);
 		}
 		if (!is_plain_name(name, (size_t)length))
 			continue;
 		if (!(entry = ARRAY_PUSH(page->entries, page->count)))
 			return fault_errno(task->call.fault, "cannot list a folder");
-		if (describe(task, listing->folder, name, &status, entry) < 0)
+		if (describe(task, listing->directory, name, &status, entry) < 0)
 			return -1;
 		if (page->count > SLACK && (page->count - SLACK) / 2 > listing->most)
 			keep_first(page, listing->most);
@@ -121,10 +121,10 @@ static int list(struct ssh_task *task, const struct storage_listing *listing,
 	struct sftp_place place;
 	int result;
 
-	if (sftp_find(task, listing->folder, &place) < 0)
+	if (sftp_find(task, listing->directory, &place) < 0)
 		return -1;
 	if (!(folder = sftp_open(task, place.path, 0, 0, LIBSSH2_SFTP_OPENDIR)))
-		return sftp_check(task, ssh_error_of(task, NULL), "list", listing->folder);
+		return sftp_check(task, ssh_error_of(task, NULL), "list", listing->directory);
 	if ((result = sftp_confirm(task, &place, place.path)) == 0)
 		result = read_folder(task, folder, listing, page);
 	(void)SSH_AWAIT(task, libssh2_sftp_closedir(folder));

@@ -16,4 +16,4 @@ belay_SOURCES += \
 	cli/mcp/trash-tools.c \
 	cli/mcp/worker.c cli/mcp/worker.h \
 	policy/gate/methods.c
-belay_CPPFLAGS += -DOPERATIONS_FOR_DOORS
+belay_CPPFLAGS += -DMETHODS_WITHOUT_HANDLERS

@@ -18,9 +18,9 @@ static _Atomic(struct client *) open_client;
 
 static const struct signature *any_tool_at(size_t index)
 {
-	const struct gate_operation *operation;
+	const struct method *operation;
 
-	for (size_t i = 0; (operation = operations_at(i)); i++)
+	for (size_t i = 0; (operation = method_at(i)); i++)
 		if (operation->signature.description && index-- == 0)
 			return &operation->signature;
 	return index < COUNT_OF(own_tools) ? &own_tools[index]->signature : NULL;
@@ -128,7 +128,7 @@ static int check_local_path(const struct tool_work *work, const char *path)
 
 	if (fence_check(work->settings, path, work->fault) < 0)
 		return -1;
-	if (operations_find(call->tool->name)->action == ACTION_UPLOAD &&
+	if (method_find(call->tool->name)->action == ACTION_UPLOAD &&
 	    wire_flag(call->arguments, "recursive"))
 		return fence_check_contents(work->settings, path, work->fault);
 	return 0;

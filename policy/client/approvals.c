@@ -15,13 +15,13 @@
 
 static int open_locked(const char *data)
 {
-	int board = board_open(data, "requests");
+	int mailbox = mailbox_open(data, "requests");
 
-	if (board >= 0 && flock(board, LOCK_EX) < 0) {
-		sys_close(board);
+	if (mailbox >= 0 && flock(mailbox, LOCK_EX) < 0) {
+		sys_close(mailbox);
 		return -1;
 	}
-	return board;
+	return mailbox;
 }
 
 static enum answer answer_of(const cJSON *note)
@@ -31,22 +31,22 @@ static enum answer answer_of(const cJSON *note)
 	return wire_flag(note, "approved") ? ANSWER_APPROVED : ANSWER_DENIED;
 }
 
-static bool remove_if_expired(int board, const cJSON *note)
+static bool remove_if_expired(int mailbox, const cJSON *note)
 {
 	uint64_t end = answer_of(note) == ANSWER_NONE ? wire_count(note, "time") + QUESTION_LIFE
 						      : wire_count(note, "answered") + ANSWER_LIFE;
 
-	if (board_now() <= end)
+	if (mailbox_now() <= end)
 		return false;
-	board_remove(board, wire_string(note, "id"));
+	mailbox_remove(mailbox, wire_string(note, "id"));
 	return true;
 }
 
-static cJSON *read_current(int board, const char *id)
+static cJSON *read_current(int mailbox, const char *id)
 {
-	cJSON *note = board < 0 ? NULL : board_read(board, id);
+	cJSON *note = mailbox < 0 ? NULL : mailbox_read(mailbox, id);
 
-	if (!note || !remove_if_expired(board, note))
+	if (!note || !remove_if_expired(mailbox, note))
 		return note;
 	cJSON_Delete(note);
 	errno = ENOENT;
@@ -60,36 +60,36 @@ static bool is_about(const cJSON *note, const cJSON *request)
 
 cJSON *approvals_pending(const char *data)
 {
-	int board = open_locked(data);
-	cJSON *notes = board < 0 ? NULL : board_list(board);
+	int mailbox = open_locked(data);
+	cJSON *notes = mailbox < 0 ? NULL : mailbox_list(mailbox);
 
 	for (cJSON *note = notes ? notes->child : NULL, *next; note; note = next) {
 		next = note->next;
-		if (remove_if_expired(board, note) || answer_of(note) != ANSWER_NONE)
+		if (remove_if_expired(mailbox, note) || answer_of(note) != ANSWER_NONE)
 			cJSON_Delete(cJSON_DetachItemViaPointer(notes, note));
 	}
-	sys_close(board);
+	sys_close(mailbox);
 	return notes;
 }
 
 cJSON *approvals_answer(const char *data, const char *id, enum answer answer, const char *door)
 {
 	const struct passwd *user = getpwuid(geteuid());
-	int board = open_locked(data), result = -1;
-	cJSON *note = read_current(board, id);
+	int mailbox = open_locked(data), result = -1;
+	cJSON *note = read_current(mailbox, id);
 	char approver[APPROVER_SIZE];
 
 	snprintf(approver, sizeof(approver), "%.64s (%s)", user ? user->pw_name : "unknown", door);
 	// A yes that has not been used yet can still be taken back.
 	if (note && (answer_of(note) == ANSWER_NONE || answer == ANSWER_DENIED)) {
-		board_set(note, "approved", cJSON_CreateBool(answer == ANSWER_APPROVED));
-		board_set(note, "approver", cJSON_CreateString(approver));
-		board_set(note, "answered", cJSON_CreateNumber((double)board_now()));
-		result = board_write(board, note);
+		mailbox_set(note, "approved", cJSON_CreateBool(answer == ANSWER_APPROVED));
+		mailbox_set(note, "approver", cJSON_CreateString(approver));
+		mailbox_set(note, "answered", cJSON_CreateNumber((double)mailbox_now()));
+		result = mailbox_write(mailbox, note);
 	} else if (note) {
 		errno = ENOENT;
 	}
-	sys_close(board);
+	sys_close(mailbox);
 	if (result == 0)
 		return note;
 	cJSON_Delete(note);
@@ -98,8 +98,8 @@ cJSON *approvals_answer(const char *data, const char *id, enum answer answer, co
 
 int approvals_post(const char *data, const cJSON *request, bool *is_new)
 {
-	int board = open_locked(data), result = -1;
-	cJSON *note = read_current(board, wire_string(request, "id"));
+	int mailbox = open_locked(data), result = -1;
+	cJSON *note = read_current(mailbox, wire_string(request, "id"));
 
 	*is_new = !note;
 	// Another request with this id must never take the place of one that the user is reading.
@@ -107,37 +107,37 @@ int approvals_post(const char *data, const cJSON *request, bool *is_new)
 		errno = EEXIST;
 	else if (note)
 		result = (int)answer_of(note);
-	else if (board >= 0)
-		result = board_write(board, request);
+	else if (mailbox >= 0)
+		result = mailbox_write(mailbox, request);
 	cJSON_Delete(note);
-	sys_close(board);
+	sys_close(mailbox);
 	return result;
 }
 
 enum answer approvals_take(const char *data, const cJSON *request, char approver[APPROVER_SIZE])
 {
 	const char *id = wire_string(request, "id");
-	int board = open_locked(data);
-	cJSON *note = read_current(board, id);
+	int mailbox = open_locked(data);
+	cJSON *note = read_current(mailbox, id);
 	enum answer answer = is_about(note, request) ? answer_of(note) : ANSWER_NONE;
 
-	if (answer != ANSWER_NONE && board_remove(board, id) == 0)
+	if (answer != ANSWER_NONE && mailbox_remove(mailbox, id) == 0)
 		snprintf(approver, APPROVER_SIZE, "%s", wire_string(note, "approver"));
 	else
 		answer = ANSWER_NONE;
 	cJSON_Delete(note);
-	sys_close(board);
+	sys_close(mailbox);
 	return answer;
 }
 
 void approvals_withdraw(const char *data, const cJSON *request)
 {
 	const char *id = wire_string(request, "id");
-	int board = open_locked(data);
-	cJSON *note = read_current(board, id);
+	int mailbox = open_locked(data);
+	cJSON *note = read_current(mailbox, id);
 
 	if (is_about(note, request))
-		board_remove(board, id);
+		mailbox_remove(mailbox, id);
 	cJSON_Delete(note);
-	sys_close(board);
+	sys_close(mailbox);
 }

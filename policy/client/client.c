@@ -31,22 +31,22 @@ static const char *socket_name(char name[SOCKET_NAME_SIZE], const struct setting
 	return name;
 }
 
-// By way of the open folder, since an address holds only 107 bytes. Closes the folder.
-static int use_socket(const struct settings *settings, int folder, bool listening)
+// By way of the open directory, since an address holds only 107 bytes. Closes the directory.
+static int use_socket(const struct settings *settings, int directory, bool listening)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	const struct sockaddr *generic = (const struct sockaddr *)&address;
 	char link[FD_PATH_SIZE], name[SOCKET_NAME_SIZE];
-	int fd = folder < 0 ? -1 : socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), result = -1;
+	int fd = directory < 0 ? -1 : socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), result = -1;
 
-	snprintf(address.sun_path, sizeof(address.sun_path), "%s/%s", path_of_fd(link, folder),
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s/%s", path_of_fd(link, directory),
 		 socket_name(name, settings));
 	if (fd >= 0 && !listening)
 		result = connect(fd, generic, sizeof(address));
 	else if (fd >= 0 && bind(fd, generic, sizeof(address)) == 0 &&
-		 sys_chmod(folder, name, S_IRUSR | S_IWUSR) == 0)
+		 sys_chmod(directory, name, S_IRUSR | S_IWUSR) == 0)
 		result = listen(fd, SOMAXCONN);
-	sys_close(folder);
+	sys_close(directory);
 	if (result < 0)
 		sys_close(fd);
 	return result < 0 ? -1 : fd;
@@ -64,11 +64,11 @@ int client_connect_to_broker(const struct settings *settings)
 
 void client_remove_broker(const struct settings *settings)
 {
-	int folder = sys_open(AT_FDCWD, settings->data, O_PATH, 0);
+	int directory = sys_open(AT_FDCWD, settings->data, O_PATH, 0);
 	char name[SOCKET_NAME_SIZE];
 
-	sys_unlink(folder, socket_name(name, settings), 0);
-	sys_close(folder);
+	sys_unlink(directory, socket_name(name, settings), 0);
+	sys_close(directory);
 }
 
 static int start_own_gate(struct client *client)

@@ -17,8 +17,8 @@
 #define NEW_FILE_MODE 0666
 
 struct arrival {
-	int fd;     // -1 when the slot is free
-	int folder; // -1 if it goes to a stream
+	int fd;        // -1 when the slot is free
+	int directory; // -1 if it goes to a stream
 	char name[NAME_MAX + 1];
 	char temporary[48]; // its name meanwhile, where a file cannot be without one
 };
@@ -33,7 +33,7 @@ static bool is_conduit(const struct local *local)
 		(S_ISCHR(status.stx_mode) || S_ISFIFO(status.stx_mode)));
 }
 
-static bool is_folder(const struct local *local)
+static bool is_directory(const struct local *local)
 {
 	struct statx status;
 
@@ -44,16 +44,16 @@ static const char *kind_at(struct local *local, const char *name)
 {
 	const char *last, *kind = NULL;
 	struct statx status;
-	int folder;
+	int directory;
 
 	if (!*name && is_conduit(local))
 		return "none";
-	if (!*name && is_folder(local))
+	if (!*name && is_directory(local))
 		return "folder";
-	folder = local_open_holder(local, name, FOLDERS_MUST_EXIST, &last);
-	if (folder >= 0 && local_check_own(local, folder, last) < 0)
+	directory = local_open_holder(local, name, DIRECTORIES_MUST_EXIST, &last);
+	if (directory >= 0 && local_check_own(local, directory, last) < 0)
 		kind = NULL;
-	else if (folder >= 0 && sys_stat(folder, last, &status) == 0)
+	else if (directory >= 0 && sys_stat(directory, last, &status) == 0)
 		kind = S_ISDIR(status.stx_mode) ? "folder" : "file";
 	else if (errno == ENOENT)
 		kind = "none";
@@ -65,7 +65,7 @@ static const char *kind_at(struct local *local, const char *name)
 	else
 		fault_errno(&local->fault, "cannot put %s at %s", shown(*name ? name : "a file"),
 			    shown(local->path));
-	sys_close(folder);
+	sys_close(directory);
 	return kind;
 }
 
@@ -75,7 +75,8 @@ int local_probe(struct local *local, const cJSON *ask, cJSON *reply)
 	const cJSON *name;
 
 	local_add_path(local,
-		       is_folder(local) || is_conduit(local) ? LAST_IS_FOLLOWED : LAST_IS_REPLACED,
+		       is_directory(local) || is_conduit(local) ? LAST_IS_FOLLOWED
+								: LAST_IS_REPLACED,
 		       reply);
 	cJSON_ArrayForEach (name, wire_member(ask, "names")) {
 		const char *kind = kind_at(local, cJSON_IsString(name) ? name->valuestring : "");
@@ -87,25 +88,25 @@ int local_probe(struct local *local, const cJSON *ask, cJSON *reply)
 	return 0;
 }
 
-int local_make_folder(struct local *local, const cJSON *ask, cJSON *reply)
+int local_make_directory(struct local *local, const cJSON *ask, cJSON *reply)
 {
 	const char *name = wire_string(ask, "name"), *last;
-	int folder = local_open_holder(local, *name ? name : "/", FOLDERS_ARE_MADE, &last);
+	int directory = local_open_holder(local, *name ? name : "/", DIRECTORIES_ARE_MADE, &last);
 
 	(void)reply;
-	sys_close(folder);
-	return folder < 0 ? fault_errno(&local->fault, "cannot make the folder %s in %s",
-					shown(name), shown(local->path))
-			  : 0;
+	sys_close(directory);
+	return directory < 0 ? fault_errno(&local->fault, "cannot make the folder %s in %s",
+					   shown(name), shown(local->path))
+			     : 0;
 }
 
 static void release(struct arrival *arrival)
 {
 	if (*arrival->temporary)
-		sys_unlink(arrival->folder, arrival->temporary, 0);
+		sys_unlink(arrival->directory, arrival->temporary, 0);
 	sys_close(arrival->fd);
-	sys_close(arrival->folder);
-	*arrival = (struct arrival){ .fd = -1, .folder = -1 };
+	sys_close(arrival->directory);
+	*arrival = (struct arrival){ .fd = -1, .directory = -1 };
 }
 
 void local_abandon(struct local *local)
@@ -127,18 +128,18 @@ static int begin_file(struct local *local, struct arrival *arrival, const char *
 {
 	const char *last;
 
-	arrival->folder = local_open_holder(local, name, FOLDERS_ARE_MADE, &last);
-	if (arrival->folder >= 0 && local_check_own(local, arrival->folder, last) < 0)
+	arrival->directory = local_open_holder(local, name, DIRECTORIES_ARE_MADE, &last);
+	if (arrival->directory >= 0 && local_check_own(local, arrival->directory, last) < 0)
 		return -1;
 	if (snprintf(arrival->name, sizeof(arrival->name), "%s", last) > NAME_MAX)
 		errno = ENAMETOOLONG;
-	else if (arrival->folder >= 0)
-		arrival->fd = sys_open(arrival->folder, ".", O_TMPFILE | O_RDWR, NEW_FILE_MODE);
+	else if (arrival->directory >= 0)
+		arrival->fd = sys_open(arrival->directory, ".", O_TMPFILE | O_RDWR, NEW_FILE_MODE);
 	// NFS has no O_TMPFILE.
 	if (arrival->fd < 0 && errno == EOPNOTSUPP) {
 		snprintf(arrival->temporary, sizeof(arrival->temporary), ".belay-download-%" PRId64,
 			 sys_uptime());
-		arrival->fd = sys_open(arrival->folder, arrival->temporary,
+		arrival->fd = sys_open(arrival->directory, arrival->temporary,
 				       O_RDWR | O_CREAT | O_EXCL, NEW_FILE_MODE);
 	}
 	return arrival->fd < 0 ? fault_errno(&local->fault, "cannot create %s",
@@ -154,7 +155,7 @@ int local_create(struct local *local, const cJSON *ask, cJSON *reply)
 
 	if (!arrival)
 		return fault_errno(&local->fault, "cannot download");
-	*arrival = (struct arrival){ .fd = -1, .folder = -1 };
+	*arrival = (struct arrival){ .fd = -1, .directory = -1 };
 	if (!*name && is_conduit(local)) {
 		arrival->fd = spool_open();
 	} else if (begin_file(local, arrival, name) < 0) {
@@ -200,18 +201,18 @@ static int give_name(struct arrival *arrival, const cJSON *ask)
 	if (times[1].tv_sec)
 		futimens(arrival->fd, times);
 	take_mode(arrival->fd, wire_count(ask, "mode"));
-	if (wire_flag(ask, "overwrite") && sys_stat(arrival->folder, arrival->name, &old) == 0) {
+	if (wire_flag(ask, "overwrite") && sys_stat(arrival->directory, arrival->name, &old) == 0) {
 		if (S_ISREG(old.stx_mode))
 			SYS(fchmod, arrival->fd, old.stx_mode & ACCESSPERMS);
-		if (shim_unlink(arrival->folder, arrival->name, 0) < 0)
+		if (shim_unlink(arrival->directory, arrival->name, 0) < 0)
 			return -1;
 	}
 	// A link never replaces what has appeared meanwhile.
-	if (SYS(linkat, AT_FDCWD, (long)path_of_fd(link, arrival->fd), arrival->folder,
+	if (SYS(linkat, AT_FDCWD, (long)path_of_fd(link, arrival->fd), arrival->directory,
 		(long)arrival->name, AT_SYMLINK_FOLLOW) == 0)
 		return 0;
 	return *arrival->temporary && errno == EPERM
-		       ? sys_rename(arrival->folder, arrival->temporary, arrival->folder,
+		       ? sys_rename(arrival->directory, arrival->temporary, arrival->directory,
 				    arrival->name, RENAME_NOREPLACE)
 		       : -1;
 }
@@ -225,9 +226,9 @@ int local_commit(struct local *local, const cJSON *ask, cJSON *reply)
 	(void)reply;
 	if (!arrival || arrival->fd < 0)
 		return fault_set(&local->fault, FAULT_USAGE, "no such download");
-	if ((arrival->folder < 0 ? pour_out(local, arrival->fd) : give_name(arrival, ask)) < 0)
+	if ((arrival->directory < 0 ? pour_out(local, arrival->fd) : give_name(arrival, ask)) < 0)
 		result = fault_errno(&local->fault, "cannot write %s",
-				     shown(arrival->folder < 0 ? local->path : arrival->name));
+				     shown(arrival->directory < 0 ? local->path : arrival->name));
 	release(arrival);
 	return result;
 }

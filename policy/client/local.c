@@ -18,7 +18,7 @@ static const struct {
 	bool gives_descriptor;
 } asks[] = {
 	{ "survey", local_survey, false }, { "open", local_open, true },
-	{ "probe", local_probe, false },   { "folder", local_make_folder, false },
+	{ "probe", local_probe, false },   { "folder", local_make_directory, false },
 	{ "create", local_create, true },  { "commit", local_commit, false },
 };
 
@@ -72,7 +72,8 @@ bool local_names_descriptor(const struct local *local)
 }
 
 // Goes down through the first `length` bytes of a path. Closes fd.
-static int descend(int fd, const char *path, size_t length, int flags, enum missing_folders missing)
+static int descend(int fd, const char *path, size_t length, int flags,
+		   enum missing_directories missing)
 {
 	for (size_t at = strspn(path, "/"); fd >= 0 && at < length; at += strspn(path + at, "/")) {
 		char buffer[NAME_MAX + 2];
@@ -85,7 +86,7 @@ static int descend(int fd, const char *path, size_t length, int flags, enum miss
 		if (!(flags & O_NOFOLLOW) || strcmp(buffer, "..") != 0)
 			next = sys_open(fd, buffer, O_PATH | O_DIRECTORY | flags, 0);
 		// libc's mkdirat, so that the guard sees it.
-		if (next < 0 && errno == ENOENT && missing == FOLDERS_ARE_MADE &&
+		if (next < 0 && errno == ENOENT && missing == DIRECTORIES_ARE_MADE &&
 		    (mkdirat(fd, buffer, ACCESSPERMS) == 0 || errno == EEXIST))
 			next = sys_open(fd, buffer, O_PATH | O_DIRECTORY | flags, 0);
 		sys_close(fd);
@@ -94,7 +95,7 @@ static int descend(int fd, const char *path, size_t length, int flags, enum miss
 	return fd;
 }
 
-int local_open_holder(struct local *local, const char *name, enum missing_folders missing,
+int local_open_holder(struct local *local, const char *name, enum missing_directories missing,
 		      const char **last)
 {
 	const char *path = local->path;
@@ -150,9 +151,10 @@ static char *real_path(const struct local *local, enum last_name last)
 void local_add_path(const struct local *local, enum last_name last, cJSON *reply)
 {
 	char *real = real_path(local, last), *path;
-	bool as_folder = text_ends_with(local->path, "/") || path_is_dots(path_name(local->path));
+	bool as_directory =
+		text_ends_with(local->path, "/") || path_is_dots(path_name(local->path));
 
-	if (real && asprintf(&path, "%s%s", real, as_folder && real[1] ? "/" : "") >= 0) {
+	if (real && asprintf(&path, "%s%s", real, as_directory && real[1] ? "/" : "") >= 0) {
 		cJSON_AddStringToObject(reply, "path", path);
 		free(path);
 	} else {

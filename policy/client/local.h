@@ -2,10 +2,9 @@
 // The caller's side of a transfer. The gate names files only from the request's own `local_path`
 // down, where no link is followed; the name "" is that path itself.
 //
-//   survey {most_files, most_bytes}     -> {path, folder, skipped, items: [{name, size, folder}]}
-//   open {name}                         -> a descriptor to read
-//   probe {names}                       -> {path, kinds: ["none" | "file" | "folder"]}
-//   folder {name}                          makes it
+//   survey {most_files, most_bytes}     -> {path, directory, skipped, items: [{name, size,
+//   directory}]} open {name}                         -> a descriptor to read probe {names} ->
+//   {path, kinds: ["none" | "file" | "folder"]} directory {name}                          makes it
 //   create {name}                       -> {handle}, and a descriptor to write that has no name yet
 //   commit {handle, overwrite, mtime}      gives it its name; what it replaces is kept
 //
@@ -38,7 +37,7 @@ void local_clear(struct local *local);
 int local_survey(struct local *local, const cJSON *ask, cJSON *reply);
 int local_open(struct local *local, const cJSON *ask, cJSON *reply);
 int local_probe(struct local *local, const cJSON *ask, cJSON *reply);
-int local_make_folder(struct local *local, const cJSON *ask, cJSON *reply);
+int local_make_directory(struct local *local, const cJSON *ask, cJSON *reply);
 int local_create(struct local *local, const cJSON *ask, cJSON *reply);
 int local_commit(struct local *local, const cJSON *ask, cJSON *reply);
 void local_abandon(struct local *local);
@@ -46,14 +45,14 @@ void local_abandon(struct local *local);
 bool local_is_stream(const struct local *local);
 // /dev/stdout, /dev/stderr or /dev/fd/N.
 bool local_names_descriptor(const struct local *local);
-// Opens the folder that holds `name`, and sets *last to its name there.
-enum missing_folders {
-	FOLDERS_MUST_EXIST,
-	FOLDERS_ARE_MADE
+// Opens the directory that holds `name`, and sets *last to its name there.
+enum missing_directories {
+	DIRECTORIES_MUST_EXIST,
+	DIRECTORIES_ARE_MADE
 };
-int local_open_holder(struct local *local, const char *name, enum missing_folders missing,
+int local_open_holder(struct local *local, const char *name, enum missing_directories missing,
 		      const char **last);
-// Fails with DENIED if `name` in that folder is one of belay's own files; "" is the descriptor.
+// Fails with DENIED if `name` in that directory is one of belay's own files; "" is the descriptor.
 int local_check_own(struct local *local, int fd, const char *name);
 
 // What becomes of a link that the request's path ends in.

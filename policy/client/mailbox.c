@@ -12,20 +12,20 @@
 #define NAME_SIZE (LONGEST_ID + sizeof(".new" PROTECTED_SUFFIX))
 #define LARGEST_NOTE ((size_t)1 << 20)
 
-struct listing {
-	int board;
+struct note_list {
+	int mailbox;
 	cJSON **notes;
 	size_t count;
 };
 
-int board_open(const char *data, const char *name)
+int mailbox_open(const char *data, const char *name)
 {
-	int home = store_open_home(data), board = -1;
+	int home = store_open_home(data), mailbox = -1;
 
 	if (home >= 0 && (sys_mkdir(home, name, S_IRWXU) == 0 || errno == EEXIST))
-		board = sys_open(home, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
+		mailbox = sys_open(home, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
 	sys_close(home);
-	return board;
+	return mailbox;
 }
 
 static int name_of(char name[NAME_SIZE], const char *id, const char *stage)
@@ -39,12 +39,12 @@ static int name_of(char name[NAME_SIZE], const char *id, const char *stage)
 	return 0;
 }
 
-cJSON *board_read(int board, const char *id)
+cJSON *mailbox_read(int mailbox, const char *id)
 {
 	char name[NAME_SIZE], *text = name_of(name, id, "") < 0 ? NULL : malloc(LARGEST_NOTE);
 	cJSON *note = NULL;
 
-	if (text && sys_read_file(board, name, text, LARGEST_NOTE) >= 0) {
+	if (text && sys_read_file(mailbox, name, text, LARGEST_NOTE) >= 0) {
 		note = cJSON_Parse(text);
 		errno = ENOENT;
 	}
@@ -52,7 +52,7 @@ cJSON *board_read(int board, const char *id)
 	return note;
 }
 
-int board_write(int board, const cJSON *note)
+int mailbox_write(int mailbox, const cJSON *note)
 {
 	const char *id = wire_string(note, "id");
 	char name[NAME_SIZE], draft[NAME_SIZE], *text;
@@ -61,34 +61,35 @@ int board_write(int board, const cJSON *note)
 	if (name_of(name, id, "") < 0 || name_of(draft, id, ".new") < 0)
 		return -1;
 	text = cJSON_PrintUnformatted(note);
-	fd = text ? sys_open(board, draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW,
+	fd = text ? sys_open(mailbox, draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW,
 			     S_IRUSR | S_IWUSR)
 		  : -1;
 	if (fd >= 0 && SYS(fchmod, fd, S_IRUSR | S_IWUSR) == 0 &&
 	    sys_write_all(fd, text, strlen(text)) == 0)
-		result = sys_rename(board, draft, board, name, 0);
+		result = sys_rename(mailbox, draft, mailbox, name, 0);
 	sys_close(fd);
 	cJSON_free(text);
 	return result;
 }
 
-int board_remove(int board, const char *id)
+int mailbox_remove(int mailbox, const char *id)
 {
 	char name[NAME_SIZE];
 
-	return name_of(name, id, "") < 0 ? -1 : sys_unlink(board, name, 0);
+	return name_of(name, id, "") < 0 ? -1 : sys_unlink(mailbox, name, 0);
 }
 
 static int add_note(const char *name, uint64_t inode, void *context)
 {
-	struct listing *listing = context;
+	struct note_list *listing = context;
 	size_t length = strcspn(name, ".");
 	char id[LONGEST_ID + 1];
 	cJSON *note, **slot;
 
 	(void)inode;
 	snprintf(id, sizeof(id), "%.*s", (int)length, name);
-	note = strcmp(name + length, PROTECTED_SUFFIX) == 0 ? board_read(listing->board, id) : NULL;
+	note = strcmp(name + length, PROTECTED_SUFFIX) == 0 ? mailbox_read(listing->mailbox, id)
+							    : NULL;
 	slot = note ? ARRAY_PUSH(listing->notes, listing->count) : NULL;
 	if (slot)
 		*slot = note;
@@ -107,10 +108,10 @@ static int oldest_first(const void *a, const void *b)
 				 : 1;
 }
 
-cJSON *board_list(int board)
+cJSON *mailbox_list(int mailbox)
 {
-	struct listing listing = { .board = board };
-	int fd = sys_open(board, ".", O_RDONLY, 0);
+	struct note_list listing = { .mailbox = mailbox };
+	int fd = sys_open(mailbox, ".", O_RDONLY, 0);
 	cJSON *array = fd < 0 ? NULL : cJSON_CreateArray();
 	char buffer[8192];
 
@@ -125,14 +126,14 @@ cJSON *board_list(int board)
 	return array;
 }
 
-void board_set(cJSON *note, const char *key, cJSON *value)
+void mailbox_set(cJSON *note, const char *key, cJSON *value)
 {
 	cJSON_DeleteItemFromObjectCaseSensitive(note, key);
 	if (!cJSON_AddItemToObject(note, key, value))
 		cJSON_Delete(value);
 }
 
-uint64_t board_now(void)
+uint64_t mailbox_now(void)
 {
 	return (uint64_t)(sys_now() / NS_PER_SECOND);
 }

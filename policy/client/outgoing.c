@@ -14,7 +14,7 @@ struct survey {
 	cJSON *items;
 	uint64_t count, most;
 	uint64_t skipped;
-	uint64_t count_on_entry; // of the folder last entered
+	uint64_t count_on_entry; // of the directory last entered
 };
 
 static void add_item(cJSON *items, const char *name, const struct statx *status)
@@ -27,7 +27,7 @@ static void add_item(cJSON *items, const char *name, const struct statx *status)
 	cJSON_AddBoolToObject(item, "folder", S_ISDIR(status->stx_mode));
 }
 
-// A link could lead out of the folder that the user was shown, so it stays behind.
+// A link could lead out of the directory that the user was shown, so it stays behind.
 static int survey_entry(const struct walk_entry *entry, void *context)
 {
 	struct survey *survey = context;
@@ -51,8 +51,8 @@ static int survey_entry(const struct walk_entry *entry, void *context)
 	return WALK_ON;
 }
 
-// Only an empty folder needs making: a file brings its folders with it.
-static int survey_folder(const struct walk_entry *entry, void *context)
+// Only an empty directory needs making: a file brings its directories with it.
+static int survey_directory(const struct walk_entry *entry, void *context)
 {
 	struct survey *survey = context;
 
@@ -107,7 +107,7 @@ static int survey_open(struct local *local, int fd, const cJSON *ask, cJSON *rep
 	}
 	cJSON_AddTrueToObject(reply, "folder");
 	if (survey.most > 0 &&
-	    walk(fd, ".", &(struct walker){ survey_entry, survey_folder, &survey }) < 0)
+	    walk(fd, ".", &(struct walker){ survey_entry, survey_directory, &survey }) < 0)
 		return local->fault.code ? -1
 					 : fault_errno(&local->fault, "cannot read all of %s",
 						       shown(local->path));
@@ -132,7 +132,7 @@ int local_survey(struct local *local, const cJSON *ask, cJSON *reply)
 int local_open(struct local *local, const cJSON *ask, cJSON *reply)
 {
 	const char *name = wire_string(ask, "name"), *last;
-	int folder, fd;
+	int directory, fd;
 
 	(void)reply;
 	if (local->spool >= 0) {
@@ -141,9 +141,9 @@ int local_open(struct local *local, const cJSON *ask, cJSON *reply)
 	}
 	if (!*name)
 		return open_source(local, AT_FDCWD, local->path, O_NONBLOCK);
-	folder = local_open_holder(local, name, FOLDERS_MUST_EXIST, &last);
-	fd = folder < 0 ? fault_errno(&local->fault, "cannot read %s", shown(name))
-			: open_source(local, folder, last, O_NOFOLLOW | O_NONBLOCK);
-	sys_close(folder);
+	directory = local_open_holder(local, name, DIRECTORIES_MUST_EXIST, &last);
+	fd = directory < 0 ? fault_errno(&local->fault, "cannot read %s", shown(name))
+			   : open_source(local, directory, last, O_NOFOLLOW | O_NONBLOCK);
+	sys_close(directory);
 	return fd;
 }

@@ -14,16 +14,17 @@
 
 int audit_open(const char *data)
 {
-	int folder = store_open_home(data), log;
+	int directory = store_open_home(data), log;
 	struct statx status;
 
-	if (folder < 0)
+	if (directory < 0)
 		return -1;
-	if (sys_stat(folder, NAME, &status) == 0 && status.stx_size > LARGEST)
-		sys_rename(folder, NAME, folder, OLDER_NAME, 0);
-	log = sys_open(folder, NAME, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW, S_IRUSR | S_IWUSR);
+	if (sys_stat(directory, NAME, &status) == 0 && status.stx_size > LARGEST)
+		sys_rename(directory, NAME, directory, OLDER_NAME, 0);
+	log = sys_open(directory, NAME, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW,
+		       S_IRUSR | S_IWUSR);
 	SYS(fchmod, log, S_IRUSR | S_IWUSR);
-	sys_close(folder);
+	sys_close(directory);
 	return log;
 }
 
@@ -64,7 +65,7 @@ static cJSON *loggable(const cJSON *arguments)
 
 void audit_write(int log, const struct request *request)
 {
-	time_t now = (time_t)board_now();
+	time_t now = (time_t)mailbox_now();
 	char id[ID_SIZE], when[32] = "", *text, *whole;
 	struct tm parts;
 	cJSON *line;
@@ -74,7 +75,7 @@ void audit_write(int log, const struct request *request)
 	line = request_message("time", when);
 	cJSON_AddStringToObject(line, "run", id_format(id, request->gate->settings->run));
 	cJSON_AddNumberToObject(line, "pid", request->author.pid);
-	cJSON_AddStringToObject(line, "operation", request->operation);
+	cJSON_AddStringToObject(line, "operation", request->method);
 	cJSON_AddItemToObject(line, "arguments", loggable(request->arguments));
 	cJSON_AddStringToObject(line, "verdict", request->verdict);
 	if (request->rule_line)

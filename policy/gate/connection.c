@@ -121,7 +121,8 @@ bool connection_is_same(const struct connection *a, const struct connection *b)
 	return a->backend == b->backend && same_string(ours->endpoint, theirs->endpoint) &&
 	       same_string(ours->bucket, theirs->bucket) && same_string(ours->host, theirs->host) &&
 	       ours->port == theirs->port && same_string(ours->root, theirs->root) &&
-	       (a->backend->flat || same_string(ours->user, theirs->user));
+	       ((a->backend->capabilities & STORAGE_BUCKETS) ||
+		same_string(ours->user, theirs->user));
 }
 
 static bool is_interchangeable(const struct connection *a, const struct connection *b)

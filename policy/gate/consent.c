@@ -24,9 +24,9 @@ static cJSON *make_note(struct request *request, const struct question *question
 		 question->digest);
 	note = request_message("id", request->approval);
 	cJSON_AddStringToObject(note, "digest", question->digest);
-	cJSON_AddNumberToObject(note, "time", (double)board_now());
+	cJSON_AddNumberToObject(note, "time", (double)mailbox_now());
 	cJSON_AddStringToObject(note, "run", id_format(run, request->author.run));
-	cJSON_AddStringToObject(note, "operation", request->operation);
+	cJSON_AddStringToObject(note, "operation", request->method);
 	cJSON_AddStringToObject(note, "summary", question->summary);
 	cJSON_AddStringToObject(note, "undo", question->undo);
 	cJSON_AddBoolToObject(note, "undoable", question->undoable);
@@ -103,7 +103,7 @@ static bool client_speaks_for_user(const struct request *request)
 	       (setting == ELICITATION_OUTSIDE_RUN && request->gate->serves_user);
 }
 
-// It goes on the board like any other answer, so a no from the user elsewhere stands. Returns
+// It goes on the mailbox like any other answer, so a no from the user elsewhere stands. Returns
 // whether there was one to this very question.
 static bool post_client_answer(struct request *request, const struct question *question)
 {

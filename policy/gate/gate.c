@@ -34,7 +34,7 @@ static int load_policy(struct request *request)
 static cJSON *pass(struct request *request)
 {
 	int log = audit_open(request->gate->settings->data);
-	const struct gate_operation *operation = NULL;
+	const struct method *method = NULL;
 	cJSON *result = NULL;
 
 	if (log < 0) {
@@ -44,18 +44,18 @@ static cJSON *pass(struct request *request)
 		return NULL;
 	}
 	if (load_policy(request) == 0)
-		operation = operations_admit(request);
-	if (operation)
-		result = operation->run(request, operation->action);
+		method = method_admit(request);
+	if (method)
+		result = method->run(request, method->action);
 	if (result)
 		request->fault.code = FAULT_NONE;
 	else if (!request->fault.code)
 		fault_set(&request->fault, FAULT_IO_ERROR, "out of memory");
 	// A change that failed while it was being planned never came to a verdict.
 	if (!request->verdict)
-		request->verdict = !operation || request->fault.code == FAULT_DENIED ? "refused"
-				   : operation->signature.traits & TRAIT_CHANGES     ? "none"
-										     : "read";
+		request->verdict = !method || request->fault.code == FAULT_DENIED ? "refused"
+				   : method->signature.traits & TRAIT_CHANGES     ? "none"
+										  : "read";
 	request_end_job(request);
 	audit_write(log, request);
 	sys_close(log);
@@ -76,7 +76,7 @@ static void serve_one(const struct gate *gate, int socket, pid_t client, const c
 {
 	struct request request = {
 		.gate = gate,
-		.operation = wire_string(message, "operation"),
+		.method = wire_string(message, "operation"),
 		.arguments = wire_member(message, "arguments"),
 		.confirmed = gate->serves_user && wire_flag(message, "confirmed"),
 		.prompts = wire_flag(message, "prompts"),

@@ -12,7 +12,7 @@
 struct gate {
 	const struct settings *settings;
 	char *const *environment; // where credentials are looked up first
-	const char *project;      // the folder whose .env is searched, or NULL
+	const char *project;      // the directory whose .env is searched, or NULL
 	bool serves_user;         // its client is outside any run, so its word is the user's
 };
 

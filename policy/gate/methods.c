@@ -4,7 +4,7 @@
 #include "common/shown.h"
 #include "policy/gate/ssh/exec.h"
 
-#ifdef OPERATIONS_FOR_DOORS
+#ifdef METHODS_WITHOUT_HANDLERS
 #define RUN(function) NULL
 #else
 #define RUN(function) function
@@ -50,7 +50,7 @@ static const struct field change_results[] = {
 	{ 0 },
 };
 
-static const struct gate_operation operations[] = {
+static const struct method methods[] = {
 	{ { "webfile_list", "List remote storage",
 	    "Lists a folder on S3, FDS or FTP storage. Call it first with no url, to learn which connections the user has configured and which prefixes each allows. Nothing else can be reached.",
 	    TRAIT_CONNECTS,
@@ -71,28 +71,28 @@ static const struct gate_operation operations[] = {
 		   MAY("truncated", FLAG, "Whether there is more"),
 		   MAY("next_token", STRING, "Pass it as token for the next page"),
 		   MAY("hidden", NUMBER, "How many entries the policy hides")) },
-	  ACTION_LIST, RUN(operation_list) },
+	  ACTION_LIST, RUN(method_list) },
 
 	{ { "webfile_stat", "Describe a remote file",
 	    "Gives the type, size, time and metadata of one remote file or folder, without downloading it. Use it to learn whether something exists: if not, the error is NOT_FOUND.",
 	    TRAIT_CONNECTS,
 	    FIELDS(MUST("url", STRING, URL_FORMS)),
 	    FIELDS(REMOTE_FILE, MAY("metadata", OBJECT, "Its content type and other headers")) },
-	  ACTION_STAT, RUN(operation_stat) },
+	  ACTION_STAT, RUN(method_stat) },
 
 	{ { "webfile_mkdir", "Make a remote folder",
 	    "Makes an empty folder on remote storage. An upload does not need it." APPROVAL,
 	    TRAIT_CHANGES | TRAIT_IDEMPOTENT | TRAIT_CONNECTS,
 	    FIELDS(MUST("url", STRING, URL_FORMS), DRY_RUN),
 	    change_results },
-	  ACTION_MKDIR, RUN(operation_change) },
+	  ACTION_MKDIR, RUN(method_change) },
 
 	{ { "webfile_delete", "Delete remote files",
 	    "Deletes a remote file, or a folder. Up to the user's limit the bytes are first kept in the local trash, for trash_restore; dry_run says whether they would be." APPROVAL AS_JOB,
 	    TRAIT_CHANGES | TRAIT_DESTROYS | TRAIT_IDEMPOTENT | TRAIT_CONNECTS | TRAIT_JOB,
 	    FIELDS(MUST("url", STRING, URL_FORMS), RECURSIVE, DRY_RUN),
 	    change_results },
-	  ACTION_DELETE, RUN(operation_change) },
+	  ACTION_DELETE, RUN(method_change) },
 
 	{ { "webfile_move", "Move remote files",
 	    "Moves or renames a remote file or folder." APPROVAL AS_JOB,
@@ -101,7 +101,7 @@ static const struct gate_operation operations[] = {
 		   MUST("destination", STRING, "The new URL. If it ends in /, the folder to move into"),
 		   RECURSIVE, OVERWRITE, DRY_RUN),
 	    change_results },
-	  ACTION_MOVE, RUN(operation_change) },
+	  ACTION_MOVE, RUN(method_change) },
 
 	{ { "webfile_copy", "Copy remote files",
 	    "Copies a file or folder from one remote URL to another. For local files use webfile_upload or webfile_download." APPROVAL AS_JOB,
@@ -110,7 +110,7 @@ static const struct gate_operation operations[] = {
 		   MUST("destination", STRING, "The copy's URL. If it ends in /, the folder to copy into"),
 		   RECURSIVE, OVERWRITE, DRY_RUN),
 	    change_results },
-	  ACTION_COPY, RUN(operation_change) },
+	  ACTION_COPY, RUN(method_change) },
 
 	{ { "webfile_download", "Download files",
 	    "Downloads a remote file or folder to this machine. It is the way to read a remote file: download it, then open the local copy. A file appears only once it is whole." APPROVAL AS_JOB,
@@ -119,7 +119,7 @@ static const struct gate_operation operations[] = {
 		   MUST("local_path", STRING, "The local file to write, or a folder to put it in. Best absolute"),
 		   RECURSIVE, OVERWRITE, DRY_RUN),
 	    change_results },
-	  ACTION_DOWNLOAD, RUN(operation_change) },
+	  ACTION_DOWNLOAD, RUN(method_change) },
 
 	{ { "webfile_upload", "Upload files",
 	    "Uploads a local file or folder to remote storage." APPROVAL AS_JOB,
@@ -129,7 +129,7 @@ static const struct gate_operation operations[] = {
 		   MAY("content_type", STRING, "Such as text/html"),
 		   RECURSIVE, OVERWRITE, DRY_RUN),
 	    change_results },
-	  ACTION_UPLOAD, RUN(operation_change) },
+	  ACTION_UPLOAD, RUN(method_change) },
 
 	{ { "ssh_list_hosts", "List SSH hosts",
 	    "Lists the SSH hosts that the user has configured, and the commands that each permits. Call it before ssh_exec. Rules match word by word: * matches within one word, and a final ... matches any further words. deny beats auto, auto beats allow, and anything else is refused.",
@@ -143,7 +143,7 @@ static const struct gate_operation operations[] = {
 			   MUST("roots", STRINGS, "Folders that a command can start in"),
 			   MUST("timeout", NUMBER, "The seconds after which a command is ended"),
 			   MUST("max_output", NUMBER, "The bytes of output after which it is ended")))) },
-	  ACTION_LIST, RUN(operation_list_hosts) },
+	  ACTION_LIST, RUN(method_list_hosts) },
 
 	{ { "ssh_exec", "Run a command on an SSH host",
 	    "Runs one command on a host from ssh_list_hosts, if its rules allow it, and returns the output. It cannot be undone. Quotes, |, && and 2>&1 work as in sh; variables, wildcards, ~, other redirections, ; and & are refused. Check exit_status: a command that fails is not an error of this tool." APPROVAL,
@@ -162,15 +162,15 @@ static const struct gate_operation operations[] = {
 		   MAY("stdout", TEXT, "Bytes that are not text are replaced by U+FFFD"),
 		   MAY("stderr", TEXT, "Likewise"),
 		   MAY("truncated", FLAG, "Whether the middle of an output over 32 KiB was left out")) },
-	  ACTION_STAT, RUN(operation_exec) },
+	  ACTION_STAT, RUN(method_exec) },
 
 	// The keys that a host offers, for the user to pin.
 	{ { "ssh_scan", NULL, NULL, TRAIT_CONNECTS, FIELDS(MUST("host", STRING, NULL)), NULL },
-	  ACTION_STAT, RUN(operation_scan_host) },
+	  ACTION_STAT, RUN(method_scan_host) },
 
 	// Whether each connection's credentials can be found.
 	{ { "credentials_check", NULL, NULL, 0, NO_FIELDS, NULL },
-	  ACTION_STAT, RUN(operation_check_credentials) },
+	  ACTION_STAT, RUN(method_check_credentials) },
 
 	{ { "ssh_list_file_roots", "List folders on SSH hosts",
 	    "Lists the roots: the folders on SSH hosts whose files can be reached, and what each permits. Call it before the other ssh file tools. No file outside a root can be reached, and none can be deleted, moved or given another mode.",
@@ -183,7 +183,7 @@ static const struct gate_operation operations[] = {
 			   MUST("needs_approval", FLAG, "Whether a write waits for the user"),
 			   MUST("max_file", NUMBER, "The most bytes of text in one read or write"))),
 		   MUST("artifacts_enabled", FLAG, "Whether ssh_stage_artifact can be used")) },
-	  ACTION_LIST, RUN(operation_list_roots) },
+	  ACTION_LIST, RUN(method_list_roots) },
 
 	{ { "ssh_list_directory", "List a folder on an SSH host",
 	    "Lists one folder under a root from ssh_list_file_roots, in order of name. Use it to find a file before you read or write it; it needs no approval.",
@@ -200,7 +200,7 @@ static const struct gate_operation operations[] = {
 			   MAY("modified", STRING, "RFC 3339, in UTC"))),
 		   MUST("truncated", FLAG, "Whether there is more"),
 		   MAY("next_offset", NUMBER, "Pass it as offset for the next page")) },
-	  ACTION_LIST, RUN(operation_list_directory) },
+	  ACTION_LIST, RUN(method_list_directory) },
 
 	{ { "ssh_read_file", "Read a text file on an SSH host",
 	    "Reads UTF-8 text from a file under a root, and gives the whole file's SHA-256, which ssh_write_file needs to replace it. If truncated is true there is more: read on from next_offset before you rewrite the file.",
@@ -216,7 +216,7 @@ static const struct gate_operation operations[] = {
 		   MUST("offset", NUMBER, "The byte at which content starts"),
 		   MUST("truncated", FLAG, "Whether more follows"),
 		   MAY("next_offset", NUMBER, "Pass it as offset to read on")) },
-	  ACTION_DOWNLOAD, RUN(operation_read_file) },
+	  ACTION_DOWNLOAD, RUN(method_read_file) },
 
 	{ { "ssh_write_file", "Write a text file on an SSH host",
 	    "Creates a text file under a read-write root, with any missing folders, or replaces all of one at a stroke, keeping its mode. To replace, pass the sha256 from ssh_read_file; if the file has changed since, the error is HASH_MISMATCH. The old bytes are kept for trash_restore." APPROVAL,
@@ -231,7 +231,7 @@ static const struct gate_operation operations[] = {
 		   MUST("replaced", FLAG, "Whether a file was there"),
 		   MUST("undoable", FLAG, "Whether its old bytes are in the trash"),
 		   MAY("op", STRING, "The id of what it put in the trash, for trash_restore")) },
-	  ACTION_UPLOAD, RUN(operation_write_file) },
+	  ACTION_UPLOAD, RUN(method_write_file) },
 
 	{ { "ssh_stage_artifact", "Put a download on an SSH host",
 	    "For a host without internet: downloads a file over HTTPS on this machine, checks its SHA-256, and creates it under a read-write root. It is off unless the user has enabled it, reaches only their listed domains, and never replaces a file." APPROVAL AS_JOB,
@@ -244,43 +244,43 @@ static const struct gate_operation operations[] = {
 		   MUST("sha256", STRING, "As checked"),
 		   MUST("size", NUMBER, "In bytes"),
 		   MAY("job", STRING, "Its id, for job_list and job_cancel")) },
-	  ACTION_UPLOAD, RUN(operation_stage_artifact) },
+	  ACTION_UPLOAD, RUN(method_stage_artifact) },
 
 	// The URL of one of scp's operands: of a file that exists, or of where one that is `arriving`
 	// under that name would land.
 	{ { "ssh_locate", NULL, NULL, TRAIT_CONNECTS,
 	    FIELDS(MUST("host", STRING, NULL), MUST("path", TEXT, NULL), MAY("arriving", STRING, NULL),
 		   MAY("user", TEXT, NULL), MAY("port", TEXT, NULL)), NULL },
-	  ACTION_STAT, RUN(operation_locate) },
+	  ACTION_STAT, RUN(method_locate) },
 
 	// Entries of the trash, as OP.N, in the order to undo them.
 	{ { "remote_undo", NULL, NULL, TRAIT_CHANGES | TRAIT_DESTROYS | TRAIT_CONNECTS,
 	    FIELDS(MUST("entries", STRINGS, NULL)), NULL },
-	  ACTION_UPLOAD, RUN(operation_undo) },
+	  ACTION_UPLOAD, RUN(method_undo) },
 };
 // clang-format on
 
-const struct gate_operation *operations_at(size_t index)
+const struct method *method_at(size_t index)
 {
-	return index < COUNT_OF(operations) ? &operations[index] : NULL;
+	return index < COUNT_OF(methods) ? &methods[index] : NULL;
 }
 
-const struct gate_operation *operations_find(const char *name)
+const struct method *method_find(const char *name)
 {
-	for (size_t i = 0; i < COUNT_OF(operations); i++)
-		if (strcmp(operations[i].signature.name, name) == 0)
-			return &operations[i];
+	for (size_t i = 0; i < COUNT_OF(methods); i++)
+		if (strcmp(methods[i].signature.name, name) == 0)
+			return &methods[i];
 	return NULL;
 }
 
-const struct gate_operation *operations_admit(struct request *request)
+const struct method *method_admit(struct request *request)
 {
-	const struct gate_operation *operation = operations_find(request->operation);
+	const struct method *method = method_find(request->method);
 
-	if (!operation)
+	if (!method)
 		fault_set(&request->fault, FAULT_USAGE, "there is no operation %s",
-			  shown(request->operation));
-	else if (signature_check(&operation->signature, request->arguments, &request->fault) == 0)
-		return operation;
+			  shown(request->method));
+	else if (signature_check(&method->signature, request->arguments, &request->fault) == 0)
+		return method;
 	return NULL;
 }

@@ -3,15 +3,15 @@
 // each request against it, and the MCP server draws its tools from it, so its words are written
 // for a model to read.
 //
-// operations.c is compiled twice: for the gate, and with OPERATIONS_FOR_DOORS, which leaves out the
-// functions and with them every backend.
+// operations.c is compiled twice: for the gate, and with METHODS_WITHOUT_HANDLERS, which leaves out
+// the functions and with them every backend.
 #ifndef BELAY_GATE_METHODS_H
 #define BELAY_GATE_METHODS_H
 
 #include "policy/client/signature.h"
 #include "policy/gate/request.h"
 
-struct gate_operation {
+struct method {
 	struct signature signature;
 	enum action action;
 	// Returns the result, or NULL with request->fault set.
@@ -19,24 +19,24 @@ struct gate_operation {
 };
 
 // NULL past the last, or for an unknown name.
-const struct gate_operation *operations_at(size_t index);
-const struct gate_operation *operations_find(const char *name);
+const struct method *method_at(size_t index);
+const struct method *method_find(const char *name);
 // Finds the request's operation, and checks its arguments.
-const struct gate_operation *operations_admit(struct request *request);
+const struct method *method_admit(struct request *request);
 
 // In reads.c, change.c and undo.c.
-cJSON *operation_list(struct request *request, enum action action);
-cJSON *operation_stat(struct request *request, enum action action);
-cJSON *operation_check_credentials(struct request *request, enum action action);
-cJSON *operation_change(struct request *request, enum action action);
-cJSON *operation_undo(struct request *request, enum action action);
+cJSON *method_list(struct request *request, enum action action);
+cJSON *method_stat(struct request *request, enum action action);
+cJSON *method_check_credentials(struct request *request, enum action action);
+cJSON *method_change(struct request *request, enum action action);
+cJSON *method_undo(struct request *request, enum action action);
 
 // In root-list.c, root-read.c, root-write.c and artifact.c.
-cJSON *operation_list_roots(struct request *request, enum action action);
-cJSON *operation_list_directory(struct request *request, enum action action);
-cJSON *operation_locate(struct request *request, enum action action);
-cJSON *operation_read_file(struct request *request, enum action action);
-cJSON *operation_write_file(struct request *request, enum action action);
-cJSON *operation_stage_artifact(struct request *request, enum action action);
+cJSON *method_list_roots(struct request *request, enum action action);
+cJSON *method_list_directory(struct request *request, enum action action);
+cJSON *method_locate(struct request *request, enum action action);
+cJSON *method_read_file(struct request *request, enum action action);
+cJSON *method_write_file(struct request *request, enum action action);
+cJSON *method_stage_artifact(struct request *request, enum action action);
 
 #endif

@@ -25,10 +25,10 @@ void request_tell(struct request *request, cJSON *event)
 
 static void add_tally(cJSON *object, const struct tally *tally)
 {
-	board_set(object, "bytes", cJSON_CreateNumber((double)tally->bytes));
-	board_set(object, "total_bytes", cJSON_CreateNumber((double)tally->total_bytes));
-	board_set(object, "files", cJSON_CreateNumber((double)tally->files));
-	board_set(object, "total_files", cJSON_CreateNumber((double)tally->total_files));
+	mailbox_set(object, "bytes", cJSON_CreateNumber((double)tally->bytes));
+	mailbox_set(object, "total_bytes", cJSON_CreateNumber((double)tally->total_bytes));
+	mailbox_set(object, "files", cJSON_CreateNumber((double)tally->files));
+	mailbox_set(object, "total_files", cJSON_CreateNumber((double)tally->total_files));
 }
 
 static void publish(struct request *request)
@@ -135,8 +135,8 @@ void request_begin_job(struct request *request, const char *summary)
 	request->job = request_message("id", id_format(id, now > before ? now : before + 1));
 	cJSON_AddStringToObject(event, "id", id);
 	cJSON_AddStringToObject(request->job, "run", id_format(id, request->author.run));
-	cJSON_AddNumberToObject(request->job, "time", (double)board_now());
-	cJSON_AddStringToObject(request->job, "operation", request->operation);
+	cJSON_AddNumberToObject(request->job, "time", (double)mailbox_now());
+	cJSON_AddStringToObject(request->job, "operation", request->method);
 	cJSON_AddStringToObject(request->job, "summary", summary);
 	cJSON_AddStringToObject(request->job, "state", "running");
 	publish(request);

@@ -22,7 +22,7 @@ struct tally {
 
 struct request {
 	const struct gate *gate;
-	const char *operation;
+	const char *method;
 	const cJSON *arguments;
 	bool confirmed; // by the user, at the client's own prompt
 	// As the client sent them: consent.c decides whether they count.

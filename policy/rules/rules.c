@@ -33,7 +33,7 @@ const char *rules_scheme(enum storage_kind kind)
 	return schemes[kind];
 }
 
-struct request {
+struct rule_query {
 	const struct config *config;
 	const struct config_storage *storage;
 	const char *path;
@@ -44,7 +44,7 @@ struct request {
 };
 
 PRINTF_LIKE(3)
-static int refuse(const struct request *request, size_t line, const char *format, ...)
+static int refuse(const struct rule_query *request, size_t line, const char *format, ...)
 {
 	char buffer[FAULT_LIST_SIZE], reason[sizeof(request->fault->message)];
 	struct text url = TEXT_OVER(buffer);
@@ -83,8 +83,8 @@ static const char *path_complaint(const char *path, enum storage_kind kind)
 	return NULL;
 }
 
-// If the prefix starts with the path taken as a folder, returns the rest of it.
-static const char *past_folder(const char *prefix, const char *path)
+// If the prefix starts with the path taken as a directory, returns the rest of it.
+static const char *past_directory(const char *prefix, const char *path)
 {
 	if (!text_starts_with(prefix, path))
 		return NULL;
@@ -94,19 +94,19 @@ static const char *past_folder(const char *prefix, const char *path)
 	return *prefix == '/' ? prefix + 1 : NULL;
 }
 
-static bool covers_folder(const struct config_rule *rule, const char *path)
+static bool covers_directory(const struct config_rule *rule, const char *path)
 {
-	const char *rest = past_folder(rule->prefix, path);
+	const char *rest = past_directory(rule->prefix, path);
 
 	return text_starts_with(path, rule->prefix) || (rest && !*rest);
 }
 
-// "logs" could be a file beside the folder "logs/", unless the request says otherwise.
-static bool grants(const struct config_rule *rule, const struct request *request)
+// "logs" could be a file beside the directory "logs/", unless the request says otherwise.
+static bool grants(const struct config_rule *rule, const struct rule_query *request)
 {
 	if (request->reach & REACH_BELOW || request->action == ACTION_LIST ||
 	    request->action == ACTION_MKDIR)
-		return covers_folder(rule, request->path);
+		return covers_directory(rule, request->path);
 	return text_starts_with(request->path, rule->prefix);
 }
 
@@ -118,7 +118,7 @@ static const char *brief(char buffer[FAULT_LIST_SIZE], const char *prefix)
 	return text_elided(&text);
 }
 
-static int check_deny(const struct request *request)
+static int check_deny(const struct rule_query *request)
 {
 	const struct config_rules *deny = &request->storage->deny;
 	char buffer[FAULT_LIST_SIZE];
@@ -126,7 +126,7 @@ static int check_deny(const struct request *request)
 	for (size_t i = 0; i < deny->count; i++) {
 		const struct config_rule *rule = &deny->items[i];
 
-		if (covers_folder(rule, request->path))
+		if (covers_directory(rule, request->path))
 			return refuse(
 				request, rule->line,
 				"all that starts with \"%s\" is denied; leave it alone, or ask "
@@ -136,7 +136,7 @@ static int check_deny(const struct request *request)
 	return 0;
 }
 
-static int check_below(const struct request *request)
+static int check_below(const struct rule_query *request)
 {
 	const struct config_rules *deny = &request->storage->deny;
 	char buffer[FAULT_LIST_SIZE];
@@ -144,7 +144,7 @@ static int check_below(const struct request *request)
 	for (size_t i = 0; i < deny->count && request->reach & REACH_BELOW; i++) {
 		const struct config_rule *rule = &deny->items[i];
 
-		if (past_folder(rule->prefix, request->path))
+		if (past_directory(rule->prefix, request->path))
 			return refuse(
 				request, rule->line,
 				"it takes in \"%s\", which is denied; name the other files and "
@@ -154,7 +154,7 @@ static int check_below(const struct request *request)
 	return 0;
 }
 
-static int check_allow(const struct request *request)
+static int check_allow(const struct rule_query *request)
 {
 	const struct config_rules *allow = &request->storage->allow;
 	char buffer[FAULT_LIST_SIZE];
@@ -176,7 +176,7 @@ static int check_allow(const struct request *request)
 		text_elided(&allowed));
 }
 
-static void find_automatic(const struct request *request)
+static void find_automatic(const struct rule_query *request)
 {
 	const struct config_rules *automatic = &request->storage->automatic;
 	struct ruling *ruling = request->ruling;
@@ -192,7 +192,7 @@ static void find_automatic(const struct request *request)
 	}
 }
 
-static int decide_in_root(const struct request *request)
+static int decide_in_root(const struct rule_query *request)
 {
 	const struct config_root *root = request->storage->root;
 	const struct config_root *inner = roots_innermost(request->config, root, request->path);
@@ -224,8 +224,8 @@ int rules_decide(const struct config *config, const struct location *location, e
 		 enum reach reach, struct ruling *ruling, struct fault *fault)
 {
 	const struct config_storage *storage = location->storage;
-	const struct request request = { config, storage, location->path, action,
-					 reach,  ruling,  fault };
+	const struct rule_query request = { config, storage, location->path, action,
+					    reach,  ruling,  fault };
 	const char *complaint = path_complaint(location->path, storage->kind);
 
 	*ruling = (struct ruling){ .line = storage->line };

@@ -31,7 +31,7 @@ struct location {
 enum reach {
 	REACH_READ = 0,
 	REACH_WRITE = 1 << 0, // the action changes what is there
-	REACH_BELOW = 1 << 1, // the path is a folder, and all that is below it is meant too
+	REACH_BELOW = 1 << 1, // the path is a directory, and all that is below it is meant too
 };
 
 struct ruling {
@@ -40,7 +40,8 @@ struct ruling {
 };
 
 // Fails with DENIED, naming the file and line and what would be allowed, or with BAD_CONFIG if the
-// policy has a remote_error. A folder's path ends in a slash. Refused whatever the rules: "." and
+// policy has a remote_error. A directory's path ends in a slash. Refused whatever the rules: "."
+// and
 // ".." components, control characters, a leading slash, and on FTP an empty or "~" component. Fills
 // `ruling` either way.
 int rules_decide(const struct config *config, const struct location *location, enum action action,

@@ -17,14 +17,14 @@
 struct script {
 	struct session *session;
 	const char *name;
-	char folder[PATH_MAX]; // "/" or "/a/b"
+	char directory[PATH_MAX]; // "/" or "/a/b"
 	bool ended;
 };
 
-// Sets `path` to the word, from the current folder and with no "." or "..".
+// Sets `path` to the word, from the current directory and with no "." or "..".
 static int remote_path(const struct script *script, const char *word, struct text *path)
 {
-	text_add(path, *word == '/' ? "/" : script->folder);
+	text_add(path, *word == '/' ? "/" : script->directory);
 	while (*(word += strspn(word, "/"))) {
 		size_t length = strcspn(word, "/");
 
@@ -46,7 +46,7 @@ static int remote_path(const struct script *script, const char *word, struct tex
 
 enum form {
 	AS_WRITTEN,
-	AS_FOLDER
+	AS_DIRECTORY
 };
 
 // To be freed, or NULL.
@@ -57,7 +57,7 @@ static char *url_of(const struct script *script, const char *word, enum form for
 
 	if (remote_path(script, word, &path) < 0)
 		return NULL;
-	if (form == AS_FOLDER || text_ends_with(word, "/"))
+	if (form == AS_DIRECTORY || text_ends_with(word, "/"))
 		path_add(&path, "");
 	if (asprintf(&url, "ftp://%s%s", script->name, buffer) >= 0)
 		return url;
@@ -76,7 +76,7 @@ static char *local_of(const char *word)
 											: path;
 }
 
-// A name that the server chose is never the home folder.
+// A name that the server chose is never the home directory.
 static char *local_namesake(const char *remote)
 {
 	char *path;
@@ -117,7 +117,7 @@ static cJSON *look(struct script *script, const char *operation, char *url)
 	return result;
 }
 
-static int change_folder(struct script *script, char **words)
+static int change_directory(struct script *script, char **words)
 {
 	const char *word = words[0] ? words[0] : "..";
 	char buffer[PATH_MAX];
@@ -126,39 +126,39 @@ static int change_folder(struct script *script, char **words)
 
 	if (remote_path(script, word, &path) < 0)
 		return -1;
-	// The policy may hide a folder above one that it allows.
-	if (!path_within(script->folder, buffer)) {
-		found = look(script, "webfile_stat", url_of(script, word, AS_FOLDER));
+	// The policy may hide a directory above one that it allows.
+	if (!path_within(script->directory, buffer)) {
+		found = look(script, "webfile_stat", url_of(script, word, AS_DIRECTORY));
 		cJSON_Delete(found);
 		if (!found)
 			return -1;
 	}
-	memcpy(script->folder, buffer, sizeof(buffer));
+	memcpy(script->directory, buffer, sizeof(buffer));
 	return 0;
 }
 
-static int change_local_folder(struct script *script, char **words)
+static int change_local_directory(struct script *script, char **words)
 {
-	char *folder = local_of(words[0] ? words[0] : "~");
-	int result = folder && chdir(folder) == 0
+	char *directory = local_of(words[0] ? words[0] : "~");
+	int result = directory && chdir(directory) == 0
 			     ? 0
 			     : fault_errno(&script->session->fault, "cannot enter %s",
 					   shown(words[0] ? words[0] : "~"));
 
-	free(folder);
+	free(directory);
 	return result;
 }
 
-static int print_folder(struct script *script, char **words)
+static int print_directory(struct script *script, char **words)
 {
 	cJSON *object = cJSON_CreateObject();
 
 	(void)words;
-	cJSON_AddStringToObject(object, "directory", script->folder);
+	cJSON_AddStringToObject(object, "directory", script->directory);
 	if (script->session->words->json)
 		print_json(object);
 	else
-		printf("Remote directory: %s\n", shown(script->folder));
+		printf("Remote directory: %s\n", shown(script->directory));
 	cJSON_Delete(object);
 	return 0;
 }
@@ -189,14 +189,14 @@ static int remove_file(struct script *script, char **words)
 	return run(script, "rm", 1, url_of(script, words[0], AS_WRITTEN), NULL);
 }
 
-static int remove_folder(struct script *script, char **words)
+static int remove_directory(struct script *script, char **words)
 {
-	return run(script, "rm", 1, url_of(script, words[0], AS_FOLDER), NULL);
+	return run(script, "rm", 1, url_of(script, words[0], AS_DIRECTORY), NULL);
 }
 
-static int make_folder(struct script *script, char **words)
+static int make_directory(struct script *script, char **words)
 {
-	return run(script, "mkdir", 1, url_of(script, words[0], AS_FOLDER), NULL);
+	return run(script, "mkdir", 1, url_of(script, words[0], AS_DIRECTORY), NULL);
 }
 
 static int move(struct script *script, char **words)
@@ -215,9 +215,10 @@ static int no_match(struct script *script, const char *pattern)
 
 static int for_remote_matches(struct script *script, const char *pattern, script_command *command)
 {
-	char *folder = strndup(pattern, (size_t)(path_name(pattern) - pattern));
+	char *directory = strndup(pattern, (size_t)(path_name(pattern) - pattern));
 	cJSON *listing =
-		folder ? look(script, "webfile_list", url_of(script, folder, AS_FOLDER)) : NULL;
+		directory ? look(script, "webfile_list", url_of(script, directory, AS_DIRECTORY))
+			  : NULL;
 	const cJSON *entry;
 	size_t matches = 0;
 	int result = listing ? 0 : -1;
@@ -236,7 +237,7 @@ static int for_remote_matches(struct script *script, const char *pattern, script
 		matches++;
 	}
 	cJSON_Delete(listing);
-	free(folder);
+	free(directory);
 	return result == 0 && matches == 0 ? no_match(script, pattern) : result;
 }
 
@@ -282,10 +283,10 @@ static const struct command {
 	script_command *run; // NULL: nothing to do
 	int (*for_matches)(struct script *script, const char *pattern, script_command *command);
 } commands[] = {
-	{ " cd ", 1, 1, change_folder, NULL },
-	{ " cdup ", 0, 0, change_folder, NULL },
-	{ " lcd ", 0, 1, change_local_folder, NULL },
-	{ " pwd ", 0, 0, print_folder, NULL },
+	{ " cd ", 1, 1, change_directory, NULL },
+	{ " cdup ", 0, 0, change_directory, NULL },
+	{ " lcd ", 0, 1, change_local_directory, NULL },
+	{ " pwd ", 0, 0, print_directory, NULL },
 	{ " ls dir ", 0, 2, list, NULL },
 	{ " get recv ", 1, 2, get, NULL },
 	{ " put send ", 1, 2, put, NULL },
@@ -294,8 +295,8 @@ static const struct command {
 	{ " delete del ", 1, 1, remove_file, NULL },
 	{ " mdelete ", 1, SCRIPT_MOST_WORDS, remove_file, for_remote_matches },
 	{ " rename ren ", 2, 2, move, NULL },
-	{ " mkdir ", 1, 1, make_folder, NULL },
-	{ " rmdir ", 1, 1, remove_folder, NULL },
+	{ " mkdir ", 1, 1, make_directory, NULL },
+	{ " rmdir ", 1, 1, remove_directory, NULL },
 	{ " bye quit exit close ", 0, 0, end, NULL },
 	// Transfers are always binary and passive, and belay.ini says who logs in.
 	{ " binary bin ascii passive prompt hash verbose user ", 0, SCRIPT_MOST_WORDS, NULL, NULL },

@@ -172,11 +172,11 @@ static void set_action(struct order *order, enum action action)
 static void add_target(const struct words *words, const char *key, const char *target,
 		       struct order *order)
 {
-	bool as_folder = words_order_count(words) > 1 && strcmp(target, "-") != 0 &&
-			 !text_ends_with(target, "/");
+	bool as_directory = words_order_count(words) > 1 && strcmp(target, "-") != 0 &&
+			    !text_ends_with(target, "/");
 	char *path;
 
-	if (asprintf(&path, "%s%s", target, as_folder ? "/" : "") < 0)
+	if (asprintf(&path, "%s%s", target, as_directory ? "/" : "") < 0)
 		return;
 	cJSON_AddStringToObject(order->arguments, key, path);
 	free(path);

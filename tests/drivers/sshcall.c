@@ -103,7 +103,7 @@ static int run_list(char **words)
 		return -1;
 	for (const struct storage_entry *entry = page.entries; entry < page.entries + page.count;
 	     entry++)
-		if (entry->folder || entry->link)
+		if (entry->directory || entry->link)
 			printf("%s%s\n", entry->path, entry->link ? "@" : "");
 		else
 			printf("%s %" PRIu64 "\n", entry->path, entry->size);

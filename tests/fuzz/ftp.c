@@ -48,7 +48,7 @@ static void check_listing(bool has_mlsd)
 	const struct storage_access access = { .user = "someone", .secret = CANARY };
 	struct ftp_client client = { .access = &access, .has_mlsd = has_mlsd };
 	struct fault fault;
-	struct ftp_task task = { .client = &client, .pace.call.fault = &fault };
+	struct ftp_task task = { .client = &client, .retry.call.fault = &fault };
 	struct ftp_listing listing = { 0 };
 
 	REQUIRE(ftp_listing_fetch(&task, "folder/", &listing) == 0);

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-#define FOLDER "a/"
+#define DIRECTORY "a/"
 
 static const char *rest, *end;
 
@@ -35,7 +35,8 @@ static void check_page(const struct storage_page *page)
 	for (size_t i = 0; i < page->count; i++) {
 		const struct storage_entry *entry = &page->entries[i];
 
-		REQUIRE(text_starts_with(entry->path, FOLDER) && strcmp(entry->path, FOLDER) != 0);
+		REQUIRE(text_starts_with(entry->path, DIRECTORY) &&
+			strcmp(entry->path, DIRECTORY) != 0);
 		REQUIRE(i == 0 || strcmp(entry[-1].path, entry->path) < 0);
 		REQUIRE(entry->size <= INT64_MAX);
 		// It comes back in a header.
@@ -50,7 +51,7 @@ static void list_with(const struct storage_backend *backend)
 					       .path_style = true };
 	struct fault fault = { 0 };
 	const struct storage_call call = { .access = &access, .fault = &fault };
-	const struct storage_listing listing = { .folder = FOLDER, .most = 5 };
+	const struct storage_listing listing = { .directory = DIRECTORY, .most = 5 };
 	struct storage *storage = backend->open(&access);
 	struct storage_page page;
 

@@ -12,7 +12,7 @@
 
 static void check_request(cJSON *request)
 {
-	const struct gate_operation *operation = operations_find(wire_string(request, "operation"));
+	const struct method *operation = method_find(wire_string(request, "operation"));
 	const cJSON *arguments = wire_member(request, "arguments");
 	struct fault fault;
 

@@ -68,7 +68,7 @@ static void mlsd(void **state)
 	check(true, "Modify=20200304000000.123;Size=5000000000;Type=File; ", FTP_FILE, 5000000000,
 	      MARCH_2020);
 	check(true, "media-type=dir;unix.owner=a b;size=1;type=file; ", FTP_FILE, 1, 0);
-	check(true, "size=4096;type=dir; ", FTP_FOLDER, 0, 0);
+	check(true, "size=4096;type=dir; ", FTP_DIRECTORY, 0, 0);
 	check(true, "type=OS.unix=slink:/a b;size=4; ", FTP_LINK, 0, 0);
 	check(true, "type=OS.unix=symlink; ", FTP_LINK, 0, 0);
 	assert_int_equal(parse(true, "type=cdir; ", "/home/a"), FTP_LINE_FILLER);
@@ -84,7 +84,7 @@ static void unix_list(void **state)
 	      MARCH_2020);
 	check(false, "-rw-r--r-- 1 may 7 Mar  4 2020  ", FTP_FILE, 7, MARCH_2020);
 	check(false, "-rw-r--r-- 1 may 12 7 2020-03-04 05:06 ", FTP_FILE, 7, MARCH_2020 + AT_5_06);
-	check(false, "drwxrwsr-t 2 a b 4096 Mar 04  2020 ", FTP_FOLDER, 0, MARCH_2020);
+	check(false, "drwxrwsr-t 2 a b 4096 Mar 04  2020 ", FTP_DIRECTORY, 0, MARCH_2020);
 	assert_int_equal(parse(false, "total 12", ""), FTP_LINE_FILLER);
 	parse(false, "-rwSr-s--x 1 a b 7 Mar 04  2020 ", "a");
 	assert_int_equal(item.mode, 0651);
@@ -120,7 +120,7 @@ static void dos_list(void **state)
 	check(false, "03-04-2020  12:00AM 7 ", FTP_FILE, 7, MARCH_2020);
 	check(false, "03-04-20  12:00PM 7 ", FTP_FILE, 7, MARCH_2020 + 12 * 3600);
 	check(false, "03-04-20  17:06 7 ", FTP_FILE, 7, MARCH_2020 + AT_5_06 + 12 * 3600);
-	check(false, "01-01-99  12:00AM       <DIR>          ", FTP_FOLDER, 0, 915148800);
+	check(false, "01-01-99  12:00AM       <DIR>          ", FTP_DIRECTORY, 0, 915148800);
 	assert_int_equal(parse(false, "03-04-20  05:06AM <JUNCTION> ", "a b [C:\\c]"),
 			 FTP_LINE_ITEM);
 	assert_string_equal(item.name, "a b");

@@ -175,7 +175,7 @@ static void parts_hashed_together_have_their_own_sums(void **state)
 	static const uint64_t edges[] = { 8, 64, 32768, 65536 };
 	static unsigned char bytes[66000];
 	struct fault fault;
-	struct http_task task = { .pace.call.fault = &fault };
+	struct http_task task = { .retry.call.fault = &fault };
 	struct http_part parts[MD5_LANES];
 	int fd = memfd_create("parts", MFD_CLOEXEC);
 

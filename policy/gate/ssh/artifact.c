@@ -92,7 +92,7 @@ static enum consent ask_user(struct staging *staging, int64_t deadline)
 	enum consent consent;
 	cJSON *details;
 
-	digest_add_string(digest, request->operation);
+	digest_add_string(digest, request->method);
 	digest_add_string(digest, staging->download.url);
 	digest_add_string(digest, staging->sha256);
 	plan_digest_site(digest, &staging->site);
@@ -185,7 +185,7 @@ static cJSON *stage(struct staging *staging)
 	return result;
 }
 
-cJSON *operation_stage_artifact(struct request *request, enum action action)
+cJSON *method_stage_artifact(struct request *request, enum action action)
 {
 	struct staging staging = { request, wire_string(request->arguments, "sha256"),
 				   .download.fd = -1 };

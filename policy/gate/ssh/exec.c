@@ -244,7 +244,7 @@ static cJSON *run(struct exec *exec, struct connection *connection)
 	return result;
 }
 
-cJSON *operation_exec(struct request *request, enum action action)
+cJSON *method_exec(struct request *request, enum action action)
 {
 	struct exec exec = { .request = request };
 	struct connection *connection = NULL;

@@ -27,7 +27,7 @@ static void add_roots(cJSON *entry, const struct config *config, const struct co
 				list, cJSON_CreateString(hosts_root_name(&config->roots[i])));
 }
 
-cJSON *operation_list_hosts(struct request *request, enum action action)
+cJSON *method_list_hosts(struct request *request, enum action action)
 {
 	const struct config *config = request->config;
 	cJSON *result = cJSON_CreateObject(), *hosts = cJSON_AddArrayToObject(result, "hosts");
@@ -70,7 +70,7 @@ static int scan(struct request *request, const struct config_host *host,
 			found);
 }
 
-cJSON *operation_scan_host(struct request *request, enum action action)
+cJSON *method_scan_host(struct request *request, enum action action)
 {
 	const struct config_host *host = hosts_find_unpinned(
 		request->config, wire_string(request->arguments, "host"), &request->fault);

@@ -9,7 +9,7 @@
 
 #define DEFAULT_ENTRIES 200
 
-cJSON *operation_list_roots(struct request *request, enum action action)
+cJSON *method_list_roots(struct request *request, enum action action)
 {
 	const struct config *config = request->config;
 	const char *name = wire_string(request->arguments, "host");
@@ -46,13 +46,13 @@ static void add_entry(cJSON *entries, const char *folder, struct storage_entry *
 	char modified[32];
 	struct tm parts;
 
-	if (entry->folder)
+	if (entry->directory)
 		entry->path[strlen(entry->path) - 1] = '\0';
 	cJSON_AddStringToObject(item, "name", entry->path + strlen(folder));
 	cJSON_AddStringToObject(item, "type",
-				entry->link     ? "link"
-				: entry->folder ? "directory"
-						: "file");
+				entry->link        ? "link"
+				: entry->directory ? "directory"
+						   : "file");
 	cJSON_AddNumberToObject(item, "size", (double)entry->size);
 	if (gmtime_r(&mtime, &parts) && strftime(modified, sizeof(modified), "%FT%TZ", &parts) > 0)
 		cJSON_AddStringToObject(item, "modified", modified);
@@ -79,7 +79,7 @@ static cJSON *list_page(struct site *site, uint64_t offset, uint64_t most)
 	return result;
 }
 
-cJSON *operation_list_directory(struct request *request, enum action action)
+cJSON *method_list_directory(struct request *request, enum action action)
 {
 	uint64_t most = wire_count(request->arguments, "max_entries"),
 		 offset = wire_count(request->arguments, "offset");
@@ -93,7 +93,7 @@ cJSON *operation_list_directory(struct request *request, enum action action)
 		return NULL;
 	}
 	if (rooted_open(&site, request, action, REACH_READ, NULL) == 0 &&
-	    site_make_folder(&site) == 0)
+	    site_make_directory(&site) == 0)
 		result = list_page(&site, offset,
 				   most ? MIN(most, STORAGE_MOST_ENTRIES) : DEFAULT_ENTRIES);
 	site_close(&site);
@@ -105,12 +105,12 @@ static int enter_if_folder(struct site *site, const char *name)
 {
 	struct storage_entry entry = { 0 };
 	int result = site_look(site, site->path, &entry, &site->request->fault);
-	bool folder = entry.folder || site_is_folder(site->path);
+	bool folder = entry.directory || site_is_directory(site->path);
 
 	storage_entry_clear(&entry);
 	if (result < 0 || !folder)
 		return result;
-	return site_make_folder(site) < 0 || site_extend(site, name) < 0
+	return site_make_directory(site) < 0 || site_extend(site, name) < 0
 		       ? -1
 		       : site_permit(site, site->path, ACTION_STAT, REACH_READ, NULL);
 }
@@ -120,7 +120,7 @@ static int require_file(struct site *site)
 	struct storage_entry entry = { 0 };
 	int result = site_stat(site, site->path, &entry, NULL, &site->request->fault);
 
-	if (result == 0 && entry.folder)
+	if (result == 0 && entry.directory)
 		result = fault_set(&site->request->fault, FAULT_IS_A_DIRECTORY,
 				   "%s is a directory; name the files in it one by one",
 				   site_shown(site, site->path));
@@ -128,7 +128,7 @@ static int require_file(struct site *site)
 	return result;
 }
 
-cJSON *operation_locate(struct request *request, enum action action)
+cJSON *method_locate(struct request *request, enum action action)
 {
 	const char *arriving = wire_string(request->arguments, "arriving");
 	cJSON *result = NULL;

@@ -104,7 +104,7 @@ static cJSON *read_text(struct site *site)
 	return result;
 }
 
-cJSON *operation_read_file(struct request *request, enum action action)
+cJSON *method_read_file(struct request *request, enum action action)
 {
 	struct site site;
 	cJSON *result =

@@ -21,7 +21,7 @@ struct writing {
 	const char *content;
 	const char *expected; // "" to create
 	int fd;               // holds the content
-	struct plan plan;
+	struct storage_plan plan;
 };
 
 static int hold_content(struct writing *writing)
@@ -183,7 +183,7 @@ static int check_again(void *writing)
 
 static cJSON *describe(const struct writing *writing)
 {
-	const struct plan *plan = &writing->plan;
+	const struct storage_plan *plan = &writing->plan;
 	cJSON *result = rooted_result(&plan->to);
 	struct digest *digest = digest_new();
 	char sha256[DIGEST_TEXT_SIZE];
@@ -198,7 +198,7 @@ static cJSON *describe(const struct writing *writing)
 	return result;
 }
 
-cJSON *operation_write_file(struct request *request, enum action action)
+cJSON *method_write_file(struct request *request, enum action action)
 {
 	struct writing writing = { request, wire_string(request->arguments, "content"),
 				   wire_string(request->arguments, "expected_sha256"), .fd = -1 };

@@ -37,7 +37,7 @@ int rooted_open(struct site *site, struct request *request, enum action action, 
 
 int rooted_resolve(struct site *site)
 {
-	bool folder = site_is_folder(site->path);
+	bool folder = site_is_directory(site->path);
 	struct lease lease;
 	char *canonical;
 
@@ -46,7 +46,7 @@ int rooted_resolve(struct site *site)
 		return -1;
 	free(site->path);
 	site->path = canonical;
-	return folder ? site_make_folder(site) : 0;
+	return folder ? site_make_directory(site) : 0;
 }
 
 static int refuse_folder(const struct site *site)
@@ -60,13 +60,14 @@ int rooted_open_target(struct site *site, struct request *request, bool *automat
 {
 	if (open_named(site, request) < 0)
 		return -1;
-	if (site_is_folder(site->path))
+	if (site_is_directory(site->path))
 		return refuse_folder(site);
 	if (site_permit(site, site->path, ACTION_UPLOAD, REACH_WRITE, automatic) < 0 ||
 	    rooted_resolve(site) < 0 || site_look(site, site->path, there, &request->fault) < 0)
 		return -1;
-	return there->folder ? refuse_folder(site)
-			     : site_permit(site, site->path, ACTION_UPLOAD, REACH_WRITE, automatic);
+	return there->directory
+		       ? refuse_folder(site)
+		       : site_permit(site, site->path, ACTION_UPLOAD, REACH_WRITE, automatic);
 }
 
 cJSON *rooted_result(const struct site *site)

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-static enum consent ask_user(struct plan *plan, int64_t deadline)
+static enum consent ask_user(struct storage_plan *plan, int64_t deadline)
 {
 	char digest[DIGEST_TEXT_SIZE];
 
@@ -15,7 +15,7 @@ static enum consent ask_user(struct plan *plan, int64_t deadline)
 }
 
 // Leaves a plan that may be carried out, or that is only to be shown.
-static int plan_and_ask(struct plan *plan, struct request *request, enum action action)
+static int plan_and_ask(struct storage_plan *plan, struct request *request, enum action action)
 {
 	int64_t deadline = 0;
 
@@ -47,7 +47,7 @@ static void add_words(cJSON *result, const char *key, char *words)
 	free(words);
 }
 
-static cJSON *describe(const struct plan *plan)
+static cJSON *describe(const struct storage_plan *plan)
 {
 	const struct request *request = plan->request;
 	cJSON *result = cJSON_CreateObject();
@@ -66,7 +66,7 @@ static cJSON *describe(const struct plan *plan)
 	return result;
 }
 
-static int carry_out(struct plan *plan)
+static int carry_out(struct storage_plan *plan)
 {
 	struct request *request = plan->request;
 	char *summary = plan_summary(plan);
@@ -75,7 +75,7 @@ static int carry_out(struct plan *plan)
 	request->tally.total_bytes = (plan->action == ACTION_DELETE ? 0 : plan->bytes) +
 				     (plan->over_limit ? 0 : plan->at_stake_bytes);
 	if (plan->action != ACTION_MKDIR)
-		request_begin_job(request, summary ? summary : request->operation);
+		request_begin_job(request, summary ? summary : request->method);
 	free(summary);
 	return execute(plan);
 }
@@ -93,10 +93,10 @@ static int read_content_type(struct request *request, struct storage_metadata *m
 	return 0;
 }
 
-cJSON *operation_change(struct request *request, enum action action)
+cJSON *method_change(struct request *request, enum action action)
 {
 	struct storage_metadata metadata = { 0 };
-	struct plan plan = { 0 };
+	struct storage_plan plan = { 0 };
 	cJSON *result = NULL;
 
 	if (read_content_type(request, &metadata) == 0 &&

@@ -7,15 +7,15 @@
 #include <stdlib.h>
 
 // FTP servers commonly allow one user only a few logins.
-#define WORKERS_FOR_KEYS 16
-#define WORKERS_FOR_FTP 2
+#define MANY_WORKERS 16
+#define FEW_WORKERS 2
 // Large files are sent in parallel parts already.
 #define LARGE_FILE ((uint64_t)8 << 20)
 
-typedef int step_work(struct plan *plan, struct step *step, struct fault *fault);
+typedef int step_work(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
 
-struct crew {
-	struct plan *plan;
+struct worker_pool {
+	struct storage_plan *plan;
 	step_work *work;
 	atomic_size_t next;
 	atomic_bool failed;
@@ -24,54 +24,55 @@ struct crew {
 // After the first failure no new step is begun.
 static void *work_through(void *context)
 {
-	struct crew *crew = context;
-	struct request *request = crew->plan->request;
+	struct worker_pool *pool = context;
+	struct request *request = pool->plan->request;
 	size_t index;
 
-	while (!crew->failed && (index = crew->next++) < crew->plan->count) {
+	while (!pool->failed && (index = pool->next++) < pool->plan->count) {
 		struct fault fault = { 0 };
 
 		if ((request_check(request, &fault) < 0 ||
-		     crew->work(crew->plan, &crew->plan->steps[index], &fault) < 0) &&
-		    !atomic_exchange(&crew->failed, true))
+		     pool->work(pool->plan, &pool->plan->steps[index], &fault) < 0) &&
+		    !atomic_exchange(&pool->failed, true))
 			request->fault = fault;
 	}
 	return NULL;
 }
 
-static bool is_ftp(const struct site *site)
+static bool limits_logins(const struct site *site)
 {
-	return site->section && !site_is_flat(site);
+	return site->section && !site_has(site, STORAGE_PARALLEL);
 }
 
-static size_t count_workers(const struct plan *plan)
+static size_t count_workers(const struct storage_plan *plan)
 {
 	// If the two sections are one place after all, one step's target may be another's source.
 	if (plan->action == ACTION_MOVE && plan->replaced > 0 &&
 	    plan->from.section != plan->to.section &&
 	    plan->from.section->kind == plan->to.section->kind)
 		return 1;
-	return is_ftp(&plan->from) || is_ftp(&plan->to) || plan->bytes > LARGE_FILE * plan->files
-		       ? WORKERS_FOR_FTP
-		       : WORKERS_FOR_KEYS;
+	return limits_logins(&plan->from) || limits_logins(&plan->to) ||
+			       plan->bytes > LARGE_FILE * plan->files
+		       ? FEW_WORKERS
+		       : MANY_WORKERS;
 }
 
-static int for_each_step(struct plan *plan, step_work *work)
+static int for_each_step(struct storage_plan *plan, step_work *work)
 {
 	size_t wanted = count_workers(plan), started = 0;
-	struct crew crew = { .plan = plan, .work = work };
-	pthread_t helpers[WORKERS_FOR_KEYS];
+	struct worker_pool pool = { .plan = plan, .work = work };
+	pthread_t helpers[MANY_WORKERS];
 
 	while (started + 1 < wanted && started + 1 < plan->count &&
-	       pthread_create(&helpers[started], NULL, work_through, &crew) == 0)
+	       pthread_create(&helpers[started], NULL, work_through, &pool) == 0)
 		started++;
-	work_through(&crew);
+	work_through(&pool);
 	while (started > 0)
 		pthread_join(helpers[--started], NULL);
-	return crew.failed ? -1 : 0;
+	return pool.failed ? -1 : 0;
 }
 
-static int remove_batch(struct plan *plan, struct step *const batch[], size_t count)
+static int remove_batch(struct storage_plan *plan, struct plan_step *const batch[], size_t count)
 {
 	const char *paths[STORAGE_MOST_ENTRIES];
 	bool removed[STORAGE_MOST_ENTRIES] = { false };
@@ -88,24 +89,25 @@ static int remove_batch(struct plan *plan, struct step *const batch[], size_t co
 	result = lease_end(&lease, LEASED(&lease, remove, paths, count, removed));
 	for (size_t i = 0; i < count; i++) {
 		batch[i]->outcome = removed[i] ? STEP_DONE : execute_outcome(fault);
-		plan->request->tally.files += removed[i] && !batch[i]->source.folder;
+		plan->request->tally.files += removed[i] && !batch[i]->source.directory;
 	}
 	return result;
 }
 
-// Backwards, so that a folder goes after what it holds. A move has taken its files already.
-static int remove_sources(struct plan *plan)
+// Backwards, so that a directory goes after what it holds. A move has taken its files already.
+static int remove_sources(struct storage_plan *plan)
 {
-	struct step *batch[STORAGE_MOST_ENTRIES];
+	struct plan_step *batch[STORAGE_MOST_ENTRIES];
 	size_t count = 0;
 
 	for (size_t i = plan->count; i-- > 0;) {
-		struct step *step = &plan->steps[i];
+		struct plan_step *step = &plan->steps[i];
 
-		if (step->source.folder ? plan->skipped > 0 || step->implied
-					: plan->action != ACTION_DELETE)
+		if (step->source.directory ? plan->skipped > 0 || step->implied
+					   : plan->action != ACTION_DELETE)
 			continue;
-		if (step->source.folder && safeguard_folder(plan, step, &plan->request->fault) < 0)
+		if (step->source.directory &&
+		    safeguard_directory(plan, step, &plan->request->fault) < 0)
 			return -1;
 		batch[count++] = step;
 		if (count == STORAGE_MOST_ENTRIES) {
@@ -132,23 +134,23 @@ enum step_outcome execute_outcome(const struct fault *fault)
 }
 
 // One after another: undo takes them away in the opposite order, and each must be empty by then.
-static int safeguard_folders(struct plan *plan)
+static int safeguard_directories(struct storage_plan *plan)
 {
 	for (size_t i = 0; i < plan->count; i++)
-		if (plan->steps[i].source.folder &&
+		if (plan->steps[i].source.directory &&
 		    safeguard_step(plan, &plan->steps[i], &plan->request->fault) < 0)
 			return -1;
 	return 0;
 }
 
-static int safeguard_file(struct plan *plan, struct step *step, struct fault *fault)
+static int safeguard_file(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
-	return step->source.folder ? 0 : safeguard_step(plan, step, fault);
+	return step->source.directory ? 0 : safeguard_step(plan, step, fault);
 }
 
-static int take_steps(struct plan *plan)
+static int take_steps(struct storage_plan *plan)
 {
-	if (safeguard_folders(plan) < 0 || for_each_step(plan, safeguard_file) < 0 ||
+	if (safeguard_directories(plan) < 0 || for_each_step(plan, safeguard_file) < 0 ||
 	    safeguard_settle(plan) < 0)
 		return -1;
 	if (plan->action != ACTION_DELETE && for_each_step(plan, transfer_step) < 0)
@@ -157,7 +159,7 @@ static int take_steps(struct plan *plan)
 									    : 0;
 }
 
-static int execute_in_turn(struct plan *plan)
+static int execute_in_turn(struct storage_plan *plan)
 {
 	struct fault *fault = &plan->request->fault;
 	int result = take_steps(plan);
@@ -165,7 +167,7 @@ static int execute_in_turn(struct plan *plan)
 
 	for (size_t i = 0; i < plan->count; i++) {
 		safeguard_withdraw(plan, &plan->steps[i]);
-		done += plan->steps[i].outcome == STEP_DONE && !plan->steps[i].source.folder;
+		done += plan->steps[i].outcome == STEP_DONE && !plan->steps[i].source.directory;
 	}
 	if (result < 0 && plan->files > 1)
 		return fault_set(fault, fault->code, "%s (%s done, of %s)", fault->message,
@@ -179,7 +181,7 @@ static int execute_in_turn(struct plan *plan)
 	return result;
 }
 
-int execute_if(struct plan *plan, int (*check)(void *context), void *context)
+int execute_if(struct storage_plan *plan, int (*check)(void *context), void *context)
 {
 	int turn, result = -1;
 
@@ -189,7 +191,7 @@ int execute_if(struct plan *plan, int (*check)(void *context), void *context)
 	return result;
 }
 
-int execute(struct plan *plan)
+int execute(struct storage_plan *plan)
 {
 	return execute_if(plan, NULL, NULL);
 }

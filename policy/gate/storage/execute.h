@@ -5,9 +5,9 @@
 
 #include "policy/gate/storage/plan.h"
 
-int execute(struct plan *plan);
+int execute(struct storage_plan *plan);
 // The same, unless `check` fails. That is called once it is the request's turn; see turn.h.
-int execute_if(struct plan *plan, int (*check)(void *context), void *context);
+int execute_if(struct storage_plan *plan, int (*check)(void *context), void *context);
 
 // What may have become of a change that failed this way.
 enum step_outcome execute_outcome(const struct fault *fault);
@@ -15,17 +15,17 @@ enum step_outcome execute_outcome(const struct fault *fault);
 // For its two halves, safeguard.c and transfer.c. A step may be handled in any thread.
 
 // Records what the step is about to do, with the bytes that it destroys.
-int safeguard_step(struct plan *plan, struct step *step, struct fault *fault);
+int safeguard_step(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
 // Records a file's move at the last moment, since undo can hardly tell that one was never made.
-int safeguard_move(struct plan *plan, struct step *step, struct fault *fault);
-// Records a folder's removal. As on a disk, that must follow the records of what it held.
-int safeguard_folder(struct plan *plan, struct step *step, struct fault *fault);
+int safeguard_move(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
+// Records a directory's removal. As on a disk, that must follow the records of what it held.
+int safeguard_directory(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
 // Between the keeping and the first change: makes what was kept durable, and checks that a delete
 // would take no newer version.
-int safeguard_settle(struct plan *plan);
+int safeguard_settle(struct storage_plan *plan);
 // Takes a step's records out of the log, if it is certain that it changed nothing.
-void safeguard_withdraw(struct plan *plan, struct step *step);
+void safeguard_withdraw(struct storage_plan *plan, struct plan_step *step);
 // Anything but a removal. A move removes a file's source too.
-int transfer_step(struct plan *plan, struct step *step, struct fault *fault);
+int transfer_step(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
 
 #endif

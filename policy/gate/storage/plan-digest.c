@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-int plan_open_source(struct plan *plan, struct step *step, struct fault *fault)
+int plan_open_source(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	cJSON *ask, *reply;
 	struct statx status;
@@ -34,7 +34,7 @@ int plan_open_source(struct plan *plan, struct step *step, struct fault *fault)
 		shown(*step->source.path ? step->source.path : plan->local));
 }
 
-static int add_contents(struct digest *digest, struct plan *plan, struct step *step)
+static int add_contents(struct digest *digest, struct storage_plan *plan, struct plan_step *step)
 {
 	struct fault *fault = &plan->request->fault;
 	int fd = plan_open_source(plan, step, fault);
@@ -71,15 +71,15 @@ void plan_digest_site(struct digest *digest, const struct site *site)
 static void add_entry(struct digest *digest, const struct storage_entry *entry)
 {
 	digest_add_string(digest, entry->path);
-	digest_add_number(digest, entry->folder);
-	if (entry->folder)
+	digest_add_number(digest, entry->directory);
+	if (entry->directory)
 		return;
 	digest_add_number(digest, entry->size);
 	digest_add_number(digest, (uint64_t)entry->mtime);
 	digest_add_string(digest, entry->etag);
 }
 
-int plan_digest(struct plan *plan, char text[DIGEST_TEXT_SIZE])
+int plan_digest(struct storage_plan *plan, char text[DIGEST_TEXT_SIZE])
 {
 	struct digest *digest = digest_new();
 	int result = 0;
@@ -90,12 +90,12 @@ int plan_digest(struct plan *plan, char text[DIGEST_TEXT_SIZE])
 	digest_add_string(digest, wire_string(plan->request->arguments, "content_type"));
 	plan_digest_site(digest, &plan->from);
 	plan_digest_site(digest, &plan->to);
-	for (struct step *step = plan->steps;
+	for (struct plan_step *step = plan->steps;
 	     result == 0 && step && step < plan->steps + plan->count; step++) {
 		add_entry(digest, &step->source);
 		digest_add_string(digest, step->target);
 		add_entry(digest, &step->replaced);
-		if (plan->action == ACTION_UPLOAD && !step->source.folder)
+		if (plan->action == ACTION_UPLOAD && !step->source.directory)
 			result = add_contents(digest, plan, step);
 	}
 	return digest_end(digest, text, &plan->request->fault) < 0 ? -1 : result;

@@ -9,7 +9,7 @@
 #define MOST_ITEMS 1000
 
 // To be freed. NULL where the plan has no such side.
-static char *name_on(const struct plan *plan, const struct site *site, const char *path)
+static char *name_on(const struct storage_plan *plan, const struct site *site, const char *path)
 {
 	const char *slash = *path && plan->local && !text_ends_with(plan->local, "/") ? "/" : "";
 	char *name;
@@ -23,7 +23,7 @@ static char *name_on(const struct plan *plan, const struct site *site, const cha
 	return asprintf(&name, "%s%s%s", plan->local, slash, path) < 0 ? NULL : name;
 }
 
-static char *source_of(const struct plan *plan, const struct step *step)
+static char *source_of(const struct storage_plan *plan, const struct plan_step *step)
 {
 	return name_on(plan, &plan->from,
 		       step              ? step->source.path ? step->source.path : ""
@@ -31,7 +31,7 @@ static char *source_of(const struct plan *plan, const struct step *step)
 					 : "");
 }
 
-static char *target_of(const struct plan *plan, const struct step *step)
+static char *target_of(const struct storage_plan *plan, const struct plan_step *step)
 {
 	if (step && !step->target)
 		return NULL;
@@ -47,9 +47,9 @@ static void write_route(FILE *out, char *source, char *target)
 	free(target);
 }
 
-char *plan_summary(const struct plan *plan)
+char *plan_summary(const struct storage_plan *plan)
 {
-	const struct step *only = plan->of_folder || plan->count == 0 ? NULL : plan->steps;
+	const struct plan_step *only = plan->of_directory || plan->count == 0 ? NULL : plan->steps;
 	char *text = NULL;
 	size_t length;
 	FILE *out = open_memstream(&text, &length);
@@ -70,7 +70,7 @@ char *plan_summary(const struct plan *plan)
 	return text;
 }
 
-char *plan_undo_words(const struct plan *plan)
+char *plan_undo_words(const struct storage_plan *plan)
 {
 	char *words;
 
@@ -92,7 +92,8 @@ char *plan_undo_words(const struct plan *plan)
 	return strdup("Nothing is destroyed, so there is nothing to undo.");
 }
 
-enum consent plan_ask(const struct plan *plan, const char *digest, cJSON *details, int64_t deadline)
+enum consent plan_ask(const struct storage_plan *plan, const char *digest, cJSON *details,
+		      int64_t deadline)
 {
 	char *summary = plan_summary(plan), *undo = plan_undo_words(plan);
 	const struct question question = { digest, summary, undo, plan->undoable, details };
@@ -108,14 +109,14 @@ enum consent plan_ask(const struct plan *plan, const char *digest, cJSON *detail
 	return consent;
 }
 
-cJSON *plan_details(const struct plan *plan)
+cJSON *plan_details(const struct storage_plan *plan)
 {
 	cJSON *lines = cJSON_CreateArray();
 	size_t listed = 0;
 
-	for (size_t i = 0; plan->of_folder && plan->action != ACTION_MKDIR && i < plan->count;
+	for (size_t i = 0; plan->of_directory && plan->action != ACTION_MKDIR && i < plan->count;
 	     i++) {
-		const struct step *step = &plan->steps[i];
+		const struct plan_step *step = &plan->steps[i];
 		char *text = NULL;
 		size_t length;
 		FILE *out;
@@ -130,7 +131,7 @@ cJSON *plan_details(const struct plan *plan)
 			i = plan->count;
 		} else {
 			write_route(out, source_of(plan, step), target_of(plan, step));
-			if (!step->source.folder)
+			if (!step->source.directory)
 				fprintf(out, " (%s)%s", shown_size(step->source.size),
 					step->replaced.path ? ", replacing" : "");
 		}
@@ -148,12 +149,12 @@ static void add_name(cJSON *item, const char *key, char *name)
 	free(name);
 }
 
-cJSON *plan_items(const struct plan *plan)
+cJSON *plan_items(const struct storage_plan *plan)
 {
 	cJSON *items = cJSON_CreateArray();
 
 	for (size_t i = 0, listed = 0; i < plan->count && listed < MOST_ITEMS; i++) {
-		const struct step *step = &plan->steps[i];
+		const struct plan_step *step = &plan->steps[i];
 		cJSON *item;
 
 		if (step->implied)
@@ -162,11 +163,12 @@ cJSON *plan_items(const struct plan *plan)
 		listed++;
 		add_name(item, "source", source_of(plan, step));
 		add_name(item, "destination", target_of(plan, step));
-		cJSON_AddStringToObject(item, "type", step->source.folder ? "directory" : "file");
+		cJSON_AddStringToObject(item, "type",
+					step->source.directory ? "directory" : "file");
 		cJSON_AddNumberToObject(item, "size",
-					step->source.folder ? 0 : (double)step->source.size);
+					step->source.directory ? 0 : (double)step->source.size);
 		cJSON_AddBoolToObject(item, "replaces",
-				      step->replaced.path && !step->replaced.folder);
+				      step->replaced.path && !step->replaced.directory);
 	}
 	return items;
 }

@@ -8,9 +8,10 @@
 
 #include <stdlib.h>
 
-static struct step *add_step(struct plan *plan)
+static struct plan_step *add_step(struct storage_plan *plan)
 {
-	struct step *step = plan->count < MOST_FILES ? ARRAY_PUSH(plan->steps, plan->count) : NULL;
+	struct plan_step *step =
+		plan->count < MOST_FILES ? ARRAY_PUSH(plan->steps, plan->count) : NULL;
 
 	if (!step)
 		fault_set(&plan->request->fault, FAULT_TOO_LARGE,
@@ -19,7 +20,7 @@ static struct step *add_step(struct plan *plan)
 	return step;
 }
 
-static enum reach source_reach(const struct plan *plan)
+static enum reach source_reach(const struct storage_plan *plan)
 {
 	return (plan->action == ACTION_DELETE || plan->action == ACTION_MOVE ? REACH_WRITE
 									     : REACH_READ) |
@@ -27,7 +28,7 @@ static enum reach source_reach(const struct plan *plan)
 }
 
 // An FTP link may lead anywhere on the server, so it is never read through.
-static bool reads_through_link(const struct plan *plan, const struct storage_entry *entry)
+static bool reads_through_link(const struct storage_plan *plan, const struct storage_entry *entry)
 {
 	return entry->link && plan->action != ACTION_DELETE &&
 	       !(plan->action == ACTION_MOVE && plan->from.section == plan->to.section);
@@ -44,10 +45,10 @@ static bool fits_on_disk(const char *path)
 	return true;
 }
 
-static bool must_stay(const struct plan *plan, const struct storage_entry *entry)
+static bool must_stay(const struct storage_plan *plan, const struct storage_entry *entry)
 {
 	// A "key/" with bytes in it is no marker, and could be neither kept nor copied as one.
-	if (entry->folder && entry->size > 0 && site_is_flat(&plan->from))
+	if (entry->directory && entry->size > 0 && site_has(&plan->from, STORAGE_PREFIXES))
 		return true;
 	if (plan->action == ACTION_DOWNLOAD && !fits_on_disk(entry->path + strlen(plan->from.path)))
 		return true;
@@ -56,22 +57,22 @@ static bool must_stay(const struct plan *plan, const struct storage_entry *entry
 			    source_reach(plan) & ~REACH_BELOW);
 }
 
-// Among real folders the prefixes of a key have to be made, and an undo must know of them.
-static int add_prefixes(struct plan *plan, const char *path)
+// Among real directories the prefixes of a key have to be made, and an undo must know of them.
+static int add_prefixes(struct storage_plan *plan, const char *path)
 {
 	const char *before = plan->count ? plan->steps[plan->count - 1].source.path : "";
 
 	for (const char *slash = strchr(path + strlen(plan->from.path), '/'); slash && slash[1];
 	     slash = strchr(slash + 1, '/')) {
 		size_t length = (size_t)(slash - path) + 1;
-		struct step *step;
+		struct plan_step *step;
 
 		if (strncmp(before, path, length) == 0)
 			continue;
 		step = add_step(plan);
 		if (!step)
 			return -1;
-		step->source = (struct storage_entry){ strndup(path, length), .folder = true };
+		step->source = (struct storage_entry){ strndup(path, length), .directory = true };
 		step->implied = true;
 		if (!step->source.path)
 			return fault_errno(&plan->request->fault, "cannot plan");
@@ -81,16 +82,16 @@ static int add_prefixes(struct plan *plan, const char *path)
 
 static int add_source(struct storage_entry *entry, void *context)
 {
-	struct plan *plan = context;
-	struct step *step;
+	struct storage_plan *plan = context;
+	struct plan_step *step;
 
 	if (must_stay(plan, entry)) {
 		if (plan->skipped++ == 0)
 			plan->first_skipped = site_url(&plan->from, entry->path);
 		return 0;
 	}
-	if (plan->action == ACTION_MOVE && site_is_flat(&plan->from) && !site_is_flat(&plan->to) &&
-	    add_prefixes(plan, entry->path) < 0)
+	if (plan->action == ACTION_MOVE && site_has(&plan->from, STORAGE_PREFIXES) &&
+	    !site_has(&plan->to, STORAGE_PREFIXES) && add_prefixes(plan, entry->path) < 0)
 		return -1;
 	step = add_step(plan);
 	if (!step)
@@ -103,7 +104,7 @@ static int add_source(struct storage_entry *entry, void *context)
 
 static int refuse_contents(struct storage_entry *entry, void *context)
 {
-	struct plan *plan = context;
+	struct storage_plan *plan = context;
 
 	(void)entry;
 	return fault_set(&plan->request->fault, FAULT_DIR_NOT_EMPTY,
@@ -111,19 +112,20 @@ static int refuse_contents(struct storage_entry *entry, void *context)
 			 site_shown(&plan->from, plan->from.path));
 }
 
-static int add_remote_folder(struct plan *plan, struct storage_entry *folder)
+static int add_remote_directory(struct storage_plan *plan, struct storage_entry *directory)
 {
 	struct site *from = &plan->from;
 	// Only a marker has a time.
-	bool unmarked = site_is_flat(from) && folder->mtime == 0;
+	bool unmarked = site_has(from, STORAGE_PREFIXES) && directory->mtime == 0;
 
-	plan->of_folder = true;
+	plan->of_directory = true;
 	if (!plan->recursive && plan->action != ACTION_DELETE)
 		return fault_set(&plan->request->fault, FAULT_IS_A_DIRECTORY,
 				 "%s is a directory; add --recursive",
 				 site_shown(from, from->path));
-	// The folder itself comes first. The top of a bucket or a login is never made or removed.
-	if (*from->path && add_source(folder, plan) < 0)
+	// The directory itself comes first. The top of a bucket or a login is never made or
+	// removed.
+	if (*from->path && add_source(directory, plan) < 0)
 		return -1;
 	if (site_walk(from, from->path, plan->recursive ? add_source : refuse_contents, plan) < 0)
 		return -1;
@@ -133,7 +135,7 @@ static int add_remote_folder(struct plan *plan, struct storage_entry *folder)
 	return 0;
 }
 
-static int add_remote_source(struct plan *plan)
+static int add_remote_source(struct storage_plan *plan)
 {
 	struct storage_entry entry = { 0 };
 	int result = site_resolve(&plan->from, plan->action, source_reach(plan), &entry, NULL);
@@ -143,32 +145,32 @@ static int add_remote_source(struct plan *plan)
 		entry.path = strdup(plan->from.path);
 		if (!entry.path)
 			result = fault_errno(&plan->request->fault, "cannot plan");
-		else if (entry.link && (entry.folder || reads_through_link(plan, &entry)))
+		else if (entry.link && (entry.directory || reads_through_link(plan, &entry)))
 			result = fault_set(
 				&plan->request->fault, FAULT_DENIED,
 				"%s is a link, which may lead outside the policy; name its target instead",
 				site_shown(&plan->from, entry.path));
 		else
-			result = entry.folder ? add_remote_folder(plan, &entry)
-					      : add_source(&entry, plan);
+			result = entry.directory ? add_remote_directory(plan, &entry)
+						 : add_source(&entry, plan);
 	}
 	storage_entry_clear(&entry);
 	return result;
 }
 
-static int add_local_items(struct plan *plan, const cJSON *survey)
+static int add_local_items(struct storage_plan *plan, const cJSON *survey)
 {
 	const cJSON *item;
 
-	plan->of_folder = wire_flag(survey, "folder");
+	plan->of_directory = wire_flag(survey, "folder");
 	plan->links_left = wire_count(survey, "skipped");
 	plan->local = strdup(wire_string(survey, "path"));
-	if (plan->of_folder && !plan->recursive)
+	if (plan->of_directory && !plan->recursive)
 		return fault_set(&plan->request->fault, FAULT_IS_A_DIRECTORY,
 				 "%s is a directory; add --recursive",
 				 shown(wire_string(survey, "path")));
 	cJSON_ArrayForEach (item, wire_member(survey, "items")) {
-		struct step *step = add_step(plan);
+		struct plan_step *step = add_step(plan);
 
 		if (!step)
 			return -1;
@@ -178,12 +180,13 @@ static int add_local_items(struct plan *plan, const cJSON *survey)
 		if (!step->source.path || !plan->local)
 			return fault_errno(&plan->request->fault, "cannot plan");
 	}
-	return plan->count == 1 || plan->of_folder ? 0
-						   : fault_set(&plan->request->fault, FAULT_USAGE,
-							       "there is nothing to upload");
+	return plan->count == 1 || plan->of_directory
+		       ? 0
+		       : fault_set(&plan->request->fault, FAULT_USAGE,
+				   "there is nothing to upload");
 }
 
-static int add_local_source(struct plan *plan)
+static int add_local_source(struct storage_plan *plan)
 {
 	cJSON *ask = request_message("ask", "survey"), *survey;
 	int result;
@@ -197,7 +200,7 @@ static int add_local_source(struct plan *plan)
 	return result;
 }
 
-static int check_sizes(const struct plan *plan)
+static int check_sizes(const struct storage_plan *plan)
 {
 	uint64_t most = plan->request->config->remote.max_transfer;
 	bool renames = plan->action == ACTION_MOVE && plan->from.section == plan->to.section &&
@@ -206,7 +209,7 @@ static int check_sizes(const struct plan *plan)
 	for (size_t i = 0; i < plan->count && plan->action != ACTION_DELETE && !renames; i++) {
 		const struct storage_entry *source = &plan->steps[i].source;
 
-		if (!source->folder && source->size > most)
+		if (!source->directory && source->size > most)
 			return fault_set(
 				&plan->request->fault, FAULT_TOO_LARGE,
 				"%s is over max_transfer (%s); split it, or ask the user to raise that in %s",
@@ -218,27 +221,28 @@ static int check_sizes(const struct plan *plan)
 	return 0;
 }
 
-const struct storage_entry *plan_victim(struct plan *plan, const struct step *step,
+const struct storage_entry *plan_victim(struct storage_plan *plan, const struct plan_step *step,
 					struct site **site)
 {
 	*site = plan->action == ACTION_DELETE ? &plan->from : &plan->to;
 	if (plan->action == ACTION_DELETE)
-		return step->source.folder ? NULL : &step->source;
-	return plan->to.section && step->replaced.path && !step->replaced.folder ? &step->replaced
-										 : NULL;
+		return step->source.directory ? NULL : &step->source;
+	return plan->to.section && step->replaced.path && !step->replaced.directory
+		       ? &step->replaced
+		       : NULL;
 }
 
-static void count(struct plan *plan)
+static void count(struct storage_plan *plan)
 {
 	plan->undoable = true;
-	for (const struct step *step = plan->steps; step && step < plan->steps + plan->count;
+	for (const struct plan_step *step = plan->steps; step && step < plan->steps + plan->count;
 	     step++) {
 		struct site *site;
 		const struct storage_entry *victim = plan_victim(plan, step, &site);
 
-		plan->files += !step->source.folder;
-		plan->bytes += step->source.folder ? 0 : step->source.size;
-		plan->replaced += step->replaced.path && !step->replaced.folder;
+		plan->files += !step->source.directory;
+		plan->bytes += step->source.directory ? 0 : step->source.size;
+		plan->replaced += step->replaced.path && !step->replaced.directory;
 		plan->at_stake += victim != NULL;
 		plan->at_stake_bytes += victim ? victim->size : 0;
 		plan->undoable &= !victim || !victim->link;
@@ -248,20 +252,20 @@ static void count(struct plan *plan)
 	plan->automatic &= plan->undoable;
 }
 
-static int plan_mkdir(struct plan *plan)
+static int plan_mkdir(struct storage_plan *plan)
 {
-	struct step *step = add_step(plan);
+	struct plan_step *step = add_step(plan);
 
-	if (!step || site_make_folder(&plan->to) < 0 ||
+	if (!step || site_make_directory(&plan->to) < 0 ||
 	    site_permit(&plan->to, plan->to.path, ACTION_MKDIR, REACH_WRITE, &plan->automatic) < 0)
 		return -1;
-	plan->of_folder = step->source.folder = true;
+	plan->of_directory = step->source.directory = true;
 	step->target = strdup(plan->to.path);
-	return step->target ? targets_look_at_folder(plan, step)
+	return step->target ? targets_look_at_directory(plan, step)
 			    : fault_errno(&plan->request->fault, "cannot plan");
 }
 
-static int open_sites(struct plan *plan, const cJSON *arguments)
+static int open_sites(struct storage_plan *plan, const cJSON *arguments)
 {
 	const char *url = wire_string(arguments, "url");
 
@@ -280,7 +284,7 @@ static int open_sites(struct plan *plan, const cJSON *arguments)
 	}
 }
 
-static int add_steps(struct plan *plan)
+static int add_steps(struct storage_plan *plan)
 {
 	if (plan->action == ACTION_MKDIR)
 		return plan_mkdir(plan);
@@ -295,10 +299,10 @@ static int add_steps(struct plan *plan)
 	return plan->action == ACTION_DELETE ? 0 : targets_find(plan);
 }
 
-int plan_make(struct plan *plan, struct request *request, enum action action,
+int plan_make(struct storage_plan *plan, struct request *request, enum action action,
 	      const cJSON *arguments)
 {
-	*plan = (struct plan){
+	*plan = (struct storage_plan){
 		request,
 		action,
 		.local_name = wire_string(arguments, "local_path"),
@@ -314,14 +318,14 @@ int plan_make(struct plan *plan, struct request *request, enum action action,
 	return 0;
 }
 
-int plan_put_back(struct plan *plan, struct request *request, const char *url, int blob,
+int plan_put_back(struct storage_plan *plan, struct request *request, const char *url, int blob,
 		  const struct storage_metadata *metadata)
 {
 	struct statx status;
-	struct step *step;
+	struct plan_step *step;
 
-	*plan = (struct plan){ request,           ACTION_UPLOAD, .overwrite = true,
-			       .automatic = true, .blob = blob,  .metadata = metadata };
+	*plan = (struct storage_plan){ request,           ACTION_UPLOAD, .overwrite = true,
+				       .automatic = true, .blob = blob,  .metadata = metadata };
 	step = add_step(plan);
 	if (!step || site_open(&plan->to, request, url) < 0)
 		return -1;
@@ -334,7 +338,7 @@ int plan_put_back(struct plan *plan, struct request *request, const char *url, i
 	return 0;
 }
 
-void plan_clear(struct plan *plan)
+void plan_clear(struct storage_plan *plan)
 {
 	for (size_t i = 0; i < plan->count; i++) {
 		storage_entry_clear(&plan->steps[i].source);
@@ -346,5 +350,5 @@ void plan_clear(struct plan *plan)
 	free(plan->steps);
 	free(plan->local);
 	free(plan->first_skipped);
-	*plan = (struct plan){ 0 };
+	*plan = (struct storage_plan){ 0 };
 }

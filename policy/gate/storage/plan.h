@@ -16,8 +16,8 @@ enum step_outcome {
 	STEP_DONE,
 };
 
-// One file or folder. A step has a source, a target, or both.
-struct step {
+// One file or directory. A step has a source, a target, or both.
+struct plan_step {
 	struct storage_entry source;   // a local one's path is its name below the local path
 	char *target;                  // likewise
 	struct storage_entry replaced; // what the target is now; zeroed if nothing
@@ -29,15 +29,15 @@ struct step {
 };
 
 // A site is zeroed where the plan has none, or a local one.
-struct plan {
+struct storage_plan {
 	struct request *request;
 	enum action action;
 	struct site from, to;
 	const char *local_name; // as the client gave it
 	char *local;            // the same made absolute, for people to read
 	bool overwrite, recursive;
-	bool of_folder;
-	struct step *steps; // a folder comes before what it holds
+	bool of_directory;
+	struct plan_step *steps; // a directory comes before what it holds
 	size_t count;
 
 	uint64_t files, bytes;
@@ -57,31 +57,31 @@ struct plan {
 };
 
 // Makes the plan for an action from the arguments of its operation.
-int plan_make(struct plan *plan, struct request *request, enum action action,
+int plan_make(struct storage_plan *plan, struct request *request, enum action action,
 	      const cJSON *arguments);
 // The same for one file from the trash, which goes to `url` whatever is there.
-int plan_put_back(struct plan *plan, struct request *request, const char *url, int blob,
+int plan_put_back(struct storage_plan *plan, struct request *request, const char *url, int blob,
 		  const struct storage_metadata *metadata);
-void plan_clear(struct plan *plan);
+void plan_clear(struct storage_plan *plan);
 
 // The remote file that a step does away with, and its site; or NULL.
-const struct storage_entry *plan_victim(struct plan *plan, const struct step *step,
+const struct storage_entry *plan_victim(struct storage_plan *plan, const struct plan_step *step,
 					struct site **site);
 
 // In plan-words.c. Strings are to be freed, and are safe for a terminal.
-char *plan_summary(const struct plan *plan);
-char *plan_undo_words(const struct plan *plan);
+char *plan_summary(const struct storage_plan *plan);
+char *plan_undo_words(const struct storage_plan *plan);
 // The first steps, as lines, or as {source, destination, size, replaces}.
-cJSON *plan_details(const struct plan *plan);
-cJSON *plan_items(const struct plan *plan);
+cJSON *plan_details(const struct storage_plan *plan);
+cJSON *plan_items(const struct storage_plan *plan);
 // Puts the plan to the user in those words, as consent_seek does. Frees `details`.
-enum consent plan_ask(const struct plan *plan, const char *digest, cJSON *details,
+enum consent plan_ask(const struct storage_plan *plan, const char *digest, cJSON *details,
 		      int64_t deadline);
 
 // In plan-digest.c: of all that it would do, the contents of local files included.
-int plan_digest(struct plan *plan, char text[DIGEST_TEXT_SIZE]);
+int plan_digest(struct storage_plan *plan, char text[DIGEST_TEXT_SIZE]);
 void plan_digest_site(struct digest *digest, const struct site *site);
 // Opens a step's local source, and checks that it is what was planned.
-int plan_open_source(struct plan *plan, struct step *step, struct fault *fault);
+int plan_open_source(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
 
 #endif

@@ -11,7 +11,7 @@
 
 #define DEFAULT_ENTRIES 200
 
-struct listing {
+struct list_reply {
 	struct site site;
 	cJSON *result;
 	cJSON *entries;
@@ -37,10 +37,10 @@ static void describe(cJSON *object, const struct site *site, const char *path,
 	add_url(object, site, path);
 	cJSON_AddStringToObject(object, "path", path);
 	cJSON_AddStringToObject(object, "type",
-				entry->link     ? "link"
-				: entry->folder ? "directory"
-						: "file");
-	cJSON_AddNumberToObject(object, "size", entry->folder ? 0 : (double)entry->size);
+				entry->link        ? "link"
+				: entry->directory ? "directory"
+						   : "file");
+	cJSON_AddNumberToObject(object, "size", entry->directory ? 0 : (double)entry->size);
 	if (mtime > 0 && gmtime_r(&mtime, &parts) &&
 	    strftime(modified, sizeof(modified), "%FT%TZ", &parts) > 0)
 		cJSON_AddStringToObject(object, "modified", modified);
@@ -76,11 +76,11 @@ static cJSON *list_connections(const struct config *config)
 // What the rules would refuse is not shown either. Fails, with no fault, once the list is full.
 static int add_entry(struct storage_entry *entry, void *context)
 {
-	struct listing *listing = context;
-	const char *folder = listing->site.path;
+	struct list_reply *listing = context;
+	const char *directory = listing->site.path;
 	cJSON *object;
 
-	if (!text_starts_with(entry->path, folder) ||
+	if (!text_starts_with(entry->path, directory) ||
 	    !site_allows(&listing->site, entry->path, ACTION_LIST, REACH_READ)) {
 		listing->hidden++;
 		return 0;
@@ -91,12 +91,12 @@ static int add_entry(struct storage_entry *entry, void *context)
 	}
 	listing->count++;
 	object = wire_append(listing->entries);
-	cJSON_AddStringToObject(object, "name", entry->path + strlen(folder));
+	cJSON_AddStringToObject(object, "name", entry->path + strlen(directory));
 	describe(object, &listing->site, entry->path, entry);
 	return 0;
 }
 
-static int list_page(struct listing *listing, bool recursive, const char *token)
+static int list_page(struct list_reply *listing, bool recursive, const char *token)
 {
 	struct site *site = &listing->site;
 	struct storage_listing asked = { site->path, recursive, listing->most,
@@ -122,16 +122,16 @@ static int list_page(struct listing *listing, bool recursive, const char *token)
 	return result;
 }
 
-static int list_folder(struct listing *listing, const cJSON *arguments)
+static int list_directory(struct list_reply *listing, const cJSON *arguments)
 {
 	struct site *site = &listing->site;
 	const char *token = wire_string(arguments, "token");
 	bool recursive = wire_flag(arguments, "recursive");
 
-	if (site_make_folder(site) < 0 ||
+	if (site_make_directory(site) < 0 ||
 	    site_permit(site, site->path, ACTION_LIST, REACH_READ, NULL) < 0)
 		return -1;
-	if (site_is_flat(site))
+	if (site_has(site, STORAGE_PAGING))
 		return list_page(listing, recursive, token);
 	if (*token)
 		return fault_set(&site->request->fault, FAULT_USAGE,
@@ -143,8 +143,8 @@ static int list_folder(struct listing *listing, const cJSON *arguments)
 	return site_walk(site, site->path, add_entry, listing) < 0 && !listing->truncated ? -1 : 0;
 }
 
-// Most paths that are listed are folders with something in them, which one request shows.
-static int list(struct listing *listing, const cJSON *arguments)
+// Most paths that are listed are directories with something in them, which one request shows.
+static int list(struct list_reply *listing, const cJSON *arguments)
 {
 	struct site *site = &listing->site;
 	struct fault *fault = &site->request->fault;
@@ -155,7 +155,7 @@ static int list(struct listing *listing, const cJSON *arguments)
 	if (site_permit_either(site, ACTION_LIST, REACH_READ) < 0)
 		return -1;
 	length = strlen(site->path);
-	result = list_folder(listing, arguments);
+	result = list_directory(listing, arguments);
 	if (result < 0 ? fault->code != FAULT_NOT_FOUND && fault->code != FAULT_DENIED
 		       : listing->count + listing->hidden > 0 || length == 0 ||
 				 *wire_string(arguments, "token") || listing->truncated)
@@ -163,7 +163,7 @@ static int list(struct listing *listing, const cJSON *arguments)
 	fault->code = FAULT_NONE;
 	site->path[length] = '\0';
 	result = site_resolve(site, ACTION_STAT, REACH_READ, &entry, NULL);
-	if (result == 0 && !entry.folder) {
+	if (result == 0 && !entry.directory) {
 		cJSON *object = wire_append(listing->entries);
 
 		cJSON_AddStringToObject(object, "name", path_name(site->path));
@@ -173,10 +173,10 @@ static int list(struct listing *listing, const cJSON *arguments)
 	return result;
 }
 
-cJSON *operation_list(struct request *request, enum action action)
+cJSON *method_list(struct request *request, enum action action)
 {
 	const cJSON *arguments = request->arguments;
-	struct listing listing = { .most = wire_count(arguments, "max_entries") };
+	struct list_reply listing = { .most = wire_count(arguments, "max_entries") };
 	int result;
 
 	(void)action;
@@ -201,7 +201,7 @@ cJSON *operation_list(struct request *request, enum action action)
 	return NULL;
 }
 
-cJSON *operation_stat(struct request *request, enum action action)
+cJSON *method_stat(struct request *request, enum action action)
 {
 	struct storage_metadata metadata = { 0 };
 	struct storage_entry entry = { 0 };
@@ -220,7 +220,7 @@ cJSON *operation_stat(struct request *request, enum action action)
 	return result;
 }
 
-cJSON *operation_check_credentials(struct request *request, enum action action)
+cJSON *method_check_credentials(struct request *request, enum action action)
 {
 	cJSON *result = cJSON_CreateObject(),
 	      *connections = cJSON_AddArrayToObject(result, "connections");

@@ -13,18 +13,18 @@ static struct record describe(enum record_kind kind, const char *url,
 {
 	return (struct record){ kind,
 				.entry = {
-					.mode = entry->folder ? S_IFDIR | S_IRWXU
-							      : S_IFREG | S_IRUSR | S_IWUSR,
+					.mode = entry->directory ? S_IFDIR | S_IRWXU
+								 : S_IFREG | S_IRUSR | S_IWUSR,
 					.inode = remote_version(entry->etag),
-					.files = !entry->folder,
-					.size = entry->folder ? 0 : entry->size,
+					.files = !entry->directory,
+					.size = entry->directory ? 0 : entry->size,
 					.mtime = (int64_t)((uint64_t)entry->mtime * NS_PER_SECOND),
 					.path = url,
 					.detail = "",
 				} };
 }
 
-static int record(struct plan *plan, enum record_kind kind, const struct site *site,
+static int record(struct storage_plan *plan, enum record_kind kind, const struct site *site,
 		  const char *path, const struct storage_entry *entry, const char *detail,
 		  struct remote_receipt *receipt, struct fault *fault)
 {
@@ -32,8 +32,8 @@ static int record(struct plan *plan, enum record_kind kind, const struct site *s
 	struct record described = describe(kind, url, entry);
 	int result;
 
-	// As on a disk, a folder's path has no final slash.
-	if (url && entry->folder)
+	// As on a disk, a directory's path has no final slash.
+	if (url && entry->directory)
 		url[strlen(url) - 1] = '\0';
 	described.entry.detail = detail;
 	result = url && detail ? remote_record(&plan->request->author, &described, receipt) : -1;
@@ -41,7 +41,7 @@ static int record(struct plan *plan, enum record_kind kind, const struct site *s
 	return result < 0 ? fault_errno(fault, "cannot write to the trash") : 0;
 }
 
-static int download_into_trash(struct plan *plan, struct site *site,
+static int download_into_trash(struct storage_plan *plan, struct site *site,
 			       const struct storage_entry *victim,
 			       const struct remote_receipt *receipt, struct fault *fault)
 {
@@ -68,7 +68,7 @@ static int read_metadata(struct site *site, const char *path, struct storage_met
 	struct lease lease;
 	int result;
 
-	if (!site_is_flat(site))
+	if (!site_has(site, STORAGE_METADATA))
 		return 0;
 	if (site_lease(site, &lease, LEASE_TO_LOOK, fault) < 0)
 		return -1;
@@ -77,7 +77,7 @@ static int read_metadata(struct site *site, const char *path, struct storage_met
 	return result;
 }
 
-static int keep_bytes(struct plan *plan, struct step *step, struct site *site,
+static int keep_bytes(struct storage_plan *plan, struct plan_step *step, struct site *site,
 		      const struct storage_entry *victim, struct fault *fault)
 {
 	struct storage_metadata metadata = { 0 };
@@ -99,7 +99,7 @@ static int keep_bytes(struct plan *plan, struct step *step, struct site *site,
 	return result;
 }
 
-static int keep_victim(struct plan *plan, struct step *step, struct site *site,
+static int keep_victim(struct storage_plan *plan, struct plan_step *step, struct site *site,
 		       const struct storage_entry *victim, struct fault *fault)
 {
 	const char *excuse = plan->over_limit ? "it was over keep_limit"
@@ -121,7 +121,7 @@ static int keep_victim(struct plan *plan, struct step *step, struct site *site,
 	return 0;
 }
 
-int safeguard_move(struct plan *plan, struct step *step, struct fault *fault)
+int safeguard_move(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	char *target = site_url(&plan->to, step->target);
 	int result = record(plan, RECORD_MOVE, &plan->from, step->source.path, &step->source,
@@ -131,21 +131,22 @@ int safeguard_move(struct plan *plan, struct step *step, struct fault *fault)
 	return result;
 }
 
-int safeguard_folder(struct plan *plan, struct step *step, struct fault *fault)
+int safeguard_directory(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	return record(plan, RECORD_REMOVE, &plan->from, step->source.path, &step->source, "",
 		      &step->loss, fault);
 }
 
-// An undo takes away the folders that a move has made, and all that another undo has put there.
-static bool records_creation(const struct plan *plan, const struct step *step)
+// An undo takes away the directories that a move has made, and all that another undo has put there.
+static bool records_creation(const struct storage_plan *plan, const struct plan_step *step)
 {
 	if (!step->target || !*step->target || step->replaced.path)
 		return false;
-	return plan->action == ACTION_MOVE ? step->source.folder : plan->request->author.depth > 0;
+	return plan->action == ACTION_MOVE ? step->source.directory
+					   : plan->request->author.depth > 0;
 }
 
-int safeguard_step(struct plan *plan, struct step *step, struct fault *fault)
+int safeguard_step(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	struct site *site;
 	const struct storage_entry *victim = plan_victim(plan, step, &site);
@@ -159,16 +160,16 @@ int safeguard_step(struct plan *plan, struct step *step, struct fault *fault)
 }
 
 struct review {
-	struct plan *plan;
+	struct storage_plan *plan;
 	struct map numbers; // of the steps, from 1, by path
 };
 
 static int refuse_newer(struct storage_entry *entry, void *context)
 {
 	const struct review *review = context;
-	struct plan *plan = review->plan;
+	struct storage_plan *plan = review->plan;
 	uint64_t number =
-		entry->folder ? 0 : map_get(&review->numbers, hash_of_string(entry->path));
+		entry->directory ? 0 : map_get(&review->numbers, hash_of_string(entry->path));
 
 	if (!number || site_is_same_version(&plan->steps[number - 1].source, entry, BY_TIME_TOO))
 		return 0;
@@ -177,7 +178,7 @@ static int refuse_newer(struct storage_entry *entry, void *context)
 			 site_shown(&plan->from, entry->path));
 }
 
-static int review_folder(struct plan *plan)
+static int review_directory(struct storage_plan *plan)
 {
 	struct review review = { .plan = plan };
 	int result = 0;
@@ -191,7 +192,7 @@ static int review_folder(struct plan *plan)
 	return result;
 }
 
-int safeguard_settle(struct plan *plan)
+int safeguard_settle(struct storage_plan *plan)
 {
 	struct request *request = plan->request;
 
@@ -199,11 +200,11 @@ int safeguard_settle(struct plan *plan)
 		return 0;
 	if (remote_sync(&request->author) < 0 && !request->config->trash.proceed)
 		return fault_errno(&request->fault, "cannot write to the trash");
-	return plan->action == ACTION_DELETE && plan->of_folder ? review_folder(plan) : 0;
+	return plan->action == ACTION_DELETE && plan->of_directory ? review_directory(plan) : 0;
 }
 
 // A refusal may come after the harm, as when a retry is refused, so the old file must be seen.
-static bool changed_nothing(struct plan *plan, const struct step *step)
+static bool changed_nothing(struct storage_plan *plan, const struct plan_step *step)
 {
 	struct site *site;
 	const struct storage_entry *victim = plan_victim(plan, step, &site);
@@ -211,13 +212,13 @@ static bool changed_nothing(struct plan *plan, const struct step *step)
 
 	if (step->outcome != STEP_REFUSED)
 		return step->outcome == STEP_NOT_TRIED;
-	if (plan->action == ACTION_MOVE && !step->source.folder &&
+	if (plan->action == ACTION_MOVE && !step->source.directory &&
 	    site_confirm(&plan->from, &step->source, BY_SIZE_AND_ETAG, &ignored) < 0)
 		return false;
 	return !victim || site_confirm(site, victim, BY_TIME_TOO, &ignored) == 0;
 }
 
-void safeguard_withdraw(struct plan *plan, struct step *step)
+void safeguard_withdraw(struct storage_plan *plan, struct plan_step *step)
 {
 	if (!changed_nothing(plan, step))
 		return;

@@ -29,7 +29,7 @@ void site_close(struct site *site)
 	*site = (struct site){ 0 };
 }
 
-bool site_is_folder(const char *path)
+bool site_is_directory(const char *path)
 {
 	return !*path || text_ends_with(path, "/");
 }
@@ -45,9 +45,9 @@ int site_extend(struct site *site, const char *more)
 	return 0;
 }
 
-int site_make_folder(struct site *site)
+int site_make_directory(struct site *site)
 {
-	return site_is_folder(site->path) ? 0 : site_extend(site, "/");
+	return site_is_directory(site->path) ? 0 : site_extend(site, "/");
 }
 
 char *site_url(const struct site *site, const char *path)
@@ -119,14 +119,14 @@ bool site_allows(const struct site *site, const char *path, enum action action, 
 			    action, reach, &ruling, &ignored) == 0;
 }
 
-// With `allow = logs/`, "logs" can only mean the folder.
+// With `allow = logs/`, "logs" can only mean the directory.
 int site_permit_either(struct site *site, enum action action, enum reach reach)
 {
 	size_t length = strlen(site->path);
-	bool as_file = !site_is_folder(site->path) &&
+	bool as_file = !site_is_directory(site->path) &&
 		       site_allows(site, site->path, action, reach & ~REACH_BELOW);
 
-	if (site_make_folder(site) < 0)
+	if (site_make_directory(site) < 0)
 		return -1;
 	if (!site_allows(site, site->path, action, reach)) {
 		if (reach & REACH_BELOW)
@@ -136,12 +136,12 @@ int site_permit_either(struct site *site, enum action action, enum reach reach)
 		site->path[length] = '\0';
 	}
 	return site_permit(site, site->path, action,
-			   site_is_folder(site->path) ? reach : reach & ~REACH_BELOW, NULL);
+			   site_is_directory(site->path) ? reach : reach & ~REACH_BELOW, NULL);
 }
 
-bool site_is_flat(const struct site *site)
+bool site_has(const struct site *site, enum storage_capability capability)
 {
-	return site->section && connection_backend(site->section)->flat;
+	return site->section && (connection_backend(site->section)->capabilities & capability);
 }
 
 int site_connect(struct site *site)
@@ -184,7 +184,7 @@ int site_look(struct site *site, const char *path, struct storage_entry *entry, 
 bool site_is_same_version(const struct storage_entry *a, const struct storage_entry *b,
 			  enum likeness likeness)
 {
-	if (!a->path || !b->path || a->folder != b->folder || a->size != b->size)
+	if (!a->path || !b->path || a->directory != b->directory || a->size != b->size)
 		return false;
 	if (a->etag && b->etag && strcmp(a->etag, b->etag) != 0)
 		return false;
@@ -212,16 +212,17 @@ int site_resolve(struct site *site, enum action action, enum reach reach,
 	if (site_permit_either(site, action, reach) < 0 ||
 	    site_stat(site, site->path, entry, metadata, &site->request->fault) < 0)
 		return -1;
-	if (!entry->folder)
+	if (!entry->directory)
 		return 0;
-	return site_make_folder(site) < 0 ? -1 : site_permit(site, site->path, action, reach, NULL);
+	return site_make_directory(site) < 0 ? -1
+					     : site_permit(site, site->path, action, reach, NULL);
 }
 
 struct walking {
 	struct site *site;
 	site_visit *visit;
 	void *context;
-	char **folders; // still to be listed
+	char **directories; // still to be listed
 	size_t count;
 	size_t listings;
 };
@@ -235,12 +236,12 @@ static int visit_page(struct walking *walking, const struct storage_listing *lis
 	     entry && entry < page->entries + page->count; entry++) {
 		char **slot;
 
-		if (!text_starts_with(entry->path, listing->folder) ||
-		    strcmp(entry->path, listing->folder) == 0)
+		if (!text_starts_with(entry->path, listing->directory) ||
+		    strcmp(entry->path, listing->directory) == 0)
 			continue;
-		if (!listing->recursive && entry->folder && !entry->link &&
+		if (!listing->recursive && entry->directory && !entry->link &&
 		    site_allows(site, entry->path, ACTION_LIST, REACH_READ) &&
-		    (!(slot = ARRAY_PUSH(walking->folders, walking->count)) ||
+		    (!(slot = ARRAY_PUSH(walking->directories, walking->count)) ||
 		     !(*slot = strdup(entry->path))))
 			return fault_errno(&site->request->fault, "cannot list %s",
 					   site_shown(site, entry->path));
@@ -250,11 +251,11 @@ static int visit_page(struct walking *walking, const struct storage_listing *lis
 	return 0;
 }
 
-static int walk_folder(struct walking *walking, struct lease *lease, const char *folder)
+static int walk_directory(struct walking *walking, struct lease *lease, const char *directory)
 {
-	bool flat = lease->backend->flat;
-	struct storage_listing listing = { folder, flat, flat ? STORAGE_MOST_ENTRIES : MOST_FILES,
-					   NULL };
+	bool paged = site_has(walking->site, STORAGE_PAGING);
+	struct storage_listing listing = { directory, paged,
+					   paged ? STORAGE_MOST_ENTRIES : MOST_FILES, NULL };
 	struct storage_page page = { 0 }, before = { 0 };
 	struct fault *fault = lease->call.fault;
 	int result;
@@ -265,13 +266,13 @@ static int walk_folder(struct walking *walking, struct lease *lease, const char 
 		page = (struct storage_page){ 0 };
 		listing.token = before.token;
 		result = LEASED(lease, list, &listing, &page) < 0
-				 ? site_blame(walking->site, NULL, folder, fault)
+				 ? site_blame(walking->site, NULL, directory, fault)
 				 : 0;
 		if (result == 0 &&
 		    (++walking->listings > MOST_LISTINGS || (page.truncated && !page.token)))
 			result = fault_set(fault, FAULT_TOO_LARGE,
 					   "%s is too large to go through; take it in parts",
-					   site_shown(walking->site, folder));
+					   site_shown(walking->site, directory));
 		if (result == 0)
 			result = visit_page(walking, &listing, &page);
 	} while (result == 0 && page.truncated);
@@ -280,7 +281,7 @@ static int walk_folder(struct walking *walking, struct lease *lease, const char 
 	return result;
 }
 
-int site_walk(struct site *site, const char *folder, site_visit *visit, void *context)
+int site_walk(struct site *site, const char *directory, site_visit *visit, void *context)
 {
 	struct walking walking = { site, visit, .context = context };
 	struct lease lease;
@@ -288,12 +289,12 @@ int site_walk(struct site *site, const char *folder, site_visit *visit, void *co
 
 	if (site_lease(site, &lease, LEASE_TO_LOOK, &site->request->fault) < 0)
 		return -1;
-	result = walk_folder(&walking, &lease, folder);
+	result = walk_directory(&walking, &lease, directory);
 	for (size_t next = 0; next < walking.count; next++) {
 		if (result == 0)
-			result = walk_folder(&walking, &lease, walking.folders[next]);
-		free(walking.folders[next]);
+			result = walk_directory(&walking, &lease, walking.directories[next]);
+		free(walking.directories[next]);
 	}
-	free(walking.folders);
+	free(walking.directories);
 	return lease_end(&lease, result);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// A remote file or folder that a request names: what the rules say of it, and what is there.
+// A remote file or directory that a request names: what the rules say of it, and what is there.
 // Failures are in request->fault, unless a fault is passed.
 #ifndef BELAY_STORAGE_SITE_H
 #define BELAY_STORAGE_SITE_H
@@ -17,11 +17,11 @@ int site_open(struct site *site, struct request *request, const char *url);
 // Accepts one that is zeroed.
 void site_close(struct site *site);
 
-bool site_is_folder(const char *path);
+bool site_is_directory(const char *path);
 // Appends to site->path.
 int site_extend(struct site *site, const char *more);
-// Gives site->path a folder's form.
-int site_make_folder(struct site *site);
+// Gives site->path a directory's form.
+int site_make_directory(struct site *site);
 // The URL of a path on the site, to be freed.
 char *site_url(const struct site *site, const char *path);
 // The same as from shown().
@@ -35,11 +35,11 @@ int site_permit(struct site *site, const char *path, enum action action, enum re
 		bool *automatic);
 // Whether the rules would, without making it the request's fault.
 bool site_allows(const struct site *site, const char *path, enum action action, enum reach reach);
-// For site->path, which may be a file's or a folder's: fails if the rules refuse both.
+// For site->path, which may be a file's or a directory's: fails if the rules refuse both.
 int site_permit_either(struct site *site, enum action action, enum reach reach);
 
-// Whether it is a remote one, whose folders are only prefixes or markers.
-bool site_is_flat(const struct site *site);
+// False for a local site.
+bool site_has(const struct site *site, enum storage_capability capability);
 int site_connect(struct site *site);
 int site_lease(struct site *site, struct lease *lease, enum lease_use use, struct fault *fault);
 int site_stat(struct site *site, const char *path, struct storage_entry *entry,
@@ -57,12 +57,12 @@ bool site_is_same_version(const struct storage_entry *a, const struct storage_en
 // Fails with CHANGED unless the file is still as it was seen.
 int site_confirm(struct site *site, const struct storage_entry *seen, enum likeness likeness,
 		 struct fault *fault);
-// Finds out what site->path is, within the rules. A folder's path gets its slash.
+// Finds out what site->path is, within the rules. A directory's path gets its slash.
 int site_resolve(struct site *site, enum action action, enum reach reach,
 		 struct storage_entry *entry, struct storage_metadata *metadata);
 
-// Visits all that is below a folder, parents first. A visitor that keeps the entry zeroes it.
+// Visits all that is below a directory, parents first. A visitor that keeps the entry zeroes it.
 typedef int site_visit(struct storage_entry *entry, void *context);
-int site_walk(struct site *site, const char *folder, site_visit *visit, void *context);
+int site_walk(struct site *site, const char *directory, site_visit *visit, void *context);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// As with `aws s3 cp`: a folder's contents go into the destination, and a file goes into it only
-// if that is written as a folder.
+// As with `aws s3 cp`: a directory's contents go into the destination, and a file goes into it only
+// if that is written as a directory.
 #include "policy/gate/storage/targets.h"
 
 #include "common/path.h"
@@ -11,24 +11,24 @@
 
 // For up to this many, asking after each is cheaper than listing the destination.
 #define MOST_LOOKED_UP 4
-// Asking after one costs about as much as listing so many. So does entering an FTP folder.
+// Asking after one costs about as much as listing so many. So does entering an FTP directory.
 #define ENTRIES_PER_REQUEST 200
 
 struct matching {
-	struct step **steps; // by target
+	struct plan_step **steps; // by target
 	size_t count;
-	bool flat;
+	bool prefixes;
 	uint64_t spent; // in entries
 };
 
-static const char *source_name(const struct plan *plan)
+static const char *source_name(const struct storage_plan *plan)
 {
 	return path_name(plan->from.section ? plan->from.path
 			 : plan->local_name ? plan->local_name
 					    : "");
 }
 
-int targets_permit(struct plan *plan)
+int targets_permit(struct storage_plan *plan)
 {
 	struct site *to = &plan->to;
 	const char *name = source_name(plan);
@@ -36,23 +36,23 @@ int targets_permit(struct plan *plan)
 	size_t length = strlen(to->path);
 	int result;
 
-	if (site_is_folder(to->path) != plan->recursive && site_extend(to, plan->recursive ? "/"
-									   : is_dots       ? ""
-										     : name) < 0)
+	if (site_is_directory(to->path) != plan->recursive && site_extend(to, plan->recursive ? "/"
+									      : is_dots       ? ""
+											: name) < 0)
 		return -1;
 	result = site_permit(to, to->path, plan->action, REACH_WRITE, NULL);
 	to->path[length] = '\0';
 	return result;
 }
 
-static int name_targets(struct plan *plan, const char *base)
+static int name_targets(struct storage_plan *plan, const char *base)
 {
 	size_t prefix = plan->from.section ? strlen(plan->from.path) : 0;
 
 	for (size_t i = 0; i < plan->count; i++) {
-		struct step *step = &plan->steps[i];
+		struct plan_step *step = &plan->steps[i];
 		const char *below = step->source.path + prefix;
-		const char *slash = step->source.folder && !site_is_folder(below) ? "/" : "";
+		const char *slash = step->source.directory && !site_is_directory(below) ? "/" : "";
 
 		if (asprintf(&step->target, "%s%s%s", base, below, slash) < 0) {
 			step->target = NULL;
@@ -63,18 +63,19 @@ static int name_targets(struct plan *plan, const char *base)
 	return 0;
 }
 
-static int check_collision(struct plan *plan, const struct step *step, const char *where)
+static int check_collision(struct storage_plan *plan, const struct plan_step *step,
+			   const char *where)
 {
 	struct fault *fault = &plan->request->fault;
 
-	if (!step->replaced.path || (step->source.folder && step->replaced.folder))
+	if (!step->replaced.path || (step->source.directory && step->replaced.directory))
 		return 0;
-	if (step->replaced.folder)
+	if (step->replaced.directory)
 		return fault_set(
 			fault, FAULT_IS_A_DIRECTORY,
 			"%s is a directory; end the destination with a slash to put the file inside it",
 			where);
-	if (step->source.folder)
+	if (step->source.directory)
 		return fault_set(
 			fault, FAULT_EXISTS,
 			"%s cannot be a directory, as a file or a link has that name; choose another",
@@ -85,7 +86,7 @@ static int check_collision(struct plan *plan, const struct step *step, const cha
 }
 
 // Asks the client what is at each target; with no steps named yet, at the local path itself.
-static cJSON *probe(struct plan *plan, bool of_steps)
+static cJSON *probe(struct storage_plan *plan, bool of_steps)
 {
 	cJSON *ask = request_message("ask", "probe"), *names = cJSON_AddArrayToObject(ask, "names");
 
@@ -106,7 +107,7 @@ static bool is_kind(const cJSON *kind, const char *word)
 	return said && strcmp(said, word) == 0;
 }
 
-static int check_local_collision(struct plan *plan, const struct step *step)
+static int check_local_collision(struct storage_plan *plan, const struct plan_step *step)
 {
 	char buffer[PATH_MAX];
 	struct text where = TEXT_OVER(buffer);
@@ -117,17 +118,17 @@ static int check_local_collision(struct plan *plan, const struct step *step)
 	return check_collision(plan, step, shown(buffer));
 }
 
-static int note_local_kinds(struct plan *plan, const cJSON *kinds)
+static int note_local_kinds(struct storage_plan *plan, const cJSON *kinds)
 {
 	const cJSON *kind = kinds ? kinds->child : NULL;
 
 	for (size_t i = 0; i < plan->count; i++) {
-		struct step *step = &plan->steps[i];
+		struct plan_step *step = &plan->steps[i];
 
 		if (!is_kind(kind, "none")) {
 			step->replaced =
 				(struct storage_entry){ strdup(step->target),
-							.folder = is_kind(kind, "folder") };
+							.directory = is_kind(kind, "folder") };
 			if (!step->replaced.path)
 				return fault_errno(&plan->request->fault, "cannot plan");
 		}
@@ -138,21 +139,22 @@ static int note_local_kinds(struct plan *plan, const cJSON *kinds)
 	return 0;
 }
 
-static int find_local_targets(struct plan *plan)
+static int find_local_targets(struct storage_plan *plan)
 {
 	cJSON *reply = probe(plan, false);
-	bool into_folder = is_kind(cJSON_GetArrayItem(wire_member(reply, "kinds"), 0), "folder") ||
-			   text_ends_with(plan->local_name, "/");
+	bool into_directory =
+		is_kind(cJSON_GetArrayItem(wire_member(reply, "kinds"), 0), "folder") ||
+		text_ends_with(plan->local_name, "/");
 	int result;
 
 	plan->local = reply ? strdup(wire_string(reply, "path")) : NULL;
 	cJSON_Delete(reply);
 	if (!plan->local)
 		return reply ? fault_errno(&plan->request->fault, "cannot plan") : -1;
-	if (plan->of_folder && strcmp(plan->local_name, "-") == 0)
+	if (plan->of_directory && strcmp(plan->local_name, "-") == 0)
 		return fault_set(&plan->request->fault, FAULT_USAGE,
 				 "a directory cannot go to standard output; name a folder");
-	if (name_targets(plan, into_folder && !plan->of_folder ? source_name(plan) : "") < 0)
+	if (name_targets(plan, into_directory && !plan->of_directory ? source_name(plan) : "") < 0)
 		return -1;
 	reply = probe(plan, true);
 	result = reply ? note_local_kinds(plan, wire_member(reply, "kinds")) : -1;
@@ -162,26 +164,28 @@ static int find_local_targets(struct plan *plan)
 
 static int by_target(const void *a, const void *b)
 {
-	return strcmp((*(struct step *const *)a)->target, (*(struct step *const *)b)->target);
+	return strcmp((*(struct plan_step *const *)a)->target,
+		      (*(struct plan_step *const *)b)->target);
 }
 
-static struct step *step_at(const struct matching *matching, const char *path)
+static struct plan_step *step_at(const struct matching *matching, const char *path)
 {
-	struct step wanted = { .target = (char *)path }, *key = &wanted;
-	struct step **found =
-		bsearch(&key, matching->steps, matching->count, sizeof(struct step *), by_target);
+	struct plan_step wanted = { .target = (char *)path }, *key = &wanted;
+	struct plan_step **found = bsearch(&key, matching->steps, matching->count,
+					   sizeof(struct plan_step *), by_target);
 
 	return found ? *found : NULL;
 }
 
-// On a server with real folders, a file and a folder cannot share a name.
-static struct step *step_of_other_type(const struct matching *matching, const char *path)
+// On a server with real directories, a file and a directory cannot share a name.
+static struct plan_step *step_of_other_type(const struct matching *matching, const char *path)
 {
-	bool folder = site_is_folder(path);
-	struct step *step;
+	bool directory = site_is_directory(path);
+	struct plan_step *step;
 	char *other;
 
-	if (asprintf(&other, "%.*s%s", (int)strlen(path) - folder, path, folder ? "" : "/") < 0)
+	if (asprintf(&other, "%.*s%s", (int)strlen(path) - directory, path, directory ? "" : "/") <
+	    0)
 		return NULL;
 	step = step_at(matching, other);
 	free(other);
@@ -192,10 +196,10 @@ static struct step *step_of_other_type(const struct matching *matching, const ch
 static int note_if_target(struct storage_entry *entry, void *context)
 {
 	struct matching *matching = context;
-	struct step *step = step_at(matching, entry->path);
+	struct plan_step *step = step_at(matching, entry->path);
 
-	matching->spent += entry->folder && !matching->flat ? ENTRIES_PER_REQUEST : 1;
-	if (!step && !matching->flat)
+	matching->spent += entry->directory && !matching->prefixes ? ENTRIES_PER_REQUEST : 1;
+	if (!step && !matching->prefixes)
 		step = step_of_other_type(matching, entry->path);
 	if (step) {
 		storage_entry_clear(&step->replaced);
@@ -206,10 +210,10 @@ static int note_if_target(struct storage_entry *entry, void *context)
 }
 
 // Returns 1 if it has seen all that is there, and 0 if listing is not the way to.
-static int list_destination(struct plan *plan)
+static int list_destination(struct storage_plan *plan)
 {
-	struct matching matching = { calloc(plan->count, sizeof(struct step *)), plan->count,
-				     site_is_flat(&plan->to), 0 };
+	struct matching matching = { calloc(plan->count, sizeof(struct plan_step *)), plan->count,
+				     site_has(&plan->to, STORAGE_PREFIXES), 0 };
 	struct fault *fault = &plan->request->fault;
 	enum fault_code cause;
 	int result;
@@ -218,7 +222,7 @@ static int list_destination(struct plan *plan)
 		return fault_errno(fault, "cannot plan");
 	for (size_t i = 0; i < plan->count; i++)
 		matching.steps[i] = &plan->steps[i];
-	qsort(matching.steps, matching.count, sizeof(struct step *), by_target);
+	qsort(matching.steps, matching.count, sizeof(struct plan_step *), by_target);
 	fault->code = FAULT_NONE;
 	result = site_walk(&plan->to, plan->to.path, note_if_target, &matching);
 	free(matching.steps);
@@ -231,7 +235,7 @@ static int list_destination(struct plan *plan)
 }
 
 // Credentials that may only write cannot look. What was not seen is never replaced.
-static int look_at(struct plan *plan, struct step *step, const char *path)
+static int look_at(struct storage_plan *plan, struct plan_step *step, const char *path)
 {
 	struct fault *fault = &plan->request->fault;
 
@@ -242,36 +246,38 @@ static int look_at(struct plan *plan, struct step *step, const char *path)
 	return 0;
 }
 
-static int look_at_targets(struct plan *plan)
+static int look_at_targets(struct storage_plan *plan)
 {
 	int listed = plan->count > MOST_LOOKED_UP ? list_destination(plan) : 0;
 
 	for (size_t i = 0; i < plan->count && listed >= 0; i++) {
-		struct step *step = &plan->steps[i];
-		// A listing leaves out its own folder.
+		struct plan_step *step = &plan->steps[i];
+		// A listing leaves out its own directory.
 		bool known =
 			step->replaced.path || (listed && strcmp(step->target, plan->to.path) != 0);
 
-		// The undo of a move takes away the folders that it made.
-		if (!known && (!step->source.folder || plan->action == ACTION_MOVE) &&
+		// The undo of a move takes away the directories that it made.
+		if (!known && (!step->source.directory || plan->action == ACTION_MOVE) &&
 		    look_at(plan, step, step->target) < 0)
 			return -1;
 	}
 	return listed < 0 ? -1 : 0;
 }
 
-// Among keys a file and a folder can share a name. It is a mistake only in a name that was typed.
-static int check_remote_collision(struct plan *plan, struct step *step)
+// Among keys a file and a directory can share a name. It is a mistake only in a name that was
+// typed.
+static int check_remote_collision(struct storage_plan *plan, struct plan_step *step)
 {
 	bool typed = plan->request->author.depth == 0 &&
-		     (!plan->of_folder || plan->action == ACTION_MKDIR);
+		     (!plan->of_directory || plan->action == ACTION_MKDIR);
 
-	if (site_is_flat(&plan->to) && !typed && step->replaced.folder != step->source.folder)
+	if (site_has(&plan->to, STORAGE_PREFIXES) && !typed &&
+	    step->replaced.directory != step->source.directory)
 		storage_entry_clear(&step->replaced);
 	return check_collision(plan, step, site_shown(&plan->to, step->target));
 }
 
-int targets_look_at_folder(struct plan *plan, struct step *step)
+int targets_look_at_directory(struct storage_plan *plan, struct plan_step *step)
 {
 	char *name = strndup(step->target, strlen(step->target) - (*step->target != '\0'));
 	int result;
@@ -286,7 +292,7 @@ int targets_look_at_folder(struct plan *plan, struct step *step)
 }
 
 // Such a move would remove what it had just written.
-static int check_overlap(struct plan *plan)
+static int check_overlap(struct storage_plan *plan)
 {
 	struct site *from = &plan->from, *to = &plan->to;
 
@@ -296,7 +302,7 @@ static int check_overlap(struct plan *plan)
 		return fault_set(&plan->request->fault, FAULT_USAGE,
 				 "%s is both source and destination, so nothing was done",
 				 site_shown(from, from->path));
-	for (size_t i = 0; i < plan->count && plan->of_folder; i++)
+	for (size_t i = 0; i < plan->count && plan->of_directory; i++)
 		if (text_starts_with(plan->steps[i].target, from->path))
 			return fault_set(
 				&plan->request->fault, FAULT_USAGE,
@@ -307,7 +313,7 @@ static int check_overlap(struct plan *plan)
 }
 
 // Under a root, the rules, the approval and the trash must name the file that is really written.
-static int follow_links(struct plan *plan)
+static int follow_links(struct storage_plan *plan)
 {
 	struct site *to = &plan->to;
 
@@ -317,17 +323,17 @@ static int follow_links(struct plan *plan)
 									      : rooted_resolve(to);
 }
 
-static int find_remote_targets(struct plan *plan)
+static int find_remote_targets(struct storage_plan *plan)
 {
 	struct site *to = &plan->to;
 
-	if (!plan->of_folder && site_is_folder(to->path) && !plan->from.section &&
+	if (!plan->of_directory && site_is_directory(to->path) && !plan->from.section &&
 	    strcmp(plan->local_name, "-") == 0)
 		return fault_set(&plan->request->fault, FAULT_USAGE,
 				 "standard input has no name; give the destination one");
-	if ((plan->of_folder            ? site_make_folder(to)
-	     : site_is_folder(to->path) ? site_extend(to, source_name(plan))
-					: 0) < 0 ||
+	if ((plan->of_directory            ? site_make_directory(to)
+	     : site_is_directory(to->path) ? site_extend(to, source_name(plan))
+					   : 0) < 0 ||
 	    follow_links(plan) < 0 || name_targets(plan, to->path) < 0)
 		return -1;
 	for (size_t i = 0; i < plan->count; i++)
@@ -342,7 +348,7 @@ static int find_remote_targets(struct plan *plan)
 	return 0;
 }
 
-int targets_find(struct plan *plan)
+int targets_find(struct storage_plan *plan)
 {
 	return plan->to.section ? find_remote_targets(plan) : find_local_targets(plan);
 }

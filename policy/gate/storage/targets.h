@@ -7,10 +7,10 @@
 
 // Asks the rules about the remote destination, as far as that can be done before the source is
 // known.
-int targets_permit(struct plan *plan);
+int targets_permit(struct storage_plan *plan);
 // Gives each step its target. Fails with EXISTS unless the plan may overwrite.
-int targets_find(struct plan *plan);
-// For a mkdir. Fails with EXISTS if a file has the folder's name.
-int targets_look_at_folder(struct plan *plan, struct step *step);
+int targets_find(struct storage_plan *plan);
+// For a mkdir. Fails with EXISTS if a file has the directory's name.
+int targets_look_at_directory(struct storage_plan *plan, struct plan_step *step);
 
 #endif

@@ -6,12 +6,13 @@
 #include <unistd.h>
 
 // Only what was seen, and so kept, may be replaced.
-static enum storage_write write_mode(const struct step *step)
+static enum storage_write write_mode(const struct plan_step *step)
 {
 	return step->replaced.path ? STORAGE_OVERWRITE : STORAGE_CREATE;
 }
 
-static int fetch(struct plan *plan, const struct step *step, int fd, struct fault *fault)
+static int fetch(struct storage_plan *plan, const struct plan_step *step, int fd,
+		 struct fault *fault)
 {
 	struct lease lease;
 
@@ -21,14 +22,14 @@ static int fetch(struct plan *plan, const struct step *step, int fd, struct faul
 }
 
 // Notes in the step whether the target may have changed.
-static int note_write(struct step *step, int result, const struct fault *fault)
+static int note_write(struct plan_step *step, int result, const struct fault *fault)
 {
 	if (step->outcome != STEP_UNSURE)
 		step->outcome = result == 0 ? STEP_UNSURE : execute_outcome(fault);
 	return result;
 }
 
-static int deliver(struct plan *plan, struct step *step, int fd,
+static int deliver(struct storage_plan *plan, struct plan_step *step, int fd,
 		   const struct storage_metadata *metadata, struct fault *fault)
 {
 	struct lease lease;
@@ -41,7 +42,7 @@ static int deliver(struct plan *plan, struct step *step, int fd,
 			  fault);
 }
 
-static int upload(struct plan *plan, struct step *step, struct fault *fault)
+static int upload(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	int fd = plan_open_source(plan, step, fault);
 	int result = fd < 0 ? -1 : deliver(plan, step, fd, plan->metadata, fault);
@@ -51,7 +52,7 @@ static int upload(struct plan *plan, struct step *step, struct fault *fault)
 }
 
 // Frees the question and the reply.
-static int tell_client(struct plan *plan, cJSON *ask, struct fault *fault)
+static int tell_client(struct storage_plan *plan, cJSON *ask, struct fault *fault)
 {
 	cJSON *reply = request_ask(plan->request, ask, NULL, fault);
 
@@ -59,7 +60,7 @@ static int tell_client(struct plan *plan, cJSON *ask, struct fault *fault)
 	return reply ? 0 : -1;
 }
 
-static cJSON *ask_about(const char *what, const struct step *step)
+static cJSON *ask_about(const char *what, const struct plan_step *step)
 {
 	cJSON *ask = request_message("ask", what);
 
@@ -67,7 +68,7 @@ static cJSON *ask_about(const char *what, const struct step *step)
 	return ask;
 }
 
-static int download(struct plan *plan, struct step *step, struct fault *fault)
+static int download(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	int fd = -1;
 	cJSON *created = request_ask(plan->request, ask_about("create", step), &fd, fault), *commit;
@@ -88,7 +89,8 @@ static int download(struct plan *plan, struct step *step, struct fault *fault)
 	return tell_client(plan, commit, fault);
 }
 
-static int make_folder(struct plan *plan, const struct step *step, struct fault *fault)
+static int make_directory(struct storage_plan *plan, const struct plan_step *step,
+			  struct fault *fault)
 {
 	struct lease lease;
 
@@ -102,20 +104,20 @@ static int make_folder(struct plan *plan, const struct step *step, struct fault 
 }
 
 // Returns 1 if the copy is there and of the right size, 0 if it is not.
-static int has_arrived(struct plan *plan, const struct step *step, struct fault *fault)
+static int has_arrived(struct storage_plan *plan, const struct plan_step *step, struct fault *fault)
 {
 	struct storage_entry copy = { 0 };
 	int result = site_look(&plan->to, step->target, &copy, fault);
 
 	if (result == 0)
-		result = copy.path && !copy.folder && copy.size == step->source.size;
+		result = copy.path && !copy.directory && copy.size == step->source.size;
 	storage_entry_clear(&copy);
 	return result;
 }
 
 // `copied` is the source as it was then. If the copy has landed on the source itself, by another
 // road, only its time shows that.
-static int remove_source(struct plan *plan, const struct step *step,
+static int remove_source(struct storage_plan *plan, const struct plan_step *step,
 			 const struct storage_entry *copied, enum likeness likeness,
 			 struct fault *fault)
 {
@@ -134,7 +136,7 @@ static int remove_source(struct plan *plan, const struct step *step,
 }
 
 // Within one second even the time does not, and removing the source has removed the copy too.
-static int repair_if_gone(struct plan *plan, struct step *step, int spool,
+static int repair_if_gone(struct storage_plan *plan, struct plan_step *step, int spool,
 			  const struct storage_metadata *metadata, struct fault *fault)
 {
 	struct storage_entry copy = { 0 };
@@ -147,7 +149,8 @@ static int repair_if_gone(struct plan *plan, struct step *step, int spool,
 }
 
 // For when it was kept some time ago: before other files had their turn, or a source was fetched.
-static int confirm_victim(struct plan *plan, const struct step *step, struct fault *fault)
+static int confirm_victim(struct storage_plan *plan, const struct plan_step *step,
+			  struct fault *fault)
 {
 	struct site *site;
 	const struct storage_entry *victim = plan_victim(plan, step, &site);
@@ -155,7 +158,7 @@ static int confirm_victim(struct plan *plan, const struct step *step, struct fau
 	return victim && !victim->link ? site_confirm(site, victim, BY_SIZE_AND_ETAG, fault) : 0;
 }
 
-static int relay(struct plan *plan, struct step *step, struct fault *fault)
+static int relay(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	struct storage_metadata metadata = { 0 };
 	struct storage_entry source = { 0 };
@@ -181,7 +184,7 @@ static int relay(struct plan *plan, struct step *step, struct fault *fault)
 	return result;
 }
 
-static int copy_or_move(struct plan *plan, struct step *step, struct fault *fault)
+static int copy_or_move(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	const struct storage_backend *backend = connection_backend(plan->to.section);
 	bool renames = plan->action == ACTION_MOVE && backend->rename;
@@ -204,7 +207,7 @@ static int copy_or_move(struct plan *plan, struct step *step, struct fault *faul
 		       : 0;
 }
 
-static int transfer_file(struct plan *plan, struct step *step, struct fault *fault)
+static int transfer_file(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	if ((plan->files > 1 && confirm_victim(plan, step, fault) < 0) ||
 	    (plan->action == ACTION_MOVE && safeguard_move(plan, step, fault) < 0))
@@ -215,18 +218,18 @@ static int transfer_file(struct plan *plan, struct step *step, struct fault *fau
 					       : copy_or_move(plan, step, fault);
 }
 
-int transfer_step(struct plan *plan, struct step *step, struct fault *fault)
+int transfer_step(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	bool from_remote = plan->from.section;
 
-	if ((step->source.folder ? make_folder(plan, step, fault)
-				 : transfer_file(plan, step, fault)) < 0)
+	if ((step->source.directory ? make_directory(plan, step, fault)
+				    : transfer_file(plan, step, fault)) < 0)
 		return site_blame(from_remote ? &plan->from : &plan->to,
 				  rules_action_name(plan->action),
 				  from_remote ? step->source.path : step->target, fault);
-	// A moved folder is done only once its source has gone too.
+	// A moved directory is done only once its source has gone too.
 	step->outcome =
-		step->source.folder && plan->action == ACTION_MOVE ? STEP_UNSURE : STEP_DONE;
-	plan->request->tally.files += !step->source.folder;
+		step->source.directory && plan->action == ACTION_MOVE ? STEP_UNSURE : STEP_DONE;
+	plan->request->tally.files += !step->source.directory;
 	return 0;
 }

@@ -23,16 +23,16 @@ static off_t byte_of(const struct config_root *root, const char *path)
 
 static int open_locks(const struct request *request)
 {
-	int board = board_open(request->gate->settings->data, "turns");
-	int fd = board < 0 ? -1
-			   : sys_open(board, "locks", O_RDWR | O_CREAT | O_NOFOLLOW,
-				      S_IRUSR | S_IWUSR);
+	int mailbox = mailbox_open(request->gate->settings->data, "turns");
+	int fd = mailbox < 0 ? -1
+			     : sys_open(mailbox, "locks", O_RDWR | O_CREAT | O_NOFOLLOW,
+					S_IRUSR | S_IWUSR);
 
-	sys_close(board);
+	sys_close(mailbox);
 	return fd;
 }
 
-int turn_take(const struct plan *plan, int *turn)
+int turn_take(const struct storage_plan *plan, int *turn)
 {
 	const struct config_root *root = plan->to.section ? plan->to.section->root : NULL;
 	struct flock lock = { .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1 };

@@ -9,6 +9,6 @@
 
 // Waits until no other request is replacing the plan's target. Closing *turn ends the turn; it is
 // -1 if the plan needs none.
-int turn_take(const struct plan *plan, int *turn);
+int turn_take(const struct storage_plan *plan, int *turn);
 
 #endif

@@ -21,7 +21,7 @@ struct undoing {
 	size_t operation_count;
 	const struct kept **steps;
 	size_t count;
-	uint64_t restored, folders, moved, trashed;
+	uint64_t restored, directories, moved, trashed;
 	struct map stuck; // the URLs of steps that failed, which later steps must leave alone
 	size_t failures;
 	struct fault first_failure;
@@ -68,7 +68,8 @@ static enum action action_of(const struct kept *kept)
 					   : ACTION_UPLOAD;
 }
 
-// A folder is made before the files of its operation come back, and removed after they have left.
+// A directory is made before the files of its operation come back, and removed after they have
+// left.
 static int turn_of(const struct kept *kept)
 {
 	return !S_ISDIR(kept->entry.mode) ? 0 : kept->kind == RECORD_CREATE ? 1 : -1;
@@ -190,7 +191,7 @@ static int approve(struct undoing *undoing, const char *summary)
 	return 0;
 }
 
-static int run_plan(struct undoing *undoing, struct plan *plan)
+static int run_plan(struct undoing *undoing, struct storage_plan *plan)
 {
 	if (!plan->undoable)
 		return fault_set(
@@ -202,12 +203,12 @@ static int run_plan(struct undoing *undoing, struct plan *plan)
 		return -1;
 	undoing->trashed += plan->at_stake;
 	undoing->restored += plan->action == ACTION_UPLOAD;
-	undoing->folders += plan->action == ACTION_MKDIR;
+	undoing->directories += plan->action == ACTION_MKDIR;
 	undoing->moved += plan->action == ACTION_MOVE;
 	return 0;
 }
 
-static int put_back(struct undoing *undoing, const struct kept *kept, struct plan *plan,
+static int put_back(struct undoing *undoing, const struct kept *kept, struct storage_plan *plan,
 		    struct storage_metadata *metadata)
 {
 	struct request *request = undoing->request;
@@ -250,19 +251,19 @@ static bool is_done_already(struct request *request, const struct kept *kept)
 
 static bool is_what_moved(const struct kept *kept, const struct storage_entry *file)
 {
-	return file->path && !file->folder && file->size == kept->entry.size &&
+	return file->path && !file->directory && file->size == kept->entry.size &&
 	       remote_version(file->etag) == kept->entry.inode &&
 	       file->mtime == kept->entry.mtime / NS_PER_SECOND;
 }
 
 // A move is recorded before it is made. If it was cut short, the target may be another file.
-static bool never_left(const struct kept *kept, const struct step *back)
+static bool never_left(const struct kept *kept, const struct plan_step *back)
 {
 	return kept->kind == RECORD_MOVE && is_what_moved(kept, &back->replaced) &&
 	       (kept->entry.inode || !is_what_moved(kept, &back->source));
 }
 
-static int reverse(struct undoing *undoing, const struct kept *kept, struct plan *plan)
+static int reverse(struct undoing *undoing, const struct kept *kept, struct storage_plan *plan)
 {
 	struct request *request = undoing->request;
 	char *url = url_of(kept);
@@ -288,7 +289,7 @@ static int take_step(struct undoing *undoing, const struct kept *kept)
 {
 	struct request *request = undoing->request;
 	struct storage_metadata metadata = { 0 };
-	struct plan plan = { 0 };
+	struct storage_plan plan = { 0 };
 	int result = action_of(kept) == ACTION_UPLOAD ? put_back(undoing, kept, &plan, &metadata)
 						      : reverse(undoing, kept, &plan);
 
@@ -357,7 +358,7 @@ static int undo_all(struct undoing *undoing)
 			 undoing->count);
 }
 
-cJSON *operation_undo(struct request *request, enum action action)
+cJSON *method_undo(struct request *request, enum action action)
 {
 	struct undoing undoing = { .request = request };
 	cJSON *result = NULL;
@@ -372,7 +373,7 @@ cJSON *operation_undo(struct request *request, enum action action)
 	if (!request->fault.code && (undoing.count == 0 || undo_all(&undoing) == 0)) {
 		result = request_message("op", id_format(id, request->author.op));
 		cJSON_AddNumberToObject(result, "restored", (double)undoing.restored);
-		cJSON_AddNumberToObject(result, "folders", (double)undoing.folders);
+		cJSON_AddNumberToObject(result, "folders", (double)undoing.directories);
 		cJSON_AddNumberToObject(result, "moved", (double)undoing.moved);
 		cJSON_AddNumberToObject(result, "trashed", (double)undoing.trashed);
 	}
