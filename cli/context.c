@@ -35,7 +35,7 @@ static enum status find_installed(struct context *context, struct text *library)
 			"NOT_FOUND",
 			"%s or the shims are missing from the installation of %s; run `make install` again",
 			LIBRARY_NAME, shown(context->program));
-	text_cut(&shims, path_folder_length(shims.bytes));
+	text_cut(&shims, path_dir_length(shims.bytes));
 	return STATUS_DONE;
 }
 

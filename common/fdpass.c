@@ -9,7 +9,7 @@ union control {
 	char space[CMSG_SPACE(sizeof(int))];
 };
 
-int parcel_send(int socket, const void *bytes, size_t size, int fd)
+int fdpass_send(int socket, const void *bytes, size_t size, int fd)
 {
 	union control control = { .space = { 0 } };
 	struct iovec data = { (void *)bytes, size };
@@ -33,7 +33,7 @@ int parcel_send(int socket, const void *bytes, size_t size, int fd)
 	return 0;
 }
 
-int parcel_receive(int socket, void *bytes, size_t size, int *fd)
+int fdpass_receive(int socket, void *bytes, size_t size, int *fd)
 {
 	union control control;
 	struct iovec data = { bytes, size };

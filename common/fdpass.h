@@ -6,8 +6,8 @@
 #include <stddef.h>
 
 // Sends all the bytes, and `fd` unless it is -1. A closed peer is EPIPE, never a signal.
-int parcel_send(int socket, const void *bytes, size_t size, int fd);
+int fdpass_send(int socket, const void *bytes, size_t size, int fd);
 // Receives exactly `size` bytes. *fd, unless fd is NULL, is what came with them, or -1.
-int parcel_receive(int socket, void *bytes, size_t size, int *fd);
+int fdpass_receive(int socket, void *bytes, size_t size, int *fd);
 
 #endif

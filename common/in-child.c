@@ -31,7 +31,7 @@ static int run_errand(void *argument)
 	return errand->result;
 }
 
-int aside(int (*job)(void *context), void *context)
+int in_child(int (*job)(void *context), void *context)
 {
 	struct errand errand = { job, context, ECHILD };
 	char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
@@ -69,7 +69,7 @@ static int run_launch(void *argument)
 	return 127;
 }
 
-pid_t aside_spawn(const char *program, const char *const argv[], const char *const envp[])
+pid_t in_child_spawn(const char *program, const char *const argv[], const char *const envp[])
 {
 	_Alignas(max_align_t) char stack[SPAWN_STACK_SIZE];
 

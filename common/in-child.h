@@ -9,10 +9,10 @@
 
 // The job runs with every signal blocked and the soft limits on files lifted, while the calling
 // thread waits. It returns 0 or an errno; aside then returns 0, or -1 with that errno.
-int aside(int (*job)(void *context), void *context);
+int in_child(int (*job)(void *context), void *context);
 
 // vfork and execve, for a job: ASan's vfork cannot bear the job's stack. Returns the child, which
 // exits with 127 if the program cannot be run, or -1.
-pid_t aside_spawn(const char *program, const char *const argv[], const char *const envp[]);
+pid_t in_child_spawn(const char *program, const char *const argv[], const char *const envp[]);
 
 #endif

@@ -59,7 +59,7 @@ static bool try_beside(struct text *found, const char *known_path, size_t folder
 
 int installed_find(struct text *found, enum part wanted, enum part known, const char *known_path)
 {
-	size_t folder = path_folder_length(known_path);
+	size_t folder = path_dir_length(known_path);
 	const char *from = parts[known].installed, *to = parts[wanted].installed;
 	const char *name = parts[wanted].name;
 	size_t prefix = shared_length(from, to);

@@ -25,7 +25,7 @@ const char *path_name(const char *path)
 	return slash ? slash + 1 : path;
 }
 
-size_t path_folder_length(const char *path)
+size_t path_dir_length(const char *path)
 {
 	size_t length = (size_t)(path_name(path) - path);
 
@@ -44,7 +44,7 @@ void path_add(struct text *path, const char *name)
 	text_add(path, name);
 }
 
-int path_open_folder(int dirfd, const char *path, size_t length)
+int path_open_dir(int dirfd, const char *path, size_t length)
 {
 	int fd = -1;
 
@@ -84,7 +84,7 @@ int path_open(const char *path, int flags)
 
 	if (strlen(path) < PATH_MAX)
 		return sys_open(AT_FDCWD, path, flags, 0);
-	folder = path_open_folder(AT_FDCWD, path, path_folder_length(path));
+	folder = path_open_dir(AT_FDCWD, path, path_dir_length(path));
 	fd = folder < 0 ? -1 : sys_open(folder, path_name(path), flags, 0);
 	sys_close(folder);
 	return fd;
@@ -156,7 +156,7 @@ static int prepend_name(struct search *search, char *spare, size_t spare_size)
 }
 
 // Climbs through ".." until the kernel can name a folder, or the root is reached.
-int path_of_folder(struct text *path, int fd, char *spare, size_t spare_size)
+int path_of_dir(struct text *path, int fd, char *spare, size_t spare_size)
 {
 	char *end = path->bytes + path->size - 1, link[FD_PATH_SIZE];
 	struct statx here, above;

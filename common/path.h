@@ -12,14 +12,14 @@ bool path_within(const char *path, const char *folder);
 // What follows the last slash.
 const char *path_name(const char *path);
 // The length of what precedes it: 1 for a name in "/", 0 for a bare name.
-size_t path_folder_length(const char *path);
+size_t path_dir_length(const char *path);
 // Whether the name is "." or "..".
 bool path_is_dots(const char *name);
 // Adds a slash, unless there is one, and the name.
 void path_add(struct text *path, const char *name);
 
 // Opens the first `length` bytes of path as an O_PATH folder, even past PATH_MAX.
-int path_open_folder(int dirfd, const char *path, size_t length);
+int path_open_dir(int dirfd, const char *path, size_t length);
 // sys_stat and sys_open for an absolute path, even past PATH_MAX.
 int path_stat(const char *path, struct statx *status);
 int path_open(const char *path, int flags);
@@ -29,6 +29,6 @@ int path_open(const char *path, int flags);
 const char *path_of_fd(char buffer[FD_PATH_SIZE], int fd);
 // Sets `path` to the real path of an open folder, even past PATH_MAX or without /proc. Its buffer
 // must be larger than PATH_MAX. `spare` is working space of at least 1 KiB.
-int path_of_folder(struct text *path, int fd, char *spare, size_t spare_size);
+int path_of_dir(struct text *path, int fd, char *spare, size_t spare_size);
 
 #endif

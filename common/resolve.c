@@ -40,7 +40,7 @@ static int follow_if_link(struct resolving *state)
 	state->passed_proc |= path_within(real->bytes, "/proc");
 	if (state->links)
 		text_add_listed(state->links, real->bytes);
-	text_cut(real, path_folder_length(real->bytes));
+	text_cut(real, path_dir_length(real->bytes));
 	return add_path(state, target, FOLLOW_LAST);
 }
 
@@ -55,7 +55,7 @@ static int add_path(struct resolving *state, const char *path, enum last_link la
 		bool is_last = !path[length + strspn(path + length, "/")];
 
 		if (length == 2 && text_starts_with(path, "..")) {
-			text_cut(real, path_folder_length(real->bytes));
+			text_cut(real, path_dir_length(real->bytes));
 		} else if (length != 1 || *path != '.') {
 			path_add(real, "");
 			text_add_bytes(real, path, length);

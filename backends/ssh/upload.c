@@ -197,8 +197,7 @@ static int attempt(struct upload *upload, const char *path, enum storage_write w
 	struct ssh_task *task = upload->task;
 
 	if (sftp_locate(task, path, place) < 0 || check_target(upload, write) < 0 ||
-	    sftp_make_folders(task, place, path_folder_length(place->path), &upload->first_made) <
-		    0 ||
+	    sftp_make_folders(task, place, path_dir_length(place->path), &upload->first_made) < 0 ||
 	    fill_temporary(upload) < 0 || check_unchanged(upload) < 0 || ssh_check(task) < 0)
 		return -1;
 	task->committed = upload->renaming = true;
@@ -212,7 +211,7 @@ static void remove_folders(struct ssh_task *task, const struct upload *upload)
 	size_t length;
 
 	memcpy(folder, upload->place.path, sizeof(folder));
-	while (upload->first_made && (length = path_folder_length(folder)) >= upload->first_made) {
+	while (upload->first_made && (length = path_dir_length(folder)) >= upload->first_made) {
 		folder[length] = '\0';
 		(void)SSH_AWAIT(task, libssh2_sftp_rmdir(task->client->sftp, folder));
 	}

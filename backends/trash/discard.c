@@ -3,10 +3,10 @@
 // the trash. After the rename, such a file is replaced there by a copy of its own.
 #include "backends/trash/discard.h"
 
+#include "backends/trash/keep/preserve.h"
 #include "backends/trash/keep/protect.h"
 #include "backends/trash/keep/scratch.h"
 #include "backends/trash/keep/versions.h"
-#include "backends/trash/keep/victim.h"
 #include "backends/trash/undo/writers.h"
 #include "common/map.h"
 #include "common/path.h"
@@ -46,7 +46,7 @@ static bool is_removable(const struct survey *survey, const struct walk_entry *e
 	if (!S_ISDIR(status->stx_mode))
 		return !(survey->checks & CHECK_WRITABLE) || S_ISLNK(status->stx_mode) ||
 		       sys_access(entry->dirfd, entry->name, W_OK) == 0;
-	return sys_same_mount(status, &survey->top->folder) &&
+	return sys_same_mount(status, &survey->top->parent) &&
 	       !(status->stx_mode & S_ISVTX && status->stx_uid != survey->uid) &&
 	       sys_access(entry->dirfd, entry->name, R_OK | W_OK | X_OK) == 0;
 }
@@ -70,7 +70,7 @@ static int note_sharing(struct survey *survey, const struct walk_entry *entry)
 		survey->listed_open = true;
 	}
 	if (survey->listed_open ? map_get(&survey->open, key)
-				: victim_is_open(entry->dirfd, entry->name, status)) {
+				: preserve_is_open(entry->dirfd, entry->name, status)) {
 		survey->shared++;
 		return map_set(&survey->open, key, 1);
 	}

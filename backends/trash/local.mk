@@ -22,7 +22,7 @@ trash_keep_sources = \
 	backends/trash/keep/store.c backends/trash/keep/store.h \
 	backends/trash/keep/syscalls.c backends/trash/keep/syscalls.h \
 	backends/trash/keep/versions.c backends/trash/keep/versions.h \
-	backends/trash/keep/victim.c backends/trash/keep/victim.h \
+	backends/trash/keep/preserve.c backends/trash/keep/preserve.h \
 	backends/trash/keep/volumes.c backends/trash/keep/volumes.h
 
 noinst_LIBRARIES += libtrash.a

@@ -57,7 +57,7 @@ static bool is_sure(struct keep *keep, struct call *call, enum discard_flags fla
 	    sys_access(place->dirfd, place->name, W_OK) < 0)
 		return false;
 	// The rename of a folder is its own test.
-	return folder || !call_is_doomed(keep, call, (uid_t)SYS(geteuid, 0));
+	return folder || !call_will_fail(keep, call, (uid_t)SYS(geteuid, 0));
 }
 
 static int discard(struct keep *keep, struct call *call, enum discard_flags flags)

@@ -206,9 +206,9 @@ static enum status write_policy(const struct context *context, const char *chose
 	if (status != STATUS_DONE)
 		return status;
 	if (!chosen)
-		return write_pair(context->settings.config, context->settings.config_folder);
+		return write_pair(context->settings.config, context->settings.config_dir);
 	policy = resolve_name(chosen);
-	folder = policy ? strndup(policy, path_folder_length(policy)) : NULL;
+	folder = policy ? strndup(policy, path_dir_length(policy)) : NULL;
 	status = folder ? write_pair(policy, folder)
 			: report_errno(errno, "cannot resolve %s", shown(chosen));
 	free(policy);

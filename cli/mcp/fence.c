@@ -89,7 +89,7 @@ int fence_build(struct fence *fence, const struct context *context, struct fault
 	text_add_listed(&list, "/proc");
 	if (home)
 		add_ssh_folder(&list, home);
-	add_from_policy(&list, config ? config : context->config, context->settings.config_folder);
+	add_from_policy(&list, config ? config : context->config, context->settings.config_dir);
 	config_free(config);
 	free(error);
 	fence->settings = context->settings;
@@ -113,7 +113,7 @@ static bool is_protected(const struct settings *fenced, const char *real)
 	struct statx status;
 
 	return protect_covers(fenced, real) ||
-	       (path_stat(real, &status) == 0 && protect_is_twin(fenced, &status));
+	       (path_stat(real, &status) == 0 && protect_has_inode(fenced, &status));
 }
 
 static bool has_twins(const struct settings *fenced)
@@ -137,7 +137,7 @@ static int refuse_twin(const struct walk_entry *entry, void *context)
 	const struct search *search = context;
 
 	if (!S_ISREG(entry->status.stx_mode) || entry->status.stx_nlink == 1 ||
-	    !protect_is_twin(search->fenced, &entry->status))
+	    !protect_has_inode(search->fenced, &entry->status))
 		return WALK_ON;
 	return fault_set(
 		search->fault, FAULT_DENIED,

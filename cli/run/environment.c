@@ -54,7 +54,7 @@ enum status guarded_environment(const struct context *context,
 	bool linked = strchr(context->shims, ':');
 	char link[PATH_MAX];
 
-	snprintf(link, sizeof(link), "%.*s/" SHIMS_LINK, (int)path_folder_length(guard.library),
+	snprintf(link, sizeof(link), "%.*s/" SHIMS_LINK, (int)path_dir_length(guard.library),
 		 guard.library);
 	// The dynamic loader would skip the library, and the command would run unguarded.
 	if (strpbrk(guard.library, UNFIT_FOR_PRELOAD) || (linked && access(link, X_OK) < 0))

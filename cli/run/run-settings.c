@@ -135,7 +135,7 @@ static int hide_credentials(struct builder *builder, const struct context *conte
 	static const char *const names[] = { CREDENTIALS_FILE, DOTENV_FILE };
 	char *config = resolve_name(config_path), *own = resolve(own_directory, NULL);
 
-	builder->config_folder = config && own ? strndup(config, path_folder_length(config)) : NULL;
+	builder->config_folder = config && own ? strndup(config, path_dir_length(config)) : NULL;
 	for (size_t i = 0; i < COUNT_OF(names) && builder->config_folder; i++) {
 		char path[PATH_MAX];
 		struct statx status;
@@ -156,7 +156,7 @@ static int hide_credentials(struct builder *builder, const struct context *conte
 static void protect_parent(struct builder *builder, const struct context *context, char *path)
 {
 	if (path)
-		path[path_folder_length(path)] = '\0';
+		path[path_dir_length(path)] = '\0';
 	// In a build tree the directory holds more than belay's installed files.
 	if (path && !path_within(context->program, path))
 		add_once(&builder->protect, path);
@@ -183,7 +183,7 @@ static void link_unquotable_paths(struct builder *builder, const char *shims)
 	    asprintf(&link, "%s%s/links-%s/" LIBRARY_NAME, in_session ? session : builder->data,
 		     in_session ? "/belay" : "", id_format(id, hash)) < 0)
 		return;
-	link[path_folder_length(link)] = '\0';
+	link[path_dir_length(link)] = '\0';
 	directory = store_open_home(link);
 	if (in_session)
 		free(protect(builder, link));
@@ -221,7 +221,7 @@ static enum status encode(struct context *context, const struct builder *builder
 		.proceed = trash->proceed,
 		.root = builder->root,
 		.config = builder->config,
-		.config_folder = builder->config_folder,
+		.config_dir = builder->config_folder,
 		.data = builder->data,
 		.desktop = builder->desktop ? builder->desktop : "",
 		.library = builder->library,

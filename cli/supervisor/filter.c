@@ -154,7 +154,7 @@ int filter_load(void)
 		return -1;
 	// Root need not give up set-user-ID programs.
 	listener = install(&program);
-	if (listener < 0 && errno == EACCES && aside(rehearse, NULL) == 0)
+	if (listener < 0 && errno == EACCES && in_child(rehearse, NULL) == 0)
 		listener = install_without_privileges(&program);
 	return listener;
 }

@@ -142,7 +142,7 @@ static int examine(struct trap *trap)
 	if (trap->keep->from.dirfd < 0)
 		return 0;
 	// A descriptor may outlive the right to write, or come from outside a read-only mount.
-	return trap->from.by_descriptor || !call_is_doomed(trap->keep, &trap->call, rights_user());
+	return trap->from.by_descriptor || !call_will_fail(trap->keep, &trap->call, rights_user());
 }
 
 static enum verdict keep_at_home(struct trap *trap)
@@ -214,7 +214,7 @@ static void note_outcome(struct trap *trap)
 	if (place_find(place, call->dirfd, call->path) < 0 ||
 	    mounts_bring_home(place, &trap->caller) < 0)
 		return;
-	if (place->astray)
+	if (place->sandboxed)
 		snprintf(root, sizeof(root), "/proc/%d/root", trap->author->pid);
 	if (asprintf(&path, "%s%s", root, place->path.bytes) >= 0)
 		creations_expect(&trap->caller.process->creations, trap->caller.tid, path);

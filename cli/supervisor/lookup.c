@@ -61,7 +61,7 @@ static bool is_at_root(const struct lookup *lookup)
 // Makes the last name of `path` the look-up's, if it is `file` that lies there.
 static bool find_name(struct lookup *lookup, int start, const char *path, const struct statx *file)
 {
-	int folder = path_open_folder(start, path, path_folder_length(path));
+	int folder = path_open_dir(start, path, path_dir_length(path));
 	struct statx found;
 
 	snprintf(lookup->name, sizeof(lookup->name), "%s", path_name(path));

@@ -87,13 +87,13 @@ static char *rebase(const char *path, const char *from, const char *to)
 static const struct statx *landmark(const struct place *place)
 {
 	return place->status.stx_attributes & STATX_ATTR_MOUNT_ROOT ? &place->status
-								    : &place->folder;
+								    : &place->parent;
 }
 
 // Sets *found to the landmark as `path` reaches it, if it does.
 static bool leads_there(const struct place *place, char *path, struct statx *found)
 {
-	size_t length = landmark(place) == &place->folder ? path_folder_length(path) : strlen(path);
+	size_t length = landmark(place) == &place->parent ? path_dir_length(path) : strlen(path);
 	char cut = path[length];
 	bool leads;
 
@@ -161,7 +161,7 @@ int mounts_bring_home(struct place *place, const struct caller *caller)
 	else
 		return 0;
 	if (!path) {
-		place->astray = true;
+		place->sandboxed = true;
 		return 0;
 	}
 	result = place_find(place, AT_FDCWD, path);

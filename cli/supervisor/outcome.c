@@ -37,7 +37,7 @@ struct doubt *doubt_new(struct keep *keep, const struct call *call)
 
 	// A file that was opened and not changed needs no cancelling: readers see that it is idle.
 	// The link into the trash has changed the victim's ctime, so it is looked at again.
-	if (keep->receipt_count > 0 && call->kind != CALL_OPEN && !keep->from.astray &&
+	if (keep->receipt_count > 0 && call->kind != CALL_OPEN && !keep->from.sandboxed &&
 	    !may_get_a_double(keep) && place_refresh(&keep->from) == 0 &&
 	    (!call->to || place_refresh(&keep->to) == 0))
 		doubt = malloc(sizeof(*doubt));

@@ -55,7 +55,7 @@ int supervisor_attach(int channel)
 	listener = objection ? -1 : filter_load();
 	if (listener < 0)
 		return -1;
-	parcel_send(channel, "", 1, listener);
+	fdpass_send(channel, "", 1, listener);
 	sys_close(listener);
 	return 0;
 }
@@ -70,7 +70,7 @@ static int accept_listener(int channel)
 		return -1;
 	objection = inspect_probe((pid_t)greeting.pid, greeting.address) < 0 ? errno : 0;
 	send(channel, &objection, sizeof(objection), MSG_NOSIGNAL);
-	return objection || parcel_receive(channel, &byte, 1, &listener) < 0 ? -1 : listener;
+	return objection || fdpass_receive(channel, &byte, 1, &listener) < 0 ? -1 : listener;
 }
 
 static int start_thread(void *(*body)(void *))

@@ -111,7 +111,7 @@ static bool is_linked_to_own(const struct local *local, int fd)
 	struct statx status;
 
 	return sys_stat(fd, "", &status) == 0 && S_ISREG(status.stx_mode) && status.stx_nlink > 1 &&
-	       protect_is_twin(local->settings, &status);
+	       protect_has_inode(local->settings, &status);
 }
 
 int local_check_own(struct local *local, int fd, const char *name)

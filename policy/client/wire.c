@@ -23,7 +23,7 @@ int wire_send(int socket, cJSON *message, int fd)
 	errno = size > LONGEST_MESSAGE ? EMSGSIZE : ENOMEM;
 	if (whole) {
 		memcpy(mempcpy(whole, &length, sizeof(length)), text, size + 1);
-		result = parcel_send(socket, whole, sizeof(length) + size, fd);
+		result = fdpass_send(socket, whole, sizeof(length) + size, fd);
 	}
 	free(whole);
 	cJSON_free(text);
@@ -37,9 +37,9 @@ cJSON *wire_receive(int socket, int *fd)
 	char *text = NULL;
 	uint32_t length;
 
-	if (parcel_receive(socket, &length, sizeof(length), fd) == 0 && length <= LONGEST_MESSAGE)
+	if (fdpass_receive(socket, &length, sizeof(length), fd) == 0 && length <= LONGEST_MESSAGE)
 		text = calloc(1, (size_t)length + 1);
-	if (text && parcel_receive(socket, text, length, NULL) == 0)
+	if (text && fdpass_receive(socket, text, length, NULL) == 0)
 		message = cJSON_ParseWithOpts(text, NULL, true);
 	free(text);
 	if (cJSON_IsObject(message))

@@ -80,7 +80,7 @@ static void go_up(struct text *path)
 		text_cut(path, 0);
 		text_add(path, real);
 	}
-	text_cut(path, path_folder_length(path->bytes));
+	text_cut(path, path_dir_length(path->bytes));
 }
 
 static void add_components(struct text *path, const char *more)

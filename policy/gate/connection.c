@@ -58,7 +58,7 @@ static void destroy(struct connection *connection)
 
 static char *look_up(struct request *request, const char *reference)
 {
-	const char *config = request->gate->settings->config_folder;
+	const char *config = request->gate->settings->config_dir;
 	const struct credential_sources sources = { request->gate->environment, config,
 						    request->gate->project };
 

@@ -150,7 +150,7 @@ static void remove_operand(const struct cmd_operand *operand, const struct cmd_s
 		remove_folder(operand->path, switches);
 		return;
 	}
-	folder = path_open_folder(AT_FDCWD, operand->folder, strlen(operand->folder));
+	folder = path_open_dir(AT_FDCWD, operand->folder, strlen(operand->folder));
 	problem = folder < 0 ? strerror(errno) : remove_matches(operand, folder, switches);
 	if (problem)
 		cmd_fail((struct cmd_path){ operand->path, "", "" }, problem);

@@ -32,7 +32,7 @@ static int remote_path(const struct script *script, const char *word, struct tex
 			if (path->length == 1)
 				return fault_set(&script->session->fault, FAULT_DENIED,
 						 "nothing above the login folder can be reached");
-			text_cut(path, path_folder_length(path->bytes));
+			text_cut(path, path_dir_length(path->bytes));
 		} else if (length != 1 || *word != '.') {
 			path_add(path, "");
 			text_add_bytes(path, word, length);

@@ -70,7 +70,7 @@ static FILE *create_journal(const char *root, uint64_t op, struct text *path)
 	journal_path(path, root, op);
 	journal = fopen(path->bytes, "wx");
 	if (!journal) {
-		text_cut(path, path_folder_length(path->bytes));
+		text_cut(path, path_dir_length(path->bytes));
 		must(mkdir(path->bytes, S_IRWXU), path->bytes);
 		journal_path(path, root, op);
 		journal = fopen(path->bytes, "wx");

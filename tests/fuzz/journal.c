@@ -48,7 +48,7 @@ static void make_store(void)
 	sys_close(store);
 	snprintf(cache, sizeof(cache), "%s/%s/.summary", root, store_blobs_path(blob, OP));
 	journal_path(&path, root, OP);
-	text_cut(&path, path_folder_length(buffer));
+	text_cut(&path, path_dir_length(buffer));
 	REQUIRE(mkdir(buffer, S_IRWXU) == 0);
 	journal_path(&path, root, OP);
 	journal = open(buffer, O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);

@@ -32,7 +32,7 @@ void fuzz_settings(const char *input, size_t size)
 		first.broker == second.broker && first.max_copy == second.max_copy &&
 		first.proceed == second.proceed);
 	REQUIRE(strcmp(first.root, second.root) == 0 && strcmp(first.config, second.config) == 0 &&
-		strcmp(first.config_folder, second.config_folder) == 0 &&
+		strcmp(first.config_dir, second.config_dir) == 0 &&
 		strcmp(first.data, second.data) == 0 &&
 		strcmp(first.desktop, second.desktop) == 0 &&
 		strcmp(first.library, second.library) == 0);

@@ -45,8 +45,8 @@ void fuzz_wire(const char *input, size_t size)
 	int fd;
 
 	REQUIRE(ends[1] || socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
-	REQUIRE(parcel_send(ends[0], &length, sizeof(length), -1) == 0 &&
-		parcel_send(ends[0], input, length, -1) == 0);
+	REQUIRE(fdpass_send(ends[0], &length, sizeof(length), -1) == 0 &&
+		fdpass_send(ends[0], input, length, -1) == 0);
 	message = wire_receive(ends[1], &fd);
 	REQUIRE(fd == -1);
 	if (!message)

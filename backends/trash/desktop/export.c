@@ -78,7 +78,7 @@ static int group(struct handover *handover)
 		const char *path = entry_at(handover, number)->entry.path;
 		uint64_t place = hash_of_string(path);
 		size_t folder =
-			map_get(&places, hash_bytes(HASH_START, path, path_folder_length(path)));
+			map_get(&places, hash_bytes(HASH_START, path, path_dir_length(path)));
 		bool inside = folder && kept_is_bare_folder(entry_at(handover, folder)) &&
 			      members[map_get(&places, place)].head != members[folder].head;
 
@@ -172,7 +172,7 @@ static int make_folder(struct handover *handover, const struct kept *kept, int f
 static int put_in_tree(struct handover *handover, const struct kept *kept, int tree,
 		       const char *below)
 {
-	int folder = path_open_folder(tree, below, path_folder_length(below)), result = -1;
+	int folder = path_open_dir(tree, below, path_dir_length(below)), result = -1;
 	char blob[BLOB_PATH_SIZE];
 
 	store_blob_path(blob, handover->operation->id, kept->entry.id, "");

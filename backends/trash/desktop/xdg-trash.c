@@ -61,7 +61,7 @@ static int climb_to_top(struct text *path, const struct statx *start)
 	struct statx status = *start;
 
 	while (!(status.stx_attributes & STATX_ATTR_MOUNT_ROOT) && path->length > 1) {
-		text_cut(path, path_folder_length(path->bytes));
+		text_cut(path, path_dir_length(path->bytes));
 		if (sys_stat(AT_FDCWD, path->bytes, &status) < 0)
 			return -1;
 	}
@@ -121,7 +121,7 @@ static int stat_nearest(const char *path, struct statx *status)
 	while (sys_stat_following(AT_FDCWD, buffer, status) < 0) {
 		if (errno != ENOENT || nearest.length <= 1)
 			return -1;
-		text_cut(&nearest, path_folder_length(buffer));
+		text_cut(&nearest, path_dir_length(buffer));
 	}
 	return 0;
 }
@@ -144,8 +144,8 @@ int can_open_for(struct can *can, const char *item)
 {
 	struct text path = TEXT_OVER(can->path);
 
-	text_add_bytes(&path, item, path_folder_length(item));
-	text_cut(&path, path_folder_length(can->path));
+	text_add_bytes(&path, item, path_dir_length(item));
+	text_cut(&path, path_dir_length(can->path));
 	can->top_length = 0;
 	return open_parts(can, sys_open(AT_FDCWD, can->path, O_PATH | O_DIRECTORY, 0),
 			  ABSENT_FAILS);

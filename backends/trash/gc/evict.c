@@ -119,7 +119,7 @@ static int finish(const struct eviction *eviction, struct text *journal)
 	if (destroy_all(eviction) < 0 ||
 	    (sys_unlink(AT_FDCWD, journal->bytes, 0) < 0 && errno != ENOENT))
 		return -1;
-	text_cut(journal, path_folder_length(journal->bytes));
+	text_cut(journal, path_dir_length(journal->bytes));
 	sys_unlink(AT_FDCWD, journal->bytes, AT_REMOVEDIR);
 	return 0;
 }

@@ -83,10 +83,10 @@ static uint64_t stamp_of(const char *root, int64_t now)
 	struct statx shard, journal;
 
 	journal_path(&path, root, TIME_TO_ID(now));
-	text_cut(&path, path_folder_length(buffer));
+	text_cut(&path, path_dir_length(buffer));
 	if (sys_stat(AT_FDCWD, buffer, &shard) < 0)
 		shard = (struct statx){ 0 };
-	text_cut(&path, path_folder_length(buffer));
+	text_cut(&path, path_dir_length(buffer));
 	if (sys_stat(AT_FDCWD, buffer, &journal) < 0)
 		return 0;
 	return hash_number(hash_number(HASH_START, (uint64_t)sys_nanoseconds(shard.stx_mtime)),

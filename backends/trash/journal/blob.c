@@ -21,7 +21,7 @@ int blob_open_store(const char *root, const struct entry *entry)
 	if (fd >= 0 || errno != ENOENT)
 		return fd;
 	// If the volume is there and its store is not, the store is gone for good.
-	folder = path_open_folder(AT_FDCWD, entry->store, path_folder_length(entry->store));
+	folder = path_open_dir(AT_FDCWD, entry->store, path_dir_length(entry->store));
 	errno = folder >= 0 && sys_stat(folder, "", &status) == 0 &&
 				sys_device(&status) == entry->device
 			? ENOENT

@@ -166,7 +166,7 @@ int operation_fold(struct operation *operation)
 		struct kept *kept = &operation->entries[i];
 		const char *path = kept->entry.path;
 		uint64_t holder =
-			map_get(&folders, hash_bytes(HASH_START, path, path_folder_length(path)));
+			map_get(&folders, hash_bytes(HASH_START, path, path_dir_length(path)));
 
 		kept->top = kept;
 		kept->files = kept->size = 0;

@@ -49,7 +49,7 @@ static bool rename_matters(const struct author *author, const struct call *call)
 		return freshness(author, &target, call->to) != FRESH_YOUNG;
 	if (errno != ENOENT)
 		return !call_cannot_reach(errno);
-	return protect_minds_name(author->settings, path_name(call->to));
+	return protect_watches_name(author->settings, path_name(call->to));
 }
 
 // Spares each temporary a look-up. The supervisor needs that look, since it never learns whether
@@ -58,7 +58,7 @@ static bool only_creates(const struct author *author, const struct call *call)
 {
 	return call_is_exclusive(call) && !author->foreign &&
 	       (call->path_is_readable || sys_check_path(call->path) == 0) &&
-	       !protect_minds_name(author->settings, path_name(call->path));
+	       !protect_watches_name(author->settings, path_name(call->path));
 }
 
 bool call_matters(const struct author *author, struct call *call)
@@ -72,7 +72,7 @@ bool call_matters(const struct author *author, struct call *call)
 		return false;
 	if (!call->existed && errno == ENOENT)
 		return call_creates(call) &&
-		       protect_minds_name(author->settings, path_name(call->path));
+		       protect_watches_name(author->settings, path_name(call->path));
 	if (!call->existed)
 		return !call_cannot_reach(errno);
 	if (call_is_exclusive(call))

@@ -33,7 +33,7 @@ static bool is_someone_elses(const struct keep *keep, const struct place *place,
 
 static bool name_is_fixed(const struct keep *keep, const struct place *place, uid_t uid)
 {
-	const struct statx *folder = &place->folder, *status = &place->status;
+	const struct statx *folder = &place->parent, *status = &place->status;
 
 	if (is_unwritable(keep, place->dirfd, "") || folder->stx_attributes & STATX_ATTR_IMMUTABLE)
 		return true;
@@ -58,7 +58,7 @@ static bool rename_is_doomed(struct keep *keep, unsigned flags, uid_t uid)
 	bool folder = S_ISDIR(from->status.stx_mode);
 
 	// Between two names of one file, a rename succeeds and does nothing.
-	if (!from->exists || from->folder.stx_mnt_id != to->folder.stx_mnt_id ||
+	if (!from->exists || from->parent.stx_mnt_id != to->parent.stx_mnt_id ||
 	    (to->exists && sys_same_inode(&from->status, &to->status)))
 		return true;
 	if (flags & RENAME_EXCHANGE) {
@@ -71,7 +71,7 @@ static bool rename_is_doomed(struct keep *keep, unsigned flags, uid_t uid)
 	return name_is_fixed(keep, from, uid) || name_is_fixed(keep, to, uid);
 }
 
-bool call_is_doomed(struct keep *keep, const struct call *call, uid_t uid)
+bool call_will_fail(struct keep *keep, const struct call *call, uid_t uid)
 {
 	struct place *from = &keep->from;
 	bool folder = S_ISDIR(from->status.stx_mode);

@@ -2,8 +2,8 @@
 #include "backends/trash/keep/call.h"
 
 #include "backends/trash/keep/fresh.h"
+#include "backends/trash/keep/preserve.h"
 #include "backends/trash/keep/protect.h"
-#include "backends/trash/keep/victim.h"
 #include "common/sys.h"
 
 bool call_opens_for_change(int flags)
@@ -84,7 +84,7 @@ static bool is_protected(const struct keep *keep, const struct call *call,
 {
 	const struct settings *settings = keep->author->settings;
 
-	if (place->astray)
+	if (place->sandboxed)
 		return false;
 	if (protect_covers(settings, place->path.bytes))
 		return true;
@@ -128,7 +128,7 @@ static enum verdict verdict_of(int result, struct place *place)
 
 static enum verdict keep_removal(struct keep *keep, struct place *place)
 {
-	int result = victim_keep_name(keep, place, 0);
+	int result = preserve_name(keep, place, 0);
 	struct record record;
 
 	if (result == 0 || errno != EPERM || keep->author->foreign ||
@@ -149,9 +149,9 @@ static enum verdict keep_rename(struct keep *keep, const struct call *call)
 	struct record move;
 
 	if (!exchange && to->exists && is_worth_keeping(keep, to) &&
-	    verdict_of(victim_keep_name(keep, to, ENTRY_REPLACED), to) != VERDICT_GO)
+	    verdict_of(preserve_name(keep, to, ENTRY_REPLACED), to) != VERDICT_GO)
 		return VERDICT_FAILED;
-	if (own || from->astray || (is_excluded(keep, from) && is_excluded(keep, to)))
+	if (own || from->sandboxed || (is_excluded(keep, from) && is_excluded(keep, to)))
 		return VERDICT_GO;
 	move = keep_describe(keep, exchange ? RECORD_EXCHANGE : RECORD_MOVE, from);
 	move.entry.detail = to->path.bytes;
@@ -166,7 +166,7 @@ static enum verdict keep_mode(struct keep *keep, const struct place *place)
 {
 	struct record record = keep_describe(keep, RECORD_ALTER, place);
 
-	if (!place->astray && is_worth_keeping(keep, place))
+	if (!place->sandboxed && is_worth_keeping(keep, place))
 		keep_record(keep, &record);
 	return VERDICT_GO;
 }
@@ -189,7 +189,7 @@ enum verdict call_keep(struct keep *keep, const struct call *call)
 		return keep_removal(keep, from);
 	if (!S_ISREG(from->status.stx_mode))
 		return VERDICT_GO;
-	return verdict_of(victim_keep_bytes(keep, from), from);
+	return verdict_of(preserve_bytes(keep, from), from);
 }
 
 bool call_may_proceed(struct keep *keep, const struct call *call)

@@ -3,7 +3,7 @@
 //
 //   call_matters    a quick look; if false, let the call happen (glance.c)
 //   call_locate     finds keep->from and keep->to
-//   call_is_doomed  if true, let the kernel refuse it (doomed.c)
+//   call_will_fail  if true, let the kernel refuse it (doomed.c)
 //   call_keep
 //   the call itself, then call_succeeded or keep_cancel
 #ifndef BELAY_CALL_H
@@ -62,7 +62,7 @@ bool call_matters(const struct author *author, struct call *call);
 // VERDICT_GO with keep->from closed means that the kernel will not find it either.
 enum verdict call_locate(struct keep *keep, const struct call *call);
 // Whether the kernel is sure to refuse it to `uid`, as whom this thread reaches files.
-bool call_is_doomed(struct keep *keep, const struct call *call, uid_t uid);
+bool call_will_fail(struct keep *keep, const struct call *call, uid_t uid);
 enum verdict call_keep(struct keep *keep, const struct call *call);
 // For a call that failed to be kept: if the settings say to go on, records the loss.
 bool call_may_proceed(struct keep *keep, const struct call *call);

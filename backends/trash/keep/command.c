@@ -50,14 +50,14 @@ static size_t option_length(const char *word)
 static bool is_path(const char *word, int cwd)
 {
 	struct statx status;
-	size_t folder_length = path_folder_length(word);
+	size_t folder_length = path_dir_length(word);
 	int folder;
 
 	if (*word && sys_stat(cwd, word, &status) == 0)
 		return true;
 	// A name about to be made, in a folder that exists.
 	folder = folder_length > 1 && !strpbrk(word, " \n=:")
-			 ? path_open_folder(cwd, word, folder_length)
+			 ? path_open_dir(cwd, word, folder_length)
 			 : -1;
 	sys_close(folder);
 	return folder >= 0;

@@ -56,7 +56,7 @@ static int attempt_keeping(void *context)
 		make_room(attempt->call);
 	attempt->verdict = call_locate(keep, attempt->call);
 	if (attempt->verdict == VERDICT_GO && keep->from.dirfd >= 0 &&
-	    !call_is_doomed(keep, attempt->call, (uid_t)SYS(geteuid, 0)))
+	    !call_will_fail(keep, attempt->call, (uid_t)SYS(geteuid, 0)))
 		attempt->verdict = call_keep(keep, attempt->call);
 	place_close(&keep->from);
 	place_close(&keep->to);
@@ -88,12 +88,12 @@ static enum verdict keep_here(struct keep *keep, const struct call *call)
 	int result;
 
 	if (must_go_aside())
-		result = aside(attempt_keeping, &attempt);
+		result = in_child(attempt_keeping, &attempt);
 	else
 		result = attempt_keeping(&attempt) ? -1 : 0;
 	if (result < 0 && errno == EMFILE) {
 		attempt.crowded = true;
-		result = aside(attempt_keeping, &attempt);
+		result = in_child(attempt_keeping, &attempt);
 	}
 	return result == 0 && attempt.verdict == VERDICT_FAILED ? VERDICT_GO : attempt.verdict;
 }

@@ -42,7 +42,7 @@ static int ask(void *context)
 	sys_close(STDOUT_FILENO);
 	if (find_program(inquiry, &program) < 0 || SYS(pipe2, (long)ends, 0) < 0)
 		return errno;
-	child = aside_spawn(buffer, argv, envp);
+	child = in_child_spawn(buffer, argv, envp);
 	if (child < 0)
 		return errno;
 	sys_close(STDOUT_FILENO);
@@ -54,5 +54,5 @@ static int ask(void *context)
 
 int inquiry_make(struct inquiry *inquiry)
 {
-	return aside(ask, inquiry);
+	return in_child(ask, inquiry);
 }

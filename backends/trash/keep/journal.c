@@ -53,10 +53,10 @@ int journal_add(const char *root, uint64_t op, const struct record *record,
 
 static int make_shard(struct text *path)
 {
-	size_t shard = path_folder_length(path->bytes), journal;
+	size_t shard = path_dir_length(path->bytes), journal;
 
 	text_cut(path, shard);
-	journal = path_folder_length(path->bytes);
+	journal = path_dir_length(path->bytes);
 	path->bytes[journal] = '\0';
 	if (sys_mkdir(AT_FDCWD, path->bytes, S_IRWXU) < 0 && errno != EEXIST)
 		return -1;

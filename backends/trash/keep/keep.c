@@ -91,7 +91,7 @@ struct record keep_describe(const struct keep *keep, enum record_kind kind,
 	bool folder = S_ISDIR(status->stx_mode);
 	bool ctime_tells = sys_time_is_over(status->stx_ctime, sys_now());
 	struct entry entry = {
-		.flags = place->astray ? ENTRY_ASTRAY : 0,
+		.flags = place->sandboxed ? ENTRY_ASTRAY : 0,
 		.mode = status->stx_mode,
 		.uid = status->stx_uid,
 		.gid = status->stx_gid,
@@ -102,7 +102,7 @@ struct record keep_describe(const struct keep *keep, enum record_kind kind,
 		.disk = folder ? 0 : status->stx_blocks * 512,
 		.mtime = sys_nanoseconds(status->stx_mtime),
 		.ctime = ctime_tells ? sys_nanoseconds(status->stx_ctime) : 0,
-		.folder_mtime = sys_nanoseconds(place->folder.stx_mtime),
+		.folder_mtime = sys_nanoseconds(place->parent.stx_mtime),
 		.store = "",
 		.path = place->path.bytes,
 		.detail = "",

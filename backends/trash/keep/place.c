@@ -59,15 +59,15 @@ static ssize_t take_name(struct place *place, const char *path)
 int place_find(struct place *place, int dirfd, const char *path)
 {
 	ssize_t folder_length = take_name(place, path);
-	int folder = folder_length < 0 ? -1 : path_open_folder(dirfd, path, (size_t)folder_length);
+	int folder = folder_length < 0 ? -1 : path_open_dir(dirfd, path, (size_t)folder_length);
 
 	place_close(place);
 	place->dirfd = folder;
-	place->astray = false;
-	if (folder < 0 || sys_stat(folder, "", &place->folder) < 0 || place_refresh(place) < 0)
+	place->sandboxed = false;
+	if (folder < 0 || sys_stat(folder, "", &place->parent) < 0 || place_refresh(place) < 0)
 		return -1;
 	place->path = TEXT_OVER(place->path_buffer);
-	if (path_of_folder(&place->path, folder, place->listing, sizeof(place->listing)) == 0) {
+	if (path_of_dir(&place->path, folder, place->listing, sizeof(place->listing)) == 0) {
 		path_add(&place->path, place->name);
 		if (!place->path.overflowed)
 			return 0;
@@ -104,7 +104,7 @@ bool place_is_pseudo(const struct place *place)
 	};
 	struct statfs volume;
 
-	if (place->folder.stx_dev_major != 0 || SYS(fstatfs, place->dirfd, (long)&volume) < 0)
+	if (place->parent.stx_dev_major != 0 || SYS(fstatfs, place->dirfd, (long)&volume) < 0)
 		return false;
 	for (size_t i = 0; i < COUNT_OF(types); i++)
 		if ((uint32_t)volume.f_type == types[i])

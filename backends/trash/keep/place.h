@@ -9,11 +9,11 @@
 #include <sys/stat.h>
 
 struct place {
-	int dirfd;    // -1 when closed; all else stays valid then
-	bool exists;  // if not, `status` is zero
-	bool slashed; // the caller's path ended in a slash
-	bool astray;  // on a volume that only a sandbox has: the path is the sandbox's
-	struct statx folder;
+	int dirfd;      // -1 when closed; all else stays valid then
+	bool exists;    // if not, `status` is zero
+	bool slashed;   // the caller's path ended in a slash
+	bool sandboxed; // on a volume that only a sandbox has: the path is the sandbox's
+	struct statx parent;
 	struct statx status;
 	char name[NAME_MAX + 1];
 	struct text path;

@@ -13,7 +13,7 @@ bool protect_covers(const struct settings *settings, const char *path)
 	return strstr(path, "/" VOLUME_STORE_PREFIX) != NULL;
 }
 
-bool protect_is_twin(const struct settings *settings, const struct statx *status)
+bool protect_has_inode(const struct settings *settings, const struct statx *status)
 {
 	struct statx own;
 
@@ -31,7 +31,7 @@ bool protect_lies_below(const struct settings *settings, const char *path)
 	return false;
 }
 
-bool protect_minds_name(const struct settings *settings, const char *name)
+bool protect_watches_name(const struct settings *settings, const char *name)
 {
 	FOR_EACH_LISTED (secret, settings->secrets)
 		if (strcmp(path_name(secret), name) == 0)

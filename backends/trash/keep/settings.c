@@ -40,7 +40,7 @@ void settings_encode(const struct settings *settings, struct text *out)
 	put_number(out, settings->proceed);
 	put_string(out, settings->root);
 	put_string(out, settings->config);
-	put_string(out, settings->config_folder);
+	put_string(out, settings->config_dir);
 	put_string(out, settings->data);
 	put_string(out, settings->desktop);
 	put_string(out, settings->library);
@@ -89,7 +89,7 @@ int settings_decode(struct settings *settings, const char *encoded, char *storag
 	    layout == LAYOUT && take_number(&rest, &settings->view) &&
 	    take_number(&rest, &settings->broker) && take_number(&rest, &settings->max_copy) &&
 	    take_number(&rest, &proceed) && take_path(&rest, &settings->root) &&
-	    take_path(&rest, &settings->config) && take_path(&rest, &settings->config_folder) &&
+	    take_path(&rest, &settings->config) && take_path(&rest, &settings->config_dir) &&
 	    take_path(&rest, &settings->data) &&
 	    (settings->desktop = text_take_field(&rest, SEPARATOR)) &&
 	    take_path(&rest, &settings->library) && take_list(&rest, &settings->scratch) &&

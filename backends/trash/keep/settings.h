@@ -20,12 +20,12 @@ struct settings {
 	uint64_t view;   // settings_view() where it started
 	uint64_t broker; // the id of its broker, or 0
 	uint64_t max_copy;
-	bool proceed;              // destroy what cannot be kept
-	const char *root;          // the home store; this and all other paths are real
-	const char *config;        // belay.ini, whether or not it exists
-	const char *config_folder; // where the credentials files are
-	const char *data;          // belay's data folder
-	const char *desktop;       // the desktop's home trash, or "" unless mode = system
+	bool proceed;           // destroy what cannot be kept
+	const char *root;       // the home store; this and all other paths are real
+	const char *config;     // belay.ini, whether or not it exists
+	const char *config_dir; // where the credentials files are
+	const char *data;       // belay's data folder
+	const char *desktop;    // the desktop's home trash, or "" unless mode = system
 	const char *library;
 	const char *scratch; // lists
 	const char *exclude;

@@ -122,7 +122,7 @@ static int open_on_volume(struct store *store, const struct place *place, size_t
 		struct statx status;
 
 		if (at >= *cursor - 1 && sys_stat(folder, "", &status) == 0 &&
-		    sys_same_mount(&status, &place->folder))
+		    sys_same_mount(&status, &place->parent))
 			store->fd = open_in(folder, name);
 		if (store->fd >= 0 || at == end || errno == EMFILE)
 			break;
@@ -150,14 +150,14 @@ int store_open_near(struct store *store, const char *root, const struct place *p
 		*cursor = 1;
 		if (home < 0)
 			return -1;
-		if (sys_same_mount(&status, &place->folder)) {
+		if (sys_same_mount(&status, &place->parent)) {
 			store->fd = home;
 			return 0;
 		}
 		sys_close(home);
 	}
 	errno = EXDEV;
-	return place->astray ? -1 : open_on_volume(store, place, cursor);
+	return place->sandboxed ? -1 : open_on_volume(store, place, cursor);
 }
 
 // Returns the format's version: 0 if the store is too new-born to have one.

@@ -30,7 +30,7 @@ static const char *note_path(char buffer[NOTE_PATH_SIZE], uint64_t device, const
 // Shortens a path to its folder. False at "/", which is never away.
 static bool climb(struct text *path)
 {
-	text_cut(path, path_folder_length(path->bytes));
+	text_cut(path, path_dir_length(path->bytes));
 	return path->length > 1;
 }
 

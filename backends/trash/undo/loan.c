@@ -73,7 +73,7 @@ static char *path_at(int dirfd, const char *name)
 	if (!buffer)
 		return NULL;
 	path = text_over(buffer, RECORD_PATH_SIZE);
-	if (path_of_folder(&path, dirfd, spare, sizeof(spare)) == 0) {
+	if (path_of_dir(&path, dirfd, spare, sizeof(spare)) == 0) {
 		if (*name)
 			path_add(&path, name);
 		found = strdup(buffer);

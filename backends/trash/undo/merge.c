@@ -43,7 +43,7 @@ static bool can_move(const struct merge *merge, const struct walk_entry *source)
 	return merge->mode == PUTBACK_TAKE &&
 	       !(merge->shared_copy && source->status.stx_nlink > 1) &&
 	       sys_stat(source->dirfd, "", &folder) == 0 &&
-	       sys_same_mount(&folder, &merge->repair->keep->from.folder);
+	       sys_same_mount(&folder, &merge->repair->keep->from.parent);
 }
 
 static int copy_in(struct repair *repair, const struct walk_entry *source)

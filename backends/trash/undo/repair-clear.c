@@ -3,8 +3,8 @@
 #include "backends/trash/undo/repair.h"
 
 #include "backends/trash/discard.h"
+#include "backends/trash/keep/preserve.h"
 #include "backends/trash/keep/protect.h"
-#include "backends/trash/keep/victim.h"
 #include "common/walk.h"
 
 #include <stdlib.h>
@@ -18,7 +18,7 @@ static int clear_one(struct repair *repair, struct place *place)
 
 	loan_foresee(&repair->loans, place->dirfd, place->name);
 	keep_begin(keep);
-	if (victim_keep_name(keep, place, 0) < 0) {
+	if (preserve_name(keep, place, 0) < 0) {
 		if (errno != EPERM || keep_by_moving(keep, place, &record) < 0)
 			return -1;
 	} else if (sys_unlink(place->dirfd, place->name, folder ? AT_REMOVEDIR : 0) < 0) {

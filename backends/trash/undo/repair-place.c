@@ -121,7 +121,7 @@ int repair_enter(struct repair *repair, const char *path)
 	}
 	if (place_find(place, AT_FDCWD, path) < 0 || strcmp(place->path.bytes, path) != 0)
 		return enter_step_by_step(repair, path);
-	if ((place->folder.stx_mode & S_IRWXU) != S_IRWXU)
+	if ((place->parent.stx_mode & S_IRWXU) != S_IRWXU)
 		repair->folder_loan = loan_take(&repair->loans, place->dirfd, "");
 	return 0;
 }
@@ -144,7 +144,7 @@ int repair_announce(struct repair *repair, const struct statx *status, uint64_t 
 	place->status = actual;
 	record.entry.flags |= flags;
 	record.entry.files = files;
-	record.entry.device = sys_device(&place->folder);
+	record.entry.device = sys_device(&place->parent);
 	return record_change(repair, &record);
 }
 

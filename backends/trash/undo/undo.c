@@ -44,7 +44,7 @@ static void rewind_folder(const char *path, const struct statx *before, const st
 
 	if (mtime < entry->folder_mtime || mtime > entry->time + CALL_DELAY)
 		return;
-	folder = path_open_folder(AT_FDCWD, path, path_folder_length(path));
+	folder = path_open_dir(AT_FDCWD, path, path_dir_length(path));
 	sys_set_mtime(folder, ".", entry->folder_mtime);
 	sys_close(folder);
 }
@@ -90,7 +90,7 @@ static void rejoin_twin(struct undoing *undoing, const struct kept *kept)
 // Leaves zeros if it is missing.
 static void stat_folder(const char *path, struct statx *status)
 {
-	int folder = path_open_folder(AT_FDCWD, path, path_folder_length(path));
+	int folder = path_open_dir(AT_FDCWD, path, path_dir_length(path));
 
 	if (sys_stat(folder, "", status) < 0)
 		*status = (struct statx){ 0 };
@@ -176,7 +176,7 @@ static int undo_move(struct repair *repair, const struct kept *kept)
 		return entry->flags & ENTRY_SCRATCH ? 0 : -1;
 	if (repair_enter(repair, entry->path) < 0)
 		return -1;
-	folder = repair->keep->from.folder;
+	folder = repair->keep->from.parent;
 	if (occupied && S_ISREG(to->status.stx_mode) &&
 	    repair_clear_logs(repair, to->dirfd, to->name, entry->time, LOGS_SUCCESSOR) < 0)
 		return -1;

@@ -26,7 +26,7 @@ static bool is_on_page(const struct browsing *browsing, size_t index)
 
 static bool is_directly_in(const struct kept *kept, const struct kept *folder)
 {
-	size_t length = path_folder_length(kept->entry.path);
+	size_t length = path_dir_length(kept->entry.path);
 
 	return kept->top == folder->top && kept->number < folder->number &&
 	       strncmp(kept->entry.path, folder->entry.path, length) == 0 &&

@@ -70,7 +70,7 @@ static bool matches_within(const struct search *search, const char *path)
 
 	if (!matches(search, path))
 		return false;
-	folder = strndup(path, path_folder_length(path));
+	folder = strndup(path, path_dir_length(path));
 	found = !folder || !matches(search, folder) || matches(search, path_name(path));
 	free(folder);
 	return found;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Chooses how a thing that is about to be destroyed is kept.
-#ifndef BELAY_VICTIM_H
-#define BELAY_VICTIM_H
+#ifndef BELAY_PRESERVE_H
+#define BELAY_PRESERVE_H
 
 #include "backends/trash/keep/keep.h"
 
@@ -10,11 +10,11 @@
 
 // Before its name is removed. `flags` are added to the entry. EPERM: it can be neither linked
 // nor read, but keep_by_moving may still do.
-int victim_keep_name(struct keep *keep, const struct place *place, uint64_t flags);
+int preserve_name(struct keep *keep, const struct place *place, uint64_t flags);
 // Before its bytes are changed. A file over max_copy is recorded as lost, which is a success.
-int victim_keep_bytes(struct keep *keep, const struct place *place);
+int preserve_bytes(struct keep *keep, const struct place *place);
 
 // Whether some process has the file open, and so would notice a link or change the kept bytes.
-bool victim_is_open(int dirfd, const char *name, const struct statx *status);
+bool preserve_is_open(int dirfd, const char *name, const struct statx *status);
 
 #endif

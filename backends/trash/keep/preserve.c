@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "backends/trash/keep/victim.h"
+#include "backends/trash/keep/preserve.h"
 
 #include "backends/trash/keep/versions.h"
 #include "common/sys.h"
@@ -11,7 +11,7 @@
 // Up to this size a file is copied for a reader's sake too: lock protocols check st_nlink.
 #define SMALL_FILE 65536
 
-bool victim_is_open(int dirfd, const char *name, const struct statx *status)
+bool preserve_is_open(int dirfd, const char *name, const struct statx *status)
 {
 	int fd = sys_open(dirfd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, 0);
 	bool open;
@@ -54,7 +54,7 @@ static int keep_snapshot(struct keep *keep, const struct place *place, struct re
 	return keep_by_copying(keep, place, &record, settings->max_copy);
 }
 
-int victim_keep_name(struct keep *keep, const struct place *place, uint64_t flags)
+int preserve_name(struct keep *keep, const struct place *place, uint64_t flags)
 {
 	const struct statx *status = &place->status;
 	struct record record = keep_describe(keep, RECORD_REMOVE, place);
@@ -63,7 +63,7 @@ int victim_keep_name(struct keep *keep, const struct place *place, uint64_t flag
 	if (S_ISDIR(status->stx_mode))
 		return keep_folder(keep, place, &record);
 	if (S_ISREG(status->stx_mode) && !(record.entry.flags & ENTRY_SCRATCH) &&
-	    (status->stx_nlink > 1 || victim_is_open(place->dirfd, place->name, status))) {
+	    (status->stx_nlink > 1 || preserve_is_open(place->dirfd, place->name, status))) {
 		if (keep_snapshot(keep, place, record) == 0)
 			return 0;
 		if (errno == EMFILE)
@@ -108,7 +108,7 @@ static bool blob_serves(struct keep *keep, const struct place *place, const stru
 	return serves;
 }
 
-int victim_keep_bytes(struct keep *keep, const struct place *place)
+int preserve_bytes(struct keep *keep, const struct place *place)
 {
 	const struct settings *settings = keep->author->settings;
 	struct record record = keep_describe(keep, RECORD_OVERWRITE, place);
