@@ -12,6 +12,7 @@ libremote_a_SOURCES = backends/file.c backends/file.h backends/retry.c backends/
 libremote_a_SOURCES += backends/ftp/browse.c backends/ftp/client.c backends/ftp/client.h \
 	backends/ftp/download.c \
 	backends/ftp/exchange.c backends/ftp/exchange.h \
+	backends/ftp/ftp.c \
 	backends/ftp/lines.c backends/ftp/lines.h \
 	backends/ftp/listing.c backends/ftp/listing.h \
 	backends/ftp/lookup.c backends/ftp/lookup.h \
@@ -21,5 +22,5 @@ libremote_a_SOURCES += backends/ftp/browse.c backends/ftp/client.c backends/ftp/
 	backends/ftp/rename.c backends/ftp/rename.h \
 	backends/ftp/route.c \
 	backends/ftp/sockets.c \
-	backends/ftp/underway.h \
+	backends/ftp/transport.h \
 	backends/ftp/upload.c

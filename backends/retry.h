@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The timing of one call to a backend: reports of progress, cancelling, and the pauses between
+// The timing of one call to a backend: progress reports, cancellation, and back-off between
 // attempts. Functions that fail set call.fault.
 #ifndef BELAY_BACKENDS_RETRY_H
 #define BELAY_BACKENDS_RETRY_H

@@ -72,7 +72,7 @@ int ftp_stat(struct storage *storage, const struct storage_call *call, const cha
 		return -1;
 	// This words the failure.
 	if (item.kind != FTP_DIRECTORY && text_ends_with(path, "/")) {
-		ftp_forget(&task.client->memory);
+		ftp_cache_clear(&task.client->cache);
 		if (ftp_reach(&task, path, FTP_FAIL_IF_MISSING) < 0)
 			return -1;
 		item = (struct ftp_item){ .kind = FTP_DIRECTORY };

@@ -1,27 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "backends/ftp/client.h"
 
-#include "backends/ftp/lookup.h"
-#include "backends/ftp/operations.h"
 #include "common/shown.h"
 #include "common/sys.h"
 
 #include <stdarg.h>
-#include <stdlib.h>
 #include <sys/socket.h>
 
-#define EPILOGUE (5 * NS_PER_SECOND)
+#define CLEANUP_TIME (5 * NS_PER_SECOND)
 
-static struct storage *ftp_open(const struct storage_access *access)
-{
-	struct ftp_client *client = malloc(sizeof(*client));
-
-	if (client)
-		*client = (struct ftp_client){ .access = access, .control = CURL_SOCKET_BAD };
-	return (struct storage *)client;
-}
-
-void ftp_hang_up(struct ftp_client *client)
+void ftp_disconnect(struct ftp_client *client)
 {
 	// libcurl says QUIT, and would wait minutes for the answer.
 	if (client->control != CURL_SOCKET_BAD)
@@ -32,55 +20,15 @@ void ftp_hang_up(struct ftp_client *client)
 	client->multi = NULL;
 }
 
-static void ftp_close(struct storage *storage)
+struct ftp_task ftp_cleanup_task(const struct ftp_task *task, struct fault *fault)
 {
-	struct ftp_client *client = (struct ftp_client *)storage;
+	struct ftp_task cleanup = { task->client,
+				    { .call = task->retry.call },
+				    .since = sys_uptime() };
 
-	if (!client)
-		return;
-	ftp_hang_up(client);
-	ftp_forget(&client->memory);
-	free(client->home);
-	free(client);
-}
-
-const struct storage_backend ftp_backend = {
-	.scheme = "ftp",
-	.open = ftp_open,
-	.close = ftp_close,
-	.list = ftp_list,
-	.stat = ftp_stat,
-	.mkdir = ftp_mkdir,
-	.remove = ftp_remove,
-	.download = ftp_download,
-	.upload = ftp_upload,
-	.rename = ftp_rename,
-};
-
-static struct ftp_task begin(struct ftp_client *client, const struct storage_call *call)
-{
-	return (struct ftp_task){
-		.client = client,
-		.retry = { .call = *call },
-		.since = sys_uptime(),
-	};
-}
-
-struct ftp_task ftp_task(struct storage *storage, const struct storage_call *call)
-{
-	struct ftp_client *client = (struct ftp_client *)storage;
-
-	ftp_forget_if_old(&client->memory);
-	return begin(client, call);
-}
-
-struct ftp_task ftp_epilogue(const struct ftp_task *task, struct fault *fault)
-{
-	struct ftp_task epilogue = begin(task->client, &task->retry.call);
-
-	epilogue.retry.call.fault = fault;
-	epilogue.retry.deadline = epilogue.since + EPILOGUE;
-	return epilogue;
+	cleanup.retry.call.fault = fault;
+	cleanup.retry.deadline = cleanup.since + CLEANUP_TIME;
+	return cleanup;
 }
 
 bool ftp_back_off(struct ftp_task *task, struct retry_count *retries)
@@ -121,6 +69,25 @@ const char *ftp_shown(const struct ftp_client *client, const char *words)
 		if (credentials[i] && strcasestr(words, credentials[i]))
 			return "its words are withheld, as they hold a credential";
 	return shown(words);
+}
+
+int ftp_fail_refused(struct ftp_task *task, const char *action, const struct ftp_reply *reply)
+{
+	const char *words = ftp_shown(task->client, reply->text);
+	int code = reply->code;
+
+	if (code == 452 || code == 552)
+		return ftp_fail(task, FAULT_NO_SPACE, "the server is out of space (FTP %d: %s)",
+				code, words);
+	if (code < 500) {
+		ftp_fail(task, FAULT_REMOTE_ERROR,
+			 "the server is failing or busy (FTP %d: %s); try again later", code,
+			 words);
+		task->transient = true;
+		return -1;
+	}
+	return ftp_fail(task, code >= 530 && code != 551 ? FAULT_PERMISSION : FAULT_REMOTE_ERROR,
+			"the server refuses to %s (FTP %d: %s)", action, code, words);
 }
 
 // A server on Windows takes a backslash for a slash.

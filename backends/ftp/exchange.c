@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/ftp/exchange.h"
 
-#include "backends/ftp/underway.h"
+#include "backends/ftp/transport.h"
 #include "common/shown.h"
 #include "common/sys.h"
 #include "common/text.h"
@@ -17,7 +17,7 @@ static int on_progress(void *context, curl_off_t to_get, curl_off_t got, curl_of
 		       curl_off_t sent)
 {
 	(void)to_get, (void)got, (void)to_send, (void)sent;
-	return !ftp_may_go_on(context);
+	return !ftp_should_continue(context);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): libcurl's type
@@ -133,7 +133,7 @@ static CURLcode drive(struct ftp_exchange *exchange)
 	int running, left;
 
 	exchange->last_active = exchange->last_wanted = sys_uptime();
-	while (ftp_may_go_on(exchange) && curl_multi_perform(multi, &running) == CURLM_OK) {
+	while (ftp_should_continue(exchange) && curl_multi_perform(multi, &running) == CURLM_OK) {
 		const CURLMsg *message = curl_multi_info_read(multi, &left);
 
 		if (message)
@@ -194,11 +194,11 @@ static int perform(struct ftp_task *task, const struct ftp_request *request,
 	client->exchange = NULL;
 	curl_slist_free_all(exchange.commands);
 	if (result < 0)
-		ftp_hang_up(client);
+		ftp_disconnect(client);
 	return result;
 }
 
-static int get_acquainted(struct ftp_task *task, struct ftp_reply *reply)
+static int negotiate_features(struct ftp_task *task, struct ftp_reply *reply)
 {
 	const struct storage_access *access = task->client->access;
 
@@ -214,7 +214,7 @@ static int get_acquainted(struct ftp_task *task, struct ftp_reply *reply)
 
 int ftp_attempt(struct ftp_task *task, const struct ftp_request *request, struct ftp_reply *reply)
 {
-	if (!task->client->home && get_acquainted(task, reply) < 0)
+	if (!task->client->home && negotiate_features(task, reply) < 0)
 		return -1;
 	return perform(task, request, reply);
 }

@@ -15,7 +15,7 @@ struct reading {
 	int64_t now;
 	char line[FTP_LINE_SIZE];
 	size_t length;
-	bool spoilt; // too long, or with a NUL
+	bool invalid; // too long, or with a NUL
 };
 
 void ftp_listing_clear(struct ftp_listing *listing)
@@ -50,14 +50,15 @@ static int end_line(struct reading *reading)
 	if (reading->length > 0 && reading->line[reading->length - 1] == '\r')
 		reading->length--;
 	reading->line[reading->length] = '\0';
-	if (!reading->spoilt)
+	if (!reading->invalid)
 		kind = reading->mlsd ? ftp_parse_mlsd(reading->line, &item)
 				     : ftp_parse_list(reading->line, reading->now, &item);
 	reading->length = 0;
-	reading->spoilt = false;
-	if (kind == FTP_LINE_ITEM ? add_item(listing, item) < 0
-				  : kind == FTP_LINE_GARBLED && !listing->garbled &&
-					    !(listing->garbled = strdup(reading->line)))
+	reading->invalid = false;
+	if (kind == FTP_LINE_GARBLED && !listing->garbled)
+		listing->garbled = strdup(reading->line);
+	if ((kind == FTP_LINE_ITEM && add_item(listing, item) < 0) ||
+	    (kind == FTP_LINE_GARBLED && !listing->garbled))
 		return ftp_fail_errno(reading->task, "hold the listing");
 	return 0;
 }
@@ -78,7 +79,7 @@ static int take_bytes(const char *bytes, size_t length, void *context)
 		} else if (bytes[i] && reading->length < sizeof(reading->line) - 1) {
 			reading->line[reading->length++] = bytes[i];
 		} else {
-			reading->spoilt = true;
+			reading->invalid = true;
 		}
 	}
 	return 0;

@@ -14,8 +14,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define MEMORY_PER_COST 10
-#define LONGEST_MEMORY (60 * NS_PER_SECOND)
+#define CACHE_LIFE_PER_COST 10
+#define LONGEST_CACHE_LIFE (60 * NS_PER_SECOND)
 #define PATH_SIZE (FTP_LONGEST_PATH + 64)
 
 struct directory {
@@ -47,17 +47,23 @@ static void free_directory(void *pointer)
 	free(directory);
 }
 
-void ftp_forget(struct ftp_memory *memory)
+void ftp_cache_clear(struct ftp_cache *cache)
 {
-	tdestroy(memory->directories, free_directory);
-	*memory = (struct ftp_memory){ 0 };
+	tdestroy(cache->directories, free_directory);
+	*cache = (struct ftp_cache){ 0 };
 }
 
-void ftp_forget_if_old(struct ftp_memory *memory)
+struct ftp_task ftp_task(struct storage *storage, const struct storage_call *call)
 {
-	if (memory->bytes > FTP_LONGEST_LISTING ||
-	    sys_uptime() - memory->began > MIN(MEMORY_PER_COST * memory->cost, LONGEST_MEMORY))
-		ftp_forget(memory);
+	struct ftp_task task = { (struct ftp_client *)storage,
+				 { .call = *call },
+				 .since = sys_uptime() };
+	struct ftp_cache *cache = &task.client->cache;
+
+	if (cache->bytes > FTP_LONGEST_LISTING ||
+	    task.since - cache->began > MIN(CACHE_LIFE_PER_COST * cache->cost, LONGEST_CACHE_LIFE))
+		ftp_cache_clear(cache);
+	return task;
 }
 
 void ftp_note_change(struct ftp_task *task)
@@ -65,23 +71,23 @@ void ftp_note_change(struct ftp_task *task)
 	task->since = sys_uptime();
 }
 
-static struct directory *recall(const struct ftp_task *task, const char *path)
+static struct directory *cache_find(const struct ftp_task *task, const char *path)
 {
 	struct directory wanted = { .path = (char *)path };
-	struct directory **found = tfind(&wanted, &task->client->memory.directories, by_path);
+	struct directory **found = tfind(&wanted, &task->client->cache.directories, by_path);
 
 	return found ? *found : NULL;
 }
 
-static struct directory *remember(struct ftp_task *task, const char *path)
+static struct directory *cache_add(struct ftp_task *task, const char *path)
 {
-	struct ftp_memory *memory = &task->client->memory;
+	struct ftp_cache *cache = &task->client->cache;
 	struct directory *directory = calloc(1, sizeof(*directory));
 
-	if (!memory->directories)
-		memory->began = sys_uptime();
+	if (!cache->directories)
+		cache->began = sys_uptime();
 	if (directory && (directory->path = strdup(path)) &&
-	    tsearch(directory, &memory->directories, by_path))
+	    tsearch(directory, &cache->directories, by_path))
 		return directory;
 	ftp_fail_errno(task, "hold the listing");
 	free_directory(directory);
@@ -96,21 +102,21 @@ static bool is_fresh(const struct ftp_task *task, const struct directory *direct
 // One that may be entered but not read is no failure yet. The fault says why, all the same.
 static int list(struct ftp_task *task, struct directory *directory, enum certainty certainty)
 {
-	struct ftp_memory *memory = &task->client->memory;
+	struct ftp_cache *cache = &task->client->cache;
 	int64_t start = sys_uptime();
 	bool first = !directory->listed;
 
 	if (!first && !directory->unreadable && (certainty == RECENT || is_fresh(task, directory)))
 		return 0;
-	memory->bytes -= directory->listing.bytes;
+	cache->bytes -= directory->listing.bytes;
 	directory->listed = 0;
 	directory->unreadable = ftp_listing_fetch(task, directory->path, &directory->listing) < 0;
 	if (directory->unreadable && !ftp_failed_with(task, FAULT_PERMISSION))
 		return -1;
 	directory->listed = sys_uptime();
-	memory->bytes += directory->listing.bytes;
+	cache->bytes += directory->listing.bytes;
 	if (first)
-		memory->cost += directory->listed - start;
+		cache->cost += directory->listed - start;
 	return 0;
 }
 
@@ -296,38 +302,38 @@ static int check_directory(struct ftp_task *task, struct directory *parent, cons
 
 static struct directory *walk(struct ftp_task *task, const char *path, enum ftp_missing missing)
 {
-	struct directory *directory = recall(task, "");
+	struct directory *directory = cache_find(task, "");
 	char way[PATH_SIZE];
 
 	if (!directory)
-		directory = remember(task, "");
+		directory = cache_add(task, "");
 	for (const char *end = strchr(path, '/'); directory && end; end = strchr(end + 1, '/')) {
 		struct directory *parent = directory;
 		size_t length = (size_t)(end - path);
 
 		snprintf(way, sizeof(way), "%.*s/", (int)length, path);
-		directory = recall(task, way);
+		directory = cache_find(task, way);
 		if (directory)
 			continue;
 		way[length] = '\0';
 		if (check_directory(task, parent, way, missing) < 0)
 			return NULL;
 		way[length] = '/';
-		directory = remember(task, way);
+		directory = cache_add(task, way);
 	}
 	return directory;
 }
 
 static struct directory *reach(struct ftp_task *task, const char *path, enum ftp_missing missing)
 {
-	struct ftp_memory *memory = &task->client->memory;
+	struct ftp_cache *cache = &task->client->cache;
 	struct ftp_reply reply;
 
 	// This logs in, so that the first listing knows what the server can do.
 	if (!task->client->home && ftp_command(task, "NOOP", NULL, &reply) < 0)
 		return NULL;
 	for (;;) {
-		bool remembered = memory->directories;
+		bool remembered = cache->directories;
 		struct directory *directory = walk(task, path, missing);
 
 		if (directory && (!directory->path[0] || directory->entered >= task->since))
@@ -343,7 +349,7 @@ static struct directory *reach(struct ftp_task *task, const char *path, enum ftp
 		// A remembered directory may be gone.
 		if (!remembered || !ftp_failed_with(task, FAULT_PERMISSION))
 			return NULL;
-		ftp_forget(memory);
+		ftp_cache_clear(cache);
 	}
 }
 
@@ -380,7 +386,7 @@ int ftp_look(struct ftp_task *task, const char *path, struct ftp_item *item)
 	return look(task, path, FRESH, item);
 }
 
-int ftp_glance(struct ftp_task *task, const char *path, struct ftp_item *item)
+int ftp_look_cached(struct ftp_task *task, const char *path, struct ftp_item *item)
 {
 	return look(task, path, RECENT, item);
 }

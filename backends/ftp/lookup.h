@@ -14,6 +14,9 @@ enum ftp_missing {
 	FTP_MAKE_IF_MISSING,
 };
 
+// Begins one call of the backend, and drops cached listings that are too old.
+struct ftp_task ftp_task(struct storage *storage, const struct storage_call *call);
+
 // Checks the way to the directory that holds `path`; for a directory's own path, to that directory.
 int ftp_reach(struct ftp_task *task, const char *path, enum ftp_missing missing);
 // A fresh listing, which lasts until the next call here. It may have a garbled line.
@@ -23,7 +26,7 @@ const struct ftp_listing *ftp_read_directory(struct ftp_task *task, const char *
 int ftp_look(struct ftp_task *task, const char *path, struct ftp_item *item);
 // The same, before a write: to spare a listing for each new file, NOT_FOUND may rest on a recent
 // one and on the server's denial.
-int ftp_glance(struct ftp_task *task, const char *path, struct ftp_item *item);
+int ftp_look_cached(struct ftp_task *task, const char *path, struct ftp_item *item);
 // 1 with the size, 0 if the server gives none, or -1.
 int ftp_ask_size(struct ftp_task *task, const char *path, uint64_t *size);
 // Leaves *mtime alone if the server gives none.
@@ -31,7 +34,6 @@ int ftp_ask_mtime(struct ftp_task *task, const char *path, int64_t *mtime);
 
 // After this task has changed something, or may have.
 void ftp_note_change(struct ftp_task *task);
-void ftp_forget(struct ftp_memory *memory);
-void ftp_forget_if_old(struct ftp_memory *memory);
+void ftp_cache_clear(struct ftp_cache *cache);
 
 #endif

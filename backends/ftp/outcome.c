@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "backends/ftp/underway.h"
+#include "backends/ftp/transport.h"
 
 #include "backends/tls.h"
 #include "common/shown.h"
@@ -21,7 +21,7 @@ static int fail_stalled(struct ftp_task *task)
 	return -1;
 }
 
-bool ftp_may_go_on(struct ftp_exchange *exchange)
+bool ftp_should_continue(struct ftp_exchange *exchange)
 {
 	struct ftp_task *task = exchange->task;
 	int64_t now = sys_uptime();
@@ -38,25 +38,6 @@ bool ftp_may_go_on(struct ftp_exchange *exchange)
 					 task->client->access->stall_seconds)
 		exchange->failed = fail_stalled(task) < 0;
 	return !exchange->failed;
-}
-
-int ftp_fail_refused(struct ftp_task *task, const char *action, const struct ftp_reply *reply)
-{
-	const char *words = ftp_shown(task->client, reply->text);
-	int code = reply->code;
-
-	if (code == 452 || code == 552)
-		return ftp_fail(task, FAULT_NO_SPACE, "the server is out of space (FTP %d: %s)",
-				code, words);
-	if (code < 500) {
-		ftp_fail(task, FAULT_REMOTE_ERROR,
-			 "the server is failing or busy (FTP %d: %s); try again later", code,
-			 words);
-		task->transient = true;
-		return -1;
-	}
-	return ftp_fail(task, code >= 530 && code != 551 ? FAULT_PERMISSION : FAULT_REMOTE_ERROR,
-			"the server refuses to %s (FTP %d: %s)", action, code, words);
 }
 
 static int fail_transport(struct ftp_exchange *exchange, CURLcode code)

@@ -40,7 +40,7 @@ int ftp_name_temporary(struct ftp_task *task, const char *path, const char *suff
 int ftp_check_target(struct ftp_task *task, const char *path, enum storage_write write,
 		     struct ftp_item *replaced)
 {
-	if (ftp_glance(task, path, replaced) < 0)
+	if (ftp_look_cached(task, path, replaced) < 0)
 		return ftp_failed_with(task, FAULT_NOT_FOUND) ? 0 : -1;
 	if (replaced->kind == FTP_DIRECTORY)
 		return ftp_fail(task, FAULT_IS_A_DIRECTORY, "%s is a directory", shown(path));
@@ -158,7 +158,7 @@ static int rename_or_fail(struct ftp_task *task, const char *from, const char *t
 static int replace_in_steps(struct ftp_task *task, const char *from, const char *to)
 {
 	char aside[FTP_TEMPORARY_SIZE];
-	struct ftp_task epilogue;
+	struct ftp_task cleanup;
 	struct ftp_reply reply;
 	struct ftp_item item;
 	struct fault ignored = { 0 };
@@ -167,13 +167,13 @@ static int replace_in_steps(struct ftp_task *task, const char *from, const char 
 	if (ftp_name_temporary(task, to, "old", aside) < 0 || rename_or_fail(task, to, aside) < 0)
 		return -1;
 	result = rename_or_fail(task, from, to);
-	epilogue = ftp_epilogue(task, &ignored);
+	cleanup = ftp_cleanup_task(task, &ignored);
 	if (result == 0) {
-		ftp_command(&epilogue, "DELE", aside, &reply);
+		ftp_command(&cleanup, "DELE", aside, &reply);
 		return 0;
 	}
-	if (ftp_check_target(&epilogue, to, STORAGE_CREATE, &item) == 0 &&
-	    rename_or_fail(&epilogue, aside, to) == 0)
+	if (ftp_check_target(&cleanup, to, STORAGE_CREATE, &item) == 0 &&
+	    rename_or_fail(&cleanup, aside, to) == 0)
 		return -1;
 	return ftp_fail(task, FAULT_REMOTE_ERROR, "the old file is now %s: %s", shown(aside),
 			task->retry.call.fault->message);

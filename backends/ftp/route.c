@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "backends/ftp/underway.h"
+#include "backends/ftp/transport.h"
 
 #include "backends/tls.h"
 #include "common/text.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "backends/ftp/underway.h"
+#include "backends/ftp/transport.h"
 
 #include "common/sys.h"
 
@@ -19,7 +19,7 @@ void ftp_end_of_upload(struct ftp_exchange *exchange)
 	struct ftp_client *client = exchange->task->client;
 	int64_t until = sys_uptime() + TICKET_WAIT;
 
-	while (client->needs_tickets && ftp_may_go_on(exchange) &&
+	while (client->needs_tickets && ftp_should_continue(exchange) &&
 	       poll(&(struct pollfd){ exchange->data, POLLIN, 0 }, 1, RETRY_TICK_MS) == 0)
 		client->needs_tickets = sys_uptime() < until;
 }
@@ -42,7 +42,7 @@ static void await_hang_up(struct ftp_exchange *exchange, curl_socket_t fd)
 	int unsent = 0, before = 0;
 
 	shutdown(fd, SHUT_WR);
-	while (ftp_may_go_on(exchange)) {
+	while (ftp_should_continue(exchange)) {
 		if (poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, RETRY_TICK_MS) > 0 &&
 		    recv(fd, ignored, sizeof(ignored), MSG_DONTWAIT) <= 0)
 			return;

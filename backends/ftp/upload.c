@@ -38,13 +38,13 @@ static ssize_t give_bytes(char *bytes, size_t size, void *context)
 static bool discard(struct upload *upload)
 {
 	struct fault fault = { 0 };
-	struct ftp_task epilogue = ftp_epilogue(upload->task, &fault);
+	struct ftp_task cleanup = ftp_cleanup_task(upload->task, &fault);
 	struct ftp_reply reply;
 	uint64_t size;
 
 	return !upload->temporary[0] ||
-	       (ftp_command(&epilogue, "DELE", upload->temporary, &reply) == 0 &&
-		(!ftp_refused(&reply) || ftp_ask_size(&epilogue, upload->temporary, &size) == 0));
+	       (ftp_command(&cleanup, "DELE", upload->temporary, &reply) == 0 &&
+		(!ftp_refused(&reply) || ftp_ask_size(&cleanup, upload->temporary, &size) == 0));
 }
 
 static int verify(struct upload *upload)

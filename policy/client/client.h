@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-// The way to the gate, for every door. Inside `belay run` the gate is the run's broker, which alone
-// has the credentials; elsewhere it is a child of the caller. Local files are opened here, with the
-// caller's rights and under its guard, and only their descriptors cross over.
+// The way to the gate, for every front end. Inside `belay run` the gate is the run's broker, which
+// alone has the credentials; elsewhere it is a child of the caller. Local files are opened here,
+// with the caller's rights and under its guard, and only their descriptors cross over.
 //
-// policy/gate/methods.c lists the operations and their arguments. As `local_path`, "-" stands
+// policy/gate/methods.c lists the methods and their arguments. As `local_path`, "-" stands
 // for standard input or output.
 #ifndef BELAY_CLIENT_CLIENT_H
 #define BELAY_CLIENT_CLIENT_H

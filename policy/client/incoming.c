@@ -24,7 +24,7 @@ struct arrival {
 };
 
 // /dev/null, /dev/stdout or a FIFO is written to, never replaced.
-static bool is_conduit(const struct local *local)
+static bool is_device_or_pipe(const struct local *local)
 {
 	struct statx status;
 
@@ -46,7 +46,7 @@ static const char *kind_at(struct local *local, const char *name)
 	struct statx status;
 	int directory;
 
-	if (!*name && is_conduit(local))
+	if (!*name && is_device_or_pipe(local))
 		return "none";
 	if (!*name && is_directory(local))
 		return "folder";
@@ -75,8 +75,8 @@ int local_probe(struct local *local, const cJSON *ask, cJSON *reply)
 	const cJSON *name;
 
 	local_add_path(local,
-		       is_directory(local) || is_conduit(local) ? LAST_IS_FOLLOWED
-								: LAST_IS_REPLACED,
+		       is_directory(local) || is_device_or_pipe(local) ? LAST_IS_FOLLOWED
+								       : LAST_IS_REPLACED,
 		       reply);
 	cJSON_ArrayForEach (name, wire_member(ask, "names")) {
 		const char *kind = kind_at(local, cJSON_IsString(name) ? name->valuestring : "");
@@ -156,7 +156,7 @@ int local_create(struct local *local, const cJSON *ask, cJSON *reply)
 	if (!arrival)
 		return fault_errno(&local->fault, "cannot download");
 	*arrival = (struct arrival){ .fd = -1, .directory = -1 };
-	if (!*name && is_conduit(local)) {
+	if (!*name && is_device_or_pipe(local)) {
 		arrival->fd = spool_open();
 	} else if (begin_file(local, arrival, name) < 0) {
 		release(arrival);

@@ -2,11 +2,12 @@
 // The caller's side of a transfer. The gate names files only from the request's own `local_path`
 // down, where no link is followed; the name "" is that path itself.
 //
-//   survey {most_files, most_bytes}     -> {path, directory, skipped, items: [{name, size,
-//   directory}]} open {name}                         -> a descriptor to read probe {names} ->
-//   {path, kinds: ["none" | "file" | "folder"]} directory {name}                          makes it
-//   create {name}                       -> {handle}, and a descriptor to write that has no name yet
-//   commit {handle, overwrite, mtime}      gives it its name; what it replaces is kept
+//   survey {most_files, most_bytes}   -> {path, folder, skipped, items: [{name, size, folder}]}
+//   open {name}                       -> a descriptor to read
+//   probe {names}                     -> {path, kinds: ["none" | "file" | "folder"]}
+//   folder {name}                        makes a directory
+//   create {name}                     -> {handle}, and a descriptor to write that has no name yet
+//   commit {handle, overwrite, mtime}    gives it its name; what it replaces is kept
 //
 // A remote command has no path, but may be lent the caller's standard streams:
 //

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// What an operation takes and gives, and what it does to the world.
+// A method's arguments, results and side effects.
 #ifndef BELAY_CLIENT_SIGNATURE_H
 #define BELAY_CLIENT_SIGNATURE_H
 
@@ -21,7 +21,7 @@ struct field {
 	const char *name;
 	enum field_type type;
 	bool required;
-	const char *description;     // NULL: it is for belay's own doors, and no tool takes it
+	const char *description;     // NULL: it is for belay's own front ends, and no tool takes it
 	const struct field *members; // of an object, or of each one in a list; may be NULL
 };
 

@@ -2,7 +2,7 @@
 // Messages between a client and the gate: a length, a JSON object, and at most one descriptor.
 //
 //   client -> gate   {operation, arguments, confirmed, prompts, answer}
-//   gate -> client   {event, ...}   news; no reply
+//   gate -> client   {event, ...}   has no reply
 //                    {ask, ...}     about local files; the reply is an object, or {error}
 //                    {result} or {error: {code, message}}, which ends the request
 //

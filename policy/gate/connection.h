@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// A configured server with today's credentials, and the warm handles that reach it. All may be
+// A configured server with its current credentials, and a pool of open backend handles. All may be
 // called from any thread.
 #ifndef BELAY_CONNECTION_H
 #define BELAY_CONNECTION_H
@@ -36,7 +36,7 @@ enum lease_use {
 
 int lease_begin(struct lease *lease, struct request *request, struct connection *connection,
 		enum lease_use use, struct fault *fault);
-// Returns `result`. Blots any credential out of the fault, in case the server has echoed one.
+// Returns `result`. Masks any credential in the fault, in case the server has echoed one.
 int lease_end(struct lease *lease, int result);
 
 // Calls a function of the backend with a lease.

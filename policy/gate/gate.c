@@ -82,7 +82,7 @@ static void serve_one(const struct gate *gate, int socket, pid_t client, const c
 		.prompts = wire_flag(message, "prompts"),
 		.answer = wire_member(message, "answer"),
 		.author = { gate->settings, gate->settings->run, .pid = client, .foreign = true },
-		.talk = PTHREAD_MUTEX_INITIALIZER,
+		.socket_lock = PTHREAD_MUTEX_INITIALIZER,
 		.socket = socket,
 	};
 	cJSON *result = pass(&request),
@@ -95,7 +95,7 @@ static void serve_one(const struct gate *gate, int socket, pid_t client, const c
 		tidy_jobs(gate);
 	cJSON_Delete(request.job);
 	config_free(request.config);
-	pthread_mutex_destroy(&request.talk);
+	pthread_mutex_destroy(&request.socket_lock);
 }
 
 void gate_serve(const struct gate *gate, int socket)

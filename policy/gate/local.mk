@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-# The doors' side of the gate. Link with libtrash.a, libcommon.a and $(CJSON_LIBS).
+# The clients' side of the gate. Link with libtrash.a, libcommon.a and $(CJSON_LIBS).
 noinst_LIBRARIES += libclient.a
 libclient_a_CPPFLAGS = $(AM_CPPFLAGS) $(CJSON_CFLAGS)
 libclient_a_SOURCES = \
@@ -45,7 +45,6 @@ libexec_belay_gate_SOURCES = \
 	policy/gate/storage/site.c policy/gate/storage/site.h \
 	policy/gate/storage/targets.c policy/gate/storage/targets.h \
 	policy/gate/storage/transfer.c \
-	policy/gate/storage/turn.c policy/gate/storage/turn.h \
 	policy/gate/storage/undo.c
 libexec_belay_gate_CPPFLAGS = $(AM_CPPFLAGS) $(CJSON_CFLAGS) $(REMOTE_CFLAGS)
 libexec_belay_gate_LDADD = libclient.a libcredentials.a libpolicy.a libremote.a libtrash.a \

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
-// The table of operations. What is not in it cannot be asked for, through any door. The gate checks
-// each request against it, and the MCP server draws its tools from it, so its words are written
-// for a model to read.
-//
-// operations.c is compiled twice: for the gate, and with METHODS_WITHOUT_HANDLERS, which leaves out
-// the functions and with them every backend.
+// The table of methods: all that a client can ask of the gate. Each request is checked against it,
+// and the MCP server derives its tools from it, so its descriptions are written for a model.
+// For the MCP server, METHODS_WITHOUT_HANDLERS leaves out the handlers, and so every backend.
 #ifndef BELAY_GATE_METHODS_H
 #define BELAY_GATE_METHODS_H
 
@@ -21,17 +18,17 @@ struct method {
 // NULL past the last, or for an unknown name.
 const struct method *method_at(size_t index);
 const struct method *method_find(const char *name);
-// Finds the request's operation, and checks its arguments.
+// Finds the request's method, and checks its arguments.
 const struct method *method_admit(struct request *request);
 
-// In reads.c, change.c and undo.c.
+// In storage/.
 cJSON *method_list(struct request *request, enum action action);
 cJSON *method_stat(struct request *request, enum action action);
 cJSON *method_check_credentials(struct request *request, enum action action);
 cJSON *method_change(struct request *request, enum action action);
 cJSON *method_undo(struct request *request, enum action action);
 
-// In root-list.c, root-read.c, root-write.c and artifact.c.
+// In ssh/.
 cJSON *method_list_roots(struct request *request, enum action action);
 cJSON *method_list_directory(struct request *request, enum action action);
 cJSON *method_locate(struct request *request, enum action action);

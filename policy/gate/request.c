@@ -6,7 +6,7 @@
 
 #include <poll.h>
 
-#define LOOK_PACE (NS_PER_SECOND / 10)
+#define POLL_INTERVAL (NS_PER_SECOND / 10)
 
 cJSON *request_message(const char *kind, const char *name)
 {
@@ -18,9 +18,9 @@ cJSON *request_message(const char *kind, const char *name)
 
 void request_tell(struct request *request, cJSON *event)
 {
-	pthread_mutex_lock(&request->talk);
+	pthread_mutex_lock(&request->socket_lock);
 	wire_send(request->socket, event, -1);
-	pthread_mutex_unlock(&request->talk);
+	pthread_mutex_unlock(&request->socket_lock);
 }
 
 static void add_tally(cJSON *object, const struct tally *tally)
@@ -53,10 +53,10 @@ cJSON *request_ask(struct request *request, cJSON *ask, int *fd, struct fault *f
 	cJSON *reply = NULL;
 	int received = -1;
 
-	pthread_mutex_lock(&request->talk);
+	pthread_mutex_lock(&request->socket_lock);
 	if (wire_send(request->socket, ask, -1) == 0)
 		reply = await_reply(request, &received);
-	pthread_mutex_unlock(&request->talk);
+	pthread_mutex_unlock(&request->socket_lock);
 	if (!reply) {
 		request->cancelled = true;
 		request_check(request, fault);
@@ -76,11 +76,11 @@ cJSON *request_ask(struct request *request, cJSON *ask, int *fd, struct fault *f
 }
 
 // A client that has stopped reading must not stall the transfer.
-static void spread_news(struct request *request, bool client_listens)
+static void report_progress(struct request *request, bool client_listens)
 {
 	cJSON *event;
 
-	if (pthread_mutex_trylock(&request->talk) != 0)
+	if (pthread_mutex_trylock(&request->socket_lock) != 0)
 		return;
 	publish(request);
 	if (client_listens) {
@@ -88,20 +88,20 @@ static void spread_news(struct request *request, bool client_listens)
 		add_tally(event, &request->tally);
 		wire_send(request->socket, event, -1);
 	}
-	pthread_mutex_unlock(&request->talk);
+	pthread_mutex_unlock(&request->socket_lock);
 }
 
 bool request_goes_on(struct request *request)
 {
 	struct pollfd client = { request->socket, POLLRDHUP | POLLOUT, 0 };
-	int64_t now = sys_uptime(), due = request->next_look;
+	int64_t now = sys_uptime(), due = request->next_poll;
 
 	if (now >= due &&
-	    atomic_compare_exchange_strong(&request->next_look, &due, now + LOOK_PACE)) {
+	    atomic_compare_exchange_strong(&request->next_poll, &due, now + POLL_INTERVAL)) {
 		if (poll(&client, 1, 0) > 0 && client.revents & ~POLLOUT)
 			request->cancelled = true;
 		if (request->job)
-			spread_news(request, client.revents == POLLOUT);
+			report_progress(request, client.revents == POLLOUT);
 	}
 	return !request->cancelled;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// One request on its way through the gate, and the talk with the client that made it.
+// One request on its way through the gate, and the messages to and from its client.
 #ifndef BELAY_REQUEST_H
 #define BELAY_REQUEST_H
 
@@ -41,11 +41,11 @@ struct request {
 	int exit_status;    // likewise, or -1
 
 	// The rest is shared by the threads that work on it.
-	pthread_mutex_t talk;
+	pthread_mutex_t socket_lock;
 	int socket;
 	cJSON *job;
 	struct tally tally;
-	_Atomic int64_t next_look;
+	_Atomic int64_t next_poll;
 	atomic_bool cancelled;
 };
 
@@ -57,7 +57,7 @@ cJSON *request_message(const char *kind, const char *name);
 // not NULL, the reply must bring a descriptor.
 cJSON *request_ask(struct request *request, cJSON *ask, int *fd, struct fault *fault);
 
-// Whether the client still wants it. Call it often: it also spreads the news of a job.
+// False once the request is cancelled. Call it often: it also reports a job's progress.
 bool request_goes_on(struct request *request);
 // The same, as a result: 0, or -1 with CANCELLED.
 int request_check(struct request *request, struct fault *fault);

@@ -109,11 +109,12 @@ int words_parse(struct words *words, const char *scheme, int argc, char **argv, 
 
 	*words = (struct words){ .scheme = scheme };
 	optind = 0;
-	while ((found = getopt_long(argc, argv, letters, options, NULL)) != -1)
-		if (found == '?' || found == ':'
-			    ? refuse_option(words, found, argv[optind - 1], fault)
-			    : take_option(words, found, fault))
+	while ((found = getopt_long(argc, argv, letters, options, NULL)) != -1) {
+		if (found == '?' || found == ':')
+			return refuse_option(words, found, argv[optind - 1], fault);
+		if (take_option(words, found, fault) < 0)
 			return -1;
+	}
 	words->operands = argv + optind;
 	words->operand_count = (size_t)(argc - optind);
 	words->help |= words->operand_count > 0 && strcmp(*words->operands, "help") == 0;

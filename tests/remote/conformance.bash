@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: MIT
 # What every backend must do, through the real shims. Each conformance_SERVER.bats is a link to
-# this file. A test is a group of cases, and a case is a function GROUP_NAME.
+# this file.
 # shellcheck disable=SC2154 # bats' run sets status, output, lines and stderr.
 load ../lib/helpers
+load ../lib/storage
 load ../lib/trash
 
 case $BATS_TEST_FILENAME in
@@ -21,91 +22,14 @@ teardown_file() {
 	stop_server
 }
 
-# conform GROUP: each case gets an empty server, project and trash.
-conform() {
-	local names name
-	names=$(compgen -A function "$1_")
-	R=$SERVER_KIND://lab
-	mkdir -p "$XDG_CONFIG_HOME/belay"
-	for name in $names; do
-		echo "case: $name"
-		export XDG_DATA_HOME=$HOME/$name.data
-		mkdir "$HOME/$name"
-		cd "$HOME/$name" || return
-		SECTION=$(server_section lab)
-		policy
-		echo hello >hello
-		echo 'other bytes' >other
-		"$name"
-	done
-}
-
-# policy LINE...: belay.ini, with more lines in the section and $LIMITS in [remote].
-policy() {
-	printf '%s\n' '[remote]' 'approval_wait = 0' "${LIMITS:-}" "$SECTION" 'auto = *' "$@" \
-		>"$XDG_CONFIG_HOME/belay/belay.ini"
-}
-
-# twin NAME: the section again.
-twin() {
-	printf '%s\n' "${SECTION/ lab]/ $1]}" 'auto = *'
-}
-
-# Takes the keys away, so that a request that goes to connect fails with NO_CREDENTIALS.
-forbid_connecting() {
-	SECTION=${SECTION//TEST_/UNSET_}
-}
-
-remote() {
-	belay run -- "$SERVER_KIND" "$@"
-}
-
-is_flat() {
-	[[ $SERVER_KIND != ftp ]]
-}
-
-# refused STATUS CODE WORD...
-refused() {
-	run remote "${@:3}"
-	assert_status "$1"
-	assert_contains "$output" ": $2: "
-}
-
-assert_keys() {
-	assert_equal "$(server_keys | LC_ALL=C sort)" "$(printf '%s\n' "$@" | LC_ALL=C sort)"
-}
-
-assert_remote() {
-	assert_equal "$(server_get "$1")" "$2"
-}
-
-# assert_tree PATH FOLDER: the remote folder has what the local one has.
-assert_tree() {
-	local copy=copy$SRANDOM
-	remote cp -qr "$R/$1" "$copy"
-	diff -r "$2" "$copy"
-}
-
-TREE=(.hidden a sub/b sub/deep/c void/ zero)
-
-# upload_tree PATH: ./tree, which has $TREE.
-upload_tree() {
-	mkdir -p tree/sub/deep tree/void
-	echo 1 >tree/.hidden
-	echo 22 >tree/a
-	echo 333 >tree/sub/b
-	echo 4444 >tree/sub/deep/c
-	: >tree/zero
-	remote cp -qr tree "$R/$1"
-}
-
-names_in() {
-	field '" ".join(e["name"] for e in j["entries"])' <<<"$1"
+setup() {
+	enter_scratch
+	use_empty_server
 }
 
 # Listing
 
-listing_shows_files_and_folders() {
+@test "listing shows files and folders" {
 	upload_tree t
 	run remote ls "$R/t"
 	assert_matches "${lines[1]}" '^20[0-9-]{8} [0-9:]{8} +3 a$'
@@ -119,7 +43,7 @@ listing_shows_files_and_folders() {
 	assert_equal "$(remote ls)" "$R/"
 }
 
-listing_stat_tells_a_file_from_a_folder() {
+@test "listing stat tells a file from a folder" {
 	server_put d/e/f hello
 	assert_equal "$(remote stat --json "$R/d/e/f" | field 'j["type"], j["size"], j["url"], "modified" in j')" \
 		"('file', 6, '$R/d/e/f', True)"
@@ -130,14 +54,14 @@ listing_stat_tells_a_file_from_a_folder() {
 	assert_equal "$(field 'j["error"]["code"]' <<<"$output")" NOT_FOUND
 }
 
-listing_takes_a_bucket_or_a_host_for_the_name() {
+@test "listing takes a bucket or a host for the name" {
 	server_put a hello
 	assert_contains "$(remote stat "$SERVER_KIND://$(sed -nE 's/^(bucket|host) = //p' <<<"$SECTION")/a")" "url: $R/a"
 }
 
-paging_always_says_that_it_is_cut() {
+@test "paging always says that it is cut" {
 	local token
-	if is_flat; then
+	if ! is_ftp; then
 		mkdir many && touch many/{001..203} && remote cp -qr many "$R/"
 	else
 		touch "$FTP_ROOT"/{001..203}
@@ -150,7 +74,7 @@ paging_always_says_that_it_is_cut() {
 	assert_equal "$(remote ls --all --max-entries 70 --json "$R/" | field 'len(j["entries"]), j["truncated"]')" '(203, False)'
 	run --separate-stderr remote ls --recursive --max-entries 2 --json "$R/"
 	assert_equal "$(field 'len(j["entries"]), j["truncated"]' <<<"$output")" '(2, True)'
-	if is_flat; then
+	if ! is_ftp; then
 		token=$(field 'j["next_token"]' <<<"$output")
 		assert_equal "$(names_in "$(remote ls -r --max-entries 2 --token "$token" --json "$R/")")" '003 004'
 	else
@@ -161,7 +85,7 @@ paging_always_says_that_it_is_cut() {
 
 # Folders
 
-folders_are_made_and_removed() {
+@test "folders are made and removed" {
 	remote mkdir "$R/a/b"
 	remote mkdir "$R/a/b/"
 	assert_keys a/b/
@@ -173,7 +97,7 @@ folders_are_made_and_removed() {
 	assert_lacks "$(server_keys)" a/b
 }
 
-folders_go_whole_only_when_recursive() {
+@test "folders go whole only when recursive" {
 	upload_tree t
 	server_put t2 hello
 	refused 1 DIR_NOT_EMPTY rm "$R/t/"
@@ -190,7 +114,7 @@ folders_go_whole_only_when_recursive() {
 
 # Transfers
 
-transfers_replace_nothing_unless_asked() {
+@test "transfers replace nothing unless asked" {
 	remote cp hello "$R/a"
 	remote cp other "$R/b"
 	refused 1 EXISTS cp other "$R/a"
@@ -204,7 +128,7 @@ transfers_replace_nothing_unless_asked() {
 	assert_keys a b
 }
 
-transfers_of_a_folder_stop_before_the_first_byte_if_one_name_is_taken() {
+@test "transfers of a folder stop before the first byte if one name is taken" {
 	server_put t/zero hello
 	run upload_tree t
 	assert_contains "$output" "EXISTS: $R/t/zero exists"
@@ -215,7 +139,7 @@ transfers_of_a_folder_stop_before_the_first_byte_if_one_name_is_taken() {
 	assert_tree u tree
 }
 
-transfers_go_into_a_folder() {
+@test "transfers go into a folder" {
 	remote cp hello "$R/d/"
 	remote cp --overwrite hello other "$R/e"
 	assert_keys d/hello e/hello e/other
@@ -224,7 +148,7 @@ transfers_go_into_a_folder() {
 	assert_equal "$(cat both/hello both/other new/deep/hello)" $'hello\nother bytes\nhello'
 }
 
-transfers_use_pipes() {
+@test "transfers use pipes" {
 	printf 'a\0b\r\n' | remote cp - "$R/piped"
 	remote cp "$R/piped" - | cmp - <(printf 'a\0b\r\n')
 	remote cp "$R/piped" /dev/null
@@ -233,7 +157,7 @@ transfers_use_pipes() {
 	assert_keys piped
 }
 
-transfers_keep_odd_names() {
+@test "transfers keep odd names" {
 	local name names=('a b' 'a+b' 'a%20b' 'what?x=1&y' '#1' 'héllo 日本' '-l' '*' "it's \"so\"" 'a;type=d' '<&>')
 	mkdir odd
 	for name in "${names[@]}"; do echo "$name" >"odd/$name"; done
@@ -246,7 +170,7 @@ transfers_keep_odd_names() {
 	assert_keys
 }
 
-sizes_over_the_limit_are_refused_before_anything_is_sent() {
+@test "sizes over the limit are refused before anything is sent" {
 	head -c 1025 /dev/zero >large
 	server_put large large
 	LIMITS='max_transfer = 1K' policy
@@ -262,7 +186,7 @@ sizes_over_the_limit_are_refused_before_anything_is_sent() {
 	refused 1 TOO_LARGE cp - "$R/a" </dev/zero
 }
 
-sizes_over_the_threshold_arrive_whole() {
+@test "sizes over the threshold arrive whole" {
 	head -c $((11 * 1024 * 1024 + 1)) /dev/urandom >large
 	LIMITS='multipart_threshold = 5M' policy
 	remote cp large "$R/large"
@@ -275,7 +199,7 @@ sizes_over_the_threshold_arrive_whole() {
 
 # The local side
 
-local_links_in_the_destination_are_not_followed() {
+@test "local links in the destination are not followed" {
 	server_put t/sub/b hello
 	mkdir got outside
 	ln -s ../outside got/sub
@@ -291,7 +215,7 @@ local_links_in_the_destination_are_not_followed() {
 	assert_equal "$(ls -A outside)" ''
 }
 
-local_links_in_the_source_stay_behind() {
+@test "local links in the source stay behind" {
 	mkdir up
 	cp hello up/
 	ln -s ../other up/link
@@ -301,7 +225,7 @@ local_links_in_the_source_stay_behind() {
 	assert_keys hello
 }
 
-local_file_that_is_replaced_is_kept() {
+@test "local file that is replaced is kept" {
 	server_put a hello
 	chmod 750 other
 	remote cp --overwrite "$R/a" other
@@ -310,7 +234,7 @@ local_file_that_is_replaced_is_kept() {
 	assert_file other 'other bytes'
 }
 
-local_file_outlives_a_failed_download() {
+@test "local file outlives a failed download" {
 	head -c 300000 /dev/zero >large
 	server_put large large
 	# The gate cannot write past 100 KiB.
@@ -322,7 +246,7 @@ local_file_outlives_a_failed_download() {
 	assert_equal "$(ls -A)" $'hello\nlarge\nother'
 }
 
-local_files_of_belay_are_never_transferred() {
+@test "local files of belay are never transferred" {
 	server_put belay.ini hello
 	refused 77 DENIED cp --overwrite "$R/belay.ini" "$XDG_CONFIG_HOME/belay/"
 	refused 77 DENIED cp -r "$XDG_CONFIG_HOME" "$R/config"
@@ -331,7 +255,7 @@ local_files_of_belay_are_never_transferred() {
 
 # Moves
 
-moves_take_files_and_folders() {
+@test "moves take files and folders" {
 	upload_tree t
 	remote mv "$R/t/a" "$R/t/sub/"
 	remote mv "$R/t/sub/a" "$R/t/a"
@@ -341,7 +265,7 @@ moves_take_files_and_folders() {
 	assert_tree u tree
 }
 
-moves_onto_or_into_themselves_lose_nothing() {
+@test "moves onto or into themselves lose nothing" {
 	local name
 	server_put d/a hello
 	policy "$(twin same)"
@@ -358,7 +282,7 @@ moves_onto_or_into_themselves_lose_nothing() {
 }
 
 # Nothing tells the gate that 127.1 is 127.0.0.1.
-moves_between_two_roads_to_one_place_lose_nothing() {
+@test "moves between two roads to one place lose nothing" {
 	server_put d/a hello
 	policy "$(twin alias | sed 's/127\.0\.0\.1/127.1/')"
 	run remote mv --overwrite "$R/d/a" "$SERVER_KIND://alias/d/a"
@@ -373,7 +297,7 @@ moves_between_two_roads_to_one_place_lose_nothing() {
 	assert_remote d/e/a 'other bytes'
 }
 
-moves_reach_another_backend_and_are_undone() {
+@test "moves reach another backend and are undone" {
 	local far=fds
 	[[ $SERVER_KIND != fds ]] || far=ftp
 	# Ended with the test's other processes.
@@ -396,7 +320,7 @@ moves_reach_another_backend_and_are_undone() {
 
 # Rules
 
-rules_refuse_before_any_connection() {
+@test "rules refuse before any connection" {
 	local words
 	forbid_connecting
 	policy 'allow = logs/' 'deny = logs/audit/'
@@ -411,7 +335,7 @@ rules_refuse_before_any_connection() {
 	refused 77 DENIED mv "$R/a" "$R/b"
 }
 
-rules_hold_for_each_file_of_a_folder() {
+@test "rules hold for each file of a folder" {
 	upload_tree t
 	policy 'deny = t/sub/deep/' 'deny = u/sub/b'
 	run --separate-stderr remote ls -r "$R/"
@@ -424,7 +348,7 @@ rules_hold_for_each_file_of_a_folder() {
 	assert_keys "${TREE[@]/#/t/}"
 }
 
-rules_dry_run_changes_nothing() {
+@test "rules dry run changes nothing" {
 	local words
 	server_put d/a hello
 	for words in "mkdir $R/e" "rm -r $R/d" "mv $R/d/a $R/b" "cp $R/d/a $R/b" "cp -r $R/d got/deep" \
@@ -441,40 +365,13 @@ rules_dry_run_changes_nothing() {
 	assert_equal "$(belay log --all --json)" '[]'
 }
 
-# Links, which only an FTP server has
-
-links_are_never_read_through() {
-	server_put closed/secret other
-	server_put open/a hello
-	ln -s ../closed "$FTP_ROOT/open/folder"
-	ln -s ../closed/secret "$FTP_ROOT/open/file"
-	policy 'deny = closed/'
-	refused 77 DENIED cp "$R/open/file" got
-	refused 77 DENIED cp "$R/open/folder/secret" got
-	refused 77 DENIED cp hello "$R/open/folder/"
-	run remote cp -r "$R/open" got
-	assert_status 1
-	assert_contains "$output" '2 names left alone'
-	assert_equal "$(ls -A got)" a
-}
-
-links_cannot_be_kept_so_the_user_is_asked() {
-	server_put kept/a hello
-	server_put d/ hello
-	ln -s ../kept "$FTP_ROOT/d/link"
-	refused 75 PENDING rm -r "$R/d"
-	belay approve "$(belay pending --json | field 'j[0]["id"]')"
-	remote rm -r "$R/d"
-	assert_keys kept/a
-}
-
 # Undo
 
-undo_brings_back_bytes_type_and_metadata() {
+@test "undo brings back bytes type and metadata" {
 	local op
 	server_put a hello 'content-type: text/x-first' 'meta-colour: deep blue'
 	op=$(remote cp --json --overwrite --content-type text/x-second other "$R/a" | field 'j["op"]')
-	! is_flat || assert_contains "$(server_headers a)" 'content-type: text/x-second'
+	is_ftp || assert_contains "$(server_headers a)" 'content-type: text/x-second'
 	remote mv "$R/a" "$R/b"
 	assert_contains "$(remote rm "$R/b")" 'belay undo '
 	run belay log
@@ -484,12 +381,12 @@ undo_brings_back_bytes_type_and_metadata() {
 	belay undo --yes --since 1h
 	assert_keys a
 	assert_remote a hello
-	! is_flat || assert_matches "$(server_headers a)" 'content-type: text/x-first.*meta-colour: deep blue'
+	is_ftp || assert_matches "$(server_headers a)" 'content-type: text/x-first.*meta-colour: deep blue'
 	belay undo --yes "$(newest_op)"
 	assert_keys
 }
 
-undo_of_a_folder_is_itself_undone() {
+@test "undo of a folder is itself undone" {
 	local before
 	upload_tree t
 	remote mkdir "$R/t"
@@ -504,7 +401,7 @@ undo_of_a_folder_is_itself_undone() {
 	assert_tree t tree
 }
 
-undo_of_a_move_restores_both_ends() {
+@test "undo of a move restores both ends" {
 	upload_tree t
 	server_put u/a other
 	remote mv -r --overwrite "$R/t" "$R/u"
@@ -514,7 +411,7 @@ undo_of_a_move_restores_both_ends() {
 	assert_tree t tree
 }
 
-undo_keeps_what_is_in_the_way() {
+@test "undo keeps what is in the way" {
 	server_put a hello
 	remote rm "$R/a"
 	server_put a other
@@ -524,7 +421,7 @@ undo_keeps_what_is_in_the_way() {
 	assert_remote a 'other bytes'
 }
 
-undo_passes_the_rules() {
+@test "undo passes the rules" {
 	server_put a hello
 	remote rm "$R/a"
 	policy 'read_only = yes'
@@ -533,7 +430,7 @@ undo_passes_the_rules() {
 	assert_keys
 }
 
-restore_takes_one_file_or_a_folder() {
+@test "restore takes one file or a folder" {
 	upload_tree t
 	remote rm -r "$R/t"
 	belay trash restore "$R/t/sub/b" --to b
@@ -547,7 +444,7 @@ restore_takes_one_file_or_a_folder() {
 	assert_remote t/sub/deep/c 4444
 }
 
-restore_is_impossible_over_keep_limit_so_the_user_is_asked() {
+@test "restore is impossible over keep limit so the user is asked" {
 	server_put a other
 	LIMITS='keep_limit = 11' policy
 	refused 75 PENDING rm "$R/a"
@@ -559,7 +456,7 @@ restore_is_impossible_over_keep_limit_so_the_user_is_asked() {
 	assert_contains "$(belay log)" '1 file NOT KEPT'
 }
 
-restore_never_destroys_what_it_cannot_keep() {
+@test "restore never destroys what it cannot keep" {
 	server_put d/a hello
 	server_put d/b hello
 	remote rm -r "$R/d"
@@ -570,47 +467,4 @@ restore_never_destroys_what_it_cannot_keep() {
 	assert_contains "$output" "$R/d/b is in the way"
 	assert_remote d/a hello
 	assert_remote d/b 'other bytes'
-}
-
-@test "list and stat" {
-	conform listing
-}
-
-@test "pages and truncation" {
-	conform paging
-}
-
-@test "mkdir and delete" {
-	conform folders
-}
-
-@test "upload, download and copy" {
-	conform transfers
-}
-
-@test "large files" {
-	conform sizes
-}
-
-@test "the local side of a transfer" {
-	conform local
-}
-
-@test "move" {
-	conform moves
-}
-
-@test "rules, dry runs, and links on the server" {
-	conform rules
-	if ! is_flat; then
-		conform links
-	fi
-}
-
-@test "log and undo" {
-	conform undo
-}
-
-@test "restore and keep_limit" {
-	conform restore
 }

@@ -73,7 +73,7 @@ static int carry_out(struct storage_plan *plan)
 
 	request->tally.total_files = plan->files;
 	request->tally.total_bytes = (plan->action == ACTION_DELETE ? 0 : plan->bytes) +
-				     (plan->over_limit ? 0 : plan->at_stake_bytes);
+				     (plan->over_limit ? 0 : plan->victim_bytes);
 	if (plan->action != ACTION_MKDIR)
 		request_begin_job(request, summary ? summary : request->method);
 	free(summary);

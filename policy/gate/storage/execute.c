@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "policy/gate/storage/execute.h"
 
+#include "common/hash.h"
 #include "common/shown.h"
-#include "policy/gate/storage/turn.h"
+#include "policy/client/mailbox.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 
 // FTP servers commonly allow one user only a few logins.
@@ -11,6 +14,7 @@
 #define FEW_WORKERS 2
 // Large files are sent in parallel parts already.
 #define LARGE_FILE ((uint64_t)8 << 20)
+#define LOCK_POLL_MS 10
 
 typedef int step_work(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
 
@@ -22,7 +26,7 @@ struct worker_pool {
 };
 
 // After the first failure no new step is begun.
-static void *work_through(void *context)
+static void *run_worker(void *context)
 {
 	struct worker_pool *pool = context;
 	struct request *request = pool->plan->request;
@@ -61,14 +65,14 @@ static int for_each_step(struct storage_plan *plan, step_work *work)
 {
 	size_t wanted = count_workers(plan), started = 0;
 	struct worker_pool pool = { .plan = plan, .work = work };
-	pthread_t helpers[MANY_WORKERS];
+	pthread_t threads[MANY_WORKERS];
 
 	while (started + 1 < wanted && started + 1 < plan->count &&
-	       pthread_create(&helpers[started], NULL, work_through, &pool) == 0)
+	       pthread_create(&threads[started], NULL, run_worker, &pool) == 0)
 		started++;
-	work_through(&pool);
+	run_worker(&pool);
 	while (started > 0)
-		pthread_join(helpers[--started], NULL);
+		pthread_join(threads[--started], NULL);
 	return pool.failed ? -1 : 0;
 }
 
@@ -103,8 +107,10 @@ static int remove_sources(struct storage_plan *plan)
 	for (size_t i = plan->count; i-- > 0;) {
 		struct plan_step *step = &plan->steps[i];
 
+		if (step->action != ACTION_DELETE && step->action != ACTION_MOVE)
+			continue;
 		if (step->source.directory ? plan->skipped > 0 || step->implied
-					   : plan->action != ACTION_DELETE)
+					   : step->action != ACTION_DELETE)
 			continue;
 		if (step->source.directory &&
 		    safeguard_directory(plan, step, &plan->request->fault) < 0)
@@ -151,15 +157,12 @@ static int safeguard_file(struct storage_plan *plan, struct plan_step *step, str
 static int take_steps(struct storage_plan *plan)
 {
 	if (safeguard_directories(plan) < 0 || for_each_step(plan, safeguard_file) < 0 ||
-	    safeguard_settle(plan) < 0)
+	    safeguard_settle(plan) < 0 || for_each_step(plan, transfer_step) < 0)
 		return -1;
-	if (plan->action != ACTION_DELETE && for_each_step(plan, transfer_step) < 0)
-		return -1;
-	return plan->action == ACTION_DELETE || plan->action == ACTION_MOVE ? remove_sources(plan)
-									    : 0;
+	return remove_sources(plan);
 }
 
-static int execute_in_turn(struct storage_plan *plan)
+static int execute_locked(struct storage_plan *plan)
 {
 	struct fault *fault = &plan->request->fault;
 	int result = take_steps(plan);
@@ -181,13 +184,54 @@ static int execute_in_turn(struct storage_plan *plan)
 	return result;
 }
 
+// Each remote file has one byte of the lock file, the same through any root that holds the file.
+static off_t lock_offset(const struct config_root *root, const char *path)
+{
+	uint64_t hash = hash_of_string(root->host->host);
+
+	if (strcmp(root->path, "/") != 0)
+		hash = hash_bytes(hash, root->path, strlen(root->path));
+	hash = hash_bytes(hash_bytes(hash, "/", 1), path, strlen(path));
+	return (off_t)(hash % INT32_MAX);
+}
+
+// SFTP has no conditional replace. Two requests that replaced one file at once would both keep the
+// old bytes, and the first one's would be lost. Closing *locks releases the lock.
+static int lock_target(const struct storage_plan *plan, int *locks)
+{
+	const struct config_root *root = plan->to.section ? plan->to.section->root : NULL;
+	struct flock lock = { .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1 };
+	struct request *request = plan->request;
+	int mailbox;
+
+	if (!root || plan->replaced == 0)
+		return 0;
+	// A root takes single files.
+	lock.l_start = lock_offset(root, plan->steps->target);
+	mailbox = mailbox_open(request->gate->settings->data, "turns");
+	*locks = sys_open(mailbox, "locks", O_RDWR | O_CREAT | O_NOFOLLOW, S_IRUSR | S_IWUSR);
+	sys_close(mailbox);
+	while (fcntl(*locks, F_OFD_SETLK, &lock) < 0) {
+		if (errno != EAGAIN && request->config->trash.proceed)
+			return 0;
+		if (errno != EAGAIN)
+			return fault_errno(&request->fault, "cannot write to the trash");
+		if (request_check(request, &request->fault) < 0)
+			return -1;
+		poll(NULL, 0, LOCK_POLL_MS);
+	}
+	return 0;
+}
+
 int execute_if(struct storage_plan *plan, int (*check)(void *context), void *context)
 {
-	int turn, result = -1;
+	int locks = -1, result = lock_target(plan, &locks);
 
-	if (turn_take(plan, &turn) == 0 && (!check || check(context) == 0))
-		result = execute_in_turn(plan);
-	sys_close(turn);
+	if (result == 0 && check)
+		result = check(context);
+	if (result == 0)
+		result = execute_locked(plan);
+	sys_close(locks);
 	return result;
 }
 

@@ -6,7 +6,7 @@
 #include "policy/gate/storage/plan.h"
 
 int execute(struct storage_plan *plan);
-// The same, unless `check` fails. That is called once it is the request's turn; see turn.h.
+// The same, unless `check` fails. That is called once no other request is replacing the target.
 int execute_if(struct storage_plan *plan, int (*check)(void *context), void *context);
 
 // What may have become of a change that failed this way.
@@ -25,7 +25,7 @@ int safeguard_directory(struct storage_plan *plan, struct plan_step *step, struc
 int safeguard_settle(struct storage_plan *plan);
 // Takes a step's records out of the log, if it is certain that it changed nothing.
 void safeguard_withdraw(struct storage_plan *plan, struct plan_step *step);
-// Anything but a removal. A move removes a file's source too.
+// Does nothing for a delete. A move removes a file's source too.
 int transfer_step(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
 
 #endif

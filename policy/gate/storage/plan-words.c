@@ -78,14 +78,14 @@ char *plan_undo_words(const struct storage_plan *plan)
 		return asprintf(
 			       &words,
 			       "This cannot be undone: the %s that it destroys is over keep_limit (%s).",
-			       shown_size(plan->at_stake_bytes),
+			       shown_size(plan->victim_bytes),
 			       shown_size(plan->request->config->remote.keep_limit)) < 0
 			       ? NULL
 			       : words;
 	if (!plan->undoable)
 		return strdup(
 			"This cannot be undone in full: a link on the server cannot be kept.");
-	if (plan->at_stake > 0 || plan->replaced > 0)
+	if (plan->victims > 0 || plan->replaced > 0)
 		return strdup("This can be undone: the old bytes are kept in the trash.");
 	if (plan->action == ACTION_MOVE || plan->action == ACTION_DELETE)
 		return strdup("This can be undone.");

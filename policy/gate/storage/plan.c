@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The rules speak before any connection is made, on the paths as given, and again on each step.
+// The rules are checked before any connection is made, on the paths as given, and again on each
+// step.
 #include "policy/gate/storage/plan.h"
 
 #include "common/array.h"
@@ -13,7 +14,9 @@ static struct plan_step *add_step(struct storage_plan *plan)
 	struct plan_step *step =
 		plan->count < MOST_FILES ? ARRAY_PUSH(plan->steps, plan->count) : NULL;
 
-	if (!step)
+	if (step)
+		step->action = plan->action;
+	else
 		fault_set(&plan->request->fault, FAULT_TOO_LARGE,
 			  "one request takes at most %s; do it in parts",
 			  shown_count(MOST_FILES, "file"));
@@ -180,10 +183,9 @@ static int add_local_items(struct storage_plan *plan, const cJSON *survey)
 		if (!step->source.path || !plan->local)
 			return fault_errno(&plan->request->fault, "cannot plan");
 	}
-	return plan->count == 1 || plan->of_directory
-		       ? 0
-		       : fault_set(&plan->request->fault, FAULT_USAGE,
-				   "there is nothing to upload");
+	if (plan->count != 1 && !plan->of_directory)
+		return fault_set(&plan->request->fault, FAULT_USAGE, "there is nothing to upload");
+	return 0;
 }
 
 static int add_local_source(struct storage_plan *plan)
@@ -224,8 +226,8 @@ static int check_sizes(const struct storage_plan *plan)
 const struct storage_entry *plan_victim(struct storage_plan *plan, const struct plan_step *step,
 					struct site **site)
 {
-	*site = plan->action == ACTION_DELETE ? &plan->from : &plan->to;
-	if (plan->action == ACTION_DELETE)
+	*site = step->action == ACTION_DELETE ? &plan->from : &plan->to;
+	if (step->action == ACTION_DELETE)
 		return step->source.directory ? NULL : &step->source;
 	return plan->to.section && step->replaced.path && !step->replaced.directory
 		       ? &step->replaced
@@ -243,11 +245,11 @@ static void count(struct storage_plan *plan)
 		plan->files += !step->source.directory;
 		plan->bytes += step->source.directory ? 0 : step->source.size;
 		plan->replaced += step->replaced.path && !step->replaced.directory;
-		plan->at_stake += victim != NULL;
-		plan->at_stake_bytes += victim ? victim->size : 0;
+		plan->victims += victim != NULL;
+		plan->victim_bytes += victim ? victim->size : 0;
 		plan->undoable &= !victim || !victim->link;
 	}
-	plan->over_limit = plan->at_stake_bytes > plan->request->config->remote.keep_limit;
+	plan->over_limit = plan->victim_bytes > plan->request->config->remote.keep_limit;
 	plan->undoable &= !plan->over_limit;
 	plan->automatic &= plan->undoable;
 }
@@ -272,10 +274,9 @@ static int open_sites(struct storage_plan *plan, const cJSON *arguments)
 	switch (plan->action) {
 	case ACTION_MOVE:
 	case ACTION_COPY:
-		return site_open(&plan->from, plan->request, wire_string(arguments, "source")) < 0
-			       ? -1
-			       : site_open(&plan->to, plan->request,
-					   wire_string(arguments, "destination"));
+		if (site_open(&plan->from, plan->request, wire_string(arguments, "source")) < 0)
+			return -1;
+		return site_open(&plan->to, plan->request, wire_string(arguments, "destination"));
 	case ACTION_MKDIR:
 	case ACTION_UPLOAD:
 		return site_open(&plan->to, plan->request, url);

@@ -18,11 +18,12 @@ enum step_outcome {
 
 // One file or directory. A step has a source, a target, or both.
 struct plan_step {
+	enum action action;
 	struct storage_entry source;   // a local one's path is its name below the local path
 	char *target;                  // likewise
 	struct storage_entry replaced; // what the target is now; zeroed if nothing
 	int64_t local_ctime;           // of a local source, when it was read for the approval
-	struct remote_receipt loss;    // of what it does away with
+	struct remote_receipt loss;    // of the file that it destroys
 	struct remote_receipt change;  // of its move, or of what an undo puts there
 	bool implied;                  // the source is a prefix that has no marker
 	enum step_outcome outcome;
@@ -31,7 +32,7 @@ struct plan_step {
 // A site is zeroed where the plan has none, or a local one.
 struct storage_plan {
 	struct request *request;
-	enum action action;
+	enum action action; // that was asked for
 	struct site from, to;
 	const char *local_name; // as the client gave it
 	char *local;            // the same made absolute, for people to read
@@ -42,8 +43,8 @@ struct storage_plan {
 
 	uint64_t files, bytes;
 	uint64_t replaced;
-	uint64_t at_stake, at_stake_bytes; // remote files that will be no more
-	bool over_limit;                   // too many bytes to keep
+	uint64_t victims, victim_bytes; // remote files that it destroys
+	bool over_limit;                // too many bytes to keep
 	bool undoable;
 	bool automatic; // it needs no approval
 
@@ -64,7 +65,7 @@ int plan_put_back(struct storage_plan *plan, struct request *request, const char
 		  const struct storage_metadata *metadata);
 void plan_clear(struct storage_plan *plan);
 
-// The remote file that a step does away with, and its site; or NULL.
+// The remote file that a step destroys, and its site; or NULL.
 const struct storage_entry *plan_victim(struct storage_plan *plan, const struct plan_step *step,
 					struct site **site);
 

@@ -60,34 +60,21 @@ static int download_into_trash(struct storage_plan *plan, struct site *site,
 	return result;
 }
 
-// A listing has no metadata, and an FTP server none at all.
-static int read_metadata(struct site *site, const char *path, struct storage_metadata *metadata,
-			 struct fault *fault)
-{
-	struct storage_entry entry = { 0 };
-	struct lease lease;
-	int result;
-
-	if (!site_has(site, STORAGE_METADATA))
-		return 0;
-	if (site_lease(site, &lease, LEASE_TO_LOOK, fault) < 0)
-		return -1;
-	result = lease_end(&lease, LEASED(&lease, stat, path, &entry, metadata));
-	storage_entry_clear(&entry);
-	return result;
-}
-
 static int keep_bytes(struct storage_plan *plan, struct plan_step *step, struct site *site,
 		      const struct storage_entry *victim, struct fault *fault)
 {
 	struct storage_metadata metadata = { 0 };
 	char *detail = NULL;
-	int result = read_metadata(site, victim->path, &metadata, fault);
+	struct storage_entry entry = { 0 };
+	int result = 0;
 
+	if (site_has(site, STORAGE_METADATA))
+		result = site_stat(site, victim->path, &entry, &metadata, fault);
+	storage_entry_clear(&entry);
 	if (result == 0) {
 		detail = metadata_encode(&metadata);
 		result = record(plan,
-				plan->action == ACTION_DELETE ? RECORD_REMOVE : RECORD_OVERWRITE,
+				step->action == ACTION_DELETE ? RECORD_REMOVE : RECORD_OVERWRITE,
 				site, victim->path, victim, detail, &step->loss, fault);
 	}
 	if (result == 0)
@@ -102,22 +89,22 @@ static int keep_bytes(struct storage_plan *plan, struct plan_step *step, struct 
 static int keep_victim(struct storage_plan *plan, struct plan_step *step, struct site *site,
 		       const struct storage_entry *victim, struct fault *fault)
 {
-	const char *excuse = plan->over_limit ? "it was over keep_limit"
+	const char *reason = plan->over_limit ? "it was over keep_limit"
 			     : victim->link   ? "it was a link"
 					      : NULL;
 
-	if (!excuse && keep_bytes(plan, step, site, victim, fault) == 0)
+	if (!reason && keep_bytes(plan, step, site, victim, fault) == 0)
 		return 0;
-	if (!excuse && fault->code == FAULT_CANCELLED)
+	if (!reason && fault->code == FAULT_CANCELLED)
 		return -1;
-	if (!excuse && (!plan->request->config->trash.proceed || plan->request->author.depth > 0 ||
+	if (!reason && (!plan->request->config->trash.proceed || plan->request->author.depth > 0 ||
 			fault->code == FAULT_CHANGED))
 		return fault_set(fault, fault->code,
 				 "%s could not be kept for undo, so nothing was changed: %s",
 				 site_shown(site, victim->path), fault->message);
 	// The user has agreed to the loss, so a record that cannot be written does not stop it.
 	record(plan, RECORD_LOST, site, victim->path, victim,
-	       excuse ? excuse : fault_name(fault->code), &step->loss, fault);
+	       reason ? reason : fault_name(fault->code), &step->loss, fault);
 	return 0;
 }
 
@@ -142,7 +129,7 @@ static bool records_creation(const struct storage_plan *plan, const struct plan_
 {
 	if (!step->target || !*step->target || step->replaced.path)
 		return false;
-	return plan->action == ACTION_MOVE ? step->source.directory
+	return step->action == ACTION_MOVE ? step->source.directory
 					   : plan->request->author.depth > 0;
 }
 
@@ -196,7 +183,7 @@ int safeguard_settle(struct storage_plan *plan)
 {
 	struct request *request = plan->request;
 
-	if (plan->at_stake == 0 || plan->over_limit)
+	if (plan->victims == 0 || plan->over_limit)
 		return 0;
 	if (remote_sync(&request->author) < 0 && !request->config->trash.proceed)
 		return fault_errno(&request->fault, "cannot write to the trash");
@@ -212,7 +199,7 @@ static bool changed_nothing(struct storage_plan *plan, const struct plan_step *s
 
 	if (step->outcome != STEP_REFUSED)
 		return step->outcome == STEP_NOT_TRIED;
-	if (plan->action == ACTION_MOVE && !step->source.directory &&
+	if (step->action == ACTION_MOVE && !step->source.directory &&
 	    site_confirm(&plan->from, &step->source, BY_SIZE_AND_ETAG, &ignored) < 0)
 		return false;
 	return !victim || site_confirm(site, victim, BY_TIME_TOO, &ignored) == 0;

@@ -156,9 +156,9 @@ int site_connect(struct site *site)
 
 int site_lease(struct site *site, struct lease *lease, enum lease_use use, struct fault *fault)
 {
-	return site_connect(site) < 0
-		       ? -1
-		       : lease_begin(lease, site->request, site->connection, use, fault);
+	if (site_connect(site) < 0)
+		return -1;
+	return lease_begin(lease, site->request, site->connection, use, fault);
 }
 
 int site_stat(struct site *site, const char *path, struct storage_entry *entry,
@@ -168,9 +168,9 @@ int site_stat(struct site *site, const char *path, struct storage_entry *entry,
 
 	if (site_lease(site, &lease, LEASE_TO_LOOK, fault) < 0)
 		return -1;
-	return lease_end(&lease, LEASED(&lease, stat, path, entry, metadata)) < 0
-		       ? site_blame(site, NULL, path, fault)
-		       : 0;
+	if (lease_end(&lease, LEASED(&lease, stat, path, entry, metadata)) < 0)
+		return site_blame(site, NULL, path, fault);
+	return 0;
 }
 
 int site_look(struct site *site, const char *path, struct storage_entry *entry, struct fault *fault)
@@ -265,9 +265,9 @@ static int walk_directory(struct walking *walking, struct lease *lease, const ch
 		before = page;
 		page = (struct storage_page){ 0 };
 		listing.token = before.token;
-		result = LEASED(lease, list, &listing, &page) < 0
-				 ? site_blame(walking->site, NULL, directory, fault)
-				 : 0;
+		result = LEASED(lease, list, &listing, &page);
+		if (result < 0)
+			site_blame(walking->site, NULL, directory, fault);
 		if (result == 0 &&
 		    (++walking->listings > MOST_LISTINGS || (page.truncated && !page.token)))
 			result = fault_set(fault, FAULT_TOO_LARGE,

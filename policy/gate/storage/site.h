@@ -10,7 +10,7 @@ struct site {
 	struct request *request;
 	const struct config_storage *section;
 	char *path;
-	struct connection *connection; // made on first use, once the rules have spoken
+	struct connection *connection; // made on first use, after the rules have been checked
 };
 
 int site_open(struct site *site, struct request *request, const char *url);

@@ -31,14 +31,12 @@ static const char *source_name(const struct storage_plan *plan)
 int targets_permit(struct storage_plan *plan)
 {
 	struct site *to = &plan->to;
-	const char *name = source_name(plan);
-	bool is_dots = path_is_dots(name);
+	const char *name = path_is_dots(source_name(plan)) ? "" : source_name(plan);
 	size_t length = strlen(to->path);
 	int result;
 
-	if (site_is_directory(to->path) != plan->recursive && site_extend(to, plan->recursive ? "/"
-									      : is_dots       ? ""
-											: name) < 0)
+	if (site_is_directory(to->path) != plan->recursive &&
+	    site_extend(to, plan->recursive ? "/" : name) < 0)
 		return -1;
 	result = site_permit(to, to->path, plan->action, REACH_WRITE, NULL);
 	to->path[length] = '\0';
@@ -319,8 +317,9 @@ static int follow_links(struct storage_plan *plan)
 
 	if (!to->section->root)
 		return 0;
-	return site_permit(to, to->path, plan->action, REACH_WRITE, NULL) < 0 ? -1
-									      : rooted_resolve(to);
+	if (site_permit(to, to->path, plan->action, REACH_WRITE, NULL) < 0)
+		return -1;
+	return rooted_resolve(to);
 }
 
 static int find_remote_targets(struct storage_plan *plan)
@@ -331,10 +330,12 @@ static int find_remote_targets(struct storage_plan *plan)
 	    strcmp(plan->local_name, "-") == 0)
 		return fault_set(&plan->request->fault, FAULT_USAGE,
 				 "standard input has no name; give the destination one");
-	if ((plan->of_directory            ? site_make_directory(to)
-	     : site_is_directory(to->path) ? site_extend(to, source_name(plan))
-					   : 0) < 0 ||
-	    follow_links(plan) < 0 || name_targets(plan, to->path) < 0)
+	if (plan->of_directory && site_make_directory(to) < 0)
+		return -1;
+	if (!plan->of_directory && site_is_directory(to->path) &&
+	    site_extend(to, source_name(plan)) < 0)
+		return -1;
+	if (follow_links(plan) < 0 || name_targets(plan, to->path) < 0)
 		return -1;
 	for (size_t i = 0; i < plan->count; i++)
 		if (site_permit(to, plan->steps[i].target, plan->action, REACH_WRITE,

@@ -115,8 +115,8 @@ static int has_arrived(struct storage_plan *plan, const struct plan_step *step, 
 	return result;
 }
 
-// `copied` is the source as it was then. If the copy has landed on the source itself, by another
-// road, only its time shows that.
+// `copied` is the source as it was then. If the copy has landed on the source itself, through
+// another section, only its time shows that.
 static int remove_source(struct storage_plan *plan, const struct plan_step *step,
 			 const struct storage_entry *copied, enum likeness likeness,
 			 struct fault *fault)
@@ -174,9 +174,9 @@ static int relay(struct storage_plan *plan, struct plan_step *step, struct fault
 			SYS(fchmod, spool, source.mode);
 		result = deliver(plan, step, spool, &metadata, fault);
 	}
-	if (result == 0 && plan->action == ACTION_MOVE)
+	if (result == 0 && step->action == ACTION_MOVE)
 		result = remove_source(plan, step, &source, BY_TIME_TOO, fault);
-	if (result == 0 && plan->action == ACTION_MOVE && step->replaced.path)
+	if (result == 0 && step->action == ACTION_MOVE && step->replaced.path)
 		result = repair_if_gone(plan, step, spool, &metadata, fault);
 	sys_close(spool);
 	storage_entry_clear(&source);
@@ -187,7 +187,7 @@ static int relay(struct storage_plan *plan, struct plan_step *step, struct fault
 static int copy_or_move(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	const struct storage_backend *backend = connection_backend(plan->to.section);
-	bool renames = plan->action == ACTION_MOVE && backend->rename;
+	bool renames = step->action == ACTION_MOVE && backend->rename;
 	struct lease lease;
 	int result;
 
@@ -202,7 +202,7 @@ static int copy_or_move(struct storage_plan *plan, struct plan_step *step, struc
 	if (note_write(step, lease_end(&lease, result), fault) < 0)
 		return -1;
 	plan->request->tally.bytes += (int64_t)step->source.size;
-	return plan->action == ACTION_MOVE && !renames
+	return step->action == ACTION_MOVE && !renames
 		       ? remove_source(plan, step, &step->source, BY_SIZE_AND_ETAG, fault)
 		       : 0;
 }
@@ -210,11 +210,11 @@ static int copy_or_move(struct storage_plan *plan, struct plan_step *step, struc
 static int transfer_file(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	if ((plan->files > 1 && confirm_victim(plan, step, fault) < 0) ||
-	    (plan->action == ACTION_MOVE && safeguard_move(plan, step, fault) < 0))
+	    (step->action == ACTION_MOVE && safeguard_move(plan, step, fault) < 0))
 		return -1;
-	if (plan->action == ACTION_UPLOAD)
+	if (step->action == ACTION_UPLOAD)
 		return upload(plan, step, fault);
-	return plan->action == ACTION_DOWNLOAD ? download(plan, step, fault)
+	return step->action == ACTION_DOWNLOAD ? download(plan, step, fault)
 					       : copy_or_move(plan, step, fault);
 }
 
@@ -222,14 +222,16 @@ int transfer_step(struct storage_plan *plan, struct plan_step *step, struct faul
 {
 	bool from_remote = plan->from.section;
 
+	if (step->action == ACTION_DELETE)
+		return 0;
 	if ((step->source.directory ? make_directory(plan, step, fault)
 				    : transfer_file(plan, step, fault)) < 0)
 		return site_blame(from_remote ? &plan->from : &plan->to,
-				  rules_action_name(plan->action),
+				  rules_action_name(step->action),
 				  from_remote ? step->source.path : step->target, fault);
 	// A moved directory is done only once its source has gone too.
 	step->outcome =
-		step->source.directory && plan->action == ACTION_MOVE ? STEP_UNSURE : STEP_DONE;
+		step->source.directory && step->action == ACTION_MOVE ? STEP_UNSURE : STEP_DONE;
 	plan->request->tally.files += !step->source.directory;
 	return 0;
 }

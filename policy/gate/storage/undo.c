@@ -201,7 +201,7 @@ static int run_plan(struct undoing *undoing, struct storage_plan *plan)
 					 : site_shown(&plan->from, plan->from.path));
 	if (execute(plan) < 0)
 		return -1;
-	undoing->trashed += plan->at_stake;
+	undoing->trashed += plan->victims;
 	undoing->restored += plan->action == ACTION_UPLOAD;
 	undoing->directories += plan->action == ACTION_MKDIR;
 	undoing->moved += plan->action == ACTION_MOVE;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-// An exchange that is under way, for the files that share the work on it.
-#ifndef BELAY_FTP_UNDERWAY_H
-#define BELAY_FTP_UNDERWAY_H
+// The state of one exchange, and the libcurl plumbing that exchange.c drives.
+#ifndef BELAY_FTP_TRANSPORT_H
+#define BELAY_FTP_TRANSPORT_H
 
-#include "backends/ftp/exchange.h"
+#include "backends/ftp/client.h"
 
 struct ftp_exchange {
 	struct ftp_task *task;
@@ -41,7 +41,7 @@ void ftp_end_of_upload(struct ftp_exchange *exchange);
 
 // outcome.c
 // False, with the fault set, once the exchange is cancelled or has stalled.
-bool ftp_may_go_on(struct ftp_exchange *exchange);
+bool ftp_should_continue(struct ftp_exchange *exchange);
 // The result of ftp_attempt, from libcurl's.
 int ftp_conclude(struct ftp_exchange *exchange, CURLcode code);
 
