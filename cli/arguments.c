@@ -45,7 +45,7 @@ enum status arguments_operation(const char *root, const char *word, struct id *i
 	*operation = NULL;
 	if (errno != ENOENT)
 		return report_errno(errno, "cannot read operation %s", shown(word));
-	if (arguments_parse_id(word, id) && upkeep_report_evicted(root, id->op))
+	if (arguments_parse_id(word, id) && gc_report_evicted(root, id->op))
 		return STATUS_FAILED;
 	return report("NOT_FOUND",
 		      "the trash has nothing with the id %s; `belay log` lists what it has",

@@ -1,39 +1,39 @@
 // SPDX-License-Identifier: MIT
 #include "cli/gc.h"
 
+#include "backends/trash/gc/auto.h"
 #include "backends/trash/gc/log.h"
-#include "backends/trash/gc/schedule.h"
 #include "common/shown.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <time.h>
 
-struct limits upkeep_limits(const struct config *config)
+struct gc_limits gc_limits_of(const struct config *config)
 {
 	const struct config_trash *trash = &config->trash;
 
-	return (struct limits){ trash->retention_days, trash->grace_hours, trash->max_size,
-				trash->min_free };
+	return (struct gc_limits){ trash->retention_days, trash->grace_hours, trash->max_size,
+				   trash->min_free };
 }
 
-int upkeep_usage(const struct context *context, struct usage *usage)
+int gc_usage(const struct context *context, struct usage *usage)
 {
-	struct limits limits = upkeep_limits(context->config);
+	struct gc_limits limits = gc_limits_of(context->config);
 
 	return usage_measure(context->settings.root, &limits, usage);
 }
 
-int upkeep_recent_usage(const struct context *context, struct usage *usage)
+int gc_recent_usage(const struct context *context, struct usage *usage)
 {
-	struct limits limits = upkeep_limits(context->config);
+	struct gc_limits limits = gc_limits_of(context->config);
 
-	return schedule_recall_usage(context->settings.root, &limits, usage)
-		       ? 0
-		       : usage_measure(context->settings.root, &limits, usage);
+	if (gc_cached_usage(context->settings.root, &limits, usage))
+		return 0;
+	return usage_measure(context->settings.root, &limits, usage);
 }
 
-const char *upkeep_words(char buffer[UPKEEP_WORDS_SIZE], const struct usage *usage)
+const char *gc_describe_usage(char buffer[GC_DESCRIPTION_SIZE], const struct usage *usage)
 {
 	const struct {
 		uint64_t bytes;
@@ -49,10 +49,10 @@ const char *upkeep_words(char buffer[UPKEEP_WORDS_SIZE], const struct usage *usa
 	enum usage_state state = usage_state(usage);
 
 	if (state == USAGE_WITHIN)
-		snprintf(buffer, UPKEEP_WORDS_SIZE, "The trash holds %s of its cap of %s.",
+		snprintf(buffer, GC_DESCRIPTION_SIZE, "The trash holds %s of its cap of %s.",
 			 shown_size(usage->total), shown_size(usage->cap));
 	else
-		snprintf(buffer, UPKEEP_WORDS_SIZE,
+		snprintf(buffer, GC_DESCRIPTION_SIZE,
 			 "The trash holds %s, over its cap of %s (max_size): %s %s.",
 			 shown_size(usage->total), shown_size(usage->cap),
 			 shown_size(reasons[state].bytes), reasons[state].words);
@@ -79,7 +79,7 @@ static bool config_is_sound(const char *path)
 	return sound;
 }
 
-bool upkeep_is_trusted(const struct context *context)
+bool gc_is_trusted(const struct context *context)
 {
 	const char *inherited = getenv(SETTINGS_VARIABLE);
 
@@ -91,13 +91,13 @@ bool upkeep_is_trusted(const struct context *context)
 	       config_is_sound(context->settings.config);
 }
 
-bool upkeep_report_evicted(const char *root, uint64_t op)
+bool gc_report_evicted(const char *root, uint64_t op)
 {
-	struct obituary found;
+	struct gc_log_entry found;
 	const char *when;
 	char id[ID_SIZE];
 
-	if (!retention_log_find(root, op, &found))
+	if (!gc_log_find(root, op, &found))
 		return false;
 	id_format(id, op);
 	when = shown_time(found.time);

@@ -41,7 +41,7 @@ belay_SOURCES = \
 	cli/output/terminal.c cli/output/terminal.h \
 	cli/run/broker.c cli/run/broker.h \
 	cli/run/environment.c cli/run/environment.h \
-	cli/run/janitor.c cli/run/janitor.h \
+	cli/run/auto-gc.c cli/run/auto-gc.h \
 	cli/run/run-settings.c cli/run/run-settings.h \
 	cli/supervisor/caller.c cli/supervisor/caller.h \
 	cli/supervisor/filter.c cli/supervisor/filter.h \

@@ -34,13 +34,11 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/desktop/item.c backends/trash/desktop/item.h \
 	backends/trash/desktop/sweep.c backends/trash/desktop/sweep.h \
 	backends/trash/desktop/xdg-trash.c backends/trash/desktop/xdg-trash.h \
-	backends/trash/gc/debris.c backends/trash/gc/debris.h \
+	backends/trash/gc/auto.c backends/trash/gc/auto.h \
 	backends/trash/gc/evict.c backends/trash/gc/evict.h \
 	backends/trash/gc/gc.c backends/trash/gc/gc.h \
 	backends/trash/gc/log.c backends/trash/gc/log.h \
 	backends/trash/gc/plan.c backends/trash/gc/plan.h \
-	backends/trash/gc/schedule.c backends/trash/gc/schedule.h \
-	backends/trash/gc/usage.c backends/trash/gc/usage.h \
 	backends/trash/journal/blob.c backends/trash/journal/blob.h \
 	backends/trash/journal/catalog.c backends/trash/journal/catalog.h \
 	backends/trash/journal/contents.c backends/trash/journal/contents.h \

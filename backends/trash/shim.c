@@ -17,7 +17,7 @@ struct command {
 	char *const *argv;
 };
 
-// A shim knows when it is done, so its items need not wait for the run's janitor. They do if
+// A shim knows when it is done, so its items need not wait for the run's automatic gc. They do if
 // someone else is at work on the trash.
 static void hand_to_desktop(void)
 {

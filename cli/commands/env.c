@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/keep/environment.h"
 #include "cli/commands/command.h"
+#include "cli/run/auto-gc.h"
 #include "cli/run/environment.h"
-#include "cli/run/janitor.h"
 #include "common/path.h"
 #include "common/shown.h"
 #include "common/sys.h"
@@ -99,7 +99,7 @@ static void start_janitor(const struct context *context, pid_t owner)
 	snprintf(path, sizeof(path), "/proc/%d/exe", (int)owner);
 	sys_readlink(AT_FDCWD, path, program, sizeof(program));
 	if (owner > 0 && strcmp(program, context->program) != 0)
-		janitor_detach(context, owner);
+		auto_gc_detach(context, owner);
 }
 
 static enum status print_environment(struct context *context, const struct options *options)

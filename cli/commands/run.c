@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "cli/commands/command.h"
+#include "cli/run/auto-gc.h"
 #include "cli/run/broker.h"
 #include "cli/run/environment.h"
-#include "cli/run/janitor.h"
 #include "cli/run/launch.h"
 #include "cli/supervisor/supervisor.h"
 #include "common/sys.h"
@@ -36,28 +36,28 @@ static void start(int channel, void *data)
 		supervisor_start(&run->context->settings, channel);
 	else
 		sys_close(channel);
-	janitor_start();
+	auto_gc_start();
 }
 
 static void finish(void *data)
 {
 	(void)data;
 	supervisor_settle();
-	janitor_finish();
+	auto_gc_finish();
 }
 
 static void leave(void *data)
 {
 	(void)data;
 	supervisor_settle();
-	janitor_leave();
+	auto_gc_leave();
 }
 
 static int launch_run(char *const envp[], void *data)
 {
 	const struct run *run = data;
 
-	janitor_prepare(run->context);
+	auto_gc_prepare(run->context);
 	launch(run->argv, envp, &(struct launch_hooks){ prepare, start, finish, leave, data });
 	return (int)report_errno(errno, "cannot start the command");
 }

@@ -58,11 +58,11 @@ static bool hides_scratch(const struct listing *listing)
 
 static void warn_if_over_cap(const struct context *context)
 {
-	char words[UPKEEP_WORDS_SIZE];
+	char words[GC_DESCRIPTION_SIZE];
 	struct usage usage;
 
-	if (upkeep_recent_usage(context, &usage) == 0 && usage_state(&usage) != USAGE_WITHIN)
-		fprintf(stderr, "%s\n", upkeep_words(words, &usage));
+	if (gc_recent_usage(context, &usage) == 0 && usage_state(&usage) != USAGE_WITHIN)
+		fprintf(stderr, "%s\n", gc_describe_usage(words, &usage));
 }
 
 static enum status list_trash(struct context *context, const struct options *options)

@@ -31,7 +31,7 @@ static enum status select_named(struct selection *selection, char *const words[]
 			continue;
 		if (errno != ENOENT)
 			return report_errno(errno, "cannot read operation %s", shown(*words));
-		if (upkeep_report_evicted(selection->root, id.op))
+		if (gc_report_evicted(selection->root, id.op))
 			return STATUS_FAILED;
 		return report(
 			"NOT_FOUND",

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 // How a store can keep a file of its own volume.
-struct means {
+struct store_features {
 	bool link;
 	bool reflink;
 };
@@ -49,19 +49,19 @@ bool check_trash(struct findings *findings, const struct context *context)
 
 void check_usage(struct findings *findings, const struct context *context)
 {
-	char words[UPKEEP_WORDS_SIZE];
+	char words[GC_DESCRIPTION_SIZE];
 	struct usage usage;
 	enum usage_state state;
 	cJSON *finding;
 
-	if (upkeep_usage(context, &usage) < 0) {
+	if (gc_usage(context, &usage) < 0) {
 		findings_add(findings, "usage", HEALTH_BROKEN, "The trash cannot be read: %s.",
 			     report_cause(errno));
 		return;
 	}
 	state = usage_state(&usage);
 	finding = findings_add(findings, "usage", state == USAGE_WITHIN ? HEALTH_OK : HEALTH_NOTE,
-			       "%s", upkeep_words(words, &usage));
+			       "%s", gc_describe_usage(words, &usage));
 	if (state == USAGE_YOUNG)
 		findings_advise(finding, "If you need the room now, use `belay trash delete` from "
 					 "outside a run.");
@@ -71,31 +71,31 @@ void check_usage(struct findings *findings, const struct context *context)
 }
 
 // Tries both within the store, since the user's own folder is to be left alone.
-static struct means try_means(int store)
+static struct store_features probe_store(int store)
 {
 	const int flags = O_RDWR | O_CREAT | O_EXCL;
 	char first[32], second[32];
-	struct means means;
+	struct store_features features;
 	int from, to;
 
 	snprintf(first, sizeof(first), "probe-%d", getpid());
 	snprintf(second, sizeof(second), "probe-%d-too", getpid());
 	from = sys_open(store, first, flags, S_IRUSR | S_IWUSR);
 	to = sys_open(store, second, flags, S_IRUSR | S_IWUSR);
-	means.reflink = sys_write_all(from, "x", 1) == 0 && SYS(ioctl, to, FICLONE, from) == 0;
+	features.reflink = sys_write_all(from, "x", 1) == 0 && SYS(ioctl, to, FICLONE, from) == 0;
 	sys_close(from);
 	sys_close(to);
 	sys_unlink(store, second, 0);
-	means.link = sys_link(store, first, store, second) == 0;
+	features.link = sys_link(store, first, store, second) == 0;
 	sys_unlink(store, second, 0);
 	sys_unlink(store, first, 0);
-	return means;
+	return features;
 }
 
 static void describe_store(struct findings *findings, const struct settings *settings,
 			   const struct place *place)
 {
-	struct means means = { 0 };
+	struct store_features features = { 0 };
 	struct store store;
 	size_t cursor = 0;
 	bool near = store_open_near(&store, settings->root, place, &cursor) == 0;
@@ -103,15 +103,15 @@ static void describe_store(struct findings *findings, const struct settings *set
 	cJSON *finding;
 
 	if (near)
-		means = try_means(store.fd);
+		features = probe_store(store.fd);
 	sys_close(store.fd);
 	// A store is empty only if it was made for this look.
 	if (*store.path)
 		sys_unlink(AT_FDCWD, store.path, AT_REMOVEDIR);
-	overwrite = means.reflink ? "reflink" : "copy";
-	removal = means.link ? "link" : overwrite;
+	overwrite = features.reflink ? "reflink" : "copy";
+	removal = features.link ? "link" : overwrite;
 	finding = findings_add(
-		findings, "folder", means.link ? HEALTH_OK : HEALTH_NOTE,
+		findings, "folder", features.link ? HEALTH_OK : HEALTH_NOTE,
 		"This folder is served by %s: a removal is kept by %s, an overwrite by %s.",
 		terminal_path(path), removal, overwrite);
 	if (!near)

@@ -259,9 +259,9 @@ start_uncommitted_work() {
 	run -77 belay run -- sh -c "${rows[3]}"
 }
 
-@test "docs/retention.md" {
+@test "belay-trash(1) names the fields of gc" {
 	edit_main
-	play "$(indented retention)"
+	play 'belay trash gc --json'
 	assert_equal "$(field 'sorted(j), j["usage"]["state"]' <<<"${lines[-1]}")" \
 		"(['compacted', 'dry_run', 'evicted', 'freed', 'usage', 'waiting'], 'within')"
 }

@@ -190,14 +190,14 @@ static void check_peek(const struct operation *whole, const struct tally *tally)
 	operation_free(peeked);
 }
 
-static void check_retention(void)
+static void check_gc(void)
 {
-	const struct limits limits = { 14, 24, .max_size = 1 << 20, .min_free = UINT64_MAX };
-	struct retention_plan plan;
+	const struct gc_limits limits = { 14, 24, .max_size = 1 << 20, .min_free = UINT64_MAX };
+	struct gc_plan plan;
 
-	REQUIRE(retention_plan_make(&plan, root, &limits) == 0 && plan.count == 1);
-	REQUIRE(!plan.holdings[0].young || plan.holdings[0].fate == FATE_STAYS);
-	retention_plan_free(&plan);
+	REQUIRE(gc_plan_make(&plan, root, &limits) == 0 && plan.count == 1);
+	REQUIRE(!plan.items[0].young || plan.items[0].reason == GC_KEEP);
+	gc_plan_free(&plan);
 }
 
 void fuzz_journal(const char *input, size_t size)
@@ -218,6 +218,6 @@ void fuzz_journal(const char *input, size_t size)
 	check_steps(&selection);
 	check_peek(selection.operations[0], &tally);
 	check_peek(selection.operations[0], &tally);
-	check_retention();
+	check_gc();
 	selection_clear(&selection);
 }

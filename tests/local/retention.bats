@@ -263,7 +263,7 @@ os.unlink("b")'
 	eventually has_janitors 0
 }
 
-@test "upkeep makes no store" {
+@test "gc makes no store" {
 	belay run -- true
 	belay trash gc
 	assert_missing "$XDG_DATA_HOME/belay"

@@ -19,14 +19,14 @@
 #define KEEPING_TIME (2 * NS_PER_SECOND)
 
 // Entries of one store come in long runs, so the last one is held open.
-struct stores {
+struct store_cache {
 	const char *root;
 	const char *path;
 	int fd;
 };
 
 // Returns -1 with ENOENT for a store that is gone for good.
-static int store_of(struct stores *stores, const struct entry *entry)
+static int store_of(struct store_cache *stores, const struct entry *entry)
 {
 	if (stores->fd >= 0 && strcmp(stores->path, entry->store) == 0)
 		return stores->fd;
@@ -41,7 +41,7 @@ static int store_of(struct stores *stores, const struct entry *entry)
 }
 
 // A store on a volume may serve several trashes of one user, so only named blobs go.
-static int destroy_blobs(struct stores *stores, const struct kept *kept)
+static int destroy_blobs(struct store_cache *stores, const struct kept *kept)
 {
 	const struct entry *entry = &kept->entry;
 	uint64_t op = kept->operation->id;
@@ -61,7 +61,7 @@ static int destroy_all(const struct eviction *eviction)
 {
 	const struct operation *operation = eviction->operation;
 	const char *root = eviction->root;
-	struct stores stores = { root, "", -1 };
+	struct store_cache stores = { root, "", -1 };
 	char path[BLOB_PATH_SIZE];
 	int cause = 0;
 
@@ -91,7 +91,7 @@ static int destroy_all(const struct eviction *eviction)
 
 static int check_reachable(const char *root, const struct operation *operation)
 {
-	struct stores stores = { root, "", -1 };
+	struct store_cache stores = { root, "", -1 };
 	int result = 0;
 
 	for (size_t i = 0; i < operation->count && result == 0; i++)
@@ -124,37 +124,37 @@ static int finish(const struct eviction *eviction, struct text *journal)
 	return 0;
 }
 
-static int set_aside(const struct text *journal, struct text *aside, uint64_t length)
+static int rename_journal(const struct text *journal, struct text *renamed, uint64_t length)
 {
 	struct statx status;
 
-	text_add(aside, journal->bytes);
-	text_add(aside, EVICTING);
-	if (sys_rename(AT_FDCWD, journal->bytes, AT_FDCWD, aside->bytes, 0) < 0) {
+	text_add(renamed, journal->bytes);
+	text_add(renamed, EVICTING);
+	if (sys_rename(AT_FDCWD, journal->bytes, AT_FDCWD, renamed->bytes, 0) < 0) {
 		// Making room must not need any.
-		text_cut(aside, journal->length);
+		text_cut(renamed, journal->length);
 		if (errno != ENOSPC && errno != EDQUOT)
 			return -1;
 	}
-	if (sys_stat(AT_FDCWD, aside->bytes, &status) == 0 && status.stx_size == length)
+	if (sys_stat(AT_FDCWD, renamed->bytes, &status) == 0 && status.stx_size == length)
 		return 0;
-	sys_rename(AT_FDCWD, aside->bytes, AT_FDCWD, journal->bytes, 0);
+	sys_rename(AT_FDCWD, renamed->bytes, AT_FDCWD, journal->bytes, 0);
 	errno = EAGAIN;
 	return -1;
 }
 
 static int add_to_log(const struct eviction *eviction)
 {
-	return eviction->reason
-		       ? retention_log_add(eviction->root, eviction->operation, eviction->reason)
-		       : 0;
+	if (!eviction->reason)
+		return 0;
+	return gc_log_add(eviction->root, eviction->operation, eviction->reason);
 }
 
-int evict_as_told(struct eviction *eviction)
+int evict_loaded(struct eviction *eviction)
 {
 	const struct operation *operation = eviction->operation;
 	char buffers[2][PATH_MAX];
-	struct text journal = TEXT_OVER(buffers[0]), aside = TEXT_OVER(buffers[1]);
+	struct text journal = TEXT_OVER(buffers[0]), renamed = TEXT_OVER(buffers[1]);
 	bool logged;
 
 	if (is_being_kept(eviction->root, operation)) {
@@ -164,16 +164,16 @@ int evict_as_told(struct eviction *eviction)
 	journal_path(&journal, eviction->root, operation->id);
 	if ((check_reachable(eviction->root, operation) < 0 &&
 	     !(errno == BLOB_UNMOUNTED && eviction->forget_absent)) ||
-	    set_aside(&journal, &aside, operation->length) < 0)
+	    rename_journal(&journal, &renamed, operation->length) < 0)
 		return -1;
 	index_forget(eviction->root, operation->id);
 	logged = add_to_log(eviction) == 0;
 	// Once the journal has another name, no undo can find it.
-	if (aside.length > journal.length) {
+	if (renamed.length > journal.length) {
 		sys_close(eviction->lock);
 		eviction->lock = -1;
 	}
-	if (finish(eviction, &aside) < 0)
+	if (finish(eviction, &renamed) < 0)
 		return -1;
 	// A full disk has room for it now.
 	if (!logged)
@@ -189,7 +189,7 @@ int evict_operation(const char *root, uint64_t id, uint64_t length)
 	if (operation && operation->length != length)
 		errno = EAGAIN;
 	else if (operation)
-		result = evict_as_told(&(struct eviction){
+		result = evict_loaded(&(struct eviction){
 			root, operation, operation->summary.held ? REASON_DELETED : NULL,
 			.lock = -1 });
 	operation_free(operation);
@@ -212,7 +212,7 @@ static int destroy_in_item(const char *root, const struct kept *kept)
 int evict_entry(const char *root, const struct operation *operation, const struct kept *kept)
 {
 	struct journal_space *space = malloc(sizeof(*space));
-	struct stores stores = { root, "", -1 };
+	struct store_cache stores = { root, "", -1 };
 	int result = space ? 0 : -1;
 
 	for (size_t i = 0; i < kept->number && result == 0; i++) {
@@ -223,9 +223,11 @@ int evict_entry(const char *root, const struct operation *operation, const struc
 		    !path_within(held->entry.path, kept->entry.path))
 			continue;
 		// The blob goes first: on a full disk the note needs its room.
-		result = destroy_blobs(&stores, held) < 0 || destroy_in_item(root, held) < 0
-				 ? -1
-				 : journal_add(root, operation->id, &note, space);
+		result = destroy_blobs(&stores, held);
+		if (result == 0)
+			result = destroy_in_item(root, held);
+		if (result == 0)
+			result = journal_add(root, operation->id, &note, space);
 	}
 	sys_close(stores.fd);
 	free(space);

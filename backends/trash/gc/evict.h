@@ -20,7 +20,7 @@ struct eviction {
 };
 
 // As evict_operation.
-int evict_as_told(struct eviction *eviction);
+int evict_loaded(struct eviction *eviction);
 
 // Removes the blobs of one entry of a folded operation and of all that it held.
 int evict_entry(const char *root, const struct operation *operation, const struct kept *kept);

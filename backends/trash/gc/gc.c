@@ -2,151 +2,190 @@
 #include "backends/trash/gc/gc.h"
 
 #include "backends/trash/desktop/item.h"
-#include "backends/trash/gc/debris.h"
 #include "backends/trash/gc/evict.h"
 #include "backends/trash/gc/log.h"
 #include "backends/trash/journal/blob.h"
 #include "backends/trash/journal/catalog.h"
-#include "common/sys.h"
+#include "backends/trash/keep/journal.h"
+#include "backends/trash/keep/store.h"
 
 #include <sys/file.h>
+#include <sys/param.h>
 #include <time.h>
+#include <unistd.h>
 
 // How long after its retention an operation still waits for its volume.
-#define DAYS_OF_HOPE 365
+#define UNMOUNTED_DAYS 365
 
 // Whoever held the lock may have undone something large, and so made room.
 enum {
 	PLAN_IS_STALE = 1
 };
 
-static bool is_hopeless(const struct retention *retention, const struct holding *holding)
+static bool is_abandoned(const struct gc *gc, const struct gc_item *item)
 {
-	return holding->away &&
-	       retention_plan_hours_passed(holding->time, sys_now(),
-					   (retention->limits.retention_days + DAYS_OF_HOPE) * 24);
+	return item->away && gc_hours_passed(item->time, sys_now(),
+					     (gc->limits.retention_days + UNMOUNTED_DAYS) * 24);
 }
 
 // Scratch that has only grown is still first in line; any other change needs a new plan.
-static bool is_as_planned(const struct operation *operation, const struct holding *holding)
+static bool is_as_planned(const struct operation *operation, const struct gc_item *item)
 {
-	return operation->length == holding->length ||
-	       (holding->scratch && operation->summary.held == 0 && !operation->summary.undone_by);
+	return operation->length == item->length ||
+	       (item->scratch && operation->summary.held == 0 && !operation->summary.undone_by);
 }
 
 // Closes the lock.
-static int evict(const struct retention *retention, const struct operation *operation,
-		 const struct holding *holding, int lock)
+static int evict(const struct gc *gc, const struct operation *operation, const struct gc_item *item,
+		 int lock)
 {
-	const char *reason =
-		holding->fate == FATE_SPENT ? NULL : retention_plan_fate_name(holding->fate);
-	struct eviction eviction = { retention->root, operation, reason, .lock = lock };
+	const char *reason = item->reason == GC_SPENT ? NULL : gc_reason_name(item->reason);
+	struct eviction eviction = { gc->root, operation, reason, .lock = lock };
 	int result = -1;
 
-	if (is_hopeless(retention, holding)) {
+	if (is_abandoned(gc, item)) {
 		eviction.reason = REASON_FORGOTTEN;
 		eviction.forget_absent = true;
 	}
 	errno = EAGAIN;
-	if (is_as_planned(operation, holding))
-		result = evict_as_told(&eviction);
+	if (is_as_planned(operation, item))
+		result = evict_loaded(&eviction);
 	sys_close(eviction.lock);
 	return result;
 }
 
-static void tell(const struct retention *retention, const struct operation *operation,
-		 struct holding *holding, int cause)
+static void notify(const struct gc *gc, const struct operation *operation, struct gc_item *item,
+		   int cause)
 {
-	if (retention->tell)
-		retention->tell(operation, holding, cause, retention->context);
+	if (gc->notify)
+		gc->notify(operation, item, cause, gc->context);
 	if (cause == 0)
-		holding->cost = 0;
+		item->cost = 0;
 }
 
-static void rehearse(const struct retention *retention, struct holding *holding)
+static void report_only(const struct gc *gc, struct gc_item *item)
 {
-	struct operation *operation = operation_peek(retention->root, holding->id);
+	struct operation *operation = operation_peek(gc->root, item->id);
 
 	if (operation)
-		tell(retention, operation, holding,
-		     holding->away && !is_hopeless(retention, holding) ? BLOB_UNMOUNTED : 0);
+		notify(gc, operation, item,
+		       item->away && !is_abandoned(gc, item) ? BLOB_UNMOUNTED : 0);
 	operation_free(operation);
 }
 
-static int carry_out(const struct retention *retention, struct holding *holding)
+static int apply_item(const struct gc *gc, struct gc_item *item)
 {
-	int lock = catalog_lock_existing(retention->root, LOCK_NB);
+	int lock = catalog_lock_existing(gc->root, LOCK_NB);
 	struct operation *operation;
 
 	if (lock < 0)
 		return errno == EWOULDBLOCK ? PLAN_IS_STALE : -1;
-	operation = operation_load(retention->root, holding->id);
-	if (operation && holding->fate != FATE_STAYS) {
-		tell(retention, operation, holding,
-		     evict(retention, operation, holding, lock) < 0 ? errno : 0);
+	operation = operation_load(gc->root, item->id);
+	if (operation && item->reason != GC_KEEP) {
+		int result = evict(gc, operation, item, lock);
+
+		notify(gc, operation, item, result < 0 ? errno : 0);
 	} else {
 		if (operation)
-			desktop_tidy(retention->root, operation);
+			desktop_tidy(gc->root, operation);
 		else if (errno == ENOENT)
-			holding->cost = 0;
+			item->cost = 0;
 		sys_close(lock);
 	}
 	operation_free(operation);
 	return 0;
 }
 
-static int follow(struct retention *retention, struct retention_plan *plan)
+static int apply_plan(struct gc *gc, struct gc_plan *plan)
 {
 	int result = 0;
 
 	for (size_t i = 0; i < plan->count && result == 0; i++) {
-		struct holding *holding = &plan->holdings[i];
+		struct gc_item *item = &plan->items[i];
 
-		if (holding->time > retention->newest)
-			retention->newest = holding->time;
-		if (retention->dry_run && holding->fate != FATE_STAYS)
-			rehearse(retention, holding);
-		else if (!retention->dry_run && (holding->fate != FATE_STAYS || holding->untidy))
-			result = carry_out(retention, holding);
+		if (item->time > gc->newest)
+			gc->newest = item->time;
+		if (gc->dry_run && item->reason != GC_KEEP)
+			report_only(gc, item);
+		else if (!gc->dry_run && (item->reason != GC_KEEP || item->untidy))
+			result = apply_item(gc, item);
 	}
-	retention->usage = usage_of_plan(plan, &retention->limits);
+	gc->usage = usage_of_plan(plan, &gc->limits);
 	return result;
 }
 
-static int make_pass(struct retention *retention)
+static bool is_missing(const char *root, uint64_t op)
 {
-	const struct limits *limits = &retention->limits;
+	char buffer[PATH_MAX];
+	struct text journal = TEXT_OVER(buffer);
+
+	journal_path(&journal, root, op);
+	return sys_access(AT_FDCWD, buffer, F_OK) < 0 && errno == ENOENT;
+}
+
+// The lock's holder may have renamed the journal for an eviction, and may yet rename it back.
+static bool is_gone(const char *root, uint64_t op)
+{
+	int lock = is_missing(root, op) ? catalog_lock_existing(root, 0) : -1;
+	bool gone = lock >= 0 && is_missing(root, op);
+
+	sys_close(lock);
+	return gone;
+}
+
+static int resume_if_gone(uint64_t op, void *context)
+{
+	const struct gc *gc = context;
+
+	if (is_gone(gc->root, op))
+		evict_resume(gc->root, op);
+	return 0;
+}
+
+static int destroy_if_orphan(int home, uint64_t op, void *context)
+{
+	const struct gc *gc = context;
+	uint64_t hours = MAX(gc->limits.retention_days * 24, gc->limits.grace_hours);
+	char path[BLOB_PATH_SIZE];
+
+	if (gc_hours_passed(ID_TO_TIME(op), sys_now(), hours + 1) && is_gone(gc->root, op))
+		blob_destroy(home, store_blobs_path(path, op));
+	return 0;
+}
+
+static int run_once(struct gc *gc)
+{
 	int64_t start = sys_clock(CLOCK_THREAD_CPUTIME_ID);
-	uint64_t hours = limits->retention_days * 24;
-	struct retention_plan plan;
+	struct gc_plan plan;
 	int result;
 
-	if (!retention->dry_run)
-		debris_clear(retention->root,
-			     hours > limits->grace_hours ? hours : limits->grace_hours);
-	result = retention_plan_make(&plan, retention->root, limits);
-	retention->effort = sys_clock(CLOCK_THREAD_CPUTIME_ID) - start;
+	if (!gc->dry_run) {
+		catalog_each_id(gc->root, EVICTING, resume_if_gone, gc);
+		catalog_each_blobs(gc->root, destroy_if_orphan, gc);
+	}
+	result = gc_plan_make(&plan, gc->root, &gc->limits);
+	gc->effort = sys_clock(CLOCK_THREAD_CPUTIME_ID) - start;
 	if (result == 0)
-		result = follow(retention, &plan);
-	retention_plan_free(&plan);
+		result = apply_plan(gc, &plan);
+	gc_plan_free(&plan);
 	return result;
 }
 
-int retention_collect(struct retention *retention)
+int gc_run(struct gc *gc)
 {
 	int result = PLAN_IS_STALE;
 
-	if (retention->dry_run)
-		return make_pass(retention);
-	retention->usage = (struct usage){ .cap = retention->limits.max_size };
+	if (gc->dry_run)
+		return run_once(gc);
+	gc->usage = (struct usage){ .cap = gc->limits.max_size };
 	while (result == PLAN_IS_STALE) {
 		// An undo that is under way goes first.
-		int lock = catalog_lock_existing(retention->root, 0);
+		int lock = catalog_lock_existing(gc->root, 0);
 
 		if (lock < 0)
 			return errno == ENOENT ? 0 : -1;
 		sys_close(lock);
-		result = make_pass(retention);
+		result = run_once(gc);
 	}
 	return result;
 }

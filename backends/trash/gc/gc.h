@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: MIT
-// A pass of collection: evicts what the plan names, and tidies the store. It is safe beside
-// running commands, an undo and another pass, and never makes a store that is not there.
+// Garbage collection: evicts what the plan names, and removes what a crash left behind. It is safe
+// beside running commands, an undo and another gc, and never creates a store.
 #ifndef BELAY_GC_GC_H
 #define BELAY_GC_GC_H
 
-#include "backends/trash/gc/usage.h"
+#include "backends/trash/gc/plan.h"
 
-struct retention {
+struct gc {
 	const char *root;
-	struct limits limits;
+	struct gc_limits limits;
 	bool dry_run;
-	// May be NULL. Hears of each operation that was due: `cause` is 0 if it went, else an
-	// errno.
-	void (*tell)(const struct operation *operation, const struct holding *holding, int cause,
-		     void *context);
+	// May be NULL. Called for each operation that was due, with 0 or an errno.
+	void (*notify)(const struct operation *operation, const struct gc_item *item, int cause,
+		       void *context);
 	void *context;
 
 	// The outcome.
@@ -23,6 +22,6 @@ struct retention {
 };
 
 // Fails only if the store cannot be read.
-int retention_collect(struct retention *retention);
+int gc_run(struct gc *gc);
 
 #endif

@@ -34,7 +34,7 @@ static void compose(struct text *line, const struct operation *operation, const 
 	text_add_char(line, '\n');
 }
 
-int retention_log_add(const char *root, const struct operation *operation, const char *reason)
+int gc_log_add(const char *root, const struct operation *operation, const char *reason)
 {
 	const char *const *names = logs[operation->summary.held == 0];
 	int home = store_open(root), fd, result;
@@ -55,7 +55,7 @@ int retention_log_add(const char *root, const struct operation *operation, const
 	return result;
 }
 
-static bool parse(char *line, uint64_t op, struct obituary *found)
+static bool parse(char *line, uint64_t op, struct gc_log_entry *found)
 {
 	uint64_t id, seconds;
 	const char *reason;
@@ -69,7 +69,7 @@ static bool parse(char *line, uint64_t op, struct obituary *found)
 	return true;
 }
 
-static bool search(int home, const char *name, uint64_t op, struct obituary *found)
+static bool find_in(int home, const char *name, uint64_t op, struct gc_log_entry *found)
 {
 	size_t size = 2 * LONGEST_LOG;
 	char *bytes = malloc(size), *rest = bytes, *line;
@@ -82,13 +82,13 @@ static bool search(int home, const char *name, uint64_t op, struct obituary *fou
 	return seen;
 }
 
-bool retention_log_find(const char *root, uint64_t op, struct obituary *found)
+bool gc_log_find(const char *root, uint64_t op, struct gc_log_entry *found)
 {
 	int home = store_open(root);
 	bool seen = false;
 
 	for (size_t i = 0; i < COUNT_OF(logs) && home >= 0 && !seen; i++)
-		seen = search(home, logs[i][0], op, found) || search(home, logs[i][1], op, found);
+		seen = find_in(home, logs[i][0], op, found) || find_in(home, logs[i][1], op, found);
 	sys_close(home);
 	return seen;
 }

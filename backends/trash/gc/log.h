@@ -5,17 +5,17 @@
 
 #include "backends/trash/journal/operation.h"
 
-// The reasons, besides those of retention_plan_fate_name.
+// The reasons, besides those of gc_reason_name.
 #define REASON_DELETED "deleted"
 #define REASON_FORGOTTEN "not_mounted"
 
-struct obituary {
+struct gc_log_entry {
 	int64_t time;
 	char reason[32];
 };
 
-int retention_log_add(const char *root, const struct operation *operation, const char *reason);
+int gc_log_add(const char *root, const struct operation *operation, const char *reason);
 // Whether the log tells what became of the operation.
-bool retention_log_find(const char *root, uint64_t op, struct obituary *found);
+bool gc_log_find(const char *root, uint64_t op, struct gc_log_entry *found);
 
 #endif

@@ -28,14 +28,14 @@ static int note_newest(uint64_t id, void *newest)
 cJSON *api_usage(struct request *request)
 {
 	const struct service *service = request->service;
-	char words[UPKEEP_WORDS_SIZE];
+	char words[GC_DESCRIPTION_SIZE];
 	struct usage usage;
 	uint64_t newest = 0;
 	cJSON *reply;
 
 	// The newest first, so that the figures cover all up to it.
 	if (catalog_each_id(service->root, "", note_newest, &newest) < 0 ||
-	    upkeep_usage(service->context, &usage) < 0)
+	    gc_usage(service->context, &usage) < 0)
 		return request_fail_errno(request, errno, "cannot read the trash at",
 					  service->root);
 	reply = cJSON_CreateObject();
@@ -44,7 +44,7 @@ cJSON *api_usage(struct request *request)
 	json_add_count(reply, "operations", usage.operations);
 	json_add_count(reply, "retention_days", service->context->config->trash.retention_days);
 	cJSON_AddStringToObject(reply, "state", usage_state_name(usage_state(&usage)));
-	cJSON_AddStringToObject(reply, "message", upkeep_words(words, &usage));
+	cJSON_AddStringToObject(reply, "message", gc_describe_usage(words, &usage));
 	json_add_id(reply, "newest", newest, 0);
 	return reply;
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "cli/run/janitor.h"
+#include "cli/run/auto-gc.h"
 
 #include "backends/trash/desktop/sweep.h"
-#include "backends/trash/gc/schedule.h"
+#include "backends/trash/gc/auto.h"
 #include "cli/gc.h"
 #include "cli/run/descriptors.h"
 #include "common/hash.h"
@@ -22,55 +22,54 @@
 
 #define TICK_MS 2000
 #define DESKTOP_TICK_MS 500
-// How long the end of a run waits for a pass, and for someone else's undo.
+// How long the end of a run waits for gc, and for someone else's undo.
 #define EXIT_WAIT_MS 500
 // Midway, exports get one part in this many of the time.
-#define REST_FACTOR 20
-// How often a janitor whose owner has ended retries exports that are still being removed.
+#define BACKOFF_FACTOR 20
+// After the owner has ended, exports are retried while a removal is still in progress.
 #define FINAL_RETRIES 50
 #define FINAL_RETRY_MS 100
 
 static struct {
 	pthread_mutex_t busy;
 	const struct context *context; // NULL if it is not needed or not allowed
-	struct limits limits;
+	struct gc_limits limits;
 	struct statx config; // as it was when it gave the limits
 	uint64_t exported;   // all older operations have been exported
 	// These are uptimes.
-	int64_t next_pass, next_export;
-	int64_t finished_at; // of the pass at the command's end
-} janitor = { .busy = PTHREAD_MUTEX_INITIALIZER };
+	int64_t next_gc, next_export;
+	int64_t finished_at; // of the gc at the command's end
+} state = { .busy = PTHREAD_MUTEX_INITIALIZER };
 
-void janitor_prepare(const struct context *context)
+void auto_gc_prepare(const struct context *context)
 {
-	// A supervisor's reaper outlives all that it supervises, and has a janitor.
-	if (sys_supervised() || !upkeep_is_trusted(context))
+	// A supervisor's reaper outlives all that it supervises, and runs gc for them.
+	if (sys_supervised() || !gc_is_trusted(context))
 		return;
-	janitor.context = context;
-	janitor.limits = upkeep_limits(context->config);
-	janitor.exported = context->inside_run ? TIME_TO_ID(sys_now()) : context->settings.run;
-	sys_stat_following(AT_FDCWD, context->settings.config, &janitor.config);
+	state.context = context;
+	state.limits = gc_limits_of(context->config);
+	state.exported = context->inside_run ? TIME_TO_ID(sys_now()) : context->settings.run;
+	sys_stat_following(AT_FDCWD, context->settings.config, &state.config);
 }
 
 // Someone who raises a limit in the middle of a long run expects that to hold. A file that is
 // gone or broken changes nothing.
 static void reread_limits(void)
 {
-	const char *path = janitor.context->settings.config;
+	const char *path = state.context->settings.config;
 	struct config *config;
 	struct statx status;
 	char *error = NULL;
 
 	if (sys_stat_following(AT_FDCWD, path, &status) < 0 ||
-	    (sys_same_inode(&status, &janitor.config) &&
-	     status.stx_size == janitor.config.stx_size &&
-	     sys_nanoseconds(status.stx_ctime) == sys_nanoseconds(janitor.config.stx_ctime)))
+	    (sys_same_inode(&status, &state.config) && status.stx_size == state.config.stx_size &&
+	     sys_nanoseconds(status.stx_ctime) == sys_nanoseconds(state.config.stx_ctime)))
 		return;
 	// An editor empties the file before it writes it.
 	config = status.stx_size > 0 ? config_load(path, &error) : NULL;
 	if (config) {
-		janitor.limits = upkeep_limits(config);
-		janitor.config = status;
+		state.limits = gc_limits_of(config);
+		state.config = status;
 	}
 	config_free(config);
 	free(error);
@@ -78,7 +77,7 @@ static void reread_limits(void)
 
 static bool export_removals(enum moment moment, int timeout_ms)
 {
-	return desktop_sweep(&janitor.context->settings, &janitor.exported, moment, timeout_ms);
+	return desktop_sweep(&state.context->settings, &state.exported, moment, timeout_ms);
 }
 
 static void daemonize(void)
@@ -94,15 +93,15 @@ static void daemonize(void)
 	sys_lift_limits();
 }
 
-static void start_pass(enum schedule_flags flags, int timeout_ms)
+static void start_gc(enum gc_flags flags, int timeout_ms)
 {
-	struct retention retention = { janitor.context->settings.root, .limits = janitor.limits };
+	struct gc gc = { state.context->settings.root, .limits = state.limits };
 	pid_t child = fork();
 	struct pollfd ended = { .events = POLLIN };
 
 	if (child == 0) {
 		daemonize();
-		schedule_pass(&retention, PASS_IF_DUE | flags);
+		gc_run_exclusive(&gc, GC_IF_DUE | flags);
 		_exit(EXIT_SUCCESS);
 	}
 	ended.fd = child > 0 && timeout_ms > 0 ? (int)SYS(pidfd_open, child) : -1;
@@ -111,93 +110,91 @@ static void start_pass(enum schedule_flags flags, int timeout_ms)
 	sys_close(ended.fd);
 }
 
-static enum schedule_need current_need(void)
+static enum gc_need current_need(void)
 {
 	reread_limits();
-	return schedule_need(janitor.context->settings.root, &janitor.limits,
-			     janitor.context->settings.run);
+	return gc_need(state.context->settings.root, &state.limits, state.context->settings.run);
 }
 
 static void tick(void)
 {
 	int64_t start = sys_uptime();
 
-	if (start >= janitor.next_export) {
+	if (start >= state.next_export) {
 		export_removals(MOMENT_MIDWAY, 0);
-		janitor.next_export = start + REST_FACTOR * (sys_uptime() - start);
+		state.next_export = start + BACKOFF_FACTOR * (sys_uptime() - start);
 	}
-	if (sys_uptime() < janitor.next_pass)
+	if (sys_uptime() < state.next_gc)
 		return;
-	janitor.next_pass = sys_uptime() + TICK_MS * (NS_PER_SECOND / 1000);
-	if (current_need() != PASS_NOT_DUE)
-		start_pass(0, 0);
+	state.next_gc = sys_uptime() + TICK_MS * (NS_PER_SECOND / 1000);
+	if (current_need() != GC_NOT_DUE)
+		start_gc(0, 0);
 }
 
 static int tick_ms(void)
 {
-	return *janitor.context->settings.desktop ? DESKTOP_TICK_MS : TICK_MS;
+	return *state.context->settings.desktop ? DESKTOP_TICK_MS : TICK_MS;
 }
 
 static void *tick_forever(void *unused)
 {
 	while (poll(NULL, 0, tick_ms()) == 0 || errno == EINTR) {
-		pthread_mutex_lock(&janitor.busy);
+		pthread_mutex_lock(&state.busy);
 		tick();
-		pthread_mutex_unlock(&janitor.busy);
+		pthread_mutex_unlock(&state.busy);
 	}
 	return unused;
 }
 
-void janitor_start(void)
+void auto_gc_start(void)
 {
 	pthread_t thread;
 
-	if (janitor.context && pthread_create(&thread, NULL, tick_forever, NULL) == 0)
+	if (state.context && pthread_create(&thread, NULL, tick_forever, NULL) == 0)
 		pthread_detach(thread);
 }
 
 // Only the outermost run knows when every process has ended.
 static enum moment last_moment(void)
 {
-	return janitor.context->inside_run ? MOMENT_COMMAND_ENDED : MOMENT_ALL_ENDED;
+	return state.context->inside_run ? MOMENT_COMMAND_ENDED : MOMENT_ALL_ENDED;
 }
 
-void janitor_finish(void)
+void auto_gc_finish(void)
 {
-	enum schedule_need need;
+	enum gc_need need;
 
-	if (!janitor.context)
+	if (!state.context)
 		return;
-	pthread_mutex_lock(&janitor.busy);
+	pthread_mutex_lock(&state.busy);
 	export_removals(MOMENT_COMMAND_ENDED, EXIT_WAIT_MS);
 	need = current_need();
-	if (need == PASS_QUICK)
-		start_pass(0, EXIT_WAIT_MS);
-	janitor.finished_at = need == PASS_QUICK ? sys_uptime() : 0;
-	pthread_mutex_unlock(&janitor.busy);
+	if (need == GC_QUICK)
+		start_gc(0, EXIT_WAIT_MS);
+	state.finished_at = need == GC_QUICK ? sys_uptime() : 0;
+	pthread_mutex_unlock(&state.busy);
 }
 
 // The lock is kept, since the reaper is about to exit.
-void janitor_leave(void)
+void auto_gc_leave(void)
 {
-	if (!janitor.context)
+	if (!state.context)
 		return;
-	pthread_mutex_lock(&janitor.busy);
+	pthread_mutex_lock(&state.busy);
 	if (export_removals(last_moment(), 0) && fork() == 0) {
 		daemonize();
 		export_removals(last_moment(), INT_MAX);
 		_exit(EXIT_SUCCESS);
 	}
 	// Unless the command left something behind, its end was the end.
-	if (sys_uptime() - janitor.finished_at > NS_PER_SECOND / 10 &&
-	    current_need() != PASS_NOT_DUE)
-		start_pass(0, 0);
+	if (sys_uptime() - state.finished_at > NS_PER_SECOND / 10 && current_need() != GC_NOT_DUE)
+		start_gc(0, 0);
 }
 
 // A socket's name in the abstract namespace is a lock that needs no file and dies with its holder.
 static bool lock_owner(pid_t owner)
 {
-	const struct settings *settings = &janitor.context->settings;
+	const struct settings *settings = &state.context->settings;
 	struct sockaddr_un name = { .sun_family = AF_UNIX };
 	uint64_t key = hash_of_string(settings->root);
 	struct statx pids = { 0 };
@@ -206,7 +203,7 @@ static bool lock_owner(pid_t owner)
 	sys_stat_following(AT_FDCWD, "/proc/self/ns/pid", &pids);
 	key = hash_bytes(key, settings->config, strlen(settings->config));
 	key = hash_number(hash_number(key, pids.stx_ino),
-			  *janitor.context->settings.desktop ? settings->run : 0);
+			  *state.context->settings.desktop ? settings->run : 0);
 	snprintf(name.sun_path + 1, sizeof(name.sun_path) - 1, "belay-janitor-%d-%" PRIx64,
 		 (int)owner, key);
 	return bind(fd, (const struct sockaddr *)&name, sizeof(name)) == 0 || errno != EADDRINUSE;
@@ -226,14 +223,14 @@ static _Noreturn void serve(pid_t owner)
 	for (int i = 0; i < FINAL_RETRIES && export_removals(MOMENT_COMMAND_ENDED, 0); i++)
 		poll(NULL, 0, FINAL_RETRY_MS);
 	export_removals(last_moment(), INT_MAX);
-	if (current_need() != PASS_NOT_DUE)
-		start_pass(PASS_NO_NEW_FILE, 0);
+	if (current_need() != GC_NOT_DUE)
+		start_gc(GC_NO_NEW_FILE, 0);
 	_exit(EXIT_SUCCESS);
 }
 
-void janitor_detach(const struct context *context, pid_t owner)
+void auto_gc_detach(const struct context *context, pid_t owner)
 {
-	janitor_prepare(context);
-	if (janitor.context && fork() == 0)
+	auto_gc_prepare(context);
+	if (state.context && fork() == 0)
 		serve(owner);
 }
