@@ -85,9 +85,6 @@ BELAY_TRY_FLAGS([WARNING_CFLAGS], [-Wall -Wextra -Wformat=2 -Wundef -Wvla -Wwrit
 BELAY_TRY_FLAGS([HARDENING_CFLAGS], [-D_FORTIFY_SOURCE=2 -fstack-protector-strong
 	-fstack-clash-protection])
 BELAY_TRY_FLAGS([HARDENING_LDFLAGS], [-Wl,-z,relro -Wl,-z,now -Wl,--as-needed -Wl,--gc-sections])
-# For the library: code and constants in one mapping, as each linker spells it, and data in one page.
-BELAY_TRY_FLAGS([LAYOUT_LDFLAGS], [-Wl,-z,noseparate-code -Wl,--no-rosegment
-	-Wl,-T,$srcdir/preload/page.ld])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make every warning fatal])])
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])

@@ -12,7 +12,7 @@
 #define ACCESS_LIST "system.posix_acl_access"
 #define DEFAULT_LIST "system.posix_acl_default"
 
-static int open_quietly(int dirfd, const char *name)
+static int open_noatime(int dirfd, const char *name)
 {
 	const int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
 	int fd = sys_open(dirfd, name, flags | O_NOATIME, 0);
@@ -23,7 +23,7 @@ static int open_quietly(int dirfd, const char *name)
 
 int copy_open_source(int dirfd, const char *name, const struct statx *status)
 {
-	int fd = open_quietly(dirfd, name);
+	int fd = open_noatime(dirfd, name);
 
 	if (fd >= 0 || errno != EACCES)
 		return fd;
@@ -31,7 +31,7 @@ int copy_open_source(int dirfd, const char *name, const struct statx *status)
 		errno = EACCES;
 		return -1;
 	}
-	fd = open_quietly(dirfd, name);
+	fd = open_noatime(dirfd, name);
 	sys_chmod(dirfd, name, status->stx_mode);
 	return fd;
 }
@@ -77,7 +77,7 @@ int copy_bytes(int from, int to, uint64_t limit)
 }
 
 // An attribute that this user or this file system may not have is left out.
-static bool beyond_reach(int error)
+static bool is_unsupported(int error)
 {
 	return error == ENOTSUP || error == EPERM || error == EACCES || error == ENODATA ||
 	       error == EINVAL;
@@ -103,7 +103,7 @@ static int copy_attribute(int from, int to, const char *name, struct copy_space 
 
 	if (length >= 0 && SYS(fsetxattr, to, (long)name, (long)space->value, length) == 0)
 		return 0;
-	return beyond_reach(errno) ? 0 : -1;
+	return is_unsupported(errno) ? 0 : -1;
 }
 
 void copy_disinherit(int fd)
@@ -116,7 +116,7 @@ static int copy_attributes(int from, int to, struct copy_space *space)
 {
 	long size = SYS(flistxattr, from, (long)space->names, sizeof(space->names));
 
-	if (size < 0 && !beyond_reach(errno))
+	if (size < 0 && !is_unsupported(errno))
 		return -1;
 	copy_disinherit(to);
 	for (const char *name = space->names; name - space->names < size; name += strlen(name) + 1)
@@ -194,10 +194,10 @@ static int create(int dirfd, const char *name, mode_t mode)
 {
 	int fd;
 
+	if (S_ISDIR(mode) && sys_mkdir(dirfd, name, S_IRWXU) < 0)
+		return -1;
 	if (S_ISDIR(mode))
-		return sys_mkdir(dirfd, name, S_IRWXU) < 0
-			       ? -1
-			       : sys_open(dirfd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
+		return sys_open(dirfd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
 	fd = sys_open(dirfd, name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
 	// Attributes need the right to write, which the umask may have taken.
 	if (fd >= 0)

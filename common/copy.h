@@ -17,14 +17,14 @@ struct copy_space {
 #define COPY_UNLIMITED UINT64_MAX
 #define COPY_OVER_LIMIT EOVERFLOW
 
-// Opens a file or folder for reading without touching its access time, and even if its owner,
+// Opens a file or directory for reading without touching its access time, and even if its owner,
 // this user, has taken away the right to read it.
 int copy_open_source(int dirfd, const char *name, const struct statx *status);
 
 // Fills the empty file `to`. Without a reflink, more than `limit` bytes of data is COPY_OVER_LIMIT.
 int copy_bytes(int from, int to, uint64_t limit);
 int copy_metadata(int from, int to, const struct statx *status, struct copy_space *space);
-// Takes away the access lists that something new has inherited from its folder.
+// Takes away the access lists that something new has inherited from its directory.
 void copy_disinherit(int fd);
 // Takes away its user.* attributes.
 void copy_strip(int fd, struct copy_space *space);
@@ -33,7 +33,7 @@ void copy_strip(int fd, struct copy_space *space);
 bool copy_has_bytes(int original, int copy, struct copy_space *space);
 bool copy_has_attributes(int original, int copy, struct copy_space *space);
 
-// Makes `to`, which must not exist, a copy of a file, a link or a special file, or of a folder
+// Makes `to`, which must not exist, a copy of a file, a link or a special file, or of a directory
 // without its contents. A failure leaves nothing behind.
 int copy_entry(int from_dirfd, const char *from, int to_dirfd, const char *to, uint64_t limit,
 	       struct copy_space *space);

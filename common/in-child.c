@@ -16,24 +16,24 @@
 // libc's other name for clone. ThreadSanitizer takes a call by the usual one for a fork.
 int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
 
-struct errand {
+struct child_job {
 	int (*job)(void *context);
 	void *context;
 	int result;
 };
 
-static int run_errand(void *argument)
+static int run_job(void *argument)
 {
-	struct errand *errand = argument;
+	struct child_job *task = argument;
 
 	sys_lift_limits();
-	errand->result = errand->job(errand->context);
-	return errand->result;
+	task->result = task->job(task->context);
+	return task->result;
 }
 
 int in_child(int (*job)(void *context), void *context)
 {
-	struct errand errand = { job, context, ECHILD };
+	struct child_job task = { job, context, ECHILD };
 	char *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
 	sigset_t all, before;
@@ -43,16 +43,16 @@ int in_child(int (*job)(void *context), void *context)
 		return -1;
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, &before);
-	child = __clone(run_errand, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK, &errand);
+	child = __clone(run_job, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK, &task);
 	if (child < 0)
-		errand.result = errno;
+		task.result = errno;
 	// Valgrind turns this clone into a fork, after which only the status tells.
 	else if (SYS(wait4, child, (long)&status, __WALL) == child && WIFEXITED(status))
-		errand.result = WEXITSTATUS(status);
+		task.result = WEXITSTATUS(status);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	munmap(stack, STACK_SIZE);
-	errno = errand.result;
-	return errand.result ? -1 : 0;
+	errno = task.result;
+	return task.result ? -1 : 0;
 }
 
 struct launch {

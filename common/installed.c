@@ -32,7 +32,7 @@ static const struct {
 	"belay",
 };
 
-// The length of the folders that two paths begin with.
+// The length of the directories that two paths begin with.
 static size_t shared_length(const char *a, const char *b)
 {
 	size_t shared = 0;
@@ -43,12 +43,12 @@ static size_t shared_length(const char *a, const char *b)
 	return shared;
 }
 
-// If the known part's folder ends in `from`, tries the folder that ends in `to` instead.
-static bool try_beside(struct text *found, const char *known_path, size_t folder, const char *from,
-		       const char *to, const char *name)
+// If the known part's directory ends in `from`, tries the directory that ends in `to` instead.
+static bool try_beside(struct text *found, const char *known_path, size_t directory,
+		       const char *from, const char *to, const char *name)
 {
 	text_cut(found, 0);
-	text_add_bytes(found, known_path, folder);
+	text_add_bytes(found, known_path, directory);
 	if (!text_ends_with(found->bytes, from))
 		return false;
 	text_cut(found, found->length - strlen(from));
@@ -59,17 +59,18 @@ static bool try_beside(struct text *found, const char *known_path, size_t folder
 
 int installed_find(struct text *found, enum part wanted, enum part known, const char *known_path)
 {
-	size_t folder = path_dir_length(known_path);
+	size_t directory = path_dir_length(known_path);
 	const char *from = parts[known].installed, *to = parts[wanted].installed;
 	const char *name = parts[wanted].name;
 	size_t prefix = shared_length(from, to);
 
-	// The remote shims lie one folder further down than the others.
+	// The remote shims lie one directory further down than the others.
 	if (known == PART_SHIM && strstr(known_path, REMOTE_SHIMS_PREFIX))
-		folder = (size_t)(strstr(known_path, REMOTE_SHIMS_PREFIX) - known_path) +
-			 strlen("/shims");
-	if (try_beside(found, known_path, folder, parts[known].built, parts[wanted].built, name) ||
-	    try_beside(found, known_path, folder, from + prefix, to + prefix, name) ||
+		directory = (size_t)(strstr(known_path, REMOTE_SHIMS_PREFIX) - known_path) +
+			    strlen("/shims");
+	if (try_beside(found, known_path, directory, parts[known].built, parts[wanted].built,
+		       name) ||
+	    try_beside(found, known_path, directory, from + prefix, to + prefix, name) ||
 	    try_beside(found, "", 0, "", to, name))
 		return 0;
 	return -1;

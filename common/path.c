@@ -10,12 +10,12 @@
 // Small enough for a signal handler's stack, large enough for most paths in one step.
 #define STEP_SIZE 512
 
-bool path_within(const char *path, const char *folder)
+bool path_within(const char *path, const char *directory)
 {
-	size_t length = strlen(folder);
+	size_t length = strlen(directory);
 
-	return length > 0 && strncmp(path, folder, length) == 0 &&
-	       (path[length] == '\0' || path[length] == '/' || folder[length - 1] == '/');
+	return length > 0 && strncmp(path, directory, length) == 0 &&
+	       (path[length] == '\0' || path[length] == '/' || directory[length - 1] == '/');
 }
 
 const char *path_name(const char *path)
@@ -80,13 +80,13 @@ int path_open_dir(int dirfd, const char *path, size_t length)
 
 int path_open(const char *path, int flags)
 {
-	int folder, fd;
+	int directory, fd;
 
 	if (strlen(path) < PATH_MAX)
 		return sys_open(AT_FDCWD, path, flags, 0);
-	folder = path_open_dir(AT_FDCWD, path, path_dir_length(path));
-	fd = folder < 0 ? -1 : sys_open(folder, path_name(path), flags, 0);
-	sys_close(folder);
+	directory = path_open_dir(AT_FDCWD, path, path_dir_length(path));
+	fd = directory < 0 ? -1 : sys_open(directory, path_name(path), flags, 0);
+	sys_close(directory);
 	return fd;
 }
 
@@ -111,8 +111,8 @@ const char *path_of_fd(char buffer[FD_PATH_SIZE], int fd)
 	return buffer;
 }
 
-// The search of a folder for the name of one of its children.
-struct search {
+// The search of a directory for the name of one of its children.
+struct name_search {
 	int parent;
 	const struct statx *child;
 	bool trust_listing; // a listing gives the wrong inode for a mount point, and on overlays
@@ -122,7 +122,7 @@ struct search {
 
 static int prepend_if_child(const char *name, uint64_t inode, void *context)
 {
-	struct search *search = context;
+	struct name_search *search = context;
 	size_t length = strlen(name);
 	struct statx status;
 
@@ -140,7 +140,7 @@ static int prepend_if_child(const char *name, uint64_t inode, void *context)
 	return 1;
 }
 
-static int prepend_name(struct search *search, char *spare, size_t spare_size)
+static int prepend_name(struct name_search *search, char *spare, size_t spare_size)
 {
 	int found;
 
@@ -155,12 +155,12 @@ static int prepend_name(struct search *search, char *spare, size_t spare_size)
 	return found > 0 ? 0 : -1;
 }
 
-// Climbs through ".." until the kernel can name a folder, or the root is reached.
+// Climbs through ".." until the kernel can name a directory, or the root is reached.
 int path_of_dir(struct text *path, int fd, char *spare, size_t spare_size)
 {
 	char *end = path->bytes + path->size - 1, link[FD_PATH_SIZE];
 	struct statx here, above;
-	struct search search = { -1, &here, true, end, path->bytes + PATH_MAX };
+	struct name_search search = { -1, &here, true, end, path->bytes + PATH_MAX };
 	ssize_t length;
 
 	while ((length = sys_readlink(AT_FDCWD, path_of_fd(link, fd), path->bytes, PATH_MAX)) < 0) {

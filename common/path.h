@@ -7,8 +7,8 @@
 
 #include <sys/stat.h>
 
-// Whether path is folder or lies below it. Both are absolute, with no ".", ".." or "//".
-bool path_within(const char *path, const char *folder);
+// Whether path is directory or lies below it. Both are absolute, with no ".", ".." or "//".
+bool path_within(const char *path, const char *directory);
 // What follows the last slash.
 const char *path_name(const char *path);
 // The length of what precedes it: 1 for a name in "/", 0 for a bare name.
@@ -18,7 +18,7 @@ bool path_is_dots(const char *name);
 // Adds a slash, unless there is one, and the name.
 void path_add(struct text *path, const char *name);
 
-// Opens the first `length` bytes of path as an O_PATH folder, even past PATH_MAX.
+// Opens the first `length` bytes of path as an O_PATH directory, even past PATH_MAX.
 int path_open_dir(int dirfd, const char *path, size_t length);
 // sys_stat and sys_open for an absolute path, even past PATH_MAX.
 int path_stat(const char *path, struct statx *status);
@@ -27,8 +27,8 @@ int path_open(const char *path, int flags);
 // The name under /proc of one of this thread's descriptors.
 #define FD_PATH_SIZE 40
 const char *path_of_fd(char buffer[FD_PATH_SIZE], int fd);
-// Sets `path` to the real path of an open folder, even past PATH_MAX or without /proc. Its buffer
-// must be larger than PATH_MAX. `spare` is working space of at least 1 KiB.
+// Sets `path` to the real path of an open directory, even past PATH_MAX or without /proc. Its
+// buffer must be larger than PATH_MAX. `spare` is working space of at least 1 KiB.
 int path_of_dir(struct text *path, int fd, char *spare, size_t spare_size);
 
 #endif

@@ -67,7 +67,7 @@ static int add_path(struct resolving *state, const char *path, enum last_link la
 	return 0;
 }
 
-// The folder that the user stands in may be the very one that was deleted.
+// The directory that the user stands in may be the very one that was deleted.
 static int start_here(struct resolving *state)
 {
 	char *cwd = getcwd(NULL, 0);

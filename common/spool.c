@@ -9,12 +9,12 @@
 
 int spool_open(void)
 {
-	const char *folders[] = { getenv("TMPDIR"), "/var/tmp", "/tmp" };
+	const char *directories[] = { getenv("TMPDIR"), "/var/tmp", "/tmp" };
 	int fd = -1;
 
-	for (size_t i = 0; fd < 0 && i < COUNT_OF(folders); i++)
-		if (folders[i])
-			fd = sys_open(AT_FDCWD, folders[i], O_TMPFILE | O_RDWR | O_EXCL,
+	for (size_t i = 0; fd < 0 && i < COUNT_OF(directories); i++)
+		if (directories[i])
+			fd = sys_open(AT_FDCWD, directories[i], O_TMPFILE | O_RDWR | O_EXCL,
 				      S_IRUSR | S_IWUSR);
 	return fd;
 }

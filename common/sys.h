@@ -54,7 +54,7 @@ int sys_access(int dirfd, const char *path, int mode);
 int sys_chmod(int dirfd, const char *path, mode_t mode);
 // Does not follow a final link.
 int sys_set_mtime(int dirfd, const char *path, int64_t nanoseconds);
-// The folder gets exactly this mode, whatever the umask.
+// The directory gets exactly this mode, whatever the umask.
 int sys_mkdir(int dirfd, const char *path, mode_t mode);
 int sys_link(int from_dirfd, const char *from, int to_dirfd, const char *to);
 int sys_rename(int from_dirfd, const char *from, int to_dirfd, const char *to, unsigned flags);
@@ -65,7 +65,7 @@ ssize_t sys_readlink(int dirfd, const char *path, char *target, size_t size);
 ssize_t sys_read_file(int dirfd, const char *path, char *bytes, size_t size);
 int sys_write_all(int fd, const void *bytes, size_t size);
 
-// Calls visit for each name in an open folder but "." and "..", until it returns other than 0.
+// Calls visit for each name in an open directory but "." and "..", until it returns other than 0.
 // Returns that value, 0 at the end, or -1.
 typedef int sys_visit(const char *name, uint64_t inode, void *context);
 int sys_list(int fd, char *buffer, size_t size, sys_visit *visit, void *context);
@@ -98,7 +98,7 @@ static inline bool sys_same_inode(const struct statx *a, const struct statx *b)
 	return a->stx_ino == b->stx_ino && sys_device(a) == sys_device(b);
 }
 
-// Whether a link or a rename between two folders can be expected to work.
+// Whether a link or a rename between two directories can be expected to work.
 static inline bool sys_same_mount(const struct statx *a, const struct statx *b)
 {
 	return a->stx_mnt_id == b->stx_mnt_id && sys_device(a) == sys_device(b);

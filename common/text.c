@@ -62,6 +62,17 @@ void text_add_item(struct text *list, const char *string)
 	text_add(list, string);
 }
 
+void text_add_quoted(struct text *text, const char *word)
+{
+	text_add_char(text, '\'');
+	for (; *word; word++) {
+		if (*word == '\'')
+			text_add(text, "'\\'");
+		text_add_char(text, *word);
+	}
+	text_add_char(text, '\'');
+}
+
 const char *text_elided(struct text *text)
 {
 	if (text->overflowed) {

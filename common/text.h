@@ -30,6 +30,8 @@ void text_cut(struct text *text, size_t length);
 void text_add_listed(struct text *list, const char *string);
 // Adds the string to a list for people, after a comma unless it is the first.
 void text_add_item(struct text *list, const char *string);
+// Adds the string in single quotes, as one word for a POSIX shell.
+void text_add_quoted(struct text *text, const char *word);
 // Returns the string, made to end in "..." if it has overflowed.
 const char *text_elided(struct text *text);
 

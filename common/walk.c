@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Only the current folder is open. The way back up is "..", checked against what was there on the
-// way down.
+// Only the current directory is open. The way back up is "..", checked against what was there on
+// the way down.
 #include "common/walk.h"
 
 #include "common/array.h"
@@ -20,7 +20,7 @@ struct level {
 	struct statx status;
 	size_t path_length;
 	size_t name_at;     // in the path
-	size_t names_start; // this folder's part of the stack of names
+	size_t names_start; // this directory's part of the stack of names
 	size_t names_next;
 };
 
@@ -68,7 +68,7 @@ static struct walk_entry current_entry(const struct walk *walk, size_t name_at)
 	};
 }
 
-// Makes a folder the current one, if it is the one expected.
+// Makes a directory the current one, if it is the one expected.
 static int change_to(struct walk *walk, int dirfd, const char *name, const struct statx *expected)
 {
 	int fd = sys_open(dirfd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);

@@ -2,6 +2,7 @@
 #include "preload/files.h"
 
 #include "backends/trash/keep/guard.h"
+#include "backends/trash/keep/process.h"
 #include "backends/trash/keep/syscalls.h"
 #include "common/path.h"
 #include "common/sys.h"
@@ -160,12 +161,15 @@ int files_keep_for_open(int dirfd, const char *path, int flags)
 	return call_opens_for_change(flags) ? keep_only(&call) : 0;
 }
 
-int files_keep_if_appending(int fd)
+int files_before_fcntl(int fd, int command, long argument)
 {
 	char path[FD_PATH_SIZE];
 	struct call call = { CALL_OPEN, fd, path, .flags = O_WRONLY, .by_descriptor = true };
 
-	if (!appends(fd))
+	if (command == F_SETLK || command == F_SETLKW)
+		process_note_lock();
+	// A careless F_SETFL of O_NONBLOCK clears O_APPEND, and the next write lands at the start.
+	if (command != F_SETFL || argument & O_APPEND || !appends(fd))
 		return 0;
 	path_of_fd(path, fd);
 	return keep_only(&call);

@@ -19,8 +19,8 @@ long files_syscall(long number, const long args[5]);
 
 // Keeps what such an open would overwrite, without making it.
 int files_keep_for_open(int dirfd, const char *path, int flags);
-// Keeps the file behind a descriptor opened for appending. Any other's was kept at the open.
-int files_keep_if_appending(int fd);
+// Call before fcntl, which is not to be made on -1.
+int files_before_fcntl(int fd, int command, long argument);
 
 // Records the mode of a file, or with a NULL path that of a descriptor's, ahead of any change.
 int files_keep_mode(int fd, const char *path);

@@ -62,13 +62,14 @@ static int before_setting(int fd, const char *path, const char *name)
 
 HOOK int setxattr(const char *path, const char *name, const void *value, size_t size, int flags)
 {
-	return path && before_setting(-1, path, name) < 0
-		       ? -1
-		       : NEXT(setxattr)(path, name, value, size, flags);
+	if (path && before_setting(-1, path, name) < 0)
+		return -1;
+	return NEXT(setxattr)(path, name, value, size, flags);
 }
 
 HOOK int fsetxattr(int fd, const char *name, const void *value, size_t size, int flags)
 {
-	return before_setting(fd, NULL, name) < 0 ? -1
-						  : NEXT(fsetxattr)(fd, name, value, size, flags);
+	if (before_setting(fd, NULL, name) < 0)
+		return -1;
+	return NEXT(fsetxattr)(fd, name, value, size, flags);
 }

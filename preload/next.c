@@ -11,7 +11,7 @@
 #define NEXT_NAME(name) #name,
 static const char names[][32] = { NEXT_FUNCTIONS(NEXT_NAME) };
 
-static _Atomic(any_function) found[NEXT_COUNT] START_UP_PAGE;
+static _Atomic(any_function) found[NEXT_COUNT];
 
 // pthread_atfork wants this from the start-up files, which the library goes without.
 void *const __dso_handle = NULL;
@@ -61,7 +61,7 @@ static void join_before_fork(void)
 // Everything is looked up now, because dlsym has no place in a signal handler.
 __attribute__((constructor)) void next_start(void)
 {
-	static atomic_bool started START_UP_PAGE;
+	static atomic_bool started;
 	Dl_info self = { .dli_fname = LIBRARY_NAME };
 	int saved;
 

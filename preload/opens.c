@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The hooks that open a file, or cut bytes out of it.
+// The hooks that open a file, cut bytes out of it, or lock it.
+#include "backends/trash/keep/process.h"
 #include "preload/files.h"
 #include "preload/next.h"
 
@@ -85,6 +86,27 @@ HOOK int fallocate(int fd, int mode, off_t offset, off_t length)
 	return FILES_SYSCALL(fallocate, fd, mode, offset, length);
 }
 
+HOOK int fcntl(int fd, int command, ...)
+{
+	va_list rest;
+	long argument;
+
+	va_start(rest, command);
+	argument = va_arg(rest, long);
+	va_end(rest);
+	if (files_before_fcntl(fd, command, argument) < 0)
+		return -1;
+	return NEXT(fcntl)(fd, command, argument);
+}
+
+HOOK int lockf(int fd, int command, off_t length)
+{
+	process_note_lock();
+	return NEXT(lockf)(fd, command, length);
+}
+
+HOOK_ALIAS(fcntl64, fcntl);
+HOOK_ALIAS(lockf64, lockf);
 HOOK_ALIAS(open64, open);
 HOOK_ALIAS(__open, open);
 HOOK_ALIAS(__open64, open);

@@ -162,14 +162,6 @@ struct script {
 	char *guarded; // NULL if the command will do
 };
 
-static void add_quoted(struct text *out, const char *word)
-{
-	text_add(out, " '");
-	for (; *word; word++)
-		text_add_bytes(out, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-	text_add_char(out, '\'');
-}
-
 static bool is_inherited(const char *assignment)
 {
 	for (char **variable = environ; variable && *variable; variable++)
@@ -199,11 +191,14 @@ static int write_script(char *const envp[], void *context)
 		return -1;
 	out = text_over(script->guarded, size);
 	text_add(&out, "export");
-	for (; *envp; envp++)
-		if (!is_inherited(*envp))
-			add_quoted(&out, *envp);
-	text_add(&out, "; exec /bin/sh -c");
-	add_quoted(&out, script->command);
+	for (; *envp; envp++) {
+		if (is_inherited(*envp))
+			continue;
+		text_add_char(&out, ' ');
+		text_add_quoted(&out, *envp);
+	}
+	text_add(&out, "; exec /bin/sh -c ");
+	text_add_quoted(&out, script->command);
 	text_add(&out, " sh");
 	return 0;
 }

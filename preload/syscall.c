@@ -3,7 +3,6 @@
 #include "backends/trash/keep/syscalls.h"
 #include "common/installed.h"
 #include "common/sys.h"
-#include "preload/descriptors.h"
 #include "preload/exec.h"
 #include "preload/files.h"
 #include "preload/next.h"
@@ -41,7 +40,7 @@ HOOK long syscall(long number, ...)
 		if (number == SYS_execve || number == SYS_execveat)
 			return exec_syscall(number, args);
 		if (number == SYS_fcntl &&
-		    descriptors_before_fcntl((int)args[0], (int)args[1], args[2]) < 0)
+		    files_before_fcntl((int)args[0], (int)args[1], args[2]) < 0)
 			return -1;
 		if (syscall_form_of(number))
 			return files_syscall(number, args);

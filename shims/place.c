@@ -33,14 +33,14 @@ void place_stop_at_link(char *path)
 		*end = '/';
 }
 
-bool place_is_root(const struct statx *folder)
+bool place_is_root(const struct statx *directory)
 {
 	struct statx root;
 
-	return sys_stat(AT_FDCWD, "/", &root) == 0 && sys_same_inode(folder, &root);
+	return sys_stat(AT_FDCWD, "/", &root) == 0 && sys_same_inode(directory, &root);
 }
 
-bool place_holds_current(const struct statx *folder)
+bool place_holds_current(const struct statx *directory)
 {
 	int fd = sys_open(AT_FDCWD, ".", O_PATH, 0);
 	struct statx here, below = { 0 };
@@ -50,7 +50,7 @@ bool place_holds_current(const struct statx *folder)
 	       !(sys_same_inode(&here, &below) && sys_same_mount(&here, &below))) {
 		int parent = sys_open(fd, "..", O_PATH, 0);
 
-		found = sys_same_inode(&here, folder);
+		found = sys_same_inode(&here, directory);
 		below = here;
 		sys_close(fd);
 		fd = parent;
@@ -59,7 +59,7 @@ bool place_holds_current(const struct statx *folder)
 	return found;
 }
 
-bool place_passes_through(char *path, const struct statx *folder)
+bool place_passes_through(char *path, const struct statx *directory)
 {
 	struct statx status;
 	bool found = false;
@@ -69,7 +69,7 @@ bool place_passes_through(char *path, const struct statx *folder)
 			continue;
 		path[i] = '\0';
 		found = sys_stat_following(AT_FDCWD, path, &status) == 0 &&
-			sys_same_inode(&status, folder);
+			sys_same_inode(&status, directory);
 		path[i] = '/';
 	}
 	return found;

@@ -14,10 +14,10 @@ size_t place_length(const char *path);
 // Cuts the slashes off "link/", which would have the kernel follow the link.
 void place_stop_at_link(char *path);
 
-bool place_is_root(const struct statx *folder);
-// Whether the current folder is this one or lies below it.
-bool place_holds_current(const struct statx *folder);
-// Whether path passes through the folder before its last component, as "a/b/../../a" does.
-bool place_passes_through(char *path, const struct statx *folder);
+bool place_is_root(const struct statx *directory);
+// Whether the current directory is this one or lies below it.
+bool place_holds_current(const struct statx *directory);
+// Whether path passes through the directory before its last component, as "a/b/../../a" does.
+bool place_passes_through(char *path, const struct statx *directory);
 
 #endif

@@ -15,7 +15,7 @@
 #include <string.h>
 #include <unistd.h>
 
-// The folders not searched yet. The next rm on PATH may be a wrapper that runs the first one, a
+// The directories not searched yet. The next rm on PATH may be a wrapper that runs the first one, a
 // shim again: that one goes on from here instead of starting a loop.
 #define REST_VARIABLE "BELAY_SHIM_PATH"
 
@@ -88,19 +88,19 @@ static enum program_kind kind_of(const char *path)
 }
 
 // Returns only if none could be run. `why` then holds what was wrong with the last real one.
-static void exec_first_in(const char *folders, const char *name, char *argv[], struct text *why)
+static void exec_first_in(const char *directories, const char *name, char *argv[], struct text *why)
 {
-	while (*folders) {
-		size_t length = strcspn(folders, ":");
+	while (*directories) {
+		size_t length = strcspn(directories, ":");
 		char buffer[PATH_MAX];
 		struct text path = TEXT_OVER(buffer);
 		enum program_kind kind;
 
-		text_add_bytes(&path, folders, length);
+		text_add_bytes(&path, directories, length);
 		path_add(&path, name);
-		// A relative entry would run whatever the current folder calls by this name.
-		kind = *folders == '/' && !path.overflowed ? kind_of(buffer) : PROGRAM_NONE;
-		folders += length + (folders[length] == ':');
+		// A relative entry would run whatever the current directory calls by this name.
+		kind = *directories == '/' && !path.overflowed ? kind_of(buffer) : PROGRAM_NONE;
+		directories += length + (directories[length] == ':');
 		if (kind == PROGRAM_NONE || kind == PROGRAM_SHIM)
 			continue;
 		text_cut(why, 0);
@@ -110,7 +110,7 @@ static void exec_first_in(const char *folders, const char *name, char *argv[], s
 				      "use it under 'belay run'");
 			continue;
 		}
-		if (setenv(REST_VARIABLE, folders, 1) == 0)
+		if (setenv(REST_VARIABLE, directories, 1) == 0)
 			shim_exec(buffer, argv);
 		text_add(why, ": ");
 		text_add(why, strerror(errno));

@@ -90,7 +90,7 @@ static struct options parse_options(int argc, char *argv[])
 	opterr = 0;
 	while ((option = getopt_long(argc, argv, "dfiIrR", long_options, NULL)) != -1) {
 		switch (option) {
-		case 'd': // matters only for a folder, which is then handed over
+		case 'd': // matters only for a directory, which is then handed over
 			break;
 		case 'f':
 			set_asking(&options, ASK_NEVER);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 // rmdir. With cmd.exe's switches it is rd. Otherwise the real one does the work under the hooks: it
-// follows no link, and one call for each folder leaves nothing to speed up.
+// follows no link, and one call for each directory leaves nothing to speed up.
 #include "shims/cmd/cmd.h"
 #include "shims/cmd/rd.h"
 #include "shims/place.h"
 #include "shims/real.h"
 
-// /s is also a Unix path. In doubt it is that, since GNU rmdir takes only empty folders.
+// /s is also a Unix path. In doubt it is that, since GNU rmdir takes only empty directories.
 static bool is_for_cmd(char *const words[])
 {
 	bool has_switch = false, has_operand = false;

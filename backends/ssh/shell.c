@@ -119,17 +119,6 @@ static bool is_printable(const char *word)
 	return !*word;
 }
 
-static void add_quoted(struct text *line, const char *word)
-{
-	text_add_char(line, '\'');
-	for (; *word; word++) {
-		if (*word == '\'')
-			text_add(line, "'\\'");
-		text_add_char(line, *word);
-	}
-	text_add_char(line, '\'');
-}
-
 // Shells differ in what `read` does to bytes outside ASCII, and a newline would end the line.
 static void add_in_octal(struct text *line, const char *word)
 {
@@ -159,7 +148,7 @@ static int send_line(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *
 	line = text_over(buffer, size);
 	text_add(&line, before);
 	if (is_printable(word))
-		add_quoted(&line, word);
+		text_add_quoted(&line, word);
 	else
 		add_in_octal(&line, word);
 	text_add(&line, after);

@@ -98,10 +98,11 @@ static int survey_entry(const struct walk_entry *entry, void *context)
 		return -1;
 	}
 	survey->disk += status->stx_blocks * 512;
-	if (S_ISDIR(status->stx_mode))
-		return survey->checks || sys_access(entry->dirfd, entry->name, R_OK | X_OK) == 0
-			       ? WALK_ON
-			       : WALK_PAST;
+	if (S_ISDIR(status->stx_mode)) {
+		if (!survey->checks && sys_access(entry->dirfd, entry->name, R_OK | X_OK) < 0)
+			return WALK_PAST;
+		return WALK_ON;
+	}
 	survey->files++;
 	survey->size += status->stx_size;
 	if (survey->scratch_tree)
@@ -133,9 +134,9 @@ static int copy_if_shared(const struct walk_entry *entry, void *context)
 	struct keep *keep = survey->keep;
 	const struct receipt *receipt = &keep->receipts[keep->receipt_count - 1];
 	char part[BLOB_PATH_SIZE];
-	struct statx folder;
+	struct statx directory;
 
-	if (!needs_own_copy(survey, entry) || sys_stat(entry->dirfd, "", &folder) < 0)
+	if (!needs_own_copy(survey, entry) || sys_stat(entry->dirfd, "", &directory) < 0)
 		return WALK_ON;
 	store_blob_path(part, receipt->op, receipt->record.entry.id, BLOB_PART);
 	if (copy_entry(entry->dirfd, entry->name, receipt->store.fd, part,
@@ -146,7 +147,7 @@ static int copy_if_shared(const struct walk_entry *entry, void *context)
 	else if (map_get(&survey->names, key_of(&entry->status)) > 0)
 		map_set(&survey->names, key_of(&entry->status),
 			map_get(&survey->names, key_of(&entry->status)) - 1);
-	sys_set_mtime(entry->dirfd, ".", sys_nanoseconds(folder.stx_mtime));
+	sys_set_mtime(entry->dirfd, ".", sys_nanoseconds(directory.stx_mtime));
 	return WALK_ON;
 }
 

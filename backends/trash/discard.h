@@ -11,7 +11,7 @@ enum discard_check {
 	CHECK_WRITABLE = 1 << 1,  // and only if nothing in it is write-protected
 };
 
-// Records the folder at `place` as removed, with all that is in it. A failure changes nothing.
+// Records the directory at `place` as removed, with all that is in it. A failure changes nothing.
 // EBUSY: it holds a mount point or a store.
 int discard_tree(struct keep *keep, const struct place *place, enum discard_check checks);
 

@@ -12,7 +12,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-struct command {
+struct exec_command {
 	const char *program;
 	char *const *argv;
 };
@@ -43,21 +43,21 @@ static void join_run(void)
 }
 
 // Whether the call would get as far as the kernel, and succeed there.
-static bool is_sure(struct keep *keep, struct call *call, enum discard_flags flags)
+static bool will_succeed(struct keep *keep, struct call *call, enum discard_flags flags)
 {
 	struct place *place = &keep->from;
-	bool folder;
+	bool directory;
 
 	if (place_find(place, AT_FDCWD, call->path) < 0)
 		return false;
-	folder = S_ISDIR(place->status.stx_mode);
-	if (!place->exists || (folder ? !(flags & DISCARD_TREE) : place->slashed))
+	directory = S_ISDIR(place->status.stx_mode);
+	if (!place->exists || (directory ? !(flags & DISCARD_TREE) : place->slashed))
 		return false;
 	if (flags & DISCARD_WRITABLE && !S_ISLNK(place->status.stx_mode) &&
 	    sys_access(place->dirfd, place->name, W_OK) < 0)
 		return false;
-	// The rename of a folder is its own test.
-	return folder || !call_will_fail(keep, call, (uid_t)SYS(geteuid, 0));
+	// The rename of a directory is its own test.
+	return directory || !call_will_fail(keep, call, (uid_t)SYS(geteuid, 0));
 }
 
 static int discard(struct keep *keep, struct call *call, enum discard_flags flags)
@@ -89,7 +89,7 @@ int shim_discard(const char *path, enum discard_flags flags)
 	join_run();
 	author = process_author();
 	keep = author && guard_is_unhindered(author->settings) ? keep_new(author) : NULL;
-	if (keep && is_sure(keep, &call, flags))
+	if (keep && will_succeed(keep, &call, flags))
 		result = discard(keep, &call, flags);
 	keep_free(keep);
 	errno = EAGAIN;
@@ -119,7 +119,7 @@ const struct settings *shim_settings(void)
 // By the private route: the library's hook would put its own handover in place of this one.
 static int start(char *const envp[], void *context)
 {
-	const struct command *command = context;
+	const struct exec_command *command = context;
 
 	return (int)SYS(execve, (long)command->program, (long)command->argv, (long)envp);
 }
@@ -128,5 +128,5 @@ int shim_exec(const char *program, char *const argv[])
 {
 	join_run();
 	return process_hand_over(environ, HANDOVER_OPERATION, start,
-				 &(struct command){ program, argv });
+				 &(struct exec_command){ program, argv });
 }

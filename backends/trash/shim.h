@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// What a shim needs of the trash. All that one process removes this way is one operation, also
+// The shims' interface to the trash. All removals by one process form one operation, which goes on
 // across shim_exec. The run's settings are found on first use, with or without libbelay.so.
 #ifndef BELAY_TRASH_SHIM_H
 #define BELAY_TRASH_SHIM_H
@@ -7,7 +7,7 @@
 struct settings;
 
 enum discard_flags {
-	DISCARD_TREE = 1 << 0,     // a folder too, with all that is in it
+	DISCARD_TREE = 1 << 0,     // a directory too, with all that is in it
 	DISCARD_WRITABLE = 1 << 1, // only if nothing in it is write-protected
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// cmd.exe's del. It removes files and links, never a folder.
+// cmd.exe's del. It removes files and links, never a directory.
 #include "backends/trash/keep/store.h"
 #include "backends/trash/shim.h"
 #include "common/sys.h"
@@ -32,7 +32,7 @@ static const char help[] =
 // The work for one operand.
 struct job {
 	const struct cmd_switches *switches;
-	const char *top; // the folder, as given
+	const char *top; // the directory, as given
 	const char *name;
 	bool is_pattern;
 	bool settled; // something was found, declined or reported
@@ -60,13 +60,13 @@ static bool is_selected(const struct job *job, unsigned attributes)
 	return (attributes & switches->with) == switches->with && !(attributes & switches->without);
 }
 
-static void delete_file(struct job *job, int folder, struct cmd_path path)
+static void delete_file(struct job *job, int directory, struct cmd_path path)
 {
 	const struct cmd_switches *switches = job->switches;
 	struct statx status;
 	unsigned attributes;
 
-	if (sys_stat(folder, path.name, &status) < 0) {
+	if (sys_stat(directory, path.name, &status) < 0) {
 		if (errno != ENOENT)
 			fail(job, path, strerror(errno));
 		return;
@@ -79,20 +79,20 @@ static void delete_file(struct job *job, int folder, struct cmd_path path)
 		return;
 	if ((attributes & CMD_READ_ONLY) && !switches->force && !(switches->with & CMD_READ_ONLY))
 		cmd_fail(path, "it is read-only; add /f");
-	else if (shim_unlink(folder, path.name, 0) < 0)
+	else if (shim_unlink(directory, path.name, 0) < 0)
 		cmd_fail(path, strerror(errno));
 	else if (switches->descend)
 		printf("Deleted file - %s\n", cmd_shown(path));
 }
 
-static void delete_in_folder(struct job *job, int folder, const char *below)
+static void delete_in_directory(struct job *job, int directory, const char *below)
 {
 	struct cmd_path path = { job->top, below, job->name };
 	struct dirent **entries;
 	int count;
 
 	if (!job->is_pattern) {
-		delete_file(job, folder, path);
+		delete_file(job, directory, path);
 		return;
 	}
 	if (wildcard_is_global(job->name) && !job->switches->quiet && !job->switches->ask_each &&
@@ -100,13 +100,13 @@ static void delete_in_folder(struct job *job, int folder, const char *below)
 		job->settled = true;
 		return;
 	}
-	count = cmd_list(folder, &entries);
+	count = cmd_list(directory, &entries);
 	if (count < 0)
 		fail(job, path, strerror(errno));
 	for (int i = 0; i < count; i++) {
 		path.name = entries[i]->d_name;
 		if (wildcard_matches(job->name, path.name))
-			delete_file(job, folder, path);
+			delete_file(job, directory, path);
 	}
 	cmd_list_free(entries, count);
 }
@@ -114,19 +114,19 @@ static void delete_in_folder(struct job *job, int folder, const char *below)
 static int enter(const struct walk_entry *entry, void *context)
 {
 	struct job *job = context;
-	int folder;
+	int directory;
 
 	// A volume's trash can lie at the top of a project, and holds what was deleted there.
 	if (!S_ISDIR(entry->status.stx_mode) || text_starts_with(entry->name, VOLUME_STORE_PREFIX))
 		return WALK_PAST;
-	folder = sys_open(entry->dirfd, entry->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
-	if (folder < 0 || sys_access(folder, ".", X_OK) < 0) {
+	directory = sys_open(entry->dirfd, entry->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
+	if (directory < 0 || sys_access(directory, ".", X_OK) < 0) {
 		fail(job, (struct cmd_path){ job->top, entry->path, job->name }, strerror(errno));
-		sys_close(folder);
+		sys_close(directory);
 		return WALK_PAST;
 	}
-	delete_in_folder(job, folder, entry->path);
-	sys_close(folder);
+	delete_in_directory(job, directory, entry->path);
+	sys_close(directory);
 	return WALK_ON;
 }
 
@@ -140,7 +140,7 @@ static const char *run_job(struct job *job, int top)
 	if ((job->is_pattern || job->switches->descend) && place_is_root(&status))
 		return CMD_ROOT_REFUSED;
 	if (!job->switches->descend)
-		delete_in_folder(job, top, "");
+		delete_in_directory(job, top, "");
 	else if (walk(top, ".", &(struct walker){ .enter = enter, .context = job }) < 0)
 		return strerror(errno);
 	return job->settled ? NULL : "could not find such a file";
@@ -148,12 +148,13 @@ static const char *run_job(struct job *job, int top)
 
 static void delete_operand(const struct cmd_operand *operand, const struct cmd_switches *switches)
 {
-	struct job job = { switches, operand->folder, operand->name, operand->is_pattern, false };
+	struct job job = { switches, operand->directory, operand->name, operand->is_pattern,
+			   false };
 	struct statx status;
 	const char *problem;
 	int top;
 
-	if (operand->wants_folder ||
+	if (operand->wants_directory ||
 	    (sys_stat(AT_FDCWD, operand->path, &status) == 0 && S_ISDIR(status.stx_mode))) {
 		job.top = operand->path;
 		job.name = "*";

@@ -44,7 +44,7 @@ static bool names_drive_or_server(const char *word)
 
 const char *cmd_operand_read(struct cmd_operand *operand, const char *word)
 {
-	struct text path = TEXT_OVER(operand->path), folder = TEXT_OVER(operand->folder);
+	struct text path = TEXT_OVER(operand->path), directory = TEXT_OVER(operand->directory);
 	size_t existing;
 	char *rest;
 
@@ -60,10 +60,10 @@ const char *cmd_operand_read(struct cmd_operand *operand, const char *word)
 	rest += existing_length(path.bytes) - existing;
 
 	place_stop_at_link(path.bytes);
-	operand->wants_folder = text_ends_with(path.bytes, "/");
+	operand->wants_directory = text_ends_with(path.bytes, "/");
 	text_cut(&path, place_length(path.bytes));
 	operand->name = path_name(path.bytes);
-	text_add_bytes(&folder, path.bytes, (size_t)(operand->name - path.bytes));
+	text_add_bytes(&directory, path.bytes, (size_t)(operand->name - path.bytes));
 	rest = strpbrk(rest, WILDCARDS);
 	if (rest && rest < operand->name)
 		return "wildcards work only in the last part of a path";
@@ -76,10 +76,10 @@ static int is_child(const struct dirent *entry)
 	return !path_is_dots(entry->d_name);
 }
 
-int cmd_list(int folder, struct dirent ***entries)
+int cmd_list(int directory, struct dirent ***entries)
 {
 	*entries = NULL;
-	return scandirat(folder, ".", entries, is_child, alphasort);
+	return scandirat(directory, ".", entries, is_child, alphasort);
 }
 
 void cmd_list_free(struct dirent **entries, int count)

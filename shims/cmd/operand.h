@@ -9,18 +9,18 @@
 #include <stdbool.h>
 
 struct cmd_operand {
-	char path[PATH_MAX];   // with forward slashes, and none at the end
-	char folder[PATH_MAX]; // all before the name, which may be nothing
-	const char *name;      // in `path`; empty for the root
-	bool is_pattern;       // the name has wildcards
-	bool wants_folder;     // it ended in a slash, and is no link
+	char path[PATH_MAX];      // with forward slashes, and none at the end
+	char directory[PATH_MAX]; // all before the name, which may be nothing
+	const char *name;         // in `path`; empty for the root
+	bool is_pattern;          // the name has wildcards
+	bool wants_directory;     // it ended in a slash, and is no link
 };
 
 // Returns NULL, or what is wrong with the word.
 const char *cmd_operand_read(struct cmd_operand *operand, const char *word);
 
-// Lists a folder in order, without "." and "..". Returns the count or -1, as scandir does.
-int cmd_list(int folder, struct dirent ***entries);
+// Lists a directory in order, without "." and "..". Returns the count or -1, as scandir does.
+int cmd_list(int directory, struct dirent ***entries);
 void cmd_list_free(struct dirent **entries, int count);
 
 #endif

@@ -13,8 +13,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char help[] = "Usage: rd [/s] [/q] FOLDER...\n"
-			   "       rmdir [/s] [/q] FOLDER...\n"
+static const char help[] = "Usage: rd [/s] [/q] NOTES...\n"
+			   "       rmdir [/s] [/q] NOTES...\n"
 			   "Removes folders, as cmd.exe does. 'belay undo' brings them back.\n"
 			   "Quote wildcards and backslashes from the shell.\n"
 			   "\n"
@@ -32,7 +32,7 @@ struct tree {
 
 static void fail_in_tree(struct tree *tree, const char *below, int error)
 {
-	// A folder is not empty because of what was reported already.
+	// A directory is not empty because of what was reported already.
 	if (error != ENOTEMPTY || !tree->failed)
 		cmd_fail((struct cmd_path){ tree->top, below, "" }, strerror(error));
 	tree->failed = true;
@@ -44,7 +44,7 @@ static int enter(const struct walk_entry *entry, void *tree)
 
 	if (flags && sys_access(entry->dirfd, entry->name, R_OK | X_OK) == 0)
 		return WALK_ON;
-	// A folder that cannot be read may yet be empty.
+	// A directory that cannot be read may yet be empty.
 	if (shim_unlink(entry->dirfd, entry->name, flags) < 0)
 		fail_in_tree(tree, entry->path, errno == ENOTEMPTY ? EACCES : errno);
 	return WALK_PAST;
@@ -86,7 +86,7 @@ static const char *objection(const char *path, struct statx *status)
 	return NULL;
 }
 
-static void remove_folder(const char *path, const struct cmd_switches *switches)
+static void remove_directory(const char *path, const struct cmd_switches *switches)
 {
 	struct cmd_path whole = { path, "", "" };
 	struct statx status;
@@ -104,16 +104,16 @@ static void remove_folder(const char *path, const struct cmd_switches *switches)
 		cmd_fail(whole, errno == ENOTEMPTY ? "it is not empty; add /s" : strerror(errno));
 }
 
-static bool is_match(int folder, const char *pattern, const char *name)
+static bool is_match(int directory, const char *pattern, const char *name)
 {
 	struct statx status;
 
 	return (*name != '.' || *pattern == '.') && wildcard_matches(pattern, name) &&
-	       sys_stat(folder, name, &status) == 0 && S_ISDIR(status.stx_mode);
+	       sys_stat(directory, name, &status) == 0 && S_ISDIR(status.stx_mode);
 }
 
 // Returns NULL, or why nothing was tried.
-static const char *remove_matches(const struct cmd_operand *operand, int folder,
+static const char *remove_matches(const struct cmd_operand *operand, int directory,
 				  const struct cmd_switches *switches)
 {
 	const char *problem = "could not find such a folder";
@@ -121,20 +121,20 @@ static const char *remove_matches(const struct cmd_operand *operand, int folder,
 	struct statx status;
 	int count;
 
-	if (sys_stat(folder, "", &status) == 0 && place_is_root(&status))
+	if (sys_stat(directory, "", &status) == 0 && place_is_root(&status))
 		return CMD_ROOT_REFUSED;
-	count = cmd_list(folder, &entries);
+	count = cmd_list(directory, &entries);
 	if (count < 0)
 		return strerror(errno);
 	for (int i = 0; i < count; i++) {
 		char buffer[2 * PATH_MAX];
 		struct text path = TEXT_OVER(buffer);
 
-		if (!is_match(folder, operand->name, entries[i]->d_name))
+		if (!is_match(directory, operand->name, entries[i]->d_name))
 			continue;
-		text_add(&path, operand->folder);
+		text_add(&path, operand->directory);
 		text_add(&path, entries[i]->d_name);
-		remove_folder(buffer, switches);
+		remove_directory(buffer, switches);
 		problem = NULL;
 	}
 	cmd_list_free(entries, count);
@@ -144,17 +144,17 @@ static const char *remove_matches(const struct cmd_operand *operand, int folder,
 static void remove_operand(const struct cmd_operand *operand, const struct cmd_switches *switches)
 {
 	const char *problem;
-	int folder;
+	int directory;
 
 	if (!operand->is_pattern) {
-		remove_folder(operand->path, switches);
+		remove_directory(operand->path, switches);
 		return;
 	}
-	folder = path_open_dir(AT_FDCWD, operand->folder, strlen(operand->folder));
-	problem = folder < 0 ? strerror(errno) : remove_matches(operand, folder, switches);
+	directory = path_open_dir(AT_FDCWD, operand->directory, strlen(operand->directory));
+	problem = directory < 0 ? strerror(errno) : remove_matches(operand, directory, switches);
 	if (problem)
 		cmd_fail((struct cmd_path){ operand->path, "", "" }, problem);
-	sys_close(folder);
+	sys_close(directory);
 }
 
 int rd_run(char *argv[])

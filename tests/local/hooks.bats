@@ -41,6 +41,7 @@ assert_answers_alike() {
 @test "the library needs libc alone" {
 	need readelf
 	assert_equal "$(readelf -d "$LIBRARY" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p')" libc.so.6
+	assert_contains "$(readelf -l "$LIBRARY")" GNU_RELRO
 }
 
 @test "the library exports its hooks and nothing else" {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The path that every call takes: a look that lets most of them go, and the note of what they
-// have made, which lets more go later.
+// Fast path: skip calls that destroy nothing, and remember the files this process created.
 #include "backends/trash/keep/call.h"
 
 #include "backends/trash/keep/fresh.h"

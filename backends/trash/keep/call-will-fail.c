@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Foresees the kernel's refusals, so that nothing is linked, copied or logged for a call that will
-// fail. A wrong "doomed" would let something be destroyed unkept: when in doubt, it is not.
+// Predicts the kernel's refusals, so that a failing call is neither kept nor logged. A wrong
+// "will fail" would let a file be destroyed unkept, so the answer in doubt is false.
 #include "backends/trash/keep/call.h"
 
 #include "common/sys.h"
@@ -8,7 +8,7 @@
 #include <linux/capability.h>
 #include <unistd.h>
 
-static bool has_powers(pid_t pid)
+static bool has_capabilities(pid_t pid)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, pid };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
@@ -22,40 +22,41 @@ static bool is_unwritable(const struct keep *keep, int dirfd, const char *name)
 		return false;
 	// Root in a user namespace of its own may write what its supervisor may not.
 	return errno == EROFS ||
-	       (errno == EACCES && !(keep->author->foreign && has_powers(keep->author->pid)));
+	       (errno == EACCES && !(keep->author->foreign && has_capabilities(keep->author->pid)));
 }
 
-static bool is_someone_elses(const struct keep *keep, const struct place *place, uid_t uid)
+static bool lacks_ownership(const struct keep *keep, const struct place *place, uid_t uid)
 {
 	return uid != place->status.stx_uid &&
-	       !has_powers(keep->author->foreign ? keep->author->pid : 0);
+	       !has_capabilities(keep->author->foreign ? keep->author->pid : 0);
 }
 
-static bool name_is_fixed(const struct keep *keep, const struct place *place, uid_t uid)
+static bool cannot_unlink(const struct keep *keep, const struct place *place, uid_t uid)
 {
-	const struct statx *folder = &place->parent, *status = &place->status;
+	const struct statx *directory = &place->parent, *status = &place->status;
 
-	if (is_unwritable(keep, place->dirfd, "") || folder->stx_attributes & STATX_ATTR_IMMUTABLE)
+	if (is_unwritable(keep, place->dirfd, "") ||
+	    directory->stx_attributes & STATX_ATTR_IMMUTABLE)
 		return true;
 	if (!place->exists)
 		return false;
-	if (folder->stx_attributes & SYS_FROZEN ||
+	if (directory->stx_attributes & SYS_FROZEN ||
 	    status->stx_attributes & (SYS_FROZEN | STATX_ATTR_MOUNT_ROOT))
 		return true;
-	return folder->stx_mode & S_ISVTX && uid != folder->stx_uid &&
-	       is_someone_elses(keep, place, uid);
+	return directory->stx_mode & S_ISVTX && uid != directory->stx_uid &&
+	       lacks_ownership(keep, place, uid);
 }
 
-static bool may_replace(struct place *target, bool by_folder, unsigned flags)
+static bool may_replace(struct place *target, bool by_directory, unsigned flags)
 {
-	return !(flags & RENAME_NOREPLACE) && by_folder == S_ISDIR(target->status.stx_mode) &&
-	       !(by_folder && place_has_contents(target));
+	return !(flags & RENAME_NOREPLACE) && by_directory == S_ISDIR(target->status.stx_mode) &&
+	       !(by_directory && place_has_contents(target));
 }
 
-static bool rename_is_doomed(struct keep *keep, unsigned flags, uid_t uid)
+static bool rename_will_fail(struct keep *keep, unsigned flags, uid_t uid)
 {
 	struct place *from = &keep->from, *to = &keep->to;
-	bool folder = S_ISDIR(from->status.stx_mode);
+	bool directory = S_ISDIR(from->status.stx_mode);
 
 	// Between two names of one file, a rename succeeds and does nothing.
 	if (!from->exists || from->parent.stx_mnt_id != to->parent.stx_mnt_id ||
@@ -64,31 +65,32 @@ static bool rename_is_doomed(struct keep *keep, unsigned flags, uid_t uid)
 	if (flags & RENAME_EXCHANGE) {
 		if (!to->exists)
 			return true;
-	} else if ((!folder && (from->slashed || to->slashed)) ||
-		   (to->exists && !may_replace(to, folder, flags))) {
+	} else if ((!directory && (from->slashed || to->slashed)) ||
+		   (to->exists && !may_replace(to, directory, flags))) {
 		return true;
 	}
-	return name_is_fixed(keep, from, uid) || name_is_fixed(keep, to, uid);
+	return cannot_unlink(keep, from, uid) || cannot_unlink(keep, to, uid);
 }
 
 bool call_will_fail(struct keep *keep, const struct call *call, uid_t uid)
 {
 	struct place *from = &keep->from;
-	bool folder = S_ISDIR(from->status.stx_mode);
+	bool directory = S_ISDIR(from->status.stx_mode);
 
 	switch (call->kind) {
 	case CALL_UNLINK:
-		return !from->exists || folder || from->slashed || name_is_fixed(keep, from, uid);
+		return !from->exists || directory || from->slashed ||
+		       cannot_unlink(keep, from, uid);
 	case CALL_RMDIR:
-		return !folder || name_is_fixed(keep, from, uid) || place_has_contents(from);
+		return !directory || cannot_unlink(keep, from, uid) || place_has_contents(from);
 	case CALL_RENAME:
-		return rename_is_doomed(keep, call->flags, uid);
+		return rename_will_fail(keep, call->flags, uid);
 	case CALL_OPEN:
 		return from->exists && !call->by_descriptor &&
 		       (from->slashed || from->status.stx_attributes & SYS_FROZEN ||
 			is_unwritable(keep, from->dirfd, from->name));
 	case CALL_CHMOD:
-		return is_someone_elses(keep, from, uid);
+		return lacks_ownership(keep, from, uid);
 	default:
 		return false;
 	}

@@ -91,7 +91,7 @@ static bool is_protected(const struct keep *keep, const struct call *call,
 	if (call->kind == CALL_RENAME && S_ISDIR(place->status.stx_mode) &&
 	    holds_volume_store(place))
 		return true;
-	// A folder may be made above belay's files, but not moved there or away, nor be a link.
+	// A directory may be made above belay's files, but not moved there or away, nor be a link.
 	return (call->kind == CALL_RENAME ||
 		(call->kind == CALL_CREATE && call->flags == S_IFLNK)) &&
 	       protect_lies_below(settings, place->path.bytes);
@@ -115,7 +115,7 @@ static bool is_worth_keeping(const struct keep *keep, const struct place *place)
 	return keep_takes_type(place->status.stx_mode) && !is_excluded(keep, place);
 }
 
-// A victim that someone else has just removed needs no keeping.
+// A file that someone else has just removed needs no keeping.
 static enum verdict verdict_of(int result, struct place *place)
 {
 	int cause = errno;
@@ -194,7 +194,7 @@ enum verdict call_keep(struct keep *keep, const struct call *call)
 
 bool call_may_proceed(struct keep *keep, const struct call *call)
 {
-	const struct place *victim = call->kind == CALL_RENAME ? &keep->to : &keep->from;
+	const struct place *target = call->kind == CALL_RENAME ? &keep->to : &keep->from;
 	const char *cause = strerrordesc_np(errno);
 	struct record record;
 
@@ -202,8 +202,8 @@ bool call_may_proceed(struct keep *keep, const struct call *call)
 		return true;
 	if (!keep->author->settings->proceed)
 		return false;
-	if (victim->exists && victim->path.length > 0) {
-		record = keep_describe(keep, RECORD_LOST, victim);
+	if (target->exists && target->path.length > 0) {
+		record = keep_describe(keep, RECORD_LOST, target);
 		record.entry.detail = cause;
 		keep_record(keep, &record);
 	}

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-// What a system call is about to destroy, and the keeping of it. Every door takes these steps:
+// A system call that may change files. The library, the shims and the supervisor all do this:
 //
-//   call_matters    a quick look; if false, let the call happen (glance.c)
-//   call_locate     finds keep->from and keep->to
-//   call_will_fail  if true, let the kernel refuse it (doomed.c)
-//   call_keep
+//   call_matters    fast path; if false, just make the call
+//   call_locate     resolves the paths into keep->from and keep->to
+//   call_will_fail  if true, let the kernel refuse the call
+//   call_keep       writes the entries and makes the blobs
 //   the call itself, then call_succeeded or keep_cancel
 #ifndef BELAY_CALL_H
 #define BELAY_CALL_H
@@ -39,32 +39,32 @@ struct call {
 
 enum verdict {
 	VERDICT_GO,
-	VERDICT_DONE,      // it was moved to the trash, which leaves the call nothing to do
+	VERDICT_DONE,      // the file was moved to the trash: skip the call
 	VERDICT_PROTECTED, // errno is EPERM
-	VERDICT_FAILED,    // it could not be kept; errno says why
+	VERDICT_FAILED,    // the file could not be kept; errno says why
 };
 
 // Whether an open with these flags can change or create a file.
 bool call_opens_for_change(int flags);
 // Whether they give a descriptor that writes, but whose file was not kept at the open.
 bool call_opens_for_appending(int flags);
-// Whether it makes a file where there is none, and whether it can do nothing else.
+// Whether the call creates a missing file, and whether it fails on an existing one.
 bool call_creates(const struct call *call);
 bool call_is_exclusive(const struct call *call);
-// Whether it can do away with something, rather than only add.
+// Whether the call can remove or overwrite data.
 bool call_destroys(const struct call *call);
-// Whether it follows a final link in its first path.
+// Whether the call follows a final link in its first path.
 bool call_follows(const struct call *call);
-// Whether an error of a look-up is one that the call itself will meet too.
+// Whether the call itself will fail with this errno of a path look-up.
 bool call_cannot_reach(int error);
 
 bool call_matters(const struct author *author, struct call *call);
 // VERDICT_GO with keep->from closed means that the kernel will not find it either.
 enum verdict call_locate(struct keep *keep, const struct call *call);
-// Whether the kernel is sure to refuse it to `uid`, as whom this thread reaches files.
+// Whether the kernel is sure to refuse the call. `uid` is this thread's file system uid.
 bool call_will_fail(struct keep *keep, const struct call *call, uid_t uid);
 enum verdict call_keep(struct keep *keep, const struct call *call);
-// For a call that failed to be kept: if the settings say to go on, records the loss.
+// After VERDICT_FAILED: whether to make the call anyway. If so, records the loss.
 bool call_may_proceed(struct keep *keep, const struct call *call);
 // `fd` is what an open returned, or -1.
 void call_succeeded(const struct author *author, const struct call *call, int fd);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The names that a process has itself created: its lock files, journals and temporaries. The
-// memory is a cache; what falls out of it is merely kept like anything else.
+// A cache of the files that a process has created, such as lock files and temporaries. A file that
+// drops out of the cache is kept like any other.
 #ifndef BELAY_FRESH_H
 #define BELAY_FRESH_H
 

@@ -16,7 +16,7 @@ struct attempt {
 	struct keep *keep;
 	const struct call *call;
 	enum verdict verdict;
-	bool crowded;
+	bool out_of_fds;
 };
 
 bool guard_is_supervised(void)
@@ -33,7 +33,7 @@ bool guard_is_supervised(void)
 	return known == YES;
 }
 
-// There the stores may be out of reach, and paths are not the ones that undo will see.
+// In a sandbox the stores may be out of reach, and paths are not the ones that undo will see.
 static bool is_sandboxed(const struct settings *settings)
 {
 	return guard_is_supervised() && settings_view() != settings->view;
@@ -46,13 +46,13 @@ static void make_room(const struct call *call)
 			sys_close(fd);
 }
 
-// Returns 0 or an errno, as aside wants it.
+// Returns 0 or an errno, as in_child requires.
 static int attempt_keeping(void *context)
 {
 	struct attempt *attempt = context;
 	struct keep *keep = attempt->keep;
 
-	if (attempt->crowded)
+	if (attempt->out_of_fds)
 		make_room(attempt->call);
 	attempt->verdict = call_locate(keep, attempt->call);
 	if (attempt->verdict == VERDICT_GO && keep->from.dirfd >= 0 &&
@@ -72,14 +72,14 @@ static bool file_size_is_limited(void)
 	       limit.rlim_cur != RLIM_INFINITY;
 }
 
-static bool must_go_aside(void)
+static bool needs_child(void)
 {
 	return process_may_hold_locks() || file_size_is_limited();
 }
 
 bool guard_is_unhindered(const struct settings *settings)
 {
-	return !is_sandboxed(settings) && !must_go_aside();
+	return !is_sandboxed(settings) && !needs_child();
 }
 
 static enum verdict keep_here(struct keep *keep, const struct call *call)
@@ -87,12 +87,12 @@ static enum verdict keep_here(struct keep *keep, const struct call *call)
 	struct attempt attempt = { keep, call, VERDICT_FAILED, false };
 	int result;
 
-	if (must_go_aside())
+	if (needs_child())
 		result = in_child(attempt_keeping, &attempt);
 	else
 		result = attempt_keeping(&attempt) ? -1 : 0;
 	if (result < 0 && errno == EMFILE) {
-		attempt.crowded = true;
+		attempt.out_of_fds = true;
 		result = in_child(attempt_keeping, &attempt);
 	}
 	return result == 0 && attempt.verdict == VERDICT_FAILED ? VERDICT_GO : attempt.verdict;

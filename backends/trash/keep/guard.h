@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The door inside a process: keeps what a call would destroy, then makes the call.
+// Guards a call made by this process: keeps what the call would destroy, then makes the call.
 #ifndef BELAY_GUARD_H
 #define BELAY_GUARD_H
 
@@ -21,7 +21,7 @@ struct guard_action {
 // call is not made: it fails with the cause, and one line on standard error says what to do.
 long guard_call(struct call *call, const struct guard_action *action);
 
-// Whether the supervisor stands behind this process.
+// Whether this process runs under the supervisor's filter.
 bool guard_is_supervised(void);
 // Whether this process may call the keep path itself, rather than through guard_call.
 bool guard_is_unhindered(const struct settings *settings);

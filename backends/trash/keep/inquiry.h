@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Outside a run, the settings come from the belay program, since only it can read belay.ini.
+// Gets the settings outside a run, by running `belay env --settings`: only belay reads belay.ini.
 #ifndef BELAY_INQUIRY_H
 #define BELAY_INQUIRY_H
 

@@ -151,8 +151,8 @@ static uint64_t next_entry_id(struct author *author)
 
 // A shell or an agent may live for days. What it did this morning must not be undone along with
 // what it did just now, and must be able to expire.
-static bool goes_on(const struct author *author, uint64_t op, uint64_t previous,
-		    const struct entry *entry)
+static bool continues_operation(const struct author *author, uint64_t op, uint64_t previous,
+				const struct entry *entry)
 {
 	return author->depth > 0 || (entry->time - ID_TO_TIME(op) < LONGEST_OPERATION &&
 				     (!previous || entry->id - previous < LONGEST_PAUSE));
@@ -170,7 +170,7 @@ uint64_t journal_add_entry(struct author *author, struct record *record,
 		now = run_start;
 	record->entry.id = next_entry_id(author);
 	record->entry.time = now;
-	if (op && goes_on(author, op, previous, &record->entry)) {
+	if (op && continues_operation(author, op, previous, &record->entry)) {
 		if (journal_add(root, op, record, space) == 0)
 			return op;
 		if (errno != ENOENT)

@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-// The ids that share a folder of the journal: about 36 minutes' worth.
+// The ids that share a directory of the journal: about 36 minutes' worth.
 #define JOURNAL_SHARD UINT64_C(2176782336)
 
 // No operation of a program has entries further apart than this.

@@ -88,8 +88,8 @@ struct record keep_describe(const struct keep *keep, enum record_kind kind,
 			    const struct place *place)
 {
 	const struct statx *status = &place->status;
-	bool folder = S_ISDIR(status->stx_mode);
-	bool ctime_tells = sys_time_is_over(status->stx_ctime, sys_now());
+	bool directory = S_ISDIR(status->stx_mode);
+	bool ctime_is_final = sys_time_is_over(status->stx_ctime, sys_now());
 	struct entry entry = {
 		.flags = place->sandboxed ? ENTRY_ASTRAY : 0,
 		.mode = status->stx_mode,
@@ -97,11 +97,11 @@ struct record keep_describe(const struct keep *keep, enum record_kind kind,
 		.gid = status->stx_gid,
 		.device = sys_device(status),
 		.inode = status->stx_ino,
-		.files = !folder,
-		.size = folder ? 0 : status->stx_size,
-		.disk = folder ? 0 : status->stx_blocks * 512,
+		.files = !directory,
+		.size = directory ? 0 : status->stx_size,
+		.disk = directory ? 0 : status->stx_blocks * 512,
 		.mtime = sys_nanoseconds(status->stx_mtime),
-		.ctime = ctime_tells ? sys_nanoseconds(status->stx_ctime) : 0,
+		.ctime = ctime_is_final ? sys_nanoseconds(status->stx_ctime) : 0,
 		.folder_mtime = sys_nanoseconds(place->parent.stx_mtime),
 		.store = "",
 		.path = place->path.bytes,
@@ -173,8 +173,8 @@ static int keep_nearby(struct keep *keep, const struct place *place, const struc
 	     store_open_near(&next_receipt(keep)->store, root, place, &cursor) == 0;) {
 		if (keep_in_store(keep, place, record, method) == 0)
 			return 0;
-		// An overlay renames no folder of its lower layer, and trying further would only
-		// leave a store in every folder above it.
+		// An overlay renames no directory of its lower layer, and trying further would only
+		// leave a store in every directory above it.
 		if (errno != EXDEV || S_ISDIR(record->entry.mode))
 			break;
 	}

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-// Puts things in the trash. Each function writes the entry first and makes the blob second, and
-// none but keep_by_moving touches the original: a kill at any instant loses nothing.
+// Writes entries and makes their blobs. The entry always comes first, and only keep_by_moving
+// touches the original, so a kill at any instant loses nothing.
 //
-// Like all of this folder, it is fit for a signal handler or a vfork child: no heap, no stdio, no
-// locks, little stack, and no descriptor left open.
+// Everything in this directory is async-signal-safe and may run in a vfork child: no heap, no
+// stdio, no locks, little stack, and no descriptor left open.
 #ifndef BELAY_KEEP_H
 #define BELAY_KEEP_H
 
@@ -11,6 +11,7 @@
 #include "backends/trash/keep/store.h"
 #include "common/copy.h"
 
+// An entry that has been written, and can still be cancelled.
 struct receipt {
 	uint64_t op;
 	struct record record;
@@ -31,9 +32,9 @@ struct keep {
 struct keep *keep_new(struct author *author);
 void keep_free(struct keep *keep);
 
-// Forgets the receipts: what they stand for has happened.
+// Drops the receipts, after a call that succeeded.
 void keep_begin(struct keep *keep);
-// Takes back what the receipts stand for, because it did not happen. Keeps errno.
+// Cancels the receipts' entries and removes their blobs, after a call that failed. Keeps errno.
 void keep_cancel(struct keep *keep);
 
 // Devices, sockets and pipes hold nothing to keep.

@@ -58,22 +58,23 @@ static ssize_t take_name(struct place *place, const char *path)
 
 int place_find(struct place *place, int dirfd, const char *path)
 {
-	ssize_t folder_length = take_name(place, path);
-	int folder = folder_length < 0 ? -1 : path_open_dir(dirfd, path, (size_t)folder_length);
+	ssize_t dir_length = take_name(place, path);
+	int directory = dir_length < 0 ? -1 : path_open_dir(dirfd, path, (size_t)dir_length);
 
 	place_close(place);
-	place->dirfd = folder;
+	place->dirfd = directory;
 	place->sandboxed = false;
-	if (folder < 0 || sys_stat(folder, "", &place->parent) < 0 || place_refresh(place) < 0)
+	if (directory < 0 || sys_stat(directory, "", &place->parent) < 0 ||
+	    place_refresh(place) < 0)
 		return -1;
 	place->path = TEXT_OVER(place->path_buffer);
-	if (path_of_dir(&place->path, folder, place->listing, sizeof(place->listing)) == 0) {
+	if (path_of_dir(&place->path, directory, place->listing, sizeof(place->listing)) == 0) {
 		path_add(&place->path, place->name);
 		if (!place->path.overflowed)
 			return 0;
 		errno = ENAMETOOLONG;
 	}
-	// The kernel can do without this path, so its want must not pass for the call's own error.
+	// The kernel needs no real path, so this must not look like the call's own error.
 	if (errno != EMFILE)
 		errno = errno == ENAMETOOLONG ? E2BIG : ESTALE;
 	return -1;

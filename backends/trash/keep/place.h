@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// A name in a folder that is held open, with its real path and what lies there.
+// A resolved path: its open parent directory, its last name, its real path and its status.
 #ifndef BELAY_PLACE_H
 #define BELAY_PLACE_H
 
@@ -26,14 +26,14 @@ void place_close(struct place *place);
 
 // Finds the last name of a path without following it. EINVAL: it is "/", "." or "..".
 int place_find(struct place *place, int dirfd, const char *path);
-// Goes on from there through links, as open does. `spare` holds PATH_MAX bytes.
+// Follows symbolic links from the place, as open does. `spare` holds PATH_MAX bytes.
 int place_follow(struct place *place, char *spare);
-// Looks again at what lies there.
+// Updates `exists` and `status`.
 int place_refresh(struct place *place);
 
-// Whether it is on a file system, such as /proc, whose files are not stored anywhere.
+// Whether the place is on a file system, such as /proc, whose files are not stored anywhere.
 bool place_is_pseudo(const struct place *place);
-// Whether it is a folder known to have something in it.
+// Whether the place is a directory that is known not to be empty.
 bool place_has_contents(struct place *place);
 
 #endif

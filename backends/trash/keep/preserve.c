@@ -29,8 +29,8 @@ bool preserve_is_open(int dirfd, const char *name, const struct statx *status)
 	return open;
 }
 
-// The entry holds all of a folder but its extended attributes.
-static int keep_folder(struct keep *keep, const struct place *place, const struct record *record)
+// The entry holds all of a directory but its extended attributes.
+static int keep_directory(struct keep *keep, const struct place *place, const struct record *record)
 {
 	int fd = copy_open_source(place->dirfd, place->name, &place->status);
 	long attributes = fd < 0 ? 0 : SYS(flistxattr, fd, 0, 0);
@@ -61,7 +61,7 @@ int preserve_name(struct keep *keep, const struct place *place, uint64_t flags)
 
 	record.entry.flags |= flags;
 	if (S_ISDIR(status->stx_mode))
-		return keep_folder(keep, place, &record);
+		return keep_directory(keep, place, &record);
 	if (S_ISREG(status->stx_mode) && !(record.entry.flags & ENTRY_SCRATCH) &&
 	    (status->stx_nlink > 1 || preserve_is_open(place->dirfd, place->name, status))) {
 		if (keep_snapshot(keep, place, record) == 0)
@@ -79,14 +79,15 @@ int preserve_name(struct keep *keep, const struct place *place, uint64_t flags)
 }
 
 // On tmpfs, a write through a mapping moves no time.
-static bool times_tell_all(const struct place *place)
+static bool times_are_reliable(const struct place *place)
 {
 	struct statfs volume;
 
 	return SYS(fstatfs, place->dirfd, (long)&volume) == 0 && volume.f_type != TMPFS_MAGIC;
 }
 
-static bool blob_serves(struct keep *keep, const struct place *place, const struct version *version)
+static bool blob_is_current(struct keep *keep, const struct place *place,
+			    const struct version *version)
 {
 	struct store *store = &keep->receipts[keep->receipt_count].store;
 	char blob[BLOB_PATH_SIZE];
@@ -96,7 +97,7 @@ static bool blob_serves(struct keep *keep, const struct place *place, const stru
 		      sys_stat(store->fd, store_blob_path(blob, version->op, version->entry, ""),
 			       &status) == 0;
 
-	if (serves && !times_tell_all(place)) {
+	if (serves && !times_are_reliable(place)) {
 		int kept = copy_open_source(store->fd, blob, &status);
 		int file = copy_open_source(place->dirfd, place->name, &place->status);
 
@@ -117,7 +118,7 @@ int preserve_bytes(struct keep *keep, const struct place *place)
 	int result = -1;
 
 	if (versions_lookup(settings->root, &place->status, &version) == VERSION_SAME &&
-	    blob_serves(keep, place, &version)) {
+	    blob_is_current(keep, place, &version)) {
 		if (version.op == keep->author->op)
 			return 0;
 		result = keep_by_sharing(keep, place, &record, version.op, version.entry);

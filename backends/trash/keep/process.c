@@ -12,9 +12,7 @@
 #include <unistd.h>
 
 #define ASSIGNMENT SETTINGS_VARIABLE "="
-// For a membership's strings. The usual room is what START_UP_PAGE has left.
-#define USUAL_ROOM 1792
-#define MOST_ROOM (2 * (sizeof(ASSIGNMENT) + SETTINGS_SIZE))
+#define ASSIGNMENT_SIZE (sizeof(ASSIGNMENT) + SETTINGS_SIZE)
 #define AUTHOR_SLOTS 16
 // The most that Linux lets exec pass on.
 #define LARGEST_ENVIRONMENT ((size_t)6 << 20)
@@ -22,7 +20,7 @@
 // A run's settings, and the variable that they came from.
 struct membership {
 	struct settings settings;
-	char *assignment; // followed by as much room again, for the strings of `settings`
+	char assignment[2 * ASSIGNMENT_SIZE]; // followed by the strings of `settings`
 };
 
 static struct {
@@ -30,14 +28,12 @@ static struct {
 	enum part self;
 	const char *self_path;
 	_Atomic(struct membership *) membership;
-	atomic_bool was_turned_down; // by the belay program, which has said why
+	atomic_bool was_refused; // its settings, by the belay program, which has said why
 	atomic_bool may_hold_locks;
 	struct statx first_stderr;
 	struct membership inherited;
-	char usual_room[USUAL_ROOM];
-} process START_UP_PAGE = { .started = ATOMIC_FLAG_INIT };
+} process;
 
-static char most_room[MOST_ROOM];
 // By pid, so that a vfork child leaves its parent's alone.
 static struct author authors[AUTHOR_SLOTS + 1];
 static struct inquiry_homes homes;
@@ -66,7 +62,7 @@ static struct author *author_for(pid_t pid, const struct settings *settings)
 	return author;
 }
 
-// "PID:LOCKS:OPERATION", meant for that process alone.
+// Parses the handover variable, "PID:LOCKS:OPERATION". Only the process with that pid obeys it.
 static void take_over(const char *handover)
 {
 	char buffer[64], *rest = buffer;
@@ -109,13 +105,9 @@ static bool assign(struct text assignment, const char *name, const char *value)
 
 static bool inherit(const char *settings)
 {
-	bool usual = settings && 2 * (sizeof(ASSIGNMENT) + strlen(settings)) <= USUAL_ROOM;
-	struct membership *inherited = &process.inherited;
+	struct text assignment = text_over(process.inherited.assignment, ASSIGNMENT_SIZE);
 
-	inherited->assignment = usual ? process.usual_room : most_room;
-	return assign(text_over(inherited->assignment, (usual ? USUAL_ROOM : MOST_ROOM) / 2),
-		      SETTINGS_VARIABLE, settings) &&
-	       decode(inherited) == 0;
+	return assign(assignment, SETTINGS_VARIABLE, settings) && decode(&process.inherited) == 0;
 }
 
 static void read_origin(const struct origin *origin)
@@ -133,7 +125,7 @@ static void read_origin(const struct origin *origin)
 		assign(TEXT_OVER(homes.assignments[i]), names[i], variable(origin, names[i]));
 }
 
-// It may have been named from a folder that the program is about to leave.
+// LD_PRELOAD may hold a relative path, and the program may change directory.
 static const char *made_absolute(const char *path)
 {
 	static char buffer[2 * PATH_MAX];
@@ -185,15 +177,14 @@ static int ask_for_settings(struct membership *membership)
 
 static void start_run(void)
 {
-	const size_t size = sizeof(struct membership) + MOST_ROOM;
+	const size_t size = sizeof(struct membership);
 	struct membership *first = NULL, *membership = mmap(NULL, size, PROT_READ | PROT_WRITE,
 							    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
 	if (membership == MAP_FAILED)
 		return;
-	membership->assignment = (char *)(membership + 1);
 	if (ask_for_settings(membership) < 0)
-		process.was_turned_down = errno == EINVAL;
+		process.was_refused = errno == EINVAL;
 	else if (atomic_compare_exchange_strong(&process.membership, &first, membership))
 		return;
 	munmap(membership, size);
@@ -204,7 +195,7 @@ static struct membership *membership(void)
 	int saved = errno;
 
 	// Under a supervisor there is a run already, and only the supervisor still knows its trash.
-	if (!process.membership && !process.was_turned_down && !sys_supervised())
+	if (!process.membership && !process.was_refused && !sys_supervised())
 		start_run();
 	errno = saved;
 	return process.membership;

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: MIT
-// This process as a member of a run: where its settings come from, and what its children inherit.
+// Per-process state: the settings of the run, the current operation, and what exec passes on.
 #ifndef BELAY_PROCESS_H
 #define BELAY_PROCESS_H
 
 #include "backends/trash/keep/journal.h"
 #include "common/installed.h"
-
-// For all that is written as a program starts. It shares the page that the loader has written
-// anyway; each further page would cost every start of every program about 1%.
-#define START_UP_PAGE __attribute__((section(".data")))
 
 // Notes what the environment says, before the program can change it. `path` is where the caller
 // was loaded from. Only the first call counts.

@@ -114,8 +114,8 @@ uint64_t settings_view(void)
 
 bool settings_excludes(const struct settings *settings, const char *path)
 {
-	FOR_EACH_LISTED (folder, settings->exclude)
-		if (path_within(path, folder))
+	FOR_EACH_LISTED (directory, settings->exclude)
+		if (path_within(path, directory))
 			return true;
 	return false;
 }

@@ -24,7 +24,7 @@ struct settings {
 	const char *root;       // the home store; this and all other paths are real
 	const char *config;     // belay.ini, whether or not it exists
 	const char *config_dir; // where the credentials files are
-	const char *data;       // belay's data folder
+	const char *data;       // belay's data directory
 	const char *desktop;    // the desktop's home trash, or "" unless mode = system
 	const char *library;
 	const char *scratch; // lists

@@ -10,7 +10,7 @@
 #define SHARED (S_IRWXG | S_IRWXO)
 
 // The home store may lie behind a link. On a volume others may write beside the store, so a link
-// or a folder that they could have filled is not ours.
+// or a directory that they could have filled is not ours.
 static int open_checked(int dirfd, const char *path, bool home, struct statx *status)
 {
 	int fd = sys_open(dirfd, path, O_PATH | O_DIRECTORY | (home ? 0 : O_NOFOLLOW), 0);
@@ -38,7 +38,7 @@ int store_open(const char *path)
 			    &status);
 }
 
-// Steps into the next folder of an absolute path, whose first *at bytes are `fd`. Closes fd.
+// Steps into the next directory of an absolute path, whose first *at bytes are `fd`. Closes fd.
 static int descend(int fd, const char *path, size_t *at, bool create)
 {
 	char buffer[NAME_MAX + 1];
@@ -92,42 +92,43 @@ bool store_grows_in(const char *name)
 	       strcmp(name, "index") == 0;
 }
 
-static int open_in(int folder, const char *name)
+static int open_in(int directory, const char *name)
 {
 	struct statx status;
-	int fd = open_checked(folder, name, false, &status);
+	int fd = open_checked(directory, name, false, &status);
 
 	if (fd >= 0 || errno != ENOENT)
 		return fd;
-	if (sys_mkdir(folder, name, S_IRWXU) < 0 && errno != EEXIST)
+	if (sys_mkdir(directory, name, S_IRWXU) < 0 && errno != EEXIST)
 		return -1;
-	fd = open_checked(folder, name, false, &status);
+	fd = open_checked(directory, name, false, &status);
 	// Some file systems give everything one owner and mode.
 	if (fd < 0 && errno == EPERM)
-		sys_unlink(folder, name, AT_REMOVEDIR);
+		sys_unlink(directory, name, AT_REMOVEDIR);
 	return fd;
 }
 
-// Tries each folder above the place, from the top, starting at byte *cursor - 1 of its path.
+// Tries each directory above the place, from the top, starting at byte *cursor - 1 of its path.
 static int open_on_volume(struct store *store, const struct place *place, size_t *cursor)
 {
 	const char *path = place->path.bytes;
 	size_t at = 0, end = (size_t)(path_name(path) - path) - 1;
-	int folder = sys_open(AT_FDCWD, "/", O_PATH, 0);
+	int directory = sys_open(AT_FDCWD, "/", O_PATH, 0);
 	char name[BLOB_PATH_SIZE];
 	struct text found = TEXT_OVER(store->path);
 
 	store_volume_name(name);
-	for (; folder >= 0 && at < PATH_MAX / 2; folder = descend(folder, path, &at, false)) {
+	for (; directory >= 0 && at < PATH_MAX / 2;
+	     directory = descend(directory, path, &at, false)) {
 		struct statx status;
 
-		if (at >= *cursor - 1 && sys_stat(folder, "", &status) == 0 &&
+		if (at >= *cursor - 1 && sys_stat(directory, "", &status) == 0 &&
 		    sys_same_mount(&status, &place->parent))
-			store->fd = open_in(folder, name);
+			store->fd = open_in(directory, name);
 		if (store->fd >= 0 || at == end || errno == EMFILE)
 			break;
 	}
-	sys_close(folder);
+	sys_close(directory);
 	if (store->fd < 0) {
 		errno = errno == EMFILE ? EMFILE : EXDEV;
 		return -1;
@@ -160,7 +161,7 @@ int store_open_near(struct store *store, const char *root, const struct place *p
 	return place->sandboxed ? -1 : open_on_volume(store, place, cursor);
 }
 
-// Returns the format's version: 0 if the store is too new-born to have one.
+// Returns the format's version, or 0 if the store has no format file yet.
 static int64_t read_format(int fd)
 {
 	char line[64];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The folders that hold blobs: the home store, which also holds the journal, and one on each
+// The directories that hold blobs: the home store, which also holds the journal, and one on each
 // other volume, so that keeping stays a link.
 #ifndef BELAY_STORE_H
 #define BELAY_STORE_H
@@ -18,7 +18,7 @@ struct store {
 
 // Opens a store that exists. EPERM: it is someone else's.
 int store_open(const char *path);
-// Opens the home store, making it and the folders above it if need be.
+// Opens the home store, making it and the directories above it if need be.
 int store_open_home(const char *root);
 // Opens the next store that a link from `place` should reach, making it if need be. *cursor
 // starts at 0. EXDEV: there are no more.
@@ -27,7 +27,7 @@ int store_open_near(struct store *store, const char *root, const struct place *p
 
 // Fails with STORE_TOO_NEW if a later belay wrote it.
 int store_check_format(int fd);
-// As that, and marks a new store as being of this format.
+// As store_check_format, and marks a new store as being of this format.
 int store_claim(int fd);
 
 // A blob's path within its store. The suffix is "" or one of these.
@@ -36,11 +36,11 @@ int store_claim(int fd);
 #define BLOB_TWIN ".twin"
 const char *store_blob_path(char buffer[BLOB_PATH_SIZE], uint64_t op, uint64_t entry,
 			    const char *suffix);
-// The folder of an operation's blobs, and its making.
+// The directory of an operation's blobs.
 const char *store_blobs_path(char buffer[BLOB_PATH_SIZE], uint64_t op);
 int store_make_blobs(int fd, uint64_t op);
 
-// Whether a folder of this name in a store holds more files the more is kept.
+// Whether a directory of this name in a store holds more files the more is kept.
 bool store_grows_in(const char *name);
 
 // The name of this user's store on a volume.

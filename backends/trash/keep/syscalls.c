@@ -6,7 +6,7 @@
 #define CALL(name) #name, SYS_##name
 #define CALL_32(name) #name, -1
 
-// Newer architectures have only the calls that take a folder.
+// Newer architectures have only the calls that take a directory.
 #ifdef SYS_open
 #define OLD_CALL(name) #name, SYS_##name
 #else

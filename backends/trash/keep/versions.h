@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Which blob last took a copy of a file, so that the same version is never copied twice. The
-// table is a file that all processes share, and only a cache.
+// A cache from a file's version to the blob that holds it, so that no version is copied twice. All
+// processes share the table, which is a file in the home store.
 #ifndef BELAY_VERSIONS_H
 #define BELAY_VERSIONS_H
 

@@ -11,8 +11,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#define FOLDER "volumes"
-#define NOTE_PATH_SIZE (sizeof(FOLDER "/") + ID_SIZE)
+#define NOTES "volumes"
+#define NOTE_PATH_SIZE (sizeof(NOTES "/") + ID_SIZE)
 // A signal handler's stack must hold one.
 #define MOUNT_POINT_SIZE 512
 
@@ -20,14 +20,14 @@ static const char *note_path(char buffer[NOTE_PATH_SIZE], uint64_t device, const
 {
 	struct text path = text_over(buffer, NOTE_PATH_SIZE);
 
-	text_add(&path, FOLDER "/");
+	text_add(&path, NOTES "/");
 	text_add_number(&path,
 			hash_bytes(hash_number(HASH_START, device), point->bytes, point->length),
 			ID_BASE);
 	return buffer;
 }
 
-// Shortens a path to its folder. False at "/", which is never away.
+// Shortens a path to its directory. False at "/", which is never away.
 static bool climb(struct text *path)
 {
 	text_cut(path, path_dir_length(path->bytes));
@@ -63,8 +63,8 @@ void volumes_note(const char *root, const struct entry *entry)
 		if (sys_stat(AT_FDCWD, buffer, &status) < 0 ||
 		    !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
 			continue;
-		SYS(mkdirat, home, (long)FOLDER, S_IRWXU);
-		sys_chmod(home, FOLDER, S_IRWXU);
+		SYS(mkdirat, home, (long)NOTES, S_IRWXU);
+		sys_chmod(home, NOTES, S_IRWXU);
 		SYS(symlinkat, (long)buffer, home, (long)note_path(note, entry->device, &point));
 		break;
 	}
