@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 AC_PREREQ([2.69])
-AC_INIT([belay], [0.1.0])
+AC_INIT([belay], [0.2.0])
 AC_CONFIG_SRCDIR([cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([autoconfig.h])
