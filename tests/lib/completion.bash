@@ -23,6 +23,7 @@ completes() {
 	done
 }
 
-offered() {
+offered() (
+	set -o pipefail
 	belay complete "$@" | cut -sf2 | paste -sd' '
-}
+)

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 # The other suites are only as good as these helpers.
+# shellcheck disable=SC2016 # eval expands what is in single quotes.
 load helpers
 
 @test "tests run unprivileged, against the installed belay" {
@@ -56,4 +57,13 @@ load helpers
 	refute assert_file absent ''
 	refute assert_exists absent file
 	refute assert_missing dangling absent
+}
+
+@test "a failed command or a missing file does not pass for an absence" {
+	echo text >file
+	refute grep other file
+	refute refute grep other absent
+	refute eval 'assert_lacks "$(cat absent)" text'
+	refute eval 'assert_equal "$(ls absent)" ""'
+	assert_lacks "$(cat file)" other
 }

@@ -107,11 +107,16 @@ refute() {
 	local result=0
 	"$@" || result=$?
 	((result != 0)) || fail "should have failed: $*" || return
-	((result != 127)) || fail "not found: $*"
+	((result != 127)) || fail "not found: $*" || return
+	[[ $1 != grep || $result == 1 ]] || fail "could not search: $*"
 }
+
+# A command that fails prints nothing, which would satisfy the two assertions that can expect
+# nothing. On entry, $? is the status of the last $(command) in their arguments, so they check it.
 
 # assert_equal ACTUAL EXPECTED
 assert_equal() {
+	[[ $? == 0 || -n $2 ]] || fail "the command that should print nothing failed" || return
 	[[ $1 == "$2" ]] ||
 		fail "$(diff -au --label expected --label actual <(printf '%s\n' "$2") <(printf '%s\n' "$1"))"
 }
@@ -123,6 +128,7 @@ assert_contains() {
 
 # assert_lacks TEXT PART
 assert_lacks() {
+	[[ $? == 0 ]] || fail "the command that should not print $2 failed" || return
 	[[ $1 != *"$2"* ]] || fail "expected not to find: $2" "in: $1"
 }
 

@@ -20,7 +20,7 @@ check_every_door() {
 	run -0 belay run -- "$@" /bin/sh -ec \
 		'rm -r tree; rawcalls-static unlink static; /bin/rm dynamic; echo new >written; mv from to'
 	# Without /proc, a sanitizer remarks that it cannot find its program.
-	assert_equal "$(grep -v 'WARNING: reading executable name' <<<"$output")" ''
+	assert_equal "$(sed '/WARNING: reading executable name/d' <<<"$output")" ''
 	assert_equal "$(recorded | grep -v tree/)" "$(printf '%s\n' 'moved from' 'overwritten written' \
 		'removed dynamic' 'removed static' 'removed tree' 'replaced to')"
 	undo_run

@@ -54,7 +54,7 @@ assert_nothing_left() {
 	fails_with EXISTS stage "$WEB/model"
 	assert_equal "$(cat "$ROOT/new/model")" changed
 	assert_fetched '127.0.0.1 /model?signature=hunter2'
-	assert_lacks "$(audit_log; belay jobs --json)" hunter2
+	assert_lacks "$(audit_log && belay jobs --json)" hunter2
 }
 
 @test "what the policy refuses is never fetched" {

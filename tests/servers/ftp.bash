@@ -93,10 +93,11 @@ server_get() {
 }
 
 # Every file, and every empty folder with a final slash.
-server_keys() {
+server_keys() (
+	set -o pipefail
 	find "$FTP_ROOT" -mindepth 1 \( ! -type d -printf '%P\n' -o -empty -printf '%P/\n' \) |
 		LC_ALL=C sort
-}
+)
 
 # FTP keeps none.
 server_headers() {
