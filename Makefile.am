@@ -13,7 +13,8 @@ noinst_LIBRARIES =
 pkglibexec_PROGRAMS =
 check_PROGRAMS =
 CLEANFILES = layout.h
-EXTRA_DIST = LICENSE CHANGELOG.md .ci/run .clang-format .clang-tidy .gitignore \
+EXTRA_DIST = LICENSE CHANGELOG.md .ci/run .clang-format .clang-tidy .flake8 .gitignore \
+	eslint.config.cjs \
 	$(wildcard $(srcdir)/docs/* $(srcdir)/scripts/*)
 
 include common/local.mk

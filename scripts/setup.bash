@@ -88,6 +88,18 @@ install_missing() {
 	missing=()
 }
 
+# npm_modules DIRECTORY PACKAGE@VERSION...: installs them there, once, and prints their node_modules.
+npm_modules() {
+	if [[ ! -e $1/installed || $(<"$1/installed") != "${*:2}" ]]; then
+		say "installing ${*:2} in $1"
+		mkdir -p "$1"
+		(umask 022 && quietly npm install --prefix "$1" --ignore-scripts --no-audit --no-fund "${@:2}") ||
+			exit
+		echo "${*:2}" >"$1/installed"
+	fi
+	echo "$1/node_modules"
+}
+
 # Autoconf refuses a build folder once the source tree has itself been configured.
 usual_build_folder() {
 	if [[ -e $top/config.status ]]; then echo "$top"; else echo "$top/build"; fi
