@@ -31,7 +31,7 @@ belay_SOURCES = \
 	cli/doctor/coverage.c \
 	cli/doctor/doors.c \
 	cli/doctor/findings.c cli/doctor/findings.h \
-	cli/doctor/overhear.c cli/doctor/overhear.h \
+	cli/doctor/capture.c cli/doctor/capture.h \
 	cli/doctor/stores.c \
 	cli/output/describe.c cli/output/describe.h \
 	cli/output/diff.c cli/output/diff.h \

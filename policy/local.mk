@@ -6,7 +6,6 @@ libpolicy_a_CPPFLAGS = $(AM_CPPFLAGS) $(INIH_CFLAGS)
 libpolicy_a_SOURCES = \
 	policy/config/config.c policy/config/config.h \
 	policy/config/lines.c policy/config/lines.h \
-	policy/config/list.c \
 	policy/config/problem.c policy/config/problem.h \
 	policy/config/references.c policy/config/references.h \
 	policy/config/section.c policy/config/section.h \

@@ -47,8 +47,8 @@ struct spawn {
 	char *const *argv;
 };
 
-// Opens the folder that the child's `fd` will be after the first `count` actions. AT_FDCWD stands
-// for its working folder, and is returned if that is still ours.
+// Opens the directory that the child's `fd` will be after the first `count` actions. AT_FDCWD
+// stands for its working directory, and is returned if that is still ours.
 static int open_childs_folder(const struct action *actions, int count, int fd)
 {
 	const char *path = NULL;

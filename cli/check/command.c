@@ -57,9 +57,10 @@ enum status check_ssh(const struct context *context, const struct options *optio
 	if (invocation_parse(&invocation, options->operand_count, options->operands, &fault) == 0 &&
 	    !invocation.command)
 		fault_set(&fault, FAULT_USAGE, "expected a host and a command after ssh");
-	status = fault.code == FAULT_USAGE
-			 ? report_fault(&fault)
-			 : give_verdict(verdicts_begin(context, options), &invocation, &fault);
+	if (fault.code == FAULT_USAGE)
+		status = report_fault(&fault);
+	else
+		status = give_verdict(verdicts_begin(context, options), &invocation, &fault);
 	invocation_clear(&invocation);
 	return status;
 }

@@ -22,24 +22,23 @@ static void give_verdict(struct verdicts *verdicts, const char *url, enum action
 	json_add_name(verdicts_give(verdicts, name, subject, ruling, fault), "url", url);
 }
 
-// With no server to ask, a path is a folder if it is written or treated as one.
+// With no server to ask, a path is a directory if it is written or treated as one.
 static void judge(struct verdicts *verdicts, const struct order *order, const char *url,
 		  enum reach reach, const char *name)
 {
-	bool folder = wire_flag(order->arguments, "recursive") || order->action == ACTION_MKDIR ||
-		      order->action == ACTION_LIST;
+	bool directory = wire_flag(order->arguments, "recursive") ||
+			 order->action == ACTION_MKDIR || order->action == ACTION_LIST;
 	struct ruling ruling = { 0 };
 	struct fault fault = { 0 };
 	struct location location;
 	char *path = NULL;
 
 	if (urls_locate(verdicts->config, url, &location, &fault) == 0) {
-		bool slashed = !*location.path || text_ends_with(location.path, "/");
+		const char *suffix = directory ? "/" : "";
 
-		if (asprintf(&path, "%s%s", location.path,
-			     folder    ? slashed ? "" : "/"
-			     : slashed ? name
-				       : "") < 0) {
+		if (!*location.path || text_ends_with(location.path, "/"))
+			suffix = directory ? "" : name;
+		if (asprintf(&path, "%s%s", location.path, suffix) < 0) {
 			fault_errno(&fault, "cannot check");
 		} else {
 			location.path = path;

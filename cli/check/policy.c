@@ -53,9 +53,10 @@ enum status check_policy(const struct context *context, const struct options *op
 	else if (!json)
 		printf("There is no %s: the trash has its defaults, and no remote can be reached.\n",
 		       shown(context->settings.config));
-	result = context_has_remotes(context)
-			 ? ask_gate(context, "credentials_check", cJSON_CreateObject(), &fault)
-			 : cJSON_CreateObject();
+	if (context_has_remotes(context))
+		result = ask_gate(context, "credentials_check", cJSON_CreateObject(), &fault);
+	else
+		result = cJSON_CreateObject();
 	if (!result)
 		return report_fault(&fault);
 	status = print_connections(result, json);

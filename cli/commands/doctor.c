@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/commands/command.h"
+#include "cli/doctor/capture.h"
 #include "cli/doctor/checks.h"
-#include "cli/doctor/overhear.h"
 #include "cli/output/terminal.h"
 #include "cli/supervisor/supervisor.h"
 #include "common/sys.h"
@@ -70,12 +70,12 @@ static void examine(struct findings *findings, const struct context *context)
 
 static enum status diagnose(struct context *context, const struct options *options)
 {
-	struct overhearing overhearing = overhear_begin();
+	struct capture capture = capture_begin();
 	enum status status = context_open(context, options->given[OPTION_CONFIG]);
 	struct findings findings = { 0 };
-	char error[OVERHEARD_SIZE];
+	char error[CAPTURE_SIZE];
 
-	overhear_end(overhearing, error);
+	capture_end(capture, error);
 	if (status == STATUS_REFUSED) {
 		fprintf(stderr, "belay: %s\n", error);
 		return status;

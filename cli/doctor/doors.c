@@ -7,7 +7,7 @@
 #include "backends/trash/journal/catalog.h"
 #include "backends/trash/keep/protect.h"
 #include "backends/trash/undo/restore.h"
-#include "cli/doctor/overhear.h"
+#include "cli/doctor/capture.h"
 #include "cli/output/terminal.h"
 #include "cli/run/environment.h"
 #include "cli/supervisor/supervisor.h"
@@ -21,11 +21,11 @@
 #include <unistd.h>
 
 #define CANARY "canary"
-#define SONG "belay doctor was here\n"
+#define CONTENTS "belay doctor was here\n"
 
 struct trial {
 	const struct context *context;
-	char nest[PATH_MAX]; // a folder of the doctor's own
+	char directory[PATH_MAX]; // a directory of the doctor's own
 	char canary[PATH_MAX + sizeof(CANARY)];
 	uint64_t since;   // no operation of the trial is older
 	uint64_t removal; // the operation that kept the canary
@@ -36,7 +36,7 @@ struct door {
 	const char *name;
 	const char *means;
 	const char *remedy;
-	// In a child that works in the nest. Says what went wrong, and returns an exit status.
+	// In a child that works in the directory. Says what went wrong, and returns an exit status.
 	int (*remove)(const struct context *context, int channel);
 	bool needs_supervisor;
 };
@@ -91,39 +91,40 @@ static const struct door doors[] = {
 	  remove_by_raw_call, true },
 };
 
-static bool try_nest(struct trial *trial, const char *folder, size_t length)
+static bool try_directory(struct trial *trial, const char *parent, size_t length)
 {
 	const struct settings *settings = &trial->context->settings;
-	struct text nest = TEXT_OVER(trial->nest);
+	struct text directory = TEXT_OVER(trial->directory);
 
-	text_add_bytes(&nest, folder, length);
-	path_add(&nest, ".belay-doctor-");
-	text_add_number(&nest, trial->since, ID_BASE);
+	text_add_bytes(&directory, parent, length);
+	path_add(&directory, ".belay-doctor-");
+	text_add_number(&directory, trial->since, ID_BASE);
 	errno = EPERM;
-	return !protect_covers(settings, nest.bytes) && !settings_excludes(settings, nest.bytes) &&
-	       sys_mkdir(AT_FDCWD, nest.bytes, S_IRWXU) == 0;
+	return !protect_covers(settings, directory.bytes) &&
+	       !settings_excludes(settings, directory.bytes) &&
+	       sys_mkdir(AT_FDCWD, directory.bytes, S_IRWXU) == 0;
 }
 
 // Close to the trash, so that no other volume gets a store for its sake.
-static bool make_nest(struct trial *trial)
+static bool make_directory(struct trial *trial)
 {
 	const char *root = trial->context->settings.root;
 	char *temporary;
 	bool made;
 
 	for (size_t length = strlen(root); length-- > 0;)
-		if (root[length] == '/' && try_nest(trial, root, length + 1))
+		if (root[length] == '/' && try_directory(trial, root, length + 1))
 			return true;
 	temporary = realpath(P_tmpdir, NULL);
-	made = temporary && try_nest(trial, temporary, strlen(temporary));
+	made = temporary && try_directory(trial, temporary, strlen(temporary));
 	free(temporary);
 	return made;
 }
 
-static int lay_canary(const struct trial *trial)
+static int create_canary(const struct trial *trial)
 {
 	int fd = sys_open(AT_FDCWD, trial->canary, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
-	int result = fd < 0 ? -1 : sys_write_all(fd, SONG, strlen(SONG));
+	int result = fd < 0 ? -1 : sys_write_all(fd, CONTENTS, strlen(CONTENTS));
 
 	sys_close(fd);
 	return result;
@@ -136,12 +137,13 @@ static void remove_canary(const struct trial *trial, const struct door *door)
 	int ends[2] = { -1, -1 };
 	pid_t child = -1;
 
-	if (lay_canary(trial) == 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0)
+	if (create_canary(trial) == 0 &&
+	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0)
 		child = fork();
 	if (child == 0) {
 		close(ends[0]);
-		_exit(chdir(trial->nest) < 0 ? cannot("enter its folder")
-					     : door->remove(trial->context, ends[1]));
+		_exit(chdir(trial->directory) < 0 ? cannot("enter its folder")
+						  : door->remove(trial->context, ends[1]));
 	}
 	if (child < 0)
 		cannot("prepare it");
@@ -156,16 +158,17 @@ static void remove_canary(const struct trial *trial, const struct door *door)
 		supervisor_settle();
 }
 
-static bool is_the_trials(const struct trial *trial, const struct operation *operation)
+static bool is_from_trial(const struct trial *trial, const struct operation *operation)
 {
-	return operation->id == trial->repair || strcmp(operation->header.cwd, trial->nest) == 0;
+	return operation->id == trial->repair ||
+	       strcmp(operation->header.cwd, trial->directory) == 0;
 }
 
 static int find_removal(struct operation *operation, void *context)
 {
 	struct trial *trial = context;
 
-	if (!is_the_trials(trial, operation) || !operation_is_real(operation))
+	if (!is_from_trial(trial, operation) || !operation_is_real(operation))
 		return 0;
 	trial->removal = operation->id;
 	return 1;
@@ -183,7 +186,7 @@ static const char *restore_canary(struct trial *trial)
 	const struct settings *settings = &trial->context->settings;
 	struct candidate *candidates = NULL;
 	struct repair_totals totals = { 0 };
-	char song[2 * sizeof(SONG)] = "";
+	char contents[2 * sizeof(CONTENTS)] = "";
 	size_t count = 0;
 
 	if (sys_access(AT_FDCWD, trial->canary, F_OK) == 0)
@@ -196,27 +199,27 @@ static const char *restore_canary(struct trial *trial)
 		restore(settings, trial->canary, candidates, count, NULL, &nobody, &totals);
 	free(candidates);
 	trial->repair = totals.op;
-	sys_read_file(AT_FDCWD, trial->canary, song, sizeof(song));
-	return strcmp(song, SONG) == 0 ? NULL : "it was logged, and could not be restored";
+	sys_read_file(AT_FDCWD, trial->canary, contents, sizeof(contents));
+	return strcmp(contents, CONTENTS) == 0 ? NULL : "it was logged, and could not be restored";
 }
 
 static int forget(struct operation *operation, void *context)
 {
 	const struct trial *trial = context;
 
-	if (is_the_trials(trial, operation))
+	if (is_from_trial(trial, operation))
 		evict_operation(trial->context->settings.root, operation->id, operation->length);
 	return 0;
 }
 
 static void try_door(struct findings *findings, struct trial *trial, const struct door *door)
 {
-	struct overhearing overhearing = overhear_begin();
-	char complaint[OVERHEARD_SIZE];
+	struct capture capture = capture_begin();
+	char complaint[CAPTURE_SIZE];
 	const char *trouble;
 
 	remove_canary(trial, door);
-	overhear_end(overhearing, complaint);
+	capture_end(capture, complaint);
 	// The dynamic loader only complains of a bad library, and the supervisor would cover for
 	// it.
 	trouble = *complaint ? complaint : restore_canary(trial);
@@ -236,18 +239,18 @@ static void try_doors(struct findings *findings, const struct context *context)
 {
 	struct trial trial = { context, .since = TIME_TO_ID(sys_now()) };
 
-	if (!make_nest(&trial)) {
+	if (!make_directory(&trial)) {
 		findings_add(findings, "doors", HEALTH_BROKEN,
 			     "No folder above the trash, nor " P_tmpdir ", can hold a canary: %s.",
 			     report_cause(errno));
 		return;
 	}
-	snprintf(trial.canary, sizeof(trial.canary), "%s/" CANARY, trial.nest);
+	snprintf(trial.canary, sizeof(trial.canary), "%s/" CANARY, trial.directory);
 	for (size_t i = 0; i < COUNT_OF(doors); i++)
 		// The death of the run's own supervisor has been told already.
 		if (!doors[i].needs_supervisor || !sys_supervised() || supervisor_answers())
 			try_door(findings, &trial, &doors[i]);
-	sys_unlink(AT_FDCWD, trial.nest, AT_REMOVEDIR);
+	sys_unlink(AT_FDCWD, trial.directory, AT_REMOVEDIR);
 }
 
 void check_doors(struct findings *findings, const struct context *context)

@@ -10,22 +10,22 @@
 struct thread {
 	pid_t tid;
 	struct process *process;
-	struct doubt *doubt;
-	int number;     // of the call in doubt
+	struct pending *pending;
+	int number;     // of the call in pending
 	unsigned users; // calls being served: more than one only after an interruption
 };
 
 static struct {
 	pthread_mutex_t sweeping; // taken first; only its holder removes threads
 	pthread_mutex_t lock;     // never held while a user's file is touched
-	pthread_cond_t first_doubt;
+	pthread_cond_t first_pending;
 	struct thread *threads;
 	size_t count;
 	size_t sweep_at;
-	bool doubtful; // a doubt may be waiting
+	bool has_pending; // some call may be pending
 } known = { .sweeping = PTHREAD_MUTEX_INITIALIZER,
 	    .lock = PTHREAD_MUTEX_INITIALIZER,
-	    .first_doubt = PTHREAD_COND_INITIALIZER };
+	    .first_pending = PTHREAD_COND_INITIALIZER };
 
 static bool is_alive(const struct thread *thread)
 {
@@ -41,7 +41,7 @@ static void release_process(struct process *process)
 	free(process);
 }
 
-// Whether it is asleep anywhere but in the call in doubt.
+// Whether the thread is blocked anywhere but in the pending call.
 static bool has_moved_on(const struct thread *thread)
 {
 	char path[32], now[32];
@@ -56,28 +56,28 @@ static void sweep_thread(size_t index)
 	struct thread thread = known.threads[index];
 	bool ended = thread.users == 0 && !is_alive(&thread);
 
-	if (!ended && !(thread.doubt && has_moved_on(&thread))) {
-		known.doubtful |= thread.doubt != NULL;
+	if (!ended && !(thread.pending && has_moved_on(&thread))) {
+		known.has_pending |= thread.pending != NULL;
 		return;
 	}
-	known.threads[index].doubt = NULL;
+	known.threads[index].pending = NULL;
 	if (ended)
 		known.threads[index] = known.threads[--known.count];
 	pthread_mutex_unlock(&known.lock);
-	doubt_settle(thread.doubt);
+	pending_settle(thread.pending);
 	pthread_mutex_lock(&known.lock);
 	release_process(thread.process);
 }
 
-// Gives back known.sweeping.
+// Unlocks known.sweeping.
 static void sweep(void)
 {
 	pthread_mutex_lock(&known.lock);
-	known.doubtful = false;
+	known.has_pending = false;
 	for (size_t i = known.count; i-- > 0;)
 		sweep_thread(i);
-	if (known.doubtful)
-		pthread_cond_signal(&known.first_doubt);
+	if (known.has_pending)
+		pthread_cond_signal(&known.first_pending);
 	// While there are few, each new thread brings a sweep.
 	known.sweep_at = known.count + 1 + known.count / 8;
 	pthread_mutex_unlock(&known.lock);
@@ -133,8 +133,8 @@ int caller_get(struct caller *caller, const struct settings *settings, pid_t tid
 		thread->users++;
 		thread->number = number;
 		caller->process = thread->process;
-		caller->doubt = thread->doubt;
-		thread->doubt = NULL;
+		caller->pending = thread->pending;
+		thread->pending = NULL;
 	}
 	crowded = known.count >= known.sweep_at;
 	pthread_mutex_unlock(&known.lock);
@@ -152,24 +152,24 @@ void caller_put(struct caller *caller)
 	for (struct thread *thread = known.threads; thread < known.threads + known.count;
 	     thread++) {
 		if (thread->tid == caller->tid && thread->process == caller->process) {
-			doubt_drop(thread->doubt);
-			thread->doubt = caller->doubt;
+			pending_drop(thread->pending);
+			thread->pending = caller->pending;
 			thread->users--;
 			break;
 		}
 	}
-	if (caller->doubt && !known.doubtful) {
-		known.doubtful = true;
-		pthread_cond_signal(&known.first_doubt);
+	if (caller->pending && !known.has_pending) {
+		known.has_pending = true;
+		pthread_cond_signal(&known.first_pending);
 	}
 	pthread_mutex_unlock(&known.lock);
 }
 
-void caller_await_doubt(void)
+void caller_await_pending(void)
 {
 	pthread_mutex_lock(&known.lock);
-	while (!known.doubtful)
-		pthread_cond_wait(&known.first_doubt, &known.lock);
+	while (!known.has_pending)
+		pthread_cond_wait(&known.first_pending, &known.lock);
 	pthread_mutex_unlock(&known.lock);
 }
 

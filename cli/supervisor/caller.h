@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The threads and processes whose calls have been trapped, and what can be learnt of them.
+// Per-thread and per-process state of the programs whose calls have been trapped.
 #ifndef BELAY_CALLER_H
 #define BELAY_CALLER_H
 
@@ -15,17 +15,18 @@ struct process {
 struct caller {
 	pid_t tid;
 	struct process *process;
-	int proc;            // its folder in /proc
-	struct doubt *doubt; // about its previous call; caller_put stores the one left here
+	int proc;                // its directory in /proc
+	struct pending *pending; // its previous call; caller_put stores the new value
 };
 
-// `number` is that of the call that it is making.
+// Finds or creates the state of thread `tid`, which is in system call `number`. Pair with
+// caller_put.
 int caller_get(struct caller *caller, const struct settings *settings, pid_t tid, int number);
 void caller_put(struct caller *caller);
 
-// Settles the doubts about calls that have returned, and forgets the threads that have ended.
+// Settles the pending calls that have returned, and forgets the threads that have ended.
 void caller_sweep(void);
-// Waits until there is a doubt for a sweep to look at.
-void caller_await_doubt(void);
+// Waits until some call is pending.
+void caller_await_pending(void);
 
 #endif

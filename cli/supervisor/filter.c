@@ -132,7 +132,7 @@ static int install_without_privileges(const struct sock_fprog *program)
 
 // Giving up set-user-ID programs is for good, and only then does the kernel say whether it has a
 // listener to give: a container's manager may hold the only one.
-static int rehearse(void *unused)
+static int probe_listener(void *unused)
 {
 	struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
 
@@ -154,7 +154,7 @@ int filter_load(void)
 		return -1;
 	// Root need not give up set-user-ID programs.
 	listener = install(&program);
-	if (listener < 0 && errno == EACCES && in_child(rehearse, NULL) == 0)
+	if (listener < 0 && errno == EACCES && in_child(probe_listener, NULL) == 0)
 		listener = install_without_privileges(&program);
 	return listener;
 }

@@ -94,7 +94,7 @@ static unsigned file_system_id(char *ids)
 
 int inspect_credentials(int proc, struct credentials *credentials)
 {
-	char status[STATUS_SIZE], *uids, *gids, *groups, *powers;
+	char status[STATUS_SIZE], *uids, *gids, *groups, *capabilities;
 	size_t count = 0;
 
 	if (sys_read_file(proc, "status", status, sizeof(status)) < 0)
@@ -102,12 +102,12 @@ int inspect_credentials(int proc, struct credentials *credentials)
 	uids = find_field(status, "\nUid:");
 	gids = find_field(status, "\nGid:");
 	groups = find_field(status, "\nGroups:\t");
-	powers = find_field(status, "\nCapEff:");
-	if (!uids || !gids || !groups || !powers)
+	capabilities = find_field(status, "\nCapEff:");
+	if (!uids || !gids || !groups || !capabilities)
 		return -1;
 	credentials->uid = file_system_id(uids);
 	credentials->gid = file_system_id(gids);
-	credentials->powerful = strtoull(powers, NULL, 16) != 0;
+	credentials->capable = strtoull(capabilities, NULL, 16) != 0;
 	for (; isdigit((unsigned char)*groups) && count < MOST_GROUPS; groups++)
 		credentials->groups[count++] = (gid_t)strtoul(groups, &groups, 10);
 	credentials->group_count = count;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Looks into a thread that waits for the supervisor. `proc` is its folder in /proc.
+// Reads the memory and state of a thread that is blocked in a trapped call. `proc` is its directory
+// in /proc.
 #ifndef BELAY_INSPECT_H
 #define BELAY_INSPECT_H
 
@@ -9,16 +10,16 @@
 
 #define MOST_GROUPS 512
 
-// What a thread reaches files with.
+// A thread's file system ids and groups.
 struct credentials {
 	uid_t uid;
 	gid_t gid;
-	bool powerful; // it has capabilities, if only in a user namespace of its own
+	bool capable; // it has capabilities, if only in a user namespace of its own
 	size_t group_count;
 	gid_t groups[MOST_GROUPS];
 };
 
-// Whether the memory and the /proc folder of a descendant are open to this process.
+// Whether the memory and the /proc directory of a descendant are open to this process.
 int inspect_probe(pid_t pid, const void *address);
 
 // Both fail with EFAULT, or with EPERM if the thread is not dumpable.

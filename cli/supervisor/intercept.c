@@ -13,13 +13,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-// One trapped call. Its paths are first the caller's, then names in the folders looked up.
+// One trapped call. Its paths are first the caller's, then names in the directories looked up.
 struct trap {
 	struct caller caller;
 	struct author *author;
 	struct call call;
 	const struct syscall_form *form;
-	bool insistent; // the library could not keep it, and would rather fail than lose it
+	bool delegated; // the library could not keep it, and would rather fail than lose it
 	enum lookup_flags lookup_flags;
 	struct lookup from, to;
 	char path[PATH_MAX], to_path[PATH_MAX];
@@ -32,7 +32,7 @@ static int read_descriptor(const struct trap *trap)
 	int flags = inspect_descriptor_flags(trap->caller.proc, trap->call.dirfd);
 
 	if (flags < 0)
-		return trap->insistent ? -1 : 0;
+		return trap->delegated ? -1 : 0;
 	return call_opens_for_appending(flags);
 }
 
@@ -64,7 +64,7 @@ static int read_call(struct trap *trap, const struct seccomp_data *data)
 	to = call->to;
 	call->path = trap->path;
 	call->to = form->to ? trap->to_path : NULL;
-	trap->insistent = args[5] == SYS_MARK_KEEP;
+	trap->delegated = args[5] == SYS_MARK_KEEP;
 	if (syscall_is_by_fd(form, args) ||
 	    (form->style == STYLE_AT_FLAGS && args[form->flags] & AT_EMPTY_PATH) ||
 	    (call->kind == CALL_LINK && call->flags & AT_EMPTY_PATH))
@@ -145,12 +145,12 @@ static int examine(struct trap *trap)
 	return trap->from.by_descriptor || !call_will_fail(trap->keep, &trap->call, rights_user());
 }
 
-static enum verdict keep_at_home(struct trap *trap)
+static enum verdict keep_translated(struct trap *trap)
 {
 	struct keep *keep = trap->keep;
 
-	if (mounts_bring_home(&keep->from, &trap->caller) < 0 ||
-	    (trap->call.to && mounts_bring_home(&keep->to, &trap->caller) < 0))
+	if (mounts_translate(&keep->from, &trap->caller) < 0 ||
+	    (trap->call.to && mounts_translate(&keep->to, &trap->caller) < 0))
 		return VERDICT_FAILED;
 	return call_keep(keep, &trap->call);
 }
@@ -191,7 +191,7 @@ static int let_pass_unread(struct trap *trap)
 					  .detail = "belay may not look into the process" } };
 
 	// As if there were no supervisor: the library knows why it asked, and will say.
-	if (trap->insistent)
+	if (trap->delegated)
 		return ENOSYS;
 	if (call_destroys(call) && !atomic_exchange(&trap->caller.process->unreadable, true))
 		keep_record(trap->keep, &lost);
@@ -212,7 +212,7 @@ static void note_outcome(struct trap *trap)
 	if (!call_creates(call))
 		return;
 	if (place_find(place, call->dirfd, call->path) < 0 ||
-	    mounts_bring_home(place, &trap->caller) < 0)
+	    mounts_translate(place, &trap->caller) < 0)
 		return;
 	if (place->sandboxed)
 		snprintf(root, sizeof(root), "/proc/%d/root", trap->author->pid);
@@ -220,14 +220,14 @@ static void note_outcome(struct trap *trap)
 		creations_expect(&trap->caller.process->creations, trap->caller.tid, path);
 }
 
-static bool is_powerful(const struct caller *caller)
+static bool is_capable(const struct caller *caller)
 {
 	struct credentials credentials;
 	int saved = errno;
-	bool powerful = inspect_credentials(caller->proc, &credentials) < 0 || credentials.powerful;
+	bool capable = inspect_credentials(caller->proc, &credentials) < 0 || credentials.capable;
 
 	errno = saved;
-	return powerful;
+	return capable;
 }
 
 // For a call that could not be followed to its file. Returns the answer that the kernel would
@@ -238,8 +238,8 @@ static int foresee_failure(const struct trap *trap)
 		return -1;
 	if (!call_destroys(&trap->call) || (errno != EACCES && errno != EFAULT))
 		return 0;
-	// Root in a user namespace of its own gets into folders that its supervisor does not.
-	return errno == EACCES && is_powerful(&trap->caller) ? -1 : errno;
+	// Root in a user namespace of its own gets into directories that its supervisor does not.
+	return errno == EACCES && is_capable(&trap->caller) ? -1 : errno;
 }
 
 // Returns 0 to let the call go on, or the errno to fail it with.
@@ -265,7 +265,7 @@ static int judge(struct trap *trap, int listener, const struct seccomp_notif *re
 	if (failure >= 0)
 		return failure;
 	if (found >= 0)
-		verdict = found > 0 ? keep_at_home(trap) : VERDICT_GO;
+		verdict = found > 0 ? keep_translated(trap) : VERDICT_GO;
 	if (verdict == VERDICT_GO)
 		note_outcome(trap);
 	else if (verdict == VERDICT_PROTECTED || !call_may_proceed(trap->keep, &trap->call))
@@ -297,7 +297,7 @@ void intercept(const struct settings *settings, int listener, const struct secco
 	}
 	trap.author = &trap.caller.process->author;
 	// This thread's previous call has returned, or it would not be making another.
-	doubt_settle(trap.caller.doubt);
+	pending_settle(trap.caller.pending);
 	creations_confirm(&trap.caller.process->creations, trap.author->pid, trap.caller.tid);
 	trap.keep = keep_new(trap.author);
 	error = trap.keep ? judge(&trap, listener, request) : ENOMEM;
@@ -307,7 +307,7 @@ void intercept(const struct settings *settings, int listener, const struct secco
 	if (trap.keep && ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &request->id) < 0)
 		keep_cancel(trap.keep);
 	// All is put away first, since the answer may bring the thread's next call at once.
-	trap.caller.doubt = trap.keep ? doubt_new(trap.keep, &trap.call) : NULL;
+	trap.caller.pending = trap.keep ? pending_new(trap.keep, &trap.call) : NULL;
 	caller_put(&trap.caller);
 	answer(listener, request, error);
 }

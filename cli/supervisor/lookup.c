@@ -11,7 +11,7 @@
 
 #define PROC_ROOT_INODE 1
 
-struct trail {
+struct path_walk {
 	struct lookup *lookup;
 	const struct caller *caller;
 	int links;
@@ -120,18 +120,18 @@ static enum link_kind kind_of_link(const struct lookup *lookup)
 }
 
 enum last_name {
-	LAST_IS_FOLDER,
+	LAST_IS_DIRECTORY,
 	LAST_FOLLOWED,
 	LAST_AS_IT_IS
 };
 
-static int walk_names(struct trail *trail, const char *path, enum last_name last);
+static int walk_names(struct path_walk *walk, const char *path, enum last_name last);
 
 // Follows lookup->name, if it is a link. Returns 1 if it is none.
-static int follow(struct trail *trail, enum last_name last)
+static int follow(struct path_walk *walk, enum last_name last)
 {
-	struct lookup *lookup = trail->lookup;
-	pid_t pid = trail->caller->process->author.pid;
+	struct lookup *lookup = walk->lookup;
+	pid_t pid = walk->caller->process->author.pid;
 	char target[PATH_MAX];
 	struct statx status;
 	enum link_kind kind;
@@ -139,38 +139,38 @@ static int follow(struct trail *trail, enum last_name last)
 	if (sys_stat(lookup->dirfd, lookup->name, &status) < 0 || !S_ISLNK(status.stx_mode))
 		return 1;
 	errno = ELOOP;
-	if (++trail->links > SYS_MOST_LINKS)
+	if (++walk->links > SYS_MOST_LINKS)
 		return -1;
 	kind = kind_of_link(lookup);
 	switch (kind) {
 	case LINK_PLAIN:
 		return sys_readlink(lookup->dirfd, lookup->name, target, sizeof(target)) < 0
 			       ? -1
-			       : walk_names(trail, target, last);
+			       : walk_names(walk, target, last);
 	case LINK_SELF:
 		snprintf(target, sizeof(target), "/proc/%d", pid);
 		break;
 	case LINK_THREAD_SELF:
-		snprintf(target, sizeof(target), "/proc/%d/task/%d", pid, trail->caller->tid);
+		snprintf(target, sizeof(target), "/proc/%d/task/%d", pid, walk->caller->tid);
 		break;
 	default:
 		snprintf(target, sizeof(target), "%s", lookup->name);
 	}
-	// A process may use its own folder in /proc even where its user may not.
+	// A process may use its own directory in /proc even where its user may not.
 	if (kind != LINK_MAGIC)
 		rights_resume();
 	if (move_to(lookup, sys_open(lookup->dirfd, target, O_PATH, 0)) < 0)
 		return -1;
-	if (last != LAST_IS_FOLDER)
+	if (last != LAST_IS_DIRECTORY)
 		return lookup_descriptor(lookup);
 	if (kind == LINK_MAGIC)
-		rights_assume(trail->caller->proc);
+		rights_assume(walk->caller->proc);
 	return 0;
 }
 
-static int enter_folder(struct trail *trail)
+static int enter_directory(struct path_walk *walk)
 {
-	struct lookup *lookup = trail->lookup;
+	struct lookup *lookup = walk->lookup;
 	int followed;
 
 	if (strcmp(lookup->name, "..") == 0 && is_at_root(lookup))
@@ -180,15 +180,15 @@ static int enter_folder(struct trail *trail)
 		return 0;
 	if (errno != ENOTDIR)
 		return -1;
-	followed = follow(trail, LAST_IS_FOLDER);
+	followed = follow(walk, LAST_IS_DIRECTORY);
 	if (followed == 1)
 		errno = ENOTDIR;
 	return followed == 0 ? 0 : -1;
 }
 
-static int walk_names(struct trail *trail, const char *path, enum last_name last)
+static int walk_names(struct path_walk *walk, const char *path, enum last_name last)
 {
-	struct lookup *lookup = trail->lookup;
+	struct lookup *lookup = walk->lookup;
 
 	if (*path == '/' && move_to(lookup, (int)SYS(fcntl, lookup->root, F_DUPFD_CLOEXEC, 0)) < 0)
 		return -1;
@@ -201,27 +201,27 @@ static int walk_names(struct trail *trail, const char *path, enum last_name last
 			return -1;
 		text_add_bytes(&name, path, length);
 		path += length;
-		if (last != LAST_IS_FOLDER && !path[strspn(path, "/")]) {
+		if (last != LAST_IS_DIRECTORY && !path[strspn(path, "/")]) {
 			if (*path)
 				text_add_char(&name, '/');
-			return last == LAST_FOLLOWED && !*path && follow(trail, last) < 0 ? -1 : 0;
+			return last == LAST_FOLLOWED && !*path && follow(walk, last) < 0 ? -1 : 0;
 		}
-		if (enter_folder(trail) < 0)
+		if (enter_directory(walk) < 0)
 			return -1;
 	}
 	errno = EINVAL;
-	return last == LAST_IS_FOLDER ? 0 : -1;
+	return last == LAST_IS_DIRECTORY ? 0 : -1;
 }
 
 int lookup_walk(struct lookup *lookup, const struct caller *caller, const char *path,
 		enum lookup_flags flags)
 {
-	struct trail trail = { lookup, caller, 0 };
+	struct path_walk walk = { lookup, caller, 0 };
 
 	if (flags & LOOKUP_EMPTY && !*path)
 		return lookup_descriptor(lookup);
-	if (walk_names(&trail, path, flags & LOOKUP_FOLLOW ? LAST_FOLLOWED : LAST_AS_IT_IS) < 0)
+	if (walk_names(&walk, path, flags & LOOKUP_FOLLOW ? LAST_FOLLOWED : LAST_AS_IT_IS) < 0)
 		return -1;
-	// A folder can be opened by one who may not search it.
+	// A directory can be opened by one who may not search it.
 	return sys_access(lookup->dirfd, "", X_OK) < 0 && errno == EACCES ? -1 : 0;
 }

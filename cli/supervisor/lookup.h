@@ -8,13 +8,13 @@
 
 enum lookup_flags {
 	LOOKUP_FOLLOW = 1 << 0,  // a final link too
-	LOOKUP_IN_ROOT = 1 << 1, // the starting folder is also the root
+	LOOKUP_IN_ROOT = 1 << 1, // the starting directory is also the root
 	LOOKUP_EMPTY = 1 << 2,   // an empty path means the file that `dirfd` is
 };
 
 struct lookup {
 	int root;
-	int dirfd;               // where it starts, and then the folder that holds the last name
+	int dirfd;               // where it starts, and then the directory that holds the last name
 	char name[NAME_MAX + 2]; // with its trailing slash, if it had one
 	bool by_descriptor;      // the caller reaches the file whatever its name would allow
 };

@@ -69,7 +69,7 @@ static bool table_next(struct table *table, struct mount *mount)
 	return true;
 }
 
-// The path, to be freed, with `to` in place of the folder `from`. NULL if it is not within that.
+// The path, to be freed, with `to` in place of the directory `from`. NULL if it is not within that.
 static char *rebase(const char *path, const char *from, const char *to)
 {
 	const char *rest;
@@ -83,22 +83,22 @@ static char *rebase(const char *path, const char *from, const char *to)
 	return asprintf(&result, "%s%s", to[1] || !*rest ? to : "", rest) < 0 ? NULL : result;
 }
 
-// A file that is itself mounted has no folder in common with its source.
-static const struct statx *landmark(const struct place *place)
+// A file that is itself mounted has no directory in common with its source.
+static const struct statx *anchor(const struct place *place)
 {
 	return place->status.stx_attributes & STATX_ATTR_MOUNT_ROOT ? &place->status
 								    : &place->parent;
 }
 
-// Sets *found to the landmark as `path` reaches it, if it does.
-static bool leads_there(const struct place *place, char *path, struct statx *found)
+// Sets *found to the anchor as `path` reaches it, if it does.
+static bool reaches_anchor(const struct place *place, char *path, struct statx *found)
 {
-	size_t length = landmark(place) == &place->parent ? path_dir_length(path) : strlen(path);
+	size_t length = anchor(place) == &place->parent ? path_dir_length(path) : strlen(path);
 	char cut = path[length];
 	bool leads;
 
 	path[length] = '\0';
-	leads = path_stat(path, found) == 0 && sys_same_inode(found, landmark(place));
+	leads = path_stat(path, found) == 0 && sys_same_inode(found, anchor(place));
 	path[length] = cut;
 	return leads;
 }
@@ -116,7 +116,7 @@ static char *search_own_mounts(const struct place *place, const char *device,
 		path = strcmp(mount.device, device) == 0
 			       ? rebase(within_volume, mount.root, mount.point)
 			       : NULL;
-		if (path && !leads_there(place, path, &found)) {
+		if (path && !reaches_anchor(place, path, &found)) {
 			free(path);
 			path = NULL;
 		}
@@ -136,7 +136,7 @@ static char *translate(const struct place *place, const struct caller *caller)
 		inside = rebase(place->path.bytes, root, "/");
 	table_open(&table, caller->proc, "mountinfo");
 	while (table_next(&table, &mount)) {
-		if (mount.id != landmark(place)->stx_mnt_id)
+		if (mount.id != anchor(place)->stx_mnt_id)
 			continue;
 		within_volume = rebase(inside, mount.point, mount.root);
 		path = search_own_mounts(place, mount.device, within_volume);
@@ -148,15 +148,15 @@ static char *translate(const struct place *place, const struct caller *caller)
 	return path;
 }
 
-int mounts_bring_home(struct place *place, const struct caller *caller)
+int mounts_translate(struct place *place, const struct caller *caller)
 {
 	struct statx found;
 	char *path;
 	int result;
 
-	if (!leads_there(place, place->path.bytes, &found))
+	if (!reaches_anchor(place, place->path.bytes, &found))
 		path = translate(place, caller);
-	else if (found.stx_mnt_id != landmark(place)->stx_mnt_id)
+	else if (found.stx_mnt_id != anchor(place)->stx_mnt_id)
 		path = strdup(place->path.bytes);
 	else
 		return 0;

@@ -11,7 +11,7 @@
 #define BIRTH_LEAD (NS_PER_SECOND / 50)
 #define BIRTH_DELAY NS_PER_SECOND
 
-struct doubt {
+struct pending {
 	struct keep *keep;
 	bool replaces;
 };
@@ -24,31 +24,31 @@ struct creation {
 
 // A copied file leaves its inode free. If it was changed a moment ago, one made in its place could
 // look the same to the last digit.
-static bool may_get_a_double(const struct keep *keep)
+static bool may_be_mistaken(const struct keep *keep)
 {
 	const struct entry *entry = &keep->receipts[0].record.entry;
 
 	return entry->flags & ENTRY_COPY && !(entry->flags & ENTRY_TWIN) && !entry->ctime;
 }
 
-struct doubt *doubt_new(struct keep *keep, const struct call *call)
+struct pending *pending_new(struct keep *keep, const struct call *call)
 {
-	struct doubt *doubt = NULL;
+	struct pending *pending = NULL;
 
 	// A file that was opened and not changed needs no cancelling: readers see that it is idle.
 	// The link into the trash has changed the victim's ctime, so it is looked at again.
 	if (keep->receipt_count > 0 && call->kind != CALL_OPEN && !keep->from.sandboxed &&
-	    !may_get_a_double(keep) && place_refresh(&keep->from) == 0 &&
+	    !may_be_mistaken(keep) && place_refresh(&keep->from) == 0 &&
 	    (!call->to || place_refresh(&keep->to) == 0))
-		doubt = malloc(sizeof(*doubt));
-	if (!doubt) {
+		pending = malloc(sizeof(*pending));
+	if (!pending) {
 		keep_free(keep);
 		return NULL;
 	}
 	place_close(&keep->from);
 	place_close(&keep->to);
-	*doubt = (struct doubt){ keep, call->to && keep->to.exists };
-	return doubt;
+	*pending = (struct pending){ keep, call->to && keep->to.exists };
+	return pending;
 }
 
 static bool is_untouched(const struct place *place)
@@ -61,19 +61,19 @@ static bool is_untouched(const struct place *place)
 	       sys_nanoseconds(now.stx_ctime) == sys_nanoseconds(before->stx_ctime);
 }
 
-void doubt_settle(struct doubt *doubt)
+void pending_settle(struct pending *pending)
 {
-	if (doubt && is_untouched(&doubt->keep->from) &&
-	    (!doubt->replaces || is_untouched(&doubt->keep->to)))
-		keep_cancel(doubt->keep);
-	doubt_drop(doubt);
+	if (pending && is_untouched(&pending->keep->from) &&
+	    (!pending->replaces || is_untouched(&pending->keep->to)))
+		keep_cancel(pending->keep);
+	pending_drop(pending);
 }
 
-void doubt_drop(struct doubt *doubt)
+void pending_drop(struct pending *pending)
 {
-	if (doubt)
-		keep_free(doubt->keep);
-	free(doubt);
+	if (pending)
+		keep_free(pending->keep);
+	free(pending);
 }
 
 void creations_expect(struct creations *creations, pid_t tid, char *path)

@@ -17,7 +17,7 @@ void rights_assume(int proc)
 
 	// Too many rights cost a needless copy; too few would let something go unkept.
 	if (!assumed && geteuid() == 0 && inspect_credentials(proc, &caller) == 0 &&
-	    caller.uid != 0 && !caller.powerful &&
+	    caller.uid != 0 && !caller.capable &&
 	    SYS(setgroups, (long)caller.group_count, (long)caller.groups) == 0) {
 		SYS(setfsgid, caller.gid);
 		SYS(setfsuid, caller.uid);

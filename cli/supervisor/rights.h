@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-// For this thread, until rights_resume. `proc` is the caller's folder in /proc.
+// For this thread, until rights_resume. `proc` is the caller's directory in /proc.
 void rights_assume(int proc);
 void rights_resume(void);
 // The user as whom this thread now reaches files.

@@ -30,7 +30,7 @@
 #define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1UL
 #endif
 
-struct greeting {
+struct hello {
 	long pid;
 	const void *address;
 };
@@ -46,13 +46,13 @@ static struct {
 
 int supervisor_attach(int channel)
 {
-	struct greeting greeting = { getpid(), &greeting };
-	int objection = EPIPE, listener;
+	struct hello hello = { getpid(), &hello };
+	int error = EPIPE, listener;
 
-	send(channel, &greeting, sizeof(greeting), MSG_NOSIGNAL);
-	recv(channel, &objection, sizeof(objection), MSG_WAITALL);
-	errno = objection;
-	listener = objection ? -1 : filter_load();
+	send(channel, &hello, sizeof(hello), MSG_NOSIGNAL);
+	recv(channel, &error, sizeof(error), MSG_WAITALL);
+	errno = error;
+	listener = error ? -1 : filter_load();
 	if (listener < 0)
 		return -1;
 	fdpass_send(channel, "", 1, listener);
@@ -62,15 +62,17 @@ int supervisor_attach(int channel)
 
 static int accept_listener(int channel)
 {
-	struct greeting greeting;
-	int objection, listener;
+	struct hello hello;
+	int error, listener;
 	char byte;
 
-	if (recv(channel, &greeting, sizeof(greeting), MSG_WAITALL) != sizeof(greeting))
+	if (recv(channel, &hello, sizeof(hello), MSG_WAITALL) != sizeof(hello))
 		return -1;
-	objection = inspect_probe((pid_t)greeting.pid, greeting.address) < 0 ? errno : 0;
-	send(channel, &objection, sizeof(objection), MSG_NOSIGNAL);
-	return objection || fdpass_receive(channel, &byte, 1, &listener) < 0 ? -1 : listener;
+	error = inspect_probe((pid_t)hello.pid, hello.address) < 0 ? errno : 0;
+	send(channel, &error, sizeof(error), MSG_NOSIGNAL);
+	if (error || fdpass_receive(channel, &byte, 1, &listener) < 0)
+		return -1;
+	return listener;
 }
 
 static int start_thread(void *(*body)(void *))
@@ -143,7 +145,7 @@ static void *serve(void *unused)
 static void *sweep_up(void *unused)
 {
 	for (;;) {
-		caller_await_doubt();
+		caller_await_pending();
 		poll(NULL, 0, SWEEP_PAUSE_MS);
 		caller_sweep();
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The third door: seccomp user notification catches the calls that libc never sees. The supervisor
+// Catches the system calls that bypass libc, by seccomp user notification. The supervisor
 // only links and copies. The kernel then runs the call with the caller's own rights.
 //
 // If the supervisor dies, the kernel fails every trapped call with ENOSYS: nothing gets past it.
@@ -15,7 +15,7 @@ int supervisor_attach(int channel);
 // In an ancestor of the command, with signals blocked: serves from threads of its own. Takes over
 // `channel`.
 void supervisor_start(const struct settings *settings, int channel);
-// Takes out of the log the calls that the kernel went on to refuse.
+// Cancels the records of calls that failed in the kernel.
 void supervisor_settle(void);
 
 // Whether this process is under a supervisor that is still alive.

@@ -3,6 +3,7 @@
 // goes on, since the trash's settings and the names of credentials may still be to come.
 #include "policy/config/config.h"
 
+#include "common/array.h"
 #include "policy/config/references.h"
 #include "policy/config/section.h"
 #include "policy/config/trusted.h"
@@ -18,6 +19,27 @@ static const struct section *const sections[] = {
 	&trash_section, &remote_section, &s3_section,   &fds_section,
 	&ftp_section,   &ssh_section,    &root_section, &artifacts_section,
 };
+
+int config_list_add(struct config_list *list, const char *item)
+{
+	char *copy = strdup(item);
+	char **slot = copy ? ARRAY_PUSH(list->items, list->count) : NULL;
+
+	if (!slot) {
+		free(copy);
+		return -1;
+	}
+	*slot = copy;
+	return 0;
+}
+
+void config_list_clear(struct config_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->items[i]);
+	free(list->items);
+	*list = (struct config_list){ 0 };
+}
 
 static bool in_remote_half(const struct loader *loader)
 {
@@ -40,7 +62,9 @@ static int note_problem(struct loader *loader)
 
 static int close_section(struct loader *loader)
 {
-	return loader->record && section_close(loader) < 0 ? note_problem(loader) : 0;
+	if (loader->record && section_close(loader) < 0)
+		return note_problem(loader);
+	return 0;
 }
 
 // Finds [s3] for [s3:logs] as well, so that the slip counts as one in the remote half.
@@ -83,10 +107,10 @@ static int read_heading(struct loader *loader, const struct line *line)
 static int read_setting(struct loader *loader, const struct line *line)
 {
 	struct problem *problem = &loader->problem;
-	int noted = in_remote_half(loader)
-			    ? references_note(&loader->config->references, line, problem)
-			    : 0;
+	int noted = 0;
 
+	if (in_remote_half(loader))
+		noted = references_note(&loader->config->references, line, problem);
 	if (line->garbled)
 		return problem_set(problem, "%s", line->garbled);
 	if (!loader->section)

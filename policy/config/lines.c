@@ -10,7 +10,7 @@
 #include <ini.h>
 #include <string.h>
 
-// Editors for prose put in the curly ones unasked.
+// Word processors turn straight quotes into curly ones.
 static const struct quotes {
 	const char *open, *close;
 	enum quoting quoting;
@@ -30,6 +30,18 @@ size_t lines_space_length(const char *text)
 		if (text_starts_with(text, spaces[i]))
 			return strlen(spaces[i]);
 	return 0;
+}
+
+const char *lines_pasted_complaint(const char *text, size_t length)
+{
+	for (const char *at = text; at < text + length; at++) {
+		if (lines_space_length(at) > 1 && !text_starts_with(at, UTF8_BOM))
+			return "a no-break or wide space, as in text copied from a page; type a plain one";
+		for (size_t i = 0; i < COUNT_OF(quotes); i++)
+			if (strlen(quotes[i].open) > 1 && text_starts_with(at, quotes[i].open))
+				return "curly quotes do not quote; write straight ones";
+	}
+	return NULL;
 }
 
 static char *skip_space(char *text)
@@ -54,7 +66,7 @@ static bool is_comment(const char *text)
 	return *text == '#' || *text == ';';
 }
 
-static bool says_nothing(char *text)
+static bool is_blank(char *text)
 {
 	text = skip_space(text);
 	return !*text || is_comment(text);
@@ -95,7 +107,7 @@ void lines_take_value(char *text, struct line *line)
 		if (!text_starts_with(start, pair->open))
 			continue;
 		end = strstr(start + strlen(pair->open), pair->close);
-		if (end && says_nothing(end + strlen(pair->close))) {
+		if (end && is_blank(end + strlen(pair->close))) {
 			*end = '\0';
 			line->value = start + strlen(pair->open);
 			line->quoting = pair->quoting;
@@ -123,7 +135,7 @@ static void take_heading(char *text, struct line *line)
 
 	if (!end)
 		line->garbled = "this heading is not closed; end it with ]";
-	else if (!says_nothing(end + 1))
+	else if (!is_blank(end + 1))
 		line->garbled = "text follows the heading; give it a line of its own";
 	if (end)
 		*end = '\0';
@@ -169,7 +181,7 @@ static int read_line(char *text, lines_visit *visit, void *context, struct probl
 	struct text key = TEXT_OVER(buffer);
 	struct line line = { .number = problem->line };
 
-	if (says_nothing(text))
+	if (is_blank(text))
 		return 0;
 	text = skip_space(text);
 	if (*text == '[')

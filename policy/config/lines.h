@@ -28,11 +28,14 @@ struct line {
 // Returns 0, or -1 to stop.
 typedef int lines_visit(const struct line *line, void *context);
 
-// Calls visit for each line that says something. `text` has a NUL after its `size` bytes and is cut
-// up in place. Stops at the first failure, with its line's number in the problem.
+// Calls visit for each line that is not blank or a comment. `text` has a NUL after its `size` bytes
+// and is cut up in place. Stops at the first failure, with its line's number in the problem.
 int lines_read(char *text, size_t size, lines_visit *visit, void *context, struct problem *problem);
 // The length of the white space character that starts the text, or 0.
 size_t lines_space_length(const char *text);
+// The error message for a curly quote or a non-ASCII space that starts within the first `length`
+// bytes of a string, or NULL if there is none.
+const char *lines_pasted_complaint(const char *text, size_t length);
 // Cuts off the first word in place, and returns what follows the white space after it.
 char *lines_split(char *text);
 // Reads what follows the "=" into the line's value and quoting, cutting it up in place.

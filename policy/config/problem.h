@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// What is wrong with a file, for a person to read.
+// A parse error: its line and its message.
 #ifndef BELAY_PROBLEM_H
 #define BELAY_PROBLEM_H
 

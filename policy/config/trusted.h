@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Reads a file whole, once it is clear who can have written it.
+// Reads a whole file after checking its owner and permissions.
 #ifndef BELAY_TRUSTED_H
 #define BELAY_TRUSTED_H
 

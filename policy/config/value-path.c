@@ -71,7 +71,7 @@ static const char *pattern_complaint(const struct line *line)
 	return NULL;
 }
 
-// Cuts the last component. If that is a link, ".." leads to the folder above its target.
+// Cuts the last component. If that is a link, ".." leads to the directory above its target.
 static void go_up(struct text *path)
 {
 	char real[PATH_MAX];

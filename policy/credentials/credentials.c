@@ -19,7 +19,7 @@ struct source {
 	secrets_reader *read;
 };
 
-struct search {
+struct secret_search {
 	const char *name;
 	struct secret secret;
 	char *passed_over; // why the project's file could not be read, if it could not
@@ -39,7 +39,7 @@ static const char *value_complaint(const struct secret *secret)
 	return NULL;
 }
 
-static int search_environment(struct search *search, char *const *environment)
+static int search_environment(struct secret_search *search, char *const *environment)
 {
 	size_t length = strlen(search->name);
 	const char *complaint;
@@ -58,7 +58,7 @@ static int search_environment(struct search *search, char *const *environment)
 			 complaint);
 }
 
-static int read_source(struct search *search, const struct source *source, const char *path,
+static int read_source(struct secret_search *search, const struct source *source, const char *path,
 		       struct problem *problem)
 {
 	size_t size;
@@ -79,10 +79,10 @@ static int read_source(struct search *search, const struct source *source, const
 	return problem_set(problem, "%s %s", shown(search->name), complaint);
 }
 
-static int report(struct search *search, const struct source *source, const char *path,
+static int report(struct secret_search *search, const struct source *source, const char *path,
 		  struct problem *problem)
 {
-	// In a project, .env may well be a Python environment's folder, or another tool's pipe.
+	// In a project, .env may well be a Python environment's directory, or another tool's pipe.
 	bool harmless = source->trust == TRUST_NOBODY && problem->line == 0 && problem->cause;
 	char *message = problem_take(problem, path);
 
@@ -97,7 +97,7 @@ static int report(struct search *search, const struct source *source, const char
 	return -1;
 }
 
-static int search_file(struct search *search, const struct source *source)
+static int search_file(struct secret_search *search, const struct source *source)
 {
 	struct problem problem = { 0 };
 	char *path;
@@ -115,7 +115,7 @@ static int search_file(struct search *search, const struct source *source)
 	return result;
 }
 
-static char *conclude(const struct search *search, const struct credential_sources *sources)
+static char *conclude(const struct secret_search *search, const struct credential_sources *sources)
 {
 	const char *note = search->passed_over;
 	char *value;
@@ -144,7 +144,7 @@ char *credentials_find(const struct credential_sources *sources, const char *nam
 		{ sources->project_folder, DOTENV_FILE, TRUST_NOBODY, secrets_read_dotenv },
 		{ sources->config_folder, DOTENV_FILE, TRUST_WRITERS, secrets_read_dotenv },
 	};
-	struct search search = { .name = name, .fault = fault };
+	struct secret_search search = { .name = name, .fault = fault };
 	int result = search_environment(&search, sources->environment);
 	char *value;
 

@@ -9,8 +9,8 @@
 #define CREDENTIALS_FILE "credentials.yaml"
 #define DOTENV_FILE ".env"
 
-// Searched in this order: `environment`, credentials.yaml in `config_folder`, .env in
-// `project_folder`, .env in `config_folder`.
+// Searched in this order: `environment`, credentials.yaml in `config_directory`, .env in
+// `project_directory`, .env in `config_directory`.
 struct credential_sources {
 	char *const *environment;
 	const char *config_folder;

@@ -66,8 +66,7 @@ static struct value find_value(const char *at, const char *last)
 
 	if (close)
 		return (struct value){ value.start + 1, close, *value.start, false };
-	value.misquoted = opens || text_starts_with(value.start, "\u201c") ||
-			  text_starts_with(value.start, "\u2018");
+	value.misquoted = opens || lines_pasted_complaint(value.start, 1);
 	value.end = value.start;
 	for (const char *next; (next = skip_space(at)) < last && *next != '\n';) {
 		if (*next == '#' && next > at)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "policy/credentials/secrets.h"
 
-#include "common/text.h"
+#include "policy/config/lines.h"
 
 #include <errno.h>
 #include <stdbool.h>
@@ -9,17 +9,12 @@
 #include <yaml.h>
 
 #define NOT_FLAT "not a flat mapping; write NAME: 'value' on each line"
-#define ODD_SPACE "a no-break or wide space, as in text copied from a page; type a plain one"
 // libyaml compares each %TAG directive with all those before it.
 #define MOST_DIRECTIVES 100
-
-// YAML takes these for letters.
-static const char *const odd_spaces[] = { "\u00a0", "\u3000" };
 
 struct reader {
 	yaml_parser_t parser;
 	yaml_event_t event;
-	const char *rest, *end; // what the parser has yet to get
 	struct problem *problem;
 };
 
@@ -30,31 +25,14 @@ static void drop_event(yaml_event_t *event)
 	yaml_event_delete(event);
 }
 
-static void drop_parser(yaml_parser_t *parser)
+static size_t count_directives(const char *text, size_t size)
 {
-	for (yaml_token_t *token = parser->tokens.head; token < parser->tokens.tail; token++)
-		if (token->type == YAML_SCALAR_TOKEN)
-			explicit_bzero(token->data.scalar.value, token->data.scalar.length);
-	explicit_bzero(parser->raw_buffer.start,
-		       (size_t)(parser->raw_buffer.end - parser->raw_buffer.start));
-	explicit_bzero(parser->buffer.start, (size_t)(parser->buffer.end - parser->buffer.start));
-	yaml_parser_delete(parser);
-}
+	size_t count = 0;
 
-static bool has_many_directives(const yaml_parser_t *parser)
-{
-	return parser->tag_directives.top - parser->tag_directives.start > MOST_DIRECTIVES;
-}
-
-static int feed(void *context, unsigned char *buffer, size_t size, size_t *length)
-{
-	struct reader *reader = context;
-	size_t left = (size_t)(reader->end - reader->rest);
-
-	*length = left < size ? left : size;
-	memcpy(buffer, reader->rest, *length);
-	reader->rest += *length;
-	return !has_many_directives(&reader->parser);
+	// In UTF-16, a NUL lies between the line break and the sign.
+	for (size_t i = 1; i < size; i++)
+		count += text[i] == '%' && strchr("\r\n", text[i - 1]);
+	return count;
 }
 
 static int advance(struct reader *reader)
@@ -71,8 +49,6 @@ static int advance(struct reader *reader)
 	errno = ENOMEM;
 	if (parser->error == YAML_MEMORY_ERROR)
 		return -1;
-	if (has_many_directives(parser))
-		return problem_set(problem, NOT_FLAT);
 	// libyaml's messages are constants: they hold nothing of the file.
 	if (parser->error == YAML_READER_ERROR)
 		return problem_set(problem, "%s; save it as UTF-8 text", parser->problem);
@@ -127,17 +103,17 @@ static int check_string(struct reader *reader)
 // Without quotes, these would become part of the wanted name or value, unseen.
 static int check_pasted(struct reader *reader)
 {
-	const char *text = (const char *)reader->event.data.scalar.value;
+	const char *text = (const char *)reader->event.data.scalar.value, *complaint;
+	size_t last = reader->event.data.scalar.length - 1;
 
 	if (reader->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE)
 		return 0;
-	for (size_t i = 0; i < COUNT_OF(odd_spaces); i++)
-		if (text_starts_with(text, odd_spaces[i]) || text_ends_with(text, odd_spaces[i]))
-			return problem_set(reader->problem, ODD_SPACE);
-	if (text_starts_with(text, "\u201c") || text_starts_with(text, "\u2018"))
-		return problem_set(reader->problem,
-				   "curly quotes do not quote; write straight ones");
-	return 0;
+	while (last > 0 && (text[last] & 0xc0) == 0x80)
+		last--;
+	complaint = lines_pasted_complaint(text, 1);
+	if (!complaint)
+		complaint = lines_pasted_complaint(text + last, 1);
+	return complaint ? problem_set(reader->problem, "%s", complaint) : 0;
 }
 
 static int read_mapping(struct reader *reader, const char *name, struct secret *secret)
@@ -192,30 +168,34 @@ static int read_stream(struct reader *reader, const char *name, struct secret *s
 	return -1;
 }
 
-// A line that is refused for one looks faultless, so the space must be named.
-static void blame_odd_space(const char *text, struct problem *problem)
+// A line with a pasted character looks faultless, so the error must name the character.
+static void blame_pasted(const char *text, struct problem *problem)
 {
+	const char *complaint;
+
 	for (unsigned line = 1; text && line < problem->line; line++)
 		if ((text = strchr(text, '\n')))
 			text++;
-	for (size_t i = 0; text && i < COUNT_OF(odd_spaces); i++)
-		if (memmem(text, strcspn(text, "\n"), odd_spaces[i], strlen(odd_spaces[i])))
-			problem_set(problem, ODD_SPACE);
+	complaint = text ? lines_pasted_complaint(text, strcspn(text, "\n")) : NULL;
+	if (complaint)
+		problem_set(problem, "%s", complaint);
 }
 
 int secrets_read_yaml(const char *text, size_t size, const char *name, struct secret *secret,
 		      struct problem *problem)
 {
-	struct reader reader = { .rest = text, .end = text + size, .problem = problem };
+	struct reader reader = { .problem = problem };
 	int result;
 
+	if (count_directives(text, size) > MOST_DIRECTIVES)
+		return problem_set(problem, NOT_FLAT);
 	if (!yaml_parser_initialize(&reader.parser))
 		return -1;
-	yaml_parser_set_input(&reader.parser, feed, &reader);
+	yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, size);
 	result = read_stream(&reader, name, secret);
 	if (result < 0 && problem->line > 0)
-		blame_odd_space(text, problem);
+		blame_pasted(text, problem);
 	drop_event(&reader.event);
-	drop_parser(&reader.parser);
+	yaml_parser_delete(&reader.parser);
 	return result;
 }

@@ -278,7 +278,7 @@ static const char *add_pattern(const struct scanner *scanner, struct config_comm
 {
 	char buffer[2 * SHELL_LONGEST + 1];
 	struct text pattern = TEXT_OVER(buffer);
-	const char *shape = scanner->shape;
+	const char *shape = scanner->shape, *pasted = lines_pasted_complaint(shape, strlen(shape));
 
 	if (rule->takes_more)
 		return "... stands only at the end; use * for one word";
@@ -292,8 +292,8 @@ static const char *add_pattern(const struct scanner *scanner, struct config_comm
 	// Taken literally, these would leave a denial that never matches.
 	if (rule->words.count == 0 && strchr(shape, ','))
 		return "this looks like several programs; give one a line";
-	if (strstr(shape, "\u201c") || strstr(shape, "\u2018"))
-		return "curly quotes do not quote; write straight ones";
+	if (pasted)
+		return pasted;
 	for (size_t i = 0; i < scanner->length; i++) {
 		if (shape[i] != '*' && strchr("*?[\\", scanner->bytes[i]))
 			text_add_char(&pattern, '\\');
