@@ -98,6 +98,43 @@ enum storage_write {
 
 struct storage;
 
+// Leaves out the directory's own marker. A recursive listing has the markers below it, as
+// directories. A missing directory is NOT_FOUND, or with STORAGE_PREFIXES empty.
+typedef int storage_list_fn(struct storage *storage, const struct storage_call *call,
+			    const struct storage_listing *listing, struct storage_page *page);
+// The file of that name, or else the directory: a prefix with children is one. A path that
+// ends in a slash means the directory alone. `metadata` may be NULL.
+typedef int storage_stat_fn(struct storage *storage, const struct storage_call *call,
+			    const char *path, struct storage_entry *entry,
+			    struct storage_metadata *metadata);
+// With the directories above it. One that exists is no error.
+typedef int storage_mkdir_fn(struct storage *storage, const struct storage_call *call,
+			     const char *directory);
+// Up to STORAGE_MOST_ENTRIES files, markers and empty directories, in the order given. What
+// is already gone counts as removed. Sets removed[i] for each that is known to be; if any
+// is not, fails, naming the first.
+typedef int storage_remove_fn(struct storage *storage, const struct storage_call *call,
+			      const char *const paths[], size_t count, bool removed[]);
+
+// Into an empty regular file that is open for reading too, verified. CHANGED if it is no
+// longer the size and etag of `entry`: never more than entry->size bytes are written.
+typedef int storage_download_fn(struct storage *storage, const struct storage_call *call,
+				const struct storage_entry *entry, int fd);
+// The first `size` bytes of a regular file, read with pread. It appears under its name only
+// when whole and verified, and missing directories are made. CHANGED if it was written to
+// meanwhile, unless what arrived is known to be of one version. `metadata` may be NULL.
+typedef int storage_upload_fn(struct storage *storage, const struct storage_call *call,
+			      const char *path, int fd, uint64_t size,
+			      const struct storage_metadata *metadata, enum storage_write write);
+
+// Optional, both: one file, on the server, with its metadata. Without `copy` the gate
+// downloads and uploads; without `rename` it copies, checks and removes.
+typedef int storage_copy_fn(struct storage *storage, const struct storage_call *call,
+			    const struct storage_entry *from, const char *to,
+			    enum storage_write write);
+typedef int storage_rename_fn(struct storage *storage, const struct storage_call *call,
+			      const char *from, const char *to, enum storage_write write);
+
 enum storage_capability {
 	STORAGE_PREFIXES = 1,  // a directory is only a key prefix, or a "key/" marker
 	STORAGE_METADATA = 2,  // stat returns metadata, and upload stores it
@@ -114,40 +151,14 @@ struct storage_backend {
 	struct storage *(*open)(const struct storage_access *access);
 	void (*close)(struct storage *storage);
 
-	// Leaves out the directory's own marker. A recursive listing has the markers below it, as
-	// directories. A missing directory is NOT_FOUND, or with STORAGE_PREFIXES empty.
-	int (*list)(struct storage *storage, const struct storage_call *call,
-		    const struct storage_listing *listing, struct storage_page *page);
-	// The file of that name, or else the directory: a prefix with children is one. A path that
-	// ends in a slash means the directory alone. `metadata` may be NULL.
-	int (*stat)(struct storage *storage, const struct storage_call *call, const char *path,
-		    struct storage_entry *entry, struct storage_metadata *metadata);
-	// With the directories above it. One that exists is no error.
-	int (*mkdir)(struct storage *storage, const struct storage_call *call,
-		     const char *directory);
-	// Up to STORAGE_MOST_ENTRIES files, markers and empty directories, in the order given. What
-	// is already gone counts as removed. Sets removed[i] for each that is known to be; if any
-	// is not, fails, naming the first.
-	int (*remove)(struct storage *storage, const struct storage_call *call,
-		      const char *const paths[], size_t count, bool removed[]);
-
-	// Into an empty regular file that is open for reading too, verified. CHANGED if it is no
-	// longer the size and etag of `entry`: never more than entry->size bytes are written.
-	int (*download)(struct storage *storage, const struct storage_call *call,
-			const struct storage_entry *entry, int fd);
-	// The first `size` bytes of a regular file, read with pread. It appears under its name only
-	// when whole and verified, and missing directories are made. CHANGED if it was written to
-	// meanwhile, unless what arrived is known to be of one version. `metadata` may be NULL.
-	int (*upload)(struct storage *storage, const struct storage_call *call, const char *path,
-		      int fd, uint64_t size, const struct storage_metadata *metadata,
-		      enum storage_write write);
-
-	// Optional, both: one file, on the server, with its metadata. Without `copy` the gate
-	// downloads and uploads; without `rename` it copies, checks and removes.
-	int (*copy)(struct storage *storage, const struct storage_call *call,
-		    const struct storage_entry *from, const char *to, enum storage_write write);
-	int (*rename)(struct storage *storage, const struct storage_call *call, const char *from,
-		      const char *to, enum storage_write write);
+	storage_list_fn *list;
+	storage_stat_fn *stat;
+	storage_mkdir_fn *mkdir;
+	storage_remove_fn *remove;
+	storage_download_fn *download;
+	storage_upload_fn *upload;
+	storage_copy_fn *copy;
+	storage_rename_fn *rename;
 };
 
 #define STORAGE_OBJECT_STORE                                                                       \

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "backends/fds/fds.h"
 
-#include "backends/fds/galaxy.h"
 #include "backends/http/operations.h"
 
 static const struct http_dialect dialect = {

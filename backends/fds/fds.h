@@ -5,6 +5,9 @@
 
 #include "backends/http/dialect.h"
 
+#include <cJSON.h>
+
+#define FDS_HEADER_PREFIX "x-xiaomi-"
 #define FDS_SIZE_HEADER "x-xiaomi-meta-content-length"
 // FDS need not know the MD5 of an object that came in parts, so belay notes with it what a download
 // can be checked against: "SIZE PART_SIZE DIGEST".
@@ -33,5 +36,20 @@ int fds_copy(struct http_task *task, const struct storage_entry *from,
 	     struct http_reply *reply);
 int fds_rename(struct storage *storage, const struct storage_call *call, const char *from,
 	       const char *to, enum storage_write write);
+
+// json.c: any field of a document may be absent or null.
+// NULL for what cJSON would misread: bytes after the end, or a NUL that would cut a name short.
+cJSON *fds_parse(const struct http_reply *reply);
+
+// NULL if the field is absent or null.
+const cJSON *fds_field(const cJSON *object, const char *name);
+// NULL unless it is a string.
+const char *fds_string(const cJSON *object, const char *name);
+// 0 if absent. False unless it is a whole number, not negative, that a double holds exactly.
+bool fds_number(const cJSON *object, const char *name, uint64_t *number);
+
+// galaxy.c: the signature, Galaxy-V2.
+int galaxy_sign(const struct http_client *client, const struct http_request *request, time_t now,
+		struct storage_metadata *headers);
 
 #endif

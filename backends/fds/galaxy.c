@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "backends/fds/galaxy.h"
+#include "backends/fds/fds.h"
 
 #include "common/text.h"
 

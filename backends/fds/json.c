@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "backends/fds/json.h"
+#include "backends/fds/fds.h"
 
 cJSON *fds_parse(const struct http_reply *reply)
 {

@@ -3,8 +3,6 @@
 // both give is the time of its upload, in milliseconds: that serves as its etag here.
 #include "backends/fds/fds.h"
 
-#include "backends/fds/json.h"
-#include "backends/http/listing.h"
 #include "backends/http/multipart.h"
 #include "backends/http/request.h"
 

@@ -3,7 +3,6 @@
 // one that makes an object, the put result, is a credential: nothing of it is ever shown.
 #include "backends/fds/fds.h"
 
-#include "backends/fds/json.h"
 #include "backends/http/multipart.h"
 #include "backends/http/object.h"
 

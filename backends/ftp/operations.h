@@ -5,18 +5,12 @@
 
 #include "backends/storage.h"
 
-int ftp_list(struct storage *storage, const struct storage_call *call,
-	     const struct storage_listing *listing, struct storage_page *page);
-int ftp_stat(struct storage *storage, const struct storage_call *call, const char *path,
-	     struct storage_entry *entry, struct storage_metadata *metadata);
-int ftp_mkdir(struct storage *storage, const struct storage_call *call, const char *directory);
-int ftp_remove(struct storage *storage, const struct storage_call *call, const char *const paths[],
-	       size_t count, bool removed[]);
-int ftp_download(struct storage *storage, const struct storage_call *call,
-		 const struct storage_entry *entry, int fd);
-int ftp_upload(struct storage *storage, const struct storage_call *call, const char *path, int fd,
-	       uint64_t size, const struct storage_metadata *metadata, enum storage_write write);
-int ftp_rename(struct storage *storage, const struct storage_call *call, const char *from,
-	       const char *to, enum storage_write write);
+storage_list_fn ftp_list;
+storage_stat_fn ftp_stat;
+storage_mkdir_fn ftp_mkdir;
+storage_remove_fn ftp_remove;
+storage_download_fn ftp_download;
+storage_upload_fn ftp_upload;
+storage_rename_fn ftp_rename;
 
 #endif

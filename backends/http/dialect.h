@@ -97,4 +97,8 @@ struct http_dialect {
 		    enum storage_write write, struct http_reply *reply);
 };
 
+// For `list`. Copies both strings; `etag` may be NULL or empty. Fails with errno.
+int http_page_add(struct storage_page *page, const char *path, uint64_t size, int64_t mtime,
+		  const char *etag);
+
 #endif

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 // list and stat. A server may send short or empty pages, so replies are gathered until the caller's
 // page is full: an empty page then means an empty directory.
-#include "backends/http/listing.h"
 
 #include "backends/http/object.h"
 #include "backends/http/operations.h"

@@ -6,7 +6,7 @@ libremote_a_SOURCES += \
 	backends/http/download.c \
 	backends/http/exchange.c backends/http/exchange.h \
 	backends/http/fetch.c backends/http/fetch.h \
-	backends/http/listing.c backends/http/listing.h \
+	backends/http/listing.c \
 	backends/http/md5x16.c backends/http/md5x16.h \
 	backends/http/message.c backends/http/message.h \
 	backends/http/multipart.c backends/http/multipart.h \

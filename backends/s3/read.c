@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "backends/s3/s3.h"
 
-#include "backends/http/listing.h"
 #include "backends/http/multipart.h"
 #include "backends/http/request.h"
 #include "backends/s3/xml.h"

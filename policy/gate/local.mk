@@ -43,7 +43,7 @@ libexec_belay_gate_SOURCES = \
 	policy/gate/storage/reads.c \
 	policy/gate/storage/safeguard.c \
 	policy/gate/storage/site.c policy/gate/storage/site.h \
-	policy/gate/storage/targets.c policy/gate/storage/targets.h \
+	policy/gate/storage/targets.c \
 	policy/gate/storage/transfer.c \
 	policy/gate/storage/undo.c
 libexec_belay_gate_CPPFLAGS = $(AM_CPPFLAGS) $(CJSON_CFLAGS) $(REMOTE_CFLAGS)

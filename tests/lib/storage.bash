@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # For suites that drive the s3, fds and ftp shims against one of tests/servers.
-# shellcheck disable=SC2154 # bats' run sets output.
+# shellcheck disable=SC2154,SC2119,SC2120 # bats' run sets output, and the suites pass arguments.
 
 # Gives the test an empty bucket or login directory at $R, and the files hello and other.
 use_empty_server() {

@@ -8,7 +8,7 @@ load ../servers/ftp
 
 # The server ends with the test's other processes.
 use_server() {
-	FTP_SERVER=$1
+	export FTP_SERVER=$1
 	start_server
 	use_empty_server
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Nothing here connects. The signatures are those that Xiaomi's own clients give these requests.
-#include "backends/fds/galaxy.h"
-#include "backends/fds/json.h"
+#include "backends/fds/fds.h"
 #include "backends/http/request.h"
 
 #include <setjmp.h>

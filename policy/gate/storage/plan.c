@@ -5,7 +5,6 @@
 
 #include "common/array.h"
 #include "common/shown.h"
-#include "policy/gate/storage/targets.h"
 
 #include <stdlib.h>
 

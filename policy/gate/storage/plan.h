@@ -85,4 +85,13 @@ void plan_digest_site(struct digest *digest, const struct site *site);
 // Opens a step's local source, and checks that it is what was planned.
 int plan_open_source(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
 
+// In targets.c.
+// Asks the rules about the remote destination, as far as that can be done before the source is
+// known.
+int targets_permit(struct storage_plan *plan);
+// Gives each step its target. Fails with EXISTS unless the plan may overwrite.
+int targets_find(struct storage_plan *plan);
+// For a mkdir. Fails with EXISTS if a file has the directory's name.
+int targets_look_at_directory(struct storage_plan *plan, struct plan_step *step);
+
 #endif

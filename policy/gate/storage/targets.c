@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // As with `aws s3 cp`: a directory's contents go into the destination, and a file goes into it only
 // if that is written as a directory.
-#include "policy/gate/storage/targets.h"
+#include "policy/gate/storage/plan.h"
 
 #include "common/path.h"
 #include "common/shown.h"
