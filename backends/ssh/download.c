@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/file.h"
-#include "backends/ssh/operations.h"
 #include "backends/ssh/sftp.h"
+#include "backends/ssh/transfer.h"
 #include "common/shown.h"
 #include "common/text.h"
 
@@ -25,7 +25,7 @@ typedef int sink(struct ssh_task *task, void *context, uint64_t offset, const ch
 static int fail_changed(struct source *source)
 {
 	return fault_set(
-		source->task->call.fault, FAULT_CHANGED,
+		source->task->fault, FAULT_CHANGED,
 		"%s on %s has changed meanwhile; try again once nothing writes to it, or read a "
 		"growing log with ssh_read_file",
 		shown(source->place.asked), ssh_name(source->task));
@@ -67,13 +67,14 @@ static void close_source(struct source *source)
 		(void)SSH_AWAIT(source->task, libssh2_sftp_close(source->handle));
 }
 
-static int pour(struct source *source, uint64_t offset, uint64_t end, sink *take, void *context)
+static int read_span(struct source *source, uint64_t offset, uint64_t end, sink *take,
+		     void *context)
 {
 	struct ssh_task *task = source->task;
 	uint64_t wanted = (end - offset) / 4 + SMALLEST_BUFFER;
 	size_t size = wanted < SFTP_BUFFER_SIZE ? wanted : SFTP_BUFFER_SIZE;
 	char *buffer = malloc(size);
-	int result = buffer ? 0 : fault_errno(task->call.fault, "cannot read a file");
+	int result = buffer ? 0 : fault_errno(task->fault, "cannot read a file");
 
 	libssh2_sftp_seek64(source->handle, offset);
 	while (result == 0 && offset < end && (result = ssh_check(task)) == 0) {
@@ -87,7 +88,7 @@ static int pour(struct source *source, uint64_t offset, uint64_t end, sink *take
 		}
 		result = take(task, context, offset, buffer, useful);
 		offset += useful;
-		task->moved += (int64_t)useful;
+		ssh_count(task, (int64_t)useful);
 	}
 	free(buffer);
 	return result;
@@ -96,7 +97,7 @@ static int pour(struct source *source, uint64_t offset, uint64_t end, sink *take
 static int write_out(struct ssh_task *task, void *fd, uint64_t offset, const char *bytes,
 		     size_t size)
 {
-	return file_write(*(int *)fd, bytes, size, offset, task->call.fault);
+	return file_write(*(int *)fd, bytes, size, offset, task->fault);
 }
 
 static int download(struct source *source, const struct storage_entry *entry, int fd)
@@ -106,7 +107,7 @@ static int download(struct source *source, const struct storage_entry *entry, in
 	if (source->place.status.filesize != entry->size ||
 	    (entry->etag && strcmp(entry->etag, source->etag) != 0))
 		return fail_changed(source);
-	if (pour(source, 0, entry->size, write_out, &fd) < 0 || refresh(source, etag) < 0)
+	if (read_span(source, 0, entry->size, write_out, &fd) < 0 || refresh(source, etag) < 0)
 		return -1;
 	return strcmp(etag, source->etag) == 0 ? 0 : fail_changed(source);
 }
@@ -135,7 +136,7 @@ struct excerpt {
 
 static int fail_to_hash(struct ssh_task *task)
 {
-	return fault_set(task->call.fault, FAULT_IO_ERROR, "OpenSSL cannot compute a SHA-256");
+	return fault_set(task->fault, FAULT_IO_ERROR, "OpenSSL cannot compute a SHA-256");
 }
 
 static int copy_excerpt(struct ssh_task *task, void *context, uint64_t offset, const char *bytes,
@@ -153,14 +154,14 @@ static int copy_excerpt(struct ssh_task *task, void *context, uint64_t offset, c
 	return 0;
 }
 
-static int pour_and_hash(struct source *source, struct excerpt *excerpt)
+static int read_and_hash(struct source *source, struct excerpt *excerpt)
 {
 	unsigned char digest[EVP_MAX_MD_SIZE];
 	unsigned size;
 
 	if (!excerpt->sha256 || !EVP_DigestInit_ex(excerpt->sha256, EVP_sha256(), NULL))
 		return fail_to_hash(source->task);
-	if (pour(source, 0, excerpt->range->file_size, copy_excerpt, excerpt) < 0)
+	if (read_span(source, 0, excerpt->range->file_size, copy_excerpt, excerpt) < 0)
 		return -1;
 	if (!EVP_DigestFinal_ex(excerpt->sha256, digest, &size))
 		return fail_to_hash(source->task);
@@ -178,9 +179,9 @@ static int read_range(struct source *source, struct ssh_range *range)
 	range->length = size - excerpt.start < range->most ? size - excerpt.start : range->most;
 	excerpt.end = excerpt.start + range->length;
 	if (!range->sha256)
-		return pour(source, excerpt.start, excerpt.end, copy_excerpt, &excerpt);
+		return read_span(source, excerpt.start, excerpt.end, copy_excerpt, &excerpt);
 	excerpt.sha256 = EVP_MD_CTX_new();
-	result = pour_and_hash(source, &excerpt);
+	result = read_and_hash(source, &excerpt);
 	EVP_MD_CTX_free(excerpt.sha256);
 	return result;
 }

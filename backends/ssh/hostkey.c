@@ -57,8 +57,8 @@ static unsigned read_key(LIBSSH2_SESSION *session, unsigned types, struct ssh_ho
 
 // Adds the server's keys of these types to `seen`. At one that is among `pins` it stops, still
 // connected, and returns 1.
-static int survey(struct ssh_task *task, unsigned types, const char *pins,
-		  struct ssh_host_keys *seen)
+static int probe_keys(struct ssh_task *task, unsigned types, const char *pins,
+		      struct ssh_host_keys *seen)
 {
 	for (seen->count = 0; types; seen->count++) {
 		struct ssh_host_key *key = &seen->keys[seen->count];
@@ -68,7 +68,7 @@ static int survey(struct ssh_task *task, unsigned types, const char *pins,
 		if (result != 0)
 			return result == SSH_NOTHING_IN_COMMON && seen->count > 0 ? 0 : -1;
 		if (!(type = read_key(task->client->session, types, key)))
-			return fault_set(task->call.fault, FAULT_HOST_KEY,
+			return fault_set(task->fault, FAULT_HOST_KEY,
 					 "%s showed a type of host key that was not asked for; "
 					 "tell its administrator",
 					 ssh_name(task));
@@ -94,7 +94,7 @@ static int fail_mismatch(struct ssh_task *task, const char *pins, const struct s
 		text_add(&keys, seen->keys[i].type);
 		text_add(&keys, ")");
 	}
-	return fault_set(task->call.fault, FAULT_HOST_KEY,
+	return fault_set(task->fault, FAULT_HOST_KEY,
 			 "%s does not have the pinned host key, so no login was tried: belay.ini "
 			 "pins %s, and the server has %s; the user should find out why before "
 			 "changing the pin%s",
@@ -111,15 +111,15 @@ int ssh_reach_pinned(struct ssh_task *task)
 	int result;
 
 	if (!pins || !*pins)
-		return fault_set(task->call.fault, FAULT_BAD_CONFIG,
+		return fault_set(task->fault, FAULT_BAD_CONFIG,
 				 "%s has no fingerprint; the user can see which to pin with: "
 				 "belay check --scan %s",
 				 ssh_name(task), ssh_name(task));
 	task->client->pinned_type = 0;
-	if (likely && (result = survey(task, likely, pins, &seen)) != 0 &&
+	if (likely && (result = probe_keys(task, likely, pins, &seen)) != 0 &&
 	    (result > 0 || task->gave_up))
 		return result > 0 ? 0 : -1;
-	if ((result = survey(task, ALL_TYPES, pins, &seen)) == 0)
+	if ((result = probe_keys(task, ALL_TYPES, pins, &seen)) == 0)
 		return fail_mismatch(task, pins, &seen);
 	return result > 0 ? 0 : -1;
 }
@@ -132,7 +132,7 @@ int ssh_scan(const struct storage_call *call, struct ssh_host_keys *found)
 
 	ssh_begin(&task, (struct storage *)&client, call);
 	do
-		result = survey(&task, ALL_TYPES, "", found);
+		result = probe_keys(&task, ALL_TYPES, "", found);
 	while (ssh_again(&task, result));
 	ssh_hang_up(&client);
 	return ssh_finish(&task, result);

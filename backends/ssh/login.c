@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "backends/ssh/login.h"
 
+#include "backends/ssh/hostkey.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <openssl/err.h>
@@ -46,14 +48,14 @@ static bool is_rsa_key(const char *text, const char *passphrase)
 
 static int fail_refused(struct ssh_task *task, const char *what, const char *advice)
 {
-	return fault_set(task->call.fault, FAULT_AUTH, "%s does not accept %s: %s", ssh_name(task),
-			 what, advice);
+	return fault_set(task->fault, FAULT_AUTH, "%s does not accept %s: %s", ssh_name(task), what,
+			 advice);
 }
 
 static int fail_key_file(struct ssh_task *task, const char *cause, const char *advice)
 {
-	return fault_set(task->call.fault, FAULT_NO_CREDENTIALS,
-			 "cannot use the key_file of %s: %s; %s", ssh_name(task), cause, advice);
+	return fault_set(task->fault, FAULT_NO_CREDENTIALS, "cannot use the key_file of %s: %s; %s",
+			 ssh_name(task), cause, advice);
 }
 
 static int read_key_file(struct ssh_task *task, char text[LARGEST_KEY_FILE])
@@ -102,8 +104,10 @@ static int offer_key(struct ssh_task *task, const char *text)
 static int use_key_file(struct ssh_task *task)
 {
 	char text[LARGEST_KEY_FILE] = "";
-	int result = read_key_file(task, text) < 0 ? -1 : offer_key(task, text);
+	int result = read_key_file(task, text);
 
+	if (result == 0)
+		result = offer_key(task, text);
 	explicit_bzero(text, sizeof(text));
 	return result;
 }
@@ -126,7 +130,7 @@ static int offer_identities(struct ssh_task *task, LIBSSH2_AGENT *agent)
 		has_rsa |= holds_rsa_tag(key->blob, key->blob_len);
 	}
 	if (refused == 0)
-		return fault_set(task->call.fault, FAULT_NO_CREDENTIALS,
+		return fault_set(task->fault, FAULT_NO_CREDENTIALS,
 				 "the SSH agent holds no keys; add the one for %s with ssh-add",
 				 ssh_name(task));
 	return fail_refused(task, "any of the agent's keys",
@@ -146,7 +150,7 @@ static int use_agent(struct ssh_task *task)
 	if (agent && libssh2_agent_connect(agent) == 0 && libssh2_agent_list_identities(agent) == 0)
 		result = offer_identities(task, agent);
 	else
-		result = fault_set(task->call.fault, FAULT_NO_CREDENTIALS,
+		result = fault_set(task->fault, FAULT_NO_CREDENTIALS,
 				   "%s needs an SSH agent, and none answers; start belay with "
 				   "SSH_AUTH_SOCK naming one",
 				   ssh_name(task));
@@ -196,7 +200,7 @@ static int use_password(struct ssh_task *task)
 				    : "check the user in belay.ini, and what password_ref names");
 }
 
-int ssh_log_in(struct ssh_task *task)
+static int log_in(struct ssh_task *task)
 {
 	const struct storage_access *access = task->client->access;
 	int result;
@@ -210,4 +214,18 @@ int ssh_log_in(struct ssh_task *task)
 	// libssh2 tries a key as each type in turn, and libcurl would find those errors.
 	ERR_clear_error();
 	return result;
+}
+
+int ssh_connect(struct ssh_task *task)
+{
+	struct ssh_client *client = task->client;
+
+	if (ssh_check(task) < 0)
+		return -1;
+	if (client->session && !client->broken)
+		return 0;
+	if (ssh_reach_pinned(task) == 0 && log_in(task) == 0)
+		return 0;
+	ssh_hang_up(client);
+	return -1;
 }

@@ -2,9 +2,9 @@
 #ifndef BELAY_SSH_LOGIN_H
 #define BELAY_SSH_LOGIN_H
 
-#include "backends/ssh/client.h"
+#include "backends/ssh/task.h"
 
-// To a server that has been recognised, in the one way that the access names.
-int ssh_log_in(struct ssh_task *task);
+// Connects, checks the host key and logs in, unless the connection is still up.
+int ssh_connect(struct ssh_task *task);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/ssh/sftp.h"
 
+#include "backends/ssh/login.h"
 #include "common/path.h"
 #include "common/shown.h"
 
@@ -44,7 +45,7 @@ int sftp_fail(struct ssh_task *task, unsigned long refusal, const char *action, 
 			code = meanings[i].code;
 			words = meanings[i].words;
 		}
-	return fault_set(task->call.fault, code, "cannot %s %s on %s: %s", action,
+	return fault_set(task->fault, code, "cannot %s %s on %s: %s", action,
 			 *path ? shown(path) : "the root's folder", ssh_name(task), words);
 }
 
@@ -65,7 +66,7 @@ int sftp_connect(struct ssh_task *task)
 	if (client->broken)
 		return ssh_lost(task);
 	client->broken = true;
-	return fault_set(task->call.fault, FAULT_REMOTE_ERROR,
+	return fault_set(task->fault, FAULT_REMOTE_ERROR,
 			 "cannot start SFTP on %s; check that it is enabled there, and that the "
 			 "account's shell prints nothing as it starts",
 			 ssh_name(task));
@@ -94,8 +95,8 @@ LIBSSH2_SFTP_HANDLE *sftp_open(struct ssh_task *task, const char *path, unsigned
 	return handle;
 }
 
-int sftp_look(struct ssh_task *task, const char *asked, const char *path,
-	      LIBSSH2_SFTP_ATTRIBUTES *status)
+int sftp_lstat(struct ssh_task *task, const char *asked, const char *path,
+	       LIBSSH2_SFTP_ATTRIBUTES *status)
 {
 	ssize_t result = SSH_AWAIT(task, libssh2_sftp_lstat(task->client->sftp, path, status));
 	unsigned long refusal = sftp_refusal(task, result);
@@ -110,10 +111,10 @@ int sftp_require_file(struct ssh_task *task, const struct sftp_place *place)
 	if (sftp_is(&place->status, LIBSSH2_SFTP_S_IFREG))
 		return 0;
 	if (sftp_is(&place->status, LIBSSH2_SFTP_S_IFDIR))
-		return fault_set(task->call.fault, FAULT_IS_A_DIRECTORY,
+		return fault_set(task->fault, FAULT_IS_A_DIRECTORY,
 				 "%s on %s is a folder; name a file in it",
 				 *place->asked ? shown(place->asked) : "the root", ssh_name(task));
-	return fault_set(task->call.fault, FAULT_USAGE,
+	return fault_set(task->fault, FAULT_USAGE,
 			 "%s on %s is a pipe, a socket or a device; name a regular file",
 			 shown(place->asked), ssh_name(task));
 }
@@ -126,14 +127,14 @@ static ssize_t ask_real_path(struct ssh_task *task, const char *path, char real[
 // The same words whatever is out there, so that they tell nothing of it.
 static int fail_outside(struct ssh_task *task, const char *asked)
 {
-	return fault_set(task->call.fault, FAULT_DENIED,
+	return fault_set(task->fault, FAULT_DENIED,
 			 "%s on %s goes through a link that leads outside the root, or nowhere; "
 			 "only what is inside can be reached",
 			 shown(asked), ssh_name(task));
 }
 
 // A server on Windows takes a backslash for a slash.
-static bool climbs(const char *path)
+static bool has_dot_dot(const char *path)
 {
 	while (*path) {
 		size_t length = strcspn(path, "/\\");
@@ -151,14 +152,14 @@ static int find_root(struct ssh_task *task, char root[PATH_MAX], LIBSSH2_SFTP_AT
 	int found;
 
 	if (!configured)
-		return fault_set(task->call.fault, FAULT_DENIED,
+		return fault_set(task->fault, FAULT_DENIED,
 				 "files on %s can be reached only under a root", ssh_name(task));
 	if (sftp_connect(task) < 0 ||
 	    sftp_check(task, ask_real_path(task, configured, root), "find", "") < 0 ||
-	    (found = sftp_look(task, "", root, status)) < 0)
+	    (found = sftp_lstat(task, "", root, status)) < 0)
 		return -1;
 	if (!found || root[0] != '/' || !sftp_is(status, LIBSSH2_SFTP_S_IFDIR))
-		return fault_set(task->call.fault, FAULT_NOT_FOUND,
+		return fault_set(task->fault, FAULT_NOT_FOUND,
 				 "the root is not a folder on %s; check its path in belay.ini",
 				 ssh_name(task));
 	return 0;
@@ -173,9 +174,9 @@ static int follow_link(struct ssh_task *task, const char *root, struct sftp_plac
 
 	if (result < 0 && !sftp_refusal(task, result))
 		return ssh_lost(task);
-	if (result < 0 || real[0] != '/' || climbs(real) || !path_within(real, root))
+	if (result < 0 || real[0] != '/' || has_dot_dot(real) || !path_within(real, root))
 		return fail_outside(task, place->asked);
-	if ((found = sftp_look(task, place->asked, real, &place->status)) < 0)
+	if ((found = sftp_lstat(task, place->asked, real, &place->status)) < 0)
 		return -1;
 	if (!found || sftp_is(&place->status, LIBSSH2_SFTP_S_IFLNK))
 		return fail_outside(task, place->asked);
@@ -193,7 +194,7 @@ static int step(struct ssh_task *task, const char *root, struct sftp_place *plac
 
 	if (!sftp_is(&place->status, LIBSSH2_SFTP_S_IFDIR))
 		return sftp_fail(task, LIBSSH2_FX_NOT_A_DIRECTORY, "reach", place->asked);
-	if ((found = sftp_look(task, place->asked, place->path, &status)) <= 0) {
+	if ((found = sftp_lstat(task, place->asked, place->path, &status)) <= 0) {
 		place->exists = false;
 		return found;
 	}
@@ -211,8 +212,8 @@ int sftp_locate(struct ssh_task *task, const char *path, struct sftp_place *plac
 	char root[PATH_MAX] = "";
 
 	*place = (struct sftp_place){ .asked = path, .exists = true };
-	if (path[0] == '/' || climbs(path))
-		return fault_set(task->call.fault, FAULT_DENIED,
+	if (path[0] == '/' || has_dot_dot(path))
+		return fault_set(task->fault, FAULT_DENIED,
 				 "%s could lead outside the root; write a path from the root "
 				 "down, without \"..\"",
 				 shown(path));
@@ -252,16 +253,16 @@ int sftp_confirm(struct ssh_task *task, const struct sftp_place *place, const ch
 	if (sftp_check(task, ask_real_path(task, opened, real), "find", place->asked) < 0)
 		return -1;
 	if (strcmp(real, opened) != 0)
-		return fault_set(task->call.fault, FAULT_CHANGED,
+		return fault_set(task->fault, FAULT_CHANGED,
 				 "the way to %s on %s changed as it was opened; try again",
 				 shown(place->asked), ssh_name(task));
 	return 0;
 }
 
-int sftp_make_folders(struct ssh_task *task, const struct sftp_place *place, size_t length,
-		      size_t *first_made)
+int sftp_make_directories(struct ssh_task *task, const struct sftp_place *place, size_t length,
+			  size_t *first_made)
 {
-	char folder[PATH_MAX];
+	char directory[PATH_MAX];
 
 	for (size_t end = place->real_length + 1; end <= length; end++) {
 		LIBSSH2_SFTP_ATTRIBUTES status;
@@ -270,14 +271,14 @@ int sftp_make_folders(struct ssh_task *task, const struct sftp_place *place, siz
 
 		if (end < length && place->path[end] != '/')
 			continue;
-		snprintf(folder, sizeof(folder), "%.*s", (int)end, place->path);
-		result = SSH_AWAIT(task, libssh2_sftp_mkdir(task->client->sftp, folder, 0777));
+		snprintf(directory, sizeof(directory), "%.*s", (int)end, place->path);
+		result = SSH_AWAIT(task, libssh2_sftp_mkdir(task->client->sftp, directory, 0777));
 		refusal = sftp_refusal(task, result);
 		if (result == 0 && !*first_made)
 			*first_made = end;
 		// Another request may have made it first.
 		if (result < 0 &&
-		    (!refusal || sftp_look(task, place->asked, folder, &status) <= 0 ||
+		    (!refusal || sftp_lstat(task, place->asked, directory, &status) <= 0 ||
 		     !sftp_is(&status, LIBSSH2_SFTP_S_IFDIR)))
 			return sftp_fail(task, refusal, "make a folder for", place->asked);
 	}

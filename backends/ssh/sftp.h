@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-// Where a path under the root leads, and what the server's refusals mean.
+// Resolves paths under the root, and turns SFTP status codes into faults.
 #ifndef BELAY_SSH_SFTP_H
 #define BELAY_SSH_SFTP_H
 
-#include "backends/ssh/client.h"
+#include "backends/ssh/task.h"
 
 #include <limits.h>
 
@@ -22,23 +22,23 @@ struct sftp_place {
 
 // Connects, and starts SFTP.
 int sftp_connect(struct ssh_task *task);
-// Does so too. `path` outlives the place.
+// Connects, and resolves `path`, which must outlive the place.
 int sftp_locate(struct ssh_task *task, const char *path, struct sftp_place *place);
 // The same, and fails unless it exists.
 int sftp_find(struct ssh_task *task, const char *path, struct sftp_place *place);
 // SFTP opens by name alone. After opening `opened`, this checks that no link has come in the way.
 int sftp_confirm(struct ssh_task *task, const struct sftp_place *place, const char *opened);
-// Makes the missing folders among the first `length` bytes of place->path. *first_made is set to
-// the length of the first that it makes.
-int sftp_make_folders(struct ssh_task *task, const struct sftp_place *place, size_t length,
-		      size_t *first_made);
+// Makes the missing directories among the first `length` bytes of place->path. *first_made is set
+// to the length of the first that it makes.
+int sftp_make_directories(struct ssh_task *task, const struct sftp_place *place, size_t length,
+			  size_t *first_made);
 
 // As libssh2_sftp_open_ex. After NULL, ssh_error_of has the reason.
 LIBSSH2_SFTP_HANDLE *sftp_open(struct ssh_task *task, const char *path, unsigned long flags,
 			       long mode, int type);
 // Returns 1, 0 if nothing is there, or -1.
-int sftp_look(struct ssh_task *task, const char *asked, const char *path,
-	      LIBSSH2_SFTP_ATTRIBUTES *status);
+int sftp_lstat(struct ssh_task *task, const char *asked, const char *path,
+	       LIBSSH2_SFTP_ATTRIBUTES *status);
 bool sftp_is(const LIBSSH2_SFTP_ATTRIBUTES *status, unsigned long type);
 // Fails unless it is a regular file.
 int sftp_require_file(struct ssh_task *task, const struct sftp_place *place);

@@ -6,11 +6,12 @@
 #include <stdlib.h>
 
 #define GREETING "belay-is-ready:"
-#define OBEY "read -r belay_line && eval \"$belay_line\""
+#define EVAL_LINE "read -r belay_line && eval \"$belay_line\""
 // The quotes in the greeting keep a shell that echoes its commands from seeming to give it.
 #define FIRST_LINE                                                                                 \
-	"exec /bin/sh -c 'echo belay-is-\"ready\":$$; echo belay-is-\"ready\":$$ >&2; " OBEY "'"
-#define MOST_CHATTER (1024 * 1024)
+	"exec /bin/sh -c 'echo belay-is-\"ready\":$$; echo belay-is-\"ready\":$$ >&2; " EVAL_LINE  \
+	"'"
+#define MOST_BANNER (1024 * 1024)
 
 // sshd makes the shell a session's leader, unless a ForceCommand or its like stands between.
 #define RUN_AS_LEADER                                                                              \
@@ -57,7 +58,7 @@ static int fail_to_start(struct ssh_task *task, const char *cause)
 	if (task->client->broken)
 		return ssh_lost(task);
 	task->client->broken = true;
-	return fault_set(task->call.fault, FAULT_REMOTE_ERROR, "cannot run commands on %s: %s",
+	return fault_set(task->fault, FAULT_REMOTE_ERROR, "cannot run commands on %s: %s",
 			 ssh_name(task), cause);
 }
 
@@ -84,7 +85,7 @@ static int await_greeting(struct ssh_task *task, LIBSSH2_CHANNEL *shell, int str
 	struct text number = TEXT_OVER(digits);
 	size_t matched = 0;
 
-	for (size_t count = 0; count < MOST_CHATTER; count++) {
+	for (size_t count = 0; count < MOST_BANNER; count++) {
 		int result = ssh_channel_receive(task, shell, stream, &byte, 1);
 
 		if (result <= 0)
@@ -143,7 +144,7 @@ static int send_line(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *
 
 	if (!buffer) {
 		task->client->broken = true;
-		return fault_errno(task->call.fault, "cannot send the command");
+		return fault_errno(task->fault, "cannot send the command");
 	}
 	line = text_over(buffer, size);
 	text_add(&line, before);
@@ -157,17 +158,18 @@ static int send_line(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *
 	return result;
 }
 
-int ssh_shell_enter(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *folder)
+int ssh_shell_enter(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *directory)
 {
 	char answer;
 	int result;
 
-	if (send_line(task, shell, "cd -- ", folder, " >/dev/null 2>&1 && echo && " OBEY "\n") < 0)
+	if (send_line(task, shell, "cd -- ", directory,
+		      " >/dev/null 2>&1 && echo && " EVAL_LINE "\n") < 0)
 		return -1;
 	if ((result = ssh_channel_receive(task, shell, 0, &answer, 1)) != 0)
 		return result < 0 ? -1 : 0;
 	task->client->broken = true;
-	return fault_set(task->call.fault, FAULT_NOT_FOUND,
+	return fault_set(task->fault, FAULT_NOT_FOUND,
 			 "cannot enter the root's folder on %s; check its path in belay.ini",
 			 ssh_name(task));
 }

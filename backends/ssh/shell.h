@@ -8,7 +8,7 @@
 #ifndef BELAY_SSH_SHELL_H
 #define BELAY_SSH_SHELL_H
 
-#include "backends/ssh/client.h"
+#include "backends/ssh/task.h"
 
 // Linux takes no longer argument.
 #define SSH_LONGEST_SCRIPT (128 * 1024 - 1)
@@ -16,7 +16,7 @@
 // On a failure of any of these, the connection is broken, which frees the channel.
 int ssh_shell_open(struct ssh_task *task, LIBSSH2_CHANNEL **shell);
 int ssh_shell_await(struct ssh_task *task, LIBSSH2_CHANNEL *shell, uint64_t *pid);
-int ssh_shell_enter(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *folder);
+int ssh_shell_enter(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *directory);
 // The script leads a process group whose id is the shell's pid.
 int ssh_shell_run(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *script);
 

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
-// SSH, as the gate sees it: commands, and the files under one folder.
+// SSH, as the gate sees it: commands, and the files under one directory.
 //
 // A handle comes from ssh_backend.open, and follows the rules of backends/storage.h. No message
 // names the server's address, the account or the root's own path: only `access->alias`.
 //
-// As storage, it is rooted at `access->root`. Each path is judged by its canonical form on the
+// As storage, paths start at `access->root`. Each path is judged by its canonical form on the
 // server, and one that leads outside the root, or holds "..", fails with DENIED. Links that stay
 // inside are followed, except by `list`, which marks them, and by `remove`. An upload that replaces
 // a file keeps its mode, and fails with CHANGED if that changes meanwhile; a new file has the mode
-// of its source. One that fails leaves nothing, not even the folders that it made. There is no
+// of its source. One that fails leaves nothing, not even the directories that it made. There is no
 // `copy` or `rename`, and no metadata.
 #ifndef BELAY_SSH_H
 #define BELAY_SSH_H
@@ -25,7 +25,7 @@ struct ssh_command {
 	// For the server's /bin/sh, whatever the login shell is; the caller does the quoting. Put
 	// "exec" before the last program, or a signal that kills it reads as status 128 + N.
 	const char *script;
-	const char *folder; // to run in; NULL for the account's home
+	const char *directory; // to run in; NULL for the account's home
 	// Of any kind, and left open. With -1, the input is empty or the output is dropped.
 	int input, output, errors;
 	uint64_t timeout;    // seconds; 0 for none

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 // After this long, an address that is silent gives way to the next.
-#define PATIENCE_WITH_ADDRESS (3 * NS_PER_SECOND)
+#define ADDRESS_TIMEOUT (3 * NS_PER_SECOND)
 
 // The last two key exchanges are flags, which libssh2 1.11.0 sends only if they are listed.
 #define KEY_EXCHANGES                                                                              \
@@ -45,7 +45,7 @@ static ssize_t send_whole(int socket, const void *bytes, size_t size, int flags,
 			send(socket, (const char *)bytes + done, size - done, flags | MSG_NOSIGNAL);
 
 		if (sent >= 0) {
-			client->task->last_sign = sys_uptime();
+			client->task->last_activity = sys_uptime();
 			if ((done += (size_t)sent) == size)
 				return (ssize_t)size;
 		} else if (errno == EAGAIN || errno == EINTR) {
@@ -73,21 +73,8 @@ static ssize_t receive(int socket, void *bytes, size_t size, int flags, void **c
 	setsockopt(socket, IPPROTO_TCP, TCP_QUICKACK, &(int){ 1 }, sizeof(int));
 	client->heard = true;
 	client->task->unproven = false;
-	client->task->last_sign = sys_uptime();
+	client->task->last_activity = sys_uptime();
 	return got;
-}
-
-void ssh_hang_up(struct ssh_client *client)
-{
-	client->broken = true;
-	if (client->sftp)
-		libssh2_sftp_shutdown(client->sftp);
-	if (client->session)
-		libssh2_session_free(client->session);
-	if (client->socket >= 0)
-		close(client->socket);
-	*client = (struct ssh_client){ client->access, client->task, .socket = -1,
-				       .pinned_type = client->pinned_type };
 }
 
 // Keep-alives find a server that has vanished while a command is quiet.
@@ -110,7 +97,7 @@ static void tune(int socket)
 static int connect_to(struct ssh_task *task, const struct addrinfo *address)
 {
 	struct ssh_client *client = task->client;
-	int64_t began = task->last_sign = sys_uptime();
+	int64_t began = task->last_activity = sys_uptime();
 
 	ssh_hang_up(client);
 	client->socket = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -121,8 +108,7 @@ static int connect_to(struct ssh_task *task, const struct addrinfo *address)
 		if (errno != EINPROGRESS && errno != EALREADY)
 			return errno;
 		ssh_poll(task, POLLOUT);
-		if (client->broken ||
-		    (address->ai_next && sys_uptime() - began > PATIENCE_WITH_ADDRESS))
+		if (client->broken || (address->ai_next && sys_uptime() - began > ADDRESS_TIMEOUT))
 			return ETIMEDOUT;
 	}
 	return 0;
@@ -138,7 +124,7 @@ static int open_socket(struct ssh_task *task)
 
 	snprintf(port, sizeof(port), "%u", access->port);
 	if ((cause = getaddrinfo(access->host, port, &hints, &addresses)))
-		return fault_set(task->call.fault, FAULT_NETWORK,
+		return fault_set(task->fault, FAULT_NETWORK,
 				 "cannot look up %s: %s; check its host in belay.ini",
 				 ssh_name(task), gai_strerror(cause));
 	for (const struct addrinfo *next = addresses; next && !task->gave_up; next = next->ai_next)
@@ -148,7 +134,7 @@ static int open_socket(struct ssh_task *task)
 	if (task->gave_up)
 		return -1;
 	if (cause)
-		return fault_set(task->call.fault, FAULT_NETWORK,
+		return fault_set(task->fault, FAULT_NETWORK,
 				 "cannot connect to %s: %s; check that it is up, and its host and "
 				 "port in belay.ini",
 				 ssh_name(task), strerror(cause));
@@ -198,13 +184,13 @@ static int open_session(struct ssh_task *task, const char *host_key_algorithms)
 	pthread_once(&once, start_library);
 	session = task->client->session = libssh2_session_init_ex(NULL, NULL, NULL, task->client);
 	if (!session)
-		return fault_set(task->call.fault, FAULT_IO_ERROR, "cannot connect: out of memory");
+		return fault_set(task->fault, FAULT_IO_ERROR, "cannot connect: out of memory");
 	libssh2_session_set_blocking(session, 0);
 	SET_CALLBACK(session, LIBSSH2_CALLBACK_SEND, send_whole);
 	SET_CALLBACK(session, LIBSSH2_CALLBACK_RECV, receive);
 	for (int method = 0; method < (int)COUNT_OF(offers); method++)
 		if (offer(session, method, offers[method]) < 0) {
-			fault_set(task->call.fault, FAULT_IO_ERROR,
+			fault_set(task->fault, FAULT_IO_ERROR,
 				  "this libssh2 has none of %s; use one built with OpenSSL",
 				  offers[method]);
 			return SSH_NOTHING_IN_COMMON;
@@ -228,12 +214,12 @@ int ssh_dial(struct ssh_task *task, const char *host_key_algorithms)
 	if (task->gave_up)
 		return -1;
 	if (result != LIBSSH2_ERROR_KEX_FAILURE)
-		return fault_set(task->call.fault, FAULT_NETWORK,
+		return fault_set(task->fault, FAULT_NETWORK,
 				 "%s broke off the SSH handshake; try again, and check its port in "
 				 "belay.ini",
 				 ssh_name(task));
 	fault_set(
-		task->call.fault, FAULT_REMOTE_ERROR,
+		task->fault, FAULT_REMOTE_ERROR,
 		"%s and libssh2 %s have no safe algorithms in common; the server needs an ed25519 "
 		"or ECDSA host key, aes-ctr and hmac-sha2%s",
 		ssh_name(task), libssh2_version(0),

@@ -1,15 +1,99 @@
 // SPDX-License-Identifier: MIT
 // The bytes go to a hidden file beside the target, which takes its name only when it is whole.
 #include "backends/file.h"
-#include "backends/ssh/operations.h"
-#include "backends/ssh/rename.h"
+#include "backends/ssh/sftp.h"
+#include "backends/ssh/shell.h"
+#include "backends/ssh/transfer.h"
 #include "common/path.h"
 #include "common/shown.h"
 
+#include <arpa/inet.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <unistd.h>
+
+#define SSH_FXP_STATUS 101
+#define SSH_FXP_EXTENDED 200
+#define REQUEST_ID UINT32_MAX
+// Its type, id and code; words follow.
+#define SHORTEST_STATUS 9
+
+static void add_number(struct text *packet, size_t number)
+{
+	uint32_t bytes = htonl((uint32_t)number);
+
+	text_add_bytes(packet, (const char *)&bytes, sizeof(bytes));
+}
+
+static void add_string(struct text *packet, const char *string)
+{
+	add_number(packet, strlen(string));
+	text_add(packet, string);
+}
+
+static uint32_t number_at(const char *bytes)
+{
+	uint32_t number;
+
+	memcpy(&number, bytes, sizeof(number));
+	return ntohl(number);
+}
+
+// SFTP's own rename never replaces. OpenSSH has an extension that does (its PROTOCOL file, under
+// "posix-rename@openssh.com"), which libssh2 lacks before 1.11.1. So that one request is written
+// here, on the SFTP channel, while no other is under way.
+static int ask_to_replace(struct ssh_task *task, const char *from, const char *to,
+			  unsigned long *refusal)
+{
+	LIBSSH2_CHANNEL *channel = libssh2_sftp_get_channel(task->client->sftp);
+	char buffer[2 * PATH_MAX + 64];
+	struct text packet = TEXT_OVER(buffer);
+	uint32_t length = 0;
+
+	add_number(&packet, length);
+	text_add_char(&packet, (char)SSH_FXP_EXTENDED);
+	add_number(&packet, REQUEST_ID);
+	add_string(&packet, "posix-rename@openssh.com");
+	add_string(&packet, from);
+	add_string(&packet, to);
+	length = htonl((uint32_t)(packet.length - sizeof(length)));
+	memcpy(buffer, &length, sizeof(length));
+
+	if (ssh_channel_send(task, channel, buffer, packet.length) < 0 ||
+	    ssh_channel_receive(task, channel, 0, buffer, sizeof(length)) <= 0)
+		return ssh_lost(task);
+	length = number_at(buffer);
+	if (length < SHORTEST_STATUS || length > sizeof(buffer) ||
+	    ssh_channel_receive(task, channel, 0, buffer, length) <= 0 ||
+	    buffer[0] != SSH_FXP_STATUS || number_at(buffer + 1) != REQUEST_ID)
+		return ssh_lost(task);
+	*refusal = number_at(buffer + 5);
+	return 0;
+}
+
+// Replaces `to` only if it existed when it was located; otherwise a new one gives EXISTS.
+static int sftp_rename(struct ssh_task *task, const char *from, const struct sftp_place *to)
+{
+	LIBSSH2_SFTP_ATTRIBUTES status;
+	unsigned long refusal = LIBSSH2_FX_OK;
+	ssize_t result;
+
+	if (to->exists) {
+		if (ask_to_replace(task, from, to->path, &refusal) < 0)
+			return -1;
+		return refusal ? sftp_fail(task, refusal, "replace", to->asked) : 0;
+	}
+	result = SSH_AWAIT(task,
+			   libssh2_sftp_rename_ex(task->client->sftp, from, (unsigned)strlen(from),
+						  to->path, (unsigned)strlen(to->path), 0));
+	if (result == 0)
+		return 0;
+	refusal = sftp_refusal(task, result);
+	if (refusal && sftp_lstat(task, to->asked, to->path, &status) > 0)
+		refusal = LIBSSH2_FX_FILE_ALREADY_EXISTS;
+	return sftp_fail(task, refusal, "create", to->asked);
+}
 
 struct upload {
 	struct ssh_task *task;
@@ -17,7 +101,7 @@ struct upload {
 	int64_t version;
 	uint64_t size;
 	struct sftp_place place;
-	size_t first_made;        // the length of the highest folder that was made for it, or 0
+	size_t first_made;        // the length of the highest directory that was made for it, or 0
 	char temporary[PATH_MAX]; // empty until it may exist
 	LIBSSH2_SFTP_HANDLE *handle;
 	bool renaming;
@@ -38,11 +122,11 @@ static int open_temporary(struct upload *upload)
 	long mode;
 
 	if (fstat(upload->fd, &source) < 0)
-		return fault_errno(task->call.fault, "cannot read the file to send");
+		return fault_errno(task->fault, "cannot read the file to send");
 	// What replaces a private file must never be readable. A new one is left to the umask.
 	mode = place->exists ? 0600 : (long)(source.st_mode & ACCESSPERMS) | S_IWUSR;
 	if (getrandom(&random, sizeof(random), 0) < 0)
-		return fault_errno(task->call.fault, "cannot name a temporary file");
+		return fault_errno(task->fault, "cannot name a temporary file");
 	if (snprintf(upload->temporary, PATH_MAX, "%.*s.belay-%016" PRIx64,
 		     (int)(path_name(place->path) - place->path), place->path,
 		     random) >= PATH_MAX) {
@@ -70,8 +154,8 @@ static int send_through(struct upload *upload, char *buffer, size_t room)
 			size_t more = unread < room - held ? unread : room - held;
 
 			memmove(buffer, buffer + start, held);
-			if (file_read(upload->fd, buffer + held, more, done + held,
-				      task->call.fault) < 0)
+			if (file_read(upload->fd, buffer + held, more, done + held, task->fault) <
+			    0)
 				return -1;
 			start = 0;
 			held += more;
@@ -87,7 +171,7 @@ static int send_through(struct upload *upload, char *buffer, size_t room)
 		start += (size_t)confirmed;
 		held -= (size_t)confirmed;
 		done += (size_t)confirmed;
-		task->moved += confirmed;
+		ssh_count(task, confirmed);
 	}
 	return 0;
 }
@@ -97,7 +181,7 @@ static int send_bytes(struct upload *upload)
 	size_t room = upload->size < SFTP_BUFFER_SIZE ? upload->size : SFTP_BUFFER_SIZE;
 	char *buffer = malloc(room + 1);
 	int result = buffer ? send_through(upload, buffer, room)
-			    : fault_errno(upload->task->call.fault, "cannot send a file");
+			    : fault_errno(upload->task->fault, "cannot send a file");
 
 	free(buffer);
 	// libssh2 may have stopped in the middle of a request, and would send the next into it.
@@ -105,7 +189,7 @@ static int send_bytes(struct upload *upload)
 		upload->task->client->broken = true;
 		return -1;
 	}
-	return file_check_version(upload->fd, upload->version, upload->task->call.fault);
+	return file_check_version(upload->fd, upload->version, upload->task->fault);
 }
 
 static ssize_t set_status(struct upload *upload, LIBSSH2_SFTP_ATTRIBUTES status)
@@ -132,7 +216,7 @@ static int keep_mode(struct upload *upload, const LIBSSH2_SFTP_ATTRIBUTES *now)
 	return check(upload, set_status(upload, mode));
 }
 
-static int seal(struct upload *upload)
+static int finish_temporary(struct upload *upload)
 {
 	struct ssh_task *task = upload->task;
 	LIBSSH2_SFTP_ATTRIBUTES status;
@@ -141,7 +225,7 @@ static int seal(struct upload *upload)
 	if (check(upload, SSH_AWAIT(task, libssh2_sftp_fstat(upload->handle, &status))) < 0)
 		return -1;
 	if (status.filesize != upload->size)
-		return fault_set(task->call.fault, FAULT_REMOTE_ERROR,
+		return fault_set(task->fault, FAULT_REMOTE_ERROR,
 				 "%s did not store all of %s; its disk may be full", ssh_name(task),
 				 shown(upload->place.asked));
 	if (upload->place.exists && keep_mode(upload, &status) < 0)
@@ -152,10 +236,13 @@ static int seal(struct upload *upload)
 
 static int fill_temporary(struct upload *upload)
 {
-	int result = open_temporary(upload) < 0 || send_bytes(upload) < 0 ? -1 : seal(upload);
-	ssize_t closed =
-		upload->handle ? SSH_AWAIT(upload->task, libssh2_sftp_close(upload->handle)) : 0;
+	ssize_t closed = 0;
+	int result = -1;
 
+	if (open_temporary(upload) == 0 && send_bytes(upload) == 0)
+		result = finish_temporary(upload);
+	if (upload->handle)
+		closed = SSH_AWAIT(upload->task, libssh2_sftp_close(upload->handle));
 	return result < 0 ? -1 : check(upload, closed);
 }
 
@@ -164,7 +251,7 @@ static int check_target(struct upload *upload, enum storage_write write)
 	const struct sftp_place *place = &upload->place;
 
 	if (text_ends_with(place->asked, "/"))
-		return fault_set(upload->task->call.fault, FAULT_IS_A_DIRECTORY,
+		return fault_set(upload->task->fault, FAULT_IS_A_DIRECTORY,
 				 "%s names a folder; name a file in it", shown(place->asked));
 	if (!place->exists)
 		return 0;
@@ -181,11 +268,11 @@ static int check_unchanged(struct upload *upload)
 {
 	const struct sftp_place *place = &upload->place;
 	LIBSSH2_SFTP_ATTRIBUTES now;
-	int found = place->exists ? sftp_look(upload->task, place->asked, place->path, &now) : 0;
+	int found = place->exists ? sftp_lstat(upload->task, place->asked, place->path, &now) : 0;
 
 	if (found > 0 &&
 	    (now.filesize != place->status.filesize || now.mtime != place->status.mtime))
-		return fault_set(upload->task->call.fault, FAULT_CHANGED,
+		return fault_set(upload->task->fault, FAULT_CHANGED,
 				 "%s changed meanwhile, so it was left; look at it, and try again",
 				 shown(place->asked));
 	return found < 0 ? -1 : 0;
@@ -197,7 +284,8 @@ static int attempt(struct upload *upload, const char *path, enum storage_write w
 	struct ssh_task *task = upload->task;
 
 	if (sftp_locate(task, path, place) < 0 || check_target(upload, write) < 0 ||
-	    sftp_make_folders(task, place, path_dir_length(place->path), &upload->first_made) < 0 ||
+	    sftp_make_directories(task, place, path_dir_length(place->path), &upload->first_made) <
+		    0 ||
 	    fill_temporary(upload) < 0 || check_unchanged(upload) < 0 || ssh_check(task) < 0)
 		return -1;
 	task->committed = upload->renaming = true;
@@ -205,15 +293,15 @@ static int attempt(struct upload *upload, const char *path, enum storage_write w
 }
 
 // rmdir spares one that another request has put something in.
-static void remove_folders(struct ssh_task *task, const struct upload *upload)
+static void remove_directories(struct ssh_task *task, const struct upload *upload)
 {
-	char folder[PATH_MAX];
+	char directory[PATH_MAX];
 	size_t length;
 
-	memcpy(folder, upload->place.path, sizeof(folder));
-	while (upload->first_made && (length = path_dir_length(folder)) >= upload->first_made) {
-		folder[length] = '\0';
-		(void)SSH_AWAIT(task, libssh2_sftp_rmdir(task->client->sftp, folder));
+	memcpy(directory, upload->place.path, sizeof(directory));
+	while (upload->first_made && (length = path_dir_length(directory)) >= upload->first_made) {
+		directory[length] = '\0';
+		(void)SSH_AWAIT(task, libssh2_sftp_rmdir(task->client->sftp, directory));
 	}
 }
 
@@ -230,16 +318,16 @@ static int remove_traces(struct ssh_task *task, const struct upload *upload)
 			SSH_AWAIT(task, libssh2_sftp_unlink(task->client->sftp, upload->temporary));
 		absent = sftp_refusal(task, result) == LIBSSH2_FX_NO_SUCH_FILE;
 	}
-	remove_folders(task, upload);
+	remove_directories(task, upload);
 	return absent ? 0 : result == 0 ? 1 : -1;
 }
 
 // After a failed attempt. Returns 0 if it turns out that only the answer to the rename was lost.
-static int clear_away(struct upload *upload)
+static int clean_up(struct upload *upload)
 {
 	struct ssh_task epilogue, *task = upload->task;
 	bool in_doubt = upload->renaming && task->client->broken;
-	struct fault *fault = task->call.fault;
+	struct fault *fault = task->fault;
 	LIBSSH2_SFTP_ATTRIBUTES status;
 	bool arrived;
 	int removed;
@@ -249,7 +337,7 @@ static int clear_away(struct upload *upload)
 	ssh_begin_epilogue(&epilogue, task);
 	removed = remove_traces(&epilogue, upload);
 	arrived = in_doubt && removed == 0 &&
-		  sftp_look(&epilogue, "", upload->place.path, &status) > 0 &&
+		  sftp_lstat(&epilogue, "", upload->place.path, &status) > 0 &&
 		  status.filesize == upload->size;
 	ssh_end_epilogue(task);
 	task->gave_up = false;
@@ -274,7 +362,8 @@ int ssh_upload(struct storage *storage, const struct storage_call *call, const c
 	do {
 		struct upload upload = { &task, fd, version, .size = size };
 
-		result = attempt(&upload, path, write) == 0 ? 0 : clear_away(&upload);
+		if ((result = attempt(&upload, path, write)) < 0)
+			result = clean_up(&upload);
 	} while (ssh_again(&task, result));
 	return ssh_finish(&task, result);
 }

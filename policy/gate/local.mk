@@ -32,7 +32,7 @@ libexec_belay_gate_SOURCES = \
 	policy/gate/ssh/root-list.c \
 	policy/gate/ssh/root-read.c \
 	policy/gate/ssh/root-write.c \
-	policy/gate/ssh/rooted.c policy/gate/ssh/rooted.h \
+	policy/gate/ssh/root.c policy/gate/ssh/root.h \
 	policy/gate/ssh/streams.c policy/gate/ssh/streams.h \
 	policy/gate/storage/change.c \
 	policy/gate/storage/execute.c policy/gate/storage/execute.h \

@@ -30,7 +30,7 @@
 #define IN_ROOT \
 	MUST("host", STRING, "An alias from ssh_list_file_roots"), \
 	MUST("root", STRING, "One of that host's roots")
-#define ROOTED_FILE \
+#define ROOT_FILE \
 	MUST("url", STRING, "As the trash and the audit log name it"), \
 	MUST("path", TEXT, "Relative to the root")
 
@@ -192,7 +192,7 @@ static const struct method methods[] = {
 		   MAY("path", TEXT, "Relative to the root. Leave it out for the root itself"),
 		   MAY("max_entries", COUNT, "200 by default, 1000 at most"),
 		   MAY("offset", NUMBER, "The next_offset of the page before")),
-	    FIELDS(ROOTED_FILE,
+	    FIELDS(ROOT_FILE,
 		   LIST_OF("entries", "What the folder holds", FIELDS(
 			   MUST("name", TEXT, "Within the folder"),
 			   MUST("type", STRING, "file, directory or link"),
@@ -209,7 +209,7 @@ static const struct method methods[] = {
 		   MUST("path", STRING, "Relative to the root"),
 		   MAY("offset", NUMBER, "The byte to start at; 0 by default"),
 		   MAY("max_bytes", COUNT, "65536 by default, and the root's max_file at most")),
-	    FIELDS(ROOTED_FILE,
+	    FIELDS(ROOT_FILE,
 		   MUST("content", TEXT, "Whole characters, exactly as in the file"),
 		   MUST("size", NUMBER, "Of the whole file, in bytes"),
 		   MAY("sha256", STRING, "Of the whole file; left out if that is over max_transfer"),
@@ -225,7 +225,7 @@ static const struct method methods[] = {
 		   MUST("path", STRING, "Relative to the root"),
 		   MUST("content", TEXT, "All that the file is to hold"),
 		   MAY("expected_sha256", STRING, "Of the file as it is now. Leave it out to create one")),
-	    FIELDS(ROOTED_FILE,
+	    FIELDS(ROOT_FILE,
 		   MAY("sha256", STRING, "Of what was written, for the next write"),
 		   MUST("size", NUMBER, "In bytes"),
 		   MUST("replaced", FLAG, "Whether a file was there"),
@@ -240,7 +240,7 @@ static const struct method methods[] = {
 		   MUST("path", STRING, "The new file, relative to the root"),
 		   MUST("url", STRING, "https://HOST/PATH"),
 		   MUST("sha256", STRING, "As its publisher gives it, in hexadecimal")),
-	    FIELDS(ROOTED_FILE,
+	    FIELDS(ROOT_FILE,
 		   MUST("sha256", STRING, "As checked"),
 		   MUST("size", NUMBER, "In bytes"),
 		   MAY("job", STRING, "Its id, for job_list and job_cancel")) },

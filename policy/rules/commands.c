@@ -14,7 +14,7 @@
 typedef bool matcher(const struct config_command *rule, const struct config_list *words);
 
 // The ".." components of a path, also of one that follows an option as in --to=../x and -o../x.
-static size_t count_climbs(const char *word)
+static size_t count_dot_dots(const char *word)
 {
 	size_t count = 0;
 
@@ -27,11 +27,11 @@ static size_t count_climbs(const char *word)
 	return count;
 }
 
-// A wildcard must not bring in an option, or a way out of a folder.
+// A wildcard must not bring in an option, or a way out of a directory.
 static bool permits_word(const char *pattern, const char *word)
 {
-	return (*word != '-' || *pattern == '-') && count_climbs(word) <= count_climbs(pattern) &&
-	       fnmatch(pattern, word, 0) == 0;
+	return (*word != '-' || *pattern == '-') &&
+	       count_dot_dots(word) <= count_dot_dots(pattern) && fnmatch(pattern, word, 0) == 0;
 }
 
 static bool has_length_for(const struct config_command *rule, const struct config_list *words)
@@ -50,7 +50,7 @@ static bool permits(const struct config_command *rule, const struct config_list 
 	return true;
 }
 
-// Whether `count` patterns match the words from `start` on. A program is known in any folder.
+// Whether `count` patterns match the words from `start` on. A program is known in any directory.
 static bool occurs_at(char *const *patterns, size_t count, const struct config_list *words,
 		      size_t start)
 {
@@ -97,18 +97,18 @@ static bool denies_as_written(const struct config_command *rule, const struct co
 }
 
 // Makes two words of each --option=value.
-static int part_values(const struct config_list *words, struct config_list *parted)
+static int split_values(const struct config_list *words, struct config_list *split)
 {
 	for (size_t i = 0; i < words->count; i++) {
 		const char *word = words->items[i];
 		const char *sign = text_starts_with(word, "--") ? strchr(word, '=') : NULL;
 
-		if (config_list_add(parted, word) < 0)
+		if (config_list_add(split, word) < 0)
 			return -1;
 		if (!sign)
 			continue;
-		parted->items[parted->count - 1][sign - word] = '\0';
-		if (config_list_add(parted, sign + 1) < 0)
+		split->items[split->count - 1][sign - word] = '\0';
+		if (config_list_add(split, sign + 1) < 0)
 			return -1;
 	}
 	return 0;
@@ -116,14 +116,14 @@ static int part_values(const struct config_list *words, struct config_list *part
 
 static bool denies(const struct config_command *rule, const struct config_list *words)
 {
-	struct config_command parted_rule = { .takes_more = rule->takes_more };
-	struct config_list parted = { 0 };
+	struct config_command split_rule = { .takes_more = rule->takes_more };
+	struct config_list split = { 0 };
 	bool denied = denies_as_written(rule, words) ||
-		      part_values(&rule->words, &parted_rule.words) < 0 ||
-		      part_values(words, &parted) < 0 || denies_as_written(&parted_rule, &parted);
+		      split_values(&rule->words, &split_rule.words) < 0 ||
+		      split_values(words, &split) < 0 || denies_as_written(&split_rule, &split);
 
-	config_list_clear(&parted_rule.words);
-	config_list_clear(&parted);
+	config_list_clear(&split_rule.words);
+	config_list_clear(&split);
 	return denied;
 }
 
@@ -209,11 +209,11 @@ static int decide_one(const struct config *config, const struct config_host *hos
 int commands_decide(const struct config *config, const struct config_host *host, const char *text,
 		    struct shell_line *line, struct ruling *ruling, struct fault *fault)
 {
-	const char *complaint = shell_split(text, line);
+	const char *problem = shell_split(text, line);
 
 	*ruling = (struct ruling){ .line = host->line };
-	if (complaint)
-		return fault_set(fault, FAULT_DENIED, "the command is refused: %s", complaint);
+	if (problem)
+		return fault_set(fault, FAULT_DENIED, "the command is refused: %s", problem);
 	for (size_t i = 0; i < line->count; i++) {
 		struct ruling one;
 		int result = decide_one(config, host, &line->commands[i], &one, fault);

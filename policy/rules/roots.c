@@ -38,9 +38,9 @@ const struct config_root *roots_find(const struct config *config, const char *na
 }
 
 // ".." stays, for the rules to refuse: after a link it does not undo the name before it.
-static void add_tidied(struct text *tidy, const char *path)
+static void add_normalised(struct text *tidy, const char *path)
 {
-	bool folder = text_ends_with(path, "/") || text_ends_with(path, "/.");
+	bool directory = text_ends_with(path, "/") || text_ends_with(path, "/.");
 
 	text_add(tidy, *path == '/' ? "/" : "");
 	for (size_t length; *path; path += length + (path[length] != '\0')) {
@@ -48,7 +48,7 @@ static void add_tidied(struct text *tidy, const char *path)
 		if (length == 0 || (length == 1 && *path == '.'))
 			continue;
 		text_add_bytes(tidy, path, length);
-		text_add(tidy, path[length] || folder ? "/" : "");
+		text_add(tidy, path[length] || directory ? "/" : "");
 	}
 }
 
@@ -147,7 +147,7 @@ char *roots_url(const struct config *config, const struct config_host *host, con
 	struct text tidy = TEXT_OVER(buffer);
 	const struct config_root *root;
 
-	add_tidied(&tidy, path);
+	add_normalised(&tidy, path);
 	if (tidy.overflowed) {
 		fault_set(fault, FAULT_USAGE, "the path is over %d bytes long; use a shorter one",
 			  PATH_MAX - 1);

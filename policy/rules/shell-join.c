@@ -61,7 +61,7 @@ static void add_command(struct text *text, const struct shell_command *command,
 			enum shell_form form)
 {
 	bool replaces_shell = form == SHELL_TO_SEND && !is_built_in(command->words.items[0]);
-	bool needs_subshell = replaces_shell && command->joint == JOINT_AND;
+	bool needs_subshell = replaces_shell && command->followed_by == OPERATOR_AND;
 
 	text_add(text, needs_subshell ? "(exec " : replaces_shell ? "exec " : "");
 	for (size_t i = 0; i < command->words.count; i++) {
@@ -97,7 +97,7 @@ char *shell_join(const struct shell_command *commands, size_t count, enum shell_
 	for (const struct shell_command *command = commands; command < commands + count;
 	     command++) {
 		if (command > commands)
-			text_add(&text, command[-1].joint == JOINT_PIPE ? " | " : " && ");
+			text_add(&text, command[-1].followed_by == OPERATOR_PIPE ? " | " : " && ");
 		add_command(&text, command, form);
 	}
 	return buffer;

@@ -146,7 +146,7 @@ static bool has_tilde(const char *shape)
 	       (is_assignment(shape) && (strstr(shape, "=~") || strstr(shape, ":~")));
 }
 
-static const char *expansion_complaint(const struct scanner *scanner)
+static const char *expansion_problem(const struct scanner *scanner)
 {
 	const char *shape = scanner->shape, *bracket = strchr(shape, '[');
 
@@ -176,7 +176,7 @@ bool shell_is_reserved(const char *word)
 	return false;
 }
 
-static const char *program_complaint(const struct scanner *scanner)
+static const char *program_problem(const struct scanner *scanner)
 {
 	if (scanner->length == 0)
 		return NO_PROGRAM;
@@ -191,19 +191,19 @@ static const char *program_complaint(const struct scanner *scanner)
 
 static const char *take_word(struct scanner *scanner, bool is_first)
 {
-	const char *complaint = NULL;
+	const char *problem = NULL;
 
 	scanner->length = 0;
 	scanner->has_quotes = false;
-	while (!complaint && !at_word_end(scanner))
-		complaint = take_piece(scanner);
+	while (!problem && !at_word_end(scanner))
+		problem = take_piece(scanner);
 	scanner->bytes[scanner->length] = scanner->shape[scanner->length] = '\0';
-	if (!complaint && is_first)
-		complaint = program_complaint(scanner);
-	return complaint ? complaint : expansion_complaint(scanner);
+	if (!problem && is_first)
+		problem = program_problem(scanner);
+	return problem ? problem : expansion_problem(scanner);
 }
 
-static const char *operator_complaint(const char *at)
+static const char *operator_problem(const char *at)
 {
 	if (*at == ';' || *at == '\n')
 		return "; and new lines start a second command; join the two with &&, or send them one by one";
@@ -219,49 +219,49 @@ static const char *operator_complaint(const char *at)
 static const char *take_command(struct scanner *scanner, struct shell_command *command)
 {
 	for (;; skip_blanks(scanner)) {
-		const char *complaint;
+		const char *problem;
 
 		if (skip(scanner, MERGE)) {
 			command->merges_errors = true;
 			if (!at_word_end(scanner))
-				return operator_complaint(">");
+				return operator_problem(">");
 		} else if (at_word_end(scanner)) {
 			return NULL;
-		} else if ((complaint = take_word(scanner, command->words.count == 0))) {
-			return complaint;
+		} else if ((problem = take_word(scanner, command->words.count == 0))) {
+			return problem;
 		} else if (config_list_add(&command->words, scanner->bytes) < 0) {
 			return NO_MEMORY;
 		}
 	}
 }
 
-static const char *take_joint(struct scanner *scanner, enum joint *joint)
+static const char *take_operator(struct scanner *scanner, enum shell_operator *followed_by)
 {
 	const char *sign = scanner->at;
 
 	if (skip(scanner, "&&"))
-		*joint = JOINT_AND;
+		*followed_by = OPERATOR_AND;
 	else if (!text_starts_with(sign, "||") && skip(scanner, "|"))
-		*joint = JOINT_PIPE;
+		*followed_by = OPERATOR_PIPE;
 	skip_blank_lines(scanner);
-	return *joint == JOINT_NONE && *scanner->at ? operator_complaint(sign) : NULL;
+	return *followed_by == OPERATOR_NONE && *scanner->at ? operator_problem(sign) : NULL;
 }
 
 static const char *take_line(struct scanner *scanner, struct shell_line *line)
 {
 	struct shell_command *command;
-	const char *complaint;
+	const char *problem;
 
 	skip_blank_lines(scanner);
 	do {
 		command = ARRAY_PUSH(line->commands, line->count);
-		complaint = command ? take_command(scanner, command) : NO_MEMORY;
-		if (!complaint)
-			complaint = take_joint(scanner, &command->joint);
-		if (!complaint && command->words.count == 0)
-			complaint = NO_PROGRAM;
-	} while (!complaint && command->joint != JOINT_NONE);
-	return complaint;
+		problem = command ? take_command(scanner, command) : NO_MEMORY;
+		if (!problem)
+			problem = take_operator(scanner, &command->followed_by);
+		if (!problem && command->words.count == 0)
+			problem = NO_PROGRAM;
+	} while (!problem && command->followed_by != OPERATOR_NONE);
+	return problem;
 }
 
 const char *shell_split(const char *text, struct shell_line *line)
@@ -309,13 +309,13 @@ const char *shell_split_rule(const char *text, struct config_command *rule)
 	if (strlen(text) > SHELL_LONGEST)
 		return "too long; end it with ...";
 	for (skip_blanks(&scanner); *scanner.at; skip_blanks(&scanner)) {
-		const char *complaint =
+		const char *problem =
 			at_word_end(&scanner)
 				? "a rule is one command, with no |, && or redirection; give each command a line, or quote the sign"
 				: take_word(&scanner, rule->words.count == 0);
 
-		if (complaint || (complaint = add_pattern(&scanner, rule)))
-			return complaint;
+		if (problem || (problem = add_pattern(&scanner, rule)))
+			return problem;
 	}
 	return rule->words.count > 0 || rule->takes_more ? NULL : "name a program";
 }

@@ -8,16 +8,16 @@
 
 #define SHELL_LONGEST 16384
 
-enum joint {
-	JOINT_NONE, // the last command
-	JOINT_PIPE,
-	JOINT_AND,
+enum shell_operator {
+	OPERATOR_NONE, // the last command
+	OPERATOR_PIPE,
+	OPERATOR_AND,
 };
 
 struct shell_command {
 	struct config_list words; // at least one
 	bool merges_errors;       // 2>&1
-	enum joint joint;         // to the next
+	enum shell_operator followed_by;
 };
 
 struct shell_line {

@@ -35,7 +35,7 @@ static int take_option(struct scp_words *words, int letter, struct fault *fault)
 		words->options.version = true;
 		return 0;
 	case 'd':
-		words->into_folder = true;
+		words->into_directory = true;
 		return 0;
 	case 'P':
 		return invocation_take_option(&words->options, 'p', fault);
@@ -135,9 +135,9 @@ static int take_place(struct scp_place *place, const char *word, const struct in
 	if (place->host ? !*place->host : !*place->path)
 		return fault_set(fault, FAULT_USAGE,
 				 "an operand has no name; write a local path, or ALIAS:ROOT/PATH");
-	return agree(&place->user, options->user, "user", fault) < 0
-		       ? -1
-		       : agree(&place->port, options->port, "port", fault);
+	if (agree(&place->user, options->user, "user", fault) < 0)
+		return -1;
+	return agree(&place->port, options->port, "port", fault);
 }
 
 static int take_places(struct scp_words *words, int count, char **operands, struct fault *fault)
@@ -155,7 +155,7 @@ static int take_places(struct scp_words *words, int count, char **operands, stru
 		if (take_place(&words->places[words->count++], operands[i], &words->options,
 			       fault) < 0)
 			return -1;
-	words->into_folder |= count > 2;
+	words->into_directory |= count > 2;
 	target = &words->places[count - 1];
 	for (const struct scp_place *source = words->places; source < target; source++)
 		if (!source->host && !target->host)

@@ -17,7 +17,7 @@ struct scp_place {
 
 struct scp_words {
 	struct invocation options; // those that ssh has too
-	bool into_folder;          // the target must be one
+	bool into_directory;       // the target must be one
 	struct scp_place *places;  // the sources, then the target
 	size_t count;
 };

@@ -17,7 +17,7 @@ static const char usage[] =
 	"A file that is replaced is kept for `belay undo`, on either side. See belay-scp(1).\n"
 	"\nExample:\n  scp train.py lab:work/\n";
 
-static bool is_folder(const char *path)
+static bool is_directory(const char *path)
 {
 	struct stat status;
 
@@ -105,16 +105,16 @@ static char *find_target(struct session *session, const struct scp_words *words,
 	char *path, *url;
 
 	if (target->host) {
-		path = own(session, target->path, words->into_folder && *target->path ? "/" : "",
+		path = own(session, target->path, words->into_directory && *target->path ? "/" : "",
 			   "");
 		url = path ? locate(session, target, path, name) : NULL;
 		free(path);
 		return url;
 	}
-	if (is_folder(target->path))
+	if (is_directory(target->path))
 		return through_link(own(session, target->path,
 					text_ends_with(target->path, "/") ? "" : "/", name));
-	if (!words->into_folder && !text_ends_with(target->path, "/"))
+	if (!words->into_directory && !text_ends_with(target->path, "/"))
 		return through_link(local_name(session, target->path));
 	fault_set(&session->fault, FAULT_USAGE, "%s is not a directory; make it first",
 		  shown(target->path));

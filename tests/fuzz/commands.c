@@ -10,7 +10,7 @@
 static bool same_command(const struct shell_command *a, const struct shell_command *b)
 {
 	bool same = a->words.count == b->words.count && a->merges_errors == b->merges_errors &&
-		    a->joint == b->joint;
+		    a->followed_by == b->followed_by;
 
 	for (size_t i = 0; same && i < a->words.count; i++)
 		same = strcmp(a->words.items[i], b->words.items[i]) == 0;
@@ -62,8 +62,8 @@ static void check_sent_word(const char **at, const char *word)
 // The host gets every word whole and in quotes, and nothing else but belay's own glue.
 static void check_sent(const struct shell_line *line)
 {
-	static const char *const joints[] = {
-		[JOINT_NONE] = "", [JOINT_PIPE] = " | ", [JOINT_AND] = " && "
+	static const char *const operators[] = {
+		[OPERATOR_NONE] = "", [OPERATOR_PIPE] = " | ", [OPERATOR_AND] = " && "
 	};
 	char *sent = shell_join(line->commands, line->count, SHELL_TO_SEND);
 	const char *at = sent;
@@ -79,7 +79,7 @@ static void check_sent(const struct shell_line *line)
 			check_sent_word(&at, command->words.items[j]);
 		}
 		REQUIRE(skip(&at, " 2>&1") == command->merges_errors && skip(&at, ")") == subshell);
-		REQUIRE(skip(&at, joints[command->joint]));
+		REQUIRE(skip(&at, operators[command->followed_by]));
 	}
 	REQUIRE(!*at);
 	free(sent);

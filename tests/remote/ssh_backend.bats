@@ -143,9 +143,9 @@ family() {
 	stop_ssh_server
 }
 
-@test 'a command is ended even if its warden was killed' {
-	local warden='$(pgrep -P $PPID | grep -vx $$)'
-	CANCEL=stop sshcall exec "$(family "kill -KILL $warden && sleep 0.1 && touch stop && sleep 99")"
+@test 'a command is ended even if its watchdog was killed' {
+	local watchdog='$(pgrep -P $PPID | grep -vx $$)'
+	CANCEL=stop sshcall exec "$(family "kill -KILL $watchdog && sleep 0.1 && touch stop && sleep 99")"
 	assert_file outcome cancelled
 	is_gone pids
 }

@@ -46,7 +46,7 @@ static char *expected_report(const struct shell_line *line)
 		for (size_t i = 1; i < c->words.count; i++)
 			text_add(&report, format("<%s>", c->words.items[i]));
 		text_add(&report, c->merges_errors ? "M" : "");
-		text_add(&report, c->joint == JOINT_PIPE ? "P" : "");
+		text_add(&report, c->followed_by == OPERATOR_PIPE ? "P" : "");
 	}
 	return strdup(buffer);
 }

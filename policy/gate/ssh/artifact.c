@@ -6,7 +6,7 @@
 #include "common/spool.h"
 #include "policy/gate/consent.h"
 #include "policy/gate/methods.h"
-#include "policy/gate/ssh/rooted.h"
+#include "policy/gate/ssh/root.h"
 #include "policy/gate/storage/plan.h"
 
 #include <stdlib.h>
@@ -22,7 +22,7 @@ struct staging {
 	char *summary;
 };
 
-static int admit(struct staging *staging)
+static int check_policy(struct staging *staging)
 {
 	struct request *request = staging->request;
 	const struct config *config = request->config;
@@ -44,9 +44,9 @@ static int admit(struct staging *staging)
 										 : "max_transfer",
 		.fd = -1,
 	};
-	return rooted_check_sha256(request, "sha256") < 0
-		       ? -1
-		       : https_check(&staging->download, &request->fault);
+	if (root_check_sha256(request, "sha256") < 0)
+		return -1;
+	return https_check(&staging->download, &request->fault);
 }
 
 // A query is often a signature that opens the file to anyone, so it is not repeated.
@@ -64,14 +64,14 @@ static int summarise(struct staging *staging)
 	return staging->summary ? 0 : fault_errno(&staging->request->fault, "cannot plan");
 }
 
-static int aim(struct staging *staging, bool *automatic)
+static int resolve_target(struct staging *staging, bool *automatic)
 {
 	struct site *site = &staging->site;
 	struct storage_entry there = { 0 };
 	int result;
 
 	site_close(site);
-	result = rooted_open_target(site, staging->request, automatic, &there);
+	result = root_open_target(site, staging->request, automatic, &there);
 	if (result == 0 && there.path)
 		result = fault_set(
 			&staging->request->fault, FAULT_EXISTS,
@@ -106,7 +106,7 @@ static enum consent ask_user(struct staging *staging, int64_t deadline)
 	return consent;
 }
 
-static int aim_and_ask(struct staging *staging)
+static int resolve_and_ask(struct staging *staging)
 {
 	int64_t deadline = consent_deadline(staging->request);
 	enum consent consent;
@@ -114,7 +114,7 @@ static int aim_and_ask(struct staging *staging)
 	do {
 		bool automatic = true;
 
-		if (aim(staging, &automatic) < 0)
+		if (resolve_target(staging, &automatic) < 0)
 			return -1;
 		if (automatic) {
 			staging->request->verdict = "auto";
@@ -178,7 +178,7 @@ static cJSON *stage(struct staging *staging)
 	request_begin_job(staging->request, staging->summary);
 	if (fetch(staging) < 0 || deliver(staging) < 0)
 		return NULL;
-	result = rooted_result(&staging->site);
+	result = root_result(&staging->site);
 	cJSON_AddStringToObject(result, "sha256", staging->download.sha256);
 	cJSON_AddNumberToObject(result, "size", (double)staging->download.size);
 	request_add_ids(result, staging->request);
@@ -189,9 +189,11 @@ cJSON *method_stage_artifact(struct request *request, enum action action)
 {
 	struct staging staging = { request, wire_string(request->arguments, "sha256"),
 				   .download.fd = -1 };
-	cJSON *result = admit(&staging) < 0 || aim_and_ask(&staging) < 0 ? NULL : stage(&staging);
+	cJSON *result = NULL;
 
 	(void)action;
+	if (check_policy(&staging) == 0 && resolve_and_ask(&staging) == 0)
+		result = stage(&staging);
 	sys_close(staging.download.fd);
 	site_close(&staging.site);
 	free(staging.summary);

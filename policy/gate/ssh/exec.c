@@ -52,7 +52,7 @@ static void set_limits(struct exec *exec)
 			MAX(exec->max_output, exec->request->config->remote.max_transfer);
 }
 
-static int put_into_words(struct exec *exec)
+static int make_script(struct exec *exec)
 {
 	char *words = shell_join(exec->line.commands, exec->line.count, SHELL_TO_SHOW);
 
@@ -85,7 +85,7 @@ static int judge(struct exec *exec)
 	if (result < 0)
 		return -1;
 	set_limits(exec);
-	return put_into_words(exec);
+	return make_script(exec);
 }
 
 static int make_digest(const struct exec *exec, char text[DIGEST_TEXT_SIZE])
@@ -211,7 +211,7 @@ static int send_command(const struct exec *exec, struct connection *connection,
 {
 	const struct ssh_command command = {
 		.script = exec->script,
-		.folder = exec->root ? exec->root->path : NULL,
+		.directory = exec->root ? exec->root->path : NULL,
 		.input = streams->input,
 		.output = streams->output,
 		.errors = streams->errors,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-// Which roots there are, what a folder in one holds, and where a path leads.
+// Which roots there are, what a directory in one holds, and where a path leads.
 #include "policy/gate/methods.h"
-#include "policy/gate/ssh/rooted.h"
+#include "policy/gate/ssh/root.h"
 #include "policy/rules/hosts.h"
 
 #include <sys/param.h>
@@ -39,7 +39,7 @@ cJSON *method_list_roots(struct request *request, enum action action)
 	return result;
 }
 
-static void add_entry(cJSON *entries, const char *folder, struct storage_entry *entry)
+static void add_entry(cJSON *entries, const char *directory, struct storage_entry *entry)
 {
 	cJSON *item = wire_append(entries);
 	time_t mtime = entry->mtime;
@@ -48,7 +48,7 @@ static void add_entry(cJSON *entries, const char *folder, struct storage_entry *
 
 	if (entry->directory)
 		entry->path[strlen(entry->path) - 1] = '\0';
-	cJSON_AddStringToObject(item, "name", entry->path + strlen(folder));
+	cJSON_AddStringToObject(item, "name", entry->path + strlen(directory));
 	cJSON_AddStringToObject(item, "type",
 				entry->link        ? "link"
 				: entry->directory ? "directory"
@@ -68,7 +68,7 @@ static cJSON *list_page(struct site *site, uint64_t offset, uint64_t most)
 	if (site_lease(site, &lease, LEASE_TO_LOOK, &site->request->fault) < 0 ||
 	    lease_end(&lease, LEASED(&lease, list, &listing, &page)) < 0)
 		return NULL;
-	result = rooted_result(site);
+	result = root_result(site);
 	entries = cJSON_AddArrayToObject(result, "entries");
 	for (size_t i = offset; i < page.count; i++)
 		add_entry(entries, site->path, &page.entries[i]);
@@ -92,7 +92,7 @@ cJSON *method_list_directory(struct request *request, enum action action)
 			  MOST_FILES);
 		return NULL;
 	}
-	if (rooted_open(&site, request, action, REACH_READ, NULL) == 0 &&
+	if (root_open(&site, request, action, REACH_READ, NULL) == 0 &&
 	    site_make_directory(&site) == 0)
 		result = list_page(&site, offset,
 				   most ? MIN(most, STORAGE_MOST_ENTRIES) : DEFAULT_ENTRIES);
@@ -100,19 +100,19 @@ cJSON *method_list_directory(struct request *request, enum action action)
 	return result;
 }
 
-// As cp does: a file that is sent to a folder goes into it.
-static int enter_if_folder(struct site *site, const char *name)
+// As cp does: a file that is sent to a directory goes into it.
+static int enter_if_directory(struct site *site, const char *name)
 {
 	struct storage_entry entry = { 0 };
 	int result = site_look(site, site->path, &entry, &site->request->fault);
-	bool folder = entry.directory || site_is_directory(site->path);
+	bool directory = entry.directory || site_is_directory(site->path);
 
 	storage_entry_clear(&entry);
-	if (result < 0 || !folder)
+	if (result < 0 || !directory)
 		return result;
-	return site_make_directory(site) < 0 || site_extend(site, name) < 0
-		       ? -1
-		       : site_permit(site, site->path, ACTION_STAT, REACH_READ, NULL);
+	if (site_make_directory(site) < 0 || site_extend(site, name) < 0)
+		return -1;
+	return site_permit(site, site->path, ACTION_STAT, REACH_READ, NULL);
 }
 
 static int require_file(struct site *site)
@@ -134,10 +134,10 @@ cJSON *method_locate(struct request *request, enum action action)
 	cJSON *result = NULL;
 	struct site site;
 
-	if (rooted_open(&site, request, action, REACH_READ, NULL) == 0 &&
-	    (*arriving ? enter_if_folder(&site, arriving) : require_file(&site)) == 0 &&
-	    rooted_resolve(&site) == 0)
-		result = rooted_result(&site);
+	if (root_open(&site, request, action, REACH_READ, NULL) == 0 &&
+	    (*arriving ? enter_if_directory(&site, arriving) : require_file(&site)) == 0 &&
+	    root_resolve(&site) == 0)
+		result = root_result(&site);
 	site_close(&site);
 	return result;
 }

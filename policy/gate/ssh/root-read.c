@@ -2,7 +2,7 @@
 // A stretch of a text file under a root, in whole characters.
 #include "backends/ssh/ssh.h"
 #include "policy/gate/methods.h"
-#include "policy/gate/ssh/rooted.h"
+#include "policy/gate/ssh/root.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -53,7 +53,7 @@ static cJSON *describe(const struct site *site, struct ssh_range *range, size_t 
 	}
 	range->bytes[end] = '\0';
 	truncated = range->offset + end < range->file_size;
-	result = rooted_result(site);
+	result = root_result(site);
 	cJSON_AddNumberToObject(result, "size", (double)range->file_size);
 	if (range->sha256)
 		cJSON_AddStringToObject(result, "sha256", range->sha256);
@@ -107,9 +107,10 @@ static cJSON *read_text(struct site *site)
 cJSON *method_read_file(struct request *request, enum action action)
 {
 	struct site site;
-	cJSON *result =
-		rooted_open(&site, request, action, REACH_READ, NULL) < 0 ? NULL : read_text(&site);
+	cJSON *result = NULL;
 
+	if (root_open(&site, request, action, REACH_READ, NULL) == 0)
+		result = read_text(&site);
 	site_close(&site);
 	return result;
 }

@@ -5,7 +5,7 @@
 #include "common/shown.h"
 #include "policy/gate/consent.h"
 #include "policy/gate/methods.h"
-#include "policy/gate/ssh/rooted.h"
+#include "policy/gate/ssh/root.h"
 #include "policy/gate/storage/execute.h"
 
 #include <stdlib.h>
@@ -104,7 +104,7 @@ static int make_plan(struct writing *writing)
 	struct site site;
 	int result = -1;
 
-	if (rooted_open_target(&site, request, NULL, &there) == 0 &&
+	if (root_open_target(&site, request, NULL, &there) == 0 &&
 	    check_size(writing, &site) == 0 && (url = site_url(&site, site.path)))
 		result = plan_put_back(&writing->plan, request, url, writing->fd, NULL);
 	free(url);
@@ -153,9 +153,9 @@ static enum consent ask_user(struct writing *writing, int64_t deadline)
 {
 	char digest[DIGEST_TEXT_SIZE];
 
-	return digest_write(writing, digest) < 0
-		       ? CONSENT_REFUSED
-		       : plan_ask(&writing->plan, digest, first_lines(writing->content), deadline);
+	if (digest_write(writing, digest) < 0)
+		return CONSENT_REFUSED;
+	return plan_ask(&writing->plan, digest, first_lines(writing->content), deadline);
 }
 
 static int plan_and_ask(struct writing *writing)
@@ -184,7 +184,7 @@ static int check_again(void *writing)
 static cJSON *describe(const struct writing *writing)
 {
 	const struct storage_plan *plan = &writing->plan;
-	cJSON *result = rooted_result(&plan->to);
+	cJSON *result = root_result(&plan->to);
 	struct digest *digest = digest_new();
 	char sha256[DIGEST_TEXT_SIZE];
 
@@ -205,7 +205,7 @@ cJSON *method_write_file(struct request *request, enum action action)
 	cJSON *result = NULL;
 
 	(void)action;
-	if ((!*writing.expected || rooted_check_sha256(request, "expected_sha256") == 0) &&
+	if ((!*writing.expected || root_check_sha256(request, "expected_sha256") == 0) &&
 	    hold_content(&writing) == 0 && plan_and_ask(&writing) == 0 &&
 	    execute_if(&writing.plan, check_again, &writing) == 0)
 		result = describe(&writing);

@@ -40,8 +40,9 @@ static int spool_all(struct streams *streams, const char *input)
 		       sys_write_all(streams->input, input, strlen(input)) < 0 ||
 		       lseek(streams->input, 0, SEEK_SET) < 0))
 		return -1;
-	return (streams->output = spool_open()) < 0 || (streams->errors = spool_open()) < 0 ? -1
-											    : 0;
+	streams->output = spool_open();
+	streams->errors = spool_open();
+	return streams->output < 0 || streams->errors < 0 ? -1 : 0;
 }
 
 int streams_open(struct streams *streams, struct request *request)

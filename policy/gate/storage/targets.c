@@ -5,7 +5,7 @@
 
 #include "common/path.h"
 #include "common/shown.h"
-#include "policy/gate/ssh/rooted.h"
+#include "policy/gate/ssh/root.h"
 
 #include <stdlib.h>
 
@@ -319,7 +319,7 @@ static int follow_links(struct storage_plan *plan)
 		return 0;
 	if (site_permit(to, to->path, plan->action, REACH_WRITE, NULL) < 0)
 		return -1;
-	return rooted_resolve(to);
+	return root_resolve(to);
 }
 
 static int find_remote_targets(struct storage_plan *plan)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "policy/gate/ssh/rooted.h"
+#include "policy/gate/ssh/root.h"
 
 #include "backends/ssh/ssh.h"
 #include "policy/rules/hosts.h"
@@ -27,17 +27,17 @@ static int open_named(struct site *site, struct request *request)
 	return result;
 }
 
-int rooted_open(struct site *site, struct request *request, enum action action, enum reach reach,
-		bool *automatic)
+int root_open(struct site *site, struct request *request, enum action action, enum reach reach,
+	      bool *automatic)
 {
-	return open_named(site, request) < 0
-		       ? -1
-		       : site_permit(site, site->path, action, reach, automatic);
+	if (open_named(site, request) < 0)
+		return -1;
+	return site_permit(site, site->path, action, reach, automatic);
 }
 
-int rooted_resolve(struct site *site)
+int root_resolve(struct site *site)
 {
-	bool folder = site_is_directory(site->path);
+	bool directory = site_is_directory(site->path);
 	struct lease lease;
 	char *canonical;
 
@@ -46,31 +46,31 @@ int rooted_resolve(struct site *site)
 		return -1;
 	free(site->path);
 	site->path = canonical;
-	return folder ? site_make_directory(site) : 0;
+	return directory ? site_make_directory(site) : 0;
 }
 
-static int refuse_folder(const struct site *site)
+static int refuse_directory(const struct site *site)
 {
 	return fault_set(&site->request->fault, FAULT_IS_A_DIRECTORY,
 			 "%s is a directory; name a file in it", site_shown(site, site->path));
 }
 
-int rooted_open_target(struct site *site, struct request *request, bool *automatic,
-		       struct storage_entry *there)
+int root_open_target(struct site *site, struct request *request, bool *automatic,
+		     struct storage_entry *there)
 {
 	if (open_named(site, request) < 0)
 		return -1;
 	if (site_is_directory(site->path))
-		return refuse_folder(site);
+		return refuse_directory(site);
 	if (site_permit(site, site->path, ACTION_UPLOAD, REACH_WRITE, automatic) < 0 ||
-	    rooted_resolve(site) < 0 || site_look(site, site->path, there, &request->fault) < 0)
+	    root_resolve(site) < 0 || site_look(site, site->path, there, &request->fault) < 0)
 		return -1;
-	return there->directory
-		       ? refuse_folder(site)
-		       : site_permit(site, site->path, ACTION_UPLOAD, REACH_WRITE, automatic);
+	if (there->directory)
+		return refuse_directory(site);
+	return site_permit(site, site->path, ACTION_UPLOAD, REACH_WRITE, automatic);
 }
 
-cJSON *rooted_result(const struct site *site)
+cJSON *root_result(const struct site *site)
 {
 	char *url = site_url(site, site->path);
 	cJSON *result = url ? request_message("url", url) : NULL;
@@ -80,7 +80,7 @@ cJSON *rooted_result(const struct site *site)
 	return result;
 }
 
-int rooted_check_sha256(struct request *request, const char *argument)
+int root_check_sha256(struct request *request, const char *argument)
 {
 	const char *sum = wire_string(request->arguments, argument);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-// The operations on names: resolve, stat, list, mkdir and remove.
-#include "backends/ssh/operations.h"
+// SFTP behind backends/storage.h: the table, and the calls that move no data.
 #include "backends/ssh/sftp.h"
+#include "backends/ssh/transfer.h"
 #include "common/array.h"
 #include "common/path.h"
 
@@ -11,10 +11,10 @@
 // this.
 #define SLACK 1024
 
-static int describe(struct ssh_task *task, const char *folder, const char *name,
+static int describe(struct ssh_task *task, const char *directory, const char *name,
 		    const LIBSSH2_SFTP_ATTRIBUTES *status, struct storage_entry *entry)
 {
-	const char *last = *name ? name : folder;
+	const char *last = *name ? name : directory;
 	char etag[SFTP_ETAG_SIZE];
 	bool needs_slash;
 
@@ -22,7 +22,7 @@ static int describe(struct ssh_task *task, const char *folder, const char *name,
 					 .link = sftp_is(status, LIBSSH2_SFTP_S_IFLNK),
 					 .mtime = (int64_t)status->mtime };
 	needs_slash = entry->directory && *last && !text_ends_with(last, "/");
-	if (asprintf(&entry->path, "%s%s%s", folder, name, needs_slash ? "/" : "") < 0)
+	if (asprintf(&entry->path, "%s%s%s", directory, name, needs_slash ? "/" : "") < 0)
 		entry->path = NULL;
 	if (!entry->directory) {
 		entry->size = status->filesize;
@@ -32,7 +32,7 @@ static int describe(struct ssh_task *task, const char *folder, const char *name,
 	}
 	if (entry->path && (entry->directory || entry->etag))
 		return 0;
-	fault_errno(task->call.fault, "cannot describe a file");
+	fault_errno(task->fault, "cannot describe a file");
 	storage_entry_clear(entry);
 	return -1;
 }
@@ -53,13 +53,13 @@ int ssh_resolve(struct storage *storage, const struct storage_call *call, const 
 		const char *inside = place.path + place.root_length;
 
 		if (!(*canonical = strdup(inside + (*inside == '/'))))
-			result = fault_errno(task.call.fault, "cannot resolve a path");
+			result = fault_errno(task.fault, "cannot resolve a path");
 	}
 	return ssh_finish(&task, result);
 }
 
-int ssh_stat(struct storage *storage, const struct storage_call *call, const char *path,
-	     struct storage_entry *entry, struct storage_metadata *metadata)
+static int ssh_stat(struct storage *storage, const struct storage_call *call, const char *path,
+		    struct storage_entry *entry, struct storage_metadata *metadata)
 {
 	struct sftp_place place;
 	struct ssh_task task;
@@ -88,15 +88,15 @@ static bool is_plain_name(const char *name, size_t length)
 	return length > 0 && strcspn(name, "/") == length && !path_is_dots(name);
 }
 
-static int read_folder(struct ssh_task *task, LIBSSH2_SFTP_HANDLE *folder,
-		       const struct storage_listing *listing, struct storage_page *page)
+static int read_directory(struct ssh_task *task, LIBSSH2_SFTP_HANDLE *directory,
+			  const struct storage_listing *listing, struct storage_page *page)
 {
 	while (ssh_check(task) == 0) {
 		LIBSSH2_SFTP_ATTRIBUTES status;
 		struct storage_entry *entry;
 		char name[PATH_MAX];
-		ssize_t length =
-			SSH_AWAIT(task, libssh2_sftp_readdir(folder, name, sizeof(name), &status));
+		ssize_t length = SSH_AWAIT(
+			task, libssh2_sftp_readdir(directory, name, sizeof(name), &status));
 
 		if (length <= 0) {
 			keep_first(page, listing->most);
@@ -105,7 +105,7 @@ static int read_folder(struct ssh_task *task, LIBSSH2_SFTP_HANDLE *folder,
 		if (!is_plain_name(name, (size_t)length))
 			continue;
 		if (!(entry = ARRAY_PUSH(page->entries, page->count)))
-			return fault_errno(task->call.fault, "cannot list a folder");
+			return fault_errno(task->fault, "cannot list a folder");
 		if (describe(task, listing->directory, name, &status, entry) < 0)
 			return -1;
 		if (page->count > SLACK && (page->count - SLACK) / 2 > listing->most)
@@ -117,24 +117,24 @@ static int read_folder(struct ssh_task *task, LIBSSH2_SFTP_HANDLE *folder,
 static int list(struct ssh_task *task, const struct storage_listing *listing,
 		struct storage_page *page)
 {
-	LIBSSH2_SFTP_HANDLE *folder;
+	LIBSSH2_SFTP_HANDLE *directory;
 	struct sftp_place place;
 	int result;
 
 	if (sftp_find(task, listing->directory, &place) < 0)
 		return -1;
-	if (!(folder = sftp_open(task, place.path, 0, 0, LIBSSH2_SFTP_OPENDIR)))
+	if (!(directory = sftp_open(task, place.path, 0, 0, LIBSSH2_SFTP_OPENDIR)))
 		return sftp_check(task, ssh_error_of(task, NULL), "list", listing->directory);
 	if ((result = sftp_confirm(task, &place, place.path)) == 0)
-		result = read_folder(task, folder, listing, page);
-	(void)SSH_AWAIT(task, libssh2_sftp_closedir(folder));
+		result = read_directory(task, directory, listing, page);
+	(void)SSH_AWAIT(task, libssh2_sftp_closedir(directory));
 	if (result < 0)
 		storage_page_clear(page);
 	return result;
 }
 
-int ssh_list(struct storage *storage, const struct storage_call *call,
-	     const struct storage_listing *listing, struct storage_page *page)
+static int ssh_list(struct storage *storage, const struct storage_call *call,
+		    const struct storage_listing *listing, struct storage_page *page)
 {
 	struct ssh_task task;
 	int result;
@@ -147,29 +147,30 @@ int ssh_list(struct storage *storage, const struct storage_call *call,
 	return ssh_finish(&task, result);
 }
 
-static int make_folder(struct ssh_task *task, const char *folder)
+static int make_directory(struct ssh_task *task, const char *directory)
 {
 	struct sftp_place place;
 	size_t first_made = 0;
 
-	if (sftp_locate(task, folder, &place) < 0)
+	if (sftp_locate(task, directory, &place) < 0)
 		return -1;
-	return sftp_make_folders(task, &place, strlen(place.path), &first_made);
+	return sftp_make_directories(task, &place, strlen(place.path), &first_made);
 }
 
-int ssh_mkdir(struct storage *storage, const struct storage_call *call, const char *folder)
+static int ssh_mkdir(struct storage *storage, const struct storage_call *call,
+		     const char *directory)
 {
 	struct ssh_task task;
 	int result;
 
 	ssh_begin(&task, storage, call);
 	do
-		result = make_folder(&task, folder);
+		result = make_directory(&task, directory);
 	while (ssh_again(&task, result));
 	return ssh_finish(&task, result);
 }
 
-// Only the folder above is resolved, so that a link is removed, and not what it leads to.
+// Only the directory above is resolved, so that a link is removed, and not what it leads to.
 static int locate_name(struct ssh_task *task, const char *path, struct sftp_place *place)
 {
 	char above[PATH_MAX], name[PATH_MAX];
@@ -184,7 +185,7 @@ static int locate_name(struct ssh_task *task, const char *path, struct sftp_plac
 	snprintf(above, sizeof(above), "%.*s", (int)start, path);
 	snprintf(name, sizeof(name), "%.*s", (int)(end - start), path + start);
 	if (!is_plain_name(name, end - start) || strstr(name, "..\\"))
-		return fault_set(task->call.fault, FAULT_DENIED,
+		return fault_set(task->fault, FAULT_DENIED,
 				 "only what is inside a root can be removed");
 	if (sftp_locate(task, above, place) < 0)
 		return -1;
@@ -202,7 +203,7 @@ static int remove_one(struct ssh_task *task, const char *path)
 
 	if (locate_name(task, path, &place) < 0)
 		return -1;
-	if ((result = sftp_look(task, path, place.path, &place.status)) <= 0)
+	if ((result = sftp_lstat(task, path, place.path, &place.status)) <= 0)
 		return (int)result;
 	task->committed = true;
 	if (!text_ends_with(path, "/"))
@@ -216,8 +217,8 @@ static int remove_one(struct ssh_task *task, const char *path)
 	return result < 0 ? sftp_fail(task, refusal, "remove", path) : 0;
 }
 
-int ssh_remove(struct storage *storage, const struct storage_call *call, const char *const paths[],
-	       size_t count, bool removed[])
+static int ssh_remove(struct storage *storage, const struct storage_call *call,
+		      const char *const paths[], size_t count, bool removed[])
 {
 	struct ssh_task task;
 	int result = 0;
@@ -233,3 +234,31 @@ int ssh_remove(struct storage *storage, const struct storage_call *call, const c
 	}
 	return ssh_finish(&task, result);
 }
+
+static struct storage *ssh_open(const struct storage_access *access)
+{
+	struct ssh_client *client = malloc(sizeof(*client));
+
+	if (client)
+		*client = (struct ssh_client){ .access = access, .socket = -1 };
+	return (struct storage *)client;
+}
+
+static void ssh_close(struct storage *storage)
+{
+	if (storage)
+		ssh_hang_up((struct ssh_client *)storage);
+	free(storage);
+}
+
+const struct storage_backend ssh_backend = {
+	.scheme = "ssh",
+	.open = ssh_open,
+	.close = ssh_close,
+	.list = ssh_list,
+	.stat = ssh_stat,
+	.mkdir = ssh_mkdir,
+	.remove = ssh_remove,
+	.download = ssh_download,
+	.upload = ssh_upload,
+};

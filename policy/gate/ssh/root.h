@@ -1,25 +1,25 @@
 // SPDX-License-Identifier: MIT
 // The files under an SSH root. A request names one by its arguments `host`, `root` and `path`.
 // Failures are in request->fault.
-#ifndef BELAY_SSH_ROOTED_H
-#define BELAY_SSH_ROOTED_H
+#ifndef BELAY_SSH_ROOT_H
+#define BELAY_SSH_ROOT_H
 
 #include "policy/gate/storage/site.h"
 
 // Opens the site that the request names, and asks the rules about it. Connects to nothing.
 // site_close must follow, whatever the outcome.
-int rooted_open(struct site *site, struct request *request, enum action action, enum reach reach,
-		bool *automatic);
+int root_open(struct site *site, struct request *request, enum action action, enum reach reach,
+	      bool *automatic);
 // Replaces site->path by where it leads on the server, so that an approval and the trash name the
 // file that is really touched.
-int rooted_resolve(struct site *site);
+int root_resolve(struct site *site);
 // Both of those for a file to be written. `there` is what it is now, zeroed if nothing.
-int rooted_open_target(struct site *site, struct request *request, bool *automatic,
-		       struct storage_entry *there);
+int root_open_target(struct site *site, struct request *request, bool *automatic,
+		     struct storage_entry *there);
 
 // A result that has the site's `url` and `path`.
-cJSON *rooted_result(const struct site *site);
+cJSON *root_result(const struct site *site);
 // Fails with USAGE unless the argument is a SHA-256 in hexadecimal, of either case.
-int rooted_check_sha256(struct request *request, const char *argument);
+int root_check_sha256(struct request *request, const char *argument);
 
 #endif
