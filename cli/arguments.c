@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "cli/arguments.h"
 
-#include "backends/trash/journal/selection.h"
-#include "cli/gc.h"
 #include "common/shown.h"
 #include "common/sys.h"
 
@@ -31,36 +29,23 @@ bool arguments_parse_id(const char *word, struct id *id)
 	return text_to_number(digits, ID_BASE, &id->op);
 }
 
-enum status arguments_operation(const char *root, const char *word, struct id *id,
-				struct operation **operation)
+int arguments_id(const char *word, struct id *id, struct fault *fault)
 {
-	errno = ENOENT;
-	*operation = arguments_parse_id(word, id) ? operation_load(root, id->op) : NULL;
-	if (*operation && operation_fold(*operation) == 0) {
-		if (id->number <= (*operation)->count)
-			return STATUS_DONE;
-		errno = ENOENT;
-	}
-	operation_free(*operation);
-	*operation = NULL;
-	if (errno != ENOENT)
-		return report_errno(errno, "cannot read operation %s", shown(word));
-	if (arguments_parse_id(word, id) && gc_report_evicted(root, id->op))
-		return STATUS_FAILED;
-	return report("NOT_FOUND",
-		      "the trash has nothing with the id %s; `belay log` lists what it has",
-		      shown(word));
+	if (arguments_parse_id(word, id))
+		return 0;
+	return fault_set(fault, FAULT_NOT_FOUND,
+			 "the trash has nothing with the id %s; `belay log` lists what it has",
+			 shown(word));
 }
 
 enum status arguments_run(const char *root, const char *command, const char *word, uint64_t *run)
 {
 	struct operation *operation;
+	struct fault fault;
 	struct id id;
 
 	if (strcasecmp(word, "last") == 0)
-		return selection_last_run(root, run) < 0
-			       ? report_errno(errno, "cannot read the trash at %s", shown(root))
-			       : STATUS_DONE;
+		return trash_last_run(root, run, &fault) < 0 ? report_fault(&fault) : STATUS_DONE;
 	if (!arguments_parse_id(word, &id) || id.number)
 		return report_usage(command, "--run takes a run's id or \"last\", not %s",
 				    shown(word));

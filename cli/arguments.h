@@ -3,24 +3,18 @@
 #ifndef BELAY_ARGUMENTS_H
 #define BELAY_ARGUMENTS_H
 
-#include "backends/trash/journal/operation.h"
+#include "backends/trash/trash.h"
 #include "cli/options.h"
 #include "cli/output/report.h"
 
 #define ID_LENGTH 10
 
-// OP, or OP.N for one of its entries.
-struct id {
-	uint64_t op;
-	size_t number; // 0 for the whole operation
-};
-
 // Whether the word has the form of an id. Reports nothing.
 bool arguments_parse_id(const char *word, struct id *id);
 
-// Loads and folds the operation that a word names, and checks that it has the entry.
-enum status arguments_operation(const char *root, const char *word, struct id *id,
-				struct operation **operation);
+// Likewise, but fails with NOT_FOUND.
+int arguments_id(const char *word, struct id *id, struct fault *fault);
+
 // ID or "last". *run is 0 if nothing has been destroyed in any.
 enum status arguments_run(const char *root, const char *command, const char *word, uint64_t *run);
 enum status arguments_time(const char *command, const char *word, int64_t *time);

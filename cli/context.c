@@ -32,7 +32,7 @@ static enum status find_installed(struct context *context, struct text *library)
 	if (installed_find(library, PART_LIBRARY, PART_PROGRAM, context->program) < 0 ||
 	    installed_find(&shims, PART_SHIM, PART_PROGRAM, context->program) < 0)
 		return report(
-			"NOT_FOUND",
+			FAULT_NOT_FOUND,
 			"%s or the shims are missing from the installation of %s; run `make install` again",
 			LIBRARY_NAME, shown(context->program));
 	text_cut(&shims, path_dir_length(shims.bytes));
@@ -56,7 +56,7 @@ static enum status load_config(struct context *context, const char *path, enum a
 		context->config = config_load(NULL, &error);
 	}
 	if (!context->config)
-		status = error ? report("BAD_CONFIG", "%s", error)
+		status = error ? report(FAULT_BAD_CONFIG, "%s", error)
 			       : report_errno(errno, "cannot read %s", shown(path));
 	free(error);
 	return status;
@@ -89,7 +89,7 @@ static enum status start_run(struct context *context, const char *config_path, c
 	enum status status;
 
 	if (places_find(&places) < 0)
-		return report("NOT_FOUND",
+		return report(FAULT_NOT_FOUND,
 			      "this user has no home folder to keep the trash in; set HOME");
 	status = config_path ? load_config(context, config_path, ABSENCE_IS_AN_ERROR)
 			     : load_config(context, places.config, ABSENCE_MEANS_DEFAULTS);
@@ -139,7 +139,7 @@ enum status context_open(struct context *context, const char *config_path)
 		return status;
 	if (config_path && context->inside_run && !(joins && is_this_runs(context, config_path)))
 		return report(
-			"DENIED",
+			FAULT_DENIED,
 			"a run keeps the settings that it started with; use --config from outside it");
 	return joins ? join_run(context, inherited) : start_run(context, config_path, buffer);
 }
@@ -155,7 +155,7 @@ enum status context_require_outside(const struct context *context, const char *c
 	if (!context->inside_run)
 		return STATUS_DONE;
 	return report(
-		"DENIED",
+		FAULT_DENIED,
 		"`belay %s` is refused inside a run; the user can do it from a shell that belay does not guard",
 		command);
 }

@@ -3,7 +3,7 @@
 #ifndef BELAY_CONTEXT_H
 #define BELAY_CONTEXT_H
 
-#include "backends/trash/keep/settings.h"
+#include "backends/trash/trash.h"
 #include "cli/output/report.h"
 #include "policy/config/config.h"
 
@@ -35,7 +35,7 @@ bool context_has_remotes(const struct context *context);
 // Reports, and returns STATUS_REFUSED, if this process is inside a run.
 enum status context_require_outside(const struct context *context, const char *command);
 
-// The user's home folder, or NULL.
+// The user's home directory, or NULL.
 const char *context_home(void);
 
 #endif

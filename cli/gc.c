@@ -2,7 +2,6 @@
 #include "cli/gc.h"
 
 #include "backends/trash/gc/auto.h"
-#include "backends/trash/gc/log.h"
 #include "common/shown.h"
 
 #include <errno.h>
@@ -89,27 +88,4 @@ bool gc_is_trusted(const struct context *context)
 	return inherited && strcmp(inherited, strchr(context->assignment, '=') + 1) == 0 &&
 	       context->settings.view == settings_view() && clock_is_true() &&
 	       config_is_sound(context->settings.config);
-}
-
-bool gc_report_evicted(const char *root, uint64_t op)
-{
-	struct gc_log_entry found;
-	const char *when;
-	char id[ID_SIZE];
-
-	if (!gc_log_find(root, op, &found))
-		return false;
-	id_format(id, op);
-	when = shown_time(found.time);
-	if (strcmp(found.reason, REASON_DELETED) == 0)
-		report("NOT_FOUND", "operation %s was deleted from the trash on %s", id, when);
-	else if (strcmp(found.reason, REASON_FORGOTTEN) == 0)
-		report("NOT_FOUND",
-		       "operation %s was given up on %s, its volume having long been away; look for blobs/%s in that volume's .belay-trash folder",
-		       id, when, id);
-	else
-		report("NOT_FOUND",
-		       "operation %s was evicted on %s, because of %s; `man belay.ini` tells how to keep more",
-		       id, when, shown(found.reason));
-	return true;
 }

@@ -20,7 +20,4 @@ const char *gc_describe_usage(char buffer[GC_DESCRIPTION_SIZE], const struct usa
 // Whether this process may evict: inside a run, only by the run's own settings and the true time.
 bool gc_is_trusted(const struct context *context);
 
-// If the operation has left the trash for good, reports when and why, and returns true.
-bool gc_report_evicted(const char *root, uint64_t op);
-
 #endif

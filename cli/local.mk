@@ -7,7 +7,7 @@ belay_SOURCES = \
 	cli/gc.c cli/gc.h \
 	cli/main.c \
 	cli/options.c cli/options.h \
-	cli/remote-undo.c cli/remote-undo.h \
+	cli/recover.c cli/recover.h \
 	cli/check/check.h \
 	cli/check/command.c \
 	cli/check/paths.c \

@@ -10,12 +10,14 @@
 #define NAMED(code) [FAULT_##code] = #code
 
 static const char *const names[FAULT_COUNT] = {
-	[FAULT_NONE] = "OK",  NAMED(USAGE),          NAMED(DENIED),     NAMED(PENDING),
-	NAMED(BAD_CONFIG),    NAMED(NO_CREDENTIALS), NAMED(NOT_FOUND),  NAMED(EXISTS),
-	NAMED(DIR_NOT_EMPTY), NAMED(IS_A_DIRECTORY), NAMED(TOO_LARGE),  NAMED(HASH_MISMATCH),
-	NAMED(CHANGED),       NAMED(CANCELLED),      NAMED(TIMEOUT),    NAMED(NETWORK),
-	NAMED(TLS),           NAMED(AUTH),           NAMED(PERMISSION), NAMED(REMOTE_ERROR),
-	NAMED(NO_SPACE),      NAMED(IO_ERROR),       NAMED(HOST_KEY),   NAMED(NOT_BUILT),
+	[FAULT_NONE] = "OK",  NAMED(USAGE),          NAMED(DENIED),      NAMED(PENDING),
+	NAMED(BAD_CONFIG),    NAMED(NO_CREDENTIALS), NAMED(NOT_FOUND),   NAMED(EXISTS),
+	NAMED(DIR_NOT_EMPTY), NAMED(IS_A_DIRECTORY), NAMED(TOO_LARGE),   NAMED(HASH_MISMATCH),
+	NAMED(CHANGED),       NAMED(CANCELLED),      NAMED(TIMEOUT),     NAMED(NETWORK),
+	NAMED(TLS),           NAMED(AUTH),           NAMED(PERMISSION),  NAMED(REMOTE_ERROR),
+	NAMED(NO_SPACE),      NAMED(IO_ERROR),       NAMED(HOST_KEY),    NAMED(NOT_BUILT),
+	NAMED(BAD_INSTALL),   NAMED(NEWER_FORMAT),   NAMED(NOT_MOUNTED), NAMED(NOT_KEPT),
+	NAMED(SANDBOX),       NAMED(BAD_TOKEN),      NAMED(BAD_METHOD),
 };
 
 // Leaves out what is left of a character that was cut, here or by a format such as %.400s.
@@ -58,25 +60,44 @@ int fault_set(struct fault *fault, enum fault_code code, const char *format, ...
 	return -1;
 }
 
-static enum fault_code code_of(int cause)
+static const struct {
+	int cause;
+	enum fault_code code;
+	const char *words; // NULL: libc's
+} causes[] = {
+	{ ENOENT, FAULT_NOT_FOUND, NULL },
+	{ EEXIST, FAULT_EXISTS, NULL },
+	{ ENOTEMPTY, FAULT_DIR_NOT_EMPTY, NULL },
+	{ EISDIR, FAULT_IS_A_DIRECTORY, NULL },
+	{ E2BIG, FAULT_TOO_LARGE, "the path is over 128 KiB" },
+	{ EACCES, FAULT_PERMISSION, NULL },
+	{ EPERM, FAULT_PERMISSION, NULL },
+	{ EROFS, FAULT_PERMISSION, NULL },
+	{ ENOSPC, FAULT_NO_SPACE, "the volume is full; make room and run this again" },
+	{ EDQUOT, FAULT_NO_SPACE, "the quota is used up; make room and run this again" },
+	// STORE_TOO_NEW, BLOB_UNMOUNTED and REPAIR_PROTECTED
+	{ EPROTONOSUPPORT, FAULT_NEWER_FORMAT,
+	  "a newer belay wrote this trash; upgrade to read it" },
+	{ ENOMEDIUM, FAULT_NOT_MOUNTED,
+	  "the volume that holds it is not mounted; mount it and run this again" },
+	{ EKEYREJECTED, FAULT_DENIED,
+	  "belay's own files are there; restore it elsewhere, with --to" },
+};
+
+enum fault_code fault_code_of(int cause)
 {
-	switch (cause) {
-	case ENOENT:
-		return FAULT_NOT_FOUND;
-	case EEXIST:
-		return FAULT_EXISTS;
-	case EISDIR:
-		return FAULT_IS_A_DIRECTORY;
-	case EACCES:
-	case EPERM:
-	case EROFS:
-		return FAULT_PERMISSION;
-	case ENOSPC:
-	case EDQUOT:
-		return FAULT_NO_SPACE;
-	default:
-		return FAULT_IO_ERROR;
-	}
+	for (size_t i = 0; i < COUNT_OF(causes); i++)
+		if (causes[i].cause == cause)
+			return causes[i].code;
+	return FAULT_IO_ERROR;
+}
+
+const char *fault_reason(int cause)
+{
+	for (size_t i = 0; i < COUNT_OF(causes); i++)
+		if (causes[i].cause == cause && causes[i].words)
+			return causes[i].words;
+	return strerror(cause);
 }
 
 int fault_errno(struct fault *fault, const char *format, ...)
@@ -88,7 +109,7 @@ int fault_errno(struct fault *fault, const char *format, ...)
 	va_start(rest, format);
 	vsnprintf(action, sizeof(action), format, rest);
 	va_end(rest);
-	return fault_set(fault, code_of(cause), "%s: %s", action, strerror(cause));
+	return fault_set(fault, fault_code_of(cause), "%s: %s", action, fault_reason(cause));
 }
 
 const char *fault_name(enum fault_code code)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Why a remote request failed: a code that scripts can rely on, and a line for a person or an agent
-// that names the cause and the next step.
+// The one error type above the keep path: a code that scripts can rely on, and a line that names
+// the cause and the next step.
 #ifndef BELAY_FAULT_H
 #define BELAY_FAULT_H
 
@@ -31,6 +31,13 @@ enum fault_code {
 	FAULT_NO_SPACE,
 	FAULT_IO_ERROR,
 	FAULT_NOT_BUILT, // see client_check_built
+	FAULT_BAD_INSTALL,
+	FAULT_NEWER_FORMAT,
+	FAULT_NOT_MOUNTED,
+	FAULT_NOT_KEPT,
+	FAULT_SANDBOX, // the path means nothing outside its sandbox
+	FAULT_BAD_TOKEN,
+	FAULT_BAD_METHOD,
 	FAULT_COUNT,
 };
 
@@ -47,6 +54,10 @@ struct fault {
 PRINTF_LIKE(3) int fault_set(struct fault *fault, enum fault_code code, const char *format, ...);
 // Takes the code from errno, and adds its words.
 PRINTF_LIKE(2) int fault_errno(struct fault *fault, const char *format, ...);
+
+// The code and the words for an errno, the trash's own among them.
+enum fault_code fault_code_of(int cause);
+const char *fault_reason(int cause);
 
 // "NOT_FOUND" and so on.
 const char *fault_name(enum fault_code code);

@@ -30,6 +30,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/discard.c backends/trash/discard.h \
 	backends/trash/remote.c backends/trash/remote.h \
 	backends/trash/shim.c backends/trash/shim.h \
+	backends/trash/trash.c backends/trash/trash.h \
 	backends/trash/desktop/export.c backends/trash/desktop/export.h \
 	backends/trash/desktop/item.c backends/trash/desktop/item.h \
 	backends/trash/desktop/sweep.c backends/trash/desktop/sweep.h \
@@ -41,7 +42,6 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/gc/plan.c backends/trash/gc/plan.h \
 	backends/trash/journal/blob.c backends/trash/journal/blob.h \
 	backends/trash/journal/catalog.c backends/trash/journal/catalog.h \
-	backends/trash/journal/contents.c backends/trash/journal/contents.h \
 	backends/trash/journal/database.c backends/trash/journal/database.h \
 	backends/trash/journal/index.c backends/trash/journal/index.h \
 	backends/trash/journal/kept.c backends/trash/journal/kept.h \
@@ -61,7 +61,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/undo/repair-clear.c \
 	backends/trash/undo/repair-place.c \
 	backends/trash/undo/restore.c backends/trash/undo/restore.h \
-	backends/trash/undo/restore-candidates.c \
+	backends/trash/undo/restore-versions.c \
 	backends/trash/undo/rewrite.c backends/trash/undo/rewrite.h \
 	backends/trash/undo/undo.c backends/trash/undo/undo.h \
 	backends/trash/undo/writers.c backends/trash/undo/writers.h

@@ -53,7 +53,7 @@ static enum status answer_one(const struct context *context, const char *id, enu
 	cJSON *request = approvals_answer(context->settings.data, id, answer, "terminal");
 
 	if (!request && errno == ENOENT)
-		return report("NOT_FOUND",
+		return report(FAULT_NOT_FOUND,
 			      "no request %s is waiting; `belay pending` lists those that are",
 			      shown(id));
 	if (!request)

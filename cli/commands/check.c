@@ -22,7 +22,7 @@ static enum status check_command(const struct context *context, const struct opt
 static enum status check(struct context *context, const struct options *options)
 {
 	if (context->config_error || context->config->remote_error)
-		return report("BAD_CONFIG", "%s",
+		return report(FAULT_BAD_CONFIG, "%s",
 			      context->config_error ? context->config_error
 						    : context->config->remote_error);
 	if (options->given[OPTION_SCAN])

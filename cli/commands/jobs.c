@@ -69,7 +69,7 @@ static enum status follow(const char *data, const char *id, bool cancel, bool js
 	struct fault fault = { 0 };
 
 	if (!job && errno == ENOENT)
-		return report("NOT_FOUND", "there is no job %s; `belay jobs` lists them",
+		return report(FAULT_NOT_FOUND, "there is no job %s; `belay jobs` lists them",
 			      shown(id));
 	if (!job)
 		return report_errno(errno, "cannot reach job %s", shown(id));
@@ -81,7 +81,7 @@ static enum status follow(const char *data, const char *id, bool cancel, bool js
 		cJSON_Delete(job);
 	}
 	if (cancel && fault.code != FAULT_CANCELLED)
-		return report("NOT_FOUND", "job %s had ended already", shown(id));
+		return report(FAULT_NOT_FOUND, "job %s had ended already", shown(id));
 	return cancel || !fault.code ? STATUS_DONE : report_fault(&fault);
 }
 

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include "backends/trash/journal/catalog.h"
-#include "backends/trash/journal/database.h"
 #include "cli/arguments.h"
 #include "cli/commands/command.h"
 #include "cli/output/describe.h"
@@ -25,7 +23,7 @@ struct streak {
 	size_t length;
 };
 
-struct listing {
+struct log_view {
 	const char *root;
 	bool all, json, terminal;
 	uint64_t run;
@@ -33,6 +31,7 @@ struct listing {
 	size_t limit, shown;
 	uint64_t heading; // the run of the line above
 	struct streak streak;
+	struct fault fault;
 };
 
 static void end_streak(struct streak *streak)
@@ -85,7 +84,7 @@ static bool is_repeat(struct streak *streak, const struct operation *operation)
 }
 
 // Runs are set apart only for the eye: a script gets one line for each operation.
-static void print_heading(struct listing *listing, uint64_t run)
+static void print_heading(struct log_view *listing, uint64_t run)
 {
 	char id[ID_SIZE];
 
@@ -97,7 +96,7 @@ static void print_heading(struct listing *listing, uint64_t run)
 
 static int is_wanted(struct operation *operation, void *context)
 {
-	const struct listing *listing = context;
+	const struct log_view *listing = context;
 
 	return operation_is_real(operation) &&
 	       (!listing->path || operation_touches(listing->root, operation, listing->path));
@@ -105,7 +104,7 @@ static int is_wanted(struct operation *operation, void *context)
 
 static int list(struct operation *operation, void *context)
 {
-	struct listing *listing = context;
+	struct log_view *listing = context;
 
 	if (!is_wanted(operation, listing))
 		return 0;
@@ -123,14 +122,15 @@ static int list(struct operation *operation, void *context)
 	return 0;
 }
 
-static bool hides_scratch(struct listing *listing)
+static bool hides_scratch(struct log_view *listing)
 {
-	const struct criteria criteria = { listing->run, listing->path, .notable = false };
+	const struct query query = { listing->run, listing->path, .notable = false };
 
-	return !listing->all && catalog_search(listing->root, &criteria, is_wanted, listing) > 0;
+	return !listing->all &&
+	       trash_each_operation(listing->root, &query, is_wanted, listing, &listing->fault) > 0;
 }
 
-static void print_footer(struct listing *listing, bool cut)
+static void print_footer(struct log_view *listing, bool cut)
 {
 	fflush(stdout);
 	if (cut)
@@ -149,9 +149,9 @@ static void print_footer(struct listing *listing, bool cut)
 
 static enum status print_log(struct context *context, const struct options *options)
 {
-	struct listing listing = { context->settings.root, options->given[OPTION_ALL],
-				   .json = options->given[OPTION_JSON],
-				   .terminal = isatty(STDOUT_FILENO) };
+	struct log_view listing = { context->settings.root, options->given[OPTION_ALL],
+				    .json = options->given[OPTION_JSON],
+				    .terminal = isatty(STDOUT_FILENO) };
 	enum status status = arguments_limit("log", options, &listing.limit);
 	int result;
 
@@ -162,12 +162,12 @@ static enum status print_log(struct context *context, const struct options *opti
 		return status;
 	if (options->operand_count > 0 && !(listing.path = resolve_name(options->operands[0])))
 		return report_errno(errno, "cannot resolve %s", shown(options->operands[0]));
-	result = catalog_search(listing.root,
-				&(struct criteria){ listing.run, listing.path, !listing.all }, list,
-				&listing);
+	result = trash_each_operation(
+		listing.root, &(struct query){ listing.run, listing.path, .notable = !listing.all },
+		list, &listing, &listing.fault);
 	end_streak(&listing.streak);
 	if (result < 0) {
-		status = report_errno(errno, "cannot read the trash at %s", shown(listing.root));
+		status = report_fault(&listing.fault);
 	} else {
 		if (listing.json)
 			json_end_array(listing.shown);

@@ -101,7 +101,7 @@ static void print_start(const struct names *names, const char *agent)
 	     "`belay web`. `belay setup policy` begins the list of what it may reach.");
 }
 
-// A client's own folder, which a variable may move.
+// A client's own directory, which a variable may move.
 static const char *home_of(const char *variable, const char *usual)
 {
 	const char *moved = getenv(variable);
@@ -150,7 +150,7 @@ static void print_dsh(const struct names *names)
 	print_start(names, "dsh web");
 }
 
-static int make_folders_above(const char *path)
+static int make_directories_above(const char *path)
 {
 	char *copy = strdup(path);
 	int result = copy ? 0 : -1;
@@ -165,7 +165,7 @@ static int make_folders_above(const char *path)
 
 static enum status write_new(const char *path, const char *text)
 {
-	int fd = make_folders_above(path) < 0
+	int fd = make_directories_above(path) < 0
 			 ? -1
 			 : sys_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
 	enum status status = STATUS_DONE;
@@ -184,12 +184,12 @@ static enum status write_new(const char *path, const char *text)
 	return status;
 }
 
-static enum status write_pair(const char *policy, const char *folder)
+static enum status write_pair(const char *policy, const char *directory)
 {
 	enum status status = write_new(policy, starter_policy);
 	char credentials[PATH_MAX];
 
-	snprintf(credentials, sizeof(credentials), "%s/" CREDENTIALS_FILE, folder);
+	snprintf(credentials, sizeof(credentials), "%s/" CREDENTIALS_FILE, directory);
 	if (status == STATUS_DONE)
 		status = write_new(credentials, "");
 	if (status == STATUS_DONE)
@@ -201,18 +201,18 @@ static enum status write_pair(const char *policy, const char *folder)
 static enum status write_policy(const struct context *context, const char *chosen)
 {
 	enum status status = context_require_outside(context, "setup policy");
-	char *policy, *folder;
+	char *policy, *directory;
 
 	if (status != STATUS_DONE)
 		return status;
 	if (!chosen)
 		return write_pair(context->settings.config, context->settings.config_dir);
 	policy = resolve_name(chosen);
-	folder = policy ? strndup(policy, path_dir_length(policy)) : NULL;
-	status = folder ? write_pair(policy, folder)
-			: report_errno(errno, "cannot resolve %s", shown(chosen));
+	directory = policy ? strndup(policy, path_dir_length(policy)) : NULL;
+	status = directory ? write_pair(policy, directory)
+			   : report_errno(errno, "cannot resolve %s", shown(chosen));
 	free(policy);
-	free(folder);
+	free(directory);
 	return status;
 }
 

@@ -30,7 +30,7 @@ static void write_diff(struct showing *showing, const struct blob *blob, const c
 		showing->status = report_errno(errno, "cannot run diff on %s", terminal_path(path));
 }
 
-// Within a removed folder, only what has a successor is worth a diff.
+// Within a removed directory, only what has a successor is worth a diff.
 static int diff_walked(const struct walk_entry *entry, void *context)
 {
 	struct showing *showing = context;
@@ -60,7 +60,7 @@ static void walk_blob(struct showing *showing, const struct kept *kept,
 	struct blob blob;
 
 	showing->kept = kept;
-	if (!kept_is_content(kept) || kept_is_bare_folder(kept))
+	if (!kept_is_content(kept) || kept_is_bare_directory(kept))
 		return;
 	if (blob_find(&blob, showing->root, kept, "") < 0 ||
 	    walk(blob.dirfd, blob.name, &(struct walker){ .enter = visit, .context = showing }) < 0)
@@ -207,14 +207,16 @@ static enum status show(struct context *context, const struct options *options)
 	struct showing showing = { context->settings.root, .all = options->given[OPTION_ALL],
 				   .diff = options->given[OPTION_DIFF] };
 	struct operation *operation = NULL;
+	struct fault fault;
 	struct id id;
 
 	showing.status = arguments_limit("show", options, &showing.limit);
-	if (showing.status == STATUS_DONE)
-		showing.status =
-			arguments_operation(showing.root, options->operands[0], &id, &operation);
 	if (showing.status != STATUS_DONE)
 		return showing.status;
+	if (arguments_id(options->operands[0], &id, &fault) == 0)
+		operation = trash_load(showing.root, id, &fault);
+	if (!operation)
+		return report_fault(&fault);
 	showing.operation = operation;
 	showing.only = id.number;
 	if (options->given[OPTION_JSON])

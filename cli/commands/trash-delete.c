@@ -1,152 +1,95 @@
 // SPDX-License-Identifier: MIT
 // `belay trash delete` and `belay trash empty`: the only commands that destroy.
-#include "backends/trash/gc/evict.h"
-#include "backends/trash/journal/catalog.h"
 #include "cli/arguments.h"
 #include "cli/commands/command.h"
-#include "cli/output/describe.h"
 #include "cli/output/json.h"
+#include "cli/output/progress.h"
 #include "cli/output/terminal.h"
 #include "common/shown.h"
 
-struct tally {
-	const char *root;
-	uint64_t count;
-	uint64_t disk;
-	uint64_t newest; // what is kept after the question was asked is not the user's to delete
-	uint64_t total;
-	enum status status;
+struct census {
+	uint64_t count, disk, newest;
 };
 
-static void print_tally(const struct options *options, const struct tally *tally, const char *noun)
+static void print_tally(const struct options *options, const struct deletion *tally,
+			const char *noun)
 {
 	cJSON *object;
 
 	if (!options->given[OPTION_JSON]) {
-		printf("Deleted %s for good, freeing %s.\n", shown_count(tally->count, noun),
-		       shown_size(tally->disk));
+		printf("Deleted %s for good, freeing %s.\n", shown_count(tally->deleted, noun),
+		       shown_size(tally->freed));
 		return;
 	}
 	object = cJSON_CreateObject();
-	json_add_count(object, "deleted", tally->count);
-	json_add_count(object, "freed", tally->disk);
+	json_add_count(object, "deleted", tally->deleted);
+	json_add_count(object, "freed", tally->freed);
 	json_print(object);
-}
-
-static uint64_t disk_left(const char *root, uint64_t op)
-{
-	struct operation *operation = operation_peek(root, op);
-	uint64_t disk = operation ? operation->summary.disk : 0;
-
-	operation_free(operation);
-	return disk;
-}
-
-static enum status delete_one(struct tally *tally, const char *word)
-{
-	struct operation *operation;
-	struct id id;
-	enum status status = arguments_operation(tally->root, word, &id, &operation);
-	const struct kept *kept;
-
-	if (status != STATUS_DONE)
-		return status;
-	kept = id.number ? &operation->entries[id.number - 1] : NULL;
-	if (kept && !kept_is_content(kept)) {
-		status = report(
-			"NOT_FOUND",
-			"the trash holds nothing for %s; `belay trash list` shows what it has",
-			shown(word));
-	} else if ((kept ? evict_entry(tally->root, operation, kept)
-			 : evict_operation(tally->root, id.op, operation->length)) < 0) {
-		status = report_errno(errno, "cannot delete %s", shown(word));
-	} else {
-		tally->count++;
-		tally->disk += operation->summary.disk - disk_left(tally->root, id.op);
-	}
-	operation_free(operation);
-	return status;
 }
 
 static enum status delete_named(struct context *context, const struct options *options)
 {
-	struct tally tally = { context->settings.root,
-			       .status = context_require_outside(context, "trash delete") };
-	int lock;
+	enum status status = context_require_outside(context, "trash delete");
+	struct deletion deletion = { 0 };
+	struct fault fault;
+	struct id id;
 
-	if (tally.status != STATUS_DONE)
-		return tally.status;
-	lock = terminal_lock(tally.root);
-	if (lock < 0)
-		return STATUS_FAILED;
+	if (status != STATUS_DONE)
+		return status;
 	for (char *const *word = options->operands; *word; word++)
-		if (delete_one(&tally, *word) != STATUS_DONE)
-			tally.status = STATUS_FAILED;
-	sys_close(lock);
-	if (tally.count > 0 || options->given[OPTION_JSON])
-		print_tally(options, &tally, "item");
-	return tally.status;
+		if (arguments_id(*word, &id, &fault) < 0 ||
+		    trash_delete(context->settings.root, id, &terminal_observer, &deletion,
+				 &fault) < 0)
+			status = report_fault(&fault);
+	if (deletion.deleted > 0 || options->given[OPTION_JSON])
+		print_tally(options, &deletion, "item");
+	return status;
 }
 
 static int count_operation(struct operation *operation, void *context)
 {
-	struct tally *tally = context;
+	struct census *census = context;
 
-	tally->total++;
-	tally->disk += operation->summary.disk;
-	if (operation->id > tally->newest)
-		tally->newest = operation->id;
+	if (census->count++ == 0)
+		census->newest = operation->id;
+	census->disk += operation->summary.disk;
 	return 0;
 }
 
-static int delete_operation(struct operation *operation, void *context)
+static void show_progress(size_t done, size_t total, void *context)
 {
-	struct tally *tally = context;
-	char id[ID_SIZE];
-
-	terminal_progress("Deleting", tally->count, tally->total);
-	if (evict_operation(tally->root, operation->id, operation->length) == 0) {
-		tally->count++;
-		tally->disk += operation->summary.disk;
-	} else {
-		int cause = errno;
-
-		terminal_progress_end();
-		tally->status =
-			report_errno(cause, "cannot delete %s", id_format(id, operation->id));
-	}
-	return 0;
+	(void)context;
+	terminal_progress("Deleting", done, total);
 }
 
 static enum status empty(struct context *context, const struct options *options)
 {
-	struct tally tally = { context->settings.root,
-			       .status = context_require_outside(context, "trash empty") };
+	const struct observer observer = { show_progress, .waiting = terminal_observer.waiting };
+	enum status status = context_require_outside(context, "trash empty");
+	const char *root = context->settings.root;
+	struct deletion deletion = { 0 };
+	struct census census = { 0 };
+	struct fault fault;
 	char question[128];
-	int lock;
+	int result;
 
-	if (tally.status != STATUS_DONE)
-		return tally.status;
-	if (catalog_each(tally.root, 0, UINT64_MAX, count_operation, &tally) < 0)
-		return report_errno(errno, "cannot read the trash at %s", shown(tally.root));
+	if (status != STATUS_DONE)
+		return status;
+	if (trash_each_operation(root, &(struct query){ 0 }, count_operation, &census, &fault) < 0)
+		return report_fault(&fault);
 	snprintf(question, sizeof(question), "Delete %s (%s) for good?",
-		 shown_count(tally.total, "operation"), shown_size(tally.disk));
-	if (tally.total > 0)
-		tally.status = terminal_confirm(options, "trash empty", question);
-	if (tally.status != STATUS_DONE)
-		return tally.status;
-	lock = terminal_lock(tally.root);
-	if (lock < 0)
-		return STATUS_FAILED;
-	tally.disk = 0;
-	if (evict_leftovers(tally.root) < 0 ||
-	    catalog_each(tally.root, 0, tally.newest, delete_operation, &tally) < 0)
-		tally.status =
-			report_errno(errno, "cannot read the trash at %s", shown(tally.root));
+		 shown_count(census.count, "operation"), shown_size(census.disk));
+	if (census.count > 0)
+		status = terminal_confirm(options, "trash empty", question);
+	if (status != STATUS_DONE)
+		return status;
+	// What was kept after the question was asked stays.
+	result = trash_empty(root, census.newest, &observer, &deletion, &fault);
 	terminal_progress_end();
-	sys_close(lock);
-	print_tally(options, &tally, "operation");
-	return tally.status;
+	if (result < 0)
+		status = report_fault(&fault);
+	print_tally(options, &deletion, "operation");
+	return status;
 }
 
 const struct command belay_trash_delete = {

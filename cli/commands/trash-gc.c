@@ -25,7 +25,8 @@ static void add_json(cJSON *array, const struct operation *operation, const stru
 	json_add_count(object, "cost", item->cost);
 	if (cause)
 		cJSON_AddStringToObject(object, "code",
-					cause == EAGAIN ? "BUSY" : report_code(cause));
+					cause == EAGAIN ? "BUSY"
+							: fault_name(fault_code_of(cause)));
 	cJSON_AddItemToArray(array, object);
 }
 
@@ -123,7 +124,7 @@ static enum status run_gc(struct context *context, const struct options *options
 	if (!totals.dry_run && !gc_is_trusted(context)) {
 		cJSON_Delete(object);
 		return report(
-			"DENIED",
+			FAULT_DENIED,
 			"inside a run, `belay trash gc` needs the run's own settings, files and clock, and one of them differs here; the user can do it from a shell that belay does not guard");
 	}
 	if (gc_run_exclusive(&gc, 0) < 0) {

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include "backends/trash/journal/contents.h"
 #include "cli/arguments.h"
 #include "cli/commands/command.h"
 #include "cli/gc.h"
@@ -10,14 +9,14 @@
 
 #include <stdlib.h>
 
-struct listing {
+struct item_view {
 	const char *root;
 	bool all, json;
 	char *path;
 	size_t limit, shown;
 };
 
-static void print_item(const struct listing *listing, const struct kept *kept)
+static void print_item(const struct item_view *listing, const struct kept *kept)
 {
 	char id[KEPT_ID_SIZE];
 
@@ -34,7 +33,7 @@ static void print_item(const struct listing *listing, const struct kept *kept)
 // Returns 1 when there is more than fits.
 static int list_item(const struct kept *kept, void *context)
 {
-	struct listing *listing = context;
+	struct item_view *listing = context;
 
 	if (listing->shown == listing->limit)
 		return 1;
@@ -49,11 +48,11 @@ static int stop(const struct kept *kept, void *context)
 	return 1;
 }
 
-static bool hides_scratch(const struct listing *listing)
+static bool hides_scratch(const struct item_view *listing)
 {
 	return !listing->all && !listing->json &&
-	       contents_each(listing->root, &(struct criteria){ .path = listing->path }, stop,
-			     NULL) > 0;
+	       trash_each_item(listing->root, &(struct query){ .path = listing->path }, stop, NULL,
+			       &(struct fault){ 0 }) > 0;
 }
 
 static void warn_if_over_cap(const struct context *context)
@@ -67,9 +66,10 @@ static void warn_if_over_cap(const struct context *context)
 
 static enum status list_trash(struct context *context, const struct options *options)
 {
-	struct listing listing = { context->settings.root, options->given[OPTION_ALL],
-				   .json = options->given[OPTION_JSON] };
+	struct item_view listing = { context->settings.root, options->given[OPTION_ALL],
+				     .json = options->given[OPTION_JSON] };
 	enum status status = arguments_limit("trash list", options, &listing.limit);
+	struct fault fault;
 	bool hidden;
 	int result;
 
@@ -77,13 +77,13 @@ static enum status list_trash(struct context *context, const struct options *opt
 		return status;
 	if (options->operand_count > 0 && !(listing.path = resolve_name(options->operands[0])))
 		return report_errno(errno, "cannot resolve %s", shown(options->operands[0]));
-	result = contents_each(listing.root,
-			       &(struct criteria){ .path = listing.path, .notable = !listing.all },
-			       list_item, &listing);
+	result = trash_each_item(listing.root,
+				 &(struct query){ .path = listing.path, .notable = !listing.all },
+				 list_item, &listing, &fault);
 	hidden = result == 0 && listing.shown == 0 && hides_scratch(&listing);
 	free(listing.path);
 	if (result < 0)
-		return report_errno(errno, "cannot read the trash at %s", shown(listing.root));
+		return report_fault(&fault);
 	if (listing.json)
 		json_end_array(listing.shown);
 	fflush(stdout);

@@ -1,75 +1,50 @@
 // SPDX-License-Identifier: MIT
-#include "backends/trash/undo/undo.h"
 #include "cli/arguments.h"
 #include "cli/commands/command.h"
-#include "cli/gc.h"
 #include "cli/output/describe.h"
 #include "cli/output/json.h"
 #include "cli/output/progress.h"
 #include "cli/output/terminal.h"
-#include "cli/remote-undo.h"
 #include "common/path.h"
 #include "common/shown.h"
 
+#include <stdlib.h>
+
 #define PLAN_LINES 20
 
-static enum status select_named(struct selection *selection, char *const words[])
+// `ids` has room for the operands.
+static enum status parse_span(struct span *span, uint64_t *ids, const char *root,
+			      const struct options *options)
 {
-	for (; *words; words++) {
+	const char *run = options->given[OPTION_RUN], *since = options->given[OPTION_SINCE];
+
+	if ((options->operand_count > 0) + (run != NULL) + (since != NULL) > 1)
+		return report_usage("undo",
+				    "name operations, or --run, or --since, but only one of them");
+	for (char *const *word = options->operands; *word; word++) {
 		struct id id;
 
-		if (!arguments_parse_id(*words, &id))
+		if (!arguments_parse_id(*word, &id))
 			return report_usage(
 				"undo",
 				"%s is not an operation's id (for a path, use `belay trash restore`)",
-				shown(*words));
+				shown(*word));
 		if (id.number)
 			return report_usage("undo",
 					    "%s is one entry: `belay trash restore` takes those",
-					    shown(*words));
-		if (selection_add(selection, id.op) == 0)
-			continue;
-		if (errno != ENOENT)
-			return report_errno(errno, "cannot read operation %s", shown(*words));
-		if (gc_report_evicted(selection->root, id.op))
-			return STATUS_FAILED;
-		return report(
-			"NOT_FOUND",
-			"the trash has no operation %s; `belay log` lists them, and a run's id goes after --run",
-			shown(*words));
+					    shown(*word));
+		ids[span->id_count++] = id.op;
+		span->ids = ids;
+		span->kind = SPAN_IDS;
 	}
-	return STATUS_DONE;
-}
-
-static enum status select_operations(struct selection *selection, const struct options *options)
-{
-	const char *run_word = options->given[OPTION_RUN],
-		   *since_word = options->given[OPTION_SINCE];
-	enum status status;
-	uint64_t run = 0;
-	int64_t since = 0;
-	int result;
-
-	if ((options->operand_count > 0) + (run_word != NULL) + (since_word != NULL) > 1)
-		return report_usage("undo",
-				    "name operations, or --run, or --since, but only one of them");
-	if (options->operand_count > 0)
-		return select_named(selection, options->operands);
-	status = run_word     ? arguments_run(selection->root, "undo", run_word, &run)
-		 : since_word ? arguments_time("undo", since_word, &since)
-			      : STATUS_DONE;
-	if (status != STATUS_DONE || (run_word && !run))
-		return status;
-	result = run_word     ? selection_add_run(selection, run)
-		 : since_word ? selection_add_since(selection, since)
-			      : selection_add_latest(selection);
-	if (result < 0)
-		return report_errno(errno, "cannot read the trash at %s", shown(selection->root));
-	if (run_word && selection->count == 0)
-		return report("NOT_FOUND",
-			      "the trash has nothing from run %s; `belay log` lists the runs",
-			      shown(run_word));
-	return STATUS_DONE;
+	if (run) {
+		span->kind = SPAN_RUN;
+		return arguments_run(root, "undo", run, &span->id);
+	}
+	if (!since)
+		return STATUS_DONE;
+	span->kind = SPAN_SINCE;
+	return arguments_time("undo", since, &span->since);
 }
 
 static bool has_steps(const struct operation *operation)
@@ -77,11 +52,10 @@ static bool has_steps(const struct operation *operation)
 	return operation->summary.pending > 0;
 }
 
-static bool has_notable_steps(const struct selection *selection)
+static bool has_notable_steps(const struct plan *plan)
 {
-	for (size_t i = 0; i < selection->count; i++)
-		if (has_steps(selection->operations[i]) &&
-		    operation_is_notable(selection->operations[i]))
+	for (size_t i = 0; i < plan->count; i++)
+		if (has_steps(plan->operations[i]) && operation_is_notable(plan->operations[i]))
 			return true;
 	return false;
 }
@@ -108,13 +82,13 @@ static void print_step(const struct kept *kept)
 	putchar('\n');
 }
 
-static void print_plan(const struct selection *selection)
+static void print_plan(const struct plan *plan)
 {
-	bool with_scratch = !has_notable_steps(selection);
+	bool with_scratch = !has_notable_steps(plan);
 	size_t lines = 0, more = 0;
 
-	for (size_t i = 0; i < selection->count; i++) {
-		const struct operation *operation = selection->operations[i];
+	for (size_t i = 0; i < plan->count; i++) {
+		const struct operation *operation = plan->operations[i];
 
 		if (has_steps(operation) && (with_scratch || operation_is_notable(operation)) &&
 		    lines++ < PLAN_LINES)
@@ -127,8 +101,8 @@ static void print_plan(const struct selection *selection)
 									: "scratch operation"));
 	puts("\nUndo will:");
 	lines = more = 0;
-	for (size_t i = 0; i < selection->step_count; i++) {
-		const struct kept *kept = selection->steps[i];
+	for (size_t i = 0; i < plan->entry_count; i++) {
+		const struct kept *kept = plan->entries[i];
 
 		if (describe_is_listed(kept, with_scratch) && lines++ < PLAN_LINES)
 			print_step(kept);
@@ -140,111 +114,81 @@ static void print_plan(const struct selection *selection)
 	puts("Whatever is in the way goes to the trash. New files stay.\n");
 }
 
-static cJSON *plan_as_json(const struct selection *selection, const struct repair_totals *totals)
+static cJSON *plan_as_json(const struct plan *plan, const struct outcome *totals)
 {
 	cJSON *object = json_totals(totals),
 	      *operations = cJSON_AddArrayToObject(object, "operations");
-	cJSON *plan = cJSON_AddArrayToObject(object, "plan");
+	cJSON *entries = cJSON_AddArrayToObject(object, "plan");
 
-	for (size_t i = 0; i < selection->count; i++)
-		cJSON_AddItemToArray(operations, json_operation(selection->operations[i]));
-	for (size_t i = 0; i < selection->step_count; i++)
-		if (describe_is_listed(selection->steps[i], true))
-			cJSON_AddItemToArray(plan, json_kept(selection->steps[i]));
+	for (size_t i = 0; i < plan->count; i++)
+		cJSON_AddItemToArray(operations, json_operation(plan->operations[i]));
+	for (size_t i = 0; i < plan->entry_count; i++)
+		if (describe_is_listed(plan->entries[i], true))
+			cJSON_AddItemToArray(entries, json_kept(plan->entries[i]));
 	return object;
 }
 
-// What undo cannot bring back is said, so that nobody takes the rest for the whole.
-static enum status report_exceptions(const struct selection *selection)
-{
-	enum status status = STATUS_DONE;
-	size_t astray = 0;
-
-	for (size_t i = 0; i < selection->count; i++) {
-		for (size_t j = 0; j < selection->operations[i]->count; j++) {
-			const struct kept *kept = &selection->operations[i]->entries[j];
-			const struct entry *entry = &kept->entry;
-
-			if (kept->state != KEPT_PENDING || entry->time < selection->since ||
-			    entry->flags & ENTRY_SCRATCH)
-				continue;
-			if (entry->flags & ENTRY_ASTRAY)
-				astray++;
-			else if (kept->kind == RECORD_LOST && *entry->path)
-				status = report("NOT_KEPT", "%s cannot come back: %s",
-						terminal_path(entry->path), shown(entry->detail));
-		}
-	}
-	if (astray > 0)
-		fprintf(stderr,
-			"Left in the trash: %s from a sandbox's own volume. `belay trash restore ID --to PATH` takes one out.\n",
-			shown_count(astray, "item"));
-	return status;
-}
-
-static void print_nothing_to_undo(const struct selection *selection)
+static void print_nothing_to_undo(const struct plan *plan)
 {
 	char id[ID_SIZE];
 
-	if (selection->count > 0 && selection->operations[0]->summary.undone_by)
+	if (plan->count > 0 && plan->operations[0]->summary.undone_by)
 		printf("Nothing to undo: that was undone already, by %s.\n",
-		       id_format(id, selection->operations[0]->summary.undone_by));
+		       id_format(id, plan->operations[0]->summary.undone_by));
 	else
 		puts("Nothing to undo. `belay log --all` lists everything, scratch too.");
 }
 
-static enum status carry_out(const struct context *context, struct selection *selection,
-			     const struct options *options, struct repair_totals *totals)
+static enum status carry_out(struct plan *plan, const struct options *options)
 {
-	enum status status = terminal_confirm(options, "undo", "Undo?");
-	int lock, result = 0;
+	bool json = options->given[OPTION_JSON], dry = options->given[OPTION_DRY_RUN];
+	enum status status = STATUS_DONE;
+	struct recovery recovery;
 
-	if (status != STATUS_DONE)
-		return status;
-	lock = terminal_lock(selection->root);
-	if (lock < 0)
-		return STATUS_FAILED;
-	// Someone else may have undone part of it while the question stood.
-	if (selection_reload(selection) < 0)
-		result = -1;
-	else if (selection->step_count > 0)
-		result = undo(&context->settings, selection, &terminal_observer, totals);
-	terminal_progress_end();
-	sys_close(lock);
-	if (result < 0)
-		return report_errno(errno, "cannot undo");
-	if (!options->given[OPTION_JSON] &&
-	    (totals->op || remote_undo_count(selection->steps, selection->step_count) == 0))
-		describe_totals(totals);
-	status = remote_undo_at_terminal(context, options, selection->steps, selection->step_count,
-					 totals);
-	return status == STATUS_DONE && totals->problems ? STATUS_FAILED : status;
+	if (!json && plan->entry_count == 0)
+		print_nothing_to_undo(plan);
+	else if (!json)
+		print_plan(plan);
+	if (plan->entry_count > 0 && !dry)
+		status = terminal_confirm(options, "undo", "Undo?");
+	recovery = terminal_recovery(plan->settings);
+	if (status != STATUS_DONE || dry || plan->entry_count == 0) {
+		trash_preview(plan, &recovery.observer, &recovery.outcome);
+		if (status == STATUS_DONE && !dry)
+			status = terminal_recovery_end(&recovery, 0);
+	} else {
+		int result = recover_undo(&recovery, plan);
+
+		status = terminal_recovery_end(&recovery, result);
+		if (!json && (result == 0 || recovery.outcome.op))
+			describe_totals(&recovery.outcome);
+	}
+	if (json)
+		json_print(plan_as_json(plan, &recovery.outcome));
+	if (recovery.outcome.sandboxed > 0)
+		fprintf(stderr,
+			"Left in the trash: %s from a sandbox's own volume. `belay trash restore ID --to PATH` takes one out.\n",
+			shown_count(recovery.outcome.sandboxed, "item"));
+	return status;
 }
 
 static enum status run_undo(struct context *context, const struct options *options)
 {
-	struct selection selection = { .root = context->settings.root };
-	struct repair_totals totals = { 0 };
-	enum status status = select_operations(&selection, options);
-	bool json = options->given[OPTION_JSON];
+	uint64_t *ids = calloc((size_t)options->operand_count + 1, sizeof(*ids));
+	struct span span = { .kind = SPAN_LATEST };
+	struct plan plan = { 0 };
+	struct fault fault;
+	enum status status;
 
-	if (status == STATUS_DONE && selection_order(&selection) < 0)
-		status = report_errno(errno, "cannot plan the undo");
-	if (status != STATUS_DONE)
-		goto done;
-	if (!json && selection.step_count == 0)
-		print_nothing_to_undo(&selection);
-	else if (!json)
-		print_plan(&selection);
-	if (selection.step_count > 0 && !options->given[OPTION_DRY_RUN])
-		status = carry_out(context, &selection, options, &totals);
-	if (json)
-		json_print(plan_as_json(&selection, &totals));
-	if (report_exceptions(&selection) != STATUS_DONE && status == STATUS_DONE &&
-	    !options->given[OPTION_DRY_RUN])
-		status = STATUS_FAILED;
-done:
-	selection_clear(&selection);
+	if (!ids)
+		return report_errno(errno, "cannot plan the undo");
+	status = parse_span(&span, ids, context->settings.root, options);
+	if (status == STATUS_DONE && trash_plan(&plan, &context->settings, &span, &fault) < 0)
+		status = report_fault(&fault);
+	if (status == STATUS_DONE)
+		status = carry_out(&plan, options);
+	trash_plan_clear(&plan);
+	free(ids);
 	return status;
 }
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "cli/complete/trash.h"
 
-#include "backends/trash/journal/blob.h"
-#include "backends/trash/journal/catalog.h"
 #include "cli/output/describe.h"
 #include "common/path.h"
 #include "common/resolve.h"
@@ -16,25 +14,25 @@
 #define MOST_IDS 20
 #define ABOUT_SIZE 160
 
-struct search {
+struct completion {
 	struct offer *offer;
-	void (*look)(const struct search *search, const struct operation *operation);
+	void (*look)(const struct completion *search, const struct operation *operation);
 	// Which operations need their entries; NULL if none does.
-	bool (*wants_entries)(const struct search *search, const struct operation *operation);
+	bool (*wants_entries)(const struct completion *search, const struct operation *operation);
 	size_t most; // offers
 	size_t read;
-	const char *folder; // the real path of the typed path's folder
-	int stem;           // the length of that folder as typed
+	const char *directory; // the real path of the typed path's directory
+	int stem;              // the length of that directory as typed
 };
 
-static const char *root_of(const struct search *search)
+static const char *root_of(const struct completion *search)
 {
 	return search->offer->context->settings.root;
 }
 
 static int visit(struct operation *operation, void *context)
 {
-	struct search *search = context;
+	struct completion *search = context;
 
 	if (!search->wants_entries ||
 	    (search->wants_entries(search, operation) &&
@@ -43,12 +41,13 @@ static int visit(struct operation *operation, void *context)
 	return ++search->read == MOST_READ || search->offer->count >= search->most;
 }
 
-static void search_trash(struct search search)
+static void search_trash(struct completion search)
 {
 	if (!search.most)
 		search.most = search.offer->count + MOST_IDS;
 	if (search.offer->context)
-		catalog_each(root_of(&search), 0, UINT64_MAX, visit, &search);
+		trash_each_operation(root_of(&search), &(struct query){ 0 }, visit, &search,
+				     &(struct fault){ 0 });
 }
 
 static void offer_id(struct offer *offer, uint64_t id, size_t number, const char *subject)
@@ -59,7 +58,7 @@ static void offer_id(struct offer *offer, uint64_t id, size_t number, const char
 	offer_word(offer, describe_id(word, id, number), about);
 }
 
-static void look_at_run(const struct search *search, const struct operation *operation)
+static void look_at_run(const struct completion *search, const struct operation *operation)
 {
 	if (operation_is_real(operation))
 		offer_id(search->offer, operation->header.run, 0, operation->header.cwd);
@@ -68,10 +67,10 @@ static void look_at_run(const struct search *search, const struct operation *ope
 void offer_runs(struct offer *offer)
 {
 	offer_word(offer, "last", "the latest that destroyed anything");
-	search_trash((struct search){ offer, .look = look_at_run });
+	search_trash((struct completion){ offer, .look = look_at_run });
 }
 
-static void look_at_operation(const struct search *search, const struct operation *operation)
+static void look_at_operation(const struct completion *search, const struct operation *operation)
 {
 	if (operation_is_real(operation) && operation_is_notable(operation))
 		offer_id(search->offer, operation->id, 0, operation->header.command);
@@ -79,10 +78,10 @@ static void look_at_operation(const struct search *search, const struct operatio
 
 void offer_operations(struct offer *offer)
 {
-	search_trash((struct search){ offer, .look = look_at_operation });
+	search_trash((struct completion){ offer, .look = look_at_operation });
 }
 
-static void look_at_undoable(const struct search *search, const struct operation *operation)
+static void look_at_undoable(const struct completion *search, const struct operation *operation)
 {
 	if (operation->summary.pending)
 		look_at_operation(search, operation);
@@ -90,10 +89,10 @@ static void look_at_undoable(const struct search *search, const struct operation
 
 void offer_undoable_operations(struct offer *offer)
 {
-	search_trash((struct search){ offer, .look = look_at_undoable });
+	search_trash((struct completion){ offer, .look = look_at_undoable });
 }
 
-static bool may_have_typed_id(const struct search *search, const struct operation *operation)
+static bool may_have_typed_id(const struct completion *search, const struct operation *operation)
 {
 	char id[ID_SIZE];
 
@@ -102,7 +101,7 @@ static bool may_have_typed_id(const struct search *search, const struct operatio
 	       (offer_fits(search->offer, id) || text_starts_with(search->offer->typed, id));
 }
 
-static void look_at_entries(const struct search *search, const struct operation *operation)
+static void look_at_entries(const struct completion *search, const struct operation *operation)
 {
 	for (size_t i = operation->count; i-- > 0 && search->offer->count < search->most;) {
 		const struct kept *kept = &operation->entries[i];
@@ -114,56 +113,57 @@ static void look_at_entries(const struct search *search, const struct operation 
 
 void offer_entries(struct offer *offer)
 {
-	search_trash((struct search){ offer, .look = look_at_entries,
-				      .wants_entries = may_have_typed_id });
+	search_trash((struct completion){ offer, .look = look_at_entries,
+					  .wants_entries = may_have_typed_id });
 }
 
-// `below` is relative to the typed folder, and only its first name is offered.
-static void offer_name(const struct search *search, const char *below, bool is_folder)
+// `below` is relative to the typed directory, and only its first name is offered.
+static void offer_name(const struct completion *search, const char *below, bool is_directory)
 {
 	int length = (int)strcspn(below, "/");
-	// These would be taken for an option, and for the home folder.
+	// These would be taken for an option, and for the home directory.
 	bool misleads = search->stem == 0 && (*below == '-' || *below == '~');
 	char *path;
 
 	if (asprintf(&path, "%.*s%s%.*s%s", search->stem, search->offer->typed,
 		     misleads ? "./" : "", length, below,
-		     is_folder || below[length] ? "/" : "") < 0)
+		     is_directory || below[length] ? "/" : "") < 0)
 		return;
 	offer_word(search->offer, path, "");
 	free(path);
 }
 
-static void look_in_tree(const struct search *search, const struct kept *tree)
+static void look_in_tree(const struct completion *search, const struct kept *tree)
 {
 	const struct dirent *entry;
 	struct blob blob;
-	DIR *folder;
+	DIR *directory;
 	int fd;
 
-	if (blob_find(&blob, root_of(search), tree, search->folder + strlen(tree->entry.path)) < 0)
+	if (blob_find(&blob, root_of(search), tree, search->directory + strlen(tree->entry.path)) <
+	    0)
 		return;
 	fd = sys_open(blob.dirfd, blob.name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
 	blob_close(&blob);
-	folder = fdopendir(fd);
-	if (!folder) {
+	directory = fdopendir(fd);
+	if (!directory) {
 		sys_close(fd);
 		return;
 	}
-	while ((entry = readdir(folder)))
+	while ((entry = readdir(directory)))
 		if (!path_is_dots(entry->d_name))
 			offer_name(search, entry->d_name, entry->d_type == DT_DIR);
-	closedir(folder);
+	closedir(directory);
 }
 
-static bool may_touch_folder(const struct search *search, const struct operation *operation)
+static bool may_touch_directory(const struct completion *search, const struct operation *operation)
 {
-	return operation_may_touch(operation, search->folder);
+	return operation_may_touch(operation, search->directory);
 }
 
-static void look_at_paths(const struct search *search, const struct operation *operation)
+static void look_at_paths(const struct completion *search, const struct operation *operation)
 {
-	size_t length = strlen(search->folder);
+	size_t length = strlen(search->directory);
 
 	for (size_t i = 0; i < operation->count; i++) {
 		const struct kept *kept = &operation->entries[i];
@@ -171,38 +171,38 @@ static void look_at_paths(const struct search *search, const struct operation *o
 
 		if (!kept_is_content(kept))
 			continue;
-		if (kept->entry.flags & ENTRY_TREE && path_within(search->folder, path))
+		if (kept->entry.flags & ENTRY_TREE && path_within(search->directory, path))
 			look_in_tree(search, kept);
-		else if (path_within(path, search->folder) && path[length])
+		else if (path_within(path, search->directory) && path[length])
 			offer_name(search, path + length + (path[length] == '/'),
 				   S_ISDIR(kept->entry.mode));
 	}
 }
 
 // The shell has not expanded a ~ yet. Returns a path to be freed.
-static char *resolve_folder(const char *typed, int stem)
+static char *resolve_directory(const char *typed, int stem)
 {
 	const char *home = text_starts_with(typed, "~/") ? context_home() : NULL;
-	char *folder, *real;
+	char *directory, *real;
 
 	if (resolve_is_url(typed))
 		return strndup(typed, (size_t)stem - 1);
-	if (asprintf(&folder, "%s%.*s.", home ? home : "", stem - !!home, typed + !!home) < 0)
+	if (asprintf(&directory, "%s%.*s.", home ? home : "", stem - !!home, typed + !!home) < 0)
 		return NULL;
-	real = resolve(folder, NULL);
-	free(folder);
+	real = resolve(directory, NULL);
+	free(directory);
 	return real;
 }
 
 void offer_kept_paths(struct offer *offer)
 {
 	int stem = (int)(path_name(offer->typed) - offer->typed);
-	char *folder = resolve_folder(offer->typed, stem);
+	char *directory = resolve_directory(offer->typed, stem);
 
-	if (folder)
-		search_trash((struct search){ offer, look_at_paths, may_touch_folder, SIZE_MAX,
-					      .folder = folder, .stem = stem });
-	free(folder);
+	if (directory)
+		search_trash((struct completion){ offer, look_at_paths, may_touch_directory,
+						  SIZE_MAX, .directory = directory, .stem = stem });
+	free(directory);
 }
 
 void offer_kept_paths_and_entries(struct offer *offer)

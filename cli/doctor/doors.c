@@ -174,18 +174,13 @@ static int find_removal(struct operation *operation, void *context)
 	return 1;
 }
 
-static void ignore_problem(const char *path, int cause, void *context)
-{
-	(void)path, (void)cause, (void)context;
-}
-
 // Returns NULL, or what went wrong.
 static const char *restore_canary(struct trial *trial)
 {
-	static const struct repair_observer nobody = { NULL, ignore_problem, NULL };
+	static const struct observer nobody = { 0 };
 	const struct settings *settings = &trial->context->settings;
-	struct candidate *candidates = NULL;
-	struct repair_totals totals = { 0 };
+	struct version *candidates = NULL;
+	struct outcome totals = { 0 };
 	char contents[2 * sizeof(CONTENTS)] = "";
 	size_t count = 0;
 
@@ -193,8 +188,8 @@ static const char *restore_canary(struct trial *trial)
 		return "it was not removed";
 	if (catalog_each(settings->root, trial->since, UINT64_MAX, find_removal, trial) <= 0)
 		return "it was removed, and not kept";
-	if (restore_candidates(settings->root, trial->canary, trial->removal, &candidates,
-			       &count) == 0 &&
+	if (restore_versions(settings->root, trial->canary, trial->removal, &candidates, &count) ==
+		    0 &&
 	    count > 0)
 		restore(settings, trial->canary, candidates, count, NULL, &nobody, &totals);
 	free(candidates);
@@ -242,7 +237,7 @@ static void try_doors(struct findings *findings, const struct context *context)
 	if (!make_directory(&trial)) {
 		findings_add(findings, "doors", HEALTH_BROKEN,
 			     "No folder above the trash, nor " P_tmpdir ", can hold a canary: %s.",
-			     report_cause(errno));
+			     fault_reason(errno));
 		return;
 	}
 	snprintf(trial.canary, sizeof(trial.canary), "%s/" CANARY, trial.directory);
@@ -255,11 +250,12 @@ static void try_doors(struct findings *findings, const struct context *context)
 
 void check_doors(struct findings *findings, const struct context *context)
 {
-	int lock = terminal_lock(context->settings.root);
+	int lock = catalog_lock(context->settings.root, 0);
 	sigset_t all, before;
 
 	if (lock < 0) {
-		findings_add(findings, "doors", HEALTH_BROKEN, "The trash cannot be locked.");
+		findings_add(findings, "doors", HEALTH_BROKEN, "The trash cannot be locked: %s.",
+			     fault_reason(errno));
 		return;
 	}
 	// Ctrl-C must wait until the canary has been cleared away.

@@ -40,7 +40,7 @@ bool check_trash(struct findings *findings, const struct context *context)
 	} else {
 		finding = findings_add(findings, "trash", HEALTH_BROKEN,
 				       "Nothing can be kept in %s: %s.", terminal_path(root),
-				       report_cause(cause));
+				       fault_reason(cause));
 		findings_advise(finding, remedy_for_trash(cause));
 	}
 	json_add_name(finding, "path", root);
@@ -56,7 +56,7 @@ void check_usage(struct findings *findings, const struct context *context)
 
 	if (gc_usage(context, &usage) < 0) {
 		findings_add(findings, "usage", HEALTH_BROKEN, "The trash cannot be read: %s.",
-			     report_cause(errno));
+			     fault_reason(errno));
 		return;
 	}
 	state = usage_state(&usage);

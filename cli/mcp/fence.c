@@ -2,6 +2,7 @@
 #include "cli/mcp/fence.h"
 
 #include "backends/trash/keep/protect.h"
+#include "backends/trash/shim.h"
 #include "common/path.h"
 #include "common/resolve.h"
 #include "common/shown.h"
@@ -24,20 +25,20 @@ static void add_resolved(struct text *list, const char *path)
 }
 
 // A key in ~/.ssh may really live elsewhere, as among someone's dotfiles.
-static void add_ssh_folder(struct text *list, const char *home)
+static void add_ssh_directory(struct text *list, const char *home)
 {
 	char buffer[PATH_MAX + NAME_MAX + 2];
 	struct text path = TEXT_OVER(buffer);
 	const struct dirent *entry;
 	size_t length;
-	DIR *folder;
+	DIR *directory;
 
 	text_add(&path, home);
 	path_add(&path, ".ssh");
 	add_resolved(list, buffer);
 	length = path.length;
-	folder = opendir(buffer);
-	while (folder && (entry = readdir(folder))) {
+	directory = opendir(buffer);
+	while (directory && (entry = readdir(directory))) {
 		struct statx status;
 
 		text_cut(&path, length);
@@ -47,31 +48,43 @@ static void add_ssh_folder(struct text *list, const char *home)
 		     (S_ISREG(status.stx_mode) && status.stx_nlink > 1)))
 			add_resolved(list, buffer);
 	}
-	if (folder)
-		closedir(folder);
+	if (directory)
+		closedir(directory);
 }
 
-static void add_from_folder(struct text *list, const char *folder, const char *name)
+static void add_from_directory(struct text *list, const char *directory, const char *name)
 {
 	char buffer[PATH_MAX + NAME_MAX + 2];
 	struct text path = TEXT_OVER(buffer);
 
-	text_add(&path, folder);
+	text_add(&path, directory);
 	path_add(&path, name);
 	add_resolved(list, buffer);
 }
 
-static void add_from_policy(struct text *list, const struct config *config, const char *folder)
+static void add_from_policy(struct text *list, const struct config *config, const char *directory)
 {
 	for (size_t i = 0; i < config->key_files.count; i++)
 		add_resolved(list, config->key_files.items[i]);
 	if (config->trash.root)
 		add_resolved(list, config->trash.root);
-	add_from_folder(list, folder, CREDENTIALS_FILE);
+	add_from_directory(list, directory, CREDENTIALS_FILE);
 	if (config->references.count > 0) {
-		add_from_folder(list, folder, DOTENV_FILE);
+		add_from_directory(list, directory, DOTENV_FILE);
 		add_resolved(list, DOTENV_FILE);
 	}
+}
+
+// Outside a run the keep path has no settings to inherit, and would not know of --config. They
+// must not stay in the environment, or the gate would take itself to be inside one.
+static int join_trash(const struct context *context, struct fault *fault)
+{
+	if (context->inside_run)
+		return 0;
+	if (setenv(SETTINGS_VARIABLE, strchr(context->assignment, '=') + 1, 1) < 0 ||
+	    !shim_settings())
+		return fault_errno(fault, "cannot find the trash");
+	return unsetenv(SETTINGS_VARIABLE);
 }
 
 int fence_build(struct fence *fence, const struct context *context, struct fault *fault)
@@ -79,16 +92,19 @@ int fence_build(struct fence *fence, const struct context *context, struct fault
 	struct text list = TEXT_OVER(fence->protect);
 	const char *home = context_home();
 	char *error = NULL;
-	// The gate reads the policy afresh, so it may use keys that are new since the start.
-	struct config *config = config_load(context->settings.config, &error);
+	struct config *config;
 
+	if (join_trash(context, fault) < 0)
+		return -1;
+	// The gate reads the policy afresh, so it may use keys that are new since the start.
+	config = config_load(context->settings.config, &error);
 	FOR_EACH_LISTED (path, context->settings.protect)
 		text_add_listed(&list, path);
 	FOR_EACH_LISTED (path, context->settings.secrets)
 		text_add_listed(&list, path);
 	text_add_listed(&list, "/proc");
 	if (home)
-		add_ssh_folder(&list, home);
+		add_ssh_directory(&list, home);
 	add_from_policy(&list, config ? config : context->config, context->settings.config_dir);
 	config_free(config);
 	free(error);
@@ -126,15 +142,15 @@ static bool has_twins(const struct settings *fenced)
 	return false;
 }
 
-struct search {
+struct link_search {
 	const struct settings *fenced;
-	const char *folder;
+	const char *directory;
 	struct fault *fault;
 };
 
 static int refuse_twin(const struct walk_entry *entry, void *context)
 {
-	const struct search *search = context;
+	const struct link_search *search = context;
 
 	if (!S_ISREG(entry->status.stx_mode) || entry->status.stx_nlink == 1 ||
 	    !protect_has_inode(search->fenced, &entry->status))
@@ -142,24 +158,25 @@ static int refuse_twin(const struct walk_entry *entry, void *context)
 	return fault_set(
 		search->fault, FAULT_DENIED,
 		"%s%s is a hard link to one of belay's own files or the user's keys, which no tool reads",
-		shown(search->folder), shown(entry->path));
+		shown(search->directory), shown(entry->path));
 }
 
 int fence_check_contents(const struct settings *fenced, const char *path, struct fault *fault)
 {
-	struct search search = { fenced, path, fault };
-	int folder = has_twins(fenced) ? sys_open(AT_FDCWD, path, O_PATH | O_DIRECTORY, 0) : -1;
-	int result =
-		folder < 0 ? 0 : walk(folder, ".", &(struct walker){ refuse_twin, NULL, &search });
+	struct link_search search = { fenced, path, fault };
+	int directory = has_twins(fenced) ? sys_open(AT_FDCWD, path, O_PATH | O_DIRECTORY, 0) : -1;
+	int result = directory < 0
+			     ? 0
+			     : walk(directory, ".", &(struct walker){ refuse_twin, NULL, &search });
 
 	if (result < 0 && !fault->code)
 		fault_errno(fault, "cannot read all of %s", shown(path));
-	sys_close(folder);
+	sys_close(directory);
 	return result;
 }
 
 // Sandboxes keep .git, .mcp.json and their like read-only, since what is there is run outside.
-int fence_check_unapproved(const char *real, struct fault *fault)
+static int check_unapproved(const char *real, struct fault *fault)
 {
 	char *here = resolve(".", NULL);
 	bool within = here && path_within(real, here);
@@ -214,4 +231,16 @@ int fence_check(const struct settings *fenced, const char *path, struct fault *f
 			shown(real));
 	free(real);
 	return result;
+}
+
+// A copy of a key is the key, and a copy of a directory could land on what is protected.
+int fence_check_restore(const struct settings *fenced, const char *path, const char *to,
+			struct fault *fault)
+{
+	if (protect_covers(fenced, path) ||
+	    (to && (protect_lies_below(fenced, path) || protect_lies_below(fenced, to))))
+		return fault_set(
+			fault, FAULT_DENIED,
+			"this would touch belay's own files or the user's keys; the user can do it with `belay trash restore`");
+	return to ? check_unapproved(to, fault) : 0;
 }

@@ -7,20 +7,21 @@
 #include "cli/context.h"
 
 // The context's settings, with SSH keys, the project's credentials and /proc protected like belay's
-// own files. Whatever walks a folder under these settings stops at them too.
+// own files. Whatever walks a directory under these settings stops at them too.
 struct fence {
 	struct settings settings;
 	char protect[SETTINGS_SIZE];
 };
 
 int fence_build(struct fence *fence, const struct context *context, struct fault *fault);
-// Fails unless the path is an ordinary file or folder outside the fence, or could become one.
+// Fails unless the path is an ordinary file or directory outside the fence, or could become one.
 int fence_check(const struct settings *fenced, const char *path, struct fault *fault);
-// Fails if the path is a folder that holds a hard link to something inside the fence.
+// Fails if the path is a directory that holds a hard link to something inside the fence.
 int fence_check_contents(const struct settings *fenced, const char *path, struct fault *fault);
-// For bytes of the agent's choosing that nobody approves, at a real path. Fails unless its own
-// sandbox would let it write there too.
-int fence_check_unapproved(const char *real, struct fault *fault);
+// For a restore, which nobody approves. A copy may go to `to` only if the agent's own sandbox would
+// let it write there too. Both paths are real.
+int fence_check_restore(const struct settings *fenced, const char *path, const char *to,
+			struct fault *fault);
 // Fails for what only a shell or a browser would take for a local path.
 int fence_check_spelling(const char *path, struct fault *fault);
 

@@ -2,8 +2,8 @@
 #include "cli/mcp/tools.h"
 
 #include "autoconfig.h"
-#include "backends/trash/shim.h"
 #include "cli/mcp/fence.h"
+#include "cli/output/json.h"
 #include "common/shown.h"
 #include "policy/gate/methods.h"
 
@@ -76,21 +76,73 @@ int tools_check_wanted(struct fault *fault)
 	return cancelled ? fault_set(fault, FAULT_CANCELLED, "cancelled") : 0;
 }
 
-cJSON *tools_ask_gate(const struct tool_work *work, const char *operation, const cJSON *arguments)
+static struct call_to_gate gate_call(const struct tool_call *call)
 {
-	const struct call_to_gate call = { .operation = operation,
-					   .arguments = arguments,
-					   .observer = work->call->observer,
-					   .prompts = work->call->prompts,
-					   .answer = work->call->answer };
+	return (struct call_to_gate){ .observer = call->observer,
+				      .prompts = call->prompts,
+				      .answer = call->answer };
+}
+
+cJSON *tools_ask_gate(const struct tool_work *work, const char *method, const cJSON *arguments)
+{
+	struct call_to_gate call = gate_call(work->call);
 	struct client *client = client_open(work->settings, work->fault);
 	cJSON *result = NULL;
 
+	call.operation = method;
+	call.arguments = arguments;
 	open_client = client;
 	if (client && tools_check_wanted(work->fault) == 0)
 		result = client_call(client, &call, work->fault);
 	open_client = NULL;
 	client_close(client);
+	return result;
+}
+
+static void note_problem(const char *path, const struct fault *reason, void *context)
+{
+	struct fault *first = context;
+
+	if (!first->code && reason->code != FAULT_SANDBOX)
+		fault_set(first, reason->code, "cannot bring back %s: %s", shown(path),
+			  reason->message);
+}
+
+static bool is_cancelled(void *context)
+{
+	(void)context;
+	return cancelled;
+}
+
+struct recovery tools_recovery(const struct tool_work *work)
+{
+	return (struct recovery){ work->settings,
+				  { NULL, note_problem, work->fault, NULL, is_cancelled },
+				  gate_call(work->call),
+				  .client = &open_client };
+}
+
+cJSON *tools_recovery_end(const struct tool_work *work, const struct recovery *recovery, int status)
+{
+	const struct outcome *outcome = &recovery->outcome;
+	cJSON *result;
+
+	if (status < 0)
+		*work->fault = recovery->fault;
+	else if (outcome->problems)
+		fault_set(work->fault, work->fault->code, "%s (%s in all; %s brought back)",
+			  work->fault->message, shown_count(outcome->problems, "problem"),
+			  shown_count(outcome->restored, "file"));
+	if (status < 0 || outcome->problems)
+		return NULL;
+	result = cJSON_CreateObject();
+	if (outcome->op)
+		json_add_id(result, "op", outcome->op, 0);
+	if (outcome->sandboxed)
+		json_add_count(result, "left_out", outcome->sandboxed);
+	json_add_count(result, "restored", outcome->restored);
+	json_add_count(result, "moved", outcome->moved);
+	json_add_count(result, "trashed", outcome->displaced);
 	return result;
 }
 
@@ -108,18 +160,6 @@ int tools_check_arguments(const struct tool_call *call, struct fault *fault)
 			cJSON_Delete(cJSON_DetachItemViaPointer(call->arguments, given));
 	}
 	return signature_check(call->tool, call->arguments, fault);
-}
-
-// Outside a run the keep path has no settings to inherit, and would not know of --config. They
-// must not stay in the environment, or the gate would take itself to be inside one.
-static int join_trash(const struct context *context, struct fault *fault)
-{
-	if (context->inside_run)
-		return 0;
-	if (setenv(SETTINGS_VARIABLE, strchr(context->assignment, '=') + 1, 1) < 0 ||
-	    !shim_settings())
-		return fault_errno(fault, "cannot find the trash");
-	return unsetenv(SETTINGS_VARIABLE);
 }
 
 static int check_local_path(const struct tool_work *work, const char *path)
@@ -163,8 +203,7 @@ cJSON *tools_run(const struct context *context, const struct tool_call *call, st
 	catch_signals();
 	if (!is_built(call->tool) && client_check_built(fault) < 0)
 		return NULL;
-	if (tools_check_arguments(call, fault) < 0 || join_trash(context, fault) < 0 ||
-	    fence_build(&fence, context, fault) < 0)
+	if (tools_check_arguments(call, fault) < 0 || fence_build(&fence, context, fault) < 0)
 		return NULL;
 	result = run(context, &(struct tool_work){ call, &fence.settings, fault });
 	wire_make_printable(result);

@@ -4,7 +4,7 @@
 #define BELAY_MCP_TOOLS_H
 
 #include "cli/context.h"
-#include "policy/client/client.h"
+#include "cli/recover.h"
 #include "policy/client/signature.h"
 
 struct tool_call {
@@ -45,5 +45,9 @@ extern const struct own_tool tool_job_list, tool_job_cancel, tool_trash_list, to
 cJSON *tools_ask_gate(const struct tool_work *work, const char *operation, const cJSON *arguments);
 // 0, or -1 with CANCELLED.
 int tools_check_wanted(struct fault *fault);
+// An undo or a restore, and its result. Any path that does not come back fails the call.
+struct recovery tools_recovery(const struct tool_work *work);
+cJSON *tools_recovery_end(const struct tool_work *work, const struct recovery *recovery,
+			  int status);
 
 #endif

@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: MIT
 // An agent can look into the trash and mend its mistakes. Nothing here destroys anything.
-#include "backends/trash/journal/catalog.h"
-#include "backends/trash/journal/contents.h"
-#include "backends/trash/keep/protect.h"
-#include "backends/trash/undo/restore.h"
-#include "backends/trash/undo/undo.h"
 #include "cli/arguments.h"
 #include "cli/mcp/fence.h"
 #include "cli/mcp/tools.h"
-#include "cli/output/describe.h"
 #include "cli/output/json.h"
-#include "cli/remote-undo.h"
-#include "common/path.h"
+#include "cli/recover.h"
 #include "common/resolve.h"
 #include "common/shown.h"
 
@@ -20,7 +13,7 @@
 #define DEFAULT_ITEMS 50
 #define MOST_ITEMS 1000
 
-struct listing {
+struct item_page {
 	size_t room;
 	cJSON *items;
 };
@@ -28,7 +21,7 @@ struct listing {
 // Returns 1 when there is more than fits.
 static int list_item(const struct kept *kept, void *context)
 {
-	struct listing *listing = context;
+	struct item_page *listing = context;
 
 	if (listing->room-- == 0)
 		return 1;
@@ -36,275 +29,94 @@ static int list_item(const struct kept *kept, void *context)
 	return 0;
 }
 
-static cJSON *search(const struct tool_work *work, const cJSON *arguments)
+// Sets *real to the path to free, or to NULL for "".
+static int resolve_argument(const char *path, char **real, struct fault *fault)
 {
-	const char *path = wire_string(arguments, "path");
-	uint64_t limit = wire_count(arguments, "limit");
-	cJSON *result = cJSON_CreateObject();
-	struct listing listing = { limit > MOST_ITEMS ? MOST_ITEMS
-				   : limit            ? limit
-						      : DEFAULT_ITEMS,
-				   cJSON_AddArrayToObject(result, "items") };
-	char *real = *path ? resolve_name(path) : NULL;
-	const struct criteria criteria = { .path = real,
-					   .notable = !wire_flag(arguments, "scratch") };
-	int more = *path && !real
-			   ? -1
-			   : contents_each(work->settings->root, &criteria, list_item, &listing);
-
-	if (more < 0) {
-		fault_errno(work->fault, "cannot search the trash");
-		cJSON_Delete(result);
-		result = NULL;
-	}
-	cJSON_AddBoolToObject(result, "truncated", more > 0);
-	free(real);
-	return result;
+	if (fence_check_spelling(path, fault) < 0)
+		return -1;
+	*real = *path ? resolve_name(path) : NULL;
+	return *path && !*real ? fault_errno(fault, "cannot resolve %s", shown(path)) : 0;
 }
 
 static cJSON *list(const struct tool_work *work, const cJSON *arguments)
 {
-	return fence_check_spelling(wire_string(arguments, "path"), work->fault) < 0
-		       ? NULL
-		       : search(work, arguments);
-}
-
-struct mending {
-	const struct tool_work *work;
-	const struct settings *settings;
-	struct fault *fault;
-	struct id id; // zeroed if none was given
-	char *path, *to;
-	struct selection selection;
-	struct repair_observer observer;
-	struct repair_totals totals;
-	uint64_t left_out;
-	cJSON *for_gate; // the arguments of "remote_undo", or NULL
-};
-
-static void note_problem(const char *path, int cause, void *context)
-{
-	struct fault *fault = context;
-
-	if (!fault->code)
-		fault_set(fault,
-			  cause == REPAIR_PROTECTED ? FAULT_DENIED
-						    : fault_from_name(report_code(cause)),
-			  "cannot bring back %s: %s", shown(path), report_cause(cause));
-}
-
-static void leave_to_gate(struct mending *mending, struct kept *const steps[], size_t count)
-{
-	if (remote_undo_count(steps, count) > 0)
-		mending->for_gate = remote_undo_arguments(steps, count);
-}
-
-// What could not be kept, and what lay on a sandbox's own volume.
-static uint64_t count_left_out(const struct operation *operation)
-{
-	uint64_t count = 0;
-
-	for (size_t i = 0; i < operation->count; i++) {
-		const struct kept *kept = &operation->entries[i];
-
-		count += kept->state == KEPT_PENDING &&
-			 (kept->kind == RECORD_LOST || kept->entry.flags & ENTRY_ASTRAY);
-	}
-	return count;
-}
-
-static int undo_operation(struct mending *mending)
-{
-	struct selection *selection = &mending->selection;
-
-	mending->left_out = count_left_out(selection->operations[0]);
-	if (selection_order(selection) < 0)
-		return fault_errno(mending->fault, "cannot read the trash");
-	if (selection->step_count == 0)
-		return fault_set(
-			mending->fault, FAULT_NOT_FOUND,
-			"that operation has nothing left that can be undone; `belay show` says why");
-	leave_to_gate(mending, selection->steps, selection->step_count);
-	if (undo(mending->settings, selection, &mending->observer, &mending->totals) < 0)
-		return fault_errno(mending->fault, "cannot undo");
-	return 0;
-}
-
-static int restore_remote(struct mending *mending, const struct candidate *chosen)
-{
-	struct operation *operation = operation_load(mending->settings->root, chosen->op);
-	struct kept **steps = NULL;
-	size_t count = 0;
-	int result = 0;
-
-	if (operation)
-		steps = remote_undo_choose(operation, mending->path, chosen->number, chosen->mode,
-					   &count);
-	if (steps)
-		leave_to_gate(mending, steps, count);
-	else
-		result = fault_errno(mending->fault, "cannot restore %s", shown(mending->path));
-	free(steps);
-	operation_free(operation);
-	return result;
-}
-
-// A copy of a key is the key, and a copy of a folder could land on what is protected.
-static int check_places(const struct mending *mending, const struct candidate *chosen)
-{
-	const struct settings *fenced = mending->settings;
-	const char *to = mending->to;
-	struct statx status;
-
-	if (protect_covers(fenced, mending->path) ||
-	    (to && (protect_lies_below(fenced, mending->path) || protect_lies_below(fenced, to))))
-		return fault_set(
-			mending->fault, FAULT_DENIED,
-			"this would touch belay's own files or the user's keys; the user can do it with `belay trash restore`");
-	if (to && fence_check_unapproved(to, mending->fault) < 0)
-		return -1;
-	if (to && path_stat(to, &status) == 0)
-		return fault_set(mending->fault, FAULT_EXISTS,
-				 "%s exists; give `to` a name that is free", shown(to));
-	if (!to && chosen->astray)
-		return fault_set(
-			mending->fault, FAULT_USAGE,
-			"%s was on a sandbox's own volume; say where it is to go with `to`",
-			shown(mending->path));
-	return 0;
-}
-
-static int restore_one_of(struct mending *mending, const struct candidate *candidates, size_t count)
-{
-	const struct candidate *chosen = NULL;
-
-	for (size_t i = 0; i < count && !chosen; i++)
-		if (!mending->id.number || candidates[i].number == mending->id.number)
-			chosen = &candidates[i];
-	if (!chosen)
-		return fault_set(
-			mending->fault, FAULT_NOT_FOUND,
-			"the trash has no such version of %s; trash_list shows what it has",
-			shown(mending->path));
-	if (check_places(mending, chosen) < 0)
-		return -1;
-	if (resolve_is_url(mending->path) && !mending->to)
-		return restore_remote(mending, chosen);
-	if (restore(mending->settings, mending->path, chosen, mending->id.op ? 1 : count,
-		    mending->to, &mending->observer, &mending->totals) < 0)
-		return fault_errno(mending->fault, "cannot restore %s", shown(mending->path));
-	return 0;
-}
-
-static int restore_path(struct mending *mending)
-{
-	struct candidate *candidates = NULL;
-	size_t count = 0;
-	int result = restore_candidates(mending->settings->root, mending->path, mending->id.op,
-					&candidates, &count) < 0
-			     ? fault_errno(mending->fault, "cannot read the trash")
-			     : restore_one_of(mending, candidates, count);
-
-	free(candidates);
-	return result;
-}
-
-// Sets *path to what the id names.
-static int load_id(struct mending *mending, const char *word, const char **path)
-{
-	const struct operation *operation;
-
-	if (!arguments_parse_id(word, &mending->id))
-		return fault_set(mending->fault, FAULT_USAGE, "%s is no id; trash_list gives them",
-				 shown(word));
-	if (selection_add(&mending->selection, mending->id.op) < 0 && errno != ENOENT)
-		return fault_errno(mending->fault, "cannot read the trash");
-	operation = mending->selection.count ? mending->selection.operations[0] : NULL;
-	if (!operation || mending->id.number > operation->count)
-		return fault_set(mending->fault, FAULT_NOT_FOUND,
-				 "the trash has nothing by the id %s; trash_list shows what it has",
-				 shown(word));
-	*path = mending->id.number ? operation->entries[mending->id.number - 1].entry.path
-				   : operation->summary.path;
-	return 0;
-}
-
-static int mend_here(struct mending *mending, const cJSON *arguments)
-{
-	const char *id = wire_string(arguments, "id"), *path = wire_string(arguments, "path"),
-		   *to = wire_string(arguments, "to"), *named = "";
-
-	if (!*id && !*path)
-		return fault_set(mending->fault, FAULT_USAGE, "trash_restore needs id or path");
-	if (fence_check_spelling(path, mending->fault) < 0 ||
-	    (*id && load_id(mending, id, &named) < 0) ||
-	    (*to && fence_check(mending->settings, to, mending->fault) < 0))
-		return -1;
-	if (!*path && !*to && !mending->id.number)
-		return undo_operation(mending);
-	mending->path = *path ? resolve_name(path) : strdup(named);
-	if (!mending->path || (*to && !(mending->to = resolve_name(to))))
-		return fault_errno(mending->fault, "cannot resolve the path");
-	return restore_path(mending);
-}
-
-static int mend_there(struct mending *mending)
-{
-	cJSON *result = tools_ask_gate(mending->work, "remote_undo", mending->for_gate);
-
-	if (!result)
-		return -1;
-	remote_undo_add_totals(&mending->totals, result);
-	cJSON_Delete(result);
-	return 0;
-}
-
-static cJSON *outcome_of(const struct mending *mending)
-{
-	const struct repair_totals *totals = &mending->totals;
+	struct query query = { .notable = !wire_flag(arguments, "scratch") };
+	struct item_page page = { .room = wire_count(arguments, "limit") };
 	cJSON *result;
+	char *path;
+	int more;
 
-	if (totals->problems) {
-		fault_set(mending->fault, mending->fault->code, "%s (%s in all; %s brought back)",
-			  mending->fault->message, shown_count(totals->problems, "problem"),
-			  shown_count(totals->restored, "file"));
+	if (resolve_argument(wire_string(arguments, "path"), &path, work->fault) < 0)
 		return NULL;
-	}
+	if (page.room == 0 || page.room > MOST_ITEMS)
+		page.room = page.room ? MOST_ITEMS : DEFAULT_ITEMS;
+	query.path = path;
 	result = cJSON_CreateObject();
-	if (mending->path)
-		json_add_name(result, "path", mending->to ? mending->to : mending->path);
-	if (totals->op)
-		json_add_id(result, "op", totals->op, 0);
-	if (mending->left_out)
-		json_add_count(result, "left_out", mending->left_out);
-	json_add_count(result, "restored", totals->restored);
-	json_add_count(result, "moved", totals->moved);
-	json_add_count(result, "trashed", totals->displaced);
+	page.items = cJSON_AddArrayToObject(result, "items");
+	more = trash_each_item(work->settings->root, &query, list_item, &page, work->fault);
+	free(path);
+	cJSON_AddBoolToObject(result, "truncated", more > 0);
+	if (more >= 0)
+		return result;
+	cJSON_Delete(result);
+	return NULL;
+}
+
+static int undo_operation(struct recovery *recovery, uint64_t op)
+{
+	const struct span span = { SPAN_IDS, &op, .id_count = 1 };
+	struct plan plan;
+	int result = trash_plan(&plan, recovery->settings, &span, &recovery->fault);
+
+	if (result == 0)
+		result = recover_undo(recovery, &plan);
+	if (result == 0 && plan.entry_count == 0 && recovery->outcome.problems == 0)
+		result = fault_set(
+			&recovery->fault, FAULT_NOT_FOUND,
+			"that operation has nothing left that can be undone; `belay show` says why");
+	trash_plan_clear(&plan);
 	return result;
 }
 
-// The lock is not held while the gate waits for the user.
-static cJSON *mend(const struct tool_work *work, const cJSON *arguments)
+static int restore_version(struct recovery *recovery, struct versions *versions, const char *path,
+			   struct id id, const char *to)
 {
-	cJSON *result = NULL;
-	struct mending mending = { work, work->settings, work->fault,
-				   .selection = { .root = work->settings->root },
-				   .observer = { NULL, note_problem, work->fault } };
-	int lock = catalog_lock(work->settings->root, 0);
-	int status = lock < 0 ? fault_errno(work->fault, "cannot lock the trash")
-			      : tools_check_wanted(work->fault);
+	if (trash_choose(versions, recovery->settings->root, path, id, &recovery->fault) < 0 ||
+	    fence_check_restore(recovery->settings, versions->path, to, &recovery->fault) < 0)
+		return -1;
+	return recover_version(recovery, versions, to);
+}
 
-	if (status == 0)
-		status = mend_here(&mending, arguments);
-	sys_close(lock);
-	if (status == 0 && mending.for_gate)
-		status = mend_there(&mending);
-	if (status == 0)
-		result = outcome_of(&mending);
-	selection_clear(&mending.selection);
-	free(mending.path);
-	free(mending.to);
-	cJSON_Delete(mending.for_gate);
+static cJSON *restore(const struct tool_work *work, const cJSON *arguments)
+{
+	const char *word = wire_string(arguments, "id"), *target = wire_string(arguments, "to");
+	struct recovery recovery = tools_recovery(work);
+	struct fault *fault = &recovery.fault;
+	struct versions versions = { 0 };
+	char *path = NULL, *to = NULL;
+	struct id id = { 0 };
+	cJSON *result;
+	int status;
+
+	if (*word && !arguments_parse_id(word, &id))
+		status = fault_set(fault, FAULT_USAGE, "%s is no id; trash_list gives them",
+				   shown(word));
+	else if (resolve_argument(wire_string(arguments, "path"), &path, fault) < 0 ||
+		 (*target && fence_check(work->settings, target, fault) < 0) ||
+		 resolve_argument(target, &to, fault) < 0)
+		status = -1;
+	else if (!*word && !path)
+		status = fault_set(fault, FAULT_USAGE, "trash_restore needs id or path");
+	else if (!path && !to && !id.number)
+		status = undo_operation(&recovery, id.op);
+	else
+		status = restore_version(&recovery, &versions, path, id, to);
+	result = tools_recovery_end(work, &recovery, status);
+	if (result && versions.path)
+		json_add_name(result, "path", to ? to : versions.path);
+	trash_versions_clear(&versions);
+	free(path);
+	free(to);
 	return result;
 }
 
@@ -321,10 +133,13 @@ const struct own_tool tool_trash_list = {
 			 MUST("op", STRING, "Of all that the same command destroyed, for trash_restore"),
 			 MUST("path", STRING, "Where it was"),
 			 MUST("time", STRING, "RFC 3339, in UTC"),
-			 MUST("action", STRING, "removed or overwritten"),
-			 MUST("type", STRING, "file, directory and so on"),
+			 MUST("action", STRING, "removed, replaced or overwritten"),
+			 MUST("type", STRING, "file, folder, link or special"),
 			 MUST("files", NUMBER, "How many it holds"),
-			 MUST("size", NUMBER, "In bytes"))),
+			 MUST("size", NUMBER, "In bytes"),
+			 MUST("state", STRING, "kept"),
+			 MUST("scratch", FLAG, "Whether it can be rebuilt"),
+			 MUST("sandbox", FLAG, "Whether the path is a sandbox's own, so that it needs `to`"))),
 		 MUST("truncated", FLAG, "Whether there is more: narrow it with path")) },
 	list,
 };
@@ -339,9 +154,9 @@ const struct own_tool tool_trash_restore = {
 	  FIELDS(MAY("path", STRING, "Where it is now"),
 		 MAY("op", STRING, "Of this restore, which can be undone in turn"),
 		 MUST("restored", NUMBER, "Files brought back"),
-		 MAY("left_out", NUMBER, "Items of the operation that did not come back: never kept, or from a sandbox's own volume"),
+		 MAY("left_out", NUMBER, "Items of the operation that stay in the trash, being from a sandbox's own volume"),
 		 MUST("moved", NUMBER, "Moves reversed"),
 		 MUST("trashed", NUMBER, "Files that were in the way")) },
-	mend,
+	restore,
 };
 // clang-format on

@@ -143,7 +143,7 @@ void describe_subject(const struct kept *kept)
 		fputs("  [in a sandbox: restore it with --to]", stdout);
 }
 
-void describe_totals(const struct repair_totals *totals)
+void describe_totals(const struct outcome *totals)
 {
 	const char *separator = "";
 	char id[ID_SIZE];
@@ -155,9 +155,12 @@ void describe_totals(const struct repair_totals *totals)
 	}
 	fputs(totals->problems ? "Partly done: " : "Done: ", stdout);
 	print_part(&separator, "restored", totals->restored, "file");
-	print_part(&separator, "restored", totals->restored ? 0 : totals->folders, "folder");
+	print_part(&separator, "restored", totals->restored ? 0 : totals->directories, "folder");
 	print_part(&separator, "moved back", totals->moved, "item");
 	print_part(&separator, "trashed", totals->displaced, "file");
-	printf("%s. To reverse this: belay undo %s\n", *separator ? "" : "only modes changed",
+	printf("%s. To reverse this: belay undo %s", *separator ? "" : "only modes changed",
 	       id_format(id, totals->op));
+	if (totals->remote_op)
+		printf(" %s", id_format(id, totals->remote_op));
+	putchar('\n');
 }

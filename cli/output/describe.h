@@ -3,7 +3,7 @@
 #ifndef BELAY_OUTPUT_DESCRIBE_H
 #define BELAY_OUTPUT_DESCRIBE_H
 
-#include "backends/trash/undo/repair.h"
+#include "backends/trash/trash.h"
 
 #define KEPT_ID_SIZE 40
 
@@ -23,6 +23,6 @@ void describe_operation(const struct operation *operation);
 // The path of an entry of a folded operation, and its size or destination.
 void describe_subject(const struct kept *kept);
 // What an undo or a restore did, and how to reverse it.
-void describe_totals(const struct repair_totals *totals);
+void describe_totals(const struct outcome *totals);
 
 #endif

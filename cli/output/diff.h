@@ -3,7 +3,7 @@
 #ifndef BELAY_OUTPUT_DIFF_H
 #define BELAY_OUTPUT_DIFF_H
 
-#include "backends/trash/journal/blob.h"
+#include "backends/trash/trash.h"
 
 #include <stdio.h>
 

@@ -91,7 +91,7 @@ cJSON *json_kept(const struct kept *kept)
 	return object;
 }
 
-cJSON *json_totals(const struct repair_totals *totals)
+cJSON *json_totals(const struct outcome *totals)
 {
 	cJSON *object = cJSON_CreateObject();
 
@@ -100,6 +100,15 @@ cJSON *json_totals(const struct repair_totals *totals)
 	json_add_count(object, "moved", totals->moved);
 	json_add_count(object, "trashed", totals->displaced);
 	json_add_count(object, "failed", totals->problems);
+	return object;
+}
+
+cJSON *json_fault(const struct fault *fault)
+{
+	cJSON *object = cJSON_CreateObject();
+
+	cJSON_AddStringToObject(object, "code", fault_name(fault->code));
+	json_add_name(object, "message", fault->message);
 	return object;
 }
 

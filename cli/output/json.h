@@ -4,7 +4,7 @@
 #ifndef BELAY_OUTPUT_JSON_H
 #define BELAY_OUTPUT_JSON_H
 
-#include "backends/trash/undo/repair.h"
+#include "backends/trash/trash.h"
 
 #include <cJSON.h>
 
@@ -18,7 +18,8 @@ void json_add_count(cJSON *object, const char *key, uint64_t count);
 cJSON *json_operation(const struct operation *operation);
 // Of a folded operation.
 cJSON *json_kept(const struct kept *kept);
-cJSON *json_totals(const struct repair_totals *totals);
+cJSON *json_totals(const struct outcome *totals);
+cJSON *json_fault(const struct fault *fault);
 
 // Prints a value on a line of its own, and frees it.
 void json_print(cJSON *value);

@@ -15,16 +15,12 @@ enum status {
 };
 
 // Words from outside must have been through shown().
-PRINTF_LIKE(2) enum status report(const char *code, const char *format, ...);
+PRINTF_LIKE(2) enum status report(enum fault_code code, const char *format, ...);
 // Adds the cause, and takes the code from it.
 PRINTF_LIKE(2) enum status report_errno(int cause, const char *format, ...);
 // Adds where to find help for `command`, which is "" for belay itself.
 PRINTF_LIKE(2) enum status report_usage(const char *command, const char *format, ...);
 
 enum status report_fault(const struct fault *fault);
-
-// For an errno, the trash's own among them.
-const char *report_code(int cause);
-const char *report_cause(int cause);
 
 #endif

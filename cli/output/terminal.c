@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "cli/output/terminal.h"
 
-#include "backends/trash/journal/catalog.h"
 #include "cli/context.h"
 #include "common/path.h"
 #include "common/shown.h"
@@ -10,7 +9,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #define TERMINAL_PACE (NS_PER_SECOND / 4)
@@ -107,18 +105,4 @@ void terminal_progress_end(void)
 	if (progress_showing)
 		fputs("\r\033[K", stderr);
 	progress_showing = false;
-}
-
-int terminal_lock(const char *root)
-{
-	int lock = catalog_lock(root, LOCK_NB);
-
-	if (lock < 0 && errno == EWOULDBLOCK) {
-		if (isatty(STDERR_FILENO))
-			fputs("Waiting for another belay to finish with the trash...\n", stderr);
-		lock = catalog_lock(root, 0);
-	}
-	if (lock < 0)
-		report_errno(errno, "cannot use the trash at %s", shown(root));
-	return lock;
 }

@@ -20,7 +20,7 @@ enum colour {
 // Writes the text, in colour only if `out` is a terminal that has any and NO_COLOR is not set.
 void terminal_paint(FILE *out, enum colour colour, const char *text);
 
-// As shown(), and on a terminal with "~" for the home folder.
+// As shown(), and on a terminal with "~" for the home directory.
 const char *terminal_path(const char *path);
 
 // Asks a yes-or-no question, unless --yes was given. Without a terminal there is no one to ask.
@@ -34,8 +34,5 @@ bool terminal_has_confirmed(void);
 void terminal_progress(const char *doing, size_t done, size_t total);
 // Clears that line, before anything else is printed.
 void terminal_progress_end(void);
-
-// Takes catalog_lock, saying so if it has to wait. Returns the descriptor, or reports and -1.
-int terminal_lock(const char *root);
 
 #endif

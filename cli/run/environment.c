@@ -59,7 +59,7 @@ enum status guarded_environment(const struct context *context,
 	// The dynamic loader would skip the library, and the command would run unguarded.
 	if (strpbrk(guard.library, UNFIT_FOR_PRELOAD) || (linked && access(link, X_OK) < 0))
 		return report(
-			"BAD_INSTALL",
+			FAULT_BAD_INSTALL,
 			"LD_PRELOAD and PATH cannot name the parts of %s; install belay, or set "
 			"XDG_RUNTIME_DIR, where the path has no space, colon or dollar sign",
 			shown(context->program));

@@ -232,7 +232,7 @@ static enum status encode(struct context *context, const struct builder *builder
 	};
 
 	if (strlen(builder->root) > PATH_MAX / 2 || context_change(context, &settings) < 0)
-		return report("TOO_LARGE",
+		return report(FAULT_TOO_LARGE,
 			      "the paths and patterns in %s are too long; shorten them",
 			      shown(builder->config));
 	return STATUS_DONE;

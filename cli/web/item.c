@@ -44,7 +44,6 @@ static bool find_path(struct item *item, const char *hex)
 	path = text_over(item->path, size);
 	text_add(&path, entry->path);
 	item->inside = item->path + path.length;
-	errno = ENOENT;
 	return (!*hex || entry->flags & ENTRY_TREE) && add_decoded(&path, hex) &&
 	       leads_down(item->inside);
 }
@@ -61,35 +60,23 @@ static bool parse_ref(const char *ref, struct id *id, const char **hex)
 	       (!ref[length] || (id->number && **hex));
 }
 
-static bool load(struct item *item, const char *root, const struct id *id, const char *hex)
+bool item_open(struct item *item, struct api_request *request)
 {
-	item->operation = operation_load(root, id->op);
-	if (!item->operation || operation_fold(item->operation) < 0)
-		return false;
-	if (id->number > item->operation->count) {
-		errno = ENOENT;
-		return false;
-	}
-	item->kept = id->number ? &item->operation->entries[id->number - 1] : NULL;
-	return !item->kept || find_path(item, hex);
-}
-
-bool item_open(struct item *item, struct request *request)
-{
-	const char *ref = request_text(request, "ref"), *hex;
-	struct id id;
+	const char *ref = request_text(request, "ref"), *hex = "";
+	struct id id = { 0 };
 
 	*item = (struct item){ .inside = "" };
 	if (!ref || !parse_ref(ref, &id, &hex))
-		request_fail(request, "USAGE", "ref must be an id, or a ref from a listing");
-	else if (load(item, request->service->root, &id, hex))
-		return true;
-	else if (errno == ENOENT)
-		request_fail(request, "NOT_FOUND",
-			     "this is not in the trash: it has expired, or was deleted for good");
+		request_fail(request, FAULT_USAGE, "ref must be an id, or a ref from a listing");
 	else
-		request_fail_errno(request, errno, "cannot read operation", ref);
-	return false;
+		item->operation = trash_load(request->service->root, id, &request->fault);
+	if (item->operation && id.number) {
+		item->kept = &item->operation->entries[id.number - 1];
+		if (!find_path(item, hex))
+			request_fail(request, FAULT_NOT_FOUND, "the trash has nothing at that ref");
+	}
+	item->id = id;
+	return !request->fault.code;
 }
 
 void item_close(struct item *item)
@@ -98,7 +85,7 @@ void item_close(struct item *item)
 	free(item->path);
 }
 
-bool item_find_blob(const struct item *item, struct request *request, struct blob *blob)
+bool item_find_blob(const struct item *item, struct api_request *request, struct blob *blob)
 {
 	blob->dirfd = -1;
 	errno = ENOENT;
@@ -106,7 +93,7 @@ bool item_find_blob(const struct item *item, struct request *request, struct blo
 	    blob_find(blob, request->service->root, item->kept, item->inside) == 0)
 		return true;
 	if (errno == ENOENT)
-		request_fail(request, "NOT_FOUND", ITEM_GONE);
+		request_fail(request, FAULT_NOT_FOUND, ITEM_GONE);
 	else
 		request_fail_errno(request, errno, "cannot read what was kept of", item->path);
 	return false;

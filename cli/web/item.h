@@ -10,6 +10,7 @@
 #define ITEM_GONE "this is no longer in the trash: it was restored, or deleted for good"
 
 struct item {
+	struct id id;
 	struct operation *operation; // folded
 	const struct kept *kept;     // NULL for the operation itself
 	char *path;                  // where it was; NULL for the operation
@@ -17,16 +18,17 @@ struct item {
 };
 
 // Opens what the argument "ref" names, or fails the request. Close it either way.
-bool item_open(struct item *item, struct request *request);
+bool item_open(struct item *item, struct api_request *request);
 void item_close(struct item *item);
 
 // Finds its bytes in the trash, or fails the request. Close the blob either way.
-bool item_find_blob(const struct item *item, struct request *request, struct blob *blob);
+bool item_find_blob(const struct item *item, struct api_request *request, struct blob *blob);
 
 // Whether its path is a URL, which nothing here may take for the name of a local file.
 bool item_is_remote(const struct kept *kept);
 
-// As json_kept, with a ref and whether it is remote. A folder within a removed one has no totals.
+// As json_kept, with a ref and whether it is remote. A directory within a removed one has no
+// totals.
 cJSON *item_json(const struct kept *kept);
 // Likewise for what lies at `inside` in the entry's tree.
 cJSON *item_json_inside(const struct kept *kept, const char *inside, const struct statx *status);

@@ -20,6 +20,6 @@ enum status microhttpd_load(void)
 	    FIND(library, queue_response) && FIND(library, start_daemon) &&
 	    FIND(library, stop_daemon))
 		return STATUS_DONE;
-	return report("NOT_FOUND", "%s; install libmicrohttpd, which `belay web` needs",
+	return report(FAULT_NOT_FOUND, "%s; install libmicrohttpd, which `belay web` needs",
 		      shown(dlerror()));
 }

@@ -10,20 +10,21 @@
 #define HIGHEST_LIMIT 1000
 
 static const struct {
-	const char *code;
+	enum fault_code code;
 	unsigned status;
 } statuses[] = {
-	{ "USAGE", 400 },      { "BAD_TOKEN", 401 }, { "DENIED", 403 },  { "NOT_FOUND", 404 },
-	{ "BAD_METHOD", 405 }, { "EXISTS", 409 },    { "CHANGED", 409 }, { "TOO_LARGE", 413 },
+	{ FAULT_USAGE, 400 },     { FAULT_BAD_TOKEN, 401 },  { FAULT_DENIED, 403 },
+	{ FAULT_NOT_FOUND, 404 }, { FAULT_BAD_METHOD, 405 }, { FAULT_EXISTS, 409 },
+	{ FAULT_CHANGED, 409 },   { FAULT_TOO_LARGE, 413 },
 };
 
-void request_clear(struct request *request)
+void request_clear(struct api_request *request)
 {
 	for (size_t i = 0; i < MOST_ARGUMENTS; i++)
 		free(request->values[i]);
 }
 
-static int place_of(const struct request *request, const char *name)
+static int place_of(const struct api_request *request, const char *name)
 {
 	for (int i = 0; i < MOST_ARGUMENTS && request->takes[i]; i++)
 		if (strcmp(request->takes[i], name) == 0)
@@ -32,116 +33,120 @@ static int place_of(const struct request *request, const char *name)
 }
 
 // A misspelt name must not pass for an absent one.
-bool request_add(struct request *request, const char *name, const char *value)
+bool request_add(struct api_request *request, const char *name, const char *value)
 {
 	int place = place_of(request, name);
 
 	if (place < 0)
-		request_fail(request, "USAGE", "unknown argument %s", shown(name));
+		request_fail(request, FAULT_USAGE, "unknown argument %s", shown(name));
 	else if (request->values[place])
-		request_fail(request, "USAGE", "%s is given twice", name);
+		request_fail(request, FAULT_USAGE, "%s is given twice", name);
 	else if (!(request->values[place] = strdup(value)))
 		request_fail_errno(request, errno, "cannot read", name);
-	return !request->code;
+	return !request->fault.code;
 }
 
-bool request_add_json(struct request *request, const char *body, size_t length)
+bool request_add_json(struct api_request *request, const char *body, size_t length)
 {
 	cJSON *object =
 		text_json_has_nul(body, length) ? NULL : cJSON_ParseWithOpts(body, NULL, true);
 
 	if (!cJSON_IsObject(object))
-		request_fail(request, "USAGE", "the body must be one JSON object, without a NUL");
-	for (cJSON *field = object ? object->child : NULL; field && !request->code;
+		request_fail(request, FAULT_USAGE,
+			     "the body must be one JSON object, without a NUL");
+	for (cJSON *field = object ? object->child : NULL; field && !request->fault.code;
 	     field = field->next) {
 		if (cJSON_IsString(field))
 			request_add(request, field->string, field->valuestring);
 		else
-			request_fail(request, "USAGE", "%s must be a string", shown(field->string));
+			request_fail(request, FAULT_USAGE, "%s must be a string",
+				     shown(field->string));
 	}
 	cJSON_Delete(object);
-	return !request->code;
+	return !request->fault.code;
 }
 
-const char *request_text(const struct request *request, const char *name)
+const char *request_text(const struct api_request *request, const char *name)
 {
 	int place = place_of(request, name);
 
 	return place < 0 ? NULL : request->values[place];
 }
 
-bool request_number(struct request *request, const char *name, size_t *number)
+bool request_number(struct api_request *request, const char *name, size_t *number)
 {
 	const char *word = request_text(request, name);
 
 	if (word && !text_to_number(word, 10, number))
-		request_fail(request, "USAGE", "%s takes a number, not %s", name, shown(word));
-	return !request->code;
+		request_fail(request, FAULT_USAGE, "%s takes a number, not %s", name, shown(word));
+	return !request->fault.code;
 }
 
-bool request_switch(struct request *request, const char *name, bool *on)
+bool request_switch(struct api_request *request, const char *name, bool *on)
 {
 	const char *word = request_text(request, name);
 
 	if (word && strcmp(word, "true") != 0 && strcmp(word, "false") != 0)
-		request_fail(request, "USAGE", "%s takes true or false, not %s", name, shown(word));
+		request_fail(request, FAULT_USAGE, "%s takes true or false, not %s", name,
+			     shown(word));
 	else if (word)
 		*on = strcmp(word, "true") == 0;
-	return !request->code;
+	return !request->fault.code;
 }
 
-bool request_id(struct request *request, const char *name, uint64_t *id)
+bool request_id(struct api_request *request, const char *name, uint64_t *id)
 {
 	const char *word = request_text(request, name);
 	struct id parsed = { 0 };
 
 	if (word && strcmp(word, "0") != 0 && (!arguments_parse_id(word, &parsed) || parsed.number))
-		request_fail(request, "USAGE", "%s takes an id, not %s", name, shown(word));
+		request_fail(request, FAULT_USAGE, "%s takes an id, not %s", name, shown(word));
 	else if (word)
 		*id = parsed.op;
-	return !request->code;
+	return !request->fault.code;
 }
 
-bool request_limit(struct request *request, size_t *limit)
+bool request_limit(struct api_request *request, size_t *limit)
 {
 	*limit = DEFAULT_LIMIT;
 	if (request_number(request, "limit", limit) && (*limit == 0 || *limit > HIGHEST_LIMIT))
-		request_fail(request, "USAGE", "limit must be from 1 to %d", HIGHEST_LIMIT);
-	return !request->code;
+		request_fail(request, FAULT_USAGE, "limit must be from 1 to %d", HIGHEST_LIMIT);
+	return !request->fault.code;
 }
 
-cJSON *request_fail(struct request *request, const char *code, const char *format, ...)
+cJSON *request_fail(struct api_request *request, enum fault_code code, const char *format, ...)
 {
+	char message[8192];
 	va_list rest;
 
-	if (request->code)
+	if (request->fault.code)
 		return NULL;
-	request->code = code;
 	va_start(rest, format);
-	vsnprintf(request->message, sizeof(request->message), format, rest);
+	vsnprintf(message, sizeof(message), format, rest);
 	va_end(rest);
+	fault_set(&request->fault, code, "%s", message);
 	return NULL;
 }
 
-cJSON *request_fail_errno(struct request *request, int cause, const char *action, const char *path)
+cJSON *request_fail_errno(struct api_request *request, int cause, const char *action,
+			  const char *path)
 {
-	return request_fail(request, report_code(cause), "%s %s: %s", action, shown(path),
-			    report_cause(cause));
+	return request_fail(request, fault_code_of(cause), "%s %s: %s", action, shown(path),
+			    fault_reason(cause));
 }
 
-cJSON *request_error(const struct request *request)
+cJSON *request_error(const struct api_request *request)
 {
-	cJSON *reply = cJSON_CreateObject(), *error = cJSON_AddObjectToObject(reply, "error");
+	cJSON *reply = cJSON_CreateObject();
 
-	cJSON_AddStringToObject(error, "code", request->code);
-	cJSON_AddStringToObject(error, "message", request->message);
+	cJSON_AddItemToObject(reply, "error", json_fault(&request->fault));
 	return reply;
 }
 
-unsigned request_status(const struct request *request)
+unsigned request_status(const struct api_request *request)
 {
 	for (size_t i = 0; i < COUNT_OF(statuses); i++)
-		if (strcmp(statuses[i].code, request->code) == 0)
+		if (statuses[i].code == request->fault.code)
 			return statuses[i].status;
 	return 500;
 }

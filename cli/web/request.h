@@ -12,38 +12,38 @@
 #define REQUEST_LIMIT ((size_t)512 * 1024)
 #define MOST_ARGUMENTS 6
 
-struct request {
+struct api_request {
 	struct service *service;
 	const char *const *takes; // the names that it may have, up to a NULL
 	char *values[MOST_ARGUMENTS];
-	const char *code;   // NULL unless it has failed
-	char message[8192]; // holds what shown() gives, uncut
+	struct fault fault; // its code is 0 unless the request has failed
 };
 
-void request_clear(struct request *request);
+void request_clear(struct api_request *request);
 
 // Those that return bool fail the request when they return false.
-bool request_add(struct request *request, const char *name, const char *value);
+bool request_add(struct api_request *request, const char *name, const char *value);
 // `body` has a NUL after its `length` bytes.
-bool request_add_json(struct request *request, const char *body, size_t length);
+bool request_add_json(struct api_request *request, const char *body, size_t length);
 
 // NULL if it was not given.
-const char *request_text(const struct request *request, const char *name);
+const char *request_text(const struct api_request *request, const char *name);
 // These leave the result as it is if the argument was not given.
-bool request_number(struct request *request, const char *name, size_t *number);
-bool request_switch(struct request *request, const char *name, bool *on);
+bool request_number(struct api_request *request, const char *name, size_t *number);
+bool request_switch(struct api_request *request, const char *name, bool *on);
 // The id of an operation or a run, or "0".
-bool request_id(struct request *request, const char *name, uint64_t *id);
+bool request_id(struct api_request *request, const char *name, uint64_t *id);
 // The argument "limit", or its default.
-bool request_limit(struct request *request, size_t *limit);
+bool request_limit(struct api_request *request, size_t *limit);
 
 // As report and report_errno, but for the reply. The first failure stands. Both return NULL.
 PRINTF_LIKE(3)
-cJSON *request_fail(struct request *request, const char *code, const char *format, ...);
-cJSON *request_fail_errno(struct request *request, int cause, const char *action, const char *path);
+cJSON *request_fail(struct api_request *request, enum fault_code code, const char *format, ...);
+cJSON *request_fail_errno(struct api_request *request, int cause, const char *action,
+			  const char *path);
 
 // The failure as a reply, and its HTTP status.
-cJSON *request_error(const struct request *request);
-unsigned request_status(const struct request *request);
+cJSON *request_error(const struct api_request *request);
+unsigned request_status(const struct api_request *request);
 
 #endif

@@ -6,7 +6,7 @@
 #include "cli/web/request.h"
 
 // Returns the reply, which is thrown away if the request has failed.
-typedef cJSON *route_handler(struct request *request);
+typedef cJSON *route_handler(struct api_request *request);
 
 struct route {
 	const char *method; // "POST" if it changes anything, else "GET"

@@ -17,7 +17,7 @@
 struct exchange {
 	const struct page_file *file; // one of these two
 	const struct route *route;
-	struct request request;
+	struct api_request request;
 	char *body;
 	size_t length;
 };
@@ -64,7 +64,7 @@ static enum MHD_Result send_json(struct MHD_Connection *connection, unsigned sta
 }
 
 static enum MHD_Result send_failure(struct MHD_Connection *connection,
-				    const struct request *request)
+				    const struct api_request *request)
 {
 	return send_json(connection, request_status(request), request_error(request));
 }
@@ -96,27 +96,28 @@ static bool is_too_long(const char *content_length)
 static void admit(struct exchange *exchange, const struct access *access,
 		  struct MHD_Connection *connection, const char *path, const char *method)
 {
-	struct request *request = &exchange->request;
+	struct api_request *request = &exchange->request;
 	const char *host = header(connection, "Host"), *wanted;
 
 	exchange->file = find_file(path);
 	exchange->route = route_find(path);
 	wanted = exchange->route ? exchange->route->method : "GET";
 	if (!access_allows_host(access, host))
-		request_fail(request, "DENIED", "this server answers only as 127.0.0.1:%u",
+		request_fail(request, FAULT_DENIED, "this server answers only as 127.0.0.1:%u",
 			     access->port);
 	else if (!access_allows_origin(header(connection, "Origin"), host))
-		request_fail(request, "DENIED", "requests from other sites are refused");
+		request_fail(request, FAULT_DENIED, "requests from other sites are refused");
 	else if (!exchange->file &&
 		 !access_allows_bearer(access, header(connection, "Authorization")))
-		request_fail(request, "BAD_TOKEN",
+		request_fail(request, FAULT_BAD_TOKEN,
 			     "the token is missing or wrong; use the link that `belay web` showed");
 	else if (!exchange->file && !exchange->route)
-		request_fail(request, "NOT_FOUND", "there is no %s; see belay-web(1)", shown(path));
+		request_fail(request, FAULT_NOT_FOUND, "there is no %s; see belay-web(1)",
+			     shown(path));
 	else if (strcmp(method, wanted) != 0)
-		request_fail(request, "BAD_METHOD", "%s takes %s", path, wanted);
+		request_fail(request, FAULT_BAD_METHOD, "%s takes %s", path, wanted);
 	else if (is_too_long(header(connection, "Content-Length")))
-		request_fail(request, "TOO_LARGE", "the body is over %s",
+		request_fail(request, FAULT_TOO_LARGE, "the body is over %s",
 			     shown_size(REQUEST_LIMIT));
 }
 
@@ -140,29 +141,29 @@ static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, con
 				     size_t name_length, const char *value, size_t value_length)
 {
 	struct exchange *exchange = context;
-	struct request *request = &exchange->request;
+	struct api_request *request = &exchange->request;
 
 	(void)kind;
 	if (strcmp(exchange->route->method, "GET") != 0)
-		request_fail(request, "USAGE", "the arguments of a POST go in its body");
+		request_fail(request, FAULT_USAGE, "the arguments of a POST go in its body");
 	else if (!value || strlen(name) != name_length || strlen(value) != value_length)
-		request_fail(request, "USAGE", "%s needs a value, without a NUL", shown(name));
+		request_fail(request, FAULT_USAGE, "%s needs a value, without a NUL", shown(name));
 	else
 		request_add(request, name, value);
-	return request->code ? MHD_NO : MHD_YES;
+	return request->fault.code ? MHD_NO : MHD_YES;
 }
 
 static enum MHD_Result call_route(struct exchange *exchange, struct MHD_Connection *connection)
 {
-	struct request *request = &exchange->request;
+	struct api_request *request = &exchange->request;
 	cJSON *reply;
 
 	request->takes = exchange->route->takes;
 	mhd.get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, take_argument, exchange);
 	if (strcmp(exchange->route->method, "POST") == 0)
 		request_add_json(request, exchange->body ? exchange->body : "", exchange->length);
-	reply = request->code ? NULL : exchange->route->handle(request);
-	if (!request->code)
+	reply = request->fault.code ? NULL : exchange->route->handle(request);
+	if (!request->fault.code)
 		return send_json(connection, MHD_HTTP_OK, reply);
 	cJSON_Delete(reply);
 	return send_failure(connection, request);
@@ -182,10 +183,10 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
 			return MHD_NO;
 		exchange->request.service = &server->service;
 		admit(exchange, &server->access, connection, path, method);
-		return exchange->request.code ? send_failure(connection, &exchange->request)
-					      : MHD_YES;
+		return exchange->request.fault.code ? send_failure(connection, &exchange->request)
+						    : MHD_YES;
 	}
-	if (exchange->request.code)
+	if (exchange->request.fault.code)
 		return MHD_NO;
 	if (*part_size > 0)
 		return take_part(exchange, part, part_size);
@@ -238,8 +239,8 @@ enum status server_start(struct server *server, const struct context *context, u
 		return report_errno(errno, "cannot make a token");
 	fd = listen_on_loopback(&port);
 	if (fd < 0 && errno == EADDRINUSE)
-		return report("EXISTS", "port %u is in use; without --port, a free one is found",
-			      port);
+		return report(FAULT_EXISTS,
+			      "port %u is in use; without --port, a free one is found", port);
 	if (fd < 0)
 		return report_errno(errno, "cannot listen on 127.0.0.1:%u", port);
 	server->access.port = port;

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "cli/web/service.h"
 
-#include "backends/trash/journal/catalog.h"
 #include "common/path.h"
 #include "common/sys.h"
 
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#define FOLDER_EVENTS (IN_CREATE | IN_DELETE | IN_MOVE | IN_MODIFY | IN_ONLYDIR)
+#define DIRECTORY_EVENTS (IN_CREATE | IN_DELETE | IN_MOVE | IN_MODIFY | IN_ONLYDIR)
 
 static int watch_below(const struct service *service, const char *name)
 {
@@ -18,7 +17,7 @@ static int watch_below(const struct service *service, const char *name)
 	text_add(&path, service->root);
 	path_add(&path, "journal");
 	path_add(&path, name);
-	return inotify_add_watch(service->watch, buffer, FOLDER_EVENTS);
+	return inotify_add_watch(service->watch, buffer, DIRECTORY_EVENTS);
 }
 
 static int watch_shard(const char *name, uint64_t inode, void *service)
@@ -28,7 +27,7 @@ static int watch_shard(const char *name, uint64_t inode, void *service)
 	return 0;
 }
 
-// Watching a folder again changes nothing.
+// Watching a directory again changes nothing.
 static void watch_shards(struct service *service)
 {
 	char buffer[32768];
@@ -57,7 +56,7 @@ void service_close(struct service *service)
 uint64_t service_revision(struct service *service)
 {
 	char events[65536];
-	// The journal's folder comes with the first thing that is kept.
+	// The journal's directory comes with the first thing that is kept.
 	int journal = watch_below(service, ".");
 	bool changed = atomic_exchange(&service->journal_watch, journal) != journal;
 
@@ -71,20 +70,16 @@ uint64_t service_revision(struct service *service)
 	return ++service->revision;
 }
 
-int service_begin_change(struct service *service)
+void service_progress(size_t done, size_t total, void *context)
 {
-	return catalog_lock(service->root, 0);
-}
+	struct service *service = context;
 
-void service_end_change(struct service *service, int lock)
-{
-	service_progress(service, 0, 0);
-	service->revision++;
-	sys_close(lock);
-}
-
-void service_progress(struct service *service, size_t done, size_t total)
-{
 	service->done = done;
 	service->total = total;
+}
+
+void service_end_change(struct service *service)
+{
+	service_progress(0, 0, service);
+	service->revision++;
 }

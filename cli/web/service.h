@@ -11,7 +11,7 @@ struct service {
 	const struct context *context;
 	const char *root; // of the trash
 	const char *home; // the user's, or NULL
-	int watch;        // inotify, on the journal's folders
+	int watch;        // inotify, on the journal's directories
 	_Atomic int journal_watch;
 	_Atomic uint64_t revision;
 	// How far the change under way has come; both are 0 between changes.
@@ -24,10 +24,8 @@ void service_close(struct service *service);
 // A number that grows when the journal changes. It is a hint: the kernel may refuse a watch.
 uint64_t service_revision(struct service *service);
 
-// Every change lies between these two, and so holds catalog_lock. The first returns the lock, or
-// -1.
-int service_begin_change(struct service *service);
-void service_end_change(struct service *service, int lock);
-void service_progress(struct service *service, size_t done, size_t total);
+// An observer of a change, whose context is the service.
+void service_progress(size_t done, size_t total, void *context);
+void service_end_change(struct service *service);
 
 #endif

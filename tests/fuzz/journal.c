@@ -160,13 +160,13 @@ static void check_entry(const struct operation *operation, const struct kept *ke
 	check_json(json_kept(kept));
 }
 
-static void check_steps(const struct selection *selection)
+static void check_steps(const struct plan *plan)
 {
-	const struct operation *operation = selection->operations[0];
+	const struct operation *operation = plan->operations[0];
 
-	REQUIRE(selection->step_count == operation->summary.pending);
-	for (size_t i = 1; i < selection->step_count; i++)
-		REQUIRE(selection->steps[i - 1]->entry.id >= selection->steps[i]->entry.id);
+	REQUIRE(plan->entry_count == operation->summary.pending);
+	for (size_t i = 1; i < plan->entry_count; i++)
+		REQUIRE(plan->entries[i - 1]->entry.id >= plan->entries[i]->entry.id);
 	for (size_t i = 0; i < operation->count; i++)
 		check_entry(operation, &operation->entries[i]);
 	check_json(json_operation(operation));
@@ -202,22 +202,22 @@ static void check_gc(void)
 
 void fuzz_journal(const char *input, size_t size)
 {
-	struct selection selection = { .root = root };
+	struct plan plan = { .settings = &(struct settings){ .root = root } };
 	struct tally tally;
 
 	if (journal < 0)
 		make_store();
 	tally = write_journal(input, size);
-	if (selection_add(&selection, OP) < 0) {
+	if (selection_add(&plan, OP) < 0) {
 		REQUIRE(errno == STORE_TOO_NEW);
 		return;
 	}
 	// A damaged line costs only itself.
-	REQUIRE(selection.operations[0]->count == tally.entries);
-	REQUIRE(selection_order(&selection) == 0);
-	check_steps(&selection);
-	check_peek(selection.operations[0], &tally);
-	check_peek(selection.operations[0], &tally);
+	REQUIRE(plan.operations[0]->count == tally.entries);
+	REQUIRE(selection_order(&plan) == 0);
+	check_steps(&plan);
+	check_peek(plan.operations[0], &tally);
+	check_peek(plan.operations[0], &tally);
 	check_gc();
-	selection_clear(&selection);
+	trash_plan_clear(&plan);
 }

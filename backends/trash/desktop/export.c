@@ -16,9 +16,9 @@
 // An entry's part in an item. Entries are named by their numbers, and 0 is none.
 struct member {
 	size_t head;
-	size_t next;   // in the item, where a folder comes before what it held
+	size_t next;   // in the item, where a directory comes before what it held
 	size_t last;   // of a head
-	bool filled;   // a folder that holds others
+	bool filled;   // a directory that holds others
 	bool precious; // of a head: the item holds more than scratch
 };
 
@@ -29,7 +29,7 @@ struct handover {
 	struct member *members;
 	const char *store_path; // that `store` and `can` were opened for
 	int store;
-	struct can can;
+	struct xdg_trash can;
 	struct journal_space journal;
 	struct copy_space copy;
 };
@@ -77,15 +77,15 @@ static int group(struct handover *handover)
 	for (size_t number = handover->operation->count; number > 0 && result == 0; number--) {
 		const char *path = entry_at(handover, number)->entry.path;
 		uint64_t place = hash_of_string(path);
-		size_t folder =
+		size_t directory =
 			map_get(&places, hash_bytes(HASH_START, path, path_dir_length(path)));
-		bool inside = folder && kept_is_bare_folder(entry_at(handover, folder)) &&
-			      members[map_get(&places, place)].head != members[folder].head;
+		bool inside = directory && kept_is_bare_directory(entry_at(handover, directory)) &&
+			      members[map_get(&places, place)].head != members[directory].head;
 
 		if (!was_removed(entry_at(handover, number)))
 			continue;
-		join(handover, inside ? members[folder].head : number, number);
-		members[folder].filled |= inside;
+		join(handover, inside ? members[directory].head : number, number);
+		members[directory].filled |= inside;
 		if (inside || S_ISDIR(entry_at(handover, number)->entry.mode))
 			result = map_set(&places, place, number);
 	}
@@ -103,7 +103,7 @@ static const char *store_of_item(const struct handover *handover, size_t head)
 
 		if (!can_move(kept, entry_at(handover, head)))
 			return NULL;
-		if (kept_is_bare_folder(kept))
+		if (kept_is_bare_directory(kept))
 			continue;
 		if (store && strcmp(store, kept->entry.store) != 0)
 			return NULL;
@@ -119,11 +119,11 @@ static int reach_can(struct handover *handover, const char *store)
 
 	if (!handover->store_path || strcmp(handover->store_path, store) != 0) {
 		sys_close(handover->store);
-		can_close(&handover->can);
+		xdg_trash_close(&handover->can);
 		handover->store_path = store;
 		handover->store = store_open(path);
 		if (handover->store >= 0)
-			can_open_near(&handover->can, handover->home_can, path);
+			xdg_trash_open_near(&handover->can, handover->home_can, path);
 	}
 	return handover->can.files < 0 ? -1 : 0;
 }
@@ -134,7 +134,7 @@ static int add_note(struct handover *handover, enum record_kind kind, struct not
 			   &(struct record){ kind, .note = note }, &handover->journal);
 }
 
-static void copy_attributes(struct handover *handover, const struct kept *kept, int folder,
+static void copy_attributes(struct handover *handover, const struct kept *kept, int directory,
 			    const char *name)
 {
 	struct blob blob;
@@ -143,7 +143,7 @@ static void copy_attributes(struct handover *handover, const struct kept *kept, 
 	if (blob_find(&blob, handover->root, kept, "") < 0)
 		return;
 	from = copy_open_source(blob.dirfd, blob.name, &blob.status);
-	to = sys_open(folder, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
+	to = sys_open(directory, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
 	if (from >= 0 && to >= 0)
 		copy_metadata(from, to, &blob.status, &handover->copy);
 	sys_close(from);
@@ -151,40 +151,41 @@ static void copy_attributes(struct handover *handover, const struct kept *kept, 
 	blob_close(&blob);
 }
 
-static int make_folder(struct handover *handover, const struct kept *kept, int folder,
-		       const char *name)
+static int make_directory(struct handover *handover, const struct kept *kept, int directory,
+			  const char *name)
 {
 	const struct entry *entry = &kept->entry;
 	const struct member *member = &handover->members[kept->number];
 	// It must be writable to be filled, or to be moved.
 	mode_t rights = member->filled || member->head == kept->number ? S_IRWXU : 0;
 
-	if (sys_mkdir(folder, name, S_IRWXU) < 0)
+	if (sys_mkdir(directory, name, S_IRWXU) < 0)
 		return -1;
 	if (entry->flags & ENTRY_COPY)
-		copy_attributes(handover, kept, folder, name);
-	SYS(fchownat, folder, (long)name, (long)entry->uid, (long)entry->gid, AT_SYMLINK_NOFOLLOW);
-	sys_set_mtime(folder, name, entry->mtime);
-	return sys_chmod(folder, name, (mode_t)entry->mode | rights);
+		copy_attributes(handover, kept, directory, name);
+	SYS(fchownat, directory, (long)name, (long)entry->uid, (long)entry->gid,
+	    AT_SYMLINK_NOFOLLOW);
+	sys_set_mtime(directory, name, entry->mtime);
+	return sys_chmod(directory, name, (mode_t)entry->mode | rights);
 }
 
 // `below` is the entry's path within the tree.
 static int put_in_tree(struct handover *handover, const struct kept *kept, int tree,
 		       const char *below)
 {
-	int folder = path_open_dir(tree, below, path_dir_length(below)), result = -1;
+	int directory = path_open_dir(tree, below, path_dir_length(below)), result = -1;
 	char blob[BLOB_PATH_SIZE];
 
 	store_blob_path(blob, handover->operation->id, kept->entry.id, "");
-	if (folder >= 0 && kept_is_bare_folder(kept))
-		result = make_folder(handover, kept, folder, path_name(below));
-	else if (folder >= 0)
-		result = sys_rename(handover->store, blob, folder, path_name(below),
+	if (directory >= 0 && kept_is_bare_directory(kept))
+		result = make_directory(handover, kept, directory, path_name(below));
+	else if (directory >= 0)
+		result = sys_rename(handover->store, blob, directory, path_name(below),
 				    RENAME_NOREPLACE);
-	// The last to be put back was the first to be removed, and saw the folder's true time.
+	// The last to be put back was the first to be removed, and saw the directory's true time.
 	if (result == 0)
-		sys_set_mtime(folder, ".", kept->entry.folder_mtime);
-	sys_close(folder);
+		sys_set_mtime(directory, ".", kept->entry.folder_mtime);
+	sys_close(directory);
 	return result;
 }
 
@@ -204,7 +205,7 @@ static int gather(struct handover *handover, const struct kept *head, const char
 
 	if (store_make_blobs(handover->store, handover->operation->id) < 0 ||
 	    note_gathered(handover, head, head) < 0 ||
-	    make_folder(handover, head, handover->store, path) < 0)
+	    make_directory(handover, head, handover->store, path) < 0)
 		return -1;
 	tree = sys_open(handover->store, path, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
 	for (; number && result == 0; number = handover->members[number].next) {
@@ -220,22 +221,22 @@ static int gather(struct handover *handover, const struct kept *head, const char
 
 static void publish(struct handover *handover, const struct kept *head, const char *path)
 {
-	const struct can *can = &handover->can;
+	const struct xdg_trash *can = &handover->can;
 	char buffer[PATH_MAX];
 	struct text item = TEXT_OVER(buffer);
 	struct statx status;
 	const char *name;
 
-	can_name(can, head, &item);
+	xdg_trash_name(can, head, &item);
 	name = path_name(buffer);
 	if (item.overflowed || sys_stat(handover->store, path, &status) < 0 ||
 	    add_note(handover, RECORD_EXPORTED,
-		     (struct note){ head->entry.id, .inode = can_identity(can), .path = buffer }) <
-		    0 ||
-	    can_add_info(can, name, head) < 0)
+		     (struct note){ head->entry.id, .inode = xdg_trash_identity(can),
+				    .path = buffer }) < 0 ||
+	    xdg_trash_add_info(can, name, head) < 0)
 		return;
 	if (sys_rename(handover->store, path, can->files, name, RENAME_NOREPLACE) < 0)
-		can_remove_info(can, name);
+		xdg_trash_remove_info(can, name);
 }
 
 static void export_item(struct handover *handover, const struct kept *head)
@@ -244,9 +245,9 @@ static void export_item(struct handover *handover, const struct kept *head)
 	char path[BLOB_PATH_SIZE];
 
 	desktop_waiting_path(path, head);
-	if (store && !can_involves(handover->home_can, head->entry.path) &&
-	    reach_can(handover, store) == 0 && can_takes(&handover->can, head->entry.path) &&
-	    (!kept_is_bare_folder(head) || gather(handover, head, path) == 0))
+	if (store && !xdg_trash_involves(handover->home_can, head->entry.path) &&
+	    reach_can(handover, store) == 0 && xdg_trash_takes(&handover->can, head->entry.path) &&
+	    (!kept_is_bare_directory(head) || gather(handover, head, path) == 0))
 		publish(handover, head, path);
 }
 
@@ -269,7 +270,7 @@ void desktop_export(const char *root, const char *home_can, uint64_t op)
 			if (handover->members[number].precious)
 				export_item(handover, entry_at(handover, number));
 	sys_close(handover->store);
-	can_close(&handover->can);
+	xdg_trash_close(&handover->can);
 	free(handover->members);
 done:
 	free(handover);

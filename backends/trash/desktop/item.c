@@ -2,7 +2,6 @@
 #include "backends/trash/desktop/item.h"
 
 #include "backends/trash/desktop/xdg-trash.h"
-#include "backends/trash/journal/blob.h"
 #include "common/path.h"
 #include "common/sys.h"
 
@@ -15,7 +14,7 @@ int desktop_open_store(const char *root, const struct kept *head)
 {
 	struct entry entry = head->entry;
 
-	// The entry of a bare folder names no volume's store.
+	// The entry of a bare directory names no volume's store.
 	if (head->item_store)
 		entry.store = head->item_store;
 	return blob_open_store(root, &entry);
@@ -24,28 +23,43 @@ int desktop_open_store(const char *root, const struct kept *head)
 const char *desktop_waiting_path(char buffer[BLOB_PATH_SIZE], const struct kept *head)
 {
 	return store_blob_path(buffer, head->operation->id, head->entry.id,
-			       kept_is_bare_folder(head) ? ".tree" : "");
+			       kept_is_bare_directory(head) ? ".tree" : "");
 }
 
-static int open_if_ours(struct can *can, const struct kept *head)
+static int open_if_ours(struct xdg_trash *can, const struct kept *head)
 {
-	if (head->item && can_open_for(can, head->item) == 0) {
-		if (can_has_info(can, path_name(head->item), head))
+	if (head->item && xdg_trash_open_for(can, head->item) == 0) {
+		if (xdg_trash_has_info(can, path_name(head->item), head))
 			return 0;
-		can_close(can);
+		xdg_trash_close(can);
 	}
 	errno = ENOENT;
 	return -1;
 }
 
-int desktop_open(const struct kept *head)
+static int desktop_open(const struct kept *head)
 {
-	struct can can;
+	struct xdg_trash can;
 
 	if (open_if_ours(&can, head) < 0)
 		return -1;
 	sys_close(can.info);
 	return can.files;
+}
+
+int desktop_find(struct blob *blob, const char *root, const struct kept *kept, const char *inside)
+{
+	const struct kept *head = desktop_head(kept);
+	const char *below = kept->entry.path + strlen(head->entry.path);
+	char path[BLOB_PATH_SIZE];
+
+	desktop_waiting_path(path, head);
+	if (kept != head &&
+	    blob_find_in(blob, desktop_open_store(root, head), path, below, inside) == 0)
+		return 0;
+	if (errno != ENOENT || !head->item)
+		return -1;
+	return blob_find_in(blob, desktop_open(head), path_name(head->item), below, inside);
 }
 
 // Also true if there is no telling.
@@ -62,44 +76,28 @@ static bool is_waiting(const char *root, const struct kept *head)
 	return waiting;
 }
 
-static void locate(const char *root, struct operation *operation, struct kept *head)
+enum whereabouts desktop_locate(const char *root, struct operation *operation,
+				const struct kept *head)
 {
 	const char *name = path_name(head->item);
 	bool waiting = is_waiting(root, head), listed = false, present = false, same_can = false;
 	struct statx status;
-	struct can can;
+	struct xdg_trash can;
 
-	if (can_open_for(&can, head->item) == 0) {
-		listed = can_has_info(&can, name, head);
+	if (xdg_trash_open_for(&can, head->item) == 0) {
+		listed = xdg_trash_has_info(&can, name, head);
 		present = listed && sys_stat(can.files, name, &status) == 0;
-		same_can = can_identity(&can) == head->can;
-		can_close(&can);
+		same_can = xdg_trash_identity(&can) == head->can;
+		xdg_trash_close(&can);
 	}
 	operation->untidy |= listed && (!present || head->state != KEPT_PENDING);
-	head->whereabouts = waiting || present ? ITEM_AT_HAND
-			    : same_can         ? ITEM_TAKEN
-					       : ITEM_WENT_WITH_CAN;
+	if (waiting || present)
+		return ITEM_AT_HAND;
+	return same_can ? ITEM_TAKEN : ITEM_WENT_WITH_TRASH;
 }
 
-// Backwards, because a head comes after what it holds.
-void desktop_review(const char *root, struct operation *operation)
-{
-	for (size_t i = operation->count; i-- > 0;) {
-		struct kept *kept = &operation->entries[i];
-		const struct kept *head = desktop_head(kept);
-
-		if (kept->item)
-			locate(root, operation, kept);
-		if (!head || head->whereabouts == ITEM_AT_HAND || kept->state != KEPT_PENDING)
-			continue;
-		kept->entry.disk = 0;
-		if (head->whereabouts == ITEM_TAKEN)
-			kept->state = KEPT_PURGED;
-	}
-}
-
-// Removes a folder below `top`, given as "" or "/a/b", by a path with no link in it.
-static int remove_folder(int dirfd, const char *top, const char *below, size_t length)
+// Removes a directory below `top`, given as "" or "/a/b", by a path with no link in it.
+static int remove_directory(int dirfd, const char *top, const char *below, size_t length)
 {
 	struct blob blob;
 	int result = blob_reach(&blob, dirfd, top, below, length) < 0
@@ -116,24 +114,24 @@ static void remove_empty(int dirfd, const char *top, const struct kept *kept)
 	const char *below = kept->entry.path + strlen(desktop_head(kept)->entry.path);
 	size_t length = strlen(below);
 
-	while (remove_folder(dirfd, top, below, length) == 0 && length > 0)
+	while (remove_directory(dirfd, top, below, length) == 0 && length > 0)
 		length = (size_t)((const char *)memrchr(below, '/', length) - below);
 }
 
-static void remove_info_if_gone(const struct can *can, const struct kept *head)
+static void remove_info_if_gone(const struct xdg_trash *can, const struct kept *head)
 {
 	const char *name = path_name(head->item);
 	struct statx status;
 
 	if (sys_stat(can->files, name, &status) < 0 && errno == ENOENT)
-		can_remove_info(can, name);
+		xdg_trash_remove_info(can, name);
 }
 
 void desktop_release(const char *root, const struct kept *kept)
 {
 	const struct kept *head = desktop_head(kept);
 	char path[BLOB_PATH_SIZE];
-	struct can can;
+	struct xdg_trash can;
 	int store;
 
 	if (!head)
@@ -141,7 +139,7 @@ void desktop_release(const char *root, const struct kept *kept)
 	if (open_if_ours(&can, head) == 0) {
 		remove_empty(can.files, path_name(head->item), kept);
 		remove_info_if_gone(&can, head);
-		can_close(&can);
+		xdg_trash_close(&can);
 		return;
 	}
 	store = desktop_open_store(root, head);
@@ -154,13 +152,13 @@ void desktop_tidy(const char *root, const struct operation *operation)
 {
 	for (size_t i = 0; i < operation->count; i++) {
 		const struct kept *kept = &operation->entries[i];
-		struct can can;
+		struct xdg_trash can;
 
 		if (kept->state != KEPT_PENDING) {
 			desktop_release(root, kept);
 		} else if (open_if_ours(&can, kept) == 0) {
 			remove_info_if_gone(&can, kept);
-			can_close(&can);
+			xdg_trash_close(&can);
 		}
 	}
 }
@@ -171,7 +169,7 @@ int desktop_destroy(const char *root, const struct kept *head)
 	char path[BLOB_PATH_SIZE];
 	int store = desktop_open_store(root, head);
 	int result = store < 0 ? 0 : blob_destroy(store, desktop_waiting_path(path, head));
-	struct can can;
+	struct xdg_trash can;
 
 	sys_close(store);
 	if (result < 0 || open_if_ours(&can, head) < 0)
@@ -179,6 +177,6 @@ int desktop_destroy(const char *root, const struct kept *head)
 	result = blob_destroy(can.files, path_name(head->item));
 	if (result == 0)
 		remove_info_if_gone(&can, head);
-	can_close(&can);
+	xdg_trash_close(&can);
 	return result;
 }

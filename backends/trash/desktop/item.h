@@ -12,7 +12,7 @@
 #ifndef BELAY_DESKTOP_ITEM_H
 #define BELAY_DESKTOP_ITEM_H
 
-#include "backends/trash/journal/operation.h"
+#include "backends/trash/journal/blob.h"
 #include "backends/trash/keep/store.h"
 
 // The head of the item that the entry is in, or NULL.
@@ -20,16 +20,15 @@ const struct kept *desktop_head(const struct kept *kept);
 // The store in which the head's item lies until it is exported, and its path there.
 int desktop_open_store(const char *root, const struct kept *head);
 const char *desktop_waiting_path(char buffer[BLOB_PATH_SIZE], const struct kept *head);
-// Opens the folder that holds the exported item. ENOENT: what is there, if anything, is another's.
-int desktop_open(const struct kept *head);
 
-// Marks as purged the entries of items that the desktop has restored or emptied. That is never
-// written down, for an undo may yet bring the item back.
-void desktop_review(const char *root, struct operation *operation);
+// For journal/blob.c, the reader's only way here: as blob_find and blob_locate.
+int desktop_find(struct blob *blob, const char *root, const struct kept *kept, const char *inside);
+enum whereabouts desktop_locate(const char *root, struct operation *operation,
+				const struct kept *head);
 
 // For these the caller holds catalog_lock.
-// Once an entry has left the trash: removes the folders of its item that are left empty, and with
-// the last of them the info file. Does nothing for an entry that is in no item.
+// Once an entry has left the trash: removes the directories of its item that are left empty, and
+// with the last of them the info file. Does nothing for an entry that is in no item.
 void desktop_release(const char *root, const struct kept *kept);
 // Does that for a whole operation.
 void desktop_tidy(const char *root, const struct operation *operation);

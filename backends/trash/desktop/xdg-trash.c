@@ -21,7 +21,7 @@ enum absent {
 	ABSENT_IS_MADE
 };
 
-// On a volume others may write beside the can, so a link or another's folder is not it.
+// On a volume others may write beside the can, so a link or another's directory is not it.
 static int open_own(int dirfd, const char *name, enum absent absent)
 {
 	struct statx status;
@@ -37,25 +37,25 @@ static int open_own(int dirfd, const char *name, enum absent absent)
 	return -1;
 }
 
-// Closes the folder.
-static int open_parts(struct can *can, int folder, enum absent absent)
+// Closes the directory.
+static int open_parts(struct xdg_trash *can, int directory, enum absent absent)
 {
-	can->files = folder < 0 ? -1 : open_own(folder, "files", absent);
-	can->info = can->files < 0 ? -1 : open_own(folder, "info", absent);
-	sys_close(folder);
+	can->files = directory < 0 ? -1 : open_own(directory, "files", absent);
+	can->info = can->files < 0 ? -1 : open_own(directory, "info", absent);
+	sys_close(directory);
 	if (can->info < 0)
-		can_close(can);
+		xdg_trash_close(can);
 	return can->info < 0 ? -1 : 0;
 }
 
-void can_close(struct can *can)
+void xdg_trash_close(struct xdg_trash *can)
 {
 	sys_close(can->files);
 	sys_close(can->info);
 	can->files = can->info = -1;
 }
 
-// Shortens the path of a folder to that of its mount point.
+// Shortens the path of a directory to that of its mount point.
 static int climb_to_top(struct text *path, const struct statx *start)
 {
 	struct statx status = *start;
@@ -70,7 +70,7 @@ static int climb_to_top(struct text *path, const struct statx *start)
 	return sys_same_mount(&status, start) ? 0 : -1;
 }
 
-static int open_shared(struct can *can, int top, struct text *path)
+static int open_shared(struct xdg_trash *can, int top, struct text *path)
 {
 	int shared = sys_open(top, ".Trash", O_PATH | O_DIRECTORY | O_NOFOLLOW, 0), result = -1;
 	struct statx status;
@@ -84,7 +84,7 @@ static int open_shared(struct can *can, int top, struct text *path)
 	return result;
 }
 
-static int open_private(struct can *can, int top, struct text *path)
+static int open_private(struct xdg_trash *can, int top, struct text *path)
 {
 	text_cut(path, can->top_length);
 	path_add(path, ".Trash-");
@@ -93,7 +93,7 @@ static int open_private(struct can *can, int top, struct text *path)
 			  ABSENT_IS_MADE);
 }
 
-static int open_on_volume(struct can *can, const char *store, const struct statx *status)
+static int open_on_volume(struct xdg_trash *can, const char *store, const struct statx *status)
 {
 	struct text path = TEXT_OVER(can->path);
 	int top, result;
@@ -111,7 +111,7 @@ static int open_on_volume(struct can *can, const char *store, const struct statx
 	return result;
 }
 
-// Of the path, or of the nearest folder above it that exists.
+// Of the path, or of the nearest directory above it that exists.
 static int stat_nearest(const char *path, struct statx *status)
 {
 	char buffer[PATH_MAX];
@@ -126,7 +126,7 @@ static int stat_nearest(const char *path, struct statx *status)
 	return 0;
 }
 
-int can_open_near(struct can *can, const char *home, const char *store)
+int xdg_trash_open_near(struct xdg_trash *can, const char *home, const char *store)
 {
 	struct statx ours, theirs;
 
@@ -140,7 +140,7 @@ int can_open_near(struct can *can, const char *home, const char *store)
 	return open_parts(can, store_open_home(home), ABSENT_IS_MADE);
 }
 
-int can_open_for(struct can *can, const char *item)
+int xdg_trash_open_for(struct xdg_trash *can, const char *item)
 {
 	struct text path = TEXT_OVER(can->path);
 
@@ -151,7 +151,7 @@ int can_open_for(struct can *can, const char *item)
 			  ABSENT_FAILS);
 }
 
-uint64_t can_identity(const struct can *can)
+uint64_t xdg_trash_identity(const struct xdg_trash *can)
 {
 	struct statx status;
 
@@ -162,7 +162,7 @@ uint64_t can_identity(const struct can *can)
 		status.stx_mask & STATX_BTIME ? (uint64_t)sys_nanoseconds(status.stx_btime) : 0);
 }
 
-bool can_involves(const char *home, const char *path)
+bool xdg_trash_involves(const char *home, const char *path)
 {
 	for (const char *at = path; (at = strstr(at, "/.Trash"));) {
 		at += strlen("/.Trash");
@@ -173,7 +173,7 @@ bool can_involves(const char *home, const char *path)
 }
 
 // A volume's can has paths from the volume's top, so that they hold wherever it is mounted.
-static const char *path_for_info(const struct can *can, const char *path)
+static const char *path_for_info(const struct xdg_trash *can, const char *path)
 {
 	size_t top = can->top_length;
 
@@ -182,7 +182,7 @@ static const char *path_for_info(const struct can *can, const char *path)
 	return strncmp(path, can->path, top) == 0 && path[top] == '/' ? path + top + 1 : NULL;
 }
 
-bool can_takes(const struct can *can, const char *path)
+bool xdg_trash_takes(const struct xdg_trash *can, const char *path)
 {
 	return strlen(path) < PATH_MAX && path_for_info(can, path);
 }
@@ -202,7 +202,7 @@ static void add_printable(struct text *out, const char *bytes, size_t length)
 
 // Desktops show the name from the info file. This one has the id in it, so that it is never used
 // twice: undoing the removal of a can then mixes no old item with a new one.
-void can_name(const struct can *can, const struct kept *kept, struct text *item)
+void xdg_trash_name(const struct xdg_trash *can, const struct kept *kept, struct text *item)
 {
 	const char *name = path_name(kept->entry.path), *extension = strrchr(name, '.');
 
@@ -248,7 +248,7 @@ static void add_escaped(struct text *out, const char *path)
 	}
 }
 
-static void compose_info(struct text *info, const struct can *can, const struct kept *kept)
+static void compose_info(struct text *info, const struct xdg_trash *can, const struct kept *kept)
 {
 	time_t seconds = kept->entry.time / NS_PER_SECOND;
 	char date[64] = "", mark[MARK_SIZE];
@@ -263,7 +263,7 @@ static void compose_info(struct text *info, const struct can *can, const struct 
 	text_add(info, mark_of(mark, kept));
 }
 
-int can_add_info(const struct can *can, const char *name, const struct kept *kept)
+int xdg_trash_add_info(const struct xdg_trash *can, const char *name, const struct kept *kept)
 {
 	char buffer[INFO_SIZE], file[INFO_NAME_SIZE];
 	struct text info = TEXT_OVER(buffer);
@@ -278,23 +278,23 @@ int can_add_info(const struct can *can, const char *name, const struct kept *kep
 	result = sys_write_all(fd, info.bytes, info.length);
 	sys_close(fd);
 	if (result < 0)
-		can_remove_info(can, name);
+		xdg_trash_remove_info(can, name);
 	return result;
 }
 
-bool can_has_info(const struct can *can, const char *name, const struct kept *kept)
+bool xdg_trash_has_info(const struct xdg_trash *can, const char *name, const struct kept *kept)
 {
 	char info[INFO_SIZE], file[INFO_NAME_SIZE], mark[MARK_SIZE];
 	ssize_t length = sys_read_file(can->info, info_name(file, name), info, sizeof(info));
 	struct statx status;
 
-	// An empty one with no item is what a kill in can_add_info leaves.
+	// An empty one with no item is what a kill in xdg_trash_add_info leaves.
 	if (length == 0)
 		return sys_stat(can->files, name, &status) < 0;
 	return length > 0 && strstr(info, mark_of(mark, kept));
 }
 
-void can_remove_info(const struct can *can, const char *name)
+void xdg_trash_remove_info(const struct xdg_trash *can, const char *name)
 {
 	char file[INFO_NAME_SIZE];
 

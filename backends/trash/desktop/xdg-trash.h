@@ -8,33 +8,33 @@
 
 #include <limits.h>
 
-struct can {
+struct xdg_trash {
 	int files, info; // -1 when closed
 	char path[PATH_MAX];
-	size_t top_length; // of the volume's top folder, which begins `path`; 0 for the home can
+	size_t top_length; // of the volume's top directory, which begins `path`; 0 for the home can
 };
 
 // Opens the can that a rename from the store can reach, making it if need be. `home` is the home
 // can's real path.
-int can_open_near(struct can *can, const char *home, const char *store);
+int xdg_trash_open_near(struct xdg_trash *can, const char *home, const char *store);
 // Opens the can of an item, given as CAN/files/NAME.
-int can_open_for(struct can *can, const char *item);
-void can_close(struct can *can);
+int xdg_trash_open_for(struct xdg_trash *can, const char *item);
+void xdg_trash_close(struct xdg_trash *can);
 
 // Tells this can from one made later in its place.
-uint64_t can_identity(const struct can *can);
+uint64_t xdg_trash_identity(const struct xdg_trash *can);
 // Whether the path is part of any can, or holds the home can.
-bool can_involves(const char *home, const char *path);
+bool xdg_trash_involves(const char *home, const char *path);
 // Whether the can's info files can name that path.
-bool can_takes(const struct can *can, const char *path);
+bool xdg_trash_takes(const struct xdg_trash *can, const char *path);
 
 // Sets `item` to the path that the entry would have in the can.
-void can_name(const struct can *can, const struct kept *kept, struct text *item);
+void xdg_trash_name(const struct xdg_trash *can, const struct kept *kept, struct text *item);
 // These take the NAME of an item.
 // Writes the info file, which must not exist.
-int can_add_info(const struct can *can, const char *name, const struct kept *kept);
+int xdg_trash_add_info(const struct xdg_trash *can, const char *name, const struct kept *kept);
 // Whether the info file is there, and is this entry's.
-bool can_has_info(const struct can *can, const char *name, const struct kept *kept);
-void can_remove_info(const struct can *can, const char *name);
+bool xdg_trash_has_info(const struct xdg_trash *can, const char *name, const struct kept *kept);
+void xdg_trash_remove_info(const struct xdg_trash *can, const char *name);
 
 #endif

@@ -109,7 +109,7 @@ static bool is_being_kept(const char *root, const struct operation *operation)
 		operation->count ? &operation->entries[operation->count - 1] : NULL;
 	struct statx status;
 
-	return last && kept_is_content(last) && !kept_is_bare_folder(last) &&
+	return last && kept_is_content(last) && !kept_is_bare_directory(last) &&
 	       llabs(sys_now() - last->entry.time) < KEEPING_TIME &&
 	       blob_stat(root, last, "", &status) < 0 && !last->head;
 }

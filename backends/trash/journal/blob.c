@@ -15,18 +15,18 @@
 
 int blob_open_store(const char *root, const struct entry *entry)
 {
-	int fd = store_open(*entry->store ? entry->store : root), folder;
+	int fd = store_open(*entry->store ? entry->store : root), directory;
 	struct statx status;
 
 	if (fd >= 0 || errno != ENOENT)
 		return fd;
 	// If the volume is there and its store is not, the store is gone for good.
-	folder = path_open_dir(AT_FDCWD, entry->store, path_dir_length(entry->store));
-	errno = folder >= 0 && sys_stat(folder, "", &status) == 0 &&
+	directory = path_open_dir(AT_FDCWD, entry->store, path_dir_length(entry->store));
+	errno = directory >= 0 && sys_stat(directory, "", &status) == 0 &&
 				sys_device(&status) == entry->device
 			? ENOENT
 			: BLOB_UNMOUNTED;
-	sys_close(folder);
+	sys_close(directory);
 	return -1;
 }
 
@@ -36,11 +36,11 @@ static int step(struct blob *blob, const char *next, size_t length)
 	struct text name;
 
 	if (*blob->name) {
-		int folder =
+		int directory =
 			sys_open(blob->dirfd, blob->name, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
 
 		sys_close(blob->dirfd);
-		blob->dirfd = folder;
+		blob->dirfd = directory;
 	}
 	name = TEXT_OVER(blob->name);
 	text_add_bytes(&name, next, length);
@@ -67,12 +67,11 @@ int blob_reach(struct blob *blob, int dirfd, const char *top, const char *below,
 	return step_through(blob, top, strlen(top)) < 0 ? -1 : step_through(blob, below, length);
 }
 
-// Takes over the folder, which may be -1.
-static int find_in(struct blob *blob, int folder, const char *top, const char *below,
-		   const char *inside)
+int blob_find_in(struct blob *blob, int directory, const char *top, const char *below,
+		 const char *inside)
 {
-	*blob = (struct blob){ .dirfd = folder };
-	if (folder >= 0 && step_through(blob, top, strlen(top)) == 0 &&
+	*blob = (struct blob){ .dirfd = directory };
+	if (directory >= 0 && step_through(blob, top, strlen(top)) == 0 &&
 	    step_through(blob, below, strlen(below)) == 0 &&
 	    step_through(blob, inside, strlen(inside)) == 0 &&
 	    sys_stat(blob->dirfd, blob->name, &blob->status) == 0)
@@ -83,19 +82,9 @@ static int find_in(struct blob *blob, int folder, const char *top, const char *b
 	return -1;
 }
 
-static int find_in_item(struct blob *blob, const char *root, const struct kept *kept,
-			const char *inside)
+enum whereabouts blob_locate(const char *root, struct operation *operation, const struct kept *head)
 {
-	const struct kept *head = desktop_head(kept);
-	const char *below = kept->entry.path + strlen(head->entry.path);
-	char path[BLOB_PATH_SIZE];
-
-	desktop_waiting_path(path, head);
-	if (kept != head && find_in(blob, desktop_open_store(root, head), path, below, inside) == 0)
-		return 0;
-	if (errno != ENOENT || !head->item)
-		return -1;
-	return find_in(blob, desktop_open(head), path_name(head->item), below, inside);
+	return head->item ? desktop_locate(root, operation, head) : ITEM_AT_HAND;
 }
 
 int blob_find(struct blob *blob, const char *root, const struct kept *kept, const char *inside)
@@ -108,12 +97,12 @@ int blob_find(struct blob *blob, const char *root, const struct kept *kept, cons
 		store = -1;
 	}
 	store_blob_path(path, kept->operation->id, kept->entry.id, "");
-	if (find_in(blob, store, path, "", inside) == 0)
+	if (blob_find_in(blob, store, path, "", inside) == 0)
 		return 0;
-	// The folder in the item holds other entries' blobs, and is not this one's.
-	if (errno != ENOENT || !kept->head || kept_is_bare_folder(kept))
+	// The directory in the item holds other entries' blobs, and is not this one's.
+	if (errno != ENOENT || !kept->head || kept_is_bare_directory(kept))
 		return -1;
-	return find_in_item(blob, root, kept, inside);
+	return desktop_find(blob, root, kept, inside);
 }
 
 void blob_close(struct blob *blob)
@@ -205,7 +194,7 @@ static int destroy_file(const struct walk_entry *entry, void *context)
 	return WALK_ON;
 }
 
-static int destroy_folder(const struct walk_entry *entry, void *context)
+static int destroy_directory(const struct walk_entry *entry, void *context)
 {
 	(void)context;
 	return sys_unlink(entry->dirfd, entry->name, AT_REMOVEDIR);
@@ -215,7 +204,7 @@ int blob_destroy(int dirfd, const char *name)
 {
 	if (sys_unlink(dirfd, name, 0) == 0 ||
 	    (errno == EISDIR &&
-	     walk(dirfd, name, &(struct walker){ destroy_file, destroy_folder, NULL }) == 0))
+	     walk(dirfd, name, &(struct walker){ destroy_file, destroy_directory, NULL }) == 0))
 		return 0;
 	return errno == ENOENT ? 0 : -1;
 }

@@ -8,44 +8,46 @@
 #include <stdlib.h>
 #include <sys/file.h>
 
-struct search {
+struct id_walk {
 	uint64_t oldest, newest;
-	const struct criteria *criteria; // NULL to go by the folders alone
+	const struct query *query; // NULL to go by the directories alone
 	const char *suffix;
 	int (*visit)(uint64_t id, void *context);
 	void *context;
+	bool reversed;
 };
 
 struct peeking {
 	const char *root;
-	const struct criteria *criteria;
+	const struct query *query;
 	catalog_visit *visit;
 	void *context;
 };
 
 static int visit_if_in_range(uint64_t id, void *context)
 {
-	const struct search *search = context;
+	const struct id_walk *search = context;
 
 	return id < search->oldest || id > search->newest ? 0 : search->visit(id, search->context);
 }
 
-static int search_shard(int home, uint64_t shard, struct search *search)
+static int search_shard(int home, uint64_t shard, struct id_walk *search)
 {
 	char path[SHARD_PATH_SIZE];
 	struct ids ids = { 0 };
 	int result;
 
-	if (search->criteria)
-		return index_search(home, shard, search->criteria, visit_if_in_range, search);
+	if (search->query && !search->reversed)
+		return index_search(home, shard, search->query, visit_if_in_range, search);
 	result = shard_list(&ids, home, shard_path(path, "journal", shard), search->suffix);
 	for (size_t i = 0; i < ids.count && result == 0; i++)
-		result = visit_if_in_range(ids.items[i], search);
+		result = visit_if_in_range(ids.items[search->reversed ? ids.count - 1 - i : i],
+					   search);
 	free(ids.items);
 	return result;
 }
 
-static int search_store(const char *root, struct search *search)
+static int search_store(const char *root, struct id_walk *search)
 {
 	int home = store_open(root), result;
 	struct ids shards = { 0 };
@@ -53,20 +55,23 @@ static int search_store(const char *root, struct search *search)
 	if (home < 0)
 		return errno == ENOENT ? 0 : -1;
 	result = store_check_format(home) < 0 ? -1 : shard_list(&shards, home, "journal", "");
-	for (size_t i = 0; i < shards.count && result == 0; i++)
-		if (shards.items[i] >= search->oldest / JOURNAL_SHARD &&
-		    shards.items[i] <= search->newest / JOURNAL_SHARD)
-			result = search_shard(home, shards.items[i], search);
+	for (size_t i = 0; i < shards.count && result == 0; i++) {
+		uint64_t shard = shards.items[search->reversed ? shards.count - 1 - i : i];
+
+		if (shard >= search->oldest / JOURNAL_SHARD &&
+		    shard <= search->newest / JOURNAL_SHARD)
+			result = search_shard(home, shard, search);
+	}
 	free(shards.items);
 	sys_close(home);
 	return result;
 }
 
-static bool meets(const struct operation *operation, const struct criteria *criteria)
+static bool meets(const struct operation *operation, const struct query *query)
 {
-	return (!criteria->run || operation->header.run == criteria->run) &&
-	       (!criteria->notable || operation_is_notable(operation)) &&
-	       (!criteria->path || operation_may_touch(operation, criteria->path));
+	return (!query->run || operation->header.run == query->run) &&
+	       (!query->notable || operation_is_notable(operation)) &&
+	       (!query->path || operation_may_touch(operation, query->path));
 }
 
 static int peek(uint64_t id, void *context)
@@ -77,7 +82,7 @@ static int peek(uint64_t id, void *context)
 
 	if (!operation)
 		return errno == ENOENT ? 0 : -1;
-	if (!peeking->criteria || meets(operation, peeking->criteria))
+	if (!peeking->query || meets(operation, peeking->query))
 		result = peeking->visit(operation, peeking->context);
 	operation_free(operation);
 	return result;
@@ -88,17 +93,19 @@ int catalog_each(const char *root, uint64_t oldest, uint64_t newest, catalog_vis
 {
 	struct peeking peeking = { root, NULL, visit, context };
 
-	return search_store(root, &(struct search){ oldest, newest, NULL, "", peek, &peeking });
+	return search_store(root,
+			    &(struct id_walk){ oldest, newest, NULL, "", peek, &peeking, false });
 }
 
 // No operation is older than its run.
-int catalog_search(const char *root, const struct criteria *criteria, catalog_visit *visit,
-		   void *context)
+int catalog_search(const char *root, const struct query *query, catalog_visit *visit, void *context)
 {
-	struct peeking peeking = { root, criteria, visit, context };
+	struct peeking peeking = { root, query, visit, context };
+	uint64_t oldest = query->after >= query->run ? query->after + 1 : query->run;
 
-	return search_store(
-		root, &(struct search){ criteria->run, UINT64_MAX, criteria, "", peek, &peeking });
+	// Without a cursor, `before - 1` wraps around to the highest id.
+	return search_store(root, &(struct id_walk){ oldest, query->before - 1, query, "", peek,
+						     &peeking, query->oldest_first });
 }
 
 int catalog_each_blobs(const char *root, int (*visit)(int home, uint64_t id, void *context),
@@ -117,11 +124,12 @@ int catalog_each_blobs(const char *root, int (*visit)(int home, uint64_t id, voi
 int catalog_each_id(const char *root, const char *suffix, int (*visit)(uint64_t id, void *context),
 		    void *context)
 {
-	return search_store(root, &(struct search){ 0, UINT64_MAX, NULL, suffix, visit, context });
+	return search_store(
+		root, &(struct id_walk){ 0, UINT64_MAX, NULL, suffix, visit, context, false });
 }
 
-// On the folder itself, so that it needs no room on a full disk.
-static int lock_folder(int home, int how)
+// On the directory itself, so that it needs no room on a full disk.
+static int lock_directory(int home, int how)
 {
 	int fd = home < 0 || store_check_format(home) < 0 ? -1 : sys_open(home, ".", O_RDONLY, 0);
 
@@ -135,10 +143,10 @@ static int lock_folder(int home, int how)
 
 int catalog_lock(const char *root, int how)
 {
-	return lock_folder(store_open_home(root), how);
+	return lock_directory(store_open_home(root), how);
 }
 
 int catalog_lock_existing(const char *root, int how)
 {
-	return lock_folder(store_open(root), how);
+	return lock_directory(store_open(root), how);
 }

@@ -15,15 +15,15 @@ typedef int catalog_visit(struct operation *operation, void *context);
 int catalog_each(const char *root, uint64_t oldest, uint64_t newest, catalog_visit *visit,
 		 void *context);
 
-// Likewise for those that meet the criteria, and without opening most of the others.
-int catalog_search(const char *root, const struct criteria *criteria, catalog_visit *visit,
+// Likewise for those that meet the query, and without opening most of the others.
+int catalog_search(const char *root, const struct query *query, catalog_visit *visit,
 		   void *context);
 
 // Likewise for the ids alone, of the journals whose names end in `suffix`.
 int catalog_each_id(const char *root, const char *suffix, int (*visit)(uint64_t id, void *context),
 		    void *context);
 
-// And for the operations that have a folder of blobs in the home store, which is open as `home`.
+// And for the operations that have a directory of blobs in the home store, which is open as `home`.
 int catalog_each_blobs(const char *root, int (*visit)(int home, uint64_t id, void *context),
 		       void *context);
 

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define FOLDER "index"
+#define DIRECTORY "index"
 // To be changed with the layout or the meaning of a row. It differs between byte orders too.
 #define MAGIC UINT64_C(0x62656c6179000002)
 // Fewer journals than this are read about as fast as an index.
@@ -26,14 +26,15 @@ struct head {
 	uint64_t notable_count, count;
 };
 
-// An operation that may yet grow has no length, run or trail, and so meets any criteria.
+// An operation that may yet grow has no length, run or trail, and so meets any query.
 struct row {
 	uint64_t id;
 	uint64_t length; // of its journal
 	uint64_t run;
 	uint16_t notable;
-	uint16_t trail[TRAIL_LENGTH]; // a hash for each folder on the way to its path, then zeros
-	uint64_t check;               // the file is not synced, so a power cut may leave holes
+	uint16_t
+		trail[TRAIL_LENGTH]; // a hash for each directory on the way to its path, then zeros
+	uint64_t check;              // the file is not synced, so a power cut may leave holes
 };
 
 // Goes through one of an index's two lists.
@@ -102,7 +103,7 @@ static void cursor_close(struct cursor *cursor)
 static void cursor_open(struct cursor *cursor, int home, uint64_t shard)
 {
 	char path[SHARD_PATH_SIZE];
-	int fd = sys_open(home, shard_path(path, FOLDER, shard), O_RDONLY, 0);
+	int fd = sys_open(home, shard_path(path, DIRECTORY, shard), O_RDONLY, 0);
 
 	*cursor = (struct cursor){ .file = fd < 0 ? NULL : fdopen(fd, "r") };
 	if (!cursor->file)
@@ -150,20 +151,20 @@ static int list_shard(struct ids *ids, int home, uint64_t shard)
 	return shard_list(ids, home, shard_path(path, "journal", shard), "");
 }
 
-int index_search(int home, uint64_t shard, const struct criteria *criteria,
+int index_search(int home, uint64_t shard, const struct query *query,
 		 int (*visit)(uint64_t id, void *context), void *context)
 {
-	struct row wanted = { .run = criteria->run, .notable = criteria->notable };
+	struct row wanted = { .run = query->run, .notable = query->notable };
 	struct ids ids = { 0 };
 	uint64_t reached = UINT64_MAX;
 	struct cursor cursor;
 	bool complete;
 	int result = 0;
 
-	lay_trail(&wanted, criteria->path ? criteria->path : "");
+	lay_trail(&wanted, query->path ? query->path : "");
 	cursor_open(&cursor, home, shard);
 	complete = cursor.head.stamp && cursor.head.stamp == shard_stamp(home, shard);
-	if (!complete || !criteria->notable)
+	if (!complete || !query->notable)
 		cursor_go_to_all(&cursor);
 	while (complete && result == 0 && cursor_next(&cursor)) {
 		reached = cursor.row.id;
@@ -293,9 +294,9 @@ static int write_draft(const struct draft *draft, int fd)
 
 static int publish(const struct draft *draft, int home, const char *path)
 {
-	const char *part = FOLDER "/new.part";
+	const char *part = DIRECTORY "/new.part";
 
-	sys_mkdir(home, FOLDER, S_IRWXU);
+	sys_mkdir(home, DIRECTORY, S_IRWXU);
 	sys_unlink(home, part, 0);
 	if (write_draft(draft, sys_open(home, part, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR)) == 0)
 		return sys_rename(home, part, home, path, 0);
@@ -310,7 +311,7 @@ static void refresh_shard(const char *root, int home, uint64_t shard)
 	char path[SHARD_PATH_SIZE];
 	struct ids ids = { 0 };
 
-	shard_path(path, FOLDER, shard);
+	shard_path(path, DIRECTORY, shard);
 	if (list_shard(&ids, home, shard) < 0 || ids.count < FEWEST_ROWS ||
 	    make_draft(&draft, root, home, shard, &ids) < 0 ||
 	    (draft.differs && publish(&draft, home, path) < 0))
@@ -325,10 +326,10 @@ static void remove_strays(int home)
 	char path[SHARD_PATH_SIZE];
 	struct statx status;
 
-	shard_list(&shards, home, FOLDER, "");
+	shard_list(&shards, home, DIRECTORY, "");
 	for (size_t i = 0; i < shards.count; i++)
 		if (sys_stat(home, shard_path(path, "journal", shards.items[i]), &status) < 0)
-			sys_unlink(home, shard_path(path, FOLDER, shards.items[i]), 0);
+			sys_unlink(home, shard_path(path, DIRECTORY, shards.items[i]), 0);
 	free(shards.items);
 }
 
@@ -352,6 +353,6 @@ void index_forget(const char *root, uint64_t op)
 	int home = store_open(root);
 	char path[SHARD_PATH_SIZE];
 
-	sys_unlink(home, shard_path(path, FOLDER, op / JOURNAL_SHARD), 0);
+	sys_unlink(home, shard_path(path, DIRECTORY, op / JOURNAL_SHARD), 0);
 	sys_close(home);
 }

@@ -9,16 +9,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// What a search is for. Zeroed, it asks for every operation.
-struct criteria {
+// Which operations to visit. Zeroed, it asks for all of them, newest first.
+struct query {
 	uint64_t run;
-	const char *path; // as operation_may_touch
-	bool notable;     // as operation_is_notable
+	const char *path;       // as operation_may_touch
+	bool notable;           // as operation_is_notable
+	uint64_t before, after; // the cursor: unless 0, only ids below the one and above the other
+	bool oldest_first;
 };
 
-// Visits a shard's ids, newest first, less some that cannot meet the criteria, until a result other
+// Visits a shard's ids, newest first, less some that cannot meet the query, until a result other
 // than 0. Returns that, 0 or -1. `home` is the open home store.
-int index_search(int home, uint64_t shard, const struct criteria *criteria,
+int index_search(int home, uint64_t shard, const struct query *query,
 		 int (*visit)(uint64_t id, void *context), void *context);
 
 // Brings every shard's index up to date, as far as it can.

@@ -54,7 +54,7 @@ bool kept_is_content(const struct kept *kept)
 	       (kept->kind == RECORD_REMOVE || kept->kind == RECORD_OVERWRITE);
 }
 
-bool kept_is_bare_folder(const struct kept *kept)
+bool kept_is_bare_directory(const struct kept *kept)
 {
 	return S_ISDIR(kept->entry.mode) && !(kept->entry.flags & ENTRY_TREE);
 }

@@ -17,8 +17,8 @@ enum kept_state {
 // Of an item of the desktop's trash.
 enum whereabouts {
 	ITEM_AT_HAND,
-	ITEM_TAKEN,         // restored or emptied there
-	ITEM_WENT_WITH_CAN, // which an undo may bring back
+	ITEM_TAKEN,           // restored or emptied there
+	ITEM_WENT_WITH_TRASH, // which an undo may bring back
 };
 
 struct kept {
@@ -36,7 +36,7 @@ struct kept {
 	uint64_t can;
 	enum whereabouts whereabouts;
 	// Set by operation_fold.
-	struct kept *top; // the outermost removed folder that held it, or itself
+	struct kept *top; // the outermost removed directory that held it, or itself
 	uint64_t files;   // of a top: with all that it held
 	uint64_t size;
 	bool precious;
@@ -51,8 +51,8 @@ bool kept_is_change(const struct kept *kept);
 bool kept_is_rename(const struct kept *kept);
 // Whether the entry stands for bytes or a name that the trash can give back.
 bool kept_is_content(const struct kept *kept);
-// Whether it is a folder that was empty when it was removed.
-bool kept_is_bare_folder(const struct kept *kept);
+// Whether it is a directory that was empty when it was removed.
+bool kept_is_bare_directory(const struct kept *kept);
 // Whether it is a tree, and the path lies below it.
 bool kept_holds(const struct kept *kept, const char *path);
 // Whether the trash may still spend room on it.

@@ -156,17 +156,17 @@ void operation_free(struct operation *operation)
 	free(operation);
 }
 
-// Backwards, because a folder is removed after what it held.
+// Backwards, because a directory is removed after what it held.
 int operation_fold(struct operation *operation)
 {
-	struct map folders = { 0 };
+	struct map directories = { 0 };
 	int result = 0;
 
 	for (size_t i = operation->count; i-- > 0 && result == 0;) {
 		struct kept *kept = &operation->entries[i];
 		const char *path = kept->entry.path;
 		uint64_t holder =
-			map_get(&folders, hash_bytes(HASH_START, path, path_dir_length(path)));
+			map_get(&directories, hash_bytes(HASH_START, path, path_dir_length(path)));
 
 		kept->top = kept;
 		kept->files = kept->size = 0;
@@ -178,9 +178,9 @@ int operation_fold(struct operation *operation)
 		kept->top->precious |= !(kept->entry.flags & ENTRY_SCRATCH);
 		if (kept->kind == RECORD_REMOVE && kept->state != KEPT_CANCELLED &&
 		    S_ISDIR(kept->entry.mode))
-			result = map_set(&folders, hash_of_string(path), kept->number);
+			result = map_set(&directories, hash_of_string(path), kept->number);
 	}
-	map_clear(&folders);
+	map_clear(&directories);
 	return result;
 }
 

@@ -32,7 +32,7 @@ void operation_free(struct operation *operation);
 // Frees only what it points to.
 void operation_clear(struct operation *operation);
 
-// Groups what was removed file by file under the folder that went with it.
+// Groups what was removed file by file under the directory that went with it.
 int operation_fold(struct operation *operation);
 
 // Whether it is an undo that brought things back, rather than one that took them away again.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Goes through the folders above a path, from the top, and then the path itself:
+// Goes through the directories above a path, from the top, and then the path itself:
 //
 //	for (struct prefix prefix = PREFIXES_OF(path); prefix_next(&prefix);)
 #ifndef BELAY_JOURNAL_PREFIX_H

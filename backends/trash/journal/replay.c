@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/journal/replay.h"
 
-#include "backends/trash/desktop/item.h"
 #include "backends/trash/journal/blob.h"
 #include "common/array.h"
 #include "common/map.h"
@@ -130,7 +129,20 @@ int replay_records(struct operation *operation, const struct reader *reader)
 
 void replay_look(const char *root, struct operation *operation)
 {
-	desktop_review(root, operation);
+	// Backwards, because a head comes after what it holds. That an item was taken is never
+	// written down, since an undo may yet bring it back.
+	for (size_t i = operation->count; i-- > 0;) {
+		struct kept *kept = &operation->entries[i];
+		enum whereabouts found;
+
+		kept->whereabouts = blob_locate(root, operation, kept);
+		found = kept->head ? operation->entries[kept->head - 1].whereabouts : ITEM_AT_HAND;
+		if (found == ITEM_AT_HAND || kept->state != KEPT_PENDING)
+			continue;
+		kept->entry.disk = 0;
+		if (found == ITEM_TAKEN)
+			kept->state = KEPT_PURGED;
+	}
 	for (size_t i = 0; i < operation->count; i++)
 		check_idle(root, &operation->entries[i]);
 }

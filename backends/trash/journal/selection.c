@@ -13,20 +13,19 @@ struct latest {
 	uint64_t move;
 };
 
-void selection_clear(struct selection *selection)
+void trash_plan_clear(struct plan *plan)
 {
-	for (size_t i = 0; i < selection->count; i++)
-		operation_free(selection->operations[i]);
-	free(selection->operations);
-	free(selection->steps);
-	*selection = (struct selection){ .root = selection->root };
+	for (size_t i = 0; i < plan->count; i++)
+		operation_free(plan->operations[i]);
+	free(plan->operations);
+	free(plan->entries);
+	*plan = (struct plan){ 0 };
 }
 
-static int add_new(struct selection *selection, uint64_t op)
+static int add_new(struct plan *plan, uint64_t op)
 {
-	struct operation *operation = operation_load(selection->root, op);
-	struct operation **slot =
-		operation ? ARRAY_PUSH(selection->operations, selection->count) : NULL;
+	struct operation *operation = operation_load(plan->settings->root, op);
+	struct operation **slot = operation ? ARRAY_PUSH(plan->operations, plan->count) : NULL;
 
 	if (!slot) {
 		operation_free(operation);
@@ -36,36 +35,37 @@ static int add_new(struct selection *selection, uint64_t op)
 	return 0;
 }
 
-int selection_add(struct selection *selection, uint64_t op)
+int selection_add(struct plan *plan, uint64_t op)
 {
-	for (size_t i = 0; i < selection->count; i++)
-		if (selection->operations[i]->id == op)
+	for (size_t i = 0; i < plan->count; i++)
+		if (plan->operations[i]->id == op)
 			return 0;
-	return add_new(selection, op);
+	return add_new(plan, op);
 }
 
 static int add_if_wanted(struct operation *operation, void *context)
 {
-	struct selection *selection = context;
+	struct plan *plan = context;
 
 	if (operation_is_repair(operation) || !operation_is_real(operation) ||
-	    operation->summary.last_time < selection->since)
+	    operation->summary.last_time < plan->since)
 		return 0;
-	return add_new(selection, operation->id) < 0 && errno != ENOENT ? -1 : 0;
+	return add_new(plan, operation->id) < 0 && errno != ENOENT ? -1 : 0;
 }
 
-int selection_add_run(struct selection *selection, uint64_t run)
+int selection_add_run(struct plan *plan, uint64_t run, uint64_t newest)
 {
-	return catalog_search(selection->root, &(struct criteria){ .run = run }, add_if_wanted,
-			      selection);
+	return catalog_search(plan->settings->root,
+			      &(struct query){ .run = run, .before = newest ? newest + 1 : 0 },
+			      add_if_wanted, plan);
 }
 
-int selection_add_since(struct selection *selection, int64_t time)
+int selection_add_since(struct plan *plan, int64_t time)
 {
 	uint64_t oldest = time > LONGEST_OPERATION ? TIME_TO_ID(time - LONGEST_OPERATION) : 0;
 
-	selection->since = time;
-	return catalog_each(selection->root, oldest, UINT64_MAX, add_if_wanted, selection);
+	plan->since = time;
+	return catalog_each(plan->settings->root, oldest, UINT64_MAX, add_if_wanted, plan);
 }
 
 static int note_latest(struct operation *operation, void *context)
@@ -82,16 +82,15 @@ static int note_latest(struct operation *operation, void *context)
 	return latest->loss != 0;
 }
 
-int selection_add_latest(struct selection *selection)
+int selection_add_latest(struct plan *plan)
 {
 	struct latest latest = { 0 };
 
-	if (catalog_search(selection->root, &(struct criteria){ .notable = true }, note_latest,
+	if (catalog_search(plan->settings->root, &(struct query){ .notable = true }, note_latest,
 			   &latest) < 0)
 		return -1;
-	return latest.loss || latest.move
-		       ? add_new(selection, latest.loss ? latest.loss : latest.move)
-		       : 0;
+	return latest.loss || latest.move ? add_new(plan, latest.loss ? latest.loss : latest.move)
+					  : 0;
 }
 
 static int compare(uint64_t a, uint64_t b)
@@ -113,20 +112,20 @@ static int later_time_first(const void *a, const void *b)
 }
 
 // The clock can be set back, uptime cannot; but only a run is sure to lie within one boot.
-static bool is_of_one_boot(const struct selection *selection)
+static bool is_of_one_boot(const struct plan *plan)
 {
-	for (size_t i = 0; i < selection->count && selection->count > 1; i++)
-		if (selection->operations[i]->header.depth > 0 ||
-		    selection->operations[i]->header.run != selection->operations[0]->header.run)
+	for (size_t i = 0; i < plan->count && plan->count > 1; i++)
+		if (plan->operations[i]->header.depth > 0 ||
+		    plan->operations[i]->header.run != plan->operations[0]->header.run)
 			return false;
 	return true;
 }
 
-int selection_order(struct selection *selection)
+int selection_order(struct plan *plan)
 {
-	selection->step_count = 0;
-	for (size_t i = 0; i < selection->count; i++) {
-		struct operation *operation = selection->operations[i];
+	plan->entry_count = 0;
+	for (size_t i = 0; i < plan->count; i++) {
+		struct operation *operation = plan->operations[i];
 
 		if (operation_fold(operation) < 0)
 			return -1;
@@ -134,36 +133,36 @@ int selection_order(struct selection *selection)
 		     kept && kept < operation->entries + operation->count; kept++) {
 			struct kept **step;
 
-			if (!kept_is_undoable(kept) || kept->entry.time < selection->since)
+			if (!kept_is_undoable(kept) || kept->entry.time < plan->since)
 				continue;
-			step = ARRAY_PUSH(selection->steps, selection->step_count);
+			step = ARRAY_PUSH(plan->entries, plan->entry_count);
 			if (!step)
 				return -1;
 			*step = kept;
 		}
 	}
-	if (selection->step_count > 0)
-		qsort(selection->steps, selection->step_count, sizeof(struct kept *),
-		      is_of_one_boot(selection) ? later_uptime_first : later_time_first);
+	if (plan->entry_count > 0)
+		qsort(plan->entries, plan->entry_count, sizeof(struct kept *),
+		      is_of_one_boot(plan) ? later_uptime_first : later_time_first);
 	return 0;
 }
 
-int selection_reload(struct selection *selection)
+int selection_reload(struct plan *plan)
 {
-	size_t count = selection->count;
+	size_t count = plan->count;
 	int result = 0;
 
-	selection->count = selection->step_count = 0;
+	plan->count = plan->entry_count = 0;
 	for (size_t i = 0; i < count; i++) {
-		uint64_t op = selection->operations[i]->id;
+		uint64_t op = plan->operations[i]->id;
 
 		// First, since there may not be room for both.
-		operation_free(selection->operations[i]);
-		selection->operations[i] = result < 0 ? NULL : operation_load(selection->root, op);
-		result = selection->operations[i] ? 0 : -1;
-		selection->count += result == 0;
+		operation_free(plan->operations[i]);
+		plan->operations[i] = result < 0 ? NULL : operation_load(plan->settings->root, op);
+		result = plan->operations[i] ? 0 : -1;
+		plan->count += result == 0;
 	}
-	return result < 0 ? -1 : selection_order(selection);
+	return result < 0 ? -1 : selection_order(plan);
 }
 
 static int note_run(struct operation *operation, void *run)
@@ -177,5 +176,5 @@ static int note_run(struct operation *operation, void *run)
 int selection_last_run(const char *root, uint64_t *run)
 {
 	*run = 0;
-	return catalog_search(root, &(struct criteria){ 0 }, note_run, run) < 0 ? -1 : 0;
+	return catalog_search(root, &(struct query){ 0 }, note_run, run) < 0 ? -1 : 0;
 }

@@ -9,14 +9,14 @@
 #include <stdlib.h>
 #include <time.h>
 
-struct listing {
+struct id_listing {
 	struct ids *ids;
 	const char *suffix;
 };
 
 static int add_id(const char *name, uint64_t inode, void *context)
 {
-	const struct listing *listing = context;
+	const struct id_listing *listing = context;
 	char buffer[ID_SIZE];
 	struct text digits = TEXT_OVER(buffer);
 	uint64_t id, *slot;
@@ -39,15 +39,15 @@ static int newest_first(const void *a, const void *b)
 	return (left < right) - (left > right);
 }
 
-int shard_list(struct ids *ids, int home, const char *folder, const char *suffix)
+int shard_list(struct ids *ids, int home, const char *directory, const char *suffix)
 {
-	int fd = sys_open(home, folder, O_RDONLY | O_DIRECTORY, 0), result = -1;
+	int fd = sys_open(home, directory, O_RDONLY | O_DIRECTORY, 0), result = -1;
 	char buffer[32768];
 
 	ids->count = 0;
 	if (fd >= 0)
 		result = sys_list(fd, buffer, sizeof(buffer), add_id,
-				  &(struct listing){ ids, suffix });
+				  &(struct id_listing){ ids, suffix });
 	sys_close(fd);
 	if (result < 0 && errno != ENOENT)
 		return -1;
@@ -56,11 +56,11 @@ int shard_list(struct ids *ids, int home, const char *folder, const char *suffix
 	return 0;
 }
 
-const char *shard_path(char buffer[SHARD_PATH_SIZE], const char *folder, uint64_t shard)
+const char *shard_path(char buffer[SHARD_PATH_SIZE], const char *directory, uint64_t shard)
 {
 	char id[ID_SIZE];
 
-	snprintf(buffer, SHARD_PATH_SIZE, "%s/%s", folder, id_format(id, shard));
+	snprintf(buffer, SHARD_PATH_SIZE, "%s/%s", directory, id_format(id, shard));
 	return buffer;
 }
 

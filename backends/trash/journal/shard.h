@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The folders of a home store whose names are ids: the journal, each of its shards, and the blobs.
+// The directories of a home store whose names are ids: the journal, each of its shards, and the
+// blobs.
 #ifndef BELAY_JOURNAL_SHARD_H
 #define BELAY_JOURNAL_SHARD_H
 
@@ -13,10 +14,10 @@ struct ids {
 	size_t count;
 };
 
-// Lists the ids in a folder that are followed by `suffix`. One that is not there is empty.
-int shard_list(struct ids *ids, int home, const char *folder, const char *suffix);
-// "FOLDER/SHARD"
-const char *shard_path(char buffer[SHARD_PATH_SIZE], const char *folder, uint64_t shard);
+// Lists the ids in a directory that are followed by `suffix`. One that is not there is empty.
+int shard_list(struct ids *ids, int home, const char *directory, const char *suffix);
+// "DIRECTORY/SHARD"
+const char *shard_path(char buffer[SHARD_PATH_SIZE], const char *directory, uint64_t shard);
 // A number that changes when a journal comes to the shard or leaves it. 0 if the shard is not
 // there, or has changed so recently that the next change might leave no trace.
 uint64_t shard_stamp(int home, uint64_t shard);

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-// Shortens the scope to a folder that also holds `path`. An empty scope stands for "/".
+// Shortens the scope to a directory that also holds `path`. An empty scope stands for "/".
 static int narrow(struct operation *operation, const char *path)
 {
 	char *scope = operation->scope;

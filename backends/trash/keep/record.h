@@ -80,7 +80,7 @@ struct entry {
 struct note {
 	uint64_t entry;
 	uint64_t by;    // UNDONE, TAKEN: the operation that did it; GATHERED: the tree's own entry
-	uint64_t inode; // UNDOING: what lay at the entry's path; EXPORTED: can_identity
+	uint64_t inode; // UNDOING: what lay at the entry's path; EXPORTED: xdg_trash_identity
 	uint64_t files; // TAKEN: what left the tree
 	uint64_t size;
 	uint64_t disk;

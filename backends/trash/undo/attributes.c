@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/undo/attributes.h"
 
-// Those of the folder at the place, which is open as `fd`.
+// Those of the directory at the place, which is open as `fd`.
 static int give_up_attributes(struct repair *repair, int fd)
 {
 	struct keep *keep = repair->keep;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-// A folder's metadata, at the repair's place. The attributes that it loses go to the trash.
+// A directory's metadata, at the repair's place. The attributes that it loses go to the trash.
 #ifndef BELAY_UNDO_ATTRIBUTES_H
 #define BELAY_UNDO_ATTRIBUTES_H
 
 #include "backends/trash/undo/repair.h"
 
-// Gives it the owner, mode, times and extended attributes of another folder.
+// Gives it the owner, mode, times and extended attributes of another directory.
 int attributes_copy(struct repair *repair, int dirfd, const char *name, const struct statx *status);
 // Leaves it with no attributes of the user's.
 int attributes_strip(struct repair *repair);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // A repair must sometimes give itself rights that the owner has taken away, as to a read-only
-// folder. Each such loan is written down first, so that the true mode outlives a kill.
+// directory. Each such loan is written down first, so that the true mode outlives a kill.
 #ifndef BELAY_UNDO_LOAN_H
 #define BELAY_UNDO_LOAN_H
 
@@ -18,7 +18,7 @@ struct loans {
 #define LOANS_IN(home) ((struct loans){ .root = (home), .ledger = -1 })
 
 // These two return a ticket, or 0 if there was no need. An empty name means dirfd itself.
-// Gives the owner every right to a folder.
+// Gives the owner every right to a directory.
 size_t loan_take(struct loans *loans, int dirfd, const char *name);
 // Only notes the mode of a file that copy_open_source would have to make readable.
 size_t loan_foresee(struct loans *loans, int dirfd, const char *name);

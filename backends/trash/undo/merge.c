@@ -32,34 +32,34 @@ static int move_in(struct repair *repair, int dirfd, const char *name, const str
 		return -1;
 	}
 	repair->totals.restored += files;
-	repair->totals.folders += S_ISDIR(status->stx_mode);
+	repair->totals.directories += S_ISDIR(status->stx_mode);
 	return 0;
 }
 
 static bool can_move(const struct merge *merge, const struct walk_entry *source)
 {
-	struct statx folder;
+	struct statx directory;
 
 	return merge->mode == PUTBACK_TAKE &&
 	       !(merge->shared_copy && source->status.stx_nlink > 1) &&
-	       sys_stat(source->dirfd, "", &folder) == 0 &&
-	       sys_same_mount(&folder, &merge->repair->keep->from.parent);
+	       sys_stat(source->dirfd, "", &directory) == 0 &&
+	       sys_same_mount(&directory, &merge->repair->keep->from.parent);
 }
 
 static int copy_in(struct repair *repair, const struct walk_entry *source)
 {
-	int folder = repair->keep->from.dirfd;
+	int directory = repair->keep->from.dirfd;
 	char staged[sizeof(REPAIR_STAGING "-") + ID_SIZE], id[ID_SIZE];
 
 	snprintf(staged, sizeof(staged), REPAIR_STAGING "-%s",
 		 id_format(id, source->status.stx_ino));
-	copy_remove(folder, staged, S_IFREG);
-	if (copy_entry(source->dirfd, source->name, folder, staged, COPY_UNLIMITED,
+	copy_remove(directory, staged, S_IFREG);
+	if (copy_entry(source->dirfd, source->name, directory, staged, COPY_UNLIMITED,
 		       &repair->keep->copy) < 0)
 		return -1;
-	if (move_in(repair, folder, staged, &source->status, 1) == 0)
+	if (move_in(repair, directory, staged, &source->status, 1) == 0)
 		return 0;
-	copy_remove(folder, staged, S_IFREG);
+	copy_remove(directory, staged, S_IFREG);
 	return -1;
 }
 
@@ -156,10 +156,10 @@ static int merge_entry(const struct walk_entry *source, void *context)
 	}
 	loan_take(&repair->loans, source->dirfd, source->name);
 	// Until it is filled and has its own mode, it is nobody else's to look into.
-	return repair_make_folder(repair, S_IRWXU);
+	return repair_make_directory(repair, S_IRWXU);
 }
 
-static int finish_folder(const struct walk_entry *source, void *context)
+static int finish_directory(const struct walk_entry *source, void *context)
 {
 	struct merge *merge = context;
 
@@ -177,7 +177,7 @@ int merge_run(struct merge *merge, int dirfd, const char *name)
 	repair_leave(merge->repair);
 	if (merge->mode == PUTBACK_TAKE)
 		loan_take(&merge->repair->loans, dirfd, "");
-	result = walk(dirfd, name, &(struct walker){ merge_entry, finish_folder, merge });
+	result = walk(dirfd, name, &(struct walker){ merge_entry, finish_directory, merge });
 	repair_leave(merge->repair);
 	return result;
 }

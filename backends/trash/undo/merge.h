@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Lays a file or a tree from the trash over a path. A tree is merged into a folder that is there,
-// whose other files stay.
+// Lays a file or a tree from the trash over a path. A tree is merged into a directory that is
+// there, whose other files stay.
 #ifndef BELAY_UNDO_MERGE_H
 #define BELAY_UNDO_MERGE_H
 

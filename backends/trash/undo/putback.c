@@ -47,11 +47,11 @@ static int put_blob(struct repair *repair, const struct kept *kept, struct blob 
 	return result < 0 ? -1 : 0;
 }
 
-static int put_bare_folder(struct repair *repair, const struct entry *entry, const char *path)
+static int put_bare_directory(struct repair *repair, const struct entry *entry, const char *path)
 {
 	struct place *place = &repair->keep->from;
 
-	if (repair_enter(repair, path) < 0 || repair_make_folder(repair, 0) < 0)
+	if (repair_enter(repair, path) < 0 || repair_make_directory(repair, 0) < 0)
 		return -1;
 	if (!place_has_contents(place)) {
 		int fd =
@@ -106,8 +106,8 @@ int putback_entry(struct repair *repair, const struct kept *kept, const char *pa
 	struct blob blob;
 	int result;
 
-	if (kept_is_bare_folder(kept) && !(entry->flags & ENTRY_COPY))
-		return put_bare_folder(repair, entry, path);
+	if (kept_is_bare_directory(kept) && !(entry->flags & ENTRY_COPY))
+		return put_bare_directory(repair, entry, path);
 	if (blob_find(&blob, repair->author.settings->root, kept, "") < 0)
 		return errno == ENOENT && mode == PUTBACK_TAKE ? do_without_blob(repair, kept, path)
 							       : -1;
@@ -119,15 +119,15 @@ int putback_entry(struct repair *repair, const struct kept *kept, const char *pa
 int putback_staged(struct repair *repair, const char *staged, const char *path)
 {
 	struct statx status;
-	int folder;
+	int directory;
 
 	if (repair_enter(repair, path) < 0)
 		return -1;
-	folder = repair->keep->from.dirfd;
-	if (sys_stat(folder, staged, &status) < 0 ||
+	directory = repair->keep->from.dirfd;
+	if (sys_stat(directory, staged, &status) < 0 ||
 	    repair_announce(repair, &status, ENTRY_TREE, repair->totals.restored) < 0)
 		return -1;
-	if (repair_move_here(repair, folder, staged) == 0)
+	if (repair_move_here(repair, directory, staged) == 0)
 		return 0;
 	keep_cancel(repair->keep);
 	return -1;

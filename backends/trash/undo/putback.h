@@ -5,12 +5,12 @@
 
 #include "backends/trash/undo/merge.h"
 
-// Puts the entry's contents, or those of a folder that was removed empty, at `path`. With
+// Puts the entry's contents, or those of a directory that was removed empty, at `path`. With
 // PUTBACK_TAKE it may be repeated after an interruption.
 int putback_entry(struct repair *repair, const struct kept *kept, const char *path,
 		  enum putback_mode mode);
 
-// Renames to `path` the folder `staged` beside it, which holds all that the repair has restored.
+// Renames to `path` the directory `staged` beside it, which holds all that the repair has restored.
 int putback_staged(struct repair *repair, const char *staged, const char *path);
 
 #endif

@@ -9,23 +9,23 @@
 
 #include <stdlib.h>
 
-// Anything but a folder with contents.
+// Anything but a directory with contents.
 static int clear_one(struct repair *repair, struct place *place)
 {
 	struct keep *keep = repair->keep;
 	struct record record = keep_describe(keep, RECORD_REMOVE, place);
-	bool folder = S_ISDIR(place->status.stx_mode);
+	bool directory = S_ISDIR(place->status.stx_mode);
 
 	loan_foresee(&repair->loans, place->dirfd, place->name);
 	keep_begin(keep);
 	if (preserve_name(keep, place, 0) < 0) {
 		if (errno != EPERM || keep_by_moving(keep, place, &record) < 0)
 			return -1;
-	} else if (sys_unlink(place->dirfd, place->name, folder ? AT_REMOVEDIR : 0) < 0) {
+	} else if (sys_unlink(place->dirfd, place->name, directory ? AT_REMOVEDIR : 0) < 0) {
 		keep_cancel(keep);
 		return -1;
 	}
-	repair->totals.displaced += !folder;
+	repair->totals.displaced += !directory;
 	return 0;
 }
 
@@ -49,7 +49,7 @@ static int clear_walked(const struct walk_entry *entry, void *context)
 	return result;
 }
 
-static int clear_unless_folder(const struct walk_entry *entry, void *context)
+static int clear_unless_directory(const struct walk_entry *entry, void *context)
 {
 	struct repair *repair = context;
 
@@ -60,7 +60,7 @@ static int clear_unless_folder(const struct walk_entry *entry, void *context)
 static int clear_tree(struct repair *repair, struct place *place)
 {
 	struct keep *keep = repair->keep;
-	// The entry has the folder's true mode, and gives it back.
+	// The entry has the directory's true mode, and gives it back.
 	size_t loan = loan_take(&repair->loans, place->dirfd, place->name);
 
 	keep_begin(keep);
@@ -69,26 +69,26 @@ static int clear_tree(struct repair *repair, struct place *place)
 		return 0;
 	}
 	loan_repay(&repair->loans, loan, place->dirfd, place->name);
-	// An overlay cannot rename a folder of its lower layer.
+	// An overlay cannot rename a directory of its lower layer.
 	if (errno != EXDEV)
 		return -1;
 	return walk(place->dirfd, place->name,
-		    &(struct walker){ clear_unless_folder, clear_walked, repair });
+		    &(struct walker){ clear_unless_directory, clear_walked, repair });
 }
 
 int repair_clear(struct repair *repair)
 {
 	struct place *place = &repair->keep->from;
-	bool folder = S_ISDIR(place->status.stx_mode);
+	bool directory = S_ISDIR(place->status.stx_mode);
 
 	if (!place->exists)
 		return 0;
-	if ((folder || S_ISLNK(place->status.stx_mode)) &&
+	if ((directory || S_ISLNK(place->status.stx_mode)) &&
 	    protect_lies_below(repair->author.settings, place->path.bytes)) {
 		errno = REPAIR_PROTECTED;
 		return -1;
 	}
-	if ((folder ? clear_tree(repair, place) : clear_one(repair, place)) < 0)
+	if ((directory ? clear_tree(repair, place) : clear_one(repair, place)) < 0)
 		return -1;
 	return place_refresh(place);
 }

@@ -8,7 +8,7 @@
 int repair_move_here(struct repair *repair, int dirfd, const char *name)
 {
 	const struct place *place = &repair->keep->from;
-	// A folder that changes parents has its ".." rewritten.
+	// A directory that changes parents has its ".." rewritten.
 	size_t loan = loan_take(&repair->loans, dirfd, name);
 	struct statx status;
 	int result;
@@ -25,8 +25,8 @@ int repair_move_here(struct repair *repair, int dirfd, const char *name)
 
 static void close_place(struct repair *repair)
 {
-	loan_repay(&repair->loans, repair->folder_loan, repair->keep->from.dirfd, "");
-	repair->folder_loan = 0;
+	loan_repay(&repair->loans, repair->directory_loan, repair->keep->from.dirfd, "");
+	repair->directory_loan = 0;
 	place_close(&repair->keep->from);
 }
 
@@ -36,42 +36,43 @@ void repair_leave(struct repair *repair)
 	loans_settle(&repair->loans);
 }
 
-// Makes a name in an open folder the place to work on. Closes the folder.
-static int enter_at(struct repair *repair, int folder, const char *name)
+// Makes a name in an open directory the place to work on. Closes the directory.
+static int enter_at(struct repair *repair, int directory, const char *name)
 {
 	size_t loan;
 	int result;
 
 	close_place(repair);
-	loan = loan_take(&repair->loans, folder, "");
-	result = place_find(&repair->keep->from, folder, name);
+	loan = loan_take(&repair->loans, directory, "");
+	result = place_find(&repair->keep->from, directory, name);
 	if (result == 0)
-		repair->folder_loan = loan;
+		repair->directory_loan = loan;
 	else
-		loan_repay(&repair->loans, loan, folder, "");
-	sys_close(folder);
+		loan_repay(&repair->loans, loan, directory, "");
+	sys_close(directory);
 	return result;
 }
 
 void repair_learn_modes(struct repair *repair, const struct operation *operation)
 {
-	map_clear(&repair->folders);
+	map_clear(&repair->directories);
 	repair->modes_from = operation;
 	for (size_t i = 0; operation && i < operation->count; i++) {
 		const struct kept *kept = &operation->entries[i];
 
 		if (kept->kind == RECORD_REMOVE && S_ISDIR(kept->entry.mode))
-			map_set(&repair->folders, hash_of_string(kept->entry.path), kept->number);
+			map_set(&repair->directories, hash_of_string(kept->entry.path),
+				kept->number);
 	}
 }
 
-// By the entry that removed the folder, or else the nearest tree that held it. 0 if none did.
+// By the entry that removed the directory, or else the nearest tree that held it. 0 if none did.
 static mode_t mode_for_missing(const struct repair *repair, const char *path)
 {
 	mode_t mode = 0;
 
 	for (struct prefix prefix = PREFIXES_OF(path); prefix_next(&prefix);) {
-		uint64_t number = map_get(&repair->folders, prefix.hash);
+		uint64_t number = map_get(&repair->directories, prefix.hash);
 		const struct kept *kept = number ? &repair->modes_from->entries[number - 1] : NULL;
 		struct statx status;
 
@@ -90,22 +91,23 @@ static mode_t mode_for_missing(const struct repair *repair, const char *path)
 static int enter_step_by_step(struct repair *repair, const char *path)
 {
 	struct place *place = &repair->keep->from;
-	int folder = sys_open(AT_FDCWD, "/", O_PATH, 0);
+	int directory = sys_open(AT_FDCWD, "/", O_PATH, 0);
 
-	while (folder >= 0) {
+	while (directory >= 0) {
 		char buffer[NAME_MAX + 2];
 		struct text name = TEXT_OVER(buffer);
 
 		text_add_bytes(&name, path + 1, strcspn(path + 1, "/"));
 		path += name.length + 1;
-		if (enter_at(repair, folder, buffer) < 0)
+		if (enter_at(repair, directory, buffer) < 0)
 			return -1;
 		if (!*path)
 			return 0;
 		if (!S_ISDIR(place->status.stx_mode) &&
-		    repair_make_folder(repair, mode_for_missing(repair, place->path.bytes)) < 0)
+		    repair_make_directory(repair, mode_for_missing(repair, place->path.bytes)) < 0)
 			return -1;
-		folder = sys_open(place->dirfd, place->name, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
+		directory =
+			sys_open(place->dirfd, place->name, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
 	}
 	return -1;
 }
@@ -122,7 +124,7 @@ int repair_enter(struct repair *repair, const char *path)
 	if (place_find(place, AT_FDCWD, path) < 0 || strcmp(place->path.bytes, path) != 0)
 		return enter_step_by_step(repair, path);
 	if ((place->parent.stx_mode & S_IRWXU) != S_IRWXU)
-		repair->folder_loan = loan_take(&repair->loans, place->dirfd, "");
+		repair->directory_loan = loan_take(&repair->loans, place->dirfd, "");
 	return 0;
 }
 
@@ -149,7 +151,7 @@ int repair_announce(struct repair *repair, const struct statx *status, uint64_t 
 }
 
 // It never bears its name without its mode.
-static int make_folder(struct repair *repair, mode_t mode)
+static int make_directory(struct repair *repair, mode_t mode)
 {
 	const struct place *place = &repair->keep->from;
 	const char *staged = REPAIR_STAGING "-folder";
@@ -165,7 +167,7 @@ static int make_folder(struct repair *repair, mode_t mode)
 	return -1;
 }
 
-int repair_make_folder(struct repair *repair, mode_t mode)
+int repair_make_directory(struct repair *repair, mode_t mode)
 {
 	struct place *place = &repair->keep->from;
 
@@ -174,11 +176,11 @@ int repair_make_folder(struct repair *repair, mode_t mode)
 	if (repair_clear(repair) < 0 ||
 	    repair_announce(repair, &(struct statx){ .stx_mode = S_IFDIR }, 0, 0) < 0)
 		return -1;
-	if (make_folder(repair, mode) < 0) {
+	if (make_directory(repair, mode) < 0) {
 		keep_cancel(repair->keep);
 		return -1;
 	}
-	repair->totals.folders++;
+	repair->totals.directories++;
 	return place_refresh(place);
 }
 

@@ -64,7 +64,7 @@ static void remove_mark(const char *root)
 
 int repair_begin(struct repair *repair, const struct settings *settings,
 		 const struct operation *subject, const char *command,
-		 const struct repair_observer *observer)
+		 const struct observer *observer)
 {
 	// It joins its subject's run, so that the undo of an undo counts as that run's doing again.
 	*repair = (struct repair){
@@ -82,7 +82,7 @@ int repair_begin(struct repair *repair, const struct settings *settings,
 	return 0;
 }
 
-struct repair_totals repair_end(struct repair *repair)
+struct outcome repair_end(struct repair *repair)
 {
 	repair_leave(repair);
 	keep_free(repair->keep);
@@ -93,8 +93,16 @@ struct repair_totals repair_end(struct repair *repair)
 
 void repair_report(struct repair *repair, const char *path, int cause)
 {
+	struct fault reason;
+
 	repair->totals.problems++;
-	repair->observer->problem(path, cause, repair->observer->context);
+	fault_set(
+		&reason, fault_code_of(cause), "%s",
+		cause == ENOENT
+			? "it is no longer where it was kept or moved to; `belay log` may show what became of it"
+			: fault_reason(cause));
+	if (repair->observer->problem)
+		repair->observer->problem(path, &reason, repair->observer->context);
 }
 
 void repair_progress(const struct repair *repair, size_t done, size_t total)

@@ -5,9 +5,8 @@
 #ifndef BELAY_UNDO_REPAIR_H
 #define BELAY_UNDO_REPAIR_H
 
-#include "backends/trash/journal/blob.h"
-#include "backends/trash/journal/database.h"
 #include "backends/trash/keep/keep.h"
+#include "backends/trash/trash.h"
 #include "backends/trash/undo/loan.h"
 #include "common/map.h"
 
@@ -17,39 +16,23 @@
 // clears away an unfinished one.
 #define REPAIR_STAGING ".belay-restoring"
 
-struct repair_observer {
-	void (*progress)(size_t done, size_t total, void *context);
-	// `cause` is an errno; ENOENT means that the trash no longer has it.
-	void (*problem)(const char *path, int cause, void *context);
-	void *context;
-};
-
-struct repair_totals {
-	uint64_t op;       // the repair's own operation; 0 if it changed nothing
-	uint64_t restored; // files
-	uint64_t folders;
-	uint64_t moved;
-	uint64_t displaced; // files sent to the trash
-	uint64_t problems;
-};
-
 struct repair {
 	struct author author;
 	struct keep *keep; // keep->from is the place being worked on
-	const struct repair_observer *observer;
-	struct repair_totals totals;
+	const struct observer *observer;
+	struct outcome totals;
 	const struct operation *modes_from;
-	struct map folders; // from a path to the number of the entry there that removed it
+	struct map directories; // from a path to the number of the entry there that removed it
 	struct loans loans;
-	size_t folder_loan; // on the place's folder
-	bool staging;       // it works under REPAIR_STAGING, where nothing needs recording
+	size_t directory_loan; // on the place's directory
+	bool staging;          // it works under REPAIR_STAGING, where nothing needs recording
 };
 
 // `subject` is the newest operation being undone. The caller holds catalog_lock.
 int repair_begin(struct repair *repair, const struct settings *settings,
 		 const struct operation *subject, const char *command,
-		 const struct repair_observer *observer);
-struct repair_totals repair_end(struct repair *repair);
+		 const struct observer *observer);
+struct outcome repair_end(struct repair *repair);
 
 void repair_report(struct repair *repair, const char *path, int cause);
 void repair_progress(const struct repair *repair, size_t done, size_t total);
@@ -62,10 +45,10 @@ bool repair_drop_unfinished(struct repair *repair, const struct kept *kept);
 // Fails with BLOB_UNMOUNTED if the entry's path is on a volume that is away.
 int repair_check_volume(const struct repair *repair, const struct entry *entry);
 
-// The folders that are missing above a place will get the modes they had when this operation, which
-// may be NULL, removed them.
+// The directories that are missing above a place will get the modes they had when this operation,
+// which may be NULL, removed them.
 void repair_learn_modes(struct repair *repair, const struct operation *operation);
-// Makes `path` the place to work on, with real folders above it, and the nearest one writable.
+// Makes `path` the place to work on, with real directories above it, and the nearest one writable.
 int repair_enter(struct repair *repair, const char *path);
 // Ends the work there, and settles every loan.
 void repair_leave(struct repair *repair);
@@ -80,11 +63,11 @@ int repair_clear_logs(struct repair *repair, int dirfd, const char *name, int64_
 // Records that something like `status` is about to be put there.
 int repair_announce(struct repair *repair, const struct statx *status, uint64_t flags,
 		    uint64_t files);
-// Makes sure that it is a folder. A new one gets `mode`, or with 0 the usual one.
-int repair_make_folder(struct repair *repair, mode_t mode);
+// Makes sure that it is a directory. A new one gets `mode`, or with 0 the usual one.
+int repair_make_directory(struct repair *repair, mode_t mode);
 // Gives it an owner and a mode.
 int repair_alter(struct repair *repair, uid_t uid, gid_t gid, mode_t mode);
-// Renames something to it. Replaces nothing, and copes with a read-only folder.
+// Renames something to it. Replaces nothing, and copes with a read-only directory.
 int repair_move_here(struct repair *repair, int dirfd, const char *name);
 
 #endif

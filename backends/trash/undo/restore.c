@@ -10,7 +10,7 @@
 
 enum placed {
 	PLACED_NOTHING,
-	PLACED_FOLDER,
+	PLACED_DIRECTORY,
 	PLACED_TREE,
 	PLACED_FILE
 };
@@ -68,7 +68,7 @@ static enum placed placed_by(const struct entry *entry)
 {
 	if (entry->flags & ENTRY_TREE)
 		return PLACED_TREE;
-	return S_ISDIR(entry->mode) ? PLACED_FOLDER : PLACED_FILE;
+	return S_ISDIR(entry->mode) ? PLACED_DIRECTORY : PLACED_FILE;
 }
 
 static int take_whole(struct restoring *restoring, const struct kept *kept, const char *target,
@@ -148,20 +148,19 @@ static int restore_from(struct restoring *restoring, const struct operation *ope
 	return result;
 }
 
-// `find -exec rm` empties a folder with one operation for each file.
-static int fill_in(struct restoring *restoring, const struct candidate *candidates, size_t count,
+// `find -exec rm` empties a directory with one operation for each file.
+static int fill_in(struct restoring *restoring, const struct version *versions, size_t count,
 		   uint64_t run)
 {
 	int result = 0;
 
 	restoring->only_missing = true;
-	for (size_t i = 1; i < count && result == 0 && candidates[i].op >= run; i++) {
+	for (size_t i = 1; i < count && result == 0 && versions[i].op >= run; i++) {
 		struct operation *operation;
 
-		if (candidates[i].number != 0)
+		if (versions[i].number != 0)
 			break;
-		operation =
-			operation_load(restoring->repair.author.settings->root, candidates[i].op);
+		operation = operation_load(restoring->repair.author.settings->root, versions[i].op);
 		if (!operation)
 			return -1;
 		if (operation->header.run == run && !operation_is_repair(operation))
@@ -172,19 +171,19 @@ static int fill_in(struct restoring *restoring, const struct candidate *candidat
 }
 
 static int restore_all(struct restoring *restoring, const struct operation *operation,
-		       const struct candidate *candidates, size_t count)
+		       const struct version *versions, size_t count)
 {
-	if (restore_from(restoring, operation, candidates->number) < 0)
+	if (restore_from(restoring, operation, versions->number) < 0)
 		return -1;
-	if (!S_ISDIR(candidates->mode) ||
-	    (candidates->number > 0 && restoring->repair.totals.restored > 0))
+	if (!S_ISDIR(versions->mode) ||
+	    (versions->number > 0 && restoring->repair.totals.restored > 0))
 		return 0;
-	return fill_in(restoring, candidates, count, operation->header.run);
+	return fill_in(restoring, versions, count, operation->header.run);
 }
 
-// Half a copy of a folder would pass for the whole, and stand in the way of the next attempt.
-static int copy_folder(struct restoring *restoring, const struct operation *operation,
-		       const struct candidate *candidates, size_t count)
+// Half a copy of a directory would pass for the whole, and stand in the way of the next attempt.
+static int copy_directory(struct restoring *restoring, const struct operation *operation,
+			  const struct version *versions, size_t count)
 {
 	struct repair *repair = &restoring->repair;
 	const char *to = restoring->to;
@@ -200,7 +199,7 @@ static int copy_folder(struct restoring *restoring, const struct operation *oper
 	restoring->to = staged;
 	repair->staging = true;
 	if (result == 0)
-		result = restore_all(restoring, operation, candidates, count);
+		result = restore_all(restoring, operation, versions, count);
 	repair->staging = false;
 	restoring->to = to;
 	if (result == 0)
@@ -216,11 +215,10 @@ static int copy_folder(struct restoring *restoring, const struct operation *oper
 	return result;
 }
 
-int restore(const struct settings *settings, const char *path, const struct candidate *candidates,
-	    size_t count, const char *to, const struct repair_observer *observer,
-	    struct repair_totals *totals)
+int restore(const struct settings *settings, const char *path, const struct version *versions,
+	    size_t count, const char *to, const struct observer *observer, struct outcome *totals)
 {
-	struct operation *operation = operation_load(settings->root, candidates->op);
+	struct operation *operation = operation_load(settings->root, versions->op);
 	struct restoring restoring = { .path = path, .to = to };
 	int result;
 
@@ -231,8 +229,8 @@ int restore(const struct settings *settings, const char *path, const struct cand
 	}
 	// Even what it takes from an undo's hands is brought back, not taken away again.
 	restoring.repair.author.depth = 1;
-	result = (to && S_ISDIR(candidates->mode) ? copy_folder : restore_all)(
-		&restoring, operation, candidates, count);
+	result = (to && S_ISDIR(versions->mode) ? copy_directory : restore_all)(
+		&restoring, operation, versions, count);
 	*totals = repair_end(&restoring.repair);
 	map_clear(&restoring.placed);
 	operation_free(operation);

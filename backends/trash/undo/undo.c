@@ -17,9 +17,9 @@
 
 struct undoing {
 	struct repair repair;
-	const struct selection *selection;
+	const struct plan *plan;
 	struct map blocked;  // paths of steps that failed
-	struct map above;    // the folders that hold them
+	struct map above;    // the directories that hold them
 	struct map restored; // from a file's identity to the entry that brought it back
 };
 
@@ -29,24 +29,26 @@ static bool is_that_file(const struct statx *status, const struct kept *kept)
 
 	if (!kept_has_inode(kept, status))
 		return false;
-	// Numbers are reused at once. A folder's time moves with its contents, but not its birth.
+	// Numbers are reused at once. A directory's time moves with its contents, but not its
+	// birth.
 	return sys_nanoseconds(status->stx_mtime) == entry->mtime ||
 	       (S_ISDIR(status->stx_mode) && S_ISDIR(entry->mode) &&
 		(!(status->stx_mask & STATX_BTIME) ||
 		 sys_nanoseconds(status->stx_btime) < entry->time - FILE_TIME_LAG));
 }
 
-// If the entry was the last change to its folder, the folder gets its time back too.
-static void rewind_folder(const char *path, const struct statx *before, const struct entry *entry)
+// If the entry was the last change to its directory, the directory gets its time back too.
+static void rewind_directory(const char *path, const struct statx *before,
+			     const struct entry *entry)
 {
 	int64_t mtime = sys_nanoseconds(before->stx_mtime);
-	int folder;
+	int directory;
 
 	if (mtime < entry->folder_mtime || mtime > entry->time + CALL_DELAY)
 		return;
-	folder = path_open_dir(AT_FDCWD, path, path_dir_length(path));
-	sys_set_mtime(folder, ".", entry->folder_mtime);
-	sys_close(folder);
+	directory = path_open_dir(AT_FDCWD, path, path_dir_length(path));
+	sys_set_mtime(directory, ".", entry->folder_mtime);
+	sys_close(directory);
 }
 
 static int note_restored(struct undoing *undoing, const struct kept *kept)
@@ -58,8 +60,8 @@ static int note_restored(struct undoing *undoing, const struct kept *kept)
 // An attempt that was cut short may have brought back one name of a file and not the next.
 static void recall_restored(struct undoing *undoing)
 {
-	for (size_t i = 0; i < undoing->selection->count; i++) {
-		const struct operation *operation = undoing->selection->operations[i];
+	for (size_t i = 0; i < undoing->plan->count; i++) {
+		const struct operation *operation = undoing->plan->operations[i];
 
 		for (size_t j = operation->count; j-- > 0;)
 			if (operation->entries[j].state == KEPT_UNDONE &&
@@ -79,7 +81,7 @@ static void rejoin_twin(struct undoing *undoing, const struct kept *kept)
 	struct blob blob;
 
 	if (!twin || path_stat(twin, &status) < 0 || !is_that_file(&status, kept) ||
-	    blob_find(&blob, undoing->selection->root, kept, "") < 0)
+	    blob_find(&blob, undoing->plan->settings->root, kept, "") < 0)
 		return;
 	snprintf(name, sizeof(name), "%s" BLOB_TWIN, blob.name);
 	if (blob_equals(&blob, AT_FDCWD, twin, &status))
@@ -88,32 +90,32 @@ static void rejoin_twin(struct undoing *undoing, const struct kept *kept)
 }
 
 // Leaves zeros if it is missing.
-static void stat_folder(const char *path, struct statx *status)
+static void stat_directory(const char *path, struct statx *status)
 {
-	int folder = path_open_dir(AT_FDCWD, path, path_dir_length(path));
+	int directory = path_open_dir(AT_FDCWD, path, path_dir_length(path));
 
-	if (sys_stat(folder, "", status) < 0)
+	if (sys_stat(directory, "", status) < 0)
 		*status = (struct statx){ 0 };
-	sys_close(folder);
+	sys_close(directory);
 }
 
 static int undo_loss(struct undoing *undoing, size_t step)
 {
-	struct kept kept = *undoing->selection->steps[step];
+	struct kept kept = *undoing->plan->entries[step];
 	const struct entry *entry = &kept.entry;
 	struct repair *repair = &undoing->repair;
-	struct statx folder;
+	struct statx directory;
 
 	if (kept.kind == RECORD_REMOVE && S_ISREG(entry->mode) && entry->flags & ENTRY_COPY) {
 		rejoin_twin(undoing, &kept);
 		kept.entry.flags |= ENTRY_TWIN;
 	}
-	stat_folder(entry->path, &folder);
+	stat_directory(entry->path, &directory);
 	if (putback_entry(repair, &kept, entry->path, PUTBACK_TAKE) < 0)
 		return -1;
 	if (kept.kind == RECORD_REMOVE)
-		rewind_folder(entry->path, &folder, entry);
-	return note_restored(undoing, undoing->selection->steps[step]);
+		rewind_directory(entry->path, &directory, entry);
+	return note_restored(undoing, undoing->plan->entries[step]);
 }
 
 // Finds where an entry's file went, in keep->to. Its path must still be the real one.
@@ -163,7 +165,7 @@ static int undo_move(struct repair *repair, const struct kept *kept)
 {
 	const struct entry *entry = &kept->entry;
 	const struct place *to = &repair->keep->to;
-	struct statx source, folder;
+	struct statx source, directory;
 	bool occupied = path_stat(entry->path, &source) == 0;
 	bool arrived = find_destination(repair, entry);
 
@@ -176,7 +178,7 @@ static int undo_move(struct repair *repair, const struct kept *kept)
 		return entry->flags & ENTRY_SCRATCH ? 0 : -1;
 	if (repair_enter(repair, entry->path) < 0)
 		return -1;
-	folder = repair->keep->from.parent;
+	directory = repair->keep->from.parent;
 	if (occupied && S_ISREG(to->status.stx_mode) &&
 	    repair_clear_logs(repair, to->dirfd, to->name, entry->time, LOGS_SUCCESSOR) < 0)
 		return -1;
@@ -185,7 +187,7 @@ static int undo_move(struct repair *repair, const struct kept *kept)
 	if (path_within(entry->detail, entry->path) || repair_clear(repair) < 0 ||
 	    move_back(repair, RECORD_MOVE) < 0)
 		return -1;
-	rewind_folder(entry->path, &folder, entry);
+	rewind_directory(entry->path, &directory, entry);
 	return 0;
 }
 
@@ -211,7 +213,7 @@ static int undo_exchange(struct repair *repair, const struct kept *kept)
 	return move_back(repair, RECORD_EXCHANGE);
 }
 
-// The entry has a blob only if the folder had any attributes.
+// The entry has a blob only if the directory had any attributes.
 static int undo_attributes(struct repair *repair, const struct kept *kept)
 {
 	return kept->entry.flags & ENTRY_COPY
@@ -238,15 +240,15 @@ static int undo_in_place(struct repair *repair, const struct kept *kept)
 		return same_type ? repair_alter(repair, (uid_t)entry->uid, (gid_t)entry->gid,
 						(mode_t)entry->mode)
 				 : 0;
-	// A folder that was made empty stays for whatever is new in it.
-	if (kept_is_bare_folder(kept) && (!same_type || place_has_contents(place)))
+	// A directory that was made empty stays for whatever is new in it.
+	if (kept_is_bare_directory(kept) && (!same_type || place_has_contents(place)))
 		return 0;
 	return repair_clear(repair);
 }
 
 static int undo_step(struct undoing *undoing, size_t step)
 {
-	const struct kept *kept = undoing->selection->steps[step];
+	const struct kept *kept = undoing->plan->entries[step];
 
 	if (repair_check_volume(&undoing->repair, &kept->entry) < 0)
 		return -1;
@@ -276,7 +278,7 @@ static bool is_blocked(const struct undoing *undoing, const char *path)
 }
 
 // Were an earlier step to go ahead, the next attempt would lay the later version over it, or put
-// it in a folder that has been moved away.
+// it in a directory that has been moved away.
 static void block(struct undoing *undoing, const char *path)
 {
 	for (struct prefix prefix = PREFIXES_OF(path); prefix_next(&prefix);)
@@ -285,7 +287,7 @@ static void block(struct undoing *undoing, const char *path)
 
 static void take_step(struct undoing *undoing, size_t step)
 {
-	const struct kept *kept = undoing->selection->steps[step];
+	const struct kept *kept = undoing->plan->entries[step];
 	const struct entry *entry = &kept->entry;
 	struct repair *repair = &undoing->repair;
 	bool pending = is_blocked(undoing, entry->path) || is_blocked(undoing, entry->detail);
@@ -306,21 +308,20 @@ static void take_step(struct undoing *undoing, size_t step)
 	}
 }
 
-int undo(const struct settings *settings, const struct selection *selection,
-	 const struct repair_observer *observer, struct repair_totals *totals)
+int undo(const struct plan *plan, const struct observer *observer, struct outcome *totals)
 {
-	const struct operation *subject = selection->steps[0]->operation;
-	struct undoing undoing = { .selection = selection };
+	const struct operation *subject = plan->entries[0]->operation;
+	struct undoing undoing = { .plan = plan };
 	char command[64], id[ID_SIZE];
 
 	snprintf(command, sizeof(command), "belay undo %s%s", id_format(id, subject->id),
-		 selection->count > 1 ? " ..." : "");
-	if (repair_begin(&undoing.repair, settings, subject, command, observer) < 0)
+		 plan->count > 1 ? " ..." : "");
+	if (repair_begin(&undoing.repair, plan->settings, subject, command, observer) < 0)
 		return -1;
 	recall_restored(&undoing);
-	for (size_t step = 0; step < selection->step_count; step++) {
-		repair_progress(&undoing.repair, step, selection->step_count);
-		if (!(selection->steps[step]->entry.flags & ENTRY_REMOTE))
+	for (size_t step = 0; step < plan->entry_count; step++) {
+		repair_progress(&undoing.repair, step, plan->entry_count);
+		if (!(plan->entries[step]->entry.flags & ENTRY_REMOTE))
 			take_step(&undoing, step);
 	}
 	*totals = repair_end(&undoing.repair);

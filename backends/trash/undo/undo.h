@@ -6,11 +6,10 @@
 #include "backends/trash/journal/selection.h"
 #include "backends/trash/undo/repair.h"
 
-// Undoes the steps of an ordered selection, which was read under catalog_lock and is not empty.
+// Undoes the steps of an ordered plan, which was read under catalog_lock and is not empty.
 // A step that fails is reported and stays pending, as do the earlier steps at, above or below
 // its path.
 // Remote steps are left to the gate.
-int undo(const struct settings *settings, const struct selection *selection,
-	 const struct repair_observer *observer, struct repair_totals *totals);
+int undo(const struct plan *plan, const struct observer *observer, struct outcome *totals);
 
 #endif

@@ -7,9 +7,9 @@
 #include <ctype.h>
 #include <limits.h>
 
-struct listing {
+struct fd_listing {
 	struct map *files;
-	int folder;
+	int directory;
 };
 
 uint64_t writers_key(uint64_t device, uint64_t inode)
@@ -19,43 +19,44 @@ uint64_t writers_key(uint64_t device, uint64_t inode)
 
 static int add_descriptor(const char *name, uint64_t inode, void *context)
 {
-	const struct listing *descriptors = context;
+	const struct fd_listing *descriptors = context;
 	struct statx link, file;
 
 	(void)inode;
 	// The link's own mode says how the file was opened. A dead server must not hang the look.
-	if (sys_stat(descriptors->folder, name, &link) == 0 && link.stx_mode & S_IWUSR &&
-	    SYS(statx, descriptors->folder, (long)name, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO,
-		(long)&file) == 0 &&
+	if (sys_stat(descriptors->directory, name, &link) == 0 && link.stx_mode & S_IWUSR &&
+	    SYS(statx, descriptors->directory, (long)name, AT_STATX_DONT_SYNC,
+		STATX_TYPE | STATX_INO, (long)&file) == 0 &&
 	    S_ISREG(file.stx_mode))
 		map_set(descriptors->files, writers_key(sys_device(&file), file.stx_ino), 1);
 	return 0;
 }
 
-static void list_folder(struct listing *listing, int dirfd, const char *path, sys_visit *visit)
+static void list_directory(struct fd_listing *listing, int dirfd, const char *path,
+			   sys_visit *visit)
 {
 	char buffer[8192];
 
-	listing->folder = sys_open(dirfd, path, O_RDONLY | O_DIRECTORY, 0);
-	if (listing->folder >= 0)
-		sys_list(listing->folder, buffer, sizeof(buffer), visit, listing);
-	sys_close(listing->folder);
+	listing->directory = sys_open(dirfd, path, O_RDONLY | O_DIRECTORY, 0);
+	if (listing->directory >= 0)
+		sys_list(listing->directory, buffer, sizeof(buffer), visit, listing);
+	sys_close(listing->directory);
 }
 
 static int add_process(const char *name, uint64_t inode, void *context)
 {
-	const struct listing *processes = context;
+	const struct fd_listing *processes = context;
 	char path[NAME_MAX + sizeof("/fd")];
 
 	(void)inode;
 	snprintf(path, sizeof(path), "%s/fd", name);
 	if (isdigit((unsigned char)*name))
-		list_folder(&(struct listing){ .files = processes->files }, processes->folder, path,
-			    add_descriptor);
+		list_directory(&(struct fd_listing){ .files = processes->files },
+			       processes->directory, path, add_descriptor);
 	return 0;
 }
 
 void writers_list(struct map *files)
 {
-	list_folder(&(struct listing){ .files = files }, AT_FDCWD, "/proc", add_process);
+	list_directory(&(struct fd_listing){ .files = files }, AT_FDCWD, "/proc", add_process);
 }

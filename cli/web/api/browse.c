@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// What an operation or a removed folder holds. A tree that went with one rename is read from the
+// What an operation or a removed directory holds. A tree that went with one rename is read from the
 // store, and one that went file by file from the journal; the reply is the same.
 #include "cli/output/describe.h"
 #include "cli/web/item.h"
@@ -9,11 +9,11 @@
 #include <dirent.h>
 #include <stdlib.h>
 
-// The way back from a very deep folder is given only in part.
+// The way back from a very deep directory is given only in part.
 #define LONGEST_TRAIL 8
 
 struct browsing {
-	struct request *request;
+	struct api_request *request;
 	struct item item;
 	size_t offset, limit;
 	cJSON *reply, *trail, *items;
@@ -24,22 +24,23 @@ static bool is_on_page(const struct browsing *browsing, size_t index)
 	return index >= browsing->offset && index - browsing->offset < browsing->limit;
 }
 
-static bool is_directly_in(const struct kept *kept, const struct kept *folder)
+static bool is_directly_in(const struct kept *kept, const struct kept *directory)
 {
 	size_t length = path_dir_length(kept->entry.path);
 
-	return kept->top == folder->top && kept->number < folder->number &&
-	       strncmp(kept->entry.path, folder->entry.path, length) == 0 &&
-	       !folder->entry.path[length];
+	return kept->top == directory->top && kept->number < directory->number &&
+	       strncmp(kept->entry.path, directory->entry.path, length) == 0 &&
+	       !directory->entry.path[length];
 }
 
-// The gate records a folder and its contents in no order, so they are not folded under it.
-static bool is_listed_in(const struct kept *kept, const struct kept *folder)
+// The gate records a directory and its contents in no order, so they are not folded under it.
+static bool is_listed_in(const struct kept *kept, const struct kept *directory)
 {
-	if (!item_is_remote(folder))
-		return is_directly_in(kept, folder);
-	return S_ISDIR(folder->entry.mode) && kept != folder && kept->state != KEPT_CANCELLED &&
-	       path_within(kept->entry.path, folder->entry.path);
+	if (!item_is_remote(directory))
+		return is_directly_in(kept, directory);
+	return S_ISDIR(directory->entry.mode) && kept != directory &&
+	       kept->state != KEPT_CANCELLED &&
+	       path_within(kept->entry.path, directory->entry.path);
 }
 
 static bool is_top(const struct kept *kept)
@@ -47,7 +48,7 @@ static bool is_top(const struct kept *kept)
 	return describe_is_listed(kept, true) && kept->state != KEPT_IDLE;
 }
 
-// Scratch last, folders first, then by name, and the newer of two versions first.
+// Scratch last, directories first, then by name, and the newer of two versions first.
 static int compare_entries(const void *a, const void *b)
 {
 	const struct kept *left = *(const struct kept *const *)a;
@@ -64,7 +65,7 @@ static int compare_entries(const void *a, const void *b)
 static void list_entries(struct browsing *browsing)
 {
 	const struct operation *operation = browsing->item.operation;
-	const struct kept *folder = browsing->item.kept;
+	const struct kept *directory = browsing->item.kept;
 	const struct kept **found = calloc(operation->count + 1, sizeof(struct kept *));
 	size_t count = 0;
 
@@ -74,8 +75,8 @@ static void list_entries(struct browsing *browsing)
 		return;
 	}
 	for (size_t i = 0; i < operation->count; i++)
-		if (folder ? is_listed_in(&operation->entries[i], folder)
-			   : is_top(&operation->entries[i]))
+		if (directory ? is_listed_in(&operation->entries[i], directory)
+			      : is_top(&operation->entries[i]))
 			found[count++] = &operation->entries[i];
 	qsort(found, count, sizeof(struct kept *), compare_entries);
 	for (size_t i = browsing->offset; i < count && is_on_page(browsing, i); i++)
@@ -96,12 +97,12 @@ static int compare_names(const struct dirent **left, const struct dirent **right
 	return order ? order : versionsort(left, right);
 }
 
-static void add_name(struct browsing *browsing, int folder, const char *name)
+static void add_name(struct browsing *browsing, int directory, const char *name)
 {
 	struct statx status;
 	char *inside;
 
-	if (sys_stat(folder, name, &status) < 0 ||
+	if (sys_stat(directory, name, &status) < 0 ||
 	    asprintf(&inside, "%s/%s", browsing->item.inside, name) < 0)
 		return;
 	cJSON_AddItemToArray(browsing->items,
@@ -111,27 +112,27 @@ static void add_name(struct browsing *browsing, int folder, const char *name)
 
 static void list_names(struct browsing *browsing, const struct blob *blob)
 {
-	int folder = sys_open(blob->dirfd, blob->name, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
+	int directory = sys_open(blob->dirfd, blob->name, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0);
 	struct dirent **names = NULL;
-	int count = folder < 0 ? -1 : scandirat(folder, ".", &names, is_name, compare_names);
+	int count = directory < 0 ? -1 : scandirat(directory, ".", &names, is_name, compare_names);
 
 	if (count < 0)
 		request_fail_errno(browsing->request, errno, "cannot list what was kept of",
 				   browsing->item.path);
 	for (int i = 0; i < count; i++) {
 		if (is_on_page(browsing, (size_t)i))
-			add_name(browsing, folder, names[i]->d_name);
+			add_name(browsing, directory, names[i]->d_name);
 		free(names[i]);
 	}
 	json_add_count(browsing->reply, "total", (uint64_t)count);
 	free(names);
-	sys_close(folder);
+	sys_close(directory);
 }
 
 // The trail is built from the item upwards. False once it is full.
-static bool extend_trail(struct browsing *browsing, cJSON *folder)
+static bool extend_trail(struct browsing *browsing, cJSON *directory)
 {
-	cJSON_InsertItemInArray(browsing->trail, 0, folder);
+	cJSON_InsertItemInArray(browsing->trail, 0, directory);
 	return cJSON_GetArraySize(browsing->trail) < LONGEST_TRAIL;
 }
 
@@ -217,7 +218,7 @@ static void browse(struct browsing *browsing)
 	list_entries(browsing);
 }
 
-cJSON *api_browse(struct request *request)
+cJSON *api_browse(struct api_request *request)
 {
 	struct browsing browsing = { .request = request };
 

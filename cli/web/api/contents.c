@@ -85,7 +85,7 @@ static const char *describe_today(const struct item *item)
 	return is_astray(item) || item_is_remote(item->kept) ? "unknown" : "nothing";
 }
 
-static void preview(struct request *request, const struct item *item, const struct blob *blob,
+static void preview(struct api_request *request, const struct item *item, const struct blob *blob,
 		    cJSON *reply)
 {
 	mode_t mode = blob->status.stx_mode;
@@ -95,7 +95,7 @@ static void preview(struct request *request, const struct item *item, const stru
 		request_fail_errno(request, errno, "cannot read what was kept of", item->path);
 }
 
-static void compare(struct request *request, const struct item *item, const struct blob *blob,
+static void compare(struct api_request *request, const struct item *item, const struct blob *blob,
 		    cJSON *reply)
 {
 	struct statx today;
@@ -105,13 +105,13 @@ static void compare(struct request *request, const struct item *item, const stru
 	FILE *out;
 
 	if (!S_ISREG(blob->status.stx_mode) || item_is_remote(item->kept)) {
-		request_fail(request, "USAGE", "only local files can be compared");
+		request_fail(request, FAULT_USAGE, "only local files can be compared");
 		return;
 	}
 	if (blob->status.stx_size > LARGEST_DIFFED ||
 	    (present && today.stx_size > LARGEST_DIFFED)) {
 		request_fail(
-			request, "TOO_LARGE",
+			request, FAULT_TOO_LARGE,
 			"files over %s are not compared here; `belay show --diff` has no limit",
 			shown_size(LARGEST_DIFFED));
 		return;
@@ -127,7 +127,7 @@ static void compare(struct request *request, const struct item *item, const stru
 	free(text);
 }
 
-static cJSON *with_blob(struct request *request, __typeof__(preview) *add)
+static cJSON *with_blob(struct api_request *request, __typeof__(preview) *add)
 {
 	struct blob blob = { .dirfd = -1 };
 	cJSON *reply = cJSON_CreateObject();
@@ -142,12 +142,12 @@ static cJSON *with_blob(struct request *request, __typeof__(preview) *add)
 	return reply;
 }
 
-cJSON *api_preview(struct request *request)
+cJSON *api_preview(struct api_request *request)
 {
 	return with_blob(request, preview);
 }
 
-cJSON *api_diff(struct request *request)
+cJSON *api_diff(struct api_request *request)
 {
 	return with_blob(request, compare);
 }

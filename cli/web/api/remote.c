@@ -5,12 +5,12 @@
 #include "policy/client/approvals.h"
 #include "policy/client/jobs.h"
 
-static const char *data_of(const struct request *request)
+static const char *data_of(const struct api_request *request)
 {
 	return request->service->context->settings.data;
 }
 
-static void add_list(struct request *request, cJSON *reply, const char *key, cJSON *list)
+static void add_list(struct api_request *request, cJSON *reply, const char *key, cJSON *list)
 {
 	if (list)
 		cJSON_AddItemToObject(reply, key, list);
@@ -19,7 +19,7 @@ static void add_list(struct request *request, cJSON *reply, const char *key, cJS
 				   data_of(request));
 }
 
-cJSON *api_remote(struct request *request)
+cJSON *api_remote(struct api_request *request)
 {
 	cJSON *reply = cJSON_CreateObject();
 
@@ -30,14 +30,15 @@ cJSON *api_remote(struct request *request)
 }
 
 // By its whole digest, so that the answer is to the very request that was shown.
-static cJSON *answer(struct request *request, enum answer given)
+static cJSON *answer(struct api_request *request, enum answer given)
 {
 	const char *digest = request_text(request, "digest"), *data = data_of(request);
 	cJSON *waiting, *answered = NULL;
 	const cJSON *each;
 
 	if (!digest)
-		return request_fail(request, "USAGE", "digest must be one that /api/remote gave");
+		return request_fail(request, FAULT_USAGE,
+				    "digest must be one that /api/remote gave");
 	waiting = approvals_pending(data);
 	if (waiting)
 		errno = ENOENT;
@@ -48,7 +49,7 @@ static cJSON *answer(struct request *request, enum answer given)
 	if (answered)
 		wire_make_printable(answered);
 	else if (errno == ENOENT)
-		request_fail(request, "NOT_FOUND",
+		request_fail(request, FAULT_NOT_FOUND,
 			     "this request no longer waits: it was answered, or withdrawn");
 	else
 		request_fail_errno(request, errno, "cannot answer the request in", data);
@@ -56,27 +57,27 @@ static cJSON *answer(struct request *request, enum answer given)
 	return answered;
 }
 
-cJSON *api_approve(struct request *request)
+cJSON *api_approve(struct api_request *request)
 {
 	return answer(request, ANSWER_APPROVED);
 }
 
-cJSON *api_deny(struct request *request)
+cJSON *api_deny(struct api_request *request)
 {
 	return answer(request, ANSWER_DENIED);
 }
 
-cJSON *api_cancel(struct request *request)
+cJSON *api_cancel(struct api_request *request)
 {
 	const char *id = request_text(request, "id");
 
 	if (!id)
-		return request_fail(request, "USAGE", "id must be that of a job");
+		return request_fail(request, FAULT_USAGE, "id must be that of a job");
 	if (jobs_cancel(data_of(request), id) == 0)
 		return cJSON_CreateObject();
 	if (errno == ENOENT)
-		return request_fail(request, "NOT_FOUND", "there is no job %s", shown(id));
+		return request_fail(request, FAULT_NOT_FOUND, "there is no job %s", shown(id));
 	if (errno == ESRCH)
-		return request_fail(request, "CHANGED", "this job has ended already");
+		return request_fail(request, FAULT_CHANGED, "this job has ended already");
 	return request_fail_errno(request, errno, "cannot cancel job", id);
 }

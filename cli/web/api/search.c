@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Search by path, newest first. A reply comes soon, with what has been found and where to go on,
 // so that the page can show results early and drop a search that the user has changed.
-#include "backends/trash/journal/catalog.h"
 #include "cli/output/describe.h"
 #include "cli/web/item.h"
 #include "cli/web/routes.h"
@@ -16,7 +15,7 @@
 #define LONGEST_TEXT 1024
 #define TIME_SLICE (NS_PER_SECOND / 4)
 
-struct search {
+struct path_search {
 	const char *root;
 	char pattern[2 * (PATH_MAX + LONGEST_TEXT)];
 	bool all;
@@ -39,7 +38,7 @@ static void add_literal(struct text *pattern, const char *bytes, size_t length, 
 }
 
 // Only "*" is a wildcard: brackets and question marks are more often part of a name.
-static void make_pattern(struct search *search, const char *text, const char *home)
+static void make_pattern(struct path_search *search, const char *text, const char *home)
 {
 	struct text pattern = TEXT_OVER(search->pattern);
 	size_t length;
@@ -57,27 +56,27 @@ static void make_pattern(struct search *search, const char *text, const char *ho
 		text_add_char(&pattern, '*');
 }
 
-static bool matches(const struct search *search, const char *path)
+static bool matches(const struct path_search *search, const char *path)
 {
 	return fnmatch(search->pattern, path, FNM_CASEFOLD) == 0;
 }
 
-// A folder that matches stands for its contents, but for those whose own names match.
-static bool matches_within(const struct search *search, const char *path)
+// A directory that matches stands for its contents, but for those whose own names match.
+static bool matches_within(const struct path_search *search, const char *path)
 {
-	char *folder;
+	char *directory;
 	bool found;
 
 	if (!matches(search, path))
 		return false;
-	folder = strndup(path, path_dir_length(path));
-	found = !folder || !matches(search, folder) || matches(search, path_name(path));
-	free(folder);
+	directory = strndup(path, path_dir_length(path));
+	found = !directory || !matches(search, directory) || matches(search, path_name(path));
+	free(directory);
 	return found;
 }
 
 // Counts a match, and tells whether it belongs in this reply.
-static bool take(struct search *search)
+static bool take(struct path_search *search)
 {
 	bool given_before =
 		search->at.op == search->from.op && search->at.number < search->from.number;
@@ -92,7 +91,7 @@ static bool take(struct search *search)
 
 static int search_walked(const struct walk_entry *entry, void *context)
 {
-	struct search *search = context;
+	struct path_search *search = context;
 	char *path;
 
 	if (entry->depth == 0)
@@ -112,7 +111,7 @@ static int search_walked(const struct walk_entry *entry, void *context)
 }
 
 // A tree that is out of reach is still found by its own path, and says why when it is opened.
-static void search_tree(struct search *search, const struct kept *kept)
+static void search_tree(struct path_search *search, const struct kept *kept)
 {
 	struct blob blob;
 
@@ -123,7 +122,7 @@ static void search_tree(struct search *search, const struct kept *kept)
 	blob_close(&blob);
 }
 
-static bool entry_matches(const struct search *search, const struct kept *kept)
+static bool entry_matches(const struct path_search *search, const struct kept *kept)
 {
 	if (kept->top != kept)
 		return matches_within(search, kept->entry.path);
@@ -131,7 +130,7 @@ static bool entry_matches(const struct search *search, const struct kept *kept)
 	       (kept->kind == RECORD_MOVE && matches(search, kept->entry.detail));
 }
 
-static void search_entries(struct search *search, const struct operation *operation)
+static void search_entries(struct path_search *search, const struct operation *operation)
 {
 	for (size_t i = operation->count; i-- > 0 && !search->stopped;) {
 		const struct kept *kept = &operation->entries[i];
@@ -148,7 +147,7 @@ static void search_entries(struct search *search, const struct operation *operat
 
 static int search_operation(struct operation *operation, void *context)
 {
-	struct search *search = context;
+	struct path_search *search = context;
 
 	search->stopped = search->at.op && sys_uptime() > search->deadline;
 	search->at = (struct id){ operation->id, 0 };
@@ -161,39 +160,37 @@ static int search_operation(struct operation *operation, void *context)
 }
 
 // In UTF-8, so that letter case is ignored beyond ASCII too.
-static int search_catalog(struct search *search)
+static void search_catalog(struct path_search *search, struct fault *fault)
 {
 	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);
-	int result = catalog_each(search->root, 0, search->from.op, search_operation, search);
-	int cause = errno;
 
+	trash_each_operation(search->root, &(struct query){ .before = search->from.op + 1 },
+			     search_operation, search, fault);
 	uselocale(before);
 	if (utf8)
 		freelocale(utf8);
-	errno = cause;
-	return result;
 }
 
-cJSON *api_search(struct request *request)
+cJSON *api_search(struct api_request *request)
 {
 	const char *text = request_text(request, "text"), *from = request_text(request, "from");
-	struct search search = { .root = request->service->root,
-				 .deadline = sys_uptime() + TIME_SLICE,
-				 .from.op = UINT64_MAX };
+	struct path_search search = { .root = request->service->root,
+				      .deadline = sys_uptime() + TIME_SLICE,
+				      .from.op = UINT64_MAX };
 	cJSON *reply;
 
 	if (!request_switch(request, "all", &search.all) || !request_limit(request, &search.room))
 		return NULL;
 	if (!text || !*text || strlen(text) > LONGEST_TEXT)
-		return request_fail(request, "USAGE", "the text to find must be 1 to %d bytes long",
-				    LONGEST_TEXT);
+		return request_fail(request, FAULT_USAGE,
+				    "the text to find must be 1 to %d bytes long", LONGEST_TEXT);
 	if (from && !arguments_parse_id(from, &search.from))
-		return request_fail(request, "USAGE", "from takes the `next` of an earlier reply");
+		return request_fail(request, FAULT_USAGE,
+				    "from takes the `next` of an earlier reply");
 	make_pattern(&search, text, request->service->home);
 	reply = cJSON_CreateObject();
 	search.items = cJSON_AddArrayToObject(reply, "items");
-	if (search_catalog(&search) < 0)
-		request_fail_errno(request, errno, "cannot read the trash at", search.root);
+	search_catalog(&search, &request->fault);
 	json_add_id(reply, "next", search.stopped ? search.at.op : 0, search.at.number);
 	return reply;
 }

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 // The trash as a whole: whether it has changed, which is cheap to ask, and its size, which is not.
-#include "backends/trash/journal/catalog.h"
 #include "cli/gc.h"
 #include "cli/web/routes.h"
 
-cJSON *api_status(struct request *request)
+cJSON *api_status(struct api_request *request)
 {
 	cJSON *reply = cJSON_CreateObject();
 	const char *home = request->service->home;
@@ -19,13 +18,7 @@ cJSON *api_status(struct request *request)
 	return reply;
 }
 
-static int note_newest(uint64_t id, void *newest)
-{
-	*(uint64_t *)newest = id;
-	return 1;
-}
-
-cJSON *api_usage(struct request *request)
+cJSON *api_usage(struct api_request *request)
 {
 	const struct service *service = request->service;
 	char words[GC_DESCRIPTION_SIZE];
@@ -34,8 +27,9 @@ cJSON *api_usage(struct request *request)
 	cJSON *reply;
 
 	// The newest first, so that the figures cover all up to it.
-	if (catalog_each_id(service->root, "", note_newest, &newest) < 0 ||
-	    gc_usage(service->context, &usage) < 0)
+	if (trash_count(service->root, &(size_t){ 0 }, &newest, &request->fault) < 0)
+		return NULL;
+	if (gc_usage(service->context, &usage) < 0)
 		return request_fail_errno(request, errno, "cannot read the trash at",
 					  service->root);
 	reply = cJSON_CreateObject();

@@ -13,7 +13,10 @@ const complain = (error) => toast("warning", error.sentence ?? String(error));
 // Even a change that fails may have done part of its work.
 const change = (route, values) => post(route, values).finally(refreshAll);
 
-function problemList({ problems, failed }) {
+function problemList({ problems, failed: counted }) {
+	// What lay in a sandbox is listed, but is no failure.
+	const failed = Math.max(counted, problems.length);
+
 	return failed > 0 && h("div.problems",
 		h("strong", `${count(failed, "item")} cannot come back:`),
 		h("ul", problems.map(({ path, message }) =>
@@ -34,7 +37,7 @@ function report(totals) {
 	if (!totals) return;
 	if (totals.remote_error)
 		reportRemoteError(totals);
-	else if (totals.failed > 0)
+	else if (totals.problems.length > 0)
 		ask({ title: totals.id ? "Partly done" : "This did not work",
 			body: [h("p", `${outcome(totals)}.`), problemList(totals)] });
 	else // With a local and a remote half, each is reversed from the timeline.

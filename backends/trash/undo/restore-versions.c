@@ -8,30 +8,30 @@
 
 #include <stdlib.h>
 
-struct search {
+struct version_search {
 	const char *root;
 	const char *path;
-	struct candidate *found;
+	struct version *found;
 	size_t count;
 };
 
-static int add_candidate(struct search *search, const struct kept *kept, size_t number,
-			 uint64_t mode, uint64_t size)
+static int add_version(struct version_search *search, const struct kept *kept, size_t number,
+		       uint64_t mode, uint64_t size)
 {
-	struct candidate *candidate = ARRAY_PUSH(search->found, search->count);
+	struct version *version = ARRAY_PUSH(search->found, search->count);
 
-	if (!candidate)
+	if (!version)
 		return -1;
-	*candidate = (struct candidate){ kept->operation->id,
-					 number,
-					 kept->entry.time,
-					 mode,
-					 size,
-					 kept->entry.flags & ENTRY_ASTRAY };
+	*version = (struct version){ kept->operation->id,
+				     number,
+				     kept->entry.time,
+				     mode,
+				     size,
+				     kept->entry.flags & ENTRY_ASTRAY };
 	return 0;
 }
 
-static int search_entries(struct search *search, const struct operation *operation)
+static int search_entries(struct version_search *search, const struct operation *operation)
 {
 	const struct kept *below = NULL;
 	size_t before = search->count;
@@ -46,8 +46,8 @@ static int search_entries(struct search *search, const struct operation *operati
 		if (!kept_is_content(kept))
 			continue;
 		if (strcmp(entry->path, search->path) == 0) {
-			result = add_candidate(search, kept, kept->number, entry->mode,
-					       entry->size + size_below);
+			result = add_version(search, kept, kept->number, entry->mode,
+					     entry->size + size_below);
 			size_below = 0;
 		} else if (path_within(entry->path, search->path)) {
 			below = kept;
@@ -55,18 +55,18 @@ static int search_entries(struct search *search, const struct operation *operati
 		} else if (kept_holds(kept, search->path) &&
 			   blob_stat(search->root, kept, search->path + strlen(entry->path),
 				     &status) == 0) {
-			result = add_candidate(search, kept, kept->number, status.stx_mode,
-					       S_ISDIR(status.stx_mode) ? 0 : status.stx_size);
+			result = add_version(search, kept, kept->number, status.stx_mode,
+					     S_ISDIR(status.stx_mode) ? 0 : status.stx_size);
 		}
 	}
 	return result == 0 && below && search->count == before
-		       ? add_candidate(search, below, 0, S_IFDIR, size_below)
+		       ? add_version(search, below, 0, S_IFDIR, size_below)
 		       : result;
 }
 
 static int search_operation(struct operation *operation, void *context)
 {
-	struct search *search = context;
+	struct version_search *search = context;
 
 	return operation_complete(search->root, operation) < 0 ? -1
 							       : search_entries(search, operation);
@@ -74,30 +74,30 @@ static int search_operation(struct operation *operation, void *context)
 
 static int newest_first(const void *a, const void *b)
 {
-	const struct candidate *left = a, *right = b;
+	const struct version *left = a, *right = b;
 
 	if (left->op == right->op)
 		return (left->number < right->number) - (left->number > right->number);
 	return (left->time < right->time) - (left->time > right->time);
 }
 
-int restore_candidates(const char *root, const char *path, uint64_t op,
-		       struct candidate **candidates, size_t *count)
+int restore_versions(const char *root, const char *path, uint64_t op, struct version **versions,
+		     size_t *count)
 {
-	struct search search = { root, path, NULL, 0 };
+	struct version_search search = { root, path, NULL, 0 };
 
 	// The modes in the trash must be true, and a restore that was killed may have nothing else
 	// left to do.
 	loans_recover(root);
 	if ((op ? catalog_each(root, op, op, search_operation, &search)
-		: catalog_search(root, &(struct criteria){ .path = path }, search_operation,
+		: catalog_search(root, &(struct query){ .path = path }, search_operation,
 				 &search)) < 0) {
 		free(search.found);
 		return -1;
 	}
 	if (search.count > 0)
 		qsort(search.found, search.count, sizeof(*search.found), newest_first);
-	*candidates = search.found;
+	*versions = search.found;
 	*count = search.count;
 	return 0;
 }

@@ -1,0 +1,421 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/trash.h"
+
+#include "backends/trash/gc/evict.h"
+#include "backends/trash/gc/log.h"
+#include "backends/trash/journal/catalog.h"
+#include "backends/trash/undo/restore.h"
+#include "backends/trash/undo/undo.h"
+#include "common/array.h"
+#include "common/path.h"
+#include "common/resolve.h"
+#include "common/shown.h"
+
+#include <stdlib.h>
+#include <sys/file.h>
+
+static int unreadable(const char *root, struct fault *fault)
+{
+	return fault_errno(fault, "cannot read the trash at %s", shown(root));
+}
+
+int trash_each_operation(const char *root, const struct query *query,
+			 int (*visit)(struct operation *operation, void *context), void *context,
+			 struct fault *fault)
+{
+	int result = catalog_search(root, query, visit, context);
+
+	return result < 0 ? unreadable(root, fault) : result;
+}
+
+struct item_walk {
+	const char *root;
+	const struct query *query;
+	int (*visit)(const struct kept *kept, void *context);
+	void *context;
+};
+
+static bool is_item(const struct kept *kept, const struct query *query)
+{
+	const char *path = query->path;
+
+	return kept_is_content(kept) && kept->top == kept && (kept->precious || !query->notable) &&
+	       (!path || path_within(kept->entry.path, path) ||
+		(S_ISDIR(kept->entry.mode) && path_within(path, kept->entry.path)));
+}
+
+static int visit_items(struct operation *operation, void *context)
+{
+	const struct item_walk *walk = context;
+	int result = 0;
+
+	if (walk->query->notable && operation->summary.held == 0)
+		return 0;
+	if (operation_complete(walk->root, operation) < 0 || operation_fold(operation) < 0)
+		return -1;
+	for (size_t i = operation->count; result == 0 && i-- > 0;)
+		if (is_item(&operation->entries[i], walk->query))
+			result = walk->visit(&operation->entries[i], walk->context);
+	return result;
+}
+
+int trash_each_item(const char *root, const struct query *query,
+		    int (*visit)(const struct kept *kept, void *context), void *context,
+		    struct fault *fault)
+{
+	return trash_each_operation(root, query, visit_items,
+				    &(struct item_walk){ root, query, visit, context }, fault);
+}
+
+static int count_id(uint64_t id, void *context)
+{
+	struct id *seen = context;
+
+	if (seen->number++ == 0)
+		seen->op = id;
+	return 0;
+}
+
+int trash_count(const char *root, size_t *count, uint64_t *newest, struct fault *fault)
+{
+	struct id seen = { 0 };
+	int result = catalog_each_id(root, "", count_id, &seen);
+
+	*count = seen.number;
+	*newest = seen.op;
+	return result < 0 ? unreadable(root, fault) : 0;
+}
+
+// Explains errno, after an operation failed to load.
+static int missing(const char *root, uint64_t op, struct fault *fault)
+{
+	struct gc_log_entry found;
+	char id[ID_SIZE];
+
+	id_format(id, op);
+	if (errno != ENOENT)
+		return fault_errno(fault, "cannot read operation %s", id);
+	if (!gc_log_find(root, op, &found))
+		return fault_set(
+			fault, FAULT_NOT_FOUND,
+			"the trash has no operation %s; `belay log` lists them, and a run's id goes after --run",
+			id);
+	if (strcmp(found.reason, REASON_DELETED) == 0)
+		return fault_set(fault, FAULT_NOT_FOUND,
+				 "operation %s was deleted from the trash on %s", id,
+				 shown_time(found.time));
+	if (strcmp(found.reason, REASON_FORGOTTEN) == 0)
+		return fault_set(
+			fault, FAULT_NOT_FOUND,
+			"operation %s was given up on %s, its volume having long been away; look for blobs/%s in that volume's .belay-trash folder",
+			id, shown_time(found.time), id);
+	return fault_set(
+		fault, FAULT_NOT_FOUND,
+		"operation %s was evicted on %s, because of %s; `man belay.ini` tells how to keep more",
+		id, shown_time(found.time), shown(found.reason));
+}
+
+struct operation *trash_load(const char *root, struct id id, struct fault *fault)
+{
+	struct operation *operation = operation_load(root, id.op);
+	char word[ID_SIZE];
+
+	if (!operation || operation_fold(operation) < 0)
+		missing(root, id.op, fault);
+	else if (id.number > operation->count)
+		fault_set(fault, FAULT_NOT_FOUND,
+			  "operation %s has no entry %zu; `belay show` lists those it has",
+			  id_format(word, id.op), id.number);
+	else
+		return operation;
+	operation_free(operation);
+	return NULL;
+}
+
+int trash_last_run(const char *root, uint64_t *run, struct fault *fault)
+{
+	return selection_last_run(root, run) < 0 ? unreadable(root, fault) : 0;
+}
+
+static int plan_run(struct plan *plan, const struct span *span, struct fault *fault)
+{
+	const char *root = plan->settings->root;
+	uint64_t run = span->id;
+	char id[ID_SIZE];
+
+	if (!run && trash_last_run(root, &run, fault) < 0)
+		return -1;
+	if (run && selection_add_run(plan, run, span->newest) < 0)
+		return unreadable(root, fault);
+	if (run && plan->count == 0)
+		return fault_set(fault, FAULT_NOT_FOUND,
+				 "the trash has nothing from run %s; `belay log` lists the runs",
+				 id_format(id, run));
+	return 0;
+}
+
+int trash_plan(struct plan *plan, const struct settings *settings, const struct span *span,
+	       struct fault *fault)
+{
+	*plan = (struct plan){ .settings = settings };
+	for (size_t i = 0; i < span->id_count; i++)
+		if (selection_add(plan, span->ids[i]) < 0)
+			return missing(settings->root, span->ids[i], fault);
+	if (span->kind == SPAN_RUN && plan_run(plan, span, fault) < 0)
+		return -1;
+	if ((span->kind == SPAN_SINCE && selection_add_since(plan, span->since) < 0) ||
+	    (span->kind == SPAN_LATEST && selection_add_latest(plan) < 0) ||
+	    selection_order(plan) < 0)
+		return unreadable(settings->root, fault);
+	return 0;
+}
+
+int trash_choose(struct versions *versions, const char *root, const char *path, struct id id,
+		 struct fault *fault)
+{
+	struct operation *operation = path ? NULL : trash_load(root, id, fault);
+
+	*versions = (struct versions){ .exact = id.op != 0 };
+	if (!path && !operation)
+		return -1;
+	if (!path && id.number)
+		versions->path = strdup(operation->entries[id.number - 1].entry.path);
+	else
+		versions->path = strdup(path ? path : operation->summary.path);
+	operation_free(operation);
+	if (!versions->path || restore_versions(root, versions->path, path ? 0 : id.op,
+						&versions->items, &versions->count) < 0)
+		return unreadable(root, fault);
+	for (; versions->chosen < versions->count; versions->chosen++) {
+		const struct version *version = &versions->items[versions->chosen];
+
+		if (!id.op ||
+		    (version->op == id.op && (!id.number || version->number == id.number)))
+			return 0;
+	}
+	return fault_set(fault, FAULT_NOT_FOUND,
+			 "the trash has no %sversion of %s%s; `belay trash list` shows what it has",
+			 id.op ? "such " : "", shown(versions->path),
+			 id.op ? ", or it has been restored already" : "");
+}
+
+void trash_versions_clear(struct versions *versions)
+{
+	free(versions->path);
+	free(versions->items);
+	*versions = (struct versions){ 0 };
+}
+
+// Returns the descriptor that holds the lock.
+static int lock_store(const char *root, const struct observer *observer, struct fault *fault)
+{
+	int lock = catalog_lock(root, LOCK_NB);
+
+	if (lock < 0 && errno == EWOULDBLOCK) {
+		if (observer->waiting)
+			observer->waiting(observer->context);
+		lock = catalog_lock(root, 0);
+	}
+	if (lock < 0)
+		return fault_errno(fault, "cannot use the trash at %s", shown(root));
+	if (!observer->cancelled || !observer->cancelled(observer->context))
+		return lock;
+	sys_close(lock);
+	return fault_set(fault, FAULT_CANCELLED, "cancelled");
+}
+
+void trash_preview(const struct plan *plan, const struct observer *observer,
+		   struct outcome *outcome)
+{
+	struct fault reason;
+
+	for (size_t i = 0; i < plan->count; i++) {
+		for (size_t j = 0; j < plan->operations[i]->count; j++) {
+			const struct kept *kept = &plan->operations[i]->entries[j];
+			const struct entry *entry = &kept->entry;
+
+			if (kept->state != KEPT_PENDING || kept_is_undoable(kept) ||
+			    kept->top != kept || !kept->precious || !*entry->path ||
+			    entry->time < plan->since)
+				continue;
+			if (entry->flags & ENTRY_ASTRAY) {
+				fault_set(&reason, FAULT_SANDBOX,
+					  "it was on a sandbox's own volume; save a copy instead");
+				outcome->sandboxed++;
+			} else {
+				fault_set(&reason, FAULT_NOT_KEPT, "%s", shown(entry->detail));
+				outcome->problems++;
+			}
+			if (observer->problem)
+				observer->problem(entry->path, &reason, observer->context);
+		}
+	}
+}
+
+static int leave_to_gate(struct outcome *outcome, const struct kept *kept)
+{
+	struct id *slot = ARRAY_PUSH(outcome->remote, outcome->remote_count);
+
+	if (!slot)
+		return -1;
+	*slot = (struct id){ kept->operation->id, kept->number };
+	return 0;
+}
+
+int trash_apply(struct plan *plan, const struct observer *observer, struct outcome *outcome,
+		struct fault *fault)
+{
+	int lock = lock_store(plan->settings->root, observer, fault), result;
+
+	if (lock < 0)
+		return -1;
+	// Someone else may have undone part of it since it was planned.
+	result = selection_reload(plan);
+	if (result == 0 && plan->entry_count > 0)
+		result = undo(plan, observer, outcome);
+	for (size_t i = 0; i < plan->entry_count && result == 0; i++)
+		if (plan->entries[i]->entry.flags & ENTRY_REMOTE)
+			result = leave_to_gate(outcome, plan->entries[i]);
+	sys_close(lock);
+	if (result < 0)
+		return fault_errno(fault, "cannot undo");
+	trash_preview(plan, observer, outcome);
+	return 0;
+}
+
+// The chosen entry, or for a directory all that its operation took from there.
+static int choose_remote(const char *root, const struct versions *versions, struct outcome *outcome)
+{
+	const struct version *chosen = &versions->items[versions->chosen];
+	struct operation *operation = operation_load(root, chosen->op);
+	int result = operation ? 0 : -1;
+
+	for (size_t i = 0; result == 0 && i < operation->count; i++) {
+		const struct kept *kept = &operation->entries[i];
+
+		if (kept_is_content(kept) && path_within(kept->entry.path, versions->path) &&
+		    (S_ISDIR(chosen->mode) || kept->number == chosen->number))
+			result = leave_to_gate(outcome, kept);
+	}
+	operation_free(operation);
+	return result;
+}
+
+int trash_restore(const struct settings *settings, const struct versions *versions, const char *to,
+		  const struct observer *observer, struct outcome *outcome, struct fault *fault)
+{
+	const struct version *chosen = &versions->items[versions->chosen];
+	int lock = lock_store(settings->root, observer, fault), result;
+	struct statx status;
+
+	if (lock < 0)
+		return -1;
+	if (to && path_stat(to, &status) == 0) {
+		result = fault_set(fault, FAULT_EXISTS,
+				   "%s exists; give the copy a name that is free", shown(to));
+	} else if (!to && chosen->sandboxed) {
+		result = fault_set(
+			fault, FAULT_USAGE,
+			"%s was on a sandbox's own volume; say where it is to go with --to",
+			shown(versions->path));
+	} else {
+		if (!to && resolve_is_url(versions->path))
+			result = choose_remote(settings->root, versions, outcome);
+		else
+			result = restore(settings, versions->path, chosen,
+					 versions->exact ? 1 : versions->count, to, observer,
+					 outcome);
+		if (result < 0)
+			fault_errno(fault, "cannot restore %s", shown(versions->path));
+	}
+	sys_close(lock);
+	return result;
+}
+
+struct deleter {
+	const char *root;
+	const struct observer *observer;
+	struct deletion *deletion;
+	struct fault *fault;
+	size_t total, failed;
+};
+
+// Deletes one entry, or with NULL the whole operation.
+static void delete_from(struct deleter *deleter, const struct operation *operation,
+			const struct kept *only)
+{
+	struct operation *rest = NULL;
+	char id[ID_SIZE];
+	int result;
+
+	id_format(id, operation->id);
+	if (only)
+		result = evict_entry(deleter->root, operation, only);
+	else
+		result = evict_operation(deleter->root, operation->id, operation->length);
+	if (result < 0 && errno == EAGAIN)
+		fault_set(deleter->fault, FAULT_CHANGED,
+			  "cannot delete %s: a program has just added to it; look again", id);
+	else if (result < 0)
+		fault_errno(deleter->fault, "cannot delete %s", id);
+	deleter->failed += result < 0;
+	if (result < 0)
+		return;
+	if (only)
+		rest = operation_peek(deleter->root, operation->id);
+	deleter->deletion->deleted++;
+	deleter->deletion->freed += operation->summary.disk - (rest ? rest->summary.disk : 0);
+	operation_free(rest);
+}
+
+int trash_delete(const char *root, struct id id, const struct observer *observer,
+		 struct deletion *deletion, struct fault *fault)
+{
+	struct deleter deleter = { root, observer, deletion, fault, .total = 1 };
+	int lock = lock_store(root, observer, fault), result = -1;
+	struct operation *operation = lock < 0 ? NULL : trash_load(root, id, fault);
+	const struct kept *only =
+		operation && id.number ? &operation->entries[id.number - 1] : NULL;
+
+	if (only && !kept_is_content(only)) {
+		fault_set(fault, FAULT_NOT_FOUND,
+			  "the trash holds nothing for %s; `belay trash list` shows what it has",
+			  shown(only->entry.path));
+	} else if (operation) {
+		delete_from(&deleter, operation, only);
+		result = deleter.failed ? -1 : 0;
+	}
+	operation_free(operation);
+	sys_close(lock);
+	return result;
+}
+
+static int delete_operation(struct operation *operation, void *context)
+{
+	struct deleter *deleter = context;
+	const struct observer *observer = deleter->observer;
+
+	if (observer->progress)
+		observer->progress(deleter->deletion->deleted, deleter->total, observer->context);
+	delete_from(deleter, operation, NULL);
+	return 0;
+}
+
+int trash_empty(const char *root, uint64_t newest, const struct observer *observer,
+		struct deletion *deletion, struct fault *fault)
+{
+	struct deleter deleter = { root, observer, deletion, fault, .total = 0 };
+	int lock = lock_store(root, observer, fault), result = 0;
+
+	if (lock < 0)
+		return -1;
+	if (trash_count(root, &deleter.total, &(uint64_t){ 0 }, fault) < 0 ||
+	    evict_leftovers(root) < 0 ||
+	    catalog_each(root, 0, newest, delete_operation, &deleter) < 0)
+		result = unreadable(root, fault);
+	else if (deleter.failed > 0)
+		result = fault_set(fault, fault->code, "%s (%zu of %zu could not be deleted)",
+				   fault->message, deleter.failed, deleter.total);
+	sys_close(lock);
+	return result;
+}

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: MIT
+// The trash as the command line, the web page and MCP see it: query, plan, apply. They include
+// nothing else from backends/trash, and only present what they get here.
+//
+// A function that takes a fault fills it when it returns -1 or NULL. Those that change anything
+// take the store's lock themselves.
+#ifndef BELAY_TRASH_H
+#define BELAY_TRASH_H
+
+#include "backends/trash/journal/blob.h"
+#include "backends/trash/journal/database.h"
+#include "backends/trash/journal/index.h"
+#include "backends/trash/keep/settings.h"
+#include "common/fault.h"
+
+// OP, or OP.N for one of its entries.
+struct id {
+	uint64_t op;
+	size_t number; // 0 for the whole operation
+};
+
+// ---- Query. A visitor returns 0 for the next item; any other value ends the walk and is returned.
+
+// Each operation comes as from operation_peek, and is freed after its visit.
+int trash_each_operation(const char *root, const struct query *query,
+			 int (*visit)(struct operation *operation, void *context), void *context,
+			 struct fault *fault);
+// What can be restored. A directory that was removed file by file is one item.
+int trash_each_item(const char *root, const struct query *query,
+		    int (*visit)(const struct kept *kept, void *context), void *context,
+		    struct fault *fault);
+// Counts the operations without reading them, and gives the newest one's id, or 0.
+int trash_count(const char *root, size_t *count, uint64_t *newest, struct fault *fault);
+// The folded operation, which has that entry. NOT_FOUND says what became of an evicted one.
+struct operation *trash_load(const char *root, struct id id, struct fault *fault);
+// The run that most recently changed anything, or 0.
+int trash_last_run(const char *root, uint64_t *run, struct fault *fault);
+
+// ---- Plan
+
+enum span_kind {
+	SPAN_LATEST,
+	SPAN_IDS,
+	SPAN_RUN,
+	SPAN_SINCE,
+};
+
+// What to undo, as the user named it.
+struct span {
+	enum span_kind kind;
+	const uint64_t *ids;
+	size_t id_count;
+	uint64_t id; // SPAN_RUN: 0 for the last
+	int64_t since;
+	uint64_t newest; // unless 0, later operations are left out
+};
+
+struct plan {
+	const struct settings *settings;
+	int64_t since;
+	struct operation **operations; // folded
+	size_t count;
+	struct kept **entries; // to undo, newest first
+	size_t entry_count;
+};
+
+// Free the plan even if this fails.
+int trash_plan(struct plan *plan, const struct settings *settings, const struct span *span,
+	       struct fault *fault);
+void trash_plan_clear(struct plan *plan);
+
+// One state of a path that the trash can give back.
+struct version {
+	uint64_t op;
+	size_t number; // of the entry that is it or holds it; 0 if only things below it were lost
+	int64_t time;
+	uint64_t mode;
+	uint64_t size;
+	bool sandboxed; // its path is a sandbox's own
+};
+
+struct versions {
+	char *path;
+	struct version *items; // newest first
+	size_t count;
+	size_t chosen;
+	bool exact; // chosen by id, so no other version fills in for it
+};
+
+// Lists the versions of `path`, and chooses the one that `id` names, or with a zeroed id the
+// newest. A NULL path is that of the id. Clear them even if this fails.
+int trash_choose(struct versions *versions, const char *root, const char *path, struct id id,
+		 struct fault *fault);
+void trash_versions_clear(struct versions *versions);
+
+// ---- Apply
+
+// Each member may be NULL.
+struct observer {
+	void (*progress)(size_t done, size_t total, void *context);
+	// The path did not come back, or cannot. The message is the reason alone.
+	void (*problem)(const char *path, const struct fault *reason, void *context);
+	void *context;
+	void (*waiting)(void *context);   // for the lock
+	bool (*cancelled)(void *context); // asked once the lock is held
+};
+
+// Starts zeroed. Free `remote`.
+struct outcome {
+	uint64_t op;        // that recorded the changes; 0 if there were none
+	uint64_t remote_op; // the gate's, if there are both
+	uint64_t restored;  // files
+	uint64_t directories;
+	uint64_t moved;
+	uint64_t displaced; // files sent to the trash
+	uint64_t problems;  // what failed, and what was never kept
+	uint64_t sandboxed; // left in the trash, since their paths mean nothing here
+	struct id *remote;  // entries that only the gate can undo
+	size_t remote_count;
+};
+
+// Reports and counts what the plan cannot bring back, as trash_apply does.
+void trash_preview(const struct plan *plan, const struct observer *observer,
+		   struct outcome *outcome);
+// Reads the plan's operations again under the lock, and undoes their local entries.
+int trash_apply(struct plan *plan, const struct observer *observer, struct outcome *outcome,
+		struct fault *fault);
+// Restores the chosen version. With `to`, a copy goes there and the trash stays as it is.
+int trash_restore(const struct settings *settings, const struct versions *versions, const char *to,
+		  const struct observer *observer, struct outcome *outcome, struct fault *fault);
+
+// ---- Delete for good
+
+// Starts zeroed, and adds up over calls.
+struct deletion {
+	uint64_t deleted, freed;
+};
+
+int trash_delete(const char *root, struct id id, const struct observer *observer,
+		 struct deletion *deletion, struct fault *fault);
+// Deletes every operation up to `newest`. It goes on past a failure, and returns the last one.
+int trash_empty(const char *root, uint64_t newest, const struct observer *observer,
+		struct deletion *deletion, struct fault *fault);
+
+#endif
