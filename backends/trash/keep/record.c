@@ -16,8 +16,17 @@ struct field {
 #define AT(member) offsetof(struct record, member)
 
 static const struct field header_fields[] = {
-	{ AT(header.version), 10 }, { AT(header.run), ID_BASE }, { AT(header.pid), 10 },
-	{ AT(header.depth), 10 },   { AT(header.cwd), STRING },  { AT(header.command), STRING },
+	{ AT(header.version), 10 },
+	{ AT(header.run), ID_BASE },
+	{ AT(header.pid), 10 },
+	{ AT(header.depth), 10 },
+	{ AT(header.cwd), STRING },
+	{ AT(header.command), STRING },
+	{ AT(header.step), ID_BASE },
+	{ AT(header.turn), ID_BASE },
+	{ AT(header.boot), 16 },
+	{ AT(header.project), STRING },
+	{ AT(header.step_command), STRING },
 };
 
 static const struct field entry_fields[] = {
@@ -26,8 +35,16 @@ static const struct field entry_fields[] = {
 	{ AT(entry.device), 16 },   { AT(entry.inode), 10 },        { AT(entry.files), 10 },
 	{ AT(entry.size), 10 },     { AT(entry.disk), 10 },         { AT(entry.mtime), 10 },
 	{ AT(entry.ctime), 10 },    { AT(entry.folder_mtime), 10 }, { AT(entry.store), STRING },
-	{ AT(entry.path), STRING }, { AT(entry.detail), STRING },
+	{ AT(entry.path), STRING }, { AT(entry.detail), STRING },   { AT(entry.links), 10 },
 };
+
+static const struct field settled_fields[] = {
+	{ AT(settled.entry), ID_BASE }, { AT(settled.at), ID_BASE }, { AT(settled.time), 10 },
+	{ AT(settled.mode), 8 },        { AT(settled.inode), 10 },   { AT(settled.size), 10 },
+	{ AT(settled.mtime), 10 },      { AT(settled.ctime), 10 },   { AT(settled.hash), 16 },
+};
+
+static const struct field mark_fields[] = { { AT(mark.is_turn), 10 }, { AT(mark.label), STRING } };
 
 static const struct field note_fields[] = {
 	{ AT(note.entry), ID_BASE }, { AT(note.by), ID_BASE }, { AT(note.inode), 10 },
@@ -64,23 +81,30 @@ static const struct layout {
 	const char *name;
 	const struct field *fields;
 	size_t count;
+	size_t optional; // how many of the last fields format 1 lacks
 } layouts[] = {
-	[RECORD_OPERATION] = { "operation", FIELDS(header_fields) },
-	[RECORD_REMOVE] = { "remove", FIELDS(entry_fields) },
-	[RECORD_OVERWRITE] = { "overwrite", FIELDS(entry_fields) },
-	[RECORD_MOVE] = { "move", FIELDS(entry_fields) },
-	[RECORD_EXCHANGE] = { "exchange", FIELDS(entry_fields) },
-	[RECORD_CREATE] = { "create", FIELDS(entry_fields) },
-	[RECORD_ALTER] = { "alter", FIELDS(entry_fields) },
-	[RECORD_LOST] = { "lost", FIELDS(entry_fields) },
+	[RECORD_OPERATION] = { "operation", FIELDS(header_fields), 5 },
+	[RECORD_REMOVE] = { "remove", FIELDS(entry_fields), 1 },
+	[RECORD_OVERWRITE] = { "overwrite", FIELDS(entry_fields), 1 },
+	[RECORD_MOVE] = { "move", FIELDS(entry_fields), 1 },
+	[RECORD_EXCHANGE] = { "exchange", FIELDS(entry_fields), 1 },
+	[RECORD_CREATE] = { "create", FIELDS(entry_fields), 1 },
+	[RECORD_APPEND] = { "append", FIELDS(entry_fields) },
+	[RECORD_ALTER] = { "alter", FIELDS(entry_fields), 1 },
+	[RECORD_LOST] = { "lost", FIELDS(entry_fields), 1 },
+	[RECORD_EFFECT] = { "effect", FIELDS(entry_fields) },
 	[RECORD_CANCEL] = { "cancel", FIELDS(note_fields) },
 	[RECORD_UNDOING] = { "undoing", FIELDS(note_fields) },
 	[RECORD_UNDONE] = { "undone", FIELDS(note_fields) },
+	[RECORD_REDONE] = { "redone", FIELDS(note_fields) },
+	[RECORD_UNCHANGED] = { "unchanged", FIELDS(note_fields) },
+	[RECORD_SETTLED] = { "settled", FIELDS(settled_fields) },
 	[RECORD_TAKEN] = { "taken", FIELDS(note_fields) },
 	[RECORD_PURGED] = { "purged", FIELDS(note_fields) },
 	[RECORD_GATHERED] = { "gathered", FIELDS(gathered_fields) },
 	[RECORD_EXPORTED] = { "exported", FIELDS(exported_fields) },
 	[RECORD_SUMMARY] = { "summary", FIELDS(summary_fields) },
+	[RECORD_MARK] = { "mark", FIELDS(mark_fields) },
 };
 
 const char *id_format(char buffer[ID_SIZE], uint64_t id)
@@ -131,8 +155,10 @@ static bool decode_fields(struct record *record, const struct layout *layout, ch
 		void *value = (char *)record + layout->fields[i].offset;
 		const char *field = text_take_field(&rest, '\t');
 
-		if (!field)
+		if (!field && i + layout->optional < layout->count)
 			return false;
+		if (!field)
+			field = layout->fields[i].base == STRING ? "" : "0";
 		if (layout->fields[i].base == STRING)
 			*(const char **)value = field;
 		else if (!text_to_number(field, layout->fields[i].base, value))

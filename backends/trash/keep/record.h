@@ -24,18 +24,25 @@ enum record_kind {
 	RECORD_OVERWRITE,
 	RECORD_MOVE,
 	RECORD_EXCHANGE,
-	RECORD_CREATE, // by an undo
-	RECORD_ALTER,  // its mode
+	RECORD_CREATE,
+	RECORD_APPEND,
+	RECORD_ALTER,  // its mode, owner, times or extended attributes
 	RECORD_LOST,   // destroyed and not kept
+	RECORD_EFFECT, // on a remote, and impossible to undo
 	// Notes: what became of an earlier entry.
 	RECORD_CANCEL,
 	RECORD_UNDOING,
 	RECORD_UNDONE,
+	RECORD_REDONE,
+	RECORD_UNCHANGED, // the file was opened for writing, and closed as it was
+	RECORD_SETTLED,
 	RECORD_TAKEN,
 	RECORD_PURGED,
 	RECORD_GATHERED, // into a tree, for the desktop's trash
 	RECORD_EXPORTED, // to there
+	// About the whole operation.
 	RECORD_SUMMARY,
+	RECORD_MARK,
 };
 
 enum entry_flags {
@@ -46,6 +53,10 @@ enum entry_flags {
 	ENTRY_TWIN = 1 << 4,     // beside the copy lies a link to the file, which has other names
 	ENTRY_ASTRAY = 1 << 5,   // the path is a sandbox's own, and means nothing outside it
 	ENTRY_REMOTE = 1 << 6,   // the path is a URL, and a kept file's detail is its metadata
+	ENTRY_UNKEPT = 1 << 7,   // no blob: the state before the step needs none
+	ENTRY_HOUSEKEEPING = 1 << 8, // a program's own state, changed by that program
+	ENTRY_OWNER = 1 << 9,        // of an ALTER: what it changes, if not the mode
+	ENTRY_TIMES = 1 << 10,
 };
 
 struct header {
@@ -55,6 +66,11 @@ struct header {
 	uint64_t depth; // 0: a program's doing; 1: an undo; 2: the undo of an undo, and so on
 	const char *cwd;
 	const char *command;
+	uint64_t step;
+	uint64_t turn;
+	uint64_t boot; // a hash of the boot id, within which uptimes compare
+	const char *project;
+	const char *step_command; // "" if it is `command`
 };
 
 struct entry {
@@ -75,6 +91,25 @@ struct entry {
 	const char *store; // "" for the home store
 	const char *path;
 	const char *detail; // where it was moved to, or why it was lost
+	uint64_t links;
+};
+
+// What lay at an entry's path once its process was done with it.
+struct settled {
+	uint64_t entry;
+	uint64_t at;   // uptime
+	int64_t time;  // by the clock that stamps files
+	uint64_t mode; // 0 if nothing was there
+	uint64_t inode;
+	uint64_t size;
+	int64_t mtime;
+	int64_t ctime;
+	uint64_t hash; // of the contents, or 0
+};
+
+struct mark {
+	uint64_t is_turn;
+	const char *label;
 };
 
 struct note {
@@ -115,7 +150,9 @@ struct record {
 		struct header header;
 		struct entry entry;
 		struct note note;
+		struct settled settled;
 		struct summary summary;
+		struct mark mark;
 	};
 };
 
