@@ -24,6 +24,8 @@
 #define MOST_THREADS 256
 #define MOST_IDLE_THREADS 4
 #define SWEEP_PAUSE_MS 50
+#define SOLE_CALLER_STREAK 32
+#define STALL_MS 5
 
 #ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
 #define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
@@ -42,7 +44,10 @@ static struct {
 	pthread_mutex_t lock;
 	int threads;
 	int idle; // of those, the ones that wait for a call or are about to
-} supervisor = { .lock = PTHREAD_MUTEX_INITIALIZER, .threads = 1, .idle = 1 };
+	pid_t last_caller;
+	uint64_t streak; // how many calls in a row it has made
+	pthread_cond_t sole_caller;
+} supervisor = { .lock = PTHREAD_MUTEX_INITIALIZER, .sole_caller = PTHREAD_COND_INITIALIZER, .threads = 1, .idle = 1 };
 
 int supervisor_attach(int channel)
 {
@@ -101,15 +106,54 @@ static bool receive(struct seccomp_notif *request)
 
 static void *serve(void *unused);
 
-// Some thread is always waiting for the next call, however long the others' copies take.
-static void begin_work(void)
+// With the lock held.
+static void add_thread(void)
 {
-	pthread_mutex_lock(&supervisor.lock);
-	if (--supervisor.idle == 0 && supervisor.threads < MOST_THREADS &&
-	    start_thread(serve) == 0) {
+	if (supervisor.threads < MOST_THREADS && start_thread(serve) == 0) {
 		supervisor.threads++;
 		supervisor.idle++;
 	}
+}
+
+// A signal interrupts a trapped call until the call is received, so a spare thread normally waits
+// for the next one. But that window is shortest when the kernel has no thread to wake, so a caller
+// that makes all the calls is served by one thread alone.
+static bool has_sole_caller(void)
+{
+	return supervisor.streak >= SOLE_CALLER_STREAK;
+}
+
+// Adds a thread when the only one is held up, as by a long copy.
+static void *watch_for_stalls(void *unused)
+{
+	pthread_mutex_lock(&supervisor.lock);
+	for (;;) {
+		uint64_t streak;
+
+		while (!has_sole_caller())
+			pthread_cond_wait(&supervisor.sole_caller, &supervisor.lock);
+		streak = supervisor.streak;
+		pthread_mutex_unlock(&supervisor.lock);
+		poll(NULL, 0, STALL_MS);
+		pthread_mutex_lock(&supervisor.lock);
+		if (supervisor.streak != streak)
+			continue;
+		supervisor.streak = 0;
+		if (supervisor.idle == 0)
+			add_thread();
+	}
+	return unused;
+}
+
+static void begin_work(pid_t tid)
+{
+	pthread_mutex_lock(&supervisor.lock);
+	supervisor.streak = tid == supervisor.last_caller ? supervisor.streak + 1 : 0;
+	supervisor.last_caller = tid;
+	if (supervisor.streak == SOLE_CALLER_STREAK)
+		pthread_cond_signal(&supervisor.sole_caller);
+	if (--supervisor.idle == 0 && !has_sole_caller())
+		add_thread();
 	pthread_mutex_unlock(&supervisor.lock);
 }
 
@@ -119,7 +163,7 @@ static bool end_work(void)
 	bool needed;
 
 	pthread_mutex_lock(&supervisor.lock);
-	needed = supervisor.idle < MOST_IDLE_THREADS;
+	needed = supervisor.idle < (has_sole_caller() ? 1 : MOST_IDLE_THREADS);
 	if (needed)
 		supervisor.idle++;
 	else
@@ -133,7 +177,7 @@ static void *serve(void *unused)
 	struct seccomp_notif request;
 
 	while (receive(&request)) {
-		begin_work();
+		begin_work((pid_t)request.pid);
 		intercept(supervisor.settings, supervisor.listener, &request);
 		if (!end_work())
 			break;
@@ -163,6 +207,7 @@ static void *begin_serving(void *unused)
 	ioctl(supervisor.listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS,
 	      SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
 	start_thread(sweep_up);
+	start_thread(watch_for_stalls);
 	return serve(unused);
 }
 
