@@ -86,6 +86,16 @@ BELAY_TRY_FLAGS([HARDENING_CFLAGS], [-D_FORTIFY_SOURCE=2 -fstack-protector-stron
 	-fstack-clash-protection])
 BELAY_TRY_FLAGS([HARDENING_LDFLAGS], [-Wl,-z,relro -Wl,-z,now -Wl,--as-needed -Wl,--gc-sections])
 
+# The names that glibc's loader gives $PLATFORM: see preload/local.mk.
+AS_CASE([`$CC -dumpmachine`], [x86_64-*], [PLATFORMS="x86_64 haswell xeon_phi"],
+	[aarch64-*], [PLATFORMS=aarch64])
+AC_SUBST([PLATFORMS])
+AC_MSG_CHECKING([whether $CC can link an empty i386 library])
+AS_IF([$CC -m32 -shared -nostdlib -x c /dev/null -o conftest.so 2>&AS_MESSAGE_LOG_FD],
+	[with_i386=yes], [with_i386=no])
+AC_MSG_RESULT([$with_i386])
+AM_CONDITIONAL([WITH_I386], [test "$with_i386" = yes])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make every warning fatal])])
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 

@@ -47,7 +47,9 @@ belay_SOURCES = \
 	cli/supervisor/filter.c cli/supervisor/filter.h \
 	cli/supervisor/inspect.c cli/supervisor/inspect.h \
 	cli/supervisor/intercept.c cli/supervisor/intercept.h \
+	cli/supervisor/listings.c cli/supervisor/listings.h \
 	cli/supervisor/lookup.c cli/supervisor/lookup.h \
+	cli/supervisor/message.c cli/supervisor/message.h \
 	cli/supervisor/mounts.c cli/supervisor/mounts.h \
 	cli/supervisor/outcome.c cli/supervisor/outcome.h \
 	cli/supervisor/rights.c cli/supervisor/rights.h \

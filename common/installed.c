@@ -57,6 +57,17 @@ static bool try_beside(struct text *found, const char *known_path, size_t direct
 	return !found->overflowed && SYS(faccessat, AT_FDCWD, (long)found->bytes, F_OK) == 0;
 }
 
+// The loader names the library by its link in platform/NAME/. Returns the length of the directory
+// above those two, or else `length`.
+static size_t skip_platform(const char *path, size_t length)
+{
+	const char *name = memrchr(path, '/', length);
+	const char *above = name ? memrchr(path, '/', (size_t)(name - path)) : NULL;
+
+	return above && text_starts_with(above, "/" PLATFORMS_NAME "/") ? (size_t)(above - path)
+									: length;
+}
+
 int installed_find(struct text *found, enum part wanted, enum part known, const char *known_path)
 {
 	size_t directory = path_dir_length(known_path);
@@ -68,6 +79,8 @@ int installed_find(struct text *found, enum part wanted, enum part known, const 
 	if (known == PART_SHIM && strstr(known_path, REMOTE_SHIMS_PREFIX))
 		directory = (size_t)(strstr(known_path, REMOTE_SHIMS_PREFIX) - known_path) +
 			    strlen("/shims");
+	if (known == PART_LIBRARY)
+		directory = skip_platform(known_path, directory);
 	if (try_beside(found, known_path, directory, parts[known].built, parts[wanted].built,
 		       name) ||
 	    try_beside(found, known_path, directory, from + prefix, to + prefix, name) ||

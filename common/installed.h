@@ -14,6 +14,8 @@ enum part {
 };
 
 #define LIBRARY_NAME "libbelay.so"
+// Beside the library, this holds a directory for each value of the loader's $PLATFORM.
+#define PLATFORMS_NAME "platform"
 
 // Sets `found` to the path of `wanted`, given the real path of the part `known`.
 int installed_find(struct text *found, enum part wanted, enum part known, const char *known_path);

@@ -61,7 +61,8 @@ long sys_marked(enum sys_mark mark, long number, const long args[5])
 bool sys_supervised(void)
 {
 	int saved = errno;
-	bool answered = sys_marked(SYS_MARK_PROBE, SYS_faccessat, (const long[5]){ -1 }) < 0 &&
+	bool answered = sys_marked(SYS_MARK_PROBE, SYS_faccessat,
+				   (const long[5]){ AT_FDCWD, (long)"" }) < 0 &&
 			errno == SYS_PROBE_ERRNO;
 
 	errno = saved;
@@ -81,11 +82,16 @@ bool sys_can_read(const void *address)
 int sys_check_path(const char *address)
 {
 	// A link's target is read and never looked up, and no link can have an empty name.
-	return SYS(symlinkat, (long)address, -1, (long)"") < 0 && errno == ENOENT ? 0 : -1;
+	return SYS(symlinkat, (long)address, AT_FDCWD, (long)"") < 0 && errno == ENOENT ? 0 : -1;
 }
 
 int sys_open(int dirfd, const char *path, int flags, mode_t mode)
 {
+	// Callers pass a failed open on, and valgrind would warn of it.
+	if (dirfd == -1 && *path != '/') {
+		errno = EBADF;
+		return -1;
+	}
 	return (int)SYS(openat, dirfd, (long)path, flags | O_CLOEXEC, mode);
 }
 

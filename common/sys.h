@@ -19,6 +19,7 @@ enum sys_mark {
 	SYS_MARK_KEPT = 0x6b1ea7c1,  // dealt with: let it through
 	SYS_MARK_KEEP = 0x6b1ea7c2,  // the supervisor must keep this, or refuse it
 	SYS_MARK_PROBE = 0x6b1ea7c3, // the supervisor's filter answers SYS_PROBE_ERRNO
+	SYS_MARK_LIST = 0x6b1ea7c4,  // the library filters this listing itself
 };
 #define SYS_PROBE_ERRNO ENOANO
 

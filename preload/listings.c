@@ -1,59 +1,94 @@
 // SPDX-License-Identifier: MIT
-// git and rm remove what they list. A store cannot be removed from inside a run, so `git clean -x`
-// would fail over one in the project, and `rm -r` would complain of every file ever kept. So git
-// is shown no store, and rm only the few files at the top of one, for which it is refused. Every
-// other program sees all.
+// Directory listings leave the stores out. A program that walks a tree would otherwise archive
+// deleted files, or fail on each one that it tries to remove. belay's own programs see everything.
 #include "backends/trash/keep/process.h"
-#include "backends/trash/keep/protect.h"
 #include "backends/trash/keep/store.h"
-#include "common/path.h"
 #include "common/sys.h"
 #include "preload/next.h"
 
 #include <dirent.h>
+#include <stdlib.h>
 
-// Not inlined, so that an ordinary listing does not pay for its stack.
-__attribute__((noinline)) static bool is_protected(DIR *folder)
+static bool is_home_store(int dirfd, const char *path)
 {
-	char link[FD_PATH_SIZE], path[PATH_MAX];
 	const struct author *author;
+	struct statx listed, store;
 	int saved = errno;
-	bool covered;
+	bool same;
 
 	next_start();
 	author = process_author();
-	covered = author &&
-		  sys_readlink(AT_FDCWD, path_of_fd(link, dirfd(folder)), path, sizeof(path)) > 0 &&
-		  protect_covers(author->settings, path);
+	same = author &&
+	       SYS(statx, dirfd, (long)path, AT_EMPTY_PATH, STATX_INO, (long)&listed) == 0 &&
+	       sys_stat(AT_FDCWD, author->settings->root, &store) == 0 &&
+	       sys_same_inode(&listed, &store);
 	errno = saved;
-	return covered;
+	return same;
 }
 
-static bool is_left_out(DIR *folder, const char *name)
+// The home store stays visible, so that removing it is refused aloud, but its bulk does not.
+static bool is_left_out(int dirfd, const char *path, const char *name)
 {
-	if (strcmp(program_invocation_short_name, "git") == 0)
-		return text_starts_with(name, VOLUME_STORE_PREFIX);
-	return strcmp(program_invocation_short_name, "rm") == 0 && store_grows_in(name) &&
-	       is_protected(folder);
+	return (store_is_volume_name(name) ||
+		(store_grows_in(name) && is_home_store(dirfd, path))) &&
+	       !installed_is_running();
 }
 
-static struct dirent *read_entry(DIR *folder)
+// The mark stays in its register until libc calls getdents64, which then skips the supervisor. Were
+// it lost, the call would only be slower.
+static struct dirent *read_marked(DIR *directory)
+{
+	typedef struct dirent *marked_readdir(DIR *, long, long, long, long, long);
+
+	return ((marked_readdir *)next_find(NEXT_readdir))(directory, 0, 0, 0, 0, SYS_MARK_LIST);
+}
+
+static struct dirent *read_entry(DIR *directory)
 {
 	struct dirent *entry;
 
 	do
-		entry = NEXT(readdir)(folder);
-	while (entry && is_left_out(folder, entry->d_name));
+		entry = read_marked(directory);
+	while (entry && is_left_out(dirfd(directory), "", entry->d_name));
 	return entry;
 }
 
-HOOK struct dirent *readdir(DIR *folder)
+HOOK struct dirent *readdir(DIR *directory)
 {
-	return read_entry(folder);
+	return read_entry(directory);
 }
 
 // With 64-bit offsets, the two structures differ only in name.
-HOOK struct dirent64 *readdir64(DIR *folder)
+HOOK struct dirent64 *readdir64(DIR *directory)
 {
-	return (struct dirent64 *)read_entry(folder);
+	return (struct dirent64 *)read_entry(directory);
+}
+
+typedef int entry_filter(const struct dirent *entry);
+typedef int entry_order(const struct dirent **a, const struct dirent **b);
+
+static int scan(const char *path, struct dirent ***list, entry_filter *filter, entry_order *order)
+{
+	int count = NEXT(scandir)(path, list, filter, order), kept = 0;
+
+	for (int i = 0; i < count; i++) {
+		if (is_left_out(AT_FDCWD, path, (*list)[i]->d_name))
+			free((*list)[i]);
+		else
+			(*list)[kept++] = (*list)[i];
+	}
+	return count < 0 ? count : kept;
+}
+
+HOOK int scandir(const char *restrict path, struct dirent ***restrict list, entry_filter *filter,
+		 entry_order *order)
+{
+	return scan(path, list, filter, order);
+}
+
+HOOK int scandir64(const char *restrict path, struct dirent64 ***restrict list,
+		   int (*filter)(const struct dirent64 *),
+		   int (*order)(const struct dirent64 **, const struct dirent64 **))
+{
+	return scan(path, (struct dirent ***)list, (entry_filter *)filter, (entry_order *)order);
 }

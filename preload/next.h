@@ -21,7 +21,7 @@
 	X(syscall) \
 	X(openat) X(__openat_2) X(unlinkat) X(renameat2) X(mkdirat) X(fchmodat) \
 	X(fcntl) X(lockf) X(setxattr) X(fsetxattr) \
-	X(fopen) X(freopen) X(readdir) X(connect) \
+	X(fopen) X(freopen) X(readdir) X(scandir) X(connect) \
 	X(execve) X(execvpe) X(fexecve) \
 	X(posix_spawn) X(posix_spawnp) NEXT_PIDFD_FUNCTIONS(X) X(system) X(popen) \
 	X(shm_open) X(shm_unlink) X(sem_open) X(sem_unlink) \

@@ -5,6 +5,7 @@
 #include "preload/next.h"
 
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <unistd.h>
@@ -16,6 +17,9 @@ int __openat_2(int dirfd, const char *path, int flags);
 int __openat64_2(int dirfd, const char *path, int flags);
 int __open(const char *path, int flags, ...) __attribute__((nonnull(1)));
 int __open64(const char *path, int flags, ...) __attribute__((nonnull(1)));
+
+// New in glibc 2.43.
+int openat2(int dirfd, const char *path, const struct open_how *how, size_t size);
 
 static bool needs_mode(int flags)
 {
@@ -64,6 +68,11 @@ HOOK int __open_2(const char *path, int flags)
 HOOK int __openat_2(int dirfd, const char *path, int flags)
 {
 	return open_fortified(dirfd, path, flags);
+}
+
+HOOK int openat2(int dirfd, const char *path, const struct open_how *how, size_t size)
+{
+	return FILES_SYSCALL(openat2, dirfd, (long)path, (long)how, (long)size);
 }
 
 HOOK int creat(const char *path, mode_t mode)

@@ -88,8 +88,7 @@ static int survey_entry(const struct walk_entry *entry, void *context)
 	const struct statx *status = &entry->status;
 
 	// The rename would carry a mounted volume, or a store, into the trash.
-	if (status->stx_attributes & STATX_ATTR_MOUNT_ROOT ||
-	    text_starts_with(entry->name, VOLUME_STORE_PREFIX)) {
+	if (status->stx_attributes & STATX_ATTR_MOUNT_ROOT || store_is_volume_name(entry->name)) {
 		errno = EBUSY;
 		return -1;
 	}

@@ -4,6 +4,7 @@
 #include "cli/run/broker.h"
 #include "cli/run/environment.h"
 #include "cli/run/launch.h"
+#include "cli/supervisor/message.h"
 #include "cli/supervisor/supervisor.h"
 #include "common/sys.h"
 
@@ -20,7 +21,7 @@ static void prepare(int channel, void *data)
 {
 	const struct run *run = data;
 
-	if (run->supervised && supervisor_attach(channel) < 0)
+	if (run->supervised && supervisor_attach(&run->context->settings, channel) < 0)
 		fprintf(stderr,
 			"belay: the supervisor cannot run here (%s), so static programs are not "
 			"guarded; `belay doctor` tells more\n",
@@ -57,6 +58,7 @@ static int launch_run(char *const envp[], void *data)
 {
 	const struct run *run = data;
 
+	message_note_stderr();
 	auto_gc_prepare(run->context);
 	launch(run->argv, envp, &(struct launch_hooks){ prepare, start, finish, leave, data });
 	return (int)report_errno(errno, "cannot start the command");

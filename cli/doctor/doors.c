@@ -21,15 +21,18 @@
 #include <unistd.h>
 
 #define CANARY "canary"
+#define OTHER "other"
+#define SYSTEM_PATH "/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin"
 #define CONTENTS "belay doctor was here\n"
 
 struct trial {
 	const struct context *context;
 	char directory[PATH_MAX]; // a directory of the doctor's own
 	char canary[PATH_MAX + sizeof(CANARY)];
-	uint64_t since;   // no operation of the trial is older
-	uint64_t removal; // the operation that kept the canary
-	uint64_t repair;  // and the one that brought it back
+	char other[PATH_MAX + sizeof(OTHER)]; // what cp and mv put in its place
+	uint64_t since;                       // no operation of the trial is older
+	uint64_t removal;                     // the operation that kept the canary
+	uint64_t repair;                      // and the one that brought it back
 };
 
 struct door {
@@ -39,6 +42,8 @@ struct door {
 	// In a child that works in the directory. Says what went wrong, and returns an exit status.
 	int (*remove)(const struct context *context, int channel);
 	bool needs_supervisor;
+	const char *argv[4]; // without `remove`: a program to run with the library
+	bool has_fallback;   // the supervisor covers what the library misses here
 };
 
 static int cannot(const char *action)
@@ -57,38 +62,44 @@ static int remove_by_shim(const struct context *context, int channel)
 	return cannot("start the shim");
 }
 
-static int start_unlink(char *const envp[], void *unused)
+// Starts the system's own program, not a shim.
+static int start_program(char *const envp[], void *words)
 {
-	(void)unused;
-	execvpe("unlink", (char *const *)(const char *[]){ "unlink", CANARY, NULL }, envp);
-	return cannot("start unlink");
-}
+	char *const *argv = words;
 
-static int remove_by_library(const struct context *context, int channel)
-{
-	(void)channel;
-	return (int)guarded_environment(context, start_unlink, NULL);
+	setenv("PATH", SYSTEM_PATH, 1);
+	execvpe(argv[0], argv, envp);
+	return cannot("start the program");
 }
 
 static int remove_by_raw_call(const struct context *context, int channel)
 {
 	const long arguments[5] = { AT_FDCWD, (long)CANARY };
 
-	(void)context;
-	if (!sys_supervised() && supervisor_attach(channel) < 0)
+	if (!sys_supervised() && supervisor_attach(&context->settings, channel) < 0)
 		return cannot("start the supervisor");
 	return sys_marked(SYS_MARK_KEEP, SYS_unlinkat, arguments) < 0 ? cannot("remove it") : 0;
 }
 
+#define SYSTEM_PROGRAM(program, ...)                                                               \
+	{                                                                                          \
+		program, "the system's " program,                                                  \
+			"Use `belay run` without --preload-only, not `belay env`.",                \
+			.argv = { program, __VA_ARGS__ }, .has_fallback = true                     \
+	}
+
 // The supervisor's comes last, for the sake of its threads.
 static const struct door doors[] = {
-	{ "shim", "the rm shim", "Install belay again.", remove_by_shim, false },
+	{ "shim", "the rm shim", "Install belay again.", .remove = remove_by_shim },
 	{ "library", "a program with libbelay.so",
 	  "Install belay again, on a system whose programs are linked with glibc.",
-	  remove_by_library, false },
+	  .argv = { "unlink", CANARY } },
+	SYSTEM_PROGRAM("cp", OTHER, CANARY),
+	SYSTEM_PROGRAM("mv", OTHER, CANARY),
+	SYSTEM_PROGRAM("rm", CANARY),
 	{ "supervisor", "a raw system call",
 	  "It needs Linux 5.8, and a container must allow seccomp listeners and process_vm_readv.",
-	  remove_by_raw_call, true },
+	  remove_by_raw_call, .needs_supervisor = true },
 };
 
 static bool try_directory(struct trial *trial, const char *parent, size_t length)
@@ -121,13 +132,31 @@ static bool make_directory(struct trial *trial)
 	return made;
 }
 
-static int create_canary(const struct trial *trial)
+static int create_file(const char *path, const char *contents)
 {
-	int fd = sys_open(AT_FDCWD, trial->canary, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
-	int result = fd < 0 ? -1 : sys_write_all(fd, CONTENTS, strlen(CONTENTS));
+	int fd = sys_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+	int result = fd < 0 ? -1 : sys_write_all(fd, contents, strlen(contents));
 
 	sys_close(fd);
 	return result;
+}
+
+static bool canary_is_whole(const struct trial *trial)
+{
+	char contents[2 * sizeof(CONTENTS)] = "";
+
+	sys_read_file(AT_FDCWD, trial->canary, contents, sizeof(contents));
+	return strcmp(contents, CONTENTS) == 0;
+}
+
+// In a child. Returns an exit status.
+static int enter_door(const struct trial *trial, const struct door *door, int channel)
+{
+	if (chdir(trial->directory) < 0)
+		return cannot("enter its folder");
+	if (door->remove)
+		return door->remove(trial->context, channel);
+	return (int)guarded_environment(trial->context, start_program, (void *)door->argv);
 }
 
 // Whatever goes wrong is said on standard error.
@@ -137,13 +166,13 @@ static void remove_canary(const struct trial *trial, const struct door *door)
 	int ends[2] = { -1, -1 };
 	pid_t child = -1;
 
-	if (create_canary(trial) == 0 &&
+	if (create_file(trial->canary, CONTENTS) == 0 &&
+	    create_file(trial->other, "other\n") == 0 &&
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0)
 		child = fork();
 	if (child == 0) {
 		close(ends[0]);
-		_exit(chdir(trial->directory) < 0 ? cannot("enter its folder")
-						  : door->remove(trial->context, ends[1]));
+		_exit(enter_door(trial, door, ends[1]));
 	}
 	if (child < 0)
 		cannot("prepare it");
@@ -181,11 +210,11 @@ static const char *restore_canary(struct trial *trial)
 	const struct settings *settings = &trial->context->settings;
 	struct version *candidates = NULL;
 	struct outcome totals = { 0 };
-	char contents[2 * sizeof(CONTENTS)] = "";
 	size_t count = 0;
 
-	if (sys_access(AT_FDCWD, trial->canary, F_OK) == 0)
+	if (canary_is_whole(trial))
 		return "it was not removed";
+	sys_unlink(AT_FDCWD, trial->canary, 0);
 	if (catalog_each(settings->root, trial->since, UINT64_MAX, find_removal, trial) <= 0)
 		return "it was removed, and not kept";
 	if (restore_versions(settings->root, trial->canary, trial->removal, &candidates, &count) ==
@@ -194,16 +223,22 @@ static const char *restore_canary(struct trial *trial)
 		restore(settings, trial->canary, candidates, count, NULL, &nobody, &totals);
 	free(candidates);
 	trial->repair = totals.op;
-	sys_read_file(AT_FDCWD, trial->canary, contents, sizeof(contents));
-	return strcmp(contents, CONTENTS) == 0 ? NULL : "it was logged, and could not be restored";
+	return canary_is_whole(trial) ? NULL : "it was logged, and could not be restored";
 }
 
 static int forget(struct operation *operation, void *context)
 {
 	const struct trial *trial = context;
+	struct eviction eviction = { trial->context->settings.root, .lock = -1 };
+	struct operation *whole;
 
-	if (is_from_trial(trial, operation))
-		evict_operation(trial->context->settings.root, operation->id, operation->length);
+	if (!is_from_trial(trial, operation))
+		return 0;
+	// With no reason given, the log of evictions stays as it is.
+	eviction.operation = whole = operation_load(eviction.root, operation->id);
+	if (whole)
+		evict_loaded(&eviction);
+	operation_free(whole);
 	return 0;
 }
 
@@ -220,14 +255,17 @@ static void try_door(struct findings *findings, struct trial *trial, const struc
 	trouble = *complaint ? complaint : restore_canary(trial);
 	catalog_each(trial->context->settings.root, trial->since, UINT64_MAX, forget, trial);
 	sys_unlink(AT_FDCWD, trial->canary, 0);
+	sys_unlink(AT_FDCWD, trial->other, 0);
 	if (!trouble) {
 		findings_add(findings, door->name, HEALTH_OK,
-			     "A canary removed by %s was kept and restored.", door->means);
+			     "A canary destroyed by %s was kept and restored.", door->means);
 		return;
 	}
-	findings_advise(findings_add(findings, door->name, HEALTH_BROKEN,
-				     "A canary could not go through %s: %s", door->means, trouble),
-			door->remedy);
+	findings_advise(
+		findings_add(findings, door->name,
+			     door->has_fallback && !sys_supervised() ? HEALTH_NOTE : HEALTH_BROKEN,
+			     "A canary could not go through %s: %s", door->means, trouble),
+		door->remedy);
 }
 
 static void try_doors(struct findings *findings, const struct context *context)
@@ -241,6 +279,7 @@ static void try_doors(struct findings *findings, const struct context *context)
 		return;
 	}
 	snprintf(trial.canary, sizeof(trial.canary), "%s/" CANARY, trial.directory);
+	snprintf(trial.other, sizeof(trial.other), "%s/" OTHER, trial.directory);
 	for (size_t i = 0; i < COUNT_OF(doors); i++)
 		// The death of the run's own supervisor has been told already.
 		if (!doors[i].needs_supervisor || !sys_supervised() || supervisor_answers())

@@ -49,15 +49,15 @@ static int put_shims_first(const struct context *context, const char *shims)
 enum status guarded_environment(const struct context *context,
 				int (*use)(char *const envp[], void *data), void *data)
 {
-	const struct environment_guard guard = { context->settings.library, context->assignment,
+	const struct environment_guard guard = { context->settings.preload, context->assignment,
 						 NULL };
+	const char *library = context->settings.library;
 	bool linked = strchr(context->shims, ':');
 	char link[PATH_MAX];
 
-	snprintf(link, sizeof(link), "%.*s/" SHIMS_LINK, (int)path_dir_length(guard.library),
-		 guard.library);
+	snprintf(link, sizeof(link), "%.*s/" SHIMS_LINK, (int)path_dir_length(library), library);
 	// The dynamic loader would skip the library, and the command would run unguarded.
-	if (strpbrk(guard.library, UNFIT_FOR_PRELOAD) || (linked && access(link, X_OK) < 0))
+	if (strpbrk(library, UNFIT_FOR_PRELOAD) || (linked && access(link, X_OK) < 0))
 		return report(
 			FAULT_BAD_INSTALL,
 			"LD_PRELOAD and PATH cannot name the parts of %s; install belay, or set "

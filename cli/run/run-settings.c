@@ -12,9 +12,11 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
+#include <unistd.h>
 
 struct builder {
-	char *root, *config, *config_folder, *data, *desktop, *library;
+	char *root, *config, *config_folder, *data, *desktop, *library, *preload;
 	struct text scratch, exclude, protect, secrets;
 	char buffers[4][SETTINGS_SIZE];
 };
@@ -176,7 +178,7 @@ static void link_unquotable_paths(struct builder *builder, const char *shims)
 	const char *session = getenv("XDG_RUNTIME_DIR");
 	bool in_session = strpbrk(builder->data, UNFIT_FOR_PRELOAD) && session && *session == '/';
 	uint64_t hash = hash_bytes(hash_of_string(builder->library), shims, strlen(shims));
-	char id[ID_SIZE], *link;
+	char id[ID_SIZE], platforms[PATH_MAX], *link;
 	int directory;
 
 	if ((!strpbrk(builder->library, UNFIT_FOR_PRELOAD) && !strchr(shims, ':')) ||
@@ -188,7 +190,10 @@ static void link_unquotable_paths(struct builder *builder, const char *shims)
 	if (in_session)
 		free(protect(builder, link));
 	link[strlen(link)] = '/';
+	snprintf(platforms, sizeof(platforms), "%.*s/" PLATFORMS_NAME,
+		 (int)path_dir_length(builder->library), builder->library);
 	if (add_link(directory, LIBRARY_NAME, builder->library) == 0 &&
+	    add_link(directory, PLATFORMS_NAME, platforms) == 0 &&
 	    add_link(directory, SHIMS_LINK, shims) == 0) {
 		free(builder->library);
 		builder->library = link;
@@ -196,6 +201,24 @@ static void link_unquotable_paths(struct builder *builder, const char *shims)
 		free(link);
 	}
 	sys_close(directory);
+}
+
+// Where it can, LD_PRELOAD names the library through $PLATFORM, which spares the programs that
+// cannot load it: see preload/local.mk.
+static char *preload_entry(const char *library)
+{
+	const char *platform = (const char *)getauxval(AT_PLATFORM);
+	int directory = (int)path_dir_length(library);
+	char link[PATH_MAX], *entry;
+
+	snprintf(link, sizeof(link), "%.*s/" PLATFORMS_NAME "/%s/" LIBRARY_NAME, directory, library,
+		 platform ? platform : "");
+	if (sys_access(AT_FDCWD, link, R_OK) < 0)
+		return strdup(library);
+	if (asprintf(&entry, "%.*s/" PLATFORMS_NAME "/$PLATFORM/" LIBRARY_NAME, directory,
+		     library) < 0)
+		return NULL;
+	return entry;
 }
 
 static int protect_installed(struct builder *builder, const struct context *context,
@@ -208,7 +231,8 @@ static int protect_installed(struct builder *builder, const struct context *cont
 	protect_parent(builder, context, strdup(builder->library));
 	protect_parent(builder, context, protect(builder, context->shims));
 	link_unquotable_paths(builder, context->shims);
-	return 0;
+	builder->preload = preload_entry(builder->library);
+	return builder->preload ? 0 : -1;
 }
 
 static enum status encode(struct context *context, const struct builder *builder)
@@ -225,6 +249,7 @@ static enum status encode(struct context *context, const struct builder *builder
 		.data = builder->data,
 		.desktop = builder->desktop ? builder->desktop : "",
 		.library = builder->library,
+		.preload = builder->preload,
 		.scratch = builder->scratch.bytes,
 		.exclude = builder->exclude.bytes,
 		.protect = builder->protect.bytes,
@@ -279,6 +304,7 @@ enum status run_settings_build(struct context *context, const struct places *pla
 	free(builder->data);
 	free(builder->desktop);
 	free(builder->library);
+	free(builder->preload);
 	free(builder);
 	return status;
 }

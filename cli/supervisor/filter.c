@@ -75,6 +75,12 @@ static int add_rules(scmp_filter_ctx filter)
 	return failed;
 }
 
+static void append(struct sock_fprog *program, const struct sock_filter *code, size_t count)
+{
+	memcpy(program->filter + program->len, code, count * sizeof(*code));
+	program->len += count;
+}
+
 // libseccomp cannot trap a call that is newer than itself, so these go ahead of its program. That
 // includes every openat2, which keeps its flags in memory, where a filter cannot look.
 static void add_common_trap(struct sock_fprog *program, long number)
@@ -88,12 +94,28 @@ static void add_common_trap(struct sock_fprog *program, long number)
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
 	};
 
-	memcpy(program->filter + program->len, trap, sizeof(trap));
-	program->len += COUNT_OF(trap);
+	append(program, trap, COUNT_OF(trap));
+}
+
+// Traps a call of 64-bit programs that carries neither `mark` nor SYS_MARK_KEPT.
+static void add_native_trap(struct sock_fprog *program, long number, enum sys_mark mark)
+{
+	const struct sock_filter trap[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, seccomp_arch_native(), 0, 6),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)number, 0, 4),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, MARK_OFFSET),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_MARK_KEPT, 2, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, mark, 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
+	};
+
+	append(program, trap, COUNT_OF(trap));
 }
 
 // libseccomp 2.5 cannot ask for WAIT_KILLABLE_RECV, so it only compiles.
-static int compile(struct sock_fprog *program)
+static int compile(struct sock_fprog *program, enum filter_traps traps)
 {
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
 	int fd = memfd_create("filter", MFD_CLOEXEC);
@@ -102,6 +124,8 @@ static int compile(struct sock_fprog *program)
 	for (const struct syscall_form *form = syscall_forms; *form->name; form++)
 		if (form->number >= FIRST_COMMON_CALL)
 			add_common_trap(program, form->number);
+	if (traps & TRAP_LISTINGS)
+		add_native_trap(program, SYS_getdents64, SYS_MARK_LIST);
 	errno = EINVAL;
 	if (filter && fd >= 0 && add_rules(filter) == 0 && seccomp_export_bpf(filter, fd) == 0)
 		size = pread(fd, program->filter + program->len,
@@ -140,7 +164,7 @@ static int probe_listener(void *unused)
 	return install_without_privileges(&(struct sock_fprog){ 1, &allow }) < 0 ? errno : 0;
 }
 
-int filter_load(void)
+int filter_load(enum filter_traps traps)
 {
 	static struct sock_filter instructions[BPF_MAXINSNS];
 	struct sock_fprog program = { .filter = instructions };
@@ -150,13 +174,18 @@ int filter_load(void)
 		errno = ENOSYS;
 		return -1;
 	}
-	if (compile(&program) < 0)
+	if (compile(&program, traps) < 0)
 		return -1;
 	// Root need not give up set-user-ID programs.
 	listener = install(&program);
 	if (listener < 0 && errno == EACCES && in_child(probe_listener, NULL) == 0)
 		listener = install_without_privileges(&program);
 	return listener;
+}
+
+bool filter_is_native(const struct seccomp_data *data, long number)
+{
+	return data->nr == number && data->arch == seccomp_arch_native();
 }
 
 const struct syscall_form *filter_form_of(const struct seccomp_data *data)

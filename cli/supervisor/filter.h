@@ -8,8 +8,16 @@
 
 #include <linux/seccomp.h>
 
-// Loads it into this process, for good. Returns the listener, or -1.
-int filter_load(void);
+// Calls that change nothing, and are trapped only in the runs that need it.
+enum filter_traps {
+	TRAP_LISTINGS = 1 << 0,
+};
+
+// Loads the filter into this process, for good. Returns the listener, or -1.
+int filter_load(enum filter_traps traps);
+
+// Whether the call has this number, and comes from a 64-bit program.
+bool filter_is_native(const struct seccomp_data *data, long number);
 
 // Which call was trapped, for any kind of program that this kernel runs.
 const struct syscall_form *filter_form_of(const struct seccomp_data *data);

@@ -84,6 +84,24 @@ int inspect_descriptor_flags(int proc, int fd)
 	return read_number(proc, file, "\nflags:", 8);
 }
 
+int inspect_descriptor(pid_t tid, int fd, struct descriptor_state *state)
+{
+	char path[64], text[512];
+	const char *offset, *flags;
+
+	snprintf(path, sizeof(path), "/proc/%d/fdinfo/%d", tid, fd);
+	if (sys_read_file(AT_FDCWD, path, text, sizeof(text)) < 0)
+		return -1;
+	offset = find_field(text, "pos:");
+	flags = find_field(text, "\nflags:");
+	if (!offset || !flags)
+		return -1;
+	state->offset = strtoll(offset, NULL, 10);
+	state->flags = (unsigned)strtoul(flags, NULL, 8);
+	state->locked = find_field(text, "\nlock:");
+	return 0;
+}
+
 // The fourth of the ids is the one that files are reached with.
 static unsigned file_system_id(char *ids)
 {

@@ -26,9 +26,16 @@ int inspect_probe(pid_t pid, const void *address);
 int inspect_memory(pid_t tid, const void *address, void *bytes, size_t size);
 int inspect_path(pid_t tid, const char *address, char path[PATH_MAX]);
 
+struct descriptor_state {
+	off_t offset;
+	unsigned flags;
+	bool locked;
+};
+
 // Each returns -1 if it cannot tell.
 pid_t inspect_process_id(int proc);
 int inspect_descriptor_flags(int proc, int fd);
+int inspect_descriptor(pid_t tid, int fd, struct descriptor_state *state);
 int inspect_credentials(int proc, struct credentials *credentials);
 
 #endif

@@ -4,6 +4,7 @@
 #include "cli/supervisor/filter.h"
 #include "cli/supervisor/inspect.h"
 #include "cli/supervisor/lookup.h"
+#include "cli/supervisor/message.h"
 #include "cli/supervisor/mounts.h"
 #include "cli/supervisor/rights.h"
 #include "common/path.h"
@@ -155,20 +156,6 @@ static enum verdict keep_translated(struct trap *trap)
 	return call_keep(keep, &trap->call);
 }
 
-static void tell(const struct trap *trap, const char *line)
-{
-	int process = (int)SYS(pidfd_open, trap->author->pid, 0), proc = trap->caller.proc;
-	int fd = (int)SYS(pidfd_getfd, process, STDERR_FILENO, 0);
-	int flags = fd < 0 ? inspect_descriptor_flags(proc, STDERR_FILENO) : -1;
-
-	// Containers often forbid pidfd_getfd. Opening the file anew must gain the caller nothing.
-	if (flags >= 0 && (flags & O_ACCMODE) != O_RDONLY)
-		fd = sys_open(proc, "fd/2", O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY, 0);
-	sys_write_all(fd, line, strlen(line));
-	sys_close(fd);
-	sys_close(process);
-}
-
 // Returns the errno to answer with.
 static int refuse(struct trap *trap, enum verdict verdict)
 {
@@ -177,7 +164,7 @@ static int refuse(struct trap *trap, enum verdict verdict)
 
 	if (atomic_exchange(&trap->caller.process->last_refusal, cause) != cause) {
 		call_explain(&line, trap->keep, &trap->call, verdict, cause);
-		tell(trap, line.bytes);
+		message_send(&trap->caller, line.bytes);
 	}
 	return cause;
 }

@@ -11,6 +11,7 @@
 #include "cli/supervisor/filter.h"
 #include "cli/supervisor/inspect.h"
 #include "cli/supervisor/intercept.h"
+#include "cli/supervisor/listings.h"
 #include "common/fdpass.h"
 #include "common/sys.h"
 
@@ -47,9 +48,12 @@ static struct {
 	pid_t last_caller;
 	uint64_t streak; // how many calls in a row it has made
 	pthread_cond_t sole_caller;
-} supervisor = { .lock = PTHREAD_MUTEX_INITIALIZER, .sole_caller = PTHREAD_COND_INITIALIZER, .threads = 1, .idle = 1 };
+} supervisor = { .lock = PTHREAD_MUTEX_INITIALIZER,
+		 .sole_caller = PTHREAD_COND_INITIALIZER,
+		 .threads = 1,
+		 .idle = 1 };
 
-int supervisor_attach(int channel)
+int supervisor_attach(const struct settings *settings, int channel)
 {
 	struct hello hello = { getpid(), &hello };
 	int error = EPIPE, listener;
@@ -57,7 +61,9 @@ int supervisor_attach(int channel)
 	send(channel, &hello, sizeof(hello), MSG_NOSIGNAL);
 	recv(channel, &error, sizeof(error), MSG_WAITALL);
 	errno = error;
-	listener = error ? -1 : filter_load();
+	if (error)
+		return -1;
+	listener = filter_load(listings_need_filtering(settings) ? TRAP_LISTINGS : 0);
 	if (listener < 0)
 		return -1;
 	fdpass_send(channel, "", 1, listener);
@@ -178,7 +184,10 @@ static void *serve(void *unused)
 
 	while (receive(&request)) {
 		begin_work((pid_t)request.pid);
-		intercept(supervisor.settings, supervisor.listener, &request);
+		if (filter_is_native(&request.data, SYS_getdents64))
+			listings_answer(supervisor.listener, &request);
+		else
+			intercept(supervisor.settings, supervisor.listener, &request);
 		if (!end_work())
 			break;
 	}

@@ -10,7 +10,7 @@
 
 // In the command's process: puts it under the supervisor at the other end of `channel`. If that
 // cannot be done, returns -1 and leaves the process as it was.
-int supervisor_attach(int channel);
+int supervisor_attach(const struct settings *settings, int channel);
 
 // In an ancestor of the command, with signals blocked: serves from threads of its own. Takes over
 // `channel`.

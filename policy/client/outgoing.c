@@ -32,7 +32,7 @@ static int survey_entry(const struct walk_entry *entry, void *context)
 {
 	struct survey *survey = context;
 
-	if (S_ISDIR(entry->status.stx_mode) && text_starts_with(entry->name, VOLUME_STORE_PREFIX))
+	if (S_ISDIR(entry->status.stx_mode) && store_is_volume_name(entry->name))
 		return WALK_PAST;
 	if (S_ISDIR(entry->status.stx_mode)) {
 		survey->count_on_entry = survey->count;

@@ -117,7 +117,7 @@ static int enter(const struct walk_entry *entry, void *context)
 	int directory;
 
 	// A volume's trash can lie at the top of a project, and holds what was deleted there.
-	if (!S_ISDIR(entry->status.stx_mode) || text_starts_with(entry->name, VOLUME_STORE_PREFIX))
+	if (!S_ISDIR(entry->status.stx_mode) || store_is_volume_name(entry->name))
 		return WALK_PAST;
 	directory = sys_open(entry->dirfd, entry->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
 	if (directory < 0 || sys_access(directory, ".", X_OK) < 0) {

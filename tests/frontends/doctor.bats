@@ -46,13 +46,13 @@ own_install() {
 	run -0 belay doctor
 	assert_matches "${lines[0]}" '^note +run +Not inside a run'
 	assert_matches "${lines[1]}" '^ +Start the agent, or a shell, with `belay run`'
-	assert_equal "$(grep -c '^ok .* was kept and restored' <<<"$output")" 3
+	assert_equal "$(grep -c '^ok .* was kept and restored' <<<"$output")" 6
 }
 
 @test "nothing is left in the log or in any folder, and what the trash held stays" {
 	local log files
 	echo precious >file
-	belay run -- rm file
+	belay run -- sh -c 'echo new >file; rm file'
 	log=$(belay log --all --json)
 	files=$(find "$SCRATCH" "$OTHER" ! -path "$TRASH/journal/*" -o -type f | sort)
 	belay doctor
@@ -61,7 +61,7 @@ own_install() {
 	(cd "$OTHER" && belay doctor)
 	assert_equal "$(belay log --all --json)" "$log"
 	assert_equal "$(find "$SCRATCH" "$OTHER" ! -path "$TRASH/journal/*" -o -type f | sort)" "$files"
-	belay undo --yes
+	belay undo --run last --yes
 	assert_file file precious
 }
 
@@ -181,4 +181,13 @@ own_install() {
 	run -0 belay run -- bwrap --ro-bind / / --bind "$PWD" "$PWD" belay doctor --json
 	assert_equal "$(fact run state) $(fact trash state)" 'ok note'
 	assert_equal "$(belay log --all --json)" '[]'
+}
+
+@test "a system cp that bypasses the library is noted, and covered inside a run" {
+	local static=(bwrap --dev-bind / / --ro-bind "$(command -v busybox)" "$(realpath /bin/cp)")
+	run -0 "${static[@]}" belay doctor --json
+	assert_equal "$(fact cp state) $(fact mv state) $(fact rm state)" 'note ok ok'
+	assert_contains "$(fact cp message)" 'not kept'
+	run -0 "${static[@]}" belay run -- belay doctor --json
+	assert_equal "$(fact cp state)" ok
 }

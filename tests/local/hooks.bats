@@ -47,8 +47,8 @@ assert_answers_alike() {
 @test "the library exports its hooks and nothing else" {
 	need nm
 	local hooks=(
-		{open,openat,creat,fopen,freopen,truncate,ftruncate,fallocate,fcntl,lockf,readdir}{,64}
-		__open{,64} __open{,at}{,64}_2 mk{,o}stemp{,s}{,64} mkdtemp setmntent connect
+		{open,openat,creat,fopen,freopen,truncate,ftruncate,fallocate,fcntl,lockf,readdir,scandir}{,64}
+		__open{,64} __open{,at}{,64}_2 mk{,o}stemp{,s}{,64} mkdtemp setmntent connect openat2
 		{unlink,rename,mkdir,symlink,link,fchmod}{,at} renameat2 rmdir remove chmod lchmod
 		exec{l,le,lp,v,ve,veat,vp,vpe} fexecve posix_spawn{,p} system popen syscall
 		{shm,sem}_{open,unlink} {,f}setxattr posix_openpt openpty forkpty pthread_setname_np

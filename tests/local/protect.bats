@@ -145,7 +145,7 @@ install_at_home() {
 		((${#lines[@]} < 20)) || fail "${#lines[@]} lines"
 		assert_missing home/project
 	done
-	assert_equal "$(preloaded find "$OTHER" -path '*/blobs/*' -type f | wc -l)" 100
+	assert_equal "$(preloaded find "$OTHER/.belay-trash-$EUID" -path '*/blobs/*' -type f | wc -l)" 100
 }
 
 @test "git clean and git stash pass over a store in the project" {

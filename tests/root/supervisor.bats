@@ -85,3 +85,16 @@ setup() {
 	assert_equal "$(as_user "${ask[@]}")" $'NoNewPrivs:\t1'
 	assert_equal "$("${ask[@]}")" $'NoNewPrivs:\t0'
 }
+
+@test "a set-id program that fails for want of its rights is explained, and one that works is not" {
+	chown "$TEST_UID" "$XDG_DATA_HOME"
+	install -m 4755 /bin/cat ../set-id
+	install -m 600 /etc/passwd private
+	run -1 as_user belay run -- ../set-id private
+	assert_equal "${#lines[@]}" 2
+	assert_matches "${lines[1]}" '^belay: set-id is a set-id program.*--preload-only'
+	run -0 as_user belay run -- ../set-id /dev/null
+	assert_equal "$output" ''
+	run -1 as_user belay run -- cat private
+	assert_lacks "$output" belay
+}

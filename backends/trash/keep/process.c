@@ -242,7 +242,7 @@ int process_hand_over(char *const envp[], enum handover what, process_starter *s
 	struct text handover = TEXT_OVER(buffer);
 
 	if (joined) {
-		guard.library = joined->settings.library;
+		guard.library = joined->settings.preload;
 		guard.settings = joined->assignment;
 	} else if (process.self != PART_LIBRARY) {
 		errno = EPERM;

@@ -44,6 +44,7 @@ void settings_encode(const struct settings *settings, struct text *out)
 	put_string(out, settings->data);
 	put_string(out, settings->desktop);
 	put_string(out, settings->library);
+	put_string(out, settings->preload);
 	put_list(out, settings->scratch);
 	put_list(out, settings->exclude);
 	put_list(out, settings->protect);
@@ -92,9 +93,9 @@ int settings_decode(struct settings *settings, const char *encoded, char *storag
 	    take_path(&rest, &settings->config) && take_path(&rest, &settings->config_dir) &&
 	    take_path(&rest, &settings->data) &&
 	    (settings->desktop = text_take_field(&rest, SEPARATOR)) &&
-	    take_path(&rest, &settings->library) && take_list(&rest, &settings->scratch) &&
-	    take_list(&rest, &settings->exclude) && take_list(&rest, &settings->protect) &&
-	    take_list(&rest, &settings->secrets)) {
+	    take_path(&rest, &settings->library) && take_path(&rest, &settings->preload) &&
+	    take_list(&rest, &settings->scratch) && take_list(&rest, &settings->exclude) &&
+	    take_list(&rest, &settings->protect) && take_list(&rest, &settings->secrets)) {
 		settings->proceed = proceed;
 		return 0;
 	}

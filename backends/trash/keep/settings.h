@@ -27,6 +27,7 @@ struct settings {
 	const char *data;       // belay's data directory
 	const char *desktop;    // the desktop's home trash, or "" unless mode = system
 	const char *library;
+	const char *preload; // the library, as LD_PRELOAD names it
 	const char *scratch; // lists
 	const char *exclude;
 	const char *protect;

@@ -34,8 +34,7 @@ int store_open(const char *path)
 {
 	struct statx status;
 
-	return open_checked(AT_FDCWD, path, !text_starts_with(path_name(path), VOLUME_STORE_PREFIX),
-			    &status);
+	return open_checked(AT_FDCWD, path, !store_is_volume_name(path_name(path)), &status);
 }
 
 // Steps into the next directory of an absolute path, whose first *at bytes are `fd`. Closes fd.
@@ -84,6 +83,17 @@ const char *store_volume_name(char buffer[BLOB_PATH_SIZE])
 	text_add(&name, VOLUME_STORE_PREFIX);
 	text_add_number(&name, (uint64_t)SYS(geteuid, 0), 10);
 	return buffer;
+}
+
+bool store_is_volume_name(const char *name)
+{
+	size_t digits;
+
+	if (!text_starts_with(name, VOLUME_STORE_PREFIX))
+		return false;
+	name += strlen(VOLUME_STORE_PREFIX);
+	digits = strspn(name, "0123456789");
+	return digits > 0 && digits == strcspn(name, "/");
 }
 
 bool store_grows_in(const char *name)

@@ -43,6 +43,8 @@ int store_make_blobs(int fd, uint64_t op);
 // Whether a directory of this name in a store holds more files the more is kept.
 bool store_grows_in(const char *name);
 
+// Whether a name, which ends at a slash or a NUL, is that of some user's store on a volume.
+bool store_is_volume_name(const char *name);
 // The name of this user's store on a volume.
 const char *store_volume_name(char buffer[BLOB_PATH_SIZE]);
 
