@@ -28,6 +28,7 @@ include backends/ssh/local.mk
 include preload/local.mk
 include policy/local.mk
 include policy/gate/local.mk
+include policy/gate/endpoint/local.mk
 include shims/local.mk
 include shims/remote/local.mk
 include cli/run/local.mk

@@ -40,6 +40,7 @@ belay_SOURCES = \
 	cli/output/report.c cli/output/report.h \
 	cli/output/terminal.c cli/output/terminal.h \
 	cli/run/broker.c cli/run/broker.h \
+	cli/run/s3-clients.c cli/run/s3-clients.h \
 	cli/run/environment.c cli/run/environment.h \
 	cli/run/auto-gc.c cli/run/auto-gc.h \
 	cli/run/run-settings.c cli/run/run-settings.h \

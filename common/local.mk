@@ -17,6 +17,7 @@ libcommon_a_SOURCES = $(common_guest_sources) \
 	common/array.c common/array.h \
 	common/fault.c common/fault.h \
 	common/fdpass.c common/fdpass.h \
+	common/loopback.c common/loopback.h \
 	common/map.c common/map.h \
 	common/resolve.c common/resolve.h \
 	common/shown.c common/shown.h \

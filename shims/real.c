@@ -129,6 +129,6 @@ int real_exec(const char *name, char *argv[])
 	exec_first_in(path ? path : "", name, argv, &why);
 	exec_first_in(_PATH_DEFPATH, name, argv, &why);
 	fprintf(stderr, "%s: cannot run the system's %s: %s\n", name, name,
-		why.length ? buffer : "it is not on PATH; install coreutils");
+		why.length ? buffer : "it is not on PATH; install it");
 	return EXIT_FAILURE;
 }

@@ -70,8 +70,13 @@ static size_t on_read(char *bytes, size_t size, size_t count, void *context)
 	if (body->text) {
 		memcpy(bytes, body->text + exchange->sent, length);
 	} else {
-		exchange->failed = file_read(body->fd, bytes, length, body->offset + exchange->sent,
-					     exchange->task->retry.call.fault) != 0;
+		uint64_t offset = body->offset + exchange->sent;
+		struct fault *fault = exchange->task->retry.call.fault;
+
+		if (body->read)
+			exchange->failed = body->read(body->context, bytes, length, offset) != 0;
+		else
+			exchange->failed = file_read(body->fd, bytes, length, offset, fault) != 0;
 		if (exchange->failed)
 			return CURL_READFUNC_ABORT;
 		exchange->task->retry.moved += (int64_t)length;

@@ -8,7 +8,7 @@
 
 #define HTTP_LONGEST_URL 16384
 #define HTTP_LONGEST_SIGNED (2 * HTTP_LONGEST_URL)
-#define HTTP_MOST_FIELDS 6
+#define HTTP_MOST_FIELDS 8
 #define HTTP_RANGE_SIZE 48
 
 // One without a value is left out.
@@ -48,6 +48,10 @@ struct http_body {
 	uint64_t offset;
 	uint64_t size;
 	const unsigned char *md5; // for the server to check; may be NULL
+	const char *sha256;       // likewise, in hex
+	// In place of the file: reads exactly `size` bytes, or sets the task's fault.
+	int (*read)(void *context, char *bytes, size_t size, uint64_t offset);
+	void *context;
 };
 
 struct http_request {
@@ -55,8 +59,9 @@ struct http_request {
 	const char *key;                           // NULL for the bucket itself
 	struct http_field query[HTTP_MOST_FIELDS]; // in order of name, as signatures want them
 	struct http_field headers[HTTP_MOST_FIELDS];
-	const struct storage_metadata *metadata; // for the object; may be NULL
-	bool exclusive;                          // send "If-None-Match: *"
+	const struct storage_metadata *more_headers; // sent as they are; may be NULL
+	const struct storage_metadata *metadata;     // for the object; may be NULL
+	bool exclusive;                              // send "If-None-Match: *"
 	bool copying; // servers that honour that on an upload ignore it on a copy
 	struct http_body body;
 	const struct http_sink *sink;

@@ -115,6 +115,12 @@ static int make_headers(const struct http_client *client, const struct http_requ
 		if (field->value && http_header_add(headers, field->name, field->value) != 0)
 			return -1;
 	}
+	for (size_t i = 0; request->more_headers && i < request->more_headers->count; i++) {
+		const struct storage_header *header = &request->more_headers->headers[i];
+
+		if (http_header_add(headers, header->name, header->value) != 0)
+			return -1;
+	}
 	if ((request->metadata && add_metadata(headers, client->dialect, request->metadata) != 0) ||
 	    (request->exclusive && http_header_add(headers, "if-none-match", "*") != 0) ||
 	    http_header_add(headers, "host", client->host) != 0 ||

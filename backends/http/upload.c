@@ -47,7 +47,8 @@ static int put_part(struct http_task *task, struct http_request *request,
 	struct http_reply reply = { 0 };
 	int result = hash_part(task, source, upload, index);
 
-	request->body = (struct http_body){ NULL, source->fd, part->offset, part->size, part->md5 };
+	request->body =
+		(struct http_body){ NULL, source->fd, part->offset, part->size, .md5 = part->md5 };
 	if (result == 0)
 		result = http_send(task, request, &reply);
 	if (result == 0)

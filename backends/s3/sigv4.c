@@ -6,11 +6,7 @@
 
 #include <errno.h>
 #include <openssl/hmac.h>
-#include <openssl/sha.h>
 #include <stdlib.h>
-
-#define ALGORITHM "AWS4-HMAC-SHA256"
-#define SHA256_HEX_SIZE (2 * SHA256_DIGEST_LENGTH + 1)
 
 static char *sha256_hex(char hex[SHA256_HEX_SIZE], const char *bytes, size_t length)
 {
@@ -24,10 +20,10 @@ static int add_signed_headers(const struct storage_access *access, const struct 
 			      const char *date, struct storage_metadata *headers)
 {
 	char hex[SHA256_HEX_SIZE], md5[BASE64_SIZE(MD5_SIZE)];
-	const char *payload = body->text || !body->size
-				      ? sha256_hex(hex, body->text ? body->text : "", body->size)
-				      : "UNSIGNED-PAYLOAD";
+	const char *payload = body->sha256 ? body->sha256 : SIGV4_UNSIGNED;
 
+	if (!body->sha256 && (body->text || !body->size))
+		payload = sha256_hex(hex, body->text ? body->text : "", body->size);
 	if (body->md5) {
 		EVP_EncodeBlock((unsigned char *)md5, body->md5, MD5_SIZE);
 		if (http_header_add(headers, "content-md5", md5) != 0)
@@ -41,19 +37,13 @@ static int add_signed_headers(const struct storage_access *access, const struct 
 	return http_header_add(headers, "x-amz-content-sha256", payload);
 }
 
-static void add_query(struct text *text, const struct http_request *request)
+void sigv4_add_parameter(struct text *text, const char *name, const char *value)
 {
-	const char *separator = "";
-
-	for (size_t i = 0; i < HTTP_MOST_FIELDS; i++) {
-		if (!request->query[i].value)
-			continue;
-		text_add(text, separator);
-		separator = "&";
-		text_add(text, request->query[i].name);
-		text_add_char(text, '=');
-		http_add_encoded(text, request->query[i].value, "");
-	}
+	if (text->length > 0 && text->bytes[text->length - 1] != '\n')
+		text_add_char(text, '&');
+	http_add_encoded(text, name, "");
+	text_add_char(text, '=');
+	http_add_encoded(text, value, "");
 }
 
 // A run of white space is signed as one space.
@@ -80,47 +70,74 @@ static void add_names(struct text *text, const struct storage_metadata *headers)
 	}
 }
 
-static void add_canonical_request(struct text *text, const struct http_client *client,
-				  const struct http_request *request,
-				  const struct storage_metadata *headers)
+static int hmac(unsigned char mac[SHA256_DIGEST_LENGTH], const void *key, size_t key_size,
+		const char *text)
 {
-	text_add(text, request->method);
-	text_add_char(text, '\n');
-	http_add_path(text, client, request->key);
-	text_add_char(text, '\n');
-	add_query(text, request);
+	unsigned char result[SHA256_DIGEST_LENGTH];
+
+	if (!HMAC(EVP_sha256(), key, (int)key_size, (const unsigned char *)text, strlen(text),
+		  result, NULL)) {
+		errno = ENOMEM;
+		return -1;
+	}
+	memcpy(mac, result, sizeof(result));
+	return 0;
+}
+
+// Each link of the chain is signed with the one before, starting from the secret.
+int sigv4_begin(struct sigv4_signer *signer, const char *secret, const char *date,
+		const char *region)
+{
+	const char *const links[] = { region, "s3", "aws4_request" };
+	char day[9], *first;
+	int length = asprintf(&first, "AWS4%s", secret), result;
+
+	if (length < 0)
+		return -1;
+	snprintf(day, sizeof(day), "%.8s", date);
+	snprintf(signer->date, sizeof(signer->date), "%s", date);
+	snprintf(signer->scope, sizeof(signer->scope), "%s/%s/s3/aws4_request", day, region);
+	result = hmac(signer->key, first, (size_t)length, day);
+	for (size_t i = 0; result == 0 && i < COUNT_OF(links); i++)
+		result = hmac(signer->key, signer->key, sizeof(signer->key), links[i]);
+	explicit_bzero(first, (size_t)length);
+	free(first);
+	return result;
+}
+
+int sigv4_sign_string(const struct sigv4_signer *signer, const char *algorithm, const char *rest,
+		      char signature[SHA256_HEX_SIZE])
+{
+	unsigned char mac[SHA256_DIGEST_LENGTH];
+	char statement[1024];
+
+	snprintf(statement, sizeof(statement), "%s\n%s\n%s\n%s", algorithm, signer->date,
+		 signer->scope, rest);
+	if (hmac(mac, signer->key, sizeof(signer->key), statement) != 0)
+		return -1;
+	text_hex(signature, mac, sizeof(mac));
+	return 0;
+}
+
+int sigv4_sign_request(const struct sigv4_signer *signer, struct text *text,
+		       const struct storage_metadata *headers, const char *payload,
+		       char signature[SHA256_HEX_SIZE])
+{
+	char hash[SHA256_HEX_SIZE];
+
 	text_add_char(text, '\n');
 	for (size_t i = 0; i < headers->count; i++)
 		add_header(text, &headers->headers[i]);
 	text_add_char(text, '\n');
 	add_names(text, headers);
 	text_add_char(text, '\n');
-	text_add(text, http_header(headers, "x-amz-content-sha256"));
-}
-
-// Each link of the chain is signed with the one before, starting from the secret.
-static int sign_chain(char hex[SHA256_HEX_SIZE], const char *secret, const char *const links[],
-		      size_t count)
-{
-	unsigned char key[SHA256_DIGEST_LENGTH], next[SHA256_DIGEST_LENGTH];
-	char *first;
-	int length = asprintf(&first, "AWS4%s", secret);
-	bool done = true;
-
-	if (length < 0)
+	text_add(text, payload);
+	if (text->overflowed) {
+		errno = E2BIG;
 		return -1;
-	for (size_t i = 0; done && i < count; i++) {
-		done = HMAC(EVP_sha256(), i ? (void *)key : first, i ? (int)sizeof(key) : length,
-			    (const unsigned char *)links[i], strlen(links[i]), next, NULL);
-		memcpy(key, next, sizeof(key));
 	}
-	if (done)
-		text_hex(hex, key, sizeof(key));
-	else
-		errno = ENOMEM;
-	explicit_bzero(first, (size_t)length);
-	free(first);
-	return done ? 0 : -1;
+	return sigv4_sign_string(signer, SIGV4_ALGORITHM,
+				 sha256_hex(hash, text->bytes, text->length), signature);
 }
 
 int sigv4_sign(const struct http_client *client, const struct http_request *request, time_t now,
@@ -128,37 +145,36 @@ int sigv4_sign(const struct http_client *client, const struct http_request *requ
 {
 	const struct storage_access *access = client->access;
 	const char *region = access->region ? access->region : S3_DEFAULT_REGION;
-	char buffer[HTTP_LONGEST_SIGNED], date[20], day[12], scope[256], statement[512];
-	char hex[SHA256_HEX_SIZE];
-	const char *const links[] = { day, region, "s3", "aws4_request", statement };
+	char buffer[HTTP_LONGEST_SIGNED], date[SIGV4_DATE_SIZE], signature[SHA256_HEX_SIZE];
 	struct text text = TEXT_OVER(buffer);
+	struct sigv4_signer signer;
 	struct tm utc;
 
 	gmtime_r(&now, &utc);
-	strftime(date, sizeof(date), "%Y%m%dT%H%M%SZ", &utc);
-	strftime(day, sizeof(day), "%Y%m%d", &utc);
-	if (add_signed_headers(access, &request->body, date, headers) != 0)
+	strftime(date, sizeof(date), SIGV4_DATE_FORMAT, &utc);
+	if (add_signed_headers(access, &request->body, date, headers) != 0 ||
+	    sigv4_begin(&signer, access->secret, date, region) != 0)
 		return -1;
 	http_headers_sort(headers);
-	add_canonical_request(&text, client, request, headers);
-	if (text.overflowed) {
-		errno = E2BIG;
-		return -1;
-	}
-	snprintf(scope, sizeof(scope), "%s/%s/s3/aws4_request", day, region);
-	snprintf(statement, sizeof(statement), ALGORITHM "\n%s\n%s\n%s", date, scope,
-		 sha256_hex(hex, text.bytes, text.length));
-	if (sign_chain(hex, access->secret, links, COUNT_OF(links)) != 0)
+	text_add(&text, request->method);
+	text_add_char(&text, '\n');
+	http_add_path(&text, client, request->key);
+	text_add_char(&text, '\n');
+	for (size_t i = 0; i < HTTP_MOST_FIELDS; i++)
+		if (request->query[i].value)
+			sigv4_add_parameter(&text, request->query[i].name, request->query[i].value);
+	if (sigv4_sign_request(&signer, &text, headers,
+			       http_header(headers, "x-amz-content-sha256"), signature) != 0)
 		return -1;
 
 	text_cut(&text, 0);
-	text_add(&text, ALGORITHM " Credential=");
+	text_add(&text, SIGV4_ALGORITHM " Credential=");
 	text_add(&text, access->user);
 	text_add_char(&text, '/');
-	text_add(&text, scope);
+	text_add(&text, signer.scope);
 	text_add(&text, ", SignedHeaders=");
 	add_names(&text, headers);
 	text_add(&text, ", Signature=");
-	text_add(&text, hex);
+	text_add(&text, signature);
 	return http_header_add(headers, "authorization", text.bytes);
 }

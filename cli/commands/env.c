@@ -56,20 +56,6 @@ static const struct dialect *dialect_of(const char *shell)
 	return strcmp(shell, "fish") == 0 ? &fish : NULL;
 }
 
-// Returns 0 if there is no telling.
-static pid_t parent_of(pid_t pid)
-{
-	char path[64], line[512];
-	const char *name_end;
-
-	snprintf(path, sizeof(path), "/proc/%d/stat", (int)pid);
-	name_end =
-		sys_read_file(AT_FDCWD, path, line, sizeof(line)) > 0 ? strrchr(line, ')') : NULL;
-	return name_end && strlen(name_end) > strlen(") S ")
-		       ? (pid_t)strtol(name_end + strlen(") S "), NULL, 10)
-		       : 0;
-}
-
 static bool writes_to(pid_t pid, const struct statx *pipe)
 {
 	struct statx status;
@@ -87,7 +73,7 @@ static pid_t find_reader(void)
 
 	if (sys_stat(STDOUT_FILENO, "", &output) == 0 && S_ISFIFO(output.stx_mode))
 		while (pid > 0 && writes_to(pid, &output))
-			pid = parent_of(pid);
+			pid = sys_parent_of(pid);
 	return pid;
 }
 
@@ -110,7 +96,7 @@ static enum status print_environment(struct context *context, const struct optio
 	if (options->given[OPTION_SETTINGS]) {
 		fputs(strchr(context->assignment, '=') + 1, stdout);
 		// The library asks through a child of its program.
-		start_janitor(context, parent_of(getppid()));
+		start_janitor(context, sys_parent_of(getppid()));
 		return STATUS_DONE;
 	}
 	if (!dialect)

@@ -2,33 +2,39 @@
 #include "cli/run/broker.h"
 
 #include "backends/trash/keep/record.h"
+#include "cli/run/s3-clients.h"
 #include "common/installed.h"
 #include "common/shown.h"
 #include "common/sys.h"
 #include "policy/client/client.h"
+#include "policy/client/endpoint-address.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define RUN_PIDFD 3
 
-// Whichever descriptors the two have now, the gate gets them as 0 and 3, and no others.
-static void become_gate(const char *program, const char *settings, int listener, int run)
+// Whichever descriptors the three have now, the gate gets them as 0, 3 and 4, and no others.
+static void become_gate(const char *program, const char *settings, int listener, int run,
+			int endpoint)
 {
 	const char *argv[] = { "belay-gate", "broker", settings, NULL };
 
-	listener = fcntl(listener, F_DUPFD, RUN_PIDFD + 1);
-	run = fcntl(run, F_DUPFD, RUN_PIDFD + 1);
+	listener = fcntl(listener, F_DUPFD, ENDPOINT_LISTENER + 1);
+	run = fcntl(run, F_DUPFD, ENDPOINT_LISTENER + 1);
+	endpoint = fcntl(endpoint, F_DUPFD, ENDPOINT_LISTENER + 1);
 	dup2(listener, STDIN_FILENO);
 	dup2(run, RUN_PIDFD);
-	closefrom(RUN_PIDFD + 1);
+	dup2(endpoint, ENDPOINT_LISTENER);
+	closefrom(ENDPOINT_LISTENER + (endpoint >= 0));
 	setsid();
 	execv(program, (char *const *)argv);
 }
 
 // As a grandchild, so that it is no child of the job.
-static int start_gate(const struct context *context)
+static int start_gate(const struct context *context, int endpoint)
 {
 	char program[PATH_MAX];
 	struct text path = TEXT_OVER(program);
@@ -41,7 +47,8 @@ static int start_gate(const struct context *context)
 		child = fork();
 	if (child == 0) {
 		if (fork() == 0)
-			become_gate(program, strchr(context->assignment, '=') + 1, listener, run);
+			become_gate(program, strchr(context->assignment, '=') + 1, listener, run,
+				    endpoint);
 		_exit(0);
 	}
 	sys_close(listener);
@@ -72,12 +79,22 @@ static void start_broker(struct context *context)
 {
 	struct settings brokered = context->settings;
 	struct fault fault;
+	int endpoint = -1;
 
 	brokered.broker = TIME_TO_ID(sys_now());
-	if (client_check_built(&fault) < 0)
+	if (client_check_built(&fault) < 0) {
 		report_fault(&fault);
-	else if (context_change(context, &brokered) < 0 || start_gate(context) < 0)
+		return;
+	}
+	unsetenv(ENDPOINT_VARIABLE);
+	if (context->config->has_kind[STORAGE_S3]) {
+		endpoint = endpoint_address_create();
+		if (endpoint < 0)
+			report_errno(errno, "cannot open the S3 endpoint on 127.0.0.1");
+	}
+	if (context_change(context, &brokered) < 0 || start_gate(context, endpoint) < 0)
 		report_errno(errno, "cannot start the broker in %s", shown(context->settings.data));
+	sys_close(endpoint);
 }
 
 void broker_start(struct context *context)
@@ -92,6 +109,7 @@ void broker_start(struct context *context)
 		start_broker(context);
 	for (size_t i = 0; i < config->references.count; i++)
 		wipe_variable(config->references.items[i]);
+	s3_clients_configure(context);
 }
 
 void broker_hold(const struct settings *settings)

@@ -6,9 +6,9 @@
 #include "cli/web/microhttpd.h"
 #include "cli/web/page.h"
 #include "cli/web/routes.h"
+#include "common/loopback.h"
 #include "common/shown.h"
 
-#include <netinet/in.h>
 #include <stdlib.h>
 
 #define MOST_CONNECTIONS 64U
@@ -210,25 +210,6 @@ static void forget(void *context, struct MHD_Connection *connection, void **stat
 	*state = NULL;
 }
 
-// Sets *port to the one that it got.
-static int listen_on_loopback(uint16_t *port)
-{
-	struct sockaddr_in address = { .sin_family = AF_INET,
-				       .sin_port = htons(*port),
-				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
-	socklen_t size = sizeof(address);
-	int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), on = 1;
-
-	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) < 0 ||
-	    bind(fd, (struct sockaddr *)&address, size) < 0 || listen(fd, SOMAXCONN) < 0 ||
-	    getsockname(fd, (struct sockaddr *)&address, &size) < 0) {
-		sys_close(fd);
-		return -1;
-	}
-	*port = ntohs(address.sin_port);
-	return fd;
-}
-
 enum status server_start(struct server *server, const struct context *context, uint16_t port)
 {
 	int fd;
@@ -237,7 +218,7 @@ enum status server_start(struct server *server, const struct context *context, u
 		return STATUS_FAILED;
 	if (access_make_token(&server->access) < 0)
 		return report_errno(errno, "cannot make a token");
-	fd = listen_on_loopback(&port);
+	fd = loopback_listen(&port);
 	if (fd < 0 && errno == EADDRINUSE)
 		return report(FAULT_EXISTS,
 			      "port %u is in use; without --port, a free one is found", port);

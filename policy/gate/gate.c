@@ -31,35 +31,41 @@ static int load_policy(struct request *request)
 	return request->fault.code ? -1 : 0;
 }
 
-static cJSON *pass(struct request *request)
+int gate_pass(struct request *request, int (*run)(struct request *request, void *context),
+	      void *context)
 {
-	int log = audit_open(request->gate->settings->data);
-	const struct method *method = NULL;
-	cJSON *result = NULL;
+	int log = audit_open(request->gate->settings->data), result = -1;
 
-	if (log < 0) {
-		fault_errno(&request->fault,
-			    "nothing was done, for the audit log in %s cannot be written",
-			    shown(request->gate->settings->data));
-		return NULL;
-	}
+	if (log < 0)
+		return fault_errno(&request->fault,
+				   "nothing was done, for the audit log in %s cannot be written",
+				   shown(request->gate->settings->data));
 	if (load_policy(request) == 0)
-		method = method_admit(request);
-	if (method)
-		result = method->run(request, method->action);
-	if (result)
-		request->fault.code = FAULT_NONE;
-	else if (!request->fault.code)
-		fault_set(&request->fault, FAULT_IO_ERROR, "out of memory");
-	// A change that failed while it was being planned never came to a verdict.
+		result = run(request, context);
 	if (!request->verdict)
-		request->verdict = !method || request->fault.code == FAULT_DENIED ? "refused"
-				   : method->signature.traits & TRAIT_CHANGES     ? "none"
-										  : "read";
+		request->verdict = "refused";
 	request_end_job(request);
 	audit_write(log, request);
 	sys_close(log);
 	return result;
+}
+
+static int run_method(struct request *request, void *context)
+{
+	const struct method *method = method_admit(request);
+	cJSON **result = context;
+
+	if (!method)
+		return -1;
+	*result = method->run(request, method->action);
+	if (*result)
+		request->fault.code = FAULT_NONE;
+	else if (!request->fault.code)
+		fault_set(&request->fault, FAULT_IO_ERROR, "out of memory");
+	// A change that failed while it was being planned never came to a verdict.
+	if (!request->verdict && request->fault.code != FAULT_DENIED)
+		request->verdict = method->signature.traits & TRAIT_CHANGES ? "none" : "read";
+	return *result ? 0 : -1;
 }
 
 // This reads every job, so it follows the reply, and a burst of requests shares it.
@@ -85,9 +91,10 @@ static void serve_one(const struct gate *gate, int socket, pid_t client, const c
 		.socket_lock = PTHREAD_MUTEX_INITIALIZER,
 		.socket = socket,
 	};
-	cJSON *result = pass(&request),
-	      *reply = result ? cJSON_CreateObject() : wire_from_fault(&request.fault);
+	cJSON *result = NULL, *reply;
 
+	gate_pass(&request, run_method, &result);
+	reply = result ? cJSON_CreateObject() : wire_from_fault(&request.fault);
 	if (result && !cJSON_AddItemToObject(reply, "result", result))
 		cJSON_Delete(result);
 	wire_send(socket, reply, -1);

@@ -19,4 +19,10 @@ struct gate {
 // Serves one client until it hangs up. Any number of threads may, each with its own socket.
 void gate_serve(const struct gate *gate, int socket);
 
+// For another door: loads request->config, which the caller frees, calls `run` unless the request
+// has a fault by then, and writes the audit line. Returns what `run` did, or -1.
+struct request;
+int gate_pass(struct request *request, int (*run)(struct request *request, void *context),
+	      void *context);
+
 #endif

@@ -6,6 +6,7 @@ libclient_a_CPPFLAGS = $(AM_CPPFLAGS) $(CJSON_CFLAGS)
 libclient_a_SOURCES = \
 	policy/client/approvals.c policy/client/approvals.h \
 	policy/client/client.c policy/client/client.h \
+	policy/client/endpoint-address.c policy/client/endpoint-address.h \
 	policy/client/incoming.c \
 	policy/client/jobs.c policy/client/jobs.h \
 	policy/client/local.c policy/client/local.h \
@@ -46,6 +47,6 @@ libexec_belay_gate_SOURCES = \
 	policy/gate/storage/targets.c \
 	policy/gate/storage/transfer.c \
 	policy/gate/storage/undo.c
-libexec_belay_gate_CPPFLAGS = $(AM_CPPFLAGS) $(CJSON_CFLAGS) $(REMOTE_CFLAGS)
-libexec_belay_gate_LDADD = libclient.a libcredentials.a libpolicy.a libremote.a libtrash.a \
-	libcommon.a $(REMOTE_LIBS) $(INIH_LIBS) $(CJSON_LIBS)
+libexec_belay_gate_CPPFLAGS = $(AM_CPPFLAGS) $(CJSON_CFLAGS) $(REMOTE_CFLAGS) $(MICROHTTPD_CFLAGS)
+libexec_belay_gate_LDADD = libendpoint.a libclient.a libcredentials.a libpolicy.a libremote.a \
+	libtrash.a libcommon.a $(MICROHTTPD_LIBS) $(REMOTE_LIBS) $(INIH_LIBS) $(CJSON_LIBS)

@@ -3,10 +3,13 @@
 // socket as standard input:
 //
 //   belay-gate serve SETTINGS    for one client, outside `belay run`
-//   belay-gate broker SETTINGS   for a whole run; descriptor 3 tells when that has ended
+//   belay-gate broker SETTINGS   for a whole run; descriptor 3 tells when that has ended, and
+//                                descriptor 4 may be its S3 endpoint
 #include "backends/trash/keep/environment.h"
 #include "common/sys.h"
 #include "policy/client/client.h"
+#include "policy/client/endpoint-address.h"
+#include "policy/gate/endpoint/endpoint.h"
 #include "policy/gate/gate.h"
 
 #include <curl/curl.h>
@@ -45,7 +48,7 @@ static int hide_environment(void)
 // The client decides when to stop. Descriptors of its own must not be held open here.
 static int detach(void)
 {
-	int socket = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, RUN_PIDFD + 1),
+	int socket = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, ENDPOINT_LISTENER + 1),
 	    null = sys_open(AT_FDCWD, "/dev/null", O_RDWR, 0);
 	sigset_t none;
 
@@ -56,6 +59,7 @@ static int detach(void)
 	signal(SIGCHLD, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	fcntl(RUN_PIDFD, F_SETFD, FD_CLOEXEC);
+	fcntl(ENDPOINT_LISTENER, F_SETFD, FD_CLOEXEC);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		dup2(null, fd);
 	if (null > STDERR_FILENO)
@@ -100,20 +104,30 @@ static void broker(int listener)
 {
 	struct pollfd watched[] = { { listener, POLLIN, 0 },
 				    { departures, POLLIN, 0 },
-				    { RUN_PIDFD, POLLIN, 0 } };
+				    { RUN_PIDFD, POLLIN, 0 },
+				    { getenv(ENDPOINT_VARIABLE) ? ENDPOINT_LISTENER : -1, POLLIN,
+				      0 } };
 	eventfd_t count;
 
-	while (poll(watched, 3, -1) >= 0 || errno == EINTR) {
+	while (poll(watched, COUNT_OF(watched), -1) >= 0 || errno == EINTR) {
 		if (watched[1].revents)
 			eventfd_read(departures, &count);
 		if (watched[2].revents)
 			watched[2].fd = -1;
+		// Most runs never use the endpoint, so it starts at its first connection.
+		if (watched[3].revents) {
+			watched[3].fd = -1;
+			if (endpoint_start(&gate, ENDPOINT_LISTENER) < 0)
+				shutdown(ENDPOINT_LISTENER, SHUT_RDWR);
+		}
 		if (watched[0].revents)
 			admit(listener);
 		else if (watched[2].fd < 0 && clients == 0)
 			break;
 	}
 	client_remove_broker(gate.settings);
+	endpoint_remove_files(gate.settings);
+	endpoint_stop();
 }
 
 // Inside a run only the run's own settings count, and under the supervisor only its broker.

@@ -18,6 +18,10 @@ cJSON *request_message(const char *kind, const char *name)
 
 void request_tell(struct request *request, cJSON *event)
 {
+	if (request->stock_client) {
+		cJSON_Delete(event);
+		return;
+	}
 	pthread_mutex_lock(&request->socket_lock);
 	wire_send(request->socket, event, -1);
 	pthread_mutex_unlock(&request->socket_lock);

@@ -28,6 +28,7 @@ struct request {
 	// As the client sent them: consent.c decides whether they count.
 	bool prompts;
 	const cJSON *answer;
+	bool stock_client; // `socket` speaks HTTP, so it takes no events
 	struct config *config;
 	struct author author; // of what it keeps
 	struct fault fault;

@@ -22,6 +22,10 @@ libexec_shims_remote_s3_s3_SOURCES = shims/remote/s3.c
 libexec_shims_remote_s3_s3_CPPFLAGS = $(libremoteshims_a_CPPFLAGS)
 libexec_shims_remote_s3_s3_LDADD = $(remote_shim_libraries)
 
+s3shim_PROGRAMS += libexec/shims/remote-s3/aws
+libexec_shims_remote_s3_aws_SOURCES = shims/remote/aws.c
+libexec_shims_remote_s3_aws_LDADD = libshims.a libclient.a libtrash.a libcommon.a
+
 fdsshimdir = $(shimdir)/remote-fds
 fdsshim_PROGRAMS = libexec/shims/remote-fds/fds
 libexec_shims_remote_fds_fds_SOURCES = shims/remote/fds.c

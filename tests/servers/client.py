@@ -88,15 +88,23 @@ class S3(Client):
     def describe(self, key):
         return self.send("HEAD", key)[0]
 
-    def keys(self):
+    def listing(self):
         query = {"list-type": "2", "encoding-type": "url"}
         while True:
             page = self.document("GET", query=query)
             for key in page.iterfind("{*}Contents/{*}Key"):
-                print(urllib.parse.unquote_plus(key.text))
+                yield urllib.parse.unquote_plus(key.text)
             if page.findtext("{*}IsTruncated") != "true":
                 return
             query["continuation-token"] = page.findtext("{*}NextContinuationToken")
+
+    def keys(self):
+        for key in self.listing():
+            print(key)
+
+    def contents(self):
+        for key in self.listing():
+            print(key, hashlib.md5(self.send("GET", key)[1]).hexdigest())
 
     def uploads(self):
         for key in self.document("GET", query={"uploads": ""}).iterfind("{*}Upload/{*}Key"):

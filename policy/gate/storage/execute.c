@@ -16,8 +16,6 @@
 #define LARGE_FILE ((uint64_t)8 << 20)
 #define LOCK_POLL_MS 10
 
-typedef int step_work(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
-
 struct worker_pool {
 	struct storage_plan *plan;
 	step_work *work;
@@ -61,7 +59,7 @@ static size_t count_workers(const struct storage_plan *plan)
 		       : MANY_WORKERS;
 }
 
-static int for_each_step(struct storage_plan *plan, step_work *work)
+int execute_each(struct storage_plan *plan, step_work *work)
 {
 	size_t wanted = count_workers(plan), started = 0;
 	struct worker_pool pool = { .plan = plan, .work = work };
@@ -156,8 +154,9 @@ static int safeguard_file(struct storage_plan *plan, struct plan_step *step, str
 
 static int take_steps(struct storage_plan *plan)
 {
-	if (safeguard_directories(plan) < 0 || for_each_step(plan, safeguard_file) < 0 ||
-	    safeguard_settle(plan) < 0 || for_each_step(plan, transfer_step) < 0)
+	if (safeguard_directories(plan) < 0 || execute_each(plan, safeguard_file) < 0 ||
+	    safeguard_settle(plan) < 0 ||
+	    execute_each(plan, plan->transfer ? plan->transfer : transfer_step) < 0)
 		return -1;
 	return remove_sources(plan);
 }

@@ -9,6 +9,10 @@ int execute(struct storage_plan *plan);
 // The same, unless `check` fails. That is called once no other request is replacing the target.
 int execute_if(struct storage_plan *plan, int (*check)(void *context), void *context);
 
+// Calls `work` for each step, in several threads, until one fails.
+typedef int step_work(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
+int execute_each(struct storage_plan *plan, step_work *work);
+
 // What may have become of a change that failed this way.
 enum step_outcome execute_outcome(const struct fault *fault);
 

@@ -95,7 +95,7 @@ int plan_digest(struct storage_plan *plan, char text[DIGEST_TEXT_SIZE])
 		add_entry(digest, &step->source);
 		digest_add_string(digest, step->target);
 		add_entry(digest, &step->replaced);
-		if (plan->action == ACTION_UPLOAD && !step->source.directory)
+		if (plan->action == ACTION_UPLOAD && !step->source.directory && !plan->transfer)
 			result = add_contents(digest, plan, step);
 	}
 	return digest_end(digest, text, &plan->request->fault) < 0 ? -1 : result;

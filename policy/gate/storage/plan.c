@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-static struct plan_step *add_step(struct storage_plan *plan)
+struct plan_step *plan_add_step(struct storage_plan *plan)
 {
 	struct plan_step *step =
 		plan->count < MOST_FILES ? ARRAY_PUSH(plan->steps, plan->count) : NULL;
@@ -71,7 +71,7 @@ static int add_prefixes(struct storage_plan *plan, const char *path)
 
 		if (strncmp(before, path, length) == 0)
 			continue;
-		step = add_step(plan);
+		step = plan_add_step(plan);
 		if (!step)
 			return -1;
 		step->source = (struct storage_entry){ strndup(path, length), .directory = true };
@@ -95,7 +95,7 @@ static int add_source(struct storage_entry *entry, void *context)
 	if (plan->action == ACTION_MOVE && site_has(&plan->from, STORAGE_PREFIXES) &&
 	    !site_has(&plan->to, STORAGE_PREFIXES) && add_prefixes(plan, entry->path) < 0)
 		return -1;
-	step = add_step(plan);
+	step = plan_add_step(plan);
 	if (!step)
 		return -1;
 	step->source = *entry;
@@ -172,7 +172,7 @@ static int add_local_items(struct storage_plan *plan, const cJSON *survey)
 				 "%s is a directory; add --recursive",
 				 shown(wire_string(survey, "path")));
 	cJSON_ArrayForEach (item, wire_member(survey, "items")) {
-		struct plan_step *step = add_step(plan);
+		struct plan_step *step = plan_add_step(plan);
 
 		if (!step)
 			return -1;
@@ -233,7 +233,7 @@ const struct storage_entry *plan_victim(struct storage_plan *plan, const struct 
 		       : NULL;
 }
 
-static void count(struct storage_plan *plan)
+void plan_count(struct storage_plan *plan)
 {
 	plan->undoable = true;
 	for (const struct plan_step *step = plan->steps; step && step < plan->steps + plan->count;
@@ -255,7 +255,7 @@ static void count(struct storage_plan *plan)
 
 static int plan_mkdir(struct storage_plan *plan)
 {
-	struct plan_step *step = add_step(plan);
+	struct plan_step *step = plan_add_step(plan);
 
 	if (!step || site_make_directory(&plan->to) < 0 ||
 	    site_permit(&plan->to, plan->to.path, ACTION_MKDIR, REACH_WRITE, &plan->automatic) < 0)
@@ -314,7 +314,7 @@ int plan_make(struct storage_plan *plan, struct request *request, enum action ac
 	if (open_sites(plan, arguments) < 0 || add_steps(plan) < 0 ||
 	    (plan->to.section && site_connect(&plan->to) < 0))
 		return -1;
-	count(plan);
+	plan_count(plan);
 	return 0;
 }
 
@@ -326,7 +326,7 @@ int plan_put_back(struct storage_plan *plan, struct request *request, const char
 
 	*plan = (struct storage_plan){ request,           ACTION_UPLOAD, .overwrite = true,
 				       .automatic = true, .blob = blob,  .metadata = metadata };
-	step = add_step(plan);
+	step = plan_add_step(plan);
 	if (!step || site_open(&plan->to, request, url) < 0)
 		return -1;
 	if (sys_stat(blob, "", &status) < 0 || !(step->source.path = strdup("")))
@@ -334,7 +334,7 @@ int plan_put_back(struct storage_plan *plan, struct request *request, const char
 	step->source.size = status.stx_size;
 	if (targets_find(plan) < 0)
 		return -1;
-	count(plan);
+	plan_count(plan);
 	return 0;
 }
 

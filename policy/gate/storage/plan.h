@@ -55,6 +55,8 @@ struct storage_plan {
 
 	const struct storage_metadata *metadata; // of an upload, or NULL
 	int blob;                                // an undo's source, in place of a local file
+	// If set, takes the place of transfer_step.
+	int (*transfer)(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
 };
 
 // Makes the plan for an action from the arguments of its operation.
@@ -64,6 +66,9 @@ int plan_make(struct storage_plan *plan, struct request *request, enum action ac
 int plan_put_back(struct storage_plan *plan, struct request *request, const char *url, int blob,
 		  const struct storage_metadata *metadata);
 void plan_clear(struct storage_plan *plan);
+// For a caller that makes the steps itself: adds an empty one, or returns NULL; then totals them.
+struct plan_step *plan_add_step(struct storage_plan *plan);
+void plan_count(struct storage_plan *plan);
 
 // The remote file that a step destroys, and its site; or NULL.
 const struct storage_entry *plan_victim(struct storage_plan *plan, const struct plan_step *step,

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: MIT
+#include "policy/gate/endpoint/peer.h"
+
+#include "common/array.h"
+#include "common/map.h"
+#include "common/sys.h"
+
+#include <linux/inet_diag.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define LISTING_BUFFER 8192
+
+// The sockets that the latest search came across, by inode. Clients connect in bursts, so one
+// search serves many connections, and the next begins with the same process.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct map holders;
+static pid_t latest;
+
+// An IPv4 query also finds an IPv6 socket with a mapped address.
+ino_t peer_socket(const struct sockaddr_in *peer, uint16_t port)
+{
+	const struct {
+		struct nlmsghdr header;
+		struct inet_diag_req_v2 body;
+	} query = {
+		{ sizeof(query), SOCK_DIAG_BY_FAMILY, .nlmsg_flags = NLM_F_REQUEST },
+		{ AF_INET, IPPROTO_TCP, .idiag_states = UINT32_MAX,
+		  .id = { peer->sin_port,
+			  htons(port),
+			  { peer->sin_addr.s_addr },
+			  { htonl(INADDR_LOOPBACK) },
+			  .idiag_cookie = { INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE } } },
+	};
+	struct {
+		struct nlmsghdr header;
+		struct inet_diag_msg body;
+	} answer;
+	int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+	bool found = fd >= 0 && send(fd, &query, sizeof(query), 0) > 0 &&
+		     recv(fd, &answer, sizeof(answer), 0) == sizeof(answer) &&
+		     answer.header.nlmsg_type == SOCK_DIAG_BY_FAMILY;
+
+	sys_close(fd);
+	return found && answer.body.idiag_uid == geteuid() ? answer.body.idiag_inode : 0;
+}
+
+struct descriptors {
+	int directory;
+	pid_t pid;
+};
+
+static int note_socket(const char *name, uint64_t inode, void *context)
+{
+	static const char prefix[] = "socket:[";
+	const struct descriptors *descriptors = context;
+	char target[64];
+
+	(void)inode;
+	if (sys_readlink(descriptors->directory, name, target, sizeof(target)) < 0 ||
+	    !text_starts_with(target, prefix))
+		return 0;
+	return map_set(&holders, strtoull(target + strlen(prefix), NULL, 10),
+		       (uint64_t)descriptors->pid);
+}
+
+static bool holds(pid_t pid, ino_t socket)
+{
+	char path[64], buffer[LISTING_BUFFER];
+	struct descriptors descriptors = { .pid = pid };
+
+	snprintf(path, sizeof(path), "/proc/%d/fd", (int)pid);
+	descriptors.directory = sys_open(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0);
+	if (descriptors.directory >= 0)
+		sys_list(descriptors.directory, buffer, sizeof(buffer), note_socket, &descriptors);
+	sys_close(descriptors.directory);
+	return map_get(&holders, socket) != 0;
+}
+
+struct processes {
+	pid_t *pids;
+	size_t count;
+};
+
+static int note_process(const char *name, uint64_t inode, void *context)
+{
+	struct processes *processes = context;
+	uint64_t number;
+	pid_t *slot;
+
+	(void)inode;
+	if (!text_to_number(name, 10, &number))
+		return 0;
+	slot = ARRAY_PUSH(processes->pids, processes->count);
+	if (slot)
+		*slot = (pid_t)number;
+	return slot ? 0 : -1;
+}
+
+// From the highest id down, since a client is most often one of the newest processes.
+static void search(ino_t socket)
+{
+	struct processes processes = { 0 };
+	char buffer[LISTING_BUFFER];
+	int proc;
+
+	map_clear(&holders);
+	if (latest && holds(latest, socket))
+		return;
+	proc = sys_open(AT_FDCWD, "/proc", O_RDONLY | O_DIRECTORY, 0);
+	sys_list(proc, buffer, sizeof(buffer), note_process, &processes);
+	sys_close(proc);
+	while (processes.count > 0 && !holds(processes.pids[processes.count - 1], socket))
+		processes.count--;
+	free(processes.pids);
+}
+
+// The broker in the settings that a process was started with, or 0.
+static uint64_t broker_of(pid_t pid)
+{
+	static const char prefix[] = SETTINGS_VARIABLE "=";
+	char path[64], storage[SETTINGS_SIZE], *variable = NULL;
+	struct settings settings;
+	uint64_t broker = 0;
+	size_t size = 0;
+	FILE *environment;
+
+	snprintf(path, sizeof(path), "/proc/%d/environ", (int)pid);
+	environment = fopen(path, "re");
+	while (environment && !broker && getdelim(&variable, &size, '\0', environment) > 0)
+		if (text_starts_with(variable, prefix) &&
+		    settings_decode(&settings, variable + strlen(prefix), storage) == 0)
+			broker = settings.broker;
+	if (environment)
+		fclose(environment);
+	free(variable);
+	return broker;
+}
+
+// A program may have emptied or overwritten its environment, so its ancestors count too.
+static bool is_in_run(pid_t pid, const struct settings *settings)
+{
+	for (; pid > 0; pid = sys_parent_of(pid))
+		if (broker_of(pid) == settings->broker)
+			return true;
+	return false;
+}
+
+pid_t peer_process(ino_t socket, const struct settings *settings)
+{
+	pid_t pid;
+
+	if (!socket)
+		return 0;
+	pthread_mutex_lock(&lock);
+	if (!map_get(&holders, socket))
+		search(socket);
+	pid = latest = (pid_t)map_get(&holders, socket);
+	pthread_mutex_unlock(&lock);
+	return is_in_run(pid, settings) ? pid : 0;
+}

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: MIT
+// Who is at the other end of a loopback TCP connection, which has no SO_PEERCRED.
+#ifndef BELAY_ENDPOINT_PEER_H
+#define BELAY_ENDPOINT_PEER_H
+
+#include "backends/trash/keep/settings.h"
+
+#include <netinet/in.h>
+#include <sys/types.h>
+
+// The inode of the socket at `peer` that is connected to our `port`; 0 unless it is this user's.
+ino_t peer_socket(const struct sockaddr_in *peer, uint16_t port);
+// The process that holds that socket; 0 unless it is inside the run that has this broker.
+pid_t peer_process(ino_t socket, const struct settings *settings);
+
+#endif

@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: MIT
+# aws, boto3, s5cmd and rclone inside a run, with no flags, against MinIO.
+# Needs the remote half.
+# Network: loopback only.
+# shellcheck disable=SC2016 # The agent's shell expands them.
+load ../lib/helpers
+load ../lib/endpoint
+
+ODD='odd name+%&é.txt'
+
+# A tree that differs from results/ in every way, with a file that goes in parts.
+make_trees() {
+	mkdir -p out/deep
+	echo changed here >out/changed
+	echo odd >"out/deep/$ODD"
+	: >out/empty
+	echo scratch >out/skipped.tmp
+	head -c 9M /dev/urandom >out/large
+	stored results/run/changed before 'content-type: text/x-before' 'meta-owner: me'
+	stored results/run/stale stale
+	stored "results/run/stale $ODD" odd
+	stored results/run/spared.tmp spared
+	stored elsewhere/precious precious
+}
+
+# syncs COMMAND...: it makes results/run/ like out/, but for *.tmp.
+syncs() {
+	make_trees
+	agent "$@"
+	assert_equal "$(server_keys)" "$(printf '%s\n' elsewhere/precious \
+		results/run/{changed,"deep/$ODD",empty,large,spared.tmp})"
+	server_get results/run/large | cmp - out/large
+	assert_equal "$(server_get results/run/changed)" 'changed here'
+	assert_matches "$(audit_log)" '"s3:DeleteObjects?".*results/run/stale.*"auto"'
+}
+
+# is_refused COMMAND...: it tries to delete elsewhere/precious.
+is_refused() {
+	run agent "$@"
+	assert_contains "$output" 'only what starts with s3://test-lab/results/ is allowed'
+	assert_equal "$(server_get elsewhere/precious)" precious
+	((status != 0))
+}
+
+@test 'aws syncs and deletes, and is refused outside the rules' {
+	syncs aws s3 sync --delete --exclude '*.tmp' out "s3://$BUCKET/results/run"
+	is_refused aws s3 rm "s3://$BUCKET/elsewhere/precious"
+}
+
+@test "so does Debian's aws, through the shim" {
+	need /usr/bin/aws
+	rm "$SCRATCH/bin/aws"
+	syncs aws s3 sync --delete --exclude '*.tmp' out "s3://$BUCKET/results/run"
+	is_refused aws --output text s3api delete-object --bucket "$BUCKET" --key elsewhere/precious
+}
+
+@test 'so does boto3' {
+	local boto=("$S3_CLIENTS/python" "$TESTS/remote/stock_boto3.py")
+	syncs "${boto[@]}" sync out results/run/
+	is_refused "${boto[@]}" delete elsewhere/precious
+}
+
+@test 'so does s5cmd' {
+	syncs s5cmd sync --delete --exclude '*.tmp' out/ "s3://$BUCKET/results/run/"
+	is_refused s5cmd rm "s3://$BUCKET/elsewhere/precious"
+}
+
+@test 'so does rclone, with a remote named as the section' {
+	syncs sh -c 'rclone sync --exclude "*.tmp" out "test-lab:$BUCKET/results/run"'
+	is_refused rclone delete --retries 1 "test-lab:$BUCKET/elsewhere/"
+}
+
+@test 'each client downloads what is allowed, and sees nothing that is denied' {
+	local client
+	mkdir expected
+	head -c 9M /dev/urandom >expected/large
+	echo odd >"expected/$ODD"
+	server_put results/large expected/large
+	stored "results/$ODD" odd
+	stored results/private/key secret
+	agent sh -ec 'aws s3 sync "s3://$BUCKET/results" aws
+		s5cmd cp "s3://$BUCKET/results/*" s5cmd/
+		rclone copy "test-lab:$BUCKET/results" rclone'
+	for client in aws s5cmd rclone; do
+		diff -r expected "$client"
+	done
+}
+
+@test 'boto3 lists, reads, writes, copies, tags and deletes as it does directly' {
+	stored results/private/one secret
+	stored results/private/two secret
+	agent "$S3_CLIENTS/python" "$TESTS/remote/stock_boto3.py" operations
+	assert_equal "$(server_uploads)" ''
+	assert_equal "$(server_get results/private/one)" secret
+}
+
+@test 'clients work without the variables that name a key, and behind a proxy setting' {
+	stored results/one one
+	SECTION=${SECTION/127.0.0.1/localhost} policy 'auto = *'
+	http_proxy=http://127.0.0.1:9 no_proxy=localhost AWS_PROFILE=work agent \
+		env -u AWS_ACCESS_KEY_ID -u AWS_SECRET_ACCESS_KEY "$SCRATCH/bin/aws" \
+		s3 cp "s3://$BUCKET/results/one" one
+	assert_file one one
+}
+
+@test 'the aws shim leaves other commands and endpoints alone' {
+	printf '#!/bin/sh\necho "$*"\n' >"$SCRATCH/bin/aws"
+	assert_equal "$(agent aws --profile s3 sts get-caller-identity)" '--profile s3 sts get-caller-identity'
+	assert_matches "$(agent aws --region r s3 ls)" '^--endpoint-url http://127.0.0.1:[0-9]+ --region r s3 ls$'
+}
