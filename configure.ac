@@ -44,6 +44,7 @@ missing_modules= missing_packages= other_way=
 BELAY_NEED([INIH], [inih], [libinih-dev])
 BELAY_NEED([CJSON], [libcjson], [libcjson-dev])
 BELAY_NEED([SECCOMP], [libseccomp >= 2.5], [libseccomp-dev])
+BELAY_NEED([XXHASH], [libxxhash >= 0.8], [libxxhash-dev])
 BELAY_NEED([MICROHTTPD], [libmicrohttpd >= 0.9.71], [libmicrohttpd-dev])
 missing_for_local=$missing_packages
 AS_IF([test "$enable_remote" = yes], [

@@ -10,6 +10,7 @@ const struct command_row command_table[] = {
 	{ &belay_log, .operands = offer_kept_paths },
 	{ &belay_show, .operands = offer_operations },
 	{ &belay_undo, .operands = offer_undoable_operations },
+	{ &belay_mark, .operands = NULL },
 	{ &belay_trash_list, .operands = offer_kept_paths },
 	{ &belay_trash_restore, .operands = offer_kept_paths_and_entries },
 	{ &belay_trash_delete, .operands = offer_entries },

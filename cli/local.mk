@@ -20,6 +20,7 @@ belay_SOURCES = \
 	cli/commands/env.c \
 	cli/commands/jobs.c \
 	cli/commands/log.c \
+	cli/commands/mark.c \
 	cli/commands/run.c \
 	cli/commands/show.c \
 	cli/commands/trash-delete.c \
@@ -43,7 +44,13 @@ belay_SOURCES = \
 	cli/run/s3-clients.c cli/run/s3-clients.h \
 	cli/run/environment.c cli/run/environment.h \
 	cli/run/auto-gc.c cli/run/auto-gc.h \
+	cli/run/held-files.c cli/run/held-files.h \
+	cli/run/holders.c cli/run/holders.h \
+	cli/run/label.c cli/run/label.h \
+	cli/run/mark.c cli/run/mark.h \
 	cli/run/run-settings.c cli/run/run-settings.h \
+	cli/run/settler.c cli/run/settler.h \
+	cli/run/standby.c cli/run/standby.h \
 	cli/supervisor/caller.c cli/supervisor/caller.h \
 	cli/supervisor/filter.c cli/supervisor/filter.h \
 	cli/supervisor/inspect.c cli/supervisor/inspect.h \
@@ -57,4 +64,4 @@ belay_SOURCES = \
 	cli/supervisor/supervisor.c cli/supervisor/supervisor.h
 belay_CPPFLAGS = $(AM_CPPFLAGS) $(CJSON_CFLAGS) $(SECCOMP_CFLAGS)
 belay_LDADD = liblaunch.a libremoteshims.a libclient.a libpolicy.a libtrash.a libcommon.a \
-	$(INIH_LIBS) $(CJSON_LIBS) $(SECCOMP_LIBS)
+	$(INIH_LIBS) $(CJSON_LIBS) $(SECCOMP_LIBS) $(XXHASH_LIBS)

@@ -19,6 +19,7 @@ static const struct option known[OPTION_COUNT] = {
 	OPTION(DRY_RUN, "dry-run", no_argument),
 	OPTION(FROM, "from", required_argument),
 	OPTION(HELP, "help", no_argument),
+	OPTION(HOOK, "hook", required_argument),
 	OPTION(JSON, "json", no_argument),
 	OPTION(LIMIT, "limit", required_argument),
 	OPTION(PORT, "port", required_argument),

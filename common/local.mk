@@ -9,6 +9,7 @@ common_guest_sources = \
 	common/installed.c common/installed.h \
 	common/macros.h \
 	common/path.c common/path.h \
+	common/proc.c common/proc.h \
 	common/sys.c common/sys.h \
 	common/text.c common/text.h
 

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "common/sys.h"
 
-#include "common/text.h"
-
 #include <dirent.h>
 #include <errno.h>
 #include <stddef.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <time.h>
@@ -238,23 +235,6 @@ static void lift_limit(int resource)
 		limit.rlim_cur = limit.rlim_max;
 		SYS(prlimit64, 0, resource, (long)&limit);
 	}
-}
-
-pid_t sys_parent_of(pid_t pid)
-{
-	char path[64], line[512];
-	struct text text = TEXT_OVER(path);
-	const char *name_end;
-
-	text_add(&text, "/proc/");
-	text_add_number(&text, (uint64_t)pid, 10);
-	text_add(&text, "/stat");
-	if (sys_read_file(AT_FDCWD, path, line, sizeof(line)) <= 0)
-		return 0;
-	name_end = strrchr(line, ')');
-	if (!name_end || strlen(name_end) <= strlen(") S "))
-		return 0;
-	return (pid_t)strtol(name_end + strlen(") S "), NULL, 10);
 }
 
 void sys_lift_limits(void)

@@ -71,9 +71,6 @@ int sys_write_all(int fd, const void *bytes, size_t size);
 typedef int sys_visit(const char *name, uint64_t inode, void *context);
 int sys_list(int fd, char *buffer, size_t size, sys_visit *visit, void *context);
 
-// Returns 0 if there is no telling.
-pid_t sys_parent_of(pid_t pid);
-
 // Raises the soft limits on open files and on file size to the hard ones.
 void sys_lift_limits(void);
 

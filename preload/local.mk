@@ -10,6 +10,7 @@ libbelay_so_SOURCES = $(common_guest_sources) $(trash_keep_sources) \
 	preload/names.c \
 	preload/next.c preload/next.h \
 	preload/opens.c \
+	preload/prompt.c \
 	preload/secrets.c preload/secrets.h \
 	preload/setid.c \
 	preload/spawn.c \

@@ -25,7 +25,7 @@
 	X(execve) X(execvpe) X(fexecve) \
 	X(posix_spawn) X(posix_spawnp) NEXT_PIDFD_FUNCTIONS(X) X(system) X(popen) \
 	X(shm_open) X(shm_unlink) X(sem_open) X(sem_unlink) \
-	X(posix_openpt) X(openpty) X(forkpty) X(pthread_setname_np)
+	X(posix_openpt) X(openpty) X(forkpty) X(pthread_setname_np) X(tcsetattr)
 // clang-format on
 
 #define NEXT_ENUMERATOR(name) NEXT_##name,

@@ -48,6 +48,7 @@ want_build_tools() {
 	want libinih-dev pkg-config inih
 	want libcjson-dev pkg-config libcjson
 	want libseccomp-dev pkg-config libseccomp
+	want libxxhash-dev pkg-config libxxhash
 	want libcurl4-openssl-dev pkg-config libcurl
 	want libssh2-1-dev pkg-config libssh2
 	want libssl-dev pkg-config libcrypto

@@ -104,7 +104,7 @@ a_package_is_built_without_root() {
 	cd "$HOME"
 	dependencies=$(dpkg-deb --field "$(as_user "$CLONE/scripts/deb")" Depends)
 	for library in libc6 libcjson libcurl libexpat libinih libmicrohttpd libseccomp libssh2 libssl \
-		libyaml; do
+		libxxhash libyaml; do
 		[[ $dependencies == *"$library"* ]] || fail "no $library in: $dependencies"
 	done
 }

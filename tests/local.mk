@@ -81,6 +81,11 @@ tests_unit_ftp_lines_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_ftp_lines_LDADD = libremote.a libcommon.a $(CMOCKA_LIBS)
 endif
 
+check_PROGRAMS += tests/unit/describe
+tests_unit_describe_SOURCES = tests/unit/describe.c cli/run/label.c
+tests_unit_describe_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
+tests_unit_describe_LDADD = libtrash.a libcommon.a $(CMOCKA_LIBS)
+
 check_PROGRAMS += tests/unit/summary
 tests_unit_summary_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_summary_LDADD = libtrash.a libcommon.a $(CMOCKA_LIBS)

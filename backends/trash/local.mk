@@ -15,10 +15,14 @@ trash_keep_sources = \
 	backends/trash/keep/keep.c backends/trash/keep/keep.h \
 	backends/trash/keep/place.c backends/trash/keep/place.h \
 	backends/trash/keep/process.c backends/trash/keep/process.h \
+	backends/trash/keep/program.c \
 	backends/trash/keep/protect.c backends/trash/keep/protect.h \
 	backends/trash/keep/record.c backends/trash/keep/record.h \
+	backends/trash/keep/run-state.c backends/trash/keep/run-state.h \
 	backends/trash/keep/scratch.c backends/trash/keep/scratch.h \
+	backends/trash/keep/script.c backends/trash/keep/script.h \
 	backends/trash/keep/settings.c backends/trash/keep/settings.h \
+	backends/trash/keep/step.c backends/trash/keep/step.h \
 	backends/trash/keep/store.c backends/trash/keep/store.h \
 	backends/trash/keep/syscalls.c backends/trash/keep/syscalls.h \
 	backends/trash/keep/versions.c backends/trash/keep/versions.h \
@@ -43,6 +47,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/journal/blob.c backends/trash/journal/blob.h \
 	backends/trash/journal/catalog.c backends/trash/journal/catalog.h \
 	backends/trash/journal/database.c backends/trash/journal/database.h \
+	backends/trash/journal/fingerprint.c backends/trash/journal/fingerprint.h \
 	backends/trash/journal/index.c backends/trash/journal/index.h \
 	backends/trash/journal/kept.c backends/trash/journal/kept.h \
 	backends/trash/journal/operation.c backends/trash/journal/operation.h \
@@ -50,6 +55,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/journal/reader.c backends/trash/journal/reader.h \
 	backends/trash/journal/replay.c backends/trash/journal/replay.h \
 	backends/trash/journal/selection.c backends/trash/journal/selection.h \
+	backends/trash/journal/settle.c backends/trash/journal/settle.h \
 	backends/trash/journal/shard.c backends/trash/journal/shard.h \
 	backends/trash/journal/summary.c backends/trash/journal/summary.h \
 	backends/trash/journal/summary-cache.c backends/trash/journal/summary-cache.h \

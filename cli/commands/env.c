@@ -3,7 +3,9 @@
 #include "cli/commands/command.h"
 #include "cli/run/auto-gc.h"
 #include "cli/run/environment.h"
+#include "cli/run/settler.h"
 #include "common/path.h"
+#include "common/proc.h"
 #include "common/shown.h"
 #include "common/sys.h"
 
@@ -73,19 +75,22 @@ static pid_t find_reader(void)
 
 	if (sys_stat(STDOUT_FILENO, "", &output) == 0 && S_ISFIFO(output.stx_mode))
 		while (pid > 0 && writes_to(pid, &output))
-			pid = sys_parent_of(pid);
+			pid = proc_parent(pid);
 	return pid;
 }
 
 // A reaper waits for all its descendants, so none of them may wait for it.
-static void start_janitor(const struct context *context, pid_t owner)
+static void start_janitor(struct context *context, pid_t owner)
 {
 	char path[64], program[PATH_MAX] = "";
 
 	snprintf(path, sizeof(path), "/proc/%d/exe", (int)owner);
 	sys_readlink(AT_FDCWD, path, program, sizeof(program));
-	if (owner > 0 && strcmp(program, context->program) != 0)
-		auto_gc_detach(context, owner);
+	if (owner <= 0 || strcmp(program, context->program) == 0)
+		return;
+	settler_prepare(context);
+	settler_detach(owner);
+	auto_gc_detach(context, owner);
 }
 
 static enum status print_environment(struct context *context, const struct options *options)
@@ -94,9 +99,9 @@ static enum status print_environment(struct context *context, const struct optio
 	const struct dialect *dialect = dialect_of(shell ? path_name(shell) : "sh");
 
 	if (options->given[OPTION_SETTINGS]) {
-		fputs(strchr(context->assignment, '=') + 1, stdout);
 		// The library asks through a child of its program.
-		start_janitor(context, sys_parent_of(getppid()));
+		start_janitor(context, proc_parent(getppid()));
+		fputs(strchr(context->assignment, '=') + 1, stdout);
 		return STATUS_DONE;
 	}
 	if (!dialect)

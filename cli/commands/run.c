@@ -4,6 +4,7 @@
 #include "cli/run/broker.h"
 #include "cli/run/environment.h"
 #include "cli/run/launch.h"
+#include "cli/run/settler.h"
 #include "cli/supervisor/message.h"
 #include "cli/supervisor/supervisor.h"
 #include "common/sys.h"
@@ -21,6 +22,7 @@ static void prepare(int channel, void *data)
 {
 	const struct run *run = data;
 
+	settler_enter();
 	if (run->supervised && supervisor_attach(&run->context->settings, channel) < 0)
 		fprintf(stderr,
 			"belay: the supervisor cannot run here (%s), so static programs are not "
@@ -32,6 +34,7 @@ static void start(int channel, void *data)
 {
 	const struct run *run = data;
 
+	settler_start();
 	broker_hold(&run->context->settings);
 	if (run->supervised)
 		supervisor_start(&run->context->settings, channel);
@@ -44,6 +47,7 @@ static void finish(void *data)
 {
 	(void)data;
 	supervisor_settle();
+	settler_flush();
 	auto_gc_finish();
 }
 
@@ -51,6 +55,7 @@ static void leave(void *data)
 {
 	(void)data;
 	supervisor_settle();
+	settler_leave();
 	auto_gc_leave();
 }
 
@@ -74,6 +79,7 @@ static enum status run_guarded(struct context *context, const struct options *op
 		.supervised = !options->given[OPTION_PRELOAD_ONLY] && !sys_supervised(),
 	};
 
+	settler_prepare(context);
 	broker_start(context);
 	return guarded_environment(context, launch_run, &run);
 }

@@ -15,7 +15,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -80,19 +79,6 @@ static bool export_removals(enum moment moment, int timeout_ms)
 	return desktop_sweep(&state.context->settings, &state.exported, moment, timeout_ms);
 }
 
-static void daemonize(void)
-{
-	sigset_t none;
-
-	setsid();
-	descriptors_keep_only(NULL, 0);
-	SYS(chdir, (long)"/");
-	prctl(PR_SET_NAME, "belay-janitor");
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	sys_lift_limits();
-}
-
 static void start_gc(enum gc_flags flags, int timeout_ms)
 {
 	struct gc gc = { state.context->settings.root, .limits = state.limits };
@@ -100,7 +86,7 @@ static void start_gc(enum gc_flags flags, int timeout_ms)
 	struct pollfd ended = { .events = POLLIN };
 
 	if (child == 0) {
-		daemonize();
+		daemonize("belay-janitor");
 		gc_run_exclusive(&gc, GC_IF_DUE | flags);
 		_exit(EXIT_SUCCESS);
 	}
@@ -182,7 +168,7 @@ void auto_gc_leave(void)
 		return;
 	pthread_mutex_lock(&state.busy);
 	if (export_removals(last_moment(), 0) && fork() == 0) {
-		daemonize();
+		daemonize("belay-janitor");
 		export_removals(last_moment(), INT_MAX);
 		_exit(EXIT_SUCCESS);
 	}
@@ -213,7 +199,7 @@ static _Noreturn void serve(pid_t owner)
 {
 	struct pollfd ended = { .events = POLLIN };
 
-	daemonize();
+	daemonize("belay-janitor");
 	signal(SIGCHLD, SIG_IGN);
 	if (!lock_owner(owner))
 		_exit(EXIT_SUCCESS);

@@ -4,6 +4,7 @@
 #include "common/sys.h"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -38,6 +39,19 @@ void descriptors_keep_only(const int kept[], size_t count)
 		dup2(STDIN_FILENO, STDOUT_FILENO);
 		dup2(STDIN_FILENO, STDERR_FILENO);
 	}
+}
+
+void daemonize(const char *name)
+{
+	sigset_t none;
+
+	setsid();
+	descriptors_keep_only(NULL, 0);
+	SYS(chdir, (long)"/");
+	prctl(PR_SET_NAME, name);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	sys_lift_limits();
 }
 
 int socket_pair_open(struct socket_pair *pair, int type)

@@ -49,8 +49,8 @@ static int put_shims_first(const struct context *context, const char *shims)
 enum status guarded_environment(const struct context *context,
 				int (*use)(char *const envp[], void *data), void *data)
 {
-	const struct environment_guard guard = { context->settings.preload, context->assignment,
-						 NULL };
+	const struct environment_guard guard = { .library = context->settings.preload,
+						 .settings = context->assignment };
 	const char *library = context->settings.library;
 	bool linked = strchr(context->shims, ':');
 	char link[PATH_MAX];

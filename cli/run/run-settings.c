@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/run/run-settings.h"
 
+#include "backends/trash/keep/run-state.h"
 #include "backends/trash/keep/store.h"
 #include "common/hash.h"
 #include "common/installed.h"
@@ -235,10 +236,36 @@ static int protect_installed(struct builder *builder, const struct context *cont
 	return builder->preload ? 0 : -1;
 }
 
+// The repository that holds the working directory, or else that directory. A home directory under
+// version control does not make one project of all that is in it.
+static const char *find_project(char path[PATH_MAX])
+{
+	const char *home = context_home();
+	char candidate[PATH_MAX + sizeof("/.git")];
+	struct statx status;
+
+	if (!getcwd(path, PATH_MAX) || *path != '/')
+		return "/";
+	for (size_t length = strlen(path); length > 1;) {
+		snprintf(candidate, sizeof(candidate), "%.*s", (int)length, path);
+		if (home && strcmp(candidate, home) == 0)
+			break;
+		memcpy(candidate + length, "/.git", sizeof("/.git"));
+		if (sys_stat(AT_FDCWD, candidate, &status) == 0) {
+			path[length] = '\0';
+			break;
+		}
+		candidate[length] = '\0';
+		length = path_dir_length(candidate);
+	}
+	return path;
+}
+
 static enum status encode(struct context *context, const struct builder *builder)
 {
 	const struct config_trash *trash = &context->config->trash;
-	const struct settings settings = {
+	char project[PATH_MAX];
+	struct settings settings = {
 		.run = TIME_TO_ID(sys_now()),
 		.view = settings_view(),
 		.max_copy = trash->max_copy,
@@ -250,12 +277,14 @@ static enum status encode(struct context *context, const struct builder *builder
 		.desktop = builder->desktop ? builder->desktop : "",
 		.library = builder->library,
 		.preload = builder->preload,
+		.project = find_project(project),
 		.scratch = builder->scratch.bytes,
 		.exclude = builder->exclude.bytes,
 		.protect = builder->protect.bytes,
 		.secrets = builder->secrets.bytes,
 	};
 
+	run_state_set_clock(&settings);
 	if (strlen(builder->root) > PATH_MAX / 2 || context_change(context, &settings) < 0)
 		return report(FAULT_TOO_LARGE,
 			      "the paths and patterns in %s are too long; shorten them",

@@ -22,6 +22,7 @@ struct config_trash {
 	char *root;   // absolute, "~" expanded; NULL for the default
 	bool desktop; // mode = system
 	bool proceed; // on_failure = proceed
+	bool labels;  // keep the start of each prompt
 	uint64_t retention_days;
 	uint64_t grace_hours;
 	uint64_t max_size; // bytes, as are the next two

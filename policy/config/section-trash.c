@@ -68,6 +68,7 @@ static int read_exclude(struct loader *loader, const struct line *line, void *fi
 }
 
 const struct config_trash trash_defaults = {
+	.labels = true,
 	.retention_days = 14,
 	.grace_hours = 24,
 	.max_size = 5 * GIB,
@@ -86,6 +87,7 @@ static const struct key trash_keys[] = {
 	{ "min_free", section_read_size, TRASH(min_free), 0 },
 	{ "max_copy", section_read_size, TRASH(max_copy), 0 },
 	{ "on_failure", read_on_failure, TRASH(proceed), 0 },
+	{ "labels", section_read_switch, TRASH(labels), 0 },
 	{ "scratch", read_scratch, TRASH(scratch), KEY_REPEATS },
 	{ "exclude", read_exclude, TRASH(exclude), KEY_REPEATS },
 };

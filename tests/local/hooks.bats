@@ -51,7 +51,7 @@ assert_answers_alike() {
 		__open{,64} __open{,at}{,64}_2 mk{,o}stemp{,s}{,64} mkdtemp setmntent connect openat2
 		{unlink,rename,mkdir,symlink,link,fchmod}{,at} renameat2 rmdir remove chmod lchmod
 		exec{l,le,lp,v,ve,veat,vp,vpe} fexecve posix_spawn{,p} system popen syscall
-		{shm,sem}_{open,unlink} {,f}setxattr posix_openpt openpty forkpty pthread_setname_np
+		{shm,sem}_{open,unlink} {,f}setxattr posix_openpt openpty forkpty pthread_setname_np tcsetattr
 		__asan_default_options
 	)
 	# The pidfd_spawn pair is there only where libc has it, and gold marks where the data ends.

@@ -128,7 +128,7 @@ for i in range(10000):
 		https://me:s3cret5@example.invalid/x?key=s3cret6 s3cret7 'Authorization: Bearer s3cret8' \
 		KEY=s3cret9 /s3cret/ten -Ds3cret
 	refute grep -r s3cret "$(store)"
-	assert_contains "$(belay show "$(newest_op)")" "sh -c ... --password=... --token ... -p... ... -D..."
+	assert_contains "$(belay show "$(newest_op)")" "sh -c 'TOKEN=...; > victim' ... --password=... --token ... -p... ... -D..."
 }
 
 @test "names stay text on a terminal and exact in JSON" {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/keep/command.h"
 
+#include "backends/trash/keep/script.h"
 #include "common/macros.h"
 #include "common/path.h"
 #include "common/sys.h"
@@ -9,19 +10,50 @@
 
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define DIGITS "0123456789"
+#define NAME_CHARACTERS LOWER UPPER DIGITS "_"
+#define PATH_CHARACTERS NAME_CHARACTERS "./*?~+-,"
 #define HIDDEN "..."
+#define DEEPEST_SCRIPT 4
 
-static bool has_subcommands(const char *program)
+// A subcommand's own subcommand is shown only if it is one of these.
+#define VERBS                                                                                        \
+	" add apply branch build check clean clear create deinit delete dev down drop expire format" \
+	" init install lint list move pop prune push remove rename rm save set show start sync test" \
+	" tidy uninstall up update "
+// The git commands whose operands are revisions and paths.
+#define GIT_BY_REVISION                                                                               \
+	" add branch checkout cherry-pick clean fetch merge mv pull push rebase reset restore revert" \
+	" rm stash switch tag update-ref worktree "
+// The next word is a program again.
+#define PREFIXES " ! { do elif else env exec if nohup sudo then time until while xargs "
+// What clients put around a tool call, and what only closes a construct.
+#define BOILERPLATE " : . } exit pgrep pwd setopt shopt source trap true "
+
+struct writer {
+	struct text *out;
+	int cwd;
+	int depth;
+	size_t origin;         // where the script began in `out`
+	const char *separator; // owed before the next command
+	bool sourced;          // the script has read in another
+	// Of the current command:
+	size_t start;
+	const struct program *program; // NULL until it is named
+	char previous[16];             // the last word, if short
+	unsigned operands;
+	bool is_git, by_revision, skipped, takes_script;
+};
+
+static void add_script(struct writer *outer, char *script);
+
+static bool is_among(const char *word, const char *list)
 {
-	static const char *const tools[] = {
-		"apt",  "apt-get", "bun", "busybox", "cargo", "conda", "deno", "dotnet", "git",
-		"go",   "gradle",  "hg",  "jj",      "make",  "mvn",   "npm",  "pip",    "pip3",
-		"pnpm", "poetry",  "svn", "uv",      "yarn",  "s3",    "fds",  "ftp",
-	};
+	size_t length = strlen(word);
 
-	for (size_t i = 0; i < COUNT_OF(tools); i++)
-		if (strcmp(program, tools[i]) == 0)
-			return true;
+	for (const char *at = list; length > 0 && (at = strstr(at + 1, word));)
+		if (at[-1] == ' ' && at[length] == ' ')
+			return !strchr(word, ' ');
 	return false;
 }
 
@@ -30,6 +62,40 @@ static bool is_made_of(const char *word, const char *allowed, size_t longest)
 	size_t length = strspn(word, allowed);
 
 	return !word[length] && length <= longest;
+}
+
+// Letters and digits that alternate as no name does, or a well-known issuer's prefix.
+bool command_looks_secret(const char *bytes, size_t length)
+{
+	static const char prefixes[][12] = { "sk-",  "sk_",         "ghp_",   "gho_",
+					     "ghs_", "github_pat_", "glpat-", "xoxb",
+					     "xoxp", "AKIA",        "ASIA",   "AIza",
+					     "eyJ",  "hf_",         "npm_",   "pypi-" };
+	size_t run = 0, changes = 0;
+	int previous = 0;
+
+	for (size_t i = 0; i < length; i++) {
+		const char *found = bytes[i] ? strchr(LOWER UPPER DIGITS, bytes[i]) : NULL;
+		int class = found ? 1 + (bytes[i] < 'a') + (bytes[i] < 'A') : 0;
+
+		for (size_t j = 0; run == 0 && length - i >= 16 && j < COUNT_OF(prefixes); j++)
+			if (strncmp(bytes + i, prefixes[j], strlen(prefixes[j])) == 0)
+				return true;
+		// A capital that starts a word is no change.
+		changes = class ? changes + (run > 0 && class != previous &&
+					     !(previous == 2 && class == 1))
+				: 0;
+		run = class ? run + 1 : 0;
+		previous = class;
+		if (run >= 16 && changes >= 5)
+			return true;
+	}
+	return false;
+}
+
+static bool is_plain(const char *word, const char *allowed)
+{
+	return *word && is_made_of(word, allowed, 100) && !command_looks_secret(word, strlen(word));
 }
 
 // How much of an option is its name. A value may be joined to a short one, as in -pSECRET.
@@ -50,55 +116,211 @@ static size_t option_length(const char *word)
 static bool is_path(const char *word, int cwd)
 {
 	struct statx status;
-	size_t folder_length = path_dir_length(word);
-	int folder;
+	size_t length = path_dir_length(word);
+	int directory;
 
 	if (*word && sys_stat(cwd, word, &status) == 0)
 		return true;
-	// A name about to be made, in a folder that exists.
-	folder = folder_length > 1 && !strpbrk(word, " \n=:")
-			 ? path_open_dir(cwd, word, folder_length)
-			 : -1;
-	sys_close(folder);
-	return folder >= 0;
+	// A name about to be made, in a directory that exists.
+	directory = length > 1 && !strpbrk(word, " \n=:") ? path_open_dir(cwd, word, length) : -1;
+	sys_close(directory);
+	return directory >= 0;
 }
 
-static void add_word(struct text *out, const char *word, size_t shown)
+// What does not fit becomes "...", and ends the text.
+static void add_word(struct writer *writer, const char *word, size_t shown)
 {
+	struct text *out = writer->out;
 	bool quoted = memchr(word, ' ', shown);
 
-	if (shown == 0 && text_ends_with(out->bytes, " " HIDDEN))
+	if (out->overflowed || (shown == 0 && !writer->separator && out->length > writer->start &&
+				text_ends_with(out->bytes, " " HIDDEN)))
 		return;
-	text_add(out, quoted ? " '" : " ");
+	if (writer->separator && out->length > writer->origin)
+		text_add(out, writer->separator);
+	writer->separator = NULL;
+	if (out->length > writer->origin)
+		text_add_char(out, ' ');
+	if (out->length + shown + sizeof("'" HIDDEN "' &&  " HIDDEN "'") >= out->size) {
+		text_add(out, HIDDEN);
+		out->overflowed = true;
+		return;
+	}
+	text_add(out, quoted ? "'" : "");
 	text_add_bytes(out, word, shown);
 	if (word[shown] || shown == 0)
 		text_add(out, HIDDEN);
 	text_add(out, quoted ? "'" : "");
 }
 
-void command_describe(struct text *out, const char *arguments, size_t length, int cwd)
+static void name_program(struct writer *writer, const char *name)
 {
-	const char *word = arguments;
+	writer->program = program_find(name);
+	writer->is_git = strcmp(name, "git") == 0;
+}
+
+static bool is_harmless_operand(struct writer *writer, const char *word)
+{
+	const char *previous = writer->previous;
+	enum program_operands operands = writer->program->operands;
+
+	if (writer->is_git && writer->operands == 0 &&
+	    is_among(previous, " -C -c --git-dir --work-tree --namespace "))
+		return false;
+	writer->operands++;
+	if (operands == OPERANDS_FILES)
+		return strcmp(previous, "-P") != 0 && is_plain(word, PATH_CHARACTERS);
+	if (operands != OPERANDS_SUBCOMMAND)
+		return writer->operands == 1 && strcmp(previous, "-m") == 0 &&
+		       is_made_of(word, LOWER "._", 20);
+	// After a long option, the word may be its value.
+	if (writer->operands == 1 && (writer->is_git || *previous != '-')) {
+		writer->by_revision = writer->is_git && is_among(word, GIT_BY_REVISION);
+		return is_made_of(word, LOWER "-", 16);
+	}
+	if (is_among(previous, " -m -am --message -o --push-option save "))
+		return false;
+	return (writer->operands == 2 && is_among(word, VERBS)) ||
+	       (writer->by_revision && is_plain(word, PATH_CHARACTERS "^@{}"));
+}
+
+static void add_argument(struct writer *writer, char *word)
+{
+	struct text previous;
+	size_t shown = 0;
+
+	if (writer->takes_script && *word != '-') {
+		writer->takes_script = false;
+		add_script(writer, word);
+		writer->program = program_find("");
+		return;
+	}
+	if ((*word != '-' && is_harmless_operand(writer, word)) || is_path(word, writer->cwd))
+		shown = strlen(word);
+	else if (*word == '-')
+		shown = option_length(word);
+	if (writer->program->kind == PROGRAM_SHELL && writer->operands == 0 &&
+	    program_option_takes_script(word))
+		writer->takes_script = true;
+	add_word(writer, word, shown);
+	previous = TEXT_OVER(writer->previous);
+	text_add(&previous, word);
+}
+
+// A word of a script where a command's name is due.
+static void add_head(struct writer *writer, char *word)
+{
+	size_t variable = strspn(word, NAME_CHARACTERS);
+	const char *name = path_name(word);
+
+	if (variable > 0 && word[variable] == '=') {
+		if (!text_starts_with(word, "__") && !command_looks_secret(word, variable))
+			add_word(writer, word, variable + 1);
+	} else if (is_among(word, BOILERPLATE)) {
+		writer->sourced |= is_among(word, " . source ");
+		writer->skipped = true;
+	} else if (is_among(word, PREFIXES)) {
+		if (*word != '{')
+			add_word(writer, word, strlen(word));
+	} else {
+		add_word(writer, name, is_plain(name, PATH_CHARACTERS "[") ? strlen(name) : 0);
+		name_program(writer, name);
+		writer->takes_script = strcmp(word, "eval") == 0;
+	}
+}
+
+static void begin_command(struct writer *writer, const char *separator)
+{
+	*writer = (struct writer){
+		.out = writer->out,
+		.cwd = writer->cwd,
+		.depth = writer->depth,
+		.origin = writer->origin,
+		.separator = writer->separator ? writer->separator : separator,
+		.sourced = writer->sourced,
+		.start = writer->out->length,
+	};
+}
+
+static void add_commands(struct writer *writer, char *script)
+{
+	struct script_reader reader = { .next = script };
+	struct script_token token;
+
+	while (!writer->out->overflowed && script_read(&reader, &token)) {
+		if (token.kind == SCRIPT_SEPARATOR) {
+			begin_command(writer, token.symbol);
+		} else if (token.kind == SCRIPT_OUTPUT) {
+			if (text_starts_with(token.word, "/dev/") ||
+			    (writer->skipped && *token.word == '/'))
+				continue;
+			add_word(writer, token.symbol, strlen(token.symbol));
+			add_word(writer, token.word,
+				 is_plain(token.word, PATH_CHARACTERS) ? strlen(token.word) : 0);
+		} else if (writer->takes_script && writer->sourced && *token.word != '-') {
+			// A client loads a snapshot of the user's shell, and then runs the tool
+			// call.
+			text_cut(writer->out, writer->origin);
+			writer->sourced = false;
+			begin_command(writer, NULL);
+			add_commands(writer, token.word);
+			return;
+		} else if (!writer->program && strcmp(token.word, "case") == 0) {
+			// Its patterns are data, in the place of commands.
+			add_word(writer, "case ", strlen("case"));
+			return;
+		} else if (writer->program) {
+			add_argument(writer, token.word);
+		} else if (!writer->skipped) {
+			add_head(writer, token.word);
+		}
+	}
+}
+
+static void add_script(struct writer *outer, char *script)
+{
+	struct text *out = outer->out;
+	bool quoted = out->length > outer->origin;
+	struct writer writer = { .out = out, .cwd = outer->cwd, .depth = outer->depth + 1 };
+
+	if (out->overflowed)
+		return;
+	text_add(out, quoted ? " '" : "");
+	writer.origin = out->length;
+	if (writer.depth <= DEEPEST_SCRIPT)
+		add_commands(&writer, script);
+	if (out->length == writer.origin)
+		text_add(out, HIDDEN);
+	text_add(out, quoted ? "'" : "");
+}
+
+void command_describe(struct text *out, char *arguments, size_t length, int cwd,
+		      enum command_style style)
+{
+	struct writer writer = { .out = out, .cwd = cwd };
+	bool script_alone = style == COMMAND_SCRIPT_ALONE &&
+			    command_classify(arguments, length) == PROGRAM_SHELL_COMMAND;
 	// A program may have put a whole title in place of its name.
-	size_t first = is_path(word, cwd) ? strlen(word) : strcspn(word, " ");
-	const char *slash = memrchr(word, '/', first), *program = slash ? slash + 1 : word;
-	bool subcommand;
+	size_t first = is_path(arguments, cwd) ? strlen(arguments) : strcspn(arguments, " ");
+	const char *slash = memrchr(arguments, '/', first), *name = slash ? slash + 1 : arguments;
+	char *next = arguments + strlen(arguments) + 1;
 
-	text_add_bytes(out, program, first - (size_t)(program - word));
-	subcommand = has_subcommands(out->bytes);
-	for (word += strlen(word) + 1; word < arguments + length; word += strlen(word) + 1) {
-		size_t before = out->length, shown = 0;
+	text_add_bytes(out, name, first - (size_t)(name - arguments));
+	name_program(&writer, out->bytes);
+	while (next < arguments + length) {
+		char *word = next;
 
-		if ((subcommand && is_made_of(word, LOWER "-", 16)) || is_path(word, cwd))
-			shown = strlen(word);
-		else if (*word == '-')
-			shown = option_length(word);
-		subcommand = false;
-		add_word(out, word, shown);
-		if (out->length + sizeof(" " HIDDEN) >= out->size) {
-			text_cut(out, before);
-			add_word(out, "", 0);
-			break;
+		next += strlen(word) + 1;
+		if (script_alone && writer.takes_script && *word != '-') {
+			text_cut(out, 0);
+			add_script(&writer, word);
+			return;
+		}
+		if (strcmp(out->bytes, "busybox") == 0 && is_made_of(word, LOWER, 16)) {
+			add_word(&writer, word, strlen(word));
+			name_program(&writer, word);
+		} else {
+			add_argument(&writer, word);
 		}
 	}
 }

@@ -71,7 +71,8 @@ static void add_asan_options(struct text *out, const char *options)
 static bool is_replaced(const char *assignment)
 {
 	return value_of(assignment, "LD_PRELOAD") || value_of(assignment, "ASAN_OPTIONS") ||
-	       value_of(assignment, SETTINGS_VARIABLE) || value_of(assignment, HANDOVER_VARIABLE);
+	       value_of(assignment, SETTINGS_VARIABLE) || value_of(assignment, HANDOVER_VARIABLE) ||
+	       value_of(assignment, STEP_VARIABLE);
 }
 
 static const char *find_or_empty(char *const envp[], const char *name)
@@ -95,7 +96,7 @@ int environment_with_guard(char *const envp[], const struct environment_guard *g
 	// A mapping made by a vfork child would be left behind in its parent.
 	while (envp && envp[count])
 		count++;
-	copy = alloca((count + 5) * sizeof(*copy));
+	copy = alloca((count + 6) * sizeof(*copy));
 	new_preloads = text_over(alloca(preloads_size), preloads_size);
 	new_options = text_over(alloca(options_size), options_size);
 	add_preloads(&new_preloads, preloads, guard->library);
@@ -104,6 +105,8 @@ int environment_with_guard(char *const envp[], const struct environment_guard *g
 	for (count = 0; envp && *envp; envp++)
 		if (!is_replaced(*envp))
 			copy[count++] = *envp;
+	if (guard->step)
+		copy[count++] = guard->step;
 	copy[count++] = new_preloads.bytes;
 	copy[count++] = new_options.bytes;
 	if (guard->settings)

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #define HANDOVER_VARIABLE "BELAY_HANDOVER"
+#define STEP_VARIABLE "BELAY_STEP"
 // A program built with AddressSanitizer will not start unless its runtime is the first library.
 #define ASAN_OPTION "verify_asan_link_order=0"
 
@@ -13,6 +14,7 @@ struct environment_guard {
 	const char *library;
 	const char *settings; // NAME=VALUE, or NULL
 	const char *handover; // likewise
+	const char *step;     // likewise
 };
 
 // The value of a variable in envp, which may be NULL.

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/keep/journal.h"
 
-#include "backends/trash/keep/command.h"
+#include "backends/trash/keep/step.h"
 #include "backends/trash/keep/store.h"
 #include "common/path.h"
+#include "common/proc.h"
 #include "common/sys.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 void journal_path(struct text *path, const char *root, uint64_t op)
@@ -64,10 +66,10 @@ static int make_shard(struct text *path)
 	return sys_mkdir(AT_FDCWD, path->bytes, S_IRWXU) < 0 && errno != EEXIST ? -1 : 0;
 }
 
-// Takes the first free id from *op on.
+// Takes the first free id from *op on. It is odd, as that of a step is even.
 static int create_journal(const char *root, uint64_t *op, struct text *path)
 {
-	for (;; ++*op) {
+	for (*op |= 1;; *op += 2) {
 		int fd;
 
 		journal_path(path, root, *op);
@@ -80,25 +82,22 @@ static int create_journal(const char *root, uint64_t *op, struct text *path)
 	}
 }
 
-static void describe(const struct author *author, struct header *header,
+static void describe(struct author *author, uint64_t step, struct header *header,
 		     struct journal_space *space)
 {
 	struct text command = TEXT_OVER(space->command);
-	char buffer[32];
-	struct text proc = TEXT_OVER(buffer);
+	char path[PROC_PATH_SIZE];
 	int process, cwd;
 	ssize_t length;
 
-	text_add(&proc, author->foreign ? "/proc/" : "/proc/self");
-	if (author->foreign)
-		text_add_number(&proc, (uint64_t)author->pid, 10);
-	process = sys_open(AT_FDCWD, buffer, O_PATH, 0);
+	process = sys_open(AT_FDCWD, proc_path(path, author->foreign ? author->pid : 0, ""), O_PATH,
+			   0);
 	length = sys_read_file(process, "cmdline", space->arguments, sizeof(space->arguments));
 	if (sys_readlink(process, "cwd", space->cwd, sizeof(space->cwd)) < 0)
 		space->cwd[0] = '\0';
 	cwd = sys_open(process, "cwd", O_PATH, 0);
 	if (length > 0 && !author->command)
-		command_describe(&command, space->arguments, (size_t)length, cwd);
+		command_describe(&command, space->arguments, (size_t)length, cwd, COMMAND_WHOLE);
 	sys_close(cwd);
 	sys_close(process);
 	*header = (struct header){
@@ -108,28 +107,38 @@ static void describe(const struct author *author, struct header *header,
 		.depth = author->depth,
 		.cwd = space->cwd,
 		.command = author->command ? author->command : command.bytes,
+		.step = step,
+		.boot = run_state_of(author->settings)->boot,
+		.project = author->project ? author->project : author->settings->project,
 	};
+	step_describe(author, header, space->step_command);
 }
 
 // Returns the operation that takes the place of `ended`, or 0.
-static uint64_t begin(struct author *author, uint64_t ended, int64_t now,
+static uint64_t begin(struct author *author, uint64_t ended, uint64_t step, int64_t now,
 		      struct journal_space *space)
 {
 	const char *root = author->settings->root;
 	struct record record = { .kind = RECORD_OPERATION };
 	struct text path = TEXT_OVER(space->path);
-	uint64_t op = TIME_TO_ID(now);
+	uint64_t op = MAX(TIME_TO_ID(now), step);
 	int fd = store_open_home(root), result = fd < 0 ? -1 : store_claim(fd), cause;
 
 	sys_close(fd);
 	if (result < 0)
 		return 0;
-	describe(author, &record.header, space);
+	describe(author, step, &record.header, space);
 	fd = create_journal(root, &op, &path);
 	if (fd < 0)
 		return 0;
+	if (author->begins_turn)
+		record.header.turn = op;
 	result = write_record(fd, &record, space);
 	sys_close(fd);
+	if (author->foreign)
+		author->notice_flags = NOTICE_FOREIGN;
+	else if (settings_view() != author->settings->view)
+		author->notice_flags = NOTICE_SANDBOXED;
 	if (result == 0 && atomic_compare_exchange_strong(&author->op, &ended, op))
 		return op;
 	cause = errno;
@@ -158,24 +167,44 @@ static bool continues_operation(const struct author *author, uint64_t op, uint64
 				     (!previous || entry->id - previous < LONGEST_PAUSE));
 }
 
-uint64_t journal_add_entry(struct author *author, struct record *record,
-			   struct journal_space *space)
+// The process's own clock may be faked, and a search for a run's operations stops at its start.
+static int64_t run_time(const struct author *author, int64_t uptime)
+{
+	return MAX(run_state_of(author->settings)->epoch + uptime, ID_TO_TIME(author->run));
+}
+
+uint64_t journal_begin(struct author *author, struct journal_space *space)
+{
+	uint64_t step = step_of(author);
+
+	return begin(author, author->op, step, run_time(author, sys_uptime()), space);
+}
+
+static uint64_t append_entry(struct author *author, struct record *record,
+			     struct journal_space *space)
 {
 	const char *root = author->settings->root;
-	int64_t now = sys_now(), run_start = ID_TO_TIME(author->run);
-	uint64_t previous = author->last_entry, op = author->op;
+	uint64_t step = step_of(author), previous = author->last_entry, op = author->op;
 
-	// A search for a run's operations stops at its start, whatever was done to the clock.
-	if (now < run_start)
-		now = run_start;
-	record->entry.id = next_entry_id(author);
-	record->entry.time = now;
-	if (op && continues_operation(author, op, previous, &record->entry)) {
+	record->entry.id = author->backdate ? author->backdate : next_entry_id(author);
+	record->entry.time = run_time(author, (int64_t)record->entry.id);
+	// A step that began after the operation did has a greater id.
+	if (op > step && continues_operation(author, op, previous, &record->entry)) {
 		if (journal_add(root, op, record, space) == 0)
 			return op;
 		if (errno != ENOENT)
 			return 0;
 	}
-	op = begin(author, op, now, space);
+	op = begin(author, op, step, record->entry.time, space);
 	return op && journal_add(root, op, record, space) == 0 ? op : 0;
+}
+
+uint64_t journal_add_entry(struct author *author, struct record *record,
+			   struct journal_space *space)
+{
+	uint64_t op = append_entry(author, record, space);
+
+	if (op && author->depth == 0 && !(record->entry.flags & ENTRY_REMOTE))
+		run_state_notify(run_state_of(author->settings), op | author->notice_flags);
+	return op;
 }

@@ -5,7 +5,7 @@
 #define BELAY_JOURNAL_H
 
 #include "backends/trash/keep/record.h"
-#include "backends/trash/keep/settings.h"
+#include "backends/trash/keep/run-state.h"
 #include "common/sys.h"
 
 #include <limits.h>
@@ -28,15 +28,22 @@ struct author {
 	pid_t pid;
 	bool foreign;        // another process than this one
 	const char *command; // NULL: its command line, less what might be secret
+	const char *project; // NULL: the run's
 	_Atomic uint64_t op; // 0 until the first entry
 	_Atomic uint64_t last_entry;
+	uint64_t own_step; // if set, its step whatever its process does; an undo gets one
+	uint64_t backdate; // if set, the id of its one entry
+	bool begins_turn;  // its operation's id is the turn's
+	uint64_t notice_flags;
+	struct actor_ref actor;
 };
 
 struct journal_space {
 	char path[PATH_MAX];
 	char cwd[PATH_MAX];
 	char arguments[PATH_MAX];
-	char command[400];
+	char command[COMMAND_SIZE];
+	char step_command[COMMAND_SIZE];
 	char line[RECORD_LINE_SIZE];
 };
 
@@ -47,6 +54,8 @@ void journal_path(struct text *path, const char *root, uint64_t op);
 // need be. Returns that operation's id, or 0.
 uint64_t journal_add_entry(struct author *author, struct record *record,
 			   struct journal_space *space);
+// Begins a new operation for the author, with no entry yet. Returns its id, or 0.
+uint64_t journal_begin(struct author *author, struct journal_space *space);
 // Appends a record to any operation that exists.
 int journal_add(const char *root, uint64_t op, const struct record *record,
 		struct journal_space *space);

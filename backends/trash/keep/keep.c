@@ -34,6 +34,8 @@ struct keep *keep_new(struct author *author)
 	if (keep == MAP_FAILED)
 		return NULL;
 	keep->author = author;
+	keep->calls = run_state_calls(run_state_of(author->settings), author->pid);
+	++*keep->calls;
 	keep_begin(keep);
 	place_init(&keep->from);
 	place_init(&keep->to);
@@ -44,6 +46,7 @@ void keep_free(struct keep *keep)
 {
 	if (!keep)
 		return;
+	--*keep->calls;
 	place_close(&keep->from);
 	place_close(&keep->to);
 	if (keep == &first) {

@@ -21,6 +21,7 @@ struct receipt {
 // The working space for one call. It is large, but only the pages in use cost anything.
 struct keep {
 	struct author *author;
+	_Atomic uint32_t *calls; // tells the settler that an entry may be ahead of its call
 	size_t receipt_count;
 	struct receipt receipts[2]; // what has been recorded since keep_begin
 	struct place from;

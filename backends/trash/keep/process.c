@@ -3,6 +3,7 @@
 
 #include "backends/trash/keep/environment.h"
 #include "backends/trash/keep/inquiry.h"
+#include "backends/trash/keep/step.h"
 #include "common/macros.h"
 #include "common/path.h"
 #include "common/sys.h"
@@ -56,6 +57,7 @@ static struct author *author_for(pid_t pid, const struct settings *settings)
 		author->settings = settings;
 		author->run = settings->run;
 		author->op = 0;
+		author->actor.serial = 0;
 		atomic_thread_fence(memory_order_release);
 		author->pid = pid;
 	}
@@ -119,6 +121,7 @@ static void read_origin(const struct origin *origin)
 		process.membership = &process.inherited;
 		if (handover)
 			take_over(handover);
+		step_start_program(&process.inherited.settings, variable(origin, STEP_VARIABLE));
 		return;
 	}
 	for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -238,12 +241,13 @@ int process_hand_over(char *const envp[], enum handover what, process_starter *s
 					   .settings = told ? told - strlen(ASSIGNMENT) : NULL };
 	bool locks = what & HANDOVER_LOCKS && process.may_hold_locks;
 	uint64_t op = what & HANDOVER_OPERATION && joined ? process_author()->op : 0;
-	char buffer[64];
+	char buffer[64], step[STEP_ASSIGNMENT_SIZE];
 	struct text handover = TEXT_OVER(buffer);
 
 	if (joined) {
 		guard.library = joined->settings.preload;
 		guard.settings = joined->assignment;
+		guard.step = step_hand_over(step, what == HANDOVER_RUN);
 	} else if (process.self != PART_LIBRARY) {
 		errno = EPERM;
 		return sys_supervised() ? start(envp, context) : -1;

@@ -26,7 +26,7 @@ bool process_may_hold_locks(void);
 
 // What a new program takes over from this one.
 enum handover {
-	HANDOVER_RUN = 0,
+	HANDOVER_RUN = 0,            // to a child; the others are for exec
 	HANDOVER_LOCKS = 1 << 0,     // record locks outlive an exec
 	HANDOVER_OPERATION = 1 << 1, // a shim's work goes on in the real program
 };

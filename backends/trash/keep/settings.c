@@ -9,7 +9,7 @@
 #include <errno.h>
 
 #define SEPARATOR ':'
-#define LAYOUT 1
+#define LAYOUT 2
 
 static void put_string(struct text *out, const char *string)
 {
@@ -36,6 +36,9 @@ void settings_encode(const struct settings *settings, struct text *out)
 	put_number(out, LAYOUT);
 	put_number(out, settings->view);
 	put_number(out, settings->broker);
+	put_number(out, settings->segment);
+	put_number(out, settings->boot);
+	put_number(out, settings->epoch);
 	put_number(out, settings->max_copy);
 	put_number(out, settings->proceed);
 	put_string(out, settings->root);
@@ -45,6 +48,7 @@ void settings_encode(const struct settings *settings, struct text *out)
 	put_string(out, settings->desktop);
 	put_string(out, settings->library);
 	put_string(out, settings->preload);
+	put_string(out, settings->project);
 	put_list(out, settings->scratch);
 	put_list(out, settings->exclude);
 	put_list(out, settings->protect);
@@ -88,14 +92,16 @@ int settings_decode(struct settings *settings, const char *encoded, char *storag
 	text_add(&copy, encoded);
 	if (!copy.overflowed && take_number(&rest, &settings->run) && take_number(&rest, &layout) &&
 	    layout == LAYOUT && take_number(&rest, &settings->view) &&
-	    take_number(&rest, &settings->broker) && take_number(&rest, &settings->max_copy) &&
-	    take_number(&rest, &proceed) && take_path(&rest, &settings->root) &&
-	    take_path(&rest, &settings->config) && take_path(&rest, &settings->config_dir) &&
-	    take_path(&rest, &settings->data) &&
+	    take_number(&rest, &settings->broker) && take_number(&rest, &settings->segment) &&
+	    take_number(&rest, &settings->boot) && take_number(&rest, &settings->epoch) &&
+	    take_number(&rest, &settings->max_copy) && take_number(&rest, &proceed) &&
+	    take_path(&rest, &settings->root) && take_path(&rest, &settings->config) &&
+	    take_path(&rest, &settings->config_dir) && take_path(&rest, &settings->data) &&
 	    (settings->desktop = text_take_field(&rest, SEPARATOR)) &&
 	    take_path(&rest, &settings->library) && take_path(&rest, &settings->preload) &&
-	    take_list(&rest, &settings->scratch) && take_list(&rest, &settings->exclude) &&
-	    take_list(&rest, &settings->protect) && take_list(&rest, &settings->secrets)) {
+	    take_path(&rest, &settings->project) && take_list(&rest, &settings->scratch) &&
+	    take_list(&rest, &settings->exclude) && take_list(&rest, &settings->protect) &&
+	    take_list(&rest, &settings->secrets)) {
 		settings->proceed = proceed;
 		return 0;
 	}

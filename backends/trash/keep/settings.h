@@ -16,9 +16,12 @@
 	for (const char *(item) = (list); *(item); (item) += strlen(item) + 1)
 
 struct settings {
-	uint64_t run;    // its id
-	uint64_t view;   // settings_view() where it started
-	uint64_t broker; // the id of its broker, or 0
+	uint64_t run;     // its id
+	uint64_t view;    // settings_view() where it started
+	uint64_t broker;  // the id of its broker, or 0
+	uint64_t segment; // 1 + the id of its shared memory, or 0
+	uint64_t boot;    // a hash of the boot id
+	uint64_t epoch;   // its clock, less the uptime
 	uint64_t max_copy;
 	bool proceed;           // destroy what cannot be kept
 	const char *root;       // the home store; this and all other paths are real
@@ -28,6 +31,7 @@ struct settings {
 	const char *desktop;    // the desktop's home trash, or "" unless mode = system
 	const char *library;
 	const char *preload; // the library, as LD_PRELOAD names it
+	const char *project; // the repository in which it began, or else the directory
 	const char *scratch; // lists
 	const char *exclude;
 	const char *protect;

@@ -3,6 +3,7 @@
 
 #include "common/array.h"
 #include "common/map.h"
+#include "common/proc.h"
 #include "common/sys.h"
 
 #include <linux/inet_diag.h>
@@ -144,7 +145,7 @@ static uint64_t broker_of(pid_t pid)
 // A program may have emptied or overwritten its environment, so its ancestors count too.
 static bool is_in_run(pid_t pid, const struct settings *settings)
 {
-	for (; pid > 0; pid = sys_parent_of(pid))
+	for (; pid > 0; pid = proc_parent(pid))
 		if (broker_of(pid) == settings->broker)
 			return true;
 	return false;

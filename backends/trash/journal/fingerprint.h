@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: MIT
+// Tells whether a file still holds what it did, without a copy to compare it with.
+#ifndef BELAY_JOURNAL_FINGERPRINT_H
+#define BELAY_JOURNAL_FINGERPRINT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// The XXH3 of a file's bytes or a link's target; 0 for anything else, or if it cannot be read.
+// `path` is where the file belongs. Of git's index only the entries count, less their cached stat
+// data, so a refresh by `git status` is no change. Journals hold these, so it must never change.
+uint64_t fingerprint_file(int dirfd, const char *name, const char *path);
+// The same for a regular file that is open. Its offset does not matter, and stays.
+uint64_t fingerprint_fd(int fd, const char *path);
+bool fingerprint_is_git_index(const char *path);
+
+#endif

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/journal/settle.h"
+
+#include "backends/trash/journal/blob.h"
+#include "backends/trash/journal/fingerprint.h"
+#include "backends/trash/journal/reader.h"
+#include "backends/trash/keep/journal.h"
+#include "common/path.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define LARGEST_HASHED ((uint64_t)64 << 20)
+
+size_t settle_paths(const struct record *record, const char *paths[2])
+{
+	const struct entry *entry = &record->entry;
+
+	if (!record_is_entry(record->kind) || entry->flags & (ENTRY_REMOTE | ENTRY_ASTRAY) ||
+	    *entry->path != '/' || record->kind == RECORD_REMOVE)
+		return 0;
+	paths[0] = entry->path;
+	paths[1] = entry->path;
+	if (record->kind == RECORD_MOVE || record->kind == RECORD_EXCHANGE)
+		paths[0] = entry->detail;
+	return record->kind == RECORD_EXCHANGE ? 2 : 1;
+}
+
+struct settled settle_look(uint64_t entry, const char *path)
+{
+	struct settled settled = { .entry = entry, .at = (uint64_t)sys_uptime() };
+	struct statx status;
+
+	if (path_stat(path, &status) == 0) {
+		settled.mode = status.stx_mode;
+		settled.inode = status.stx_ino;
+		settled.size = S_ISDIR(status.stx_mode) ? 0 : status.stx_size;
+		settled.mtime = sys_nanoseconds(status.stx_mtime);
+		settled.ctime = sys_nanoseconds(status.stx_ctime);
+	}
+	settled.time = sys_clock(CLOCK_REALTIME);
+	return settled;
+}
+
+bool settle_is_same(const struct settled *a, const struct settled *b)
+{
+	return a->mode == b->mode && a->inode == b->inode && a->size == b->size &&
+	       a->mtime == b->mtime && a->ctime == b->ctime;
+}
+
+void settle_hash(struct settled *settled, const char *path, uint64_t flags, uint64_t *budget)
+{
+	struct settled after;
+	int directory;
+
+	if (!(S_ISREG(settled->mode) || S_ISLNK(settled->mode)) ||
+	    flags & (ENTRY_SCRATCH | ENTRY_HOUSEKEEPING) || settled->size > LARGEST_HASHED ||
+	    settled->size > *budget)
+		return;
+	*budget -= settled->size;
+	directory = path_open_dir(AT_FDCWD, path, path_dir_length(path));
+	settled->hash = fingerprint_file(directory, path_name(path), path);
+	sys_close(directory);
+	after = settle_look(settled->entry, path);
+	if (!settle_is_same(settled, &after))
+		settled->hash = 0;
+}
+
+static int append(const char *root, uint64_t op, const struct record *record)
+{
+	struct journal_space *space = malloc(sizeof(*space));
+	int result = space ? journal_add(root, op, record, space) : -1;
+
+	free(space);
+	return result;
+}
+
+int settle_write(const char *root, uint64_t op, const struct settled *settled)
+{
+	return append(root, op, &(struct record){ RECORD_SETTLED, .settled = *settled });
+}
+
+bool settle_is_as_before(const struct entry *entry, const struct statx *status)
+{
+	return status->stx_ino == entry->inode && status->stx_mode == entry->mode &&
+	       status->stx_uid == entry->uid && status->stx_gid == entry->gid &&
+	       sys_nanoseconds(status->stx_mtime) == entry->mtime &&
+	       (S_ISDIR(status->stx_mode) || status->stx_size == entry->size);
+}
+
+static bool blob_has_bytes(const char *root, const struct kept *kept, int fd)
+{
+	struct statx status;
+	struct blob blob;
+	bool same;
+
+	if (sys_stat(fd, "", &status) < 0 || blob_find(&blob, root, kept, "") < 0)
+		return false;
+	same = blob_equals(&blob, AT_FDCWD, kept->entry.path, &status);
+	blob_close(&blob);
+	return same;
+}
+
+static void blob_remove(const char *root, const struct kept *kept)
+{
+	struct blob blob;
+
+	if (blob_find(&blob, root, kept, "") < 0)
+		return;
+	sys_unlink(blob.dirfd, blob.name, 0);
+	blob_close(&blob);
+}
+
+// A write through a mapping, or within one tick of the clock, moves no time. So bytes are compared.
+static bool drop_unchanged(const char *root, uint64_t op, const struct record *record, int fd)
+{
+	const struct kept kept = { .kind = record->kind,
+				   .entry = record->entry,
+				   .operation = &(struct operation){ .id = op } };
+	bool has_blob = record->kind == RECORD_OVERWRITE && record->entry.size > 0;
+	struct statx before, after;
+	bool unchanged;
+
+	if (sys_stat(fd, "", &before) < 0 || !settle_is_as_before(&record->entry, &before) ||
+	    (has_blob && !blob_has_bytes(root, &kept, fd)))
+		return false;
+	// A lease is granted only if no one has the file open for writing, and holds off the next
+	// writer, which might count on this blob. Its notice must be a signal that does no harm.
+	SYS(fcntl, fd, F_SETSIG, SIGURG);
+	if (SYS(fcntl, fd, F_SETLEASE, F_RDLCK) < 0)
+		return false;
+	unchanged = sys_stat(fd, "", &after) == 0 && settle_is_as_before(&record->entry, &after) &&
+		    sys_nanoseconds(after.stx_ctime) == sys_nanoseconds(before.stx_ctime);
+	if (unchanged && record->kind == RECORD_OVERWRITE)
+		blob_remove(root, &kept);
+	SYS(fcntl, fd, F_SETLEASE, F_UNLCK);
+	return unchanged;
+}
+
+// SQLite moves what is in its write-ahead log into the database later, in any process.
+static bool has_pending_log(const char *path)
+{
+	char buffer[PATH_MAX];
+	struct text log = TEXT_OVER(buffer);
+	struct statx status;
+
+	text_add(&log, path);
+	text_add(&log, "-wal");
+	return path_stat(buffer, &status) == 0 && status.stx_size > 0;
+}
+
+bool settle_unchanged(const char *root, uint64_t op, const struct record *record)
+{
+	const struct entry *entry = &record->entry;
+	struct statx status;
+	bool unchanged = !(entry->flags & (ENTRY_REPLACED | ENTRY_UNKEPT)) &&
+			 path_stat(entry->path, &status) == 0 &&
+			 settle_is_as_before(entry, &status);
+
+	if (unchanged && record->kind != RECORD_ALTER) {
+		int fd = path_open(entry->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOATIME);
+
+		unchanged = fd >= 0 && !has_pending_log(entry->path) &&
+			    drop_unchanged(root, op, record, fd);
+		sys_close(fd);
+	}
+	if (unchanged)
+		append(root, op, &(struct record){ RECORD_UNCHANGED, .note.entry = entry->id });
+	return unchanged;
+}
+
+struct settling {
+	const char *root;
+	uint64_t op;
+};
+
+static int settle_record(const struct record *record, void *context)
+{
+	const struct settling *settling = context;
+	const char *paths[2];
+	size_t count = settle_paths(record, paths);
+
+	for (size_t i = 0; i < count; i++) {
+		struct settled settled = settle_look(record->entry.id, paths[i]);
+
+		settle_hash(&settled, paths[i], record->entry.flags, &(uint64_t){ UINT64_MAX });
+		if (settle_write(settling->root, settling->op, &settled) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int settle_operation(const char *root, uint64_t op)
+{
+	char buffer[PATH_MAX];
+	struct text path = TEXT_OVER(buffer);
+	struct reader reader;
+	int result;
+
+	journal_path(&path, root, op);
+	if (reader_open(&reader, buffer) < 0)
+		return -1;
+	result = reader_each(&reader, 0, READ_ALL, settle_record, &(struct settling){ root, op });
+	reader_close(&reader);
+	return result;
+}

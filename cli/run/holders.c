@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: MIT
+#include "cli/run/holders.h"
+
+#include "common/array.h"
+#include "common/hash.h"
+#include "common/map.h"
+#include "common/proc.h"
+#include "common/sys.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct sighting {
+	pid_t pid;
+	int64_t first; // uptime
+};
+
+static struct {
+	struct map first_seen; // by process, as of the last listing of /proc
+	struct sighting *recent;
+	size_t recent_count;
+	// Since the last refresh:
+	bool listed;
+	int64_t covered; // all that were first seen after this have been scanned
+	struct map scanned, files;
+} known;
+
+struct fd_scan {
+	pid_t pid;
+	int directory;
+};
+
+static uint64_t file_key(uint64_t device, uint64_t inode)
+{
+	return hash_number(hash_number(HASH_START, device), inode);
+}
+
+static void add_holder(uint64_t key, pid_t pid, int fd)
+{
+	if (!map_get(&known.files, key))
+		map_set(&known.files, key, (uint64_t)pid << 32 | (uint32_t)fd);
+}
+
+// A dead server must not hang the look.
+static int stat_descriptor(int directory, const char *name, struct statx *file)
+{
+	return (int)SYS(statx, directory, (long)name, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO,
+			(long)file);
+}
+
+static int add_descriptor(const char *name, uint64_t inode, void *context)
+{
+	const struct fd_scan *scan = context;
+	struct statx link, file;
+
+	(void)inode;
+	// The link's own mode says how the file was opened.
+	if (sys_stat(scan->directory, name, &link) == 0 && link.stx_mode & S_IWUSR &&
+	    stat_descriptor(scan->directory, name, &file) == 0 && S_ISREG(file.stx_mode))
+		add_holder(file_key(sys_device(&file), file.stx_ino), scan->pid,
+			   (int)strtol(name, NULL, 10));
+	return 0;
+}
+
+// Linkers write their output through a mapping, and close the descriptor first.
+static void add_mappings(pid_t pid)
+{
+	char path[PROC_PATH_SIZE], *line = NULL, *at;
+	FILE *maps = fopen(proc_path(path, pid, "maps"), "re");
+	size_t size = 0;
+
+	while (maps && getline(&line, &size, maps) > 0) {
+		uint64_t major, minor;
+
+		at = strchr(line, ' ');
+		if (!at || strncmp(at, " rw-s ", 6) != 0 || !(at = strchr(at + 6, ' ')))
+			continue;
+		major = strtoull(at, &at, 16);
+		minor = strtoull(at + 1, &at, 16);
+		add_holder(file_key(major << 32 | minor, strtoull(at, NULL, 10)), pid, -1);
+	}
+	free(line);
+	if (maps)
+		(void)fclose(maps);
+}
+
+// Returns whether it had not been scanned yet.
+static bool scan_process(pid_t pid)
+{
+	char path[PROC_PATH_SIZE], buffer[8192];
+	struct fd_scan scan = { .pid = pid };
+
+	if (pid <= 0 || map_get(&known.scanned, (uint64_t)pid))
+		return false;
+	map_set(&known.scanned, (uint64_t)pid, 1);
+	scan.directory = sys_open(AT_FDCWD, proc_path(path, pid, "fd"), O_RDONLY | O_DIRECTORY, 0);
+	if (scan.directory >= 0)
+		sys_list(scan.directory, buffer, sizeof(buffer), add_descriptor, &scan);
+	sys_close(scan.directory);
+	return scan.directory >= 0;
+}
+
+struct proc_scan {
+	struct map previous;
+	int64_t now;
+	pid_t older_than; // those up to this pid are older than the run
+};
+
+static int add_process(const char *name, uint64_t inode, void *context)
+{
+	const struct proc_scan *scan = context;
+	pid_t pid = (pid_t)strtol(name, NULL, 10);
+	// A reused pid has a new inode.
+	uint64_t key = file_key((uint64_t)pid, inode), first = map_get(&scan->previous, key);
+	struct sighting *sighting;
+
+	if (!isdigit((unsigned char)*name))
+		return 0;
+	if (!first)
+		first = pid <= scan->older_than ? 1 : (uint64_t)scan->now;
+	map_set(&known.first_seen, key, first);
+	sighting = first > 1 ? ARRAY_PUSH(known.recent, known.recent_count) : NULL;
+	if (sighting)
+		*sighting = (struct sighting){ pid, (int64_t)first };
+	return 0;
+}
+
+static void list_processes(pid_t older_than)
+{
+	struct proc_scan scan = { known.first_seen, sys_uptime(), older_than };
+	int proc = sys_open(AT_FDCWD, "/proc", O_RDONLY | O_DIRECTORY, 0);
+	char buffer[16384];
+
+	known.first_seen = (struct map){ 0 };
+	known.recent_count = 0;
+	sys_list(proc, buffer, sizeof(buffer), add_process, &scan);
+	sys_close(proc);
+	map_clear(&scan.previous);
+	known.listed = true;
+}
+
+void holders_start(void)
+{
+	list_processes(getpid());
+}
+
+void holders_refresh(void)
+{
+	known.listed = false;
+	known.covered = INT64_MAX;
+	map_clear(&known.scanned);
+	map_clear(&known.files);
+}
+
+struct holder holders_find(const struct statx *file, pid_t opener, int64_t since)
+{
+	uint64_t key = file_key(sys_device(file), file->stx_ino), found;
+
+	if (scan_process(opener)) {
+		add_mappings(opener);
+		// It may have forked since the last listing, and closed its own copy.
+		known.listed = false;
+		known.covered = INT64_MAX;
+	}
+	if (!map_get(&known.files, key) && since < known.covered) {
+		if (!known.listed)
+			list_processes(0);
+		for (size_t i = 0; i < known.recent_count; i++)
+			if (known.recent[i].first >= since)
+				scan_process(known.recent[i].pid);
+		known.covered = since;
+	}
+	found = map_get(&known.files, key);
+	return (struct holder){ (pid_t)(found >> 32), (int)(uint32_t)found };
+}
+
+bool holder_holds(struct holder holder, const struct statx *file)
+{
+	char path[PROC_PATH_SIZE];
+	struct statx open;
+
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d", (int)holder.pid, holder.fd);
+	return stat_descriptor(AT_FDCWD, path, &open) == 0 && sys_same_inode(&open, file);
+}

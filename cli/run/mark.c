@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+#include "cli/run/mark.h"
+
+#include "backends/trash/keep/step.h"
+#include "cli/run/label.h"
+
+#include <stdlib.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+#define MARK_WAIT (5 * NS_PER_SECOND)
+#define HOOK_WAIT (NS_PER_SECOND / 500)
+
+static struct author own_author(const struct context *context)
+{
+	return (struct author){ .settings = &context->settings,
+				.run = context->settings.run,
+				.pid = getpid(),
+				.command = "belay mark" };
+}
+
+static uint64_t record_mark(struct author *author, struct mark mark)
+{
+	struct journal_space *space = malloc(sizeof(*space));
+	uint64_t op;
+
+	if (!space)
+		return 0;
+	author->own_step = run_state_new_id(run_state_of(author->settings), 0);
+	author->begins_turn = mark.is_turn;
+	op = journal_begin(author, space);
+	if (op && journal_add(author->settings->root, op,
+			      &(struct record){ RECORD_MARK, .mark = mark }, space) < 0)
+		op = 0;
+	free(space);
+	return op;
+}
+
+// With a mark of 0, has each settle what is pending; otherwise ends their steps.
+static void tell_run(struct run_state *state, uint64_t mark)
+{
+	if (mark)
+		state->boundary = run_state_new_id(state, mark);
+	else
+		run_state_flush(state, MARK_WAIT);
+}
+
+static void tell_runs(const struct context *context, uint64_t mark)
+{
+	struct shm_info info;
+	int last = context->inside_run ? -1 : shmctl(0, SHM_INFO, (struct shmid_ds *)&info);
+
+	tell_run(run_state_of(&context->settings), mark);
+	for (int i = 0; i <= last; i++) {
+		struct shmid_ds status;
+		int segment = shmctl(i, SHM_STAT, &status);
+		struct run_state *state = NULL;
+
+		if (segment >= 0 && status.shm_segsz == sizeof(*state) &&
+		    status.shm_perm.uid == geteuid())
+			state = run_state_attach_other(&context->settings, segment);
+		if (state) {
+			tell_run(state, mark);
+			shmdt(state);
+		}
+	}
+}
+
+uint64_t mark_add(const struct context *context, const char *label)
+{
+	struct author author = own_author(context);
+	uint64_t op;
+
+	// For its turn.
+	if (context->inside_run)
+		step_actor(&author);
+	tell_runs(context, 0);
+	op = record_mark(&author, (struct mark){ .label = label });
+	if (op)
+		tell_runs(context, op);
+	return op;
+}
+
+// A script may stand in for the agent, and then has no such role.
+static struct actor *find_agent(struct run_state *state, struct actor *own)
+{
+	struct actor *parent = step_parent(state, own);
+
+	for (struct actor *actor = own; actor; actor = step_parent(state, actor))
+		if (actor->role == ACTOR_AGENT)
+			return actor;
+	return own->pid == getpid() && parent ? parent : own;
+}
+
+int mark_hook(const struct context *context, enum hook_event event, const char *text)
+{
+	struct run_state *state = run_state_of(&context->settings);
+	struct author author = own_author(context);
+	struct actor *own, *agent;
+	char label[LONGEST_LABEL + 1] = "";
+	uint64_t turn = 0, boundary;
+
+	if (!context->inside_run)
+		return 0;
+	if (context->config->trash.labels && !context->config_error)
+		label_make(label, sizeof(label), text);
+	own = step_actor(&author);
+	agent = find_agent(state, own);
+	run_state_flush(state, HOOK_WAIT);
+	if (event == HOOK_TURN)
+		turn = record_mark(&author, (struct mark){ .is_turn = true, .label = label });
+	if (turn)
+		agent->turn = turn;
+	if (event == HOOK_STEP || agent->role != ACTOR_COMMAND)
+		step_set_description(state, agent, event == HOOK_STEP ? label : "");
+	boundary = run_state_new_id(state, turn);
+	own->boundary = boundary;
+	agent->boundary = boundary;
+	agent->exact = event == HOOK_STEP;
+	return event == HOOK_TURN && !turn ? -1 : 0;
+}

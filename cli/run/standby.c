@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: MIT
+#include "cli/run/standby.h"
+
+#include "backends/trash/journal/settle.h"
+#include "backends/trash/keep/keep.h"
+#include "backends/trash/keep/step.h"
+#include "common/path.h"
+#include "common/proc.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define HELD_DIRECTORY "held"
+// A copy is made only if the volume has this many times its size free.
+#define ROOM_FACTOR 4
+
+static void describe_holder(struct standby *standby, struct author *holder, struct keep *keep)
+{
+	struct text command = TEXT_OVER(standby->command);
+	char path[PROC_PATH_SIZE], *arguments = keep->journal.arguments;
+	int cwd = sys_open(AT_FDCWD, proc_path(path, holder->pid, "cwd"), O_PATH, 0);
+	ssize_t length = sys_read_file(AT_FDCWD, proc_path(path, holder->pid, "cmdline"), arguments,
+				       sizeof(keep->journal.arguments));
+
+	if (length > 0)
+		command_describe(&command, arguments, (size_t)length, cwd, COMMAND_WHOLE);
+	sys_close(cwd);
+	step_actor(holder);
+	standby->actor = holder->actor;
+}
+
+int standby_describe(struct standby *standby, struct author *holder, const char *path,
+		     const struct statx *status)
+{
+	struct keep *keep = keep_new(holder);
+	int result = keep ? place_find(&keep->from, AT_FDCWD, path) : -1;
+
+	if (result == 0) {
+		standby->before = keep_describe(keep, RECORD_OVERWRITE, &keep->from);
+		standby->before.entry.path = NULL;
+		describe_holder(standby, holder, keep);
+	}
+	if (result == 0 && !settle_is_as_before(&standby->before.entry, status)) {
+		errno = EAGAIN;
+		result = -1;
+	}
+	keep_free(keep);
+	return result;
+}
+
+// Copies are named PID.NUMBER, after a settler that may have been killed.
+static int remove_if_stale(const char *name, uint64_t inode, void *directory)
+{
+	pid_t owner = (pid_t)strtol(name, NULL, 10);
+
+	(void)inode;
+	if (owner > 0 && kill(owner, 0) < 0 && errno == ESRCH)
+		sys_unlink(*(const int *)directory, name, 0);
+	return 0;
+}
+
+static int open_held_directory(int store)
+{
+	char buffer[4096];
+	int directory;
+
+	sys_mkdir(store, HELD_DIRECTORY, S_IRWXU);
+	directory = sys_open(store, HELD_DIRECTORY, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
+	if (directory >= 0)
+		sys_list(directory, buffer, sizeof(buffer), remove_if_stale, &directory);
+	return directory;
+}
+
+static int check_room(int directory, const struct statx *status)
+{
+	struct statvfs volume;
+
+	if (fstatvfs(directory, &volume) < 0)
+		return -1;
+	errno = ENOSPC;
+	return volume.f_bavail * volume.f_frsize / ROOM_FACTOR >= status->stx_blocks * 512 ? 0 : -1;
+}
+
+static int share_blob(const struct standby *standby, int store, const char *path, const char *blob)
+{
+	struct statx status;
+
+	if (sys_stat(store, blob, &status) < 0 || status.stx_size != standby->before.entry.size ||
+	    sys_nanoseconds(status.stx_mtime) != standby->before.entry.mtime ||
+	    sys_link(store, blob, AT_FDCWD, standby->copy) < 0)
+		return -1;
+	if (standby_is_prefix(standby, path))
+		return 0;
+	sys_unlink(AT_FDCWD, standby->copy, 0);
+	return -1;
+}
+
+static int fill(struct standby *standby, struct keep *keep, const struct store *store,
+		const char *blob)
+{
+	static unsigned number;
+	const struct settings *settings = keep->author->settings;
+	struct place *place = &keep->from;
+	int directory = open_held_directory(store->fd), result = -1;
+
+	if (directory < 0 ||
+	    asprintf(&standby->copy, "%s/" HELD_DIRECTORY "/%d.%u",
+		     *store->path ? store->path : settings->root, (int)getpid(), ++number) < 0)
+		standby->copy = NULL;
+	else if (share_blob(standby, store->fd, place->path.bytes, blob) == 0)
+		result = 0;
+	else if (check_room(directory, &place->status) == 0)
+		result = copy_entry(place->dirfd, place->name, directory, path_name(standby->copy),
+				    settings->max_copy, &keep->copy);
+	sys_close(directory);
+	if (result == 0 && (place_refresh(place) < 0 ||
+			    !settle_is_as_before(&standby->before.entry, &place->status))) {
+		errno = EAGAIN;
+		result = -1;
+	}
+	return result;
+}
+
+int standby_copy(struct standby *standby, struct author *holder, const char *path, uint64_t op,
+		 uint64_t entry)
+{
+	struct keep *keep = keep_new(holder);
+	struct store store = { .fd = -1 };
+	char blob[BLOB_PATH_SIZE];
+	size_t cursor = 0;
+	int result = keep ? place_find(&keep->from, AT_FDCWD, path) : -1;
+
+	if (result == 0 &&
+	    store_open_near(&store, holder->settings->root, &keep->from, &cursor) < 0)
+		store = (struct store){ .fd = store_open_home(holder->settings->root) };
+	if (result == 0)
+		result = fill(standby, keep, &store, store_blob_path(blob, op, entry, ""));
+	sys_close(store.fd);
+	keep_free(keep);
+	if (result < 0)
+		standby_drop(standby);
+	return result;
+}
+
+void standby_drop(struct standby *standby)
+{
+	int saved = errno;
+
+	if (standby->copy) {
+		sys_unlink(AT_FDCWD, standby->copy, 0);
+		standby->copy[path_dir_length(standby->copy)] = '\0';
+		sys_unlink(AT_FDCWD, standby->copy, AT_REMOVEDIR);
+	}
+	free(standby->copy);
+	standby->copy = NULL;
+	errno = saved;
+}
+
+bool standby_is_prefix(const struct standby *standby, const char *path)
+{
+	int copy = path_open(standby->copy, O_RDONLY);
+	int file = path_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+	char ours[32768], theirs[sizeof(ours)];
+	ssize_t got;
+
+	do
+		got = read(copy, ours, sizeof(ours));
+	while (got > 0 && read(file, theirs, (size_t)got) == got &&
+	       memcmp(ours, theirs, (size_t)got) == 0);
+	sys_close(copy);
+	sys_close(file);
+	return got == 0;
+}
+
+uint64_t standby_record(struct standby *standby, struct author *author, enum record_kind kind,
+			const char *path)
+{
+	struct keep *keep = keep_new(author);
+	struct record record = standby->before;
+	uint64_t id = 0;
+	int result = -1;
+
+	record.kind = kind;
+	record.entry.path = path;
+	if (keep && kind == RECORD_APPEND) {
+		result = keep_record(keep, &record);
+	} else if (keep && place_find(&keep->from, AT_FDCWD, standby->copy) == 0) {
+		record.entry.flags |= ENTRY_COPY;
+		result = keep_by_moving(keep, &keep->from, &record);
+	}
+	if (result == 0)
+		id = keep->receipts[0].record.entry.id;
+	keep_free(keep);
+	if (kind != RECORD_APPEND)
+		standby_drop(standby);
+	return id;
+}

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: MIT
+// What /proc says of a process. No heap, no stdio and no locks.
+#ifndef BELAY_PROC_H
+#define BELAY_PROC_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct proc_status {
+	pid_t pid, parent;
+	int64_t start; // uptime, rounded down to 10 ms
+	bool forked;   // it has run no program since its fork
+	bool exited;   // a zombie with no thread left
+};
+
+#define PROC_PATH_SIZE 48
+// "/proc/PID/NAME". A pid of 0 is the calling process.
+const char *proc_path(char buffer[PROC_PATH_SIZE], pid_t pid, const char *name);
+
+int proc_read_status(pid_t pid, struct proc_status *status);
+// 0 if there is no telling.
+pid_t proc_parent(pid_t pid);
+
+#endif

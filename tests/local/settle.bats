@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: MIT
+# What the journal says a change left behind, and files that stay open.
+# shellcheck disable=SC2016 # The guarded shell expands them.
+load ../lib/helpers
+load ../lib/steps
+
+readonly AWAIT_GO='until [ -e ../go ]; do sleep 0.05; done'
+
+rows() {
+	sqlite3 "$1" 'select count(*) from t'
+}
+
+@test "all is settled before the run returns" {
+	need busybox
+	echo old | tee a b c d
+	belay run -- sh -c 'echo 12 >a; busybox sh -c "echo 123 >b"; mv c moved; chmod 600 d'
+	assert_equal "$(journal of a; journal of b; journal of moved; journal of d)" \
+		$'overwrite size=3\noverwrite size=4\nmove size=4\nalter size=4'
+}
+
+@test "a file is settled once it is closed, so a later edit is not the agent's" {
+	echo old >a
+	belay run -- sh -c "echo 12 >a; $AWAIT_GO" 3>&- &
+	until_true journal_shows 'overwrite size=3' of a
+	echo mine >>a
+	touch ../go
+	wait $!
+	assert_equal "$(journal of a)" 'overwrite size=3'
+}
+
+@test "a file is not done with while a child has it open" {
+	echo old >a
+	belay run -- sh -c "exec 4>a; ($AWAIT_GO; echo 12345 >&4) & exec 4>&-; sleep 0.3; : >../go; wait"
+	assert_equal "$(journal of a)" 'overwrite size=6'
+}
+
+@test "under belay env changes are settled too" {
+	echo old >a
+	sh -c 'eval "$(belay env)"; sh -c "echo 12 >a"; '"$AWAIT_GO" 3>&- &
+	until_true journal_shows 'overwrite size=3' of a
+	touch ../go
+	wait $!
+}
+
+@test "an open that changed nothing is noted, and its blob goes" {
+	echo old | tee quick slow rewritten
+	belay run -- python3 -c '
+import os, time
+open("quick", "r+").close()
+with open("slow", "r+"):
+    time.sleep(0.2)
+times = os.stat("rewritten")
+with open("rewritten", "r+") as file:
+    file.write("new")
+os.system(f"busybox touch -r quick rewritten")'
+	assert_equal "$(journal of quick; journal of slow)" $'overwrite unchanged\noverwrite unchanged'
+	assert_missing "$(journal blobs quick)" "$(journal blobs slow)"
+	assert_file "$(journal blobs rewritten | head -n 1)" old
+}
+
+# keeps_rows JOURNAL_MODE: a connection that only reads, an outside insert, and then a delete.
+keeps_rows() {
+	sqlite3 app.db "pragma journal_mode=$1; create table t(x); insert into t values (1)" || return
+	belay run -- python3 -c '
+import os, sqlite3, time
+db = sqlite3.connect("app.db")
+db.execute("select * from t").fetchall()
+open("../ready-" + os.path.basename(os.getcwd()), "w").close()
+while os.path.exists("a"):
+    time.sleep(0.05)
+time.sleep(1.2)
+db.execute("delete from t")
+db.commit()
+os.unlink("b")' &
+	until_true test -e "../ready-$1"
+	sqlite3 app.db 'insert into t values (2), (3)' && sleep 2.2 && rm a && wait $! || return
+	cp "$(journal blobs app.db | tail -n 1)" before.db || return
+	[[ $1 != wal ]] || cp "$(journal blobs app.db-wal | tail -n 1)" before.db-wal || return
+	assert_equal "$(rows app.db) $(rows before.db)" '0 3' &&
+		assert_matches "$(journal steps | tail -n 1)" '^app.db .*b$' &&
+		assert_missing "$XDG_DATA_HOME/belay/trash/held"
+}
+
+@test "what a connection that stays open destroys is kept, in the step that did it" {
+	need sqlite3
+	apart delete keeps_rows delete
+	wait_for_cases
+}
+
+@test "what a server overwrites later is a step of its own, and its log is not" {
+	make_agent
+	echo old | tee data log
+	touch a
+	belay run -- "$AGENT" "&exec 4<>data 5>log; $AWAIT_GO; echo new >&4; echo line >&5; : >../done" \
+		1.5 'rm a' ': >../go; until [ -e ../done ]; do sleep 0.05; done; sleep 0.2'
+	assert_steps 'data log' a data
+	assert_file "$(journal blobs data | tail -n 1)" old
+}
