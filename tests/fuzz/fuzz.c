@@ -15,10 +15,21 @@ static const struct {
 	const char *name;
 	fuzz_target *run;
 } targets[] = {
-	{ "commands", fuzz_commands }, { "dotenv", fuzz_dotenv }, { "ftp", fuzz_ftp },
-	{ "journal", fuzz_journal },   { "mcp", fuzz_mcp },       { "objects", fuzz_objects },
-	{ "policy", fuzz_policy },     { "script", fuzz_script }, { "settings", fuzz_settings },
-	{ "urls", fuzz_urls },         { "wire", fuzz_wire },     { "yaml", fuzz_yaml },
+	{ "commands", fuzz_commands },
+	{ "dotenv", fuzz_dotenv },
+	{ "ftp", fuzz_ftp },
+	{ "journal", fuzz_journal },
+	{ "mcp", fuzz_mcp },
+	{ "objects", fuzz_objects },
+	{ "policy", fuzz_policy },
+	{ "s3_delete", fuzz_s3_delete },
+	{ "s3_listing", fuzz_s3_listing },
+	{ "s3_request", fuzz_s3_request },
+	{ "script", fuzz_script },
+	{ "settings", fuzz_settings },
+	{ "urls", fuzz_urls },
+	{ "wire", fuzz_wire },
+	{ "yaml", fuzz_yaml },
 };
 
 static fuzz_target *chosen;

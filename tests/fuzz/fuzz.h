@@ -18,7 +18,8 @@
 typedef void fuzz_target(const char *input, size_t size);
 
 fuzz_target fuzz_commands, fuzz_dotenv, fuzz_ftp, fuzz_journal, fuzz_mcp, fuzz_objects, fuzz_policy,
-	fuzz_script, fuzz_settings, fuzz_urls, fuzz_wire, fuzz_yaml;
+	fuzz_s3_delete, fuzz_s3_listing, fuzz_s3_request, fuzz_script, fuzz_settings, fuzz_urls,
+	fuzz_wire, fuzz_yaml;
 
 // libFuzzer's interface, which replay.c calls too. $FUZZ_TARGET names the target.
 int LLVMFuzzerInitialize(int *argc, char ***argv);

@@ -8,6 +8,7 @@ endif
 
 fuzz_sources = \
 	tests/fuzz/commands.c \
+	tests/fuzz/endpoint.c \
 	tests/fuzz/ftp.c \
 	tests/fuzz/fuzz.c tests/fuzz/fuzz.h \
 	tests/fuzz/grammar.c \
@@ -22,7 +23,8 @@ fuzz_sources = \
 	tests/fuzz/wire.c
 fuzz_cppflags = $(AM_CPPFLAGS) $(CJSON_CFLAGS) $(REMOTE_CFLAGS)
 fuzz_ldflags = $(AM_LDFLAGS) -Wl,--wrap=ftp_attempt,--wrap=http_send,--wrap=worker_start
-fuzz_objects = $(filter-out cli/belay-main.o,$(belay_OBJECTS)) libcredentials.a libremote.a
+fuzz_objects = $(filter-out cli/belay-main.o,$(belay_OBJECTS)) libcredentials.a libendpoint.a \
+	libremote.a
 
 tests_fuzz_fuzzer_SOURCES = $(fuzz_sources)
 tests_fuzz_fuzzer_CPPFLAGS = $(fuzz_cppflags)

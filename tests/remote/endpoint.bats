@@ -85,10 +85,9 @@ is_clean() {
 	head -c 2M /dev/urandom >large
 	start_faulty
 	SECTION=$(server_section test-lab) policy 'auto = *'
-	BUCKET=$(server_bucket)
 	server_put large large
 	fault 1 'GET .*/large' cut
-	run agent "${CLIENT[@]}" get large
+	run agent env BUCKET="$(server_bucket)" "${CLIENT[@]}" get large
 	assert_contains "$output" IncompleteRead
 }
 

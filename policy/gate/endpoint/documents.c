@@ -4,6 +4,7 @@
 #include "backends/s3/xml.h"
 #include "common/array.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 // U+10FFFF: after a prefix, it sorts behind the keys that start with that prefix.
@@ -101,10 +102,23 @@ static int judge_key(struct rewriter *rewriter, char *key)
 	return 0;
 }
 
+// xml_read drops a namespace prefix, and what is left of a name need not be one.
+static bool has_plain_names(const char *path)
+{
+	for (const char *name = path; name; name = strchr(name, '/')) {
+		name += name != path;
+		if (!isalpha((unsigned char)*name))
+			return false;
+	}
+	return !strchr(path, ':');
+}
+
 static int rewrite_element(const char *path, char *text, void *context)
 {
 	struct rewriter *rewriter = context;
 
+	if (!has_plain_names(path))
+		return -1;
 	if (strcmp(path, "IsTruncated") == 0)
 		rewriter->truncated = strcasestr(text, "true");
 	if (rewriter->filter->by_marker && strcmp(path, "NextMarker") == 0)

@@ -5,6 +5,8 @@
 
 #include "policy/gate/endpoint/head.h"
 
+#include <stdio.h>
+
 #define XML_DECLARATION "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 
 // The body of a DeleteObjects request.

@@ -12,7 +12,7 @@ enum scope {
 
 // clang-format off
 #define LISTING "delimiter encoding-type prefix "
-#define READING "partNumber response-* versionId"
+#define READING "partNumber response-cache-control response-content-disposition response-content-encoding response-content-language response-content-type response-expires versionId"
 #define CONDITIONS "if-match if-modified-since if-none-match if-unmodified-since if-range range x-amz-checksum-mode"
 #define CHECKSUMS "content-md5 x-amz-checksum-* x-amz-sdk-checksum-algorithm "
 #define SOURCE "x-amz-copy-source-if-* x-amz-copy-source-range "
