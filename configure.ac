@@ -46,6 +46,7 @@ BELAY_NEED([CJSON], [libcjson], [libcjson-dev])
 BELAY_NEED([SECCOMP], [libseccomp >= 2.5], [libseccomp-dev])
 BELAY_NEED([XXHASH], [libxxhash >= 0.8], [libxxhash-dev])
 BELAY_NEED([MICROHTTPD], [libmicrohttpd >= 0.9.71], [libmicrohttpd-dev])
+BELAY_NEED([PATCH], [zlib libmd], [zlib1g-dev libmd-dev])
 missing_for_local=$missing_packages
 AS_IF([test "$enable_remote" = yes], [
 	BELAY_NEED([CURL], [libcurl >= 7.81], [libcurl4-openssl-dev])

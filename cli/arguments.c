@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <time.h>
 
 #define DEFAULT_LIMIT 100
@@ -36,24 +37,6 @@ int arguments_id(const char *word, struct id *id, struct fault *fault)
 	return fault_set(fault, FAULT_NOT_FOUND,
 			 "the trash has nothing with the id %s; `belay log` lists what it has",
 			 shown(word));
-}
-
-enum status arguments_run(const char *root, const char *command, const char *word, uint64_t *run)
-{
-	struct operation *operation;
-	struct fault fault;
-	struct id id;
-
-	if (strcasecmp(word, "last") == 0)
-		return trash_last_run(root, run, &fault) < 0 ? report_fault(&fault) : STATUS_DONE;
-	if (!arguments_parse_id(word, &id) || id.number)
-		return report_usage(command, "--run takes a run's id or \"last\", not %s",
-				    shown(word));
-	// The ids that catch the eye in the log are those of operations: one stands for its run.
-	operation = operation_peek(root, id.op);
-	*run = operation ? operation->header.run : id.op;
-	operation_free(operation);
-	return STATUS_DONE;
 }
 
 // "90s", "10m", "2 hours ago"
@@ -119,21 +102,14 @@ static bool parse_moment(const char *word, time_t now, time_t *time)
 	return false;
 }
 
-enum status arguments_time(const char *command, const char *word, int64_t *time)
+bool arguments_parse_time(const char *word, int64_t *time)
 {
 	time_t now = sys_now() / NS_PER_SECOND, seconds;
 
 	if (!parse_age(word, now, &seconds) && !parse_moment(word, now, &seconds))
-		return report_usage(
-			command,
-			"cannot read %s as a time; write it like 10m, 14:30 or \"2026-03-04 14:30\"",
-			shown(word));
-	if (seconds > now + 1)
-		return report_usage(command,
-				    "%s has not come yet; for an earlier day, give the date too",
-				    shown(word));
-	*time = seconds > 0 ? seconds * NS_PER_SECOND : 0;
-	return STATUS_DONE;
+		return false;
+	*time = MIN(MAX(seconds, 0), INT64_MAX / NS_PER_SECOND) * NS_PER_SECOND;
+	return true;
 }
 
 enum status arguments_limit(const char *command, const struct options *options, size_t *limit)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Ids, times and limits as people type them. Each function reports its own errors.
+// Ids, times and limits as people type them.
 #ifndef BELAY_ARGUMENTS_H
 #define BELAY_ARGUMENTS_H
 
@@ -9,15 +9,15 @@
 
 #define ID_LENGTH 10
 
-// Whether the word has the form of an id. Reports nothing.
+// Whether the word has the form of an id.
 bool arguments_parse_id(const char *word, struct id *id);
 
 // Likewise, but fails with NOT_FOUND.
 int arguments_id(const char *word, struct id *id, struct fault *fault);
 
-// ID or "last". *run is 0 if nothing has been destroyed in any.
-enum status arguments_run(const char *root, const char *command, const char *word, uint64_t *run);
-enum status arguments_time(const char *command, const char *word, int64_t *time);
+// "10m", "14:30" and the like, as belay(1) lists them.
+bool arguments_parse_time(const char *word, int64_t *time);
+
 // How many rows a listing is to have: --limit, or all with --all or --json, or a screenful or two.
 enum status arguments_limit(const char *command, const struct options *options, size_t *limit);
 

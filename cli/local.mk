@@ -8,6 +8,7 @@ belay_SOURCES = \
 	cli/main.c \
 	cli/options.c cli/options.h \
 	cli/recover.c cli/recover.h \
+	cli/span.c cli/span.h \
 	cli/check/check.h \
 	cli/check/command.c \
 	cli/check/paths.c \
@@ -16,13 +17,15 @@ belay_SOURCES = \
 	cli/commands/approve.c \
 	cli/commands/check.c \
 	cli/commands/command.h \
+	cli/commands/diff.c \
 	cli/commands/doctor.c \
 	cli/commands/env.c \
 	cli/commands/jobs.c \
 	cli/commands/log.c \
 	cli/commands/mark.c \
 	cli/commands/run.c \
-	cli/commands/show.c \
+	cli/commands/show.c cli/commands/show-operation.c \
+	cli/commands/status.c \
 	cli/commands/trash-delete.c \
 	cli/commands/trash-gc.c \
 	cli/commands/trash-list.c \
@@ -36,7 +39,9 @@ belay_SOURCES = \
 	cli/doctor/stores.c \
 	cli/output/describe.c cli/output/describe.h \
 	cli/output/diff.c cli/output/diff.h \
+	cli/output/history.c cli/output/history.h \
 	cli/output/json.c cli/output/json.h \
+	cli/output/patch.c cli/output/patch.h \
 	cli/output/progress.c cli/output/progress.h \
 	cli/output/report.c cli/output/report.h \
 	cli/output/terminal.c cli/output/terminal.h \
@@ -62,6 +67,6 @@ belay_SOURCES = \
 	cli/supervisor/outcome.c cli/supervisor/outcome.h \
 	cli/supervisor/rights.c cli/supervisor/rights.h \
 	cli/supervisor/supervisor.c cli/supervisor/supervisor.h
-belay_CPPFLAGS = $(AM_CPPFLAGS) $(CJSON_CFLAGS) $(SECCOMP_CFLAGS)
+belay_CPPFLAGS = $(AM_CPPFLAGS) $(CJSON_CFLAGS) $(PATCH_CFLAGS) $(SECCOMP_CFLAGS)
 belay_LDADD = liblaunch.a libremoteshims.a libclient.a libpolicy.a libtrash.a libcommon.a \
-	$(INIH_LIBS) $(CJSON_LIBS) $(SECCOMP_LIBS) $(XXHASH_LIBS)
+	$(INIH_LIBS) $(CJSON_LIBS) $(PATCH_LIBS) $(SECCOMP_LIBS) $(XXHASH_LIBS)

@@ -21,7 +21,7 @@ static void print_overview(const char *group)
 			printf("  %-15s%s%s\n", row->command->name + strlen(group),
 			       row->command->summary,
 			       row->remote && !WITH_REMOTE ? " (not in this build)" : "");
-	printf("\nExample:\n  belay run -- rm -rf src\n  belay %s\n\n"
+	printf("\nExample:\n  belay run -- rm -rf src\n  belay status\n  belay %s\n\n"
 	       "`belay %sCOMMAND --help` and `man belay` tell more.\n",
 	       *group ? "trash restore src" : "undo", group);
 }

@@ -17,10 +17,12 @@ static const struct option known[OPTION_COUNT] = {
 	OPTION(CONFIG, "config", required_argument),
 	OPTION(DIFF, "diff", no_argument),
 	OPTION(DRY_RUN, "dry-run", no_argument),
+	OPTION(FORCE, "force", no_argument),
 	OPTION(FROM, "from", required_argument),
 	OPTION(HELP, "help", no_argument),
 	OPTION(HOOK, "hook", required_argument),
 	OPTION(JSON, "json", no_argument),
+	OPTION(KEEP_NEW, "keep-new", no_argument),
 	OPTION(LIMIT, "limit", required_argument),
 	OPTION(PORT, "port", required_argument),
 	OPTION(PRELOAD_ONLY, "preload-only", no_argument),
@@ -29,7 +31,9 @@ static const struct option known[OPTION_COUNT] = {
 	OPTION(SETTINGS, "settings", no_argument),
 	OPTION(SHELL, "shell", required_argument),
 	OPTION(SINCE, "since", required_argument),
+	OPTION(STAT, "stat", no_argument),
 	OPTION(TO, "to", required_argument),
+	OPTION(TURN, "turn", required_argument),
 	OPTION(VERSION, "version", no_argument),
 	OPTION(YES, "yes", no_argument),
 };
@@ -60,6 +64,11 @@ int options_parse(struct options *options, const char *command, unsigned takes, 
 	for (int id = 0; id < OPTION_COUNT; id++)
 		if (takes & 1U << id)
 			taken[count++] = known[id];
+	// Before getopt reorders the words.
+	options->literal_count = 0;
+	for (int i = argc; i-- > 1;)
+		if (strcmp(argv[i], "--") == 0)
+			options->literal_count = argc - 1 - i;
 	optind = 0;
 	while ((found = getopt_long(argc, argv, takes & TAKES_COMMAND ? "+:ahny" : ":ahny", taken,
 				    NULL)) != -1) {

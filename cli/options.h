@@ -10,10 +10,12 @@ enum option_id {
 	OPTION_CONFIG,
 	OPTION_DIFF,
 	OPTION_DRY_RUN,
+	OPTION_FORCE,
 	OPTION_FROM,
 	OPTION_HELP,
 	OPTION_HOOK,
 	OPTION_JSON,
+	OPTION_KEEP_NEW,
 	OPTION_LIMIT,
 	OPTION_PORT,
 	OPTION_PRELOAD_ONLY,
@@ -22,7 +24,9 @@ enum option_id {
 	OPTION_SETTINGS,
 	OPTION_SHELL,
 	OPTION_SINCE,
+	OPTION_STAT,
 	OPTION_TO,
+	OPTION_TURN,
 	OPTION_VERSION,
 	OPTION_YES,
 	OPTION_COUNT,
@@ -37,6 +41,7 @@ struct options {
 	const char *given[OPTION_COUNT]; // its value, "" for a switch, or NULL
 	char **operands;                 // ends with NULL
 	int operand_count;
+	int literal_count; // how many of them, at the end, came after "--"
 };
 
 // argv[0] is the command's last word. On a mistake, says what it is and returns -1.

@@ -56,7 +56,7 @@ int copy_bytes(int from, int to, uint64_t limit)
 	struct statx status;
 	off_t size, data, hole = 0;
 
-	if (SYS(ioctl, to, FICLONE, from) == 0)
+	if (limit == COPY_NO_BYTES || SYS(ioctl, to, FICLONE, from) == 0)
 		return 0;
 	if (sys_stat(from, "", &status) < 0)
 		return -1;

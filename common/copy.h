@@ -15,6 +15,7 @@ struct copy_space {
 };
 
 #define COPY_UNLIMITED UINT64_MAX
+#define COPY_NO_BYTES (UINT64_MAX - 1) // as a limit: make an empty file with the same metadata
 #define COPY_OVER_LIMIT EOVERFLOW
 
 // Opens a file or directory for reading without touching its access time, and even if its owner,

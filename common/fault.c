@@ -17,7 +17,7 @@ static const char *const names[FAULT_COUNT] = {
 	NAMED(TLS),           NAMED(AUTH),           NAMED(PERMISSION),  NAMED(REMOTE_ERROR),
 	NAMED(NO_SPACE),      NAMED(IO_ERROR),       NAMED(HOST_KEY),    NAMED(NOT_BUILT),
 	NAMED(BAD_INSTALL),   NAMED(NEWER_FORMAT),   NAMED(NOT_MOUNTED), NAMED(NOT_KEPT),
-	NAMED(SANDBOX),       NAMED(BAD_TOKEN),      NAMED(BAD_METHOD),
+	NAMED(CONFLICT),      NAMED(SANDBOX),        NAMED(BAD_TOKEN),   NAMED(BAD_METHOD),
 };
 
 // Leaves out what is left of a character that was cut, here or by a format such as %.400s.

@@ -35,7 +35,8 @@ enum fault_code {
 	FAULT_NEWER_FORMAT,
 	FAULT_NOT_MOUNTED,
 	FAULT_NOT_KEPT,
-	FAULT_SANDBOX, // the path means nothing outside its sandbox
+	FAULT_CONFLICT, // an undo would take later work
+	FAULT_SANDBOX,  // the path means nothing outside its sandbox
 	FAULT_BAD_TOKEN,
 	FAULT_BAD_METHOD,
 	FAULT_COUNT,

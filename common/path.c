@@ -187,3 +187,16 @@ int path_of_dir(struct text *path, int fd, char *spare, size_t spare_size)
 	text_cut(path, (size_t)(length + (end - search.start)));
 	return 0;
 }
+
+size_t path_common_length(const char *a, const char *b)
+{
+	size_t same = 0;
+	const char *slash;
+
+	while (a[same] && a[same] == b[same])
+		same++;
+	if ((!a[same] || a[same] == '/') && (!b[same] || b[same] == '/'))
+		return same;
+	slash = memrchr(a, '/', same);
+	return slash ? (size_t)(slash - a) : 0;
+}

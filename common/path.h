@@ -13,6 +13,8 @@ bool path_within(const char *path, const char *directory);
 const char *path_name(const char *path);
 // The length of what precedes it: 1 for a name in "/", 0 for a bare name.
 size_t path_dir_length(const char *path);
+// The length of the longest path that holds both; 0 if that is "/", or they are URLs of two kinds.
+size_t path_common_length(const char *a, const char *b);
 // Whether the name is "." or "..".
 bool path_is_dots(const char *name);
 // Adds a slash, unless there is one, and the name.

@@ -120,3 +120,22 @@ bool resolve_passes_proc(const char *path)
 	free(resolve_as(&state, path, FOLLOW_LAST));
 	return state.passed_proc;
 }
+
+char *resolve_work_tree(const char *path)
+{
+	char *candidate = malloc(strlen(path) + sizeof("/.git"));
+	struct statx status;
+
+	for (size_t length = strlen(path); candidate && length > 1;
+	     length = path_dir_length(candidate)) {
+		bool found;
+
+		stpcpy(mempcpy(candidate, path, length), "/.git");
+		found = path_stat(candidate, &status) == 0;
+		candidate[length] = '\0';
+		if (found)
+			return candidate;
+	}
+	free(candidate);
+	return NULL;
+}

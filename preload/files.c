@@ -43,20 +43,37 @@ static bool appends(int fd)
 	return flags >= 0 && call_opens_for_appending((int)flags);
 }
 
-// Under RESOLVE_IN_ROOT a path means what only the kernel can say.
-static int keep_in_root(const struct call *call, const struct open_how *how)
+static int open_in_root(const struct call *call, const char *path, const struct open_how *how,
+			unsigned flags)
 {
-	const struct open_how look = { .flags = O_PATH | O_CLOEXEC | (how->flags & O_NOFOLLOW),
+	const struct open_how look = { .flags = O_PATH | O_CLOEXEC | flags,
 				       .resolve = how->resolve };
-	int saved = errno, result;
-	int fd = (int)SYS(openat2, call->dirfd, (long)call->path, (long)&look, sizeof(look));
-	char path[FD_PATH_SIZE];
 
-	errno = saved;
-	if (fd < 0)
-		return 0;
-	result = files_keep_for_open(AT_FDCWD, path_of_fd(path, fd), (int)how->flags & ~O_NOFOLLOW);
+	return (int)SYS(openat2, call->dirfd, (long)path, (long)&look, sizeof(look));
+}
+
+// Under RESOLVE_IN_ROOT a path means what only the kernel can say. Not inlined, so that an
+// ordinary call does not pay for its stack.
+__attribute__((noinline)) static int keep_in_root(const struct call *call,
+						  const struct open_how *how)
+{
+	int saved = errno, result = 0,
+	    fd = open_in_root(call, call->path, how, how->flags & O_NOFOLLOW);
+	char buffer[PATH_MAX];
+	struct text parent = TEXT_OVER(buffer);
+
+	if (fd >= 0) {
+		result = files_keep_for_open(AT_FDCWD, path_of_fd(buffer, fd),
+					     (int)how->flags & ~O_NOFOLLOW);
+	} else if (errno == ENOENT && how->flags & O_CREAT) {
+		text_add_bytes(&parent, call->path, (size_t)(path_name(call->path) - call->path));
+		text_add_char(&parent, '.');
+		fd = open_in_root(call, buffer, how, O_DIRECTORY);
+		files_keep_for_open(fd, path_name(call->path), (int)how->flags | O_NOFOLLOW);
+	}
 	sys_close(fd);
+	if (result == 0)
+		errno = saved;
 	return result;
 }
 
@@ -77,10 +94,10 @@ static long guard_openat2(struct call *call, const struct guard_action *action)
 static bool changes_descriptor(const struct syscall_form *form, const struct call *call,
 			       const long args[5])
 {
-	if (form->style == STYLE_AT_FLAGS)
-		return args[form->flags] & AT_EMPTY_PATH && call->path &&
-		       sys_can_read(call->path) && !*call->path;
-	return syscall_is_by_fd(form, args) && (call->kind == CALL_CHMOD || appends(call->dirfd));
+	if (syscall_is_by_fd(form, args))
+		return call->dirfd >= 0 && (call_alters(call) || appends(call->dirfd));
+	return syscall_takes_empty_path(form, args) && call->dirfd >= 0 && call->path &&
+	       sys_can_read(call->path) && !*call->path;
 }
 
 static long guard(const struct guard_action *action)
@@ -96,8 +113,10 @@ static long guard(const struct guard_action *action)
 	if (form->style == STYLE_OPEN_HOW)
 		return guard_openat2(&call, action);
 	call.by_descriptor = changes_descriptor(form, &call, action->args);
-	if (call.by_descriptor)
+	if (call.by_descriptor) {
 		call.path = path_of_fd(path, call.dirfd);
+		call.nofollow = false;
+	}
 	if (call.kind == CALL_OPEN && (!call.path || !call_opens_for_change((int)call.flags)))
 		return sys_marked(SYS_MARK_KEPT, action->number, action->args);
 	return guard_call(&call, action);
@@ -119,18 +138,6 @@ int files_open(int dirfd, const char *path, int flags, mode_t mode)
 	if (!call_opens_for_change(flags))
 		return NEXT(openat)(dirfd, path, flags, mode);
 	return GUARD_THROUGH_LIBC(openat, dirfd, (long)path, flags, mode);
-}
-
-int files_create(const char *path, int flags, mode_t mode)
-{
-	const struct guard_action action = { SYS_openat,
-					     { AT_FDCWD, (long)path, flags, mode },
-					     openat_through_libc };
-	struct call call = { CALL_OPEN, AT_FDCWD, path, .flags = (unsigned)flags,
-			     .path_is_readable = true };
-
-	next_start();
-	return (int)guard_call(&call, &action);
 }
 
 int files_mkdir(int dirfd, const char *path, mode_t mode)
@@ -172,22 +179,5 @@ int files_before_fcntl(int fd, int command, long argument)
 	if (command != F_SETFL || argument & O_APPEND || !appends(fd))
 		return 0;
 	path_of_fd(path, fd);
-	return keep_only(&call);
-}
-
-int files_keep_mode(int fd, const char *path)
-{
-	char link[FD_PATH_SIZE];
-	struct call call = { CALL_CHMOD, AT_FDCWD, path ? path : path_of_fd(link, fd),
-			     .by_descriptor = !path };
-	struct statx status;
-	int saved = errno;
-	bool exists = sys_stat_following(AT_FDCWD, call.path, &status) == 0;
-
-	errno = saved;
-	if (!exists)
-		return 0;
-	// Any mode but its own makes the call matter.
-	call.flags = ~(unsigned)status.stx_mode & ALLPERMS;
 	return keep_only(&call);
 }

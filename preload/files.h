@@ -7,8 +7,6 @@
 #include <sys/types.h>
 
 int files_open(int dirfd, const char *path, int flags, mode_t mode);
-// An open with O_CREAT and O_EXCL, of a path that is known to be a string.
-int files_create(const char *path, int flags, mode_t mode);
 int files_mkdir(int dirfd, const char *path, mode_t mode);
 int files_unlink(int dirfd, const char *path, int flags);
 int files_rename(int dirfd, const char *path, int to_dirfd, const char *to, unsigned flags);
@@ -21,8 +19,5 @@ long files_syscall(long number, const long args[5]);
 int files_keep_for_open(int dirfd, const char *path, int flags);
 // Call before fcntl, which is not to be made on -1.
 int files_before_fcntl(int fd, int command, long argument);
-
-// Records the mode of a file, or with a NULL path that of a descriptor's, ahead of any change.
-int files_keep_mode(int fd, const char *path);
 
 #endif

@@ -3,10 +3,10 @@
 # Built as a program, since libtool would add nothing but a wrapper script.
 preload_PROGRAMS = libbelay.so
 libbelay_so_SOURCES = $(common_guest_sources) $(trash_keep_sources) \
+	preload/attributes.c \
 	preload/exec.c preload/exec.h \
 	preload/files.c preload/files.h \
 	preload/listings.c \
-	preload/modes.c \
 	preload/names.c \
 	preload/next.c preload/next.h \
 	preload/opens.c \

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -46,9 +47,6 @@ HOOK int renameat2(int dirfd, const char *path, int to_dirfd, const char *to, un
 	return files_rename(dirfd, path, to_dirfd, to, flags);
 }
 
-// These destroy nothing. They are hooked to learn what a process has made for itself, and to keep
-// it from planting a belay.ini.
-
 HOOK int mkdir(const char *path, mode_t mode)
 {
 	return files_mkdir(AT_FDCWD, path, mode);
@@ -77,4 +75,34 @@ HOOK int link(const char *path, const char *to)
 HOOK int linkat(int dirfd, const char *path, int to_dirfd, const char *to, int flags)
 {
 	return FILES_SYSCALL(linkat, dirfd, (long)path, to_dirfd, (long)to, flags);
+}
+
+// The kernel takes 32 bits of a device number, and libc refuses more.
+static int make_node(int dirfd, const char *path, mode_t mode, dev_t device)
+{
+	if (device > UINT32_MAX) {
+		errno = EINVAL;
+		return -1;
+	}
+	return FILES_SYSCALL(mknodat, dirfd, (long)path, mode, (long)device);
+}
+
+HOOK int mknod(const char *path, mode_t mode, dev_t device)
+{
+	return make_node(AT_FDCWD, path, mode, device);
+}
+
+HOOK int mknodat(int dirfd, const char *path, mode_t mode, dev_t device)
+{
+	return make_node(dirfd, path, mode, device);
+}
+
+HOOK int mkfifo(const char *path, mode_t mode)
+{
+	return make_node(AT_FDCWD, path, mode | S_IFIFO, 0);
+}
+
+HOOK int mkfifoat(int dirfd, const char *path, mode_t mode)
+{
+	return make_node(dirfd, path, mode | S_IFIFO, 0);
 }

@@ -20,7 +20,7 @@
 #define NEXT_FUNCTIONS(X) \
 	X(syscall) \
 	X(openat) X(__openat_2) X(unlinkat) X(renameat2) X(mkdirat) X(fchmodat) \
-	X(fcntl) X(lockf) X(setxattr) X(fsetxattr) \
+	X(fcntl) X(lockf) X(close) X(fclose) \
 	X(fopen) X(freopen) X(readdir) X(scandir) X(connect) \
 	X(execve) X(execvpe) X(fexecve) \
 	X(posix_spawn) X(posix_spawnp) NEXT_PIDFD_FUNCTIONS(X) X(system) X(popen) \

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The hooks that open a file, cut bytes out of it, or lock it.
+// The hooks that open a file, cut bytes out of it, lock it or close it.
+#include "backends/trash/keep/created.h"
 #include "backends/trash/keep/process.h"
 #include "preload/files.h"
 #include "preload/next.h"
@@ -106,6 +107,12 @@ HOOK int fcntl(int fd, int command, ...)
 	if (files_before_fcntl(fd, command, argument) < 0)
 		return -1;
 	return NEXT(fcntl)(fd, command, argument);
+}
+
+HOOK int close(int fd)
+{
+	created_closing(fd);
+	return NEXT(close)(fd);
 }
 
 HOOK int lockf(int fd, int command, off_t length)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // fopen and freopen. libc's own open inside them can neither be hooked nor carry a mark, so the
 // file is opened here and the stream is put on top.
+#include "backends/trash/keep/created.h"
 #include "common/path.h"
 #include "common/sys.h"
 #include "common/text.h"
@@ -108,6 +109,22 @@ static FILE *open_stream(const char *path, const char *mode)
 HOOK FILE *fopen(const char *restrict path, const char *restrict mode)
 {
 	return open_stream(path, mode);
+}
+
+HOOK int fclose(FILE *stream)
+{
+	int cause;
+
+	if (!stream || !created_may_have_fd(stream->_fileno))
+		return NEXT(fclose)(stream);
+	if (fflush(stream) == 0) {
+		created_closing(stream->_fileno);
+		return NEXT(fclose)(stream);
+	}
+	cause = errno;
+	NEXT(fclose)(stream);
+	errno = cause;
+	return EOF;
 }
 
 HOOK FILE *setmntent(const char *path, const char *mode)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The mkstemp family. A temporary is not kept if belay saw it being made, and libc's own way of
-// making one passes no hook.
+// The mkstemp family. libc's own way of making a temporary passes no hook.
 #include "common/hash.h"
 #include "common/sys.h"
 #include "preload/files.h"
@@ -44,9 +43,9 @@ static int make_temporary(mode_t type, char *template, int suffix_length, int fl
 		if (type == S_IFDIR)
 			result = files_mkdir(AT_FDCWD, template, S_IRWXU);
 		else
-			result = files_create(template,
-					      (flags & ~O_ACCMODE) | O_RDWR | O_CREAT | O_EXCL,
-					      S_IRUSR | S_IWUSR);
+			result = files_open(AT_FDCWD, template,
+					    (flags & ~O_ACCMODE) | O_RDWR | O_CREAT | O_EXCL,
+					    S_IRUSR | S_IWUSR);
 	}
 	if (result >= 0)
 		errno = saved;

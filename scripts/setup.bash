@@ -47,6 +47,8 @@ want_build_tools() {
 	want libc6-dev links_with
 	want libinih-dev pkg-config inih
 	want libcjson-dev pkg-config libcjson
+	want zlib1g-dev pkg-config zlib
+	want libmd-dev pkg-config libmd
 	want libseccomp-dev pkg-config libseccomp
 	want libxxhash-dev pkg-config libxxhash
 	want libcurl4-openssl-dev pkg-config libcurl

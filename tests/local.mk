@@ -3,6 +3,7 @@
 # Every tests/drivers/NAME.c becomes NAME. List NAME-static or NAME-32 here to get those too.
 driver_variants = fileops-static
 driver_variants += rawcalls-static rawcalls-32
+driver_variants += changes-static changes-32
 
 # Drivers get the library preloaded, so they are built without sanitizers.
 driver_sources = $(wildcard $(srcdir)/tests/drivers/*.c)

@@ -3,6 +3,7 @@
 // the trash. After the rename, such a file is replaced there by a copy of its own.
 #include "backends/trash/discard.h"
 
+#include "backends/trash/journal/kept.h"
 #include "backends/trash/keep/preserve.h"
 #include "backends/trash/keep/protect.h"
 #include "backends/trash/keep/scratch.h"
@@ -34,7 +35,7 @@ struct survey {
 
 static uint64_t key_of(const struct statx *status)
 {
-	return writers_key(sys_device(status), status->stx_ino);
+	return inode_key(sys_device(status), status->stx_ino);
 }
 
 static bool is_removable(const struct survey *survey, const struct walk_entry *entry)
@@ -182,8 +183,7 @@ int discard_tree(struct keep *keep, const struct place *place, enum discard_chec
 	errno = EPERM;
 	if (protect_covers(settings, place->path.bytes) ||
 	    protect_lies_below(settings, place->path.bytes) ||
-	    (checks &&
-	     (holds_exempt_paths(settings, place->path.bytes) || place_is_pseudo(place))) ||
+	    (checks && (holds_exempt_paths(settings, place->path.bytes) || place->pseudo)) ||
 	    walk(place->dirfd, place->name,
 		 &(struct walker){ .enter = survey_entry, .context = &survey }) < 0)
 		goto done;

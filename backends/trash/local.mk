@@ -4,11 +4,12 @@
 trash_keep_sources = \
 	backends/trash/keep/call.c backends/trash/keep/call.h \
 	backends/trash/keep/call-explain.c \
+	backends/trash/keep/call-keep.c \
 	backends/trash/keep/call-precheck.c \
 	backends/trash/keep/call-will-fail.c \
 	backends/trash/keep/command.c backends/trash/keep/command.h \
+	backends/trash/keep/created.c backends/trash/keep/created.h \
 	backends/trash/keep/environment.c backends/trash/keep/environment.h \
-	backends/trash/keep/fresh.c backends/trash/keep/fresh.h \
 	backends/trash/keep/guard.c backends/trash/keep/guard.h \
 	backends/trash/keep/inquiry.c backends/trash/keep/inquiry.h \
 	backends/trash/keep/journal.c backends/trash/keep/journal.h \
@@ -46,28 +47,45 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/gc/plan.c backends/trash/gc/plan.h \
 	backends/trash/journal/blob.c backends/trash/journal/blob.h \
 	backends/trash/journal/catalog.c backends/trash/journal/catalog.h \
+	backends/trash/journal/class.c backends/trash/journal/class.h \
 	backends/trash/journal/database.c backends/trash/journal/database.h \
 	backends/trash/journal/fingerprint.c backends/trash/journal/fingerprint.h \
 	backends/trash/journal/index.c backends/trash/journal/index.h \
 	backends/trash/journal/kept.c backends/trash/journal/kept.h \
+	backends/trash/journal/net.c backends/trash/journal/net.h \
 	backends/trash/journal/operation.c backends/trash/journal/operation.h \
 	backends/trash/journal/prefix.h \
 	backends/trash/journal/reader.c backends/trash/journal/reader.h \
 	backends/trash/journal/replay.c backends/trash/journal/replay.h \
-	backends/trash/journal/selection.c backends/trash/journal/selection.h \
 	backends/trash/journal/settle.c backends/trash/journal/settle.h \
 	backends/trash/journal/shard.c backends/trash/journal/shard.h \
+	backends/trash/journal/span.c backends/trash/journal/span.h \
+	backends/trash/journal/steps.c backends/trash/journal/steps.h \
 	backends/trash/journal/summary.c backends/trash/journal/summary.h \
 	backends/trash/journal/summary-cache.c backends/trash/journal/summary-cache.h \
+	backends/trash/journal/timeline.c backends/trash/journal/timeline.h \
+	backends/trash/journal/tree.c backends/trash/journal/tree.h \
 	backends/trash/undo/attributes.c backends/trash/undo/attributes.h \
+	backends/trash/undo/changes.c \
+	backends/trash/undo/conflicts.c \
+	backends/trash/undo/git.c backends/trash/undo/git.h \
+	backends/trash/undo/links.c backends/trash/undo/links.h \
 	backends/trash/undo/loan.c backends/trash/undo/loan.h \
+	backends/trash/undo/lost.c \
 	backends/trash/undo/merge.c backends/trash/undo/merge.h \
+	backends/trash/undo/plan.c backends/trash/undo/plan.h \
+	backends/trash/undo/planner.h \
 	backends/trash/undo/putback.c backends/trash/undo/putback.h \
+	backends/trash/undo/redo.c backends/trash/undo/redo.h \
 	backends/trash/undo/repair.c backends/trash/undo/repair.h \
 	backends/trash/undo/repair-clear.c \
 	backends/trash/undo/repair-place.c \
+	backends/trash/undo/repository.c \
 	backends/trash/undo/restore.c backends/trash/undo/restore.h \
 	backends/trash/undo/restore-versions.c \
+	backends/trash/undo/reverse.c backends/trash/undo/reverse.h \
 	backends/trash/undo/rewrite.c backends/trash/undo/rewrite.h \
+	backends/trash/undo/slots.c backends/trash/undo/slots.h \
 	backends/trash/undo/undo.c backends/trash/undo/undo.h \
+	backends/trash/undo/versions.c \
 	backends/trash/undo/writers.c backends/trash/undo/writers.h

@@ -33,7 +33,18 @@ struct item_walk {
 	const struct query *query;
 	int (*visit)(const struct kept *kept, void *context);
 	void *context;
+	struct version *versions; // of the query's path
+	size_t version_count;
 };
+
+static bool is_renamed_version(const struct item_walk *walk, const struct kept *kept)
+{
+	for (size_t i = 0; i < walk->version_count; i++)
+		if (walk->versions[i].renamed && walk->versions[i].op == kept->operation->id &&
+		    walk->versions[i].number == kept->number)
+			return true;
+	return false;
+}
 
 static bool is_item(const struct kept *kept, const struct query *query)
 {
@@ -54,7 +65,8 @@ static int visit_items(struct operation *operation, void *context)
 	if (operation_complete(walk->root, operation) < 0 || operation_fold(operation) < 0)
 		return -1;
 	for (size_t i = operation->count; result == 0 && i-- > 0;)
-		if (is_item(&operation->entries[i], walk->query))
+		if (is_item(&operation->entries[i], walk->query) ||
+		    is_renamed_version(walk, &operation->entries[i]))
 			result = walk->visit(&operation->entries[i], walk->context);
 	return result;
 }
@@ -63,8 +75,22 @@ int trash_each_item(const char *root, const struct query *query,
 		    int (*visit)(const struct kept *kept, void *context), void *context,
 		    struct fault *fault)
 {
-	return trash_each_operation(root, query, visit_items,
-				    &(struct item_walk){ root, query, visit, context }, fault);
+	struct item_walk walk = { root, query, visit, context, NULL, 0 };
+	struct query operations = *query;
+	struct statx status;
+	int result;
+
+	// A file may have been kept under another name, by an operation that never touched this
+	// one.
+	if (query->path && (path_stat(query->path, &status) < 0 || !S_ISDIR(status.stx_mode)) &&
+	    restore_versions(root, query->path, 0, &walk.versions, &walk.version_count) < 0)
+		return unreadable(root, fault);
+	for (size_t i = 0; i < walk.version_count; i++)
+		if (walk.versions[i].renamed)
+			operations.path = NULL;
+	result = trash_each_operation(root, &operations, visit_items, &walk, fault);
+	free(walk.versions);
+	return result;
 }
 
 static int count_id(uint64_t id, void *context)
@@ -132,42 +158,26 @@ struct operation *trash_load(const char *root, struct id id, struct fault *fault
 	return NULL;
 }
 
-int trash_last_run(const char *root, uint64_t *run, struct fault *fault)
+int trash_each_step(const char *root, const struct step_query *query, step_visit *visit,
+		    void *context, struct fault *fault)
 {
-	return selection_last_run(root, run) < 0 ? unreadable(root, fault) : 0;
+	int result = steps_each(root, query, visit, context);
+
+	return result < 0 ? unreadable(root, fault) : result;
 }
 
-static int plan_run(struct plan *plan, const struct span *span, struct fault *fault)
+struct plan *trash_plan(const struct settings *settings, const struct span *span,
+			enum plan_flags flags, struct fault *fault)
 {
-	const char *root = plan->settings->root;
-	uint64_t run = span->id;
-	char id[ID_SIZE];
+	struct gc_log_entry found;
+	uint64_t id;
+	struct plan *plan = plan_new(settings, span, flags, &id, fault);
 
-	if (!run && trash_last_run(root, &run, fault) < 0)
-		return -1;
-	if (run && selection_add_run(plan, run, span->newest) < 0)
-		return unreadable(root, fault);
-	if (run && plan->count == 0)
-		return fault_set(fault, FAULT_NOT_FOUND,
-				 "the trash has nothing from run %s; `belay log` lists the runs",
-				 id_format(id, run));
-	return 0;
-}
-
-int trash_plan(struct plan *plan, const struct settings *settings, const struct span *span,
-	       struct fault *fault)
-{
-	*plan = (struct plan){ .settings = settings };
-	for (size_t i = 0; i < span->id_count; i++)
-		if (selection_add(plan, span->ids[i]) < 0)
-			return missing(settings->root, span->ids[i], fault);
-	if (span->kind == SPAN_RUN && plan_run(plan, span, fault) < 0)
-		return -1;
-	if ((span->kind == SPAN_SINCE && selection_add_since(plan, span->since) < 0) ||
-	    (span->kind == SPAN_LATEST && selection_add_latest(plan) < 0) ||
-	    selection_order(plan) < 0)
-		return unreadable(settings->root, fault);
-	return 0;
+	if (!plan && id && gc_log_find(settings->root, id, &found)) {
+		errno = ENOENT;
+		missing(settings->root, id, fault);
+	}
+	return plan;
 }
 
 int trash_choose(struct versions *versions, const char *root, const char *path, struct id id,
@@ -224,34 +234,6 @@ static int lock_store(const char *root, const struct observer *observer, struct 
 	return fault_set(fault, FAULT_CANCELLED, "cancelled");
 }
 
-void trash_preview(const struct plan *plan, const struct observer *observer,
-		   struct outcome *outcome)
-{
-	struct fault reason;
-
-	for (size_t i = 0; i < plan->count; i++) {
-		for (size_t j = 0; j < plan->operations[i]->count; j++) {
-			const struct kept *kept = &plan->operations[i]->entries[j];
-			const struct entry *entry = &kept->entry;
-
-			if (kept->state != KEPT_PENDING || kept_is_undoable(kept) ||
-			    kept->top != kept || !kept->precious || !*entry->path ||
-			    entry->time < plan->since)
-				continue;
-			if (entry->flags & ENTRY_ASTRAY) {
-				fault_set(&reason, FAULT_SANDBOX,
-					  "it was on a sandbox's own volume; save a copy instead");
-				outcome->sandboxed++;
-			} else {
-				fault_set(&reason, FAULT_NOT_KEPT, "%s", shown(entry->detail));
-				outcome->problems++;
-			}
-			if (observer->problem)
-				observer->problem(entry->path, &reason, observer->context);
-		}
-	}
-}
-
 static int leave_to_gate(struct outcome *outcome, const struct kept *kept)
 {
 	struct id *slot = ARRAY_PUSH(outcome->remote, outcome->remote_count);
@@ -265,22 +247,16 @@ static int leave_to_gate(struct outcome *outcome, const struct kept *kept)
 int trash_apply(struct plan *plan, const struct observer *observer, struct outcome *outcome,
 		struct fault *fault)
 {
-	int lock = lock_store(plan->settings->root, observer, fault), result;
+	int lock = lock_store(plan_root(plan), observer, fault), result;
 
 	if (lock < 0)
 		return -1;
-	// Someone else may have undone part of it since it was planned.
-	result = selection_reload(plan);
-	if (result == 0 && plan->entry_count > 0)
+	// Someone else may have undone part of it, or changed a file, since it was planned.
+	result = plan_refresh(plan);
+	if (result == 0 && plan_summary(plan)->local > 0)
 		result = undo(plan, observer, outcome);
-	for (size_t i = 0; i < plan->entry_count && result == 0; i++)
-		if (plan->entries[i]->entry.flags & ENTRY_REMOTE)
-			result = leave_to_gate(outcome, plan->entries[i]);
 	sys_close(lock);
-	if (result < 0)
-		return fault_errno(fault, "cannot undo");
-	trash_preview(plan, observer, outcome);
-	return 0;
+	return result < 0 ? fault_errno(fault, "cannot undo") : 0;
 }
 
 // The chosen entry, or for a directory all that its operation took from there.

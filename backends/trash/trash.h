@@ -11,6 +11,7 @@
 #include "backends/trash/journal/database.h"
 #include "backends/trash/journal/index.h"
 #include "backends/trash/keep/settings.h"
+#include "backends/trash/undo/plan.h"
 #include "common/fault.h"
 
 // OP, or OP.N for one of its entries.
@@ -33,41 +34,13 @@ int trash_each_item(const char *root, const struct query *query,
 int trash_count(const char *root, size_t *count, uint64_t *newest, struct fault *fault);
 // The folded operation, which has that entry. NOT_FOUND says what became of an evicted one.
 struct operation *trash_load(const char *root, struct id id, struct fault *fault);
-// The run that most recently changed anything, or 0.
-int trash_last_run(const char *root, uint64_t *run, struct fault *fault);
+int trash_each_step(const char *root, const struct step_query *query, step_visit *visit,
+		    void *context, struct fault *fault);
 
-// ---- Plan
+// ---- Plan. undo/plan.h says how to read one.
 
-enum span_kind {
-	SPAN_LATEST,
-	SPAN_IDS,
-	SPAN_RUN,
-	SPAN_SINCE,
-};
-
-// What to undo, as the user named it.
-struct span {
-	enum span_kind kind;
-	const uint64_t *ids;
-	size_t id_count;
-	uint64_t id; // SPAN_RUN: 0 for the last
-	int64_t since;
-	uint64_t newest; // unless 0, later operations are left out
-};
-
-struct plan {
-	const struct settings *settings;
-	int64_t since;
-	struct operation **operations; // folded
-	size_t count;
-	struct kept **entries; // to undo, newest first
-	size_t entry_count;
-};
-
-// Free the plan even if this fails.
-int trash_plan(struct plan *plan, const struct settings *settings, const struct span *span,
-	       struct fault *fault);
-void trash_plan_clear(struct plan *plan);
+struct plan *trash_plan(const struct settings *settings, const struct span *span,
+			enum plan_flags flags, struct fault *fault);
 
 // One state of a path that the trash can give back.
 struct version {
@@ -77,6 +50,8 @@ struct version {
 	uint64_t mode;
 	uint64_t size;
 	bool sandboxed; // its path is a sandbox's own
+	bool renamed;   // the file had another name when it was kept
+	uint64_t step;
 };
 
 struct versions {
@@ -108,6 +83,7 @@ struct observer {
 // Starts zeroed. Free `remote`.
 struct outcome {
 	uint64_t op;        // that recorded the changes; 0 if there were none
+	uint64_t step;      // of that operation
 	uint64_t remote_op; // the gate's, if there are both
 	uint64_t restored;  // files
 	uint64_t directories;
@@ -119,10 +95,8 @@ struct outcome {
 	size_t remote_count;
 };
 
-// Reports and counts what the plan cannot bring back, as trash_apply does.
-void trash_preview(const struct plan *plan, const struct observer *observer,
-		   struct outcome *outcome);
-// Reads the plan's operations again under the lock, and undoes their local entries.
+// Plans again under the lock, and undoes the local entries. The plan then tells what was left
+// alone, and which entries are for the gate.
 int trash_apply(struct plan *plan, const struct observer *observer, struct outcome *outcome,
 		struct fault *fault);
 // Restores the chosen version. With `to`, a copy goes there and the trash stays as it is.

@@ -5,6 +5,7 @@
 
 #include "cli/context.h"
 #include "cli/options.h"
+#include "cli/output/patch.h"
 
 #define ANY_NUMBER INT_MAX
 
@@ -21,9 +22,16 @@ struct command {
 
 extern const struct command belay_run, belay_env, belay_log, belay_show, belay_undo,
 	belay_trash_list, belay_trash_restore, belay_trash_delete, belay_trash_empty;
-extern const struct command belay_trash_gc, belay_mark;
+extern const struct command belay_status, belay_diff, belay_redo, belay_mark, belay_trash_gc;
 extern const struct command belay_pending, belay_approve, belay_deny, belay_jobs, belay_check;
 extern const struct command belay_doctor, belay_web;
 extern const struct command belay_mcp, belay_call, belay_setup;
+
+// For `belay show`: an operation or an entry; and a plan as `belay diff` prints it.
+enum status show_operation(const char *root, const struct options *options, struct id id,
+			   size_t limit);
+enum status diff_print(struct plan *plan, enum patch_form form, bool all, FILE *out);
+// For `belay run`: says in one line on standard error that the run has lost work, if it has.
+void status_note_losses(const struct settings *settings);
 
 #endif

@@ -1,193 +1,218 @@
 // SPDX-License-Identifier: MIT
+// The text has a line for each step. The JSON has each operation, and names its step.
 #include "cli/arguments.h"
 #include "cli/commands/command.h"
-#include "cli/output/describe.h"
-#include "cli/output/json.h"
-#include "common/hash.h"
-#include "common/map.h"
-#include "common/resolve.h"
+#include "cli/output/history.h"
+#include "cli/span.h"
 #include "common/shown.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
-
-// How often one command's writes to the same files are listed in a row.
-#define MOST_REPEATS 3
-
-// Writes by one command to the same files, which the lines just printed stand for.
-struct streak {
-	uint64_t run;
-	char *command;
-	struct map paths; // that the first of them touched
-	size_t length;
-};
 
 struct log_view {
 	const char *root;
-	bool all, json, terminal;
-	uint64_t run;
-	char *path;
+	const struct named_span *named;
+	struct selection selection; // if a span was named
+	const char *path;
+	bool all, terminal;
 	size_t limit, shown;
-	uint64_t heading; // the run of the line above
-	struct streak streak;
+	bool cut;
+	uint64_t run, turn; // of the line above
 	struct fault fault;
 };
 
-static void end_streak(struct streak *streak)
+static int newest_first(const void *a, const void *b)
 {
-	if (streak->length > MOST_REPEATS)
-		printf("%*s  and %zu more like it; --all lists them\n", ID_LENGTH, "",
-		       streak->length - MOST_REPEATS);
-	free(streak->command);
-	map_clear(&streak->paths);
-	*streak = (struct streak){ 0 };
+	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+
+	return (left < right) - (left > right);
 }
 
-// A database's logs come and go, and count as the database.
-static uint64_t key_of(const char *path)
+static bool is_selected(const struct log_view *view, uint64_t op)
 {
-	return hash_bytes(HASH_START, path, database_path_length(path));
+	const struct ids *ids = &view->selection.operations;
+
+	return !view->named->named ||
+	       (ids->count > 0 && bsearch(&op, ids->items, ids->count, sizeof(op), newest_first));
 }
 
-static bool adds_nothing(const struct streak *streak, const struct operation *operation)
+// Whether all of the span has been passed, going back. Runs may overlap, so their queries say so.
+static bool is_before_span(const struct log_view *view, uint64_t op)
 {
-	if (!streak->command || streak->run != operation->header.run ||
-	    strcmp(streak->command, operation->header.command) != 0)
-		return false;
-	for (size_t i = 0; i < operation->count; i++) {
-		const struct entry *entry = &operation->entries[i].entry;
+	const struct ids *ids = &view->selection.operations;
 
-		if (!(entry->flags & ENTRY_SCRATCH) &&
-		    (entry->flags & ENTRY_TREE || !map_get(&streak->paths, key_of(entry->path))))
-			return false;
-	}
-	return true;
+	return view->named->named && (ids->count == 0 || op < ids->items[ids->count - 1]);
 }
 
-// A database that a hundred processes write to would otherwise bury all else.
-static bool is_repeat(struct streak *streak, const struct operation *operation)
+static int print_label(const struct step *turn, void *context)
 {
-	const struct summary *summary = &operation->summary;
-	bool plain_write = operation->entries && summary->overwritten > 0 && summary->lost == 0;
-
-	if (plain_write && adds_nothing(streak, operation))
-		return ++streak->length > MOST_REPEATS;
-	end_streak(streak);
-	if (!plain_write)
-		return false;
-	*streak = (struct streak){ operation->header.run, strdup(operation->header.command),
-				   .length = 1 };
-	for (size_t i = 0; i < operation->count; i++)
-		map_set(&streak->paths, key_of(operation->entries[i].entry.path), 1);
-	return false;
+	(void)context;
+	if (turn->label && *turn->label)
+		printf(": %s", shown(turn->label));
+	return 1;
 }
 
-// Runs are set apart only for the eye: a script gets one line for each operation.
-static void print_heading(struct log_view *listing, uint64_t run)
+// Runs are set apart only for the eye.
+static void print_headings(struct log_view *view, const struct step *step)
 {
 	char id[ID_SIZE];
 
-	if (run != listing->heading && listing->terminal)
-		printf("%sRun %s, started %s\n", listing->shown ? "\n" : "", id_format(id, run),
-		       shown_time(ID_TO_TIME(run)));
-	listing->heading = run;
-}
-
-static int is_wanted(struct operation *operation, void *context)
-{
-	const struct log_view *listing = context;
-
-	return operation_is_real(operation) &&
-	       (!listing->path || operation_touches(listing->root, operation, listing->path));
-}
-
-static int list(struct operation *operation, void *context)
-{
-	struct log_view *listing = context;
-
-	if (!is_wanted(operation, listing))
-		return 0;
-	if (!listing->all && !listing->json && is_repeat(&listing->streak, operation))
-		return 0;
-	if (listing->shown == listing->limit)
-		return 1;
-	if (listing->json) {
-		json_print_element(json_operation(operation), listing->shown);
-	} else {
-		print_heading(listing, operation->header.run);
-		describe_operation(operation);
+	if (view->terminal && step->run != view->run)
+		printf("%sRun %s, started %s\n", view->shown ? "\n" : "", id_format(id, step->run),
+		       shown_time(ID_TO_TIME(step->run)));
+	if (step->turn && step->turn != view->turn) {
+		printf("Turn %s", id_format(id, step->turn));
+		trash_each_step(view->root, &(struct step_query){ step->turn, .all = true },
+				print_label, NULL, &view->fault);
+		putchar('\n');
+	} else if (!step->turn && view->turn && !(view->terminal && step->run != view->run)) {
+		puts("Outside any turn");
 	}
-	listing->shown++;
+	view->run = step->run;
+	view->turn = step->turn;
+}
+
+static bool has_room(struct log_view *view)
+{
+	view->cut = view->shown == view->limit;
+	return !view->cut;
+}
+
+static bool is_in_span(const struct log_view *view, const struct step *step)
+{
+	enum span_kind kind = view->named->span.kind;
+
+	// The query sees to these.
+	if (!view->named->named || kind == SPAN_RUN || kind == SPAN_TURN)
+		return true;
+	for (size_t i = 0; i < step->operation_count; i++)
+		if (is_selected(view, step->operations[i]))
+			return true;
+	return false;
+}
+
+static int print_step(const struct step *step, void *context)
+{
+	struct log_view *view = context;
+
+	if (step->is_turn || (step->label && view->path) || !is_in_span(view, step))
+		return 0;
+	if (!has_room(view))
+		return 1;
+	print_headings(view, step);
+	history_print_step(step);
+	view->shown++;
 	return 0;
 }
 
-static bool hides_scratch(struct log_view *listing)
+static int is_wanted(const struct step *step, void *context)
 {
-	const struct query query = { listing->run, listing->path, .notable = false };
-
-	return !listing->all &&
-	       trash_each_operation(listing->root, &query, is_wanted, listing, &listing->fault) > 0;
+	return !step->label && is_in_span(context, step);
 }
 
-static void print_footer(struct log_view *listing, bool cut)
+static int each_step(struct log_view *view, bool all, step_visit *visit)
 {
+	struct step_query query = { .path = view->path, .all = all };
+	enum span_kind kind = view->named->span.kind;
+
+	if (view->named->named && view->selection.operations.count == 0)
+		return 0;
+	if (view->named->named && kind == SPAN_RUN)
+		query.run = view->selection.id;
+	else if (view->named->named && kind == SPAN_TURN)
+		query.turn = view->selection.id;
+	return trash_each_step(view->root, &query, visit, view, &view->fault);
+}
+
+static void print_footer(struct log_view *view)
+{
+	const char *where = view->named->named ? " in that span" : "";
+
 	fflush(stdout);
-	if (cut)
-		fprintf(stderr, "These are the newest %zu; --limit 0 lists the older ones too.\n",
-			listing->shown);
-	else if (listing->shown == 0 && !listing->json && hides_scratch(listing))
-		fputs("Only scratch was destroyed; --all lists it.\n", stderr);
-	else if (listing->shown == 0 && !listing->json && listing->run && !listing->path)
-		fputs("The trash has nothing from that run; `belay log` lists what it has.\n",
+	if (view->shown > 0 && view->terminal)
+		puts("\n`belay status` says what was lost. `belay show ID` lists a step's files, and `belay undo ID` puts them back.");
+	else if (view->shown == 0 && !view->all && each_step(view, true, is_wanted) > 0)
+		fputs("There are only routine steps, such as builds and commits; --all lists them.\n",
 		      stderr);
-	else if (listing->shown == 0 && !listing->json)
-		fprintf(stderr, "Nothing has been destroyed%s.\n", listing->path ? " there" : "");
-	if (listing->shown > 0 && !listing->json && listing->terminal)
-		puts("\n`belay show ID` lists the files. `belay undo ID` or `belay undo --run ID` brings them back.");
+	else if (view->shown == 0)
+		fprintf(stderr, "Nothing has been changed%s%s.\n", view->path ? " there" : "",
+			where);
 }
 
-static enum status print_log(struct context *context, const struct options *options)
+static int print_operation(struct operation *operation, void *context)
 {
-	struct log_view listing = { context->settings.root, options->given[OPTION_ALL],
-				    .json = options->given[OPTION_JSON],
-				    .terminal = isatty(STDOUT_FILENO) };
-	enum status status = arguments_limit("log", options, &listing.limit);
-	int result;
+	struct log_view *view = context;
 
-	if (status == STATUS_DONE && options->given[OPTION_RUN])
-		status = arguments_run(listing.root, "log", options->given[OPTION_RUN],
-				       &listing.run);
-	if (status != STATUS_DONE)
-		return status;
-	if (options->operand_count > 0 && !(listing.path = resolve_name(options->operands[0])))
-		return report_errno(errno, "cannot resolve %s", shown(options->operands[0]));
-	result = trash_each_operation(
-		listing.root, &(struct query){ listing.run, listing.path, .notable = !listing.all },
-		list, &listing, &listing.fault);
-	end_streak(&listing.streak);
-	if (result < 0) {
-		status = report_fault(&listing.fault);
+	if (is_before_span(view, operation->id))
+		return 1;
+	if (!operation_is_real(operation) || !is_selected(view, operation->id) ||
+	    (view->path && !operation_touches(view->root, operation, view->path)))
+		return 0;
+	if (!has_room(view))
+		return 1;
+	json_print_element(json_operation(operation), view->shown++);
+	return 0;
+}
+
+static int print_log(struct log_view *view, bool json)
+{
+	const struct query query = { .path = view->path, .notable = !view->all };
+
+	if (json) {
+		if (trash_each_operation(view->root, &query, print_operation, view, &view->fault) <
+		    0)
+			return -1;
+		json_end_array(view->shown);
 	} else {
-		if (listing.json)
-			json_end_array(listing.shown);
-		print_footer(&listing, result > 0);
+		if (each_step(view, view->all, print_step) < 0)
+			return -1;
+		print_footer(view);
 	}
-	free(listing.path);
+	fflush(stdout);
+	if (view->cut)
+		fprintf(stderr, "These are the newest %zu; --limit 0 lists the older ones too.\n",
+			view->shown);
+	span_note_passed_over(&view->selection);
+	return 0;
+}
+
+static int prepare(struct log_view *view, struct named_span *named, const struct options *options)
+{
+	if (span_parse(named, view->root, options, &view->fault) < 0)
+		return -1;
+	if (named->span.path_count > 1)
+		return fault_set(&view->fault, FAULT_USAGE, "unexpected argument %s",
+				 shown(named->paths[1]));
+	view->path = named->span.path_count ? named->paths[0] : NULL;
+	return named->named ? span_resolve(named, view->root, &view->selection, &view->fault) : 0;
+}
+
+static enum status run_log(struct context *context, const struct options *options)
+{
+	struct named_span named = { 0 };
+	struct log_view view = { context->settings.root, &named, .all = options->given[OPTION_ALL],
+				 .terminal = isatty(STDOUT_FILENO) };
+	enum status status = arguments_limit("log", options, &view.limit);
+
+	if (status == STATUS_DONE && (prepare(&view, &named, options) < 0 ||
+				      print_log(&view, options->given[OPTION_JSON]) < 0))
+		status = span_report("log", &view.fault);
+	free(view.selection.operations.items);
+	span_clear(&named);
 	return status;
 }
 
 const struct command belay_log = {
 	.name = "log",
-	.synopsis = "[--run ID|last] [--all] [--limit N] [--json] [PATH]",
-	.summary = "List what was destroyed, newest first, a line for each operation",
-	.help = "  --run ID|last   only that run\n"
-		"  --all           scratch too, such as node_modules and *.o, and with no limit\n"
-		"  --limit N       at most N lines; 100 unless told, 0 for all\n"
-		"  --json          as JSON, with no limit unless told\n"
-		"  PATH            only what happened at or below it\n"
-		"\nExample:\n  belay log --run last src\n",
-	.takes = TAKES(RUN) | TAKES(ALL) | TAKES(LIMIT) | TAKES(JSON),
-	.most_operands = 1,
-	.run = print_log,
+	.synopsis = SPAN_SYNOPSIS " [PATH] [--all] [--limit N] [--json]",
+	.summary = "List the steps that changed work, newest first",
+	.help = SPAN_HELP
+	"  PATH            only what happened at or below it\n"
+	"  --all           routine steps too, such as builds and commits, with no limit\n"
+	"  --limit N       at most N steps; 100 unless told, 0 for all\n"
+	"  --json          their operations as JSON, with no limit unless told\n"
+	"\nExample:\n  belay log --run last src\n",
+	.takes = TAKES_SPAN | TAKES(ALL) | TAKES(LIMIT) | TAKES(JSON),
+	.most_operands = ANY_NUMBER,
+	.run = run_log,
 };

@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 struct run {
 	const struct context *context;
@@ -59,13 +60,24 @@ static void leave(void *data)
 	auto_gc_leave();
 }
 
-static int launch_run(char *const envp[], void *data)
+static void conclude(void *data)
 {
 	const struct run *run = data;
 
+	status_note_losses(&run->context->settings);
+}
+
+static int launch_run(char *const envp[], void *data)
+{
+	const struct run *run = data;
+	// A run inside another is a part of it, and that one has the last word.
+	bool concludes = !run->context->inside_run && isatty(STDERR_FILENO);
+
 	message_note_stderr();
 	auto_gc_prepare(run->context);
-	launch(run->argv, envp, &(struct launch_hooks){ prepare, start, finish, leave, data });
+	launch(run->argv, envp,
+	       &(struct launch_hooks){ prepare, start, finish, leave, data,
+				       concludes ? conclude : NULL });
 	return (int)report_errno(errno, "cannot start the command");
 }
 

@@ -1,238 +1,225 @@
 // SPDX-License-Identifier: MIT
+// `belay show` for a step: its net change. show-operation.c has the entries of one operation.
 #include "cli/arguments.h"
 #include "cli/commands/command.h"
 #include "cli/output/describe.h"
-#include "cli/output/diff.h"
-#include "cli/output/json.h"
+#include "cli/output/history.h"
 #include "cli/output/terminal.h"
-#include "common/path.h"
 #include "common/shown.h"
-#include "common/walk.h"
 
 #include <stdlib.h>
 
-struct showing {
-	const char *root;
-	const struct operation *operation;
-	size_t only; // the number of the one entry asked for, or 0
-	bool all, diff;
+#define OPERATION_LINES 10
+
+struct step_view {
+	struct context *context;
+	const struct options *options;
+	uint64_t id;
+	struct plan *plan;
+	bool json, all;
 	size_t limit, shown, left_out;
-	cJSON *entries; // NULL unless the output is JSON
-	// The entry being gone through.
-	const struct kept *kept;
-	FILE *diffs;
+	const struct change *directory; // whose files are being listed
 	enum status status;
 };
 
-static void write_diff(struct showing *showing, const struct blob *blob, const char *path)
+static void show_change(struct step_view *view, const struct change *change)
 {
-	if (diff_write(showing->diffs, blob, path) < 0)
-		showing->status = report_errno(errno, "cannot run diff on %s", terminal_path(path));
-}
-
-// Within a removed directory, only what has a successor is worth a diff.
-static int diff_walked(const struct walk_entry *entry, void *context)
-{
-	struct showing *showing = context;
-	struct blob blob = { .dirfd = entry->dirfd, .status = entry->status };
-	struct statx today;
-	char *path;
-	bool exists;
-
-	if (asprintf(&path, "%s%s", showing->kept->entry.path, entry->path) < 0)
-		return -1;
-	snprintf(blob.name, sizeof(blob.name), "%s", entry->name);
-	exists = path_stat(path, &today) == 0;
-	if (showing->kept->entry.flags & ENTRY_REMOTE)
-		fprintf(showing->diffs,
-			"%s is remote, so it is not compared; `belay trash restore --to` gives a copy.\n",
-			shown(path));
-	else if (exists || (entry->depth == 0 && (showing->kept->top == showing->kept ||
-						  showing->kept->number == showing->only)))
-		write_diff(showing, &blob, path);
-	free(path);
-	return exists ? WALK_ON : WALK_PAST;
-}
-
-static void walk_blob(struct showing *showing, const struct kept *kept,
-		      int (*visit)(const struct walk_entry *, void *))
-{
-	struct blob blob;
-
-	showing->kept = kept;
-	if (!kept_is_content(kept) || kept_is_bare_directory(kept))
-		return;
-	if (blob_find(&blob, showing->root, kept, "") < 0 ||
-	    walk(blob.dirfd, blob.name, &(struct walker){ .enter = visit, .context = showing }) < 0)
-		showing->status = report_errno(errno, "cannot read what was kept of %s",
-					       terminal_path(kept->entry.path));
-	blob_close(&blob);
-}
-
-static bool has_room(struct showing *showing)
-{
-	showing->left_out += showing->shown == showing->limit;
-	return showing->shown < showing->limit && ++showing->shown;
-}
-
-static void show_entry(struct showing *showing, const struct kept *kept)
-{
-	char id[KEPT_ID_SIZE];
-	struct kept alone = *kept;
-
-	if (!has_room(showing))
-		return;
-	if (showing->entries) {
-		cJSON_AddItemToArray(showing->entries, json_kept(kept));
+	if (view->shown == view->limit) {
+		view->left_out++;
 		return;
 	}
-	if (kept->top != kept) {
-		alone.files = kept->entry.files;
-		alone.size = kept->entry.size;
+	view->shown++;
+	if (view->json) {
+		json_stream_element(history_change_json(change));
+		return;
 	}
-	printf("  %-16s %-12s", describe_id(id, kept->operation->id, kept->number),
-	       describe_kind(kept));
-	describe_subject(&alone);
-	if (kept->state != KEPT_PENDING)
-		printf("  [%s]", describe_state(kept));
+	printf("  %-9s", history_verb(change));
+	history_write_change(stdout, change, terminal_path);
+	if (change->obstacle)
+		printf("  [%s]", shown(change->reason));
 	putchar('\n');
 }
 
-// What a tree holds is shown under the tree's own id.
-static int show_walked(const struct walk_entry *entry, void *context)
+static int visit_change(const struct change *change, void *context)
 {
-	struct showing *showing = context;
-	struct kept inner = *showing->kept;
-	char *path;
+	struct step_view *view = context;
 
-	if (entry->depth == 0 || S_ISDIR(entry->status.stx_mode))
-		return WALK_ON;
-	if (asprintf(&path, "%s%s", inner.entry.path, entry->path) < 0)
-		return -1;
-	inner.entry.path = path;
-	inner.entry.mode = entry->status.stx_mode;
-	inner.entry.files = 1;
-	inner.entry.size = entry->status.stx_size;
-	show_entry(showing, &inner);
-	free(path);
-	return WALK_ON;
+	if (view->all || change->class == CLASS_WORK)
+		show_change(view, change);
+	return 0;
 }
 
-static bool is_asked_for(const struct showing *showing, const struct kept *kept)
+static int visit_file(const struct file_state *before, const struct file_state *after,
+		      void *context)
 {
-	if (showing->only) {
-		const struct kept *only = &showing->operation->entries[showing->only - 1];
+	struct step_view *view = context;
+	const struct file_state *state = before->path ? before : after;
+	struct change inner = *view->directory;
 
-		return kept == only || (kept->top == only->top && kept->number < only->number &&
-					path_within(kept->entry.path, only->entry.path));
+	inner.path = state->path;
+	inner.mode = state->mode;
+	inner.files = 1;
+	inner.size = state->size;
+	show_change(view, &inner);
+	return 0;
+}
+
+static int visit_directory(const struct change *change, void *context)
+{
+	struct step_view *view = context;
+
+	if (!S_ISDIR(change->mode) || change->remote ||
+	    (!view->all && change->class != CLASS_WORK) ||
+	    (change->kind != CHANGE_REMOVED && change->kind != CHANGE_CREATED))
+		return 0;
+	if (view->shown == view->limit) {
+		view->left_out += change->files;
+		return 0;
 	}
-	// An operation of nothing but scratch is shown as it is.
-	return describe_is_listed(kept->top,
-				  showing->all || !operation_is_notable(showing->operation));
+	view->directory = change;
+	return plan_each_file(view->plan, change, visit_file, view);
 }
 
-static void show_entries(struct showing *showing)
+// The files inside directories come last, so that a cut listing still names all that went.
+static void show_changes(struct step_view *view)
 {
-	const struct operation *operation = showing->operation;
-
-	// Each top first, so that a cut listing still names all that went.
-	for (size_t i = 0; i < operation->count; i++) {
-		const struct kept *kept = &operation->entries[i];
-
-		if (showing->only ? kept->number == showing->only
-				  : kept->top == kept && is_asked_for(showing, kept))
-			show_entry(showing, kept);
-	}
-	for (size_t i = 0; i < operation->count; i++) {
-		const struct kept *kept = &operation->entries[i];
-
-		if (!is_asked_for(showing, kept))
-			continue;
-		if (kept->top != kept && kept->number != showing->only &&
-		    !S_ISDIR(kept->entry.mode))
-			show_entry(showing, kept);
-		else if (kept->entry.flags & ENTRY_TREE)
-			walk_blob(showing, kept, show_walked);
-	}
+	if (plan_each_change(view->plan, visit_change, view) < 0 ||
+	    plan_each_change(view->plan, visit_directory, view) < 0)
+		view->status = report_errno(errno, "cannot list the step's files");
 }
 
-static void show_diffs(struct showing *showing, FILE *out)
+static void show_as_json(struct step_view *view, const struct step *step)
 {
-	showing->diffs = out;
-	for (size_t i = 0; i < showing->operation->count; i++)
-		if (is_asked_for(showing, &showing->operation->entries[i]))
-			walk_blob(showing, &showing->operation->entries[i], diff_walked);
-}
-
-static void show_as_json(struct showing *showing)
-{
-	cJSON *object = json_operation(showing->operation);
+	cJSON *head = history_step_json(step);
 	char *text = NULL;
 	size_t length;
-	FILE *out = showing->diff ? open_memstream(&text, &length) : NULL;
+	FILE *out = view->options->given[OPTION_DIFF] ? open_memstream(&text, &length) : NULL;
 
-	showing->entries = cJSON_AddArrayToObject(object, "entries");
-	if (showing->entries)
-		show_entries(showing);
 	if (out) {
-		show_diffs(showing, out);
+		view->status = diff_print(view->plan, PATCH_READABLE, view->all, out);
 		fclose(out);
-		cJSON_AddStringToObject(object, "diff", text);
+		cJSON_AddStringToObject(head, "diff", text);
 		free(text);
 	}
-	json_print(object);
+	json_stream_open(head);
+	json_stream_array("entries");
+	show_changes(view);
+	json_stream_close();
 }
 
-static void show_as_text(struct showing *showing)
+static void print_operations(const struct step_view *view, const struct step *step)
 {
-	const struct operation *operation = showing->operation;
+	size_t count = step->operation_count;
+
+	if (count > OPERATION_LINES && view->limit != SIZE_MAX)
+		count = OPERATION_LINES;
+	puts("\nIts operations, which `belay show` and `belay undo` take too:");
+	for (size_t i = 0; i < count; i++) {
+		struct operation *operation =
+			operation_peek(view->context->settings.root, step->operations[i]);
+
+		if (operation && operation_is_real(operation))
+			describe_operation(operation);
+		operation_free(operation);
+	}
+	if (count < step->operation_count)
+		printf("and %zu more; --limit 0 lists them\n", step->operation_count - count);
+}
+
+static void show_as_text(struct step_view *view, const struct step *step)
+{
 	char id[ID_SIZE];
 
-	printf("Operation  %s\n", id_format(id, operation->id));
-	printf("Run        %s\n", id_format(id, operation->header.run));
-	printf("Time       %s\n", shown_time(ID_TO_TIME(operation->id)));
-	printf("Command    %s\n", shown(operation->header.command));
-	printf("Folder     %s\n\n", terminal_path(operation->header.cwd));
-	show_entries(showing);
-	if (showing->left_out > 0)
-		printf("  and %zu more; --limit 0 lists them\n", showing->left_out);
-	if (showing->diff) {
-		putchar('\n');
-		show_diffs(showing, stdout);
+	printf("Step       %s\n", id_format(id, step->id));
+	if (step->turn)
+		printf("Turn       %s\n", id_format(id, step->turn));
+	printf("Run        %s\n", id_format(id, step->run));
+	printf("Time       %s\n", shown_time(step->time));
+	if (step->label) {
+		printf("%-11s%s\n", step->is_turn ? "Prompt" : "Mark", shown(step->label));
+		return;
 	}
+	printf("Command    %s\n", shown(step->command));
+	printf("Folder     %s\n", terminal_path(step->cwd));
+	if (step->undone_by)
+		printf("Undone by  %s\n", id_format(id, step->undone_by));
+	putchar('\n');
+	show_changes(view);
+	if (view->left_out > 0)
+		printf("  and %zu more; --limit 0 lists them\n", view->left_out);
+	if (step->operation_count > 1 && !view->options->given[OPTION_DIFF])
+		print_operations(view, step);
+	if (view->options->given[OPTION_DIFF]) {
+		putchar('\n');
+		view->status = diff_print(view->plan, PATCH_READABLE, view->all, stdout);
+	}
+}
+
+// An id may be both a step's and an operation's. JSON then gives the operation, as documented, and
+// so does the text unless the step holds more.
+static bool means_step(const struct step_view *view, const struct step *step)
+{
+	if (step->id != view->id)
+		return false;
+	for (size_t i = 0; i < step->operation_count && !step->label; i++)
+		if (step->operations[i] == view->id)
+			return !view->json && step->operation_count > 1;
+	return true;
+}
+
+// Returns 1 if it has shown the step.
+static int show_step(const struct step *step, void *context)
+{
+	struct step_view *view = context;
+	const struct span span = { SPAN_IDS, &view->id, .id_count = 1 };
+	struct fault fault;
+
+	if (!means_step(view, step))
+		return 0;
+	// A step of nothing but routine is shown as it is.
+	view->all |= step->class != CLASS_WORK;
+	view->plan = trash_plan(&view->context->settings, &span,
+				PLAN_HISTORY | (view->all ? PLAN_ALL : 0), &fault);
+	if (!view->plan)
+		view->status = report_fault(&fault);
+	else if (view->json)
+		show_as_json(view, step);
+	else
+		show_as_text(view, step);
+	plan_free(view->plan);
+	return 1;
 }
 
 static enum status show(struct context *context, const struct options *options)
 {
-	struct showing showing = { context->settings.root, .all = options->given[OPTION_ALL],
-				   .diff = options->given[OPTION_DIFF] };
-	struct operation *operation = NULL;
+	struct step_view view = { context, options, .json = options->given[OPTION_JSON],
+				  .all = options->given[OPTION_ALL] };
 	struct fault fault;
 	struct id id;
+	int found = 0;
 
-	showing.status = arguments_limit("show", options, &showing.limit);
-	if (showing.status != STATUS_DONE)
-		return showing.status;
-	if (arguments_id(options->operands[0], &id, &fault) == 0)
-		operation = trash_load(showing.root, id, &fault);
-	if (!operation)
+	view.status = arguments_limit("show", options, &view.limit);
+	if (view.status != STATUS_DONE)
+		return view.status;
+	if (arguments_id(options->operands[0], &id, &fault) < 0)
 		return report_fault(&fault);
-	showing.operation = operation;
-	showing.only = id.number;
-	if (options->given[OPTION_JSON])
-		show_as_json(&showing);
-	else
-		show_as_text(&showing);
-	operation_free(operation);
-	return showing.status;
+	view.id = id.op;
+	if (id.op && !id.number)
+		found = trash_each_step(context->settings.root,
+					&(struct step_query){ id.op, .all = true }, show_step,
+					&view, &fault);
+	if (found < 0)
+		return report_fault(&fault);
+	return found ? view.status
+		     : show_operation(context->settings.root, options, id, view.limit);
 }
 
 const struct command belay_show = {
 	.name = "show",
-	.synopsis = "OP [--diff] [--all] [--limit N] [--json]",
-	.summary = "List the files of one operation",
-	.help = "  --diff          compare what was kept with what is there now\n"
-		"  --all           scratch too, and with no limit\n"
+	.synopsis = "ID [--diff] [--all] [--limit N] [--json]",
+	.summary = "List the files of one step or operation",
+	.help = "  --diff          with their differences\n"
+		"  --all           build output and the like too, with no limit\n"
 		"  --limit N       at most N files; 100 unless told, 0 for all\n"
 		"  --json          as JSON, with no limit unless told\n"
 		"\nExample:\n  belay show hq3k1z0abc --diff\n",

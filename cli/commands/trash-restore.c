@@ -112,7 +112,7 @@ static enum status restore_one(const struct context *context, const struct optio
 	} else if (result == 0) {
 		printf("%s, as of %s\n", terminal_path(to ? to : versions->path),
 		       shown_time(versions->items[versions->chosen].time));
-		describe_totals(&recovery.outcome);
+		describe_totals(&recovery.outcome, true);
 		print_other_versions(versions);
 	}
 	free(to);

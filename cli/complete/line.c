@@ -8,8 +8,10 @@
 #include <stdlib.h>
 
 static offer_maker *const value_makers[OPTION_COUNT] = {
-	[OPTION_CONFIG] = offer_files, [OPTION_FROM] = offer_entries, [OPTION_RUN] = offer_runs,
-	[OPTION_SCAN] = offer_hosts,   [OPTION_SHELL] = offer_shells, [OPTION_TO] = offer_files,
+	[OPTION_CONFIG] = offer_files, [OPTION_FROM] = offer_entries,
+	[OPTION_RUN] = offer_runs,     [OPTION_SCAN] = offer_hosts,
+	[OPTION_SHELL] = offer_shells, [OPTION_TO] = offer_files,
+	[OPTION_TURN] = offer_turns,   [OPTION_SINCE] = offer_marks_and_steps,
 };
 
 // What the words before the last have settled.

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 #define MOST_READ 2000
+#define MOST_STEPS 500
 #define MOST_IDS 20
 #define ABOUT_SIZE 160
 
@@ -58,38 +59,96 @@ static void offer_id(struct offer *offer, uint64_t id, size_t number, const char
 	offer_word(offer, describe_id(word, id, number), about);
 }
 
-static void look_at_run(const struct completion *search, const struct operation *operation)
+struct step_completion {
+	struct offer *offer;
+	void (*look)(struct offer *offer, const struct step *step);
+	size_t most, read;
+};
+
+static int visit_step(const struct step *step, void *context)
 {
-	if (operation_is_real(operation))
-		offer_id(search->offer, operation->header.run, 0, operation->header.cwd);
+	struct step_completion *completion = context;
+
+	completion->look(completion->offer, step);
+	return ++completion->read == MOST_STEPS || completion->offer->count >= completion->most;
+}
+
+static void search_steps(struct offer *offer, void (*look)(struct offer *, const struct step *),
+			 bool all)
+{
+	struct step_completion completion = { offer, look, .most = offer->count + MOST_IDS };
+
+	if (offer->context)
+		trash_each_step(offer->context->settings.root, &(struct step_query){ .all = all },
+				visit_step, &completion, &(struct fault){ 0 });
+}
+
+static void look_at_run(struct offer *offer, const struct step *step)
+{
+	offer_id(offer, step->run, 0, step->cwd);
 }
 
 void offer_runs(struct offer *offer)
 {
-	offer_word(offer, "last", "the latest that destroyed anything");
-	search_trash((struct completion){ offer, .look = look_at_run });
+	offer_word(offer, "last", "the latest that changed anything");
+	search_steps(offer, look_at_run, true);
 }
 
-static void look_at_operation(const struct completion *search, const struct operation *operation)
+static void look_at_turn(struct offer *offer, const struct step *step)
 {
-	if (operation_is_real(operation) && operation_is_notable(operation))
-		offer_id(search->offer, operation->id, 0, operation->header.command);
+	if (step->is_turn)
+		offer_id(offer, step->id, 0, step->label);
 }
 
-void offer_operations(struct offer *offer)
+void offer_turns(struct offer *offer)
 {
-	search_trash((struct completion){ offer, .look = look_at_operation });
+	offer_word(offer, "last", "the latest that changed anything");
+	search_steps(offer, look_at_turn, false);
 }
 
-static void look_at_undoable(const struct completion *search, const struct operation *operation)
+static void look_at_step(struct offer *offer, const struct step *step)
 {
-	if (operation->summary.pending)
-		look_at_operation(search, operation);
+	if (!step->label)
+		offer_id(offer, step->id, 0, step->command);
 }
 
-void offer_undoable_operations(struct offer *offer)
+void offer_steps(struct offer *offer)
 {
-	search_trash((struct completion){ offer, .look = look_at_undoable });
+	search_steps(offer, look_at_step, false);
+}
+
+static void look_at_mark(struct offer *offer, const struct step *step)
+{
+	if (step->label && *step->label && !step->is_turn)
+		offer_word(offer, step->label, shown_time(step->time));
+	else
+		look_at_step(offer, step);
+}
+
+void offer_marks_and_steps(struct offer *offer)
+{
+	search_steps(offer, look_at_mark, false);
+}
+
+static void look_at_undoable(struct offer *offer, const struct step *step)
+{
+	if (!step->undone_by)
+		look_at_step(offer, step);
+}
+
+// Paths only once something has been typed, so that they do not bury the steps.
+void offer_undoable_steps_and_paths(struct offer *offer)
+{
+	search_steps(offer, look_at_undoable, false);
+	if (*offer->typed)
+		offer_kept_paths(offer);
+}
+
+void offer_steps_and_paths(struct offer *offer)
+{
+	offer_steps(offer);
+	if (*offer->typed)
+		offer_kept_paths(offer);
 }
 
 static bool may_have_typed_id(const struct completion *search, const struct operation *operation)

@@ -134,7 +134,7 @@ void check_folder(struct findings *findings, const struct context *context)
 	else if (settings_excludes(&context->settings, place.path.bytes))
 		findings_add(findings, "folder", HEALTH_NOTE,
 			     "Nothing is kept in this folder: belay.ini lists it under `exclude`.");
-	else if (place_is_pseudo(&place))
+	else if (place.pseudo)
 		findings_add(findings, "folder", HEALTH_NOTE,
 			     "Nothing is kept in this folder: its files are the kernel's own.");
 	else

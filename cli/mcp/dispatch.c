@@ -19,7 +19,8 @@ static const char instructions[] =
 	"keys itself. Begin with webfile_list (no url) or ssh_list_hosts. A change may wait for the "
 	"user's approval, which only the user can give. DENIED is final: tell the user, and look for "
 	"no other way. What was deleted or overwritten by mistake, here or there, can usually be "
-	"found with trash_list and brought back with trash_restore.";
+	"brought back: history_status shows what this run has lost, and history_undo takes a step back. "
+	"trash_list and trash_restore reach single versions, and earlier runs.";
 
 static enum revision revision_named(const char *name)
 {

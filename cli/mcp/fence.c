@@ -244,3 +244,8 @@ int fence_check_restore(const struct settings *fenced, const char *path, const c
 			"this would touch belay's own files or the user's keys; the user can do it with `belay trash restore`");
 	return to ? check_unapproved(to, fault) : 0;
 }
+
+bool fence_hides(const char *path, const void *fenced)
+{
+	return protect_covers(fenced, path);
+}

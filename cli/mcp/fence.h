@@ -22,6 +22,8 @@ int fence_check_contents(const struct settings *fenced, const char *path, struct
 // let it write there too. Both paths are real.
 int fence_check_restore(const struct settings *fenced, const char *path, const char *to,
 			struct fault *fault);
+// Whether the contents of the file at this real path must not be shown. `fenced` is the settings.
+bool fence_hides(const char *path, const void *fenced);
 // Fails for what only a shell or a browser would take for a local path.
 int fence_check_spelling(const char *path, struct fault *fault);
 

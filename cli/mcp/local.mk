@@ -6,6 +6,7 @@ belay_SOURCES += \
 	cli/mcp/calls.c cli/mcp/calls.h \
 	cli/mcp/dispatch.c cli/mcp/dispatch.h \
 	cli/mcp/fence.c cli/mcp/fence.h \
+	cli/mcp/history-tools.c \
 	cli/mcp/job-tools.c \
 	cli/mcp/parse.c cli/mcp/parse.h \
 	cli/mcp/prompt.c cli/mcp/prompt.h \

@@ -10,8 +10,10 @@
 #include <signal.h>
 #include <stdlib.h>
 
-static const struct own_tool *const own_tools[] = { &tool_job_list, &tool_job_cancel,
-						    &tool_trash_list, &tool_trash_restore };
+static const struct own_tool *const own_tools[] = { &tool_job_list,       &tool_job_cancel,
+						    &tool_trash_list,     &tool_trash_restore,
+						    &tool_history_status, &tool_history_diff,
+						    &tool_history_undo };
 
 static volatile sig_atomic_t cancelled;
 static _Atomic(struct client *) open_client;
@@ -28,8 +30,8 @@ static const struct signature *any_tool_at(size_t index)
 
 static bool is_built(const struct signature *tool)
 {
-	return WITH_REMOTE || tool == &tool_trash_list.signature ||
-	       tool == &tool_trash_restore.signature;
+	return WITH_REMOTE || text_starts_with(tool->name, "trash_") ||
+	       text_starts_with(tool->name, "history_");
 }
 
 const struct signature *tools_at(size_t index)
@@ -140,9 +142,28 @@ cJSON *tools_recovery_end(const struct tool_work *work, const struct recovery *r
 		json_add_id(result, "op", outcome->op, 0);
 	if (outcome->sandboxed)
 		json_add_count(result, "left_out", outcome->sandboxed);
+	if (recovery->effects)
+		json_add_count(result, "irreversible", recovery->effects);
 	json_add_count(result, "restored", outcome->restored);
 	json_add_count(result, "moved", outcome->moved);
 	json_add_count(result, "trashed", outcome->displaced);
+	return result;
+}
+
+cJSON *tools_undo(const struct tool_work *work, struct recovery *recovery, struct plan *plan)
+{
+	const struct plan_summary *summary = plan_summary(plan);
+	cJSON *result;
+	int status;
+
+	if (summary->local + summary->remote + summary->changes > 0)
+		status = recover_undo(recovery, plan);
+	else
+		status = fault_set(
+			&recovery->fault, FAULT_NOT_FOUND,
+			"there is nothing left there that can be undone; history_status shows what has changed");
+	result = tools_recovery_end(work, recovery, status);
+	recover_clear(recovery);
 	return result;
 }
 
@@ -197,6 +218,7 @@ static cJSON *run(const struct context *context, const struct tool_work *work)
 
 cJSON *tools_run(const struct context *context, const struct tool_call *call, struct fault *fault)
 {
+	bool in_run = context->inside_run && getenv(SETTINGS_VARIABLE);
 	static struct fence fence;
 	cJSON *result;
 
@@ -205,7 +227,7 @@ cJSON *tools_run(const struct context *context, const struct tool_call *call, st
 		return NULL;
 	if (tools_check_arguments(call, fault) < 0 || fence_build(&fence, context, fault) < 0)
 		return NULL;
-	result = run(context, &(struct tool_work){ call, &fence.settings, fault });
+	result = run(context, &(struct tool_work){ call, &fence.settings, fault, in_run });
 	wire_make_printable(result);
 	return result;
 }

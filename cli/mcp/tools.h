@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The tools: the gate's operations that have a description, and four that need no gate.
+// The tools: the gate's operations that have a description, and those that need no gate.
 #ifndef BELAY_MCP_TOOLS_H
 #define BELAY_MCP_TOOLS_H
 
@@ -27,12 +27,13 @@ int tools_check_arguments(const struct tool_call *call, struct fault *fault);
 // SIGHUP then cancel the call.
 cJSON *tools_run(const struct context *context, const struct tool_call *call, struct fault *fault);
 
-// For the four, in job-tools.c and trash-tools.c.
+// For the latter, in job-tools.c, trash-tools.c and history-tools.c.
 
 struct tool_work {
 	const struct tool_call *call;
 	const struct settings *settings; // fenced
 	struct fault *fault;
+	bool inside_run; // so settings->run is the agent's own
 };
 
 struct own_tool {
@@ -41,6 +42,7 @@ struct own_tool {
 };
 
 extern const struct own_tool tool_job_list, tool_job_cancel, tool_trash_list, tool_trash_restore;
+extern const struct own_tool tool_history_status, tool_history_diff, tool_history_undo;
 
 cJSON *tools_ask_gate(const struct tool_work *work, const char *operation, const cJSON *arguments);
 // 0, or -1 with CANCELLED.
@@ -49,5 +51,7 @@ int tools_check_wanted(struct fault *fault);
 struct recovery tools_recovery(const struct tool_work *work);
 cJSON *tools_recovery_end(const struct tool_work *work, const struct recovery *recovery,
 			  int status);
+// Undoes the plan, or fails with NOT_FOUND if there is nothing in it.
+cJSON *tools_undo(const struct tool_work *work, struct recovery *recovery, struct plan *plan);
 
 #endif

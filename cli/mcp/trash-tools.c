@@ -62,19 +62,15 @@ static cJSON *list(const struct tool_work *work, const cJSON *arguments)
 	return NULL;
 }
 
-static int undo_operation(struct recovery *recovery, uint64_t op)
+static cJSON *undo_operation(const struct tool_work *work, uint64_t op)
 {
 	const struct span span = { SPAN_IDS, &op, .id_count = 1 };
-	struct plan plan;
-	int result = trash_plan(&plan, recovery->settings, &span, &recovery->fault);
+	struct plan *plan = trash_plan(work->settings, &span, 0, work->fault);
+	struct recovery recovery = tools_recovery(work);
+	cJSON *result;
 
-	if (result == 0)
-		result = recover_undo(recovery, &plan);
-	if (result == 0 && plan.entry_count == 0 && recovery->outcome.problems == 0)
-		result = fault_set(
-			&recovery->fault, FAULT_NOT_FOUND,
-			"that operation has nothing left that can be undone; `belay show` says why");
-	trash_plan_clear(&plan);
+	result = plan ? tools_undo(work, &recovery, plan) : NULL;
+	plan_free(plan);
 	return result;
 }
 
@@ -108,7 +104,7 @@ static cJSON *restore(const struct tool_work *work, const cJSON *arguments)
 	else if (!*word && !path)
 		status = fault_set(fault, FAULT_USAGE, "trash_restore needs id or path");
 	else if (!path && !to && !id.number)
-		status = undo_operation(&recovery, id.op);
+		return undo_operation(work, id.op);
 	else
 		status = restore_version(&recovery, &versions, path, id, to);
 	result = tools_recovery_end(work, &recovery, status);
@@ -146,7 +142,7 @@ const struct own_tool tool_trash_list = {
 
 const struct own_tool tool_trash_restore = {
 	{ "trash_restore", "Restore from the trash",
-	  "Brings back what was deleted or overwritten. Give a path for its newest version, an item's id for that version, or an op to undo the whole operation. What is there now is replaced, and goes to the trash itself. Restoring to a remote may wait for the user's approval: on PENDING, tell the user the id, and call again once they have approved.",
+	  "Brings back what was deleted or overwritten. Give a path for its newest version, an item's id for that version, or an op to undo the whole operation where nothing has changed since. What is replaced goes to the trash itself. Restoring to a remote may wait for the user's approval: on PENDING, tell the user the id, and call again once they have approved.",
 	  TRAIT_CHANGES | TRAIT_DESTROYS | TRAIT_CONNECTS,
 	  FIELDS(MAY("id", STRING, "An id or an op, from trash_list or from another tool's result"),
 		 MAY("path", STRING, "A local path or remote URL; it may lie inside a deleted folder. With id, that version of it"),
@@ -155,6 +151,7 @@ const struct own_tool tool_trash_restore = {
 		 MAY("op", STRING, "Of this restore, which can be undone in turn"),
 		 MUST("restored", NUMBER, "Files brought back"),
 		 MAY("left_out", NUMBER, "Items of the operation that stay in the trash, being from a sandbox's own volume"),
+		 MAY("irreversible", NUMBER, "Remote actions of the operation that are still in effect"),
 		 MUST("moved", NUMBER, "Moves reversed"),
 		 MUST("trashed", NUMBER, "Files that were in the way")) },
 	restore,

@@ -4,7 +4,6 @@
 #include "cli/output/terminal.h"
 #include "common/shown.h"
 
-#define COMMAND_WIDTH 28
 #define LONGEST_COMMAND 60
 
 const char *describe_id(char buffer[KEPT_ID_SIZE], uint64_t op, size_t number)
@@ -27,7 +26,11 @@ const char *describe_kind(const struct kept *kept)
 	case RECORD_EXCHANGE:
 		return "exchanged";
 	case RECORD_CREATE:
-		return "restored";
+		return kept->operation->header.depth > 0 ? "restored" : "created";
+	case RECORD_APPEND:
+		return "appended";
+	case RECORD_EFFECT:
+		return "effect";
 	case RECORD_ALTER:
 		return "mode set";
 	default:
@@ -61,8 +64,7 @@ bool describe_is_listed(const struct kept *kept, bool with_scratch)
 	       (with_scratch || (kept->precious && kept->state != KEPT_IDLE));
 }
 
-// Prints "VERB 3 NOUNs" as the next item of a list, unless the count is 0.
-static void print_part(const char **separator, const char *verb, uint64_t count, const char *noun)
+void describe_part(const char **separator, const char *verb, uint64_t count, const char *noun)
 {
 	if (count == 0)
 		return;
@@ -70,17 +72,17 @@ static void print_part(const char **separator, const char *verb, uint64_t count,
 	*separator = ", ";
 }
 
-static void print_changes(const struct summary *summary)
+static void print_changes(const struct summary *summary, bool is_undo)
 {
 	const char *separator = "";
 
-	print_part(&separator, "restored", summary->created, "file");
-	print_part(&separator, "removed", summary->removed, "file");
-	print_part(&separator, "removed", summary->removed ? 0 : summary->folders, "folder");
-	print_part(&separator, "overwrote", summary->overwritten, "file");
+	describe_part(&separator, is_undo ? "restored" : "created", summary->created, "file");
+	describe_part(&separator, "removed", summary->removed, "file");
+	describe_part(&separator, "removed", summary->removed ? 0 : summary->folders, "folder");
+	describe_part(&separator, "overwrote", summary->overwritten, "file");
 	if (summary->removed + summary->overwritten > 0)
 		printf(" (%s)", shown_size(summary->size));
-	print_part(&separator, "moved", summary->moved, "item");
+	describe_part(&separator, "moved", summary->moved, "item");
 	if (summary->lost > 0)
 		printf("%s%s NOT KEPT", separator, shown_count(summary->lost, "file"));
 	else if (!*separator)
@@ -88,7 +90,7 @@ static void print_changes(const struct summary *summary)
 		      stdout);
 }
 
-static void print_command(const char *command)
+const char *describe_command(const char *command)
 {
 	char shortened[LONGEST_COMMAND + sizeof("...")];
 	size_t length = strlen(command);
@@ -99,7 +101,7 @@ static void print_command(const char *command)
 	}
 	snprintf(shortened, sizeof(shortened), "%.*s%s", (int)length, command,
 		 command[length] ? "..." : "");
-	printf("%-*s", COMMAND_WIDTH, shown(shortened));
+	return shown(shortened);
 }
 
 void describe_operation(const struct operation *operation)
@@ -108,9 +110,8 @@ void describe_operation(const struct operation *operation)
 	char id[ID_SIZE];
 
 	printf("%s  %s  ", id_format(id, operation->id), shown_time(ID_TO_TIME(operation->id)));
-	print_command(operation->header.command);
-	fputs("  ", stdout);
-	print_changes(summary);
+	printf("%-*s  ", COMMAND_WIDTH, describe_command(operation->header.command));
+	print_changes(summary, operation->header.depth > 0);
 	if (summary->entries > 0)
 		printf("%s %s", summary->entries == 1 ? ":" : " in", terminal_path(summary->path));
 	if (summary->undone_by)
@@ -131,7 +132,7 @@ void describe_subject(const struct kept *kept)
 		       terminal_path(entry->detail));
 	else if (kept->kind == RECORD_ALTER)
 		printf("  (was %03o)", (unsigned)(entry->mode & ALLPERMS));
-	else if (kept->kind == RECORD_LOST)
+	else if (kept->kind == RECORD_LOST || kept->kind == RECORD_EFFECT)
 		printf("  (%s)", shown(entry->detail));
 	else if (S_ISDIR(entry->mode) && kept->kind == RECORD_CREATE)
 		printf("  (%s)", shown_count(kept->files, "file"));
@@ -143,7 +144,7 @@ void describe_subject(const struct kept *kept)
 		fputs("  [in a sandbox: restore it with --to]", stdout);
 }
 
-void describe_totals(const struct outcome *totals)
+void describe_totals(const struct outcome *totals, bool whole)
 {
 	const char *separator = "";
 	char id[ID_SIZE];
@@ -153,12 +154,12 @@ void describe_totals(const struct outcome *totals)
 			puts("Everything was in its place already.");
 		return;
 	}
-	fputs(totals->problems ? "Partly done: " : "Done: ", stdout);
-	print_part(&separator, "restored", totals->restored, "file");
-	print_part(&separator, "restored", totals->restored ? 0 : totals->directories, "folder");
-	print_part(&separator, "moved back", totals->moved, "item");
-	print_part(&separator, "trashed", totals->displaced, "file");
-	printf("%s. To reverse this: belay undo %s", *separator ? "" : "only modes changed",
+	fputs(totals->problems || !whole ? "Partly done: " : "Done: ", stdout);
+	describe_part(&separator, "restored", totals->restored, "file");
+	describe_part(&separator, "restored", totals->restored ? 0 : totals->directories, "folder");
+	describe_part(&separator, "moved back", totals->moved, "item");
+	describe_part(&separator, "trashed", totals->displaced, "file");
+	printf("%s. To reverse this: belay undo %s", *separator ? "" : "only metadata changed",
 	       id_format(id, totals->op));
 	if (totals->remote_op)
 		printf(" %s", id_format(id, totals->remote_op));

@@ -13,16 +13,18 @@
 #include <unistd.h>
 
 #define DIFF_TROUBLE 2
+#define BINARY_PROBE 8000
 
 // These are part of a text, and harmless. A carriage return is so only at the end of its line.
-static bool is_plain(const char *at)
+static bool is_plain(const char *at, size_t left)
 {
-	return *at == '\t' || *at == '\\' || *at == '\n' || (*at == '\r' && at[1] == '\n');
+	return *at == '\t' || *at == '\\' || *at == '\n' ||
+	       (*at == '\r' && left > 1 && at[1] == '\n');
 }
 
-static enum colour colour_of(const char *line)
+static enum colour colour_of(char marker)
 {
-	switch (*line) {
+	switch (marker) {
 	case '-':
 		return COLOUR_RED;
 	case '+':
@@ -34,38 +36,41 @@ static enum colour colour_of(const char *line)
 	}
 }
 
-static int write_safely(FILE *out, const char *line, size_t length)
+int diff_write_line(char marker, const char *line, size_t length, void *out)
 {
-	size_t size = 4 * length + 1, plain = 0;
+	size_t size = 4 * length + 2, plain = 0;
 	char *buffer = malloc(size);
 	struct text text;
 
 	if (!buffer)
 		return -1;
 	text = text_over(buffer, size);
+	text_add_char(&text, marker);
 	for (size_t i = 0; i < length; i++) {
-		if (is_plain(line + i)) {
+		if (is_plain(line + i, length - i)) {
 			text_add_shown(&text, line + plain, i - plain);
 			text_add_char(&text, line[i]);
 			plain = i + 1;
 		}
 	}
 	text_add_shown(&text, line + plain, length - plain);
-	terminal_paint(out, colour_of(line), buffer);
+	terminal_paint(out, colour_of(marker), buffer);
 	free(buffer);
 	return 0;
 }
 
-static int relay(FILE *out, int fd)
+// Passes over the two lines that name the files.
+static int relay(int fd, diff_visit *visit, void *context)
 {
 	FILE *in = fdopen(fd, "r");
 	char *line = NULL;
-	size_t size = 0;
+	size_t size = 0, count = 0;
 	ssize_t length;
 	int result = in ? 0 : -1;
 
 	while (result == 0 && (length = getline(&line, &size, in)) > 0)
-		result = write_safely(out, line, (size_t)length);
+		if (++count > 2)
+			result = visit(*line, line + 1, (size_t)length - 1, context);
 	free(line);
 	if (in)
 		fclose(in);
@@ -74,26 +79,52 @@ static int relay(FILE *out, int fd)
 	return result;
 }
 
-static pid_t start_diff(int old, int new, int out, const char *path)
+static pid_t start_diff(int old, int new, int out)
 {
-	char old_name[32], new_name[32], old_label[PATH_MAX + 16], new_label[PATH_MAX + 16];
-	const char *argv[] = { "diff",    "-u",     "--label", old_label, "--label",
-			       new_label, old_name, new_name,  NULL };
+	char old_name[32], new_name[32];
+	const char *argv[] = { "diff", "-a", "-u", old_name, new_name, NULL };
+	const char *envp[] = { "LC_ALL=C", NULL };
 	posix_spawn_file_actions_t actions;
 	pid_t child = -1;
 
 	snprintf(old_name, sizeof(old_name), "/dev/fd/%d", old);
 	snprintf(new_name, sizeof(new_name), "/dev/fd/%d", new);
-	snprintf(old_label, sizeof(old_label), "%s (kept)", shown(path));
-	snprintf(new_label, sizeof(new_label), "%s (now)", shown(path));
 	posix_spawn_file_actions_init(&actions);
 	// Onto themselves, which lets them through the exec.
 	posix_spawn_file_actions_adddup2(&actions, old, old);
 	posix_spawn_file_actions_adddup2(&actions, new, new);
 	posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
-	errno = posix_spawnp(&child, "diff", &actions, NULL, (char *const *)argv, environ);
+	errno = posix_spawnp(&child, "diff", &actions, NULL, (char *const *)argv,
+			     (char *const *)envp);
 	posix_spawn_file_actions_destroy(&actions);
 	return errno ? -1 : child;
+}
+
+int diff_hunks(int old, int new, diff_visit *visit, void *context)
+{
+	int ends[2], result, exit_status;
+	pid_t child;
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return -1;
+	child = start_diff(old, new, ends[1]);
+	sys_close(ends[1]);
+	if (child < 0) {
+		sys_close(ends[0]);
+		return -1;
+	}
+	result = relay(ends[0], visit, context);
+	if (waitpid(child, &exit_status, 0) == child &&
+	    (!WIFEXITED(exit_status) || WEXITSTATUS(exit_status) >= DIFF_TROUBLE)) {
+		errno = EIO;
+		return -1;
+	}
+	return result;
+}
+
+bool diff_is_binary(const char *bytes, size_t size)
+{
+	return memchr(bytes, '\0', size < BINARY_PROBE ? size : BINARY_PROBE);
 }
 
 static int write_link(FILE *out, const struct blob *blob, const char *path)
@@ -112,30 +143,49 @@ static int write_link(FILE *out, const struct blob *blob, const char *path)
 	return 0;
 }
 
+struct comparison {
+	FILE *out;
+	const char *path;
+	bool begun;
+};
+
+static bool holds_binary(int fd)
+{
+	char bytes[BINARY_PROBE];
+	ssize_t length = pread(fd, bytes, sizeof(bytes), 0);
+
+	return length > 0 && diff_is_binary(bytes, (size_t)length);
+}
+
+static int write_compared(char marker, const char *line, size_t length, void *context)
+{
+	struct comparison *comparison = context;
+	const char *path = comparison->path;
+
+	if (!comparison->begun)
+		fprintf(comparison->out, "--- %s (kept)\n+++ %s (now)\n", shown(path), shown(path));
+	comparison->begun = true;
+	return diff_write_line(marker, line, length, comparison->out);
+}
+
 static int write_file(FILE *out, const struct blob *blob, const char *path)
 {
 	struct statx status;
 	bool present = path_stat(path, &status) == 0 && S_ISREG(status.stx_mode);
 	int old = copy_open_source(blob->dirfd, blob->name, &blob->status);
 	int new = path_open(present ? path : "/dev/null", O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-	int ends[2] = { -1, -1 }, result = -1, exit_status;
-	pid_t child = old < 0 || new < 0 || pipe2(ends, O_CLOEXEC) < 0
-			      ? -1
-			      : start_diff(old, new, ends[1], path);
+	int result = 0;
 
+	if (old < 0 || new < 0)
+		result = -1;
+	else if (!holds_binary(old) && !holds_binary(new))
+		result = diff_hunks(old, new, write_compared,
+				    &(struct comparison){ out, .path = path });
+	else if (!present || !blob_equals(blob, AT_FDCWD, path, &status))
+		fprintf(out, "Binary files %s (kept) and %s (now) differ\n", shown(path),
+			shown(path));
 	sys_close(old);
 	sys_close(new);
-	sys_close(ends[1]);
-	if (child < 0) {
-		sys_close(ends[0]);
-		return -1;
-	}
-	result = relay(out, ends[0]);
-	if (waitpid(child, &exit_status, 0) == child &&
-	    (!WIFEXITED(exit_status) || WEXITSTATUS(exit_status) >= DIFF_TROUBLE)) {
-		errno = EIO;
-		return -1;
-	}
 	return result;
 }
 

@@ -49,6 +49,9 @@ cJSON *json_operation(const struct operation *operation)
 
 	json_add_id(object, "id", operation->id, 0);
 	json_add_id(object, "run", operation->header.run, 0);
+	json_add_id(object, "turn", operation->header.turn, 0);
+	json_add_id(object, "step", operation->header.step ? operation->header.step : operation->id,
+		    0);
 	json_add_time(object, "time", ID_TO_TIME(operation->id));
 	json_add_name(object, "command", operation->header.command);
 	json_add_name(object, "cwd", operation->header.cwd);
@@ -58,7 +61,8 @@ cJSON *json_operation(const struct operation *operation)
 	json_add_count(object, "overwritten", summary->overwritten);
 	json_add_count(object, "folders", summary->folders);
 	json_add_count(object, "moved", summary->moved);
-	json_add_count(object, "restored", summary->created);
+	json_add_count(object, "created", operation->header.depth ? 0 : summary->created);
+	json_add_count(object, "restored", operation->header.depth ? summary->created : 0);
 	json_add_count(object, "not_kept", summary->lost);
 	json_add_count(object, "size", summary->size);
 	cJSON_AddBoolToObject(object, "scratch", !operation_is_notable(operation));
@@ -80,7 +84,7 @@ cJSON *json_kept(const struct kept *kept)
 	cJSON_AddStringToObject(object, "state", describe_state(kept));
 	cJSON_AddStringToObject(object, "type", describe_type(entry->mode));
 	json_add_name(object, "path", entry->path);
-	if (*entry->detail && kept->kind != RECORD_REMOVE && kept->kind != RECORD_OVERWRITE)
+	if (*entry->detail && (kept_is_rename(kept) || kept->kind == RECORD_LOST))
 		json_add_name(object, kept->kind == RECORD_LOST ? "reason" : "to", entry->detail);
 	json_add_count(object, "files", kept->top == kept ? kept->files : entry->files);
 	json_add_count(object, "size", kept->top == kept ? kept->size : entry->size);
@@ -137,4 +141,41 @@ void json_print_element(cJSON *value, size_t index)
 void json_end_array(size_t count)
 {
 	puts(count == 0 ? "[]" : "\n]");
+}
+
+// How far the object being streamed has come.
+static enum {
+	STREAM_NO_ARRAY,
+	STREAM_EMPTY_ARRAY,
+	STREAM_ARRAY
+} stream;
+
+void json_stream_open(cJSON *head)
+{
+	char *text;
+
+	wire_make_printable(head);
+	text = cJSON_PrintUnformatted(head);
+	if (text)
+		fwrite(text, 1, strlen(text) - 1, stdout);
+	cJSON_free(text);
+	cJSON_Delete(head);
+	stream = STREAM_NO_ARRAY;
+}
+
+void json_stream_array(const char *key)
+{
+	printf("%s,\"%s\":[", stream == STREAM_NO_ARRAY ? "" : "]", key);
+	stream = STREAM_EMPTY_ARRAY;
+}
+
+void json_stream_element(cJSON *value)
+{
+	print_value(stream == STREAM_ARRAY ? "," : "", value, "");
+	stream = STREAM_ARRAY;
+}
+
+void json_stream_close(void)
+{
+	puts(stream == STREAM_NO_ARRAY ? "}" : "]}");
 }

@@ -27,4 +27,11 @@ void json_print(cJSON *value);
 void json_print_element(cJSON *value, size_t index);
 void json_end_array(size_t count);
 
+// Prints one object on one line, with arrays that need not be held: the members of `head`, which
+// has at least one, and then each array. Values are freed.
+void json_stream_open(cJSON *head);
+void json_stream_array(const char *key);
+void json_stream_element(cJSON *value);
+void json_stream_close(void);
+
 #endif

@@ -15,7 +15,9 @@ static void show_problem(const char *path, const struct fault *reason, void *con
 {
 	(void)context;
 	terminal_progress_end();
-	if (reason->code == FAULT_NOT_KEPT)
+	if (reason->code == FAULT_CONFLICT)
+		report(reason->code, "%s was left alone: %s", terminal_path(path), reason->message);
+	else if (reason->code == FAULT_NOT_KEPT)
 		report(reason->code, "%s cannot come back: %s", terminal_path(path),
 		       reason->message);
 	else if (reason->code != FAULT_SANDBOX)

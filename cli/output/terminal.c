@@ -53,6 +53,38 @@ const char *terminal_path(const char *path)
 	return shown(shortened);
 }
 
+const char *terminal_relative(const char *path)
+{
+	static char here[PATH_MAX];
+
+	if ((!*here && !getcwd(here, sizeof(here))) || !here[1] || !path_within(path, here))
+		return path;
+	return path[strlen(here)] ? path + strlen(here) + 1 : ".";
+}
+
+void terminal_write_word(FILE *out, const char *word)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:@,";
+	// bash and zsh read $'...', in which any byte can be spelt without acting on the terminal.
+	bool escaped = strcmp(shown(word), word) != 0;
+
+	if (*word && !word[strspn(word, plain)]) {
+		fputs(word, out);
+		return;
+	}
+	fputs(escaped ? "$'" : "'", out);
+	for (const unsigned char *at = (const unsigned char *)word; *at; at++) {
+		if (escaped && (*at < ' ' || *at > '~' || *at == '\'' || *at == '\\'))
+			fprintf(out, "\\%03o", *at);
+		else if (*at == '\'')
+			fputs("'\\''", out);
+		else
+			fputc(*at, out);
+	}
+	fputc('\'', out);
+}
+
 enum status terminal_confirm(const struct options *options, const char *command,
 			     const char *question)
 {

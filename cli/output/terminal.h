@@ -23,6 +23,11 @@ void terminal_paint(FILE *out, enum colour colour, const char *text);
 // As shown(), and on a terminal with "~" for the home directory.
 const char *terminal_path(const char *path);
 
+// The part of the path below the working directory, or all of it. Not made safe.
+const char *terminal_relative(const char *path);
+// Writes one word of a command that can be pasted into a shell.
+void terminal_write_word(FILE *out, const char *word);
+
 // Asks a yes-or-no question, unless --yes was given. Without a terminal there is no one to ask.
 enum status terminal_confirm(const struct options *options, const char *command,
 			     const char *question);

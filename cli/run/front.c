@@ -232,6 +232,24 @@ static void reap(struct front *front)
 	}
 }
 
+// In a child, so that Ctrl-C can cut it short and the command's status still stands.
+static void conclude(const struct launch_hooks *hooks)
+{
+	pid_t child = hooks->conclude ? fork() : -1;
+	sigset_t background;
+
+	if (child == 0) {
+		sigemptyset(&background);
+		sigaddset(&background, SIGTTOU);
+		sigaddset(&background, SIGTSTP);
+		sigprocmask(SIG_SETMASK, &background, NULL);
+		hooks->conclude(hooks->context);
+		_exit(0);
+	}
+	if (child > 0)
+		waitpid(child, NULL, 0);
+}
+
 static _Noreturn void end_as(int status)
 {
 	if (WIFEXITED(status))
@@ -265,8 +283,10 @@ static _Noreturn void proxy(const struct job *job, bool watch_terminal)
 		reap(&front);
 		if (!read_reports(&front))
 			events[1].fd = -1;
-		if (front.ended && front.reaper_done)
+		if (front.ended && front.reaper_done) {
+			conclude(job->hooks);
 			end_as(front.status);
+		}
 
 		if (signalled && !front.ended && !about_own_child(&signal))
 			forward(&front, &signal);

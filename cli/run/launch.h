@@ -28,6 +28,9 @@ struct launch_hooks {
 	// command, the front waits for this too.
 	void (*leave)(void *context);
 	void *context;
+	// Unless NULL: in a child of the front, with the caller's descriptors and open to Ctrl-C,
+	// last before the front ends.
+	void (*conclude)(void *context);
 };
 
 // Looks argv[0] up on the PATH of `envp`. Ends this process as the command ends: with its status,

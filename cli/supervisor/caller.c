@@ -5,6 +5,7 @@
 #include "cli/supervisor/inspect.h"
 #include "common/array.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 struct thread {
@@ -37,7 +38,6 @@ static void release_process(struct process *process)
 	for (size_t i = 0; i < known.count; i++)
 		if (known.threads[i].process == process)
 			return;
-	creations_clear(&process->creations);
 	free(process);
 }
 
@@ -95,8 +95,7 @@ static struct process *process_of(const struct settings *settings, int proc)
 	process = pid > 0 ? malloc(sizeof(*process)) : NULL;
 	if (process)
 		*process = (struct process){ .author = { settings, settings->run, .pid = pid,
-							 .foreign = true },
-					     .creations.lock = PTHREAD_MUTEX_INITIALIZER };
+							 .foreign = true } };
 	return process;
 }
 

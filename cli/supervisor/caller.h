@@ -7,7 +7,6 @@
 
 struct process {
 	struct author author;
-	struct creations creations;
 	atomic_int last_refusal; // the errno that it was last told about
 	atomic_bool unreadable;  // and logged as such
 };

@@ -66,12 +66,10 @@ static int read_call(struct trap *trap, const struct seccomp_data *data)
 	call->path = trap->path;
 	call->to = form->to ? trap->to_path : NULL;
 	trap->delegated = args[5] == SYS_MARK_KEEP;
-	if (syscall_is_by_fd(form, args) ||
-	    (form->style == STYLE_AT_FLAGS && args[form->flags] & AT_EMPTY_PATH) ||
-	    (call->kind == CALL_LINK && call->flags & AT_EMPTY_PATH))
+	if (syscall_is_by_fd(form, args) || syscall_takes_empty_path(form, args))
 		trap->lookup_flags |= LOOKUP_EMPTY;
 	if (syscall_is_by_fd(form, args))
-		return call->kind == CALL_CHMOD ? 1 : read_descriptor(trap);
+		return call_alters(call) ? 1 : read_descriptor(trap);
 	if (form->style == STYLE_ALLOCATE)
 		return 0;
 	if (form->style == STYLE_OPEN_HOW && read_open_how(trap, args[form->flags - 1]) < 0)
@@ -124,10 +122,7 @@ static int finish_lookups(struct trap *trap)
 	call->to_dirfd = trap->to.dirfd;
 	call->to = trap->form->to ? trap->to.name : NULL;
 	// Whatever was to be followed has been.
-	if (call->kind == CALL_OPEN)
-		call->flags |= O_NOFOLLOW;
-	else if (call->kind == CALL_LINK)
-		call->flags = 0;
+	call->nofollow = true;
 	return 0;
 }
 
@@ -140,7 +135,7 @@ static int examine(struct trap *trap)
 		return 0;
 	if (call_locate(trap->keep, &trap->call) != VERDICT_GO)
 		return -1;
-	if (trap->keep->from.dirfd < 0)
+	if (!trap->keep->is_located)
 		return 0;
 	// A descriptor may outlive the right to write, or come from outside a read-only mount.
 	return trap->from.by_descriptor || !call_will_fail(trap->keep, &trap->call, rights_user());
@@ -184,27 +179,6 @@ static int let_pass_unread(struct trap *trap)
 		keep_record(trap->keep, &lost);
 	keep_begin(trap->keep);
 	return 0;
-}
-
-static void note_outcome(struct trap *trap)
-{
-	const struct call *call = &trap->call;
-	struct place *place = &trap->keep->to;
-	char root[32] = "", *path;
-
-	if (call->existed) {
-		call_succeeded(trap->author, call, -1);
-		return;
-	}
-	if (!call_creates(call))
-		return;
-	if (place_find(place, call->dirfd, call->path) < 0 ||
-	    mounts_translate(place, &trap->caller) < 0)
-		return;
-	if (place->sandboxed)
-		snprintf(root, sizeof(root), "/proc/%d/root", trap->author->pid);
-	if (asprintf(&path, "%s%s", root, place->path.bytes) >= 0)
-		creations_expect(&trap->caller.process->creations, trap->caller.tid, path);
 }
 
 static bool is_capable(const struct caller *caller)
@@ -253,9 +227,8 @@ static int judge(struct trap *trap, int listener, const struct seccomp_notif *re
 		return failure;
 	if (found >= 0)
 		verdict = found > 0 ? keep_translated(trap) : VERDICT_GO;
-	if (verdict == VERDICT_GO)
-		note_outcome(trap);
-	else if (verdict == VERDICT_PROTECTED || !call_may_proceed(trap->keep, &trap->call))
+	if (verdict == VERDICT_PROTECTED ||
+	    (verdict == VERDICT_FAILED && !call_may_proceed(trap->keep, &trap->call)))
 		return refuse(trap, verdict);
 	return 0;
 }
@@ -285,7 +258,6 @@ void intercept(const struct settings *settings, int listener, const struct secco
 	trap.author = &trap.caller.process->author;
 	// This thread's previous call has returned, or it would not be making another.
 	pending_settle(trap.caller.pending);
-	creations_confirm(&trap.caller.process->creations, trap.author->pid, trap.caller.tid);
 	trap.keep = keep_new(trap.author);
 	error = trap.keep ? judge(&trap, listener, request) : ENOMEM;
 	lookup_end(&trap.from);

@@ -1,45 +1,59 @@
 // SPDX-License-Identifier: MIT
 #include "cli/supervisor/outcome.h"
 
-#include "backends/trash/keep/fresh.h"
-#include "common/array.h"
 #include "common/path.h"
 
 #include <stdlib.h>
 
-// A file born outside this span around a call is not that call's.
-#define BIRTH_LEAD (NS_PER_SECOND / 50)
-#define BIRTH_DELAY NS_PER_SECOND
-
 struct pending {
 	struct keep *keep;
-	bool replaces;
+	// What the call changes, if it succeeds.
+	struct place *places[2];
+	size_t count;
 };
 
-struct creation {
-	char *path;
-	pid_t tid;
-	int64_t time;
-};
-
-// A copied file leaves its inode free. If it was changed a moment ago, one made in its place could
-// look the same to the last digit.
-static bool may_be_mistaken(const struct keep *keep)
+// File times move in steps, so a change that closely follows another may leave no trace.
+static bool may_be_mistaken(const struct keep *keep, const struct call *call)
 {
 	const struct entry *entry = &keep->receipts[0].record.entry;
 
+	if (call->kind == CALL_XATTR)
+		return !entry->ctime;
+	// A copied file leaves its inode free, and one made in its place could look the same.
 	return entry->flags & ENTRY_COPY && !(entry->flags & ENTRY_TWIN) && !entry->ctime;
+}
+
+// Takes the state of a place as the call begins. False if the call might leave no trace there.
+static bool watch(struct pending *pending, struct place *place)
+{
+	pending->places[pending->count++] = place;
+	// The link into the trash has changed the ctime of an existing file.
+	if (place->exists)
+		return place_refresh(place) == 0 && place->exists;
+	return sys_time_is_over(place->parent.stx_ctime, sys_now());
+}
+
+static bool watch_call(struct pending *pending, const struct call *call)
+{
+	struct keep *keep = pending->keep;
+
+	if (keep->receipt_count == 0 || keep->from.sandboxed || may_be_mistaken(keep, call))
+		return false;
+	// An existing file that was opened and not changed is settled as unchanged later.
+	if (call->kind == CALL_OPEN && keep->from.exists)
+		return false;
+	if (call->kind == CALL_LINK)
+		return watch(pending, &keep->to);
+	if (!watch(pending, &keep->from))
+		return false;
+	return !call->to || !keep->to.exists || watch(pending, &keep->to);
 }
 
 struct pending *pending_new(struct keep *keep, const struct call *call)
 {
-	struct pending *pending = NULL;
+	struct pending found = { .keep = keep }, *pending = NULL;
 
-	// A file that was opened and not changed needs no cancelling: readers see that it is idle.
-	// The link into the trash has changed the victim's ctime, so it is looked at again.
-	if (keep->receipt_count > 0 && call->kind != CALL_OPEN && !keep->from.sandboxed &&
-	    !may_be_mistaken(keep) && place_refresh(&keep->from) == 0 &&
-	    (!call->to || place_refresh(&keep->to) == 0))
+	if (watch_call(&found, call))
 		pending = malloc(sizeof(*pending));
 	if (!pending) {
 		keep_free(keep);
@@ -47,24 +61,37 @@ struct pending *pending_new(struct keep *keep, const struct call *call)
 	}
 	place_close(&keep->from);
 	place_close(&keep->to);
-	*pending = (struct pending){ keep, call->to && keep->to.exists };
+	*pending = found;
 	return pending;
 }
 
-static bool is_untouched(const struct place *place)
+static bool is_as_before(const char *path, const struct statx *before)
 {
-	const struct statx *before = &place->status;
 	struct statx now;
 
-	return path_stat(place->path.bytes, &now) == 0 && sys_same_inode(&now, before) &&
+	return path_stat(path, &now) == 0 && sys_same_inode(&now, before) &&
 	       now.stx_size == before->stx_size && now.stx_mode == before->stx_mode &&
+	       now.stx_uid == before->stx_uid && now.stx_gid == before->stx_gid &&
+	       sys_nanoseconds(now.stx_mtime) == sys_nanoseconds(before->stx_mtime) &&
 	       sys_nanoseconds(now.stx_ctime) == sys_nanoseconds(before->stx_ctime);
+}
+
+// A new file may be gone again already, so only its directory can show that it was never made.
+static bool is_untouched(struct place *place)
+{
+	if (place->exists)
+		return is_as_before(place->path.bytes, &place->status);
+	text_cut(&place->path, place->parent_length);
+	return is_as_before(place->path.bytes, &place->parent);
 }
 
 void pending_settle(struct pending *pending)
 {
-	if (pending && is_untouched(&pending->keep->from) &&
-	    (!pending->replaces || is_untouched(&pending->keep->to)))
+	bool failed = pending != NULL;
+
+	for (size_t i = 0; failed && i < pending->count; i++)
+		failed = is_untouched(pending->places[i]);
+	if (failed)
 		keep_cancel(pending->keep);
 	pending_drop(pending);
 }
@@ -74,51 +101,4 @@ void pending_drop(struct pending *pending)
 	if (pending)
 		keep_free(pending->keep);
 	free(pending);
-}
-
-void creations_expect(struct creations *creations, pid_t tid, char *path)
-{
-	struct creation *creation;
-
-	pthread_mutex_lock(&creations->lock);
-	creation = ARRAY_PUSH(creations->items, creations->count);
-	if (creation)
-		*creation = (struct creation){ path, tid, sys_now() };
-	else
-		free(path);
-	pthread_mutex_unlock(&creations->lock);
-}
-
-// Returns whether there is no more to wait for.
-static bool confirm(const struct creation *creation, pid_t pid, pid_t tid)
-{
-	struct statx status;
-	int64_t born;
-
-	if (path_stat(creation->path, &status) < 0)
-		return tid == creation->tid || sys_now() > creation->time + BIRTH_DELAY;
-	born = status.stx_mask & STATX_BTIME ? sys_nanoseconds(status.stx_btime) : 0;
-	if (born > creation->time - BIRTH_LEAD && born < creation->time + BIRTH_DELAY)
-		fresh_note_created(pid, &status, path_name(creation->path));
-	return true;
-}
-
-void creations_confirm(struct creations *creations, pid_t pid, pid_t tid)
-{
-	pthread_mutex_lock(&creations->lock);
-	for (size_t i = creations->count; i-- > 0;) {
-		if (confirm(&creations->items[i], pid, tid)) {
-			free(creations->items[i].path);
-			creations->items[i] = creations->items[--creations->count];
-		}
-	}
-	pthread_mutex_unlock(&creations->lock);
-}
-
-void creations_clear(struct creations *creations)
-{
-	for (size_t i = 0; i < creations->count; i++)
-		free(creations->items[i].path);
-	free(creations->items);
-	pthread_mutex_destroy(&creations->lock);
 }

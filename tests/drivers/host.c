@@ -275,15 +275,6 @@ static void cancelling_an_open(void)
 	destroy();
 }
 
-static void making_temporaries(void)
-{
-	char folder[] = "XXXXXX", file[] = "XXXXXX";
-
-	CHECK(mkdtemp(folder) && rmdir(folder) == 0);
-	CHECK(mkstemp(file) >= 0 && truncate(file, 5) == 0 && unlink(file) == 0);
-	CHECK(fopen("lock", "wx") && rename("lock", "done") == 0 && remove("done") == 0);
-}
-
 // Some programs want only the name, and remove the file at once.
 static void naming_temporaries(void)
 {
@@ -345,7 +336,6 @@ static const struct {
 	SCENE(with_a_lock_across_exec),
 	SCENE(with_a_stale_mark),
 	SCENE(cancelling_an_open),
-	SCENE(making_temporaries),
 	SCENE(naming_across_forks),
 	SCENE(already_done),
 };

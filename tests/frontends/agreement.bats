@@ -18,6 +18,10 @@ scenario() {
 	scenario not_kept
 }
 
+@test "a later change is left alone, and the rest comes back" {
+	scenario conflict
+}
+
 @test "an id that the trash does not have" {
 	scenario unknown_id
 }

@@ -85,6 +85,14 @@ def not_kept(front):
     expect(read("small"), b"text\n")
 
 
+def conflict(front):
+    write("edited"), write("gone")
+    guarded("echo agent >edited; echo agent >gone")
+    write("edited", "mine, and later")
+    expect(front.undo(log()[0]["id"]), ("CONFLICT", 1))
+    expect((read("edited"), read("gone")), (b"mine, and later", b"text\n"))
+
+
 def unknown_id(front):
     expect(front.undo("hq3k1z0abc"), ("NOT_FOUND", 0))
 

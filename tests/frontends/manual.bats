@@ -127,6 +127,15 @@ start_uncommitted_work() {
 	assert_file .env key
 }
 
+@test "belay-status(1) and belay-diff(1)" {
+	edit_main
+	follow belay-status.1
+	assert_matches "$output" 'Lost.*src/main.c'
+	follow belay-diff.1
+	assert_contains "$output" '1 file changed'
+	assert_file src/main.c old
+}
+
 @test "belay-log(1), belay-show(1) and belay-trash(1)" {
 	edit_main
 	follow belay-log.1

@@ -9,8 +9,8 @@
 #include "backends/trash/desktop/item.h"
 #include "backends/trash/gc/plan.h"
 #include "backends/trash/journal/blob.h"
-#include "backends/trash/journal/selection.h"
 #include "backends/trash/keep/journal.h"
+#include "backends/trash/trash.h"
 #include "cli/output/json.h"
 #include "common/hash.h"
 #include "common/map.h"
@@ -160,16 +160,23 @@ static void check_entry(const struct operation *operation, const struct kept *ke
 	check_json(json_kept(kept));
 }
 
-static void check_steps(const struct plan *plan)
+static int check_change(const struct change *change, void *context)
 {
-	const struct operation *operation = plan->operations[0];
+	(void)context;
+	REQUIRE(change->kind != CHANGE_NONE && change->op == OP && change->path);
+	return 0;
+}
 
-	REQUIRE(plan->entry_count == operation->summary.pending);
-	for (size_t i = 1; i < plan->entry_count; i++)
-		REQUIRE(plan->entries[i - 1]->entry.id >= plan->entries[i]->entry.id);
-	for (size_t i = 0; i < operation->count; i++)
-		check_entry(operation, &operation->entries[i]);
-	check_json(json_operation(operation));
+// However little sense the entries make together, they have a net change.
+static void check_net(const struct operation *operation)
+{
+	const struct settings settings = { .root = root };
+	const struct span span = { SPAN_IDS, &operation->id, .id_count = 1 };
+	struct fault fault;
+	struct plan *plan = trash_plan(&settings, &span, PLAN_HISTORY | PLAN_ALL, &fault);
+
+	REQUIRE(plan && plan_each_change(plan, check_change, NULL) == 0);
+	plan_free(plan);
 }
 
 // A long journal is summed up without being held, and the next time by the summary that was saved.
@@ -202,22 +209,25 @@ static void check_gc(void)
 
 void fuzz_journal(const char *input, size_t size)
 {
-	struct plan plan = { .settings = &(struct settings){ .root = root } };
+	struct operation *operation;
 	struct tally tally;
 
 	if (journal < 0)
 		make_store();
 	tally = write_journal(input, size);
-	if (selection_add(&plan, OP) < 0) {
+	operation = operation_load(root, OP);
+	if (!operation) {
 		REQUIRE(errno == STORE_TOO_NEW);
 		return;
 	}
 	// A damaged line costs only itself.
-	REQUIRE(plan.operations[0]->count == tally.entries);
-	REQUIRE(selection_order(&plan) == 0);
-	check_steps(&plan);
-	check_peek(plan.operations[0], &tally);
-	check_peek(plan.operations[0], &tally);
+	REQUIRE(operation->count == tally.entries && operation_fold(operation) == 0);
+	for (size_t i = 0; i < operation->count; i++)
+		check_entry(operation, &operation->entries[i]);
+	check_json(json_operation(operation));
+	check_net(operation);
+	check_peek(operation, &tally);
+	check_peek(operation, &tally);
 	check_gc();
-	trash_plan_clear(&plan);
+	operation_free(operation);
 }

@@ -59,3 +59,13 @@ undoable() {
 undoable_both_ways() {
 	undoable preloaded "$@" && undoable supervised "$@"
 }
+
+# entries: what the keep path has written, in order.
+entries() {
+	/usr/bin/python3 -IS "$TESTS/lib/entries.py"
+}
+
+# assert_entries LINE...: these and no more, in this order.
+assert_entries() {
+	assert_equal "$(entries)" "$(printf '%s\n' "$@")"
+}

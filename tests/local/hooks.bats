@@ -51,7 +51,9 @@ assert_answers_alike() {
 		__open{,64} __open{,at}{,64}_2 mk{,o}stemp{,s}{,64} mkdtemp setmntent connect openat2
 		{unlink,rename,mkdir,symlink,link,fchmod}{,at} renameat2 rmdir remove chmod lchmod
 		exec{l,le,lp,v,ve,veat,vp,vpe} fexecve posix_spawn{,p} system popen syscall
-		{shm,sem}_{open,unlink} {,f}setxattr posix_openpt openpty forkpty pthread_setname_np tcsetattr
+		{shm,sem}_{open,unlink} posix_openpt openpty forkpty pthread_setname_np tcsetattr
+		{,l,f}{set,remove}xattr {,l,f}chown fchownat {,l,f}utimes utime futime{ns,sat} utimensat
+		mk{nod,fifo}{,at} close fclose
 		__asan_default_options
 	)
 	# The pidfd_spawn pair is there only where libc has it, and gold marks where the data ends.
@@ -132,12 +134,6 @@ assert_answers_alike() {
 	undoable_both_ways fileops patch-cut long-enough x
 }
 
-@test "appending keeps nothing" {
-	make_files file
-	preloaded sh -c 'echo more >>file'
-	assert_nothing_logged
-}
-
 @test "a name of any bytes is kept" {
 	local odd=($'new\nline' $'\xff\xfe' "$(printf '%0255d' 0)")
 	make_files "${odd[@]}"
@@ -168,12 +164,6 @@ assert_answers_alike() {
 	preloaded sh -c 'exec 5>>file; /bin/rm file; echo later >&5'
 	undo
 	assert_file file file
-}
-
-@test "a process's own temporaries are not kept" {
-	preloaded host making_temporaries
-	supervised host making_temporaries
-	assert_nothing_logged
 }
 
 @test "a file that another process has just made is kept" {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/journal/database.h"
 
+#include "common/macros.h"
 #include "common/path.h"
 #include "common/sys.h"
 #include "common/text.h"
@@ -10,15 +11,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define WRITE_AHEAD_LOG "-wal"
-#define ROLLBACK_LOG "-journal"
-
 bool database_recognize(int dirfd, const char *name)
 {
 	static const char magic[] = "SQLite format 3";
 	char start[sizeof(magic)];
 
 	return sys_read_file(dirfd, name, start, sizeof(start)) > 0 && strcmp(start, magic) == 0;
+}
+
+bool database_is_directory(const char *path)
+{
+	static const char *const markers[] = { "PG_VERSION", "ibdata1", "WiredTiger", "CURRENT" };
+	int directory = path_open_dir(AT_FDCWD, path, strlen(path));
+	struct statx status;
+	bool found = false;
+
+	for (size_t i = 0; directory >= 0 && i < COUNT_OF(markers) && !found; i++)
+		found = sys_stat(directory, markers[i], &status) == 0 && S_ISREG(status.stx_mode);
+	sys_close(directory);
+	return found;
 }
 
 size_t database_path_length(const char *path)

@@ -8,6 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define WRITE_AHEAD_LOG "-wal"
+#define ROLLBACK_LOG "-journal"
+
 // How far the times of files may be behind the clock, in nanoseconds.
 #define FILE_TIME_LAG INT64_C(10000000)
 
@@ -18,6 +21,8 @@ enum database_logs {
 
 // Whether a regular file is one.
 bool database_recognize(int dirfd, const char *name);
+// Whether a directory is the data directory of PostgreSQL, MySQL, MongoDB, LevelDB or their kin.
+bool database_is_directory(const char *path);
 // The length of the path, less the ending that would make it a database's log.
 size_t database_path_length(const char *path);
 // The path of one such log beside `path`, to be freed. NULL with ENOENT if there is none.

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/journal/kept.h"
 
+#include "backends/trash/journal/operation.h"
+#include "common/hash.h"
 #include "common/path.h"
 
 void kept_apply_note(struct kept *kept, const struct record *record, size_t head)
@@ -18,6 +20,25 @@ void kept_apply_note(struct kept *kept, const struct record *record, size_t head
 	case RECORD_UNDONE:
 		kept->state = KEPT_UNDONE;
 		kept->undone_by = note->by;
+		kept->reversed_in = note->inode;
+		break;
+	case RECORD_SUPERSEDED:
+		if (kept->state == KEPT_PENDING)
+			kept->state = KEPT_SUPERSEDED;
+		kept->undone_by = note->by;
+		break;
+	case RECORD_REDONE:
+		if (kept->state != KEPT_PURGED)
+			kept->state = KEPT_PENDING;
+		kept->undone_by = kept->undoing = 0;
+		kept->redone_by = note->by;
+		break;
+	case RECORD_UNCHANGED:
+		if (kept->state == KEPT_PENDING)
+			kept->state = KEPT_UNCHANGED;
+		break;
+	case RECORD_SETTLED:
+		kept->settled = record->offset;
 		break;
 	case RECORD_UNDOING:
 		kept->undoing = note->inode;
@@ -40,7 +61,15 @@ void kept_apply_note(struct kept *kept, const struct record *record, size_t head
 
 bool kept_is_change(const struct kept *kept)
 {
-	return kept->state != KEPT_CANCELLED && kept->state != KEPT_IDLE;
+	return kept->state != KEPT_CANCELLED && kept->state != KEPT_IDLE &&
+	       kept->state != KEPT_UNCHANGED;
+}
+
+bool kept_stands(const struct kept *kept)
+{
+	if (kept->state == KEPT_PURGED)
+		return !kept->undone_by && kept->operation->header.version > 1;
+	return kept->state == KEPT_PENDING;
 }
 
 bool kept_is_rename(const struct kept *kept)
@@ -50,8 +79,9 @@ bool kept_is_rename(const struct kept *kept)
 
 bool kept_is_content(const struct kept *kept)
 {
-	return kept->state == KEPT_PENDING &&
-	       (kept->kind == RECORD_REMOVE || kept->kind == RECORD_OVERWRITE);
+	return (kept->state == KEPT_PENDING || kept->state == KEPT_SUPERSEDED) &&
+	       (kept->kind == RECORD_REMOVE || kept->kind == RECORD_OVERWRITE) &&
+	       !(kept->entry.flags & ENTRY_UNKEPT);
 }
 
 bool kept_is_bare_directory(const struct kept *kept)
@@ -67,13 +97,24 @@ bool kept_holds(const struct kept *kept, const char *path)
 
 bool kept_may_have_blob(const struct kept *kept)
 {
-	return kept->state == KEPT_PENDING || kept->state == KEPT_IDLE;
+	return kept->state == KEPT_PENDING || kept->state == KEPT_IDLE ||
+	       kept->state == KEPT_SUPERSEDED;
 }
 
 bool kept_is_undoable(const struct kept *kept)
 {
 	return kept->state == KEPT_PENDING && kept->kind != RECORD_LOST &&
-	       !(kept->entry.flags & ENTRY_ASTRAY);
+	       kept->kind != RECORD_EFFECT && !(kept->entry.flags & ENTRY_ASTRAY);
+}
+
+uint64_t inode_key(uint64_t device, uint64_t inode)
+{
+	return hash_number(hash_number(HASH_START, device), inode);
+}
+
+uint64_t kept_inode_key(const struct kept *kept)
+{
+	return inode_key(kept->entry.device, kept->entry.inode);
 }
 
 bool kept_has_inode(const struct kept *kept, const struct statx *status)

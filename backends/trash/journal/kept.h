@@ -7,9 +7,11 @@
 #include "common/sys.h"
 
 enum kept_state {
-	KEPT_PENDING, // in the trash, or a move that still stands
-	KEPT_IDLE,    // opened for writing, and so far not changed
+	KEPT_PENDING,   // in the trash, or a move that still stands
+	KEPT_IDLE,      // opened for writing, and so far not changed
+	KEPT_UNCHANGED, // and settled so
 	KEPT_UNDONE,
+	KEPT_SUPERSEDED, // undone, and its blob can still be restored
 	KEPT_PURGED,
 	KEPT_CANCELLED, // the call failed
 };
@@ -27,8 +29,11 @@ struct kept {
 	struct entry entry; // a tree's figures are less what has been taken out of it
 	const struct operation *operation;
 	size_t number; // from 1, in the order written: the N of the id OP.N
-	uint64_t undone_by;
-	uint64_t undoing; // the inode of an UNDOING note
+	uint64_t offset,
+		settled; // of its record in the journal, and of its last `settled` note or 0
+	uint64_t undone_by, redone_by;
+	uint64_t reversed_in; // the last entry that the undo wrote for it
+	uint64_t undoing;     // the inode of an UNDOING note
 	// See desktop.h. All but the first are of a head.
 	size_t head; // its number, or 0
 	const char *item_store;
@@ -47,6 +52,8 @@ void kept_apply_note(struct kept *kept, const struct record *record, size_t head
 
 // Whether its call took effect, as far as anyone has seen.
 bool kept_is_change(const struct kept *kept);
+// Whether it is a change that has not been undone, kept or not.
+bool kept_stands(const struct kept *kept);
 // Whether it is a move or an exchange, whose detail is a second path.
 bool kept_is_rename(const struct kept *kept);
 // Whether the entry stands for bytes or a name that the trash can give back.
@@ -60,6 +67,9 @@ bool kept_may_have_blob(const struct kept *kept);
 // Whether undo has anything to do for it.
 bool kept_is_undoable(const struct kept *kept);
 
+// A hash of a device and an inode number, and that of the entry's.
+uint64_t inode_key(uint64_t device, uint64_t inode);
+uint64_t kept_inode_key(const struct kept *kept);
 // Whether a file has the entry's device and inode number, which a later file may have been given.
 bool kept_has_inode(const struct kept *kept, const struct statx *status);
 // Whether the file is known to have been made after the entry was written.

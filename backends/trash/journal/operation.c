@@ -61,6 +61,12 @@ static int sum_up(const char *root, struct operation *operation, const struct re
 	return result;
 }
 
+static int read_header(const char *root, struct operation *operation, const struct reader *reader)
+{
+	(void)root;
+	return reader_each(reader, 0, READ_ALL, take_header, operation) < 0 ? -1 : 0;
+}
+
 static int read_summary(const char *root, struct operation *operation, const struct reader *reader)
 {
 	if (reader->length <= SHORT_JOURNAL)
@@ -68,14 +74,18 @@ static int read_summary(const char *root, struct operation *operation, const str
 	if (!summary_recall(operation, reader, reader_last_offset(reader)) &&
 	    !proviso_recall(root, operation))
 		return sum_up(root, operation, reader);
-	return reader_each(reader, 0, READ_ALL, take_header, operation) < 0 ? -1 : 0;
+	return read_header(root, operation, reader);
 }
 
 static void blank(struct operation *operation, uint64_t id, const struct reader *reader)
 {
 	// This header stands in for one that is torn.
 	*operation = (struct operation){ id, reader->length, reader->written,
-					 .header = { .run = id, .cwd = "", .command = "?" } };
+					 .header = { .run = id,
+						     .cwd = "",
+						     .command = "?",
+						     .project = "",
+						     .step_command = "" } };
 	summary_begin(operation);
 }
 
@@ -85,6 +95,8 @@ void operation_clear(struct operation *operation)
 	free(operation->scope);
 	free(operation->strings);
 	free(operation->entries);
+	free(operation->label);
+	free(operation->undoes.items);
 }
 
 // Closes the reader.
@@ -103,27 +115,20 @@ static struct operation *load(const char *root, uint64_t id, const struct reader
 	return operation;
 }
 
-static int open_journal(struct reader *reader, const char *root, uint64_t id)
-{
-	char buffer[PATH_MAX];
-	struct text path = TEXT_OVER(buffer);
-
-	journal_path(&path, root, id);
-	return reader_open(reader, buffer);
-}
-
 struct operation *operation_load(const char *root, uint64_t id)
 {
 	struct reader reader;
 
-	return open_journal(&reader, root, id) < 0 ? NULL : load(root, id, &reader, read_whole);
+	return reader_open_journal(&reader, root, id) < 0 ? NULL
+							  : load(root, id, &reader, read_whole);
 }
 
 struct operation *operation_peek(const char *root, uint64_t id)
 {
 	struct reader reader;
 
-	return open_journal(&reader, root, id) < 0 ? NULL : load(root, id, &reader, read_summary);
+	return reader_open_journal(&reader, root, id) < 0 ? NULL
+							  : load(root, id, &reader, read_summary);
 }
 
 struct operation *operation_load_file(const char *root, uint64_t id, const char *path)
@@ -133,6 +138,43 @@ struct operation *operation_load_file(const char *root, uint64_t id, const char 
 	return reader_open(&reader, path) < 0 ? NULL : load(root, id, &reader, read_whole);
 }
 
+struct scanning {
+	struct operation *operation;
+	operation_visit *visit;
+	void *context;
+};
+
+static int scan_entry(const struct kept *kept, void *context)
+{
+	const struct scanning *scanning = context;
+
+	if (summary_add(scanning->operation, kept) < 0)
+		return -1;
+	return scanning->visit(kept, scanning->context);
+}
+
+struct operation *operation_scan(const char *root, uint64_t id, const struct reader *reader,
+				 operation_visit *visit, void *context)
+{
+	struct scanning scanning = { malloc(sizeof(struct operation)), visit, context };
+
+	if (!scanning.operation)
+		return NULL;
+	blank(scanning.operation, id, reader);
+	if (replay_each(root, scanning.operation, reader, scan_entry, &scanning) == 0)
+		return scanning.operation;
+	operation_free(scanning.operation);
+	return NULL;
+}
+
+struct operation *operation_load_header(const char *root, uint64_t id)
+{
+	struct reader reader;
+
+	return reader_open_journal(&reader, root, id) < 0 ? NULL
+							  : load(root, id, &reader, read_header);
+}
+
 int operation_complete(const char *root, struct operation *operation)
 {
 	struct reader reader;
@@ -140,7 +182,7 @@ int operation_complete(const char *root, struct operation *operation)
 
 	if (operation->strings)
 		return 0;
-	if (open_journal(&reader, root, operation->id) < 0)
+	if (reader_open_journal(&reader, root, operation->id) < 0)
 		return errno == ENOENT ? 0 : -1;
 	operation_clear(operation);
 	blank(operation, operation->id, &reader);
@@ -184,6 +226,11 @@ int operation_fold(struct operation *operation)
 	return result;
 }
 
+uint64_t operation_step(const struct operation *operation)
+{
+	return operation->header.step ? operation->header.step : operation->id;
+}
+
 bool operation_is_repair(const struct operation *operation)
 {
 	return operation->header.depth % 2 == 1;
@@ -196,7 +243,7 @@ bool operation_is_real(const struct operation *operation)
 
 bool operation_is_notable(const struct operation *operation)
 {
-	return operation->summary.precious > 0;
+	return operation->summary.precious > 0 || operation->label;
 }
 
 bool operation_process_lives(const struct operation *operation)
@@ -240,7 +287,7 @@ static bool journal_touches(uint64_t id, struct question *question)
 	struct reader reader;
 	int result;
 
-	if (open_journal(&reader, question->root, id) < 0)
+	if (reader_open_journal(&reader, question->root, id) < 0)
 		return false;
 	blank(&operation, id, &reader);
 	result = replay_each(question->root, &operation, &reader, entry_touches, question);

@@ -4,6 +4,8 @@
 #define BELAY_JOURNAL_OPERATION_H
 
 #include "backends/trash/journal/kept.h"
+#include "backends/trash/journal/reader.h"
+#include "backends/trash/journal/shard.h"
 
 struct operation {
 	uint64_t id;
@@ -13,8 +15,13 @@ struct operation {
 	struct summary summary;
 	struct kept *entries; // may be NULL after operation_peek of a long one
 	size_t count;
-	bool has_idle; // some entry is KEPT_IDLE
-	bool untidy;   // desktop_tidy may have work to do
+	// These are not known after operation_peek of a long one either.
+	char *label; // of a mark or a turn, or NULL
+	bool is_turn;
+	struct ids undoes; // the operations that an undo worked on
+	bool finished;     // and it was not cut short
+	bool has_idle;     // some entry is KEPT_IDLE
+	bool untidy;       // desktop_tidy may have work to do
 	// What the header, the summary and the entries point into.
 	char *header_strings, *scope, *strings;
 };
@@ -24,6 +31,13 @@ struct operation *operation_load(const char *root, uint64_t id);
 // Only the header and the summary. A long journal is read through once after each change, and
 // otherwise only at its ends.
 struct operation *operation_peek(const char *root, uint64_t id);
+// Only the header.
+struct operation *operation_load_header(const char *root, uint64_t id);
+// Visits each entry, until a result other than 0, which is a failure. It keeps the entries only
+// where notes tie them to each other.
+typedef int operation_visit(const struct kept *kept, void *context);
+struct operation *operation_scan(const char *root, uint64_t id, const struct reader *reader,
+				 operation_visit *visit, void *context);
 // Gives a peeked operation its entries. One that has left the trash since has none.
 int operation_complete(const char *root, struct operation *operation);
 // From a journal under another name.
@@ -35,6 +49,8 @@ void operation_clear(struct operation *operation);
 // Groups what was removed file by file under the directory that went with it.
 int operation_fold(struct operation *operation);
 
+// The id of its step, which in format 1 is its own.
+uint64_t operation_step(const struct operation *operation);
 // Whether it is an undo that brought things back, rather than one that took them away again.
 bool operation_is_repair(const struct operation *operation);
 // Whether it changed anything at all, and whether that was more than scratch.

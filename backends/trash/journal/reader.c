@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/journal/reader.h"
 
+#include "backends/trash/keep/journal.h"
 #include "backends/trash/keep/store.h"
 #include "common/sys.h"
 
@@ -23,25 +24,58 @@ int reader_open(struct reader *reader, const char *path)
 {
 	int fd = sys_open(AT_FDCWD, path, O_RDONLY, 0);
 	struct statx status;
+	ssize_t got;
 
 	if (fd < 0 || sys_stat(fd, "", &status) < 0) {
 		sys_close(fd);
 		return -1;
 	}
-	*reader = (struct reader){ fd, status.stx_size, sys_nanoseconds(status.stx_mtime) };
-	return 0;
+	*reader = (struct reader){ fd, status.stx_size, sys_nanoseconds(status.stx_mtime), NULL };
+	if (reader->length > STEP)
+		return 0;
+	reader->bytes = malloc(reader->length + 1);
+	got = reader->bytes ? pread(fd, reader->bytes, reader->length, 0) : -1;
+	sys_close(fd);
+	reader->fd = -1;
+	reader->length = (uint64_t)got;
+	if (got < 0)
+		free(reader->bytes);
+	return got < 0 ? -1 : 0;
+}
+
+int reader_open_journal(struct reader *reader, const char *root, uint64_t op)
+{
+	char buffer[PATH_MAX];
+	struct text path = TEXT_OVER(buffer);
+
+	journal_path(&path, root, op);
+	return reader_open(reader, buffer);
+}
+
+// Reads nothing that was appended after the opening.
+static ssize_t read_at(const struct reader *reader, char *bytes, size_t size, uint64_t offset)
+{
+	uint64_t left = offset < reader->length ? reader->length - offset : 0;
+
+	if (left < size)
+		size = left;
+	if (!reader->bytes)
+		return pread(reader->fd, bytes, size, (off_t)offset);
+	if (size > 0)
+		memcpy(bytes, reader->bytes + offset, size);
+	return (ssize_t)size;
 }
 
 void reader_close(const struct reader *reader)
 {
 	sys_close(reader->fd);
+	free(reader->bytes);
 }
 
 // Drops what has been visited and reads on. The window grows if a line has filled half of it.
 static int advance(struct window *window, const struct reader *reader)
 {
 	size_t rest = window->length - window->at, room;
-	uint64_t left = reader->length - window->offset;
 	ssize_t got;
 
 	if (2 * rest >= window->size) {
@@ -54,8 +88,7 @@ static int advance(struct window *window, const struct reader *reader)
 	}
 	memmove(window->bytes, window->bytes + window->at, rest);
 	room = window->size - rest;
-	got = pread(reader->fd, window->bytes + rest, left < room ? left : room,
-		    (off_t)window->offset);
+	got = read_at(reader, window->bytes + rest, room, window->offset);
 	if (got < 0)
 		return -1;
 	window->at = 0;
@@ -127,7 +160,7 @@ int reader_each(const struct reader *reader, uint64_t offset, enum reading readi
 		result = -1;
 	}
 	while (result == 0) {
-		struct record record;
+		struct record record = { .offset = window.offset - window.length + window.at };
 		size_t length;
 		char *line = take_line(&window, &length);
 
@@ -143,6 +176,35 @@ int reader_each(const struct reader *reader, uint64_t offset, enum reading readi
 	return result;
 }
 
+int reader_read(const struct reader *reader, uint64_t offset, struct line_buffer *line,
+		struct record *record)
+{
+	for (size_t size = 512;; size *= 4) {
+		ssize_t got;
+		size_t length;
+
+		if (size >= line->size) {
+			char *larger = realloc(line->bytes, size + 1);
+
+			if (!larger)
+				return -1;
+			*line = (struct line_buffer){ larger, size + 1 };
+		}
+		got = read_at(reader, line->bytes, size, offset);
+		if (got < 0)
+			return -1;
+		line->bytes[got] = '\0';
+		length = strcspn(line->bytes, "\n");
+		if (length == size)
+			continue;
+		line->bytes[length] = '\0';
+		if (decode(record, line->bytes, length))
+			return 0;
+		errno = EIO;
+		return -1;
+	}
+}
+
 // A record both begins and ends with a newline.
 uint64_t reader_last_offset(const struct reader *reader)
 {
@@ -153,7 +215,7 @@ uint64_t reader_last_offset(const struct reader *reader)
 		const char *newline;
 
 		end -= size;
-		if (pread(reader->fd, bytes, size, (off_t)end) != (ssize_t)size)
+		if (read_at(reader, bytes, size, end) != (ssize_t)size)
 			break;
 		newline = memrchr(bytes, '\n', size);
 		if (newline)

@@ -3,13 +3,10 @@
 
 #include "backends/trash/journal/blob.h"
 #include "common/array.h"
+#include "common/macros.h"
 #include "common/map.h"
 
 #include <stdlib.h>
-
-// A verdict is a note that ends an entry's story, in one number: `by`, and below it the kind.
-#define KIND_BITS 8
-#define LARGEST_BY (UINT64_MAX >> KIND_BITS)
 
 enum {
 	NOTES_ARE_TANGLED = 1
@@ -22,32 +19,73 @@ struct gathering {
 	size_t numbered;
 };
 
+// A note that concerns one entry alone.
+struct brief_note {
+	uint64_t entry, by;
+	uint32_t offset, kind;
+};
+
 struct streaming {
 	const char *root;
 	struct operation *operation;
-	struct map verdicts; // from an entry's id
+	struct brief_note *notes; // by entry, and then in the order written
+	size_t note_count;
 	size_t count;
-	replay_visit *visit;
+	operation_visit *visit;
 	void *context;
 };
 
 int replay_header(struct operation *operation, const struct header *header)
 {
-	size_t cwd_size = strlen(header->cwd) + 1, command_size = strlen(header->command) + 1;
-	char *strings = realloc(operation->header_strings, cwd_size + command_size);
+	struct header copy = *header;
+	const char **fields[] = { &copy.cwd, &copy.command, &copy.project, &copy.step_command };
+	size_t size = 0;
+	char *strings;
 
+	for (size_t i = 0; i < COUNT_OF(fields); i++)
+		size += strlen(*fields[i]) + 1;
+	strings = realloc(operation->header_strings, size);
 	if (!strings)
 		return -1;
 	operation->header_strings = strings;
-	operation->header = *header;
-	operation->header.cwd = memcpy(strings, header->cwd, cwd_size);
-	operation->header.command = memcpy(strings + cwd_size, header->command, command_size);
+	for (size_t i = 0; i < COUNT_OF(fields); i++) {
+		char *end = stpcpy(strings, *fields[i]);
+
+		*fields[i] = strings;
+		strings = end + 1;
+	}
+	operation->header = copy;
 	return 0;
 }
 
+static bool is_about_operation(enum record_kind kind)
+{
+	return kind == RECORD_OPERATION || kind >= RECORD_SUMMARY;
+}
+
+static int take_in(struct operation *operation, const struct record *record)
+{
+	switch (record->kind) {
+	case RECORD_OPERATION:
+		operation->undoes.count = 0;
+		return replay_header(operation, &record->header);
+	case RECORD_MARK:
+		free(operation->label);
+		operation->label = strdup(record->mark.label);
+		operation->is_turn = record->mark.is_turn;
+		return operation->label ? 0 : -1;
+	case RECORD_UNDOES:
+		return ids_add(&operation->undoes, record->note.by);
+	default:
+		operation->finished |= record->kind == RECORD_FINISHED;
+		return 0;
+	}
+}
+
+// Until an entry is settled, only the disk can tell.
 static void check_idle(const char *root, struct kept *kept)
 {
-	if (kept->state == KEPT_PENDING && blob_is_idle(root, kept))
+	if (kept->state == KEPT_PENDING && !kept->settled && blob_is_idle(root, kept))
 		kept->state = KEPT_IDLE;
 }
 
@@ -66,8 +104,12 @@ static int gather_entry(struct gathering *gathering, const struct record *record
 
 	if (!kept)
 		return -1;
-	*kept = (struct kept){ record->kind, KEPT_PENDING, record->entry, operation,
-			       .number = operation->count };
+	*kept = (struct kept){ record->kind,
+			       KEPT_PENDING,
+			       record->entry,
+			       operation,
+			       .number = operation->count,
+			       .offset = record->offset };
 	hold_string(gathering, &kept->entry.store);
 	hold_string(gathering, &kept->entry.path);
 	hold_string(gathering, &kept->entry.detail);
@@ -107,11 +149,11 @@ static int gather(const struct record *record, void *context)
 {
 	struct gathering *gathering = context;
 
-	if (record->kind == RECORD_OPERATION)
-		return replay_header(gathering->operation, &record->header);
+	if (is_about_operation(record->kind))
+		return take_in(gathering->operation, record);
 	if (record_is_entry(record->kind))
 		return gather_entry(gathering, record);
-	return record->kind == RECORD_SUMMARY ? 0 : gather_note(gathering, *record);
+	return gather_note(gathering, *record);
 }
 
 int replay_records(struct operation *operation, const struct reader *reader)
@@ -155,59 +197,84 @@ int replay_whole(const char *root, struct operation *operation, const struct rea
 	return 0;
 }
 
-static int collect_verdict(const struct record *record, void *context)
+static int collect_note(const struct record *record, void *context)
 {
 	struct streaming *streaming = context;
-	const struct note *note = &record->note;
+	struct brief_note *note;
 
-	switch (record->kind) {
-	case RECORD_OPERATION:
-		return replay_header(streaming->operation, &record->header);
-	case RECORD_SUMMARY:
-	case RECORD_UNDOING:
-		return 0;
-	case RECORD_CANCEL:
-	case RECORD_UNDONE:
-	case RECORD_PURGED:
-		if (note->by > LARGEST_BY || map_get(&streaming->verdicts, note->entry))
-			return NOTES_ARE_TANGLED;
-		return map_set(&streaming->verdicts, note->entry,
-			       note->by << KIND_BITS | record->kind);
-	default:
+	if (is_about_operation(record->kind))
+		return take_in(streaming->operation, record);
+	if (record->kind == RECORD_TAKEN || record->kind == RECORD_UNDOING ||
+	    record->kind == RECORD_GATHERED || record->kind == RECORD_EXPORTED ||
+	    record->offset > UINT32_MAX)
 		return NOTES_ARE_TANGLED;
+	note = ARRAY_PUSH(streaming->notes, streaming->note_count);
+	if (!note)
+		return -1;
+	*note = (struct brief_note){ record->note.entry, record->note.by, (uint32_t)record->offset,
+				     record->kind };
+	return 0;
+}
+
+static int by_entry(const void *a, const void *b)
+{
+	const struct brief_note *left = a, *right = b;
+
+	if (left->entry != right->entry)
+		return left->entry < right->entry ? -1 : 1;
+	return (left->offset > right->offset) - (left->offset < right->offset);
+}
+
+static void apply_notes(const struct streaming *streaming, struct kept *kept)
+{
+	const struct brief_note *notes = streaming->notes;
+	size_t low = 0, high = streaming->note_count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (notes[middle].entry < kept->entry.id)
+			low = middle + 1;
+		else
+			high = middle;
 	}
+	for (; low < streaming->note_count && notes[low].entry == kept->entry.id; low++)
+		kept_apply_note(kept,
+				&(struct record){ notes[low].kind, .note.by = notes[low].by,
+						  .offset = notes[low].offset },
+				0);
 }
 
 static int stream_entry(const struct record *record, void *context)
 {
 	struct streaming *streaming = context;
 	struct kept kept;
-	uint64_t verdict;
 
 	if (!record_is_entry(record->kind))
 		return 0;
-	kept = (struct kept){ record->kind, KEPT_PENDING, record->entry, streaming->operation,
-			      .number = ++streaming->count };
-	verdict = map_get(&streaming->verdicts, kept.entry.id);
-	if (verdict)
-		kept_apply_note(&kept,
-				&(struct record){ (enum record_kind)(verdict % (1 << KIND_BITS)),
-						  .note.by = verdict >> KIND_BITS },
-				0);
+	kept = (struct kept){ record->kind,
+			      KEPT_PENDING,
+			      record->entry,
+			      streaming->operation,
+			      .number = ++streaming->count,
+			      .offset = record->offset };
+	apply_notes(streaming, &kept);
 	check_idle(streaming->root, &kept);
 	return streaming->visit(&kept, streaming->context);
 }
 
 int replay_each(const char *root, struct operation *operation, const struct reader *reader,
-		replay_visit *visit, void *context)
+		operation_visit *visit, void *context)
 {
 	struct streaming streaming = { root, operation, .visit = visit, .context = context };
-	int result = reader_each(reader, 0, READ_NO_ENTRIES, collect_verdict, &streaming);
+	int result = reader_each(reader, 0, READ_NO_ENTRIES, collect_note, &streaming);
 	bool tangled = result == NOTES_ARE_TANGLED;
 
+	if (result == 0 && streaming.note_count > 0)
+		qsort(streaming.notes, streaming.note_count, sizeof(*streaming.notes), by_entry);
 	if (result == 0)
 		result = reader_each(reader, 0, READ_ALL, stream_entry, &streaming);
-	map_clear(&streaming.verdicts);
+	free(streaming.notes);
 	if (tangled)
 		result = replay_whole(root, operation, reader);
 	for (size_t i = 0; i < operation->count && result == 0; i++)

@@ -15,9 +15,8 @@ void replay_look(const char *root, struct operation *operation);
 
 // Visits the entries in order, until a result other than 0, which it returns. It holds one at a
 // time, unless notes tie them to each other; then it fills them in first.
-typedef int replay_visit(const struct kept *kept, void *context);
 int replay_each(const char *root, struct operation *operation, const struct reader *reader,
-		replay_visit *visit, void *context);
+		operation_visit *visit, void *context);
 
 // Copies the header into the operation.
 int replay_header(struct operation *operation, const struct header *header);

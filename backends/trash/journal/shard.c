@@ -19,17 +19,14 @@ static int add_id(const char *name, uint64_t inode, void *context)
 	const struct id_listing *listing = context;
 	char buffer[ID_SIZE];
 	struct text digits = TEXT_OVER(buffer);
-	uint64_t id, *slot;
+	uint64_t id;
 
 	(void)inode;
 	text_add_bytes(&digits, name, strcspn(name, "."));
 	if (strcmp(name + digits.length, listing->suffix) != 0 ||
 	    !text_to_number(buffer, ID_BASE, &id))
 		return 0;
-	slot = ARRAY_PUSH(listing->ids->items, listing->ids->count);
-	if (slot)
-		*slot = id;
-	return slot ? 0 : -1;
+	return ids_add(listing->ids, id);
 }
 
 static int newest_first(const void *a, const void *b)
@@ -37,6 +34,32 @@ static int newest_first(const void *a, const void *b)
 	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
 
 	return (left < right) - (left > right);
+}
+
+int ids_add(struct ids *ids, uint64_t id)
+{
+	uint64_t *slot = ARRAY_PUSH(ids->items, ids->count);
+
+	if (slot)
+		*slot = id;
+	return slot ? 0 : -1;
+}
+
+void ids_sort(struct ids *ids)
+{
+	size_t count = 0;
+
+	if (ids->count > 0)
+		qsort(ids->items, ids->count, sizeof(*ids->items), newest_first);
+	for (size_t i = 0; i < ids->count; i++)
+		if (count == 0 || ids->items[count - 1] != ids->items[i])
+			ids->items[count++] = ids->items[i];
+	ids->count = count;
+}
+
+bool ids_have(const struct ids *ids, uint64_t id)
+{
+	return ids->count > 0 && bsearch(&id, ids->items, ids->count, sizeof(id), newest_first);
 }
 
 int shard_list(struct ids *ids, int home, const char *directory, const char *suffix)
@@ -51,8 +74,7 @@ int shard_list(struct ids *ids, int home, const char *directory, const char *suf
 	sys_close(fd);
 	if (result < 0 && errno != ENOENT)
 		return -1;
-	if (ids->count > 0)
-		qsort(ids->items, ids->count, sizeof(*ids->items), newest_first);
+	ids_sort(ids);
 	return 0;
 }
 

@@ -14,6 +14,11 @@ struct ids {
 	size_t count;
 };
 
+int ids_add(struct ids *ids, uint64_t id);
+// Puts them in order, each once.
+void ids_sort(struct ids *ids);
+bool ids_have(const struct ids *ids, uint64_t id);
+
 // Lists the ids in a directory that are followed by `suffix`. One that is not there is empty.
 int shard_list(struct ids *ids, int home, const char *directory, const char *suffix);
 // "DIRECTORY/SHARD"

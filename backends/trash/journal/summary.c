@@ -2,6 +2,7 @@
 #include "backends/trash/journal/summary.h"
 
 #include "backends/trash/keep/journal.h"
+#include "common/path.h"
 
 #include <stdlib.h>
 
@@ -9,20 +10,13 @@
 static int narrow(struct operation *operation, const char *path)
 {
 	char *scope = operation->scope;
-	size_t same = 0;
+	size_t same;
 
 	if (!*path)
 		return 0;
 	if (!scope && !(scope = operation->scope = strdup(path)))
 		return -1;
-	while (scope[same] && scope[same] == path[same])
-		same++;
-	if ((scope[same] && scope[same] != '/') || (path[same] && path[same] != '/')) {
-		const char *slash = memrchr(path, '/', same);
-
-		// URLs of two kinds have no slash in common, and are both taken to lie within "/".
-		same = slash ? (size_t)(slash - path) : 0;
-	}
+	same = path_common_length(scope, path);
 	scope[same] = '\0';
 	operation->summary.path = same ? scope : "/";
 	return 0;
@@ -41,6 +35,7 @@ static void count_change(struct summary *summary, const struct kept *kept)
 		summary->folders += S_ISDIR(entry->mode);
 		summary->size += entry->size;
 		break;
+	case RECORD_APPEND:
 	case RECORD_OVERWRITE:
 		summary->overwritten++;
 		summary->size += entry->size;
@@ -62,14 +57,15 @@ static void count_change(struct summary *summary, const struct kept *kept)
 
 static void count(struct summary *summary, const struct kept *kept)
 {
-	bool precious = !(kept->entry.flags & ENTRY_SCRATCH);
+	bool precious = !(kept->entry.flags & (ENTRY_SCRATCH | ENTRY_HOUSEKEEPING));
 
 	if (kept->entry.time > summary->last_time)
 		summary->last_time = kept->entry.time;
 	if (kept_may_have_blob(kept)) {
 		summary->elsewhere += *kept->entry.store != '\0';
 		summary->disk += kept->entry.disk;
-		summary->held += precious && kept->kind != RECORD_CREATE;
+		summary->held += precious && kept->kind != RECORD_CREATE &&
+				 !(kept->entry.flags & ENTRY_UNKEPT);
 	}
 	if (!kept_is_change(kept))
 		return;

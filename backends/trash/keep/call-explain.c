@@ -27,6 +27,10 @@ static const char *action(const struct call *call)
 		return "link ";
 	case CALL_CHMOD:
 		return "change the mode of ";
+	case CALL_CHOWN:
+	case CALL_UTIMES:
+	case CALL_XATTR:
+		return "change the attributes of ";
 	default:
 		return call->existed ? "write to " : "create ";
 	}

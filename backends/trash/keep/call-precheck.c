@@ -1,119 +1,118 @@
 // SPDX-License-Identifier: MIT
-// Fast path: skip calls that destroy nothing, and remember the files this process created.
+// Fast path: skip the calls that change no file.
 #include "backends/trash/keep/call.h"
 
-#include "backends/trash/keep/fresh.h"
-#include "backends/trash/keep/protect.h"
-#include "common/path.h"
+#include "backends/trash/keep/created.h"
 #include "common/sys.h"
 
-static enum freshness freshness(const struct author *author, const struct statx *status,
-				const char *path)
+// GNU touch opens a file like this, sets its times through the descriptor, and never writes.
+#define TOUCH_FLAGS (O_WRONLY | O_CREAT | O_NOCTTY | O_NONBLOCK)
+// What a 32-bit program adds to every open. libc has it as 0 here.
+#define LARGE_FILE_FLAG 0100000
+
+static bool is_touch(const struct author *author, const struct call *call)
 {
-	return fresh_lookup(author->pid, status, path_name(path));
+	char buffer[32], name[32];
+	struct text path = TEXT_OVER(buffer);
+
+	if ((call->flags & ~(unsigned)LARGE_FILE_FLAG) != TOUCH_FLAGS)
+		return false;
+	text_add(&path, "/proc/");
+	if (author->foreign)
+		text_add_number(&path, (uint64_t)author->pid, 10);
+	else
+		text_add(&path, "self");
+	text_add(&path, "/comm");
+	return sys_read_file(AT_FDCWD, buffer, name, sizeof(name)) > 0 &&
+	       strcmp(name, "touch\n") == 0;
 }
 
-static bool open_matters(const struct author *author, struct call *call)
+static bool open_matters(const struct author *author, const struct call *call)
 {
-	if (S_ISLNK(call->status.stx_mode) && call_follows(call) &&
-	    sys_stat_following(call->dirfd, call->path, &call->status) < 0)
-		return !call_cannot_reach(errno) || (errno == ENOENT && call->flags & O_CREAT);
 	return S_ISREG(call->status.stx_mode) && call->status.stx_nlink > 0 &&
-	       freshness(author, &call->status, call->path) != FRESH_YOUNG;
+	       (call_destroys(call) || call_opens_for_appending((int)call->flags)) &&
+	       !is_touch(author, call);
 }
 
-// rsync and `chmod -R u+w` change modes on their way to deleting. What the run itself has made
-// is new, and undo leaves it alone.
-static bool chmod_matters(const struct author *author, struct call *call)
+static bool changes_owner(const struct call *call)
 {
 	const struct statx *status = &call->status;
 
+	// Even a chown to the same owner clears a file's set-ID bits.
+	return (call->flags != (uid_t)-1 && call->flags != status->stx_uid) ||
+	       (call->group != (gid_t)-1 && call->group != status->stx_gid) ||
+	       (S_ISREG(status->stx_mode) && status->stx_mode & (S_ISUID | S_ISGID));
+}
+
+static bool alteration_matters(struct author *author, const struct call *call)
+{
+	const struct statx *status = &call->status;
+
+	if (!keep_takes_type(status->stx_mode) || status->stx_nlink == 0 ||
+	    (call->by_descriptor && created_is_open(author, call->dirfd, status)))
+		return false;
+	// A link has an owner and times, which only a call that does not follow it can reach.
 	if (S_ISLNK(status->stx_mode) &&
-	    sys_stat_following(call->dirfd, call->path, &call->status) < 0)
+	    (call_follows(call) || call->kind == CALL_CHMOD || call->kind == CALL_XATTR))
 		return false;
-	return keep_takes_type(status->stx_mode) && (status->stx_mode ^ call->flags) & ALLPERMS &&
-	       !(status->stx_mask & STATX_BTIME &&
-		 sys_nanoseconds(status->stx_btime) > ID_TO_TIME(author->run));
+	if (call->kind == CALL_CHMOD)
+		return (status->stx_mode ^ call->flags) & ALLPERMS;
+	return call->kind != CALL_CHOWN || changes_owner(call);
 }
 
-// Giving one's own file a new name is only a way to create it.
-static bool rename_matters(const struct author *author, const struct call *call)
+static bool has_readable_target(const struct call *call)
 {
-	struct statx target;
+	return call->to &&
+	       (sys_check_path(call->to) == 0 || (errno != EFAULT && errno != ENAMETOOLONG));
+}
 
-	if (S_ISDIR(call->status.stx_mode) || call->flags & RENAME_EXCHANGE ||
-	    freshness(author, &call->status, call->path) == FRESH_NOT)
+// A link to a file that has no name, such as O_TMPFILE makes, is a creation and nothing more.
+static bool link_matters(struct author *author, struct call *call)
+{
+	if (!has_readable_target(call))
+		return false;
+	if (call->status.stx_nlink > 0)
 		return true;
-	if (sys_stat(call->to_dirfd, call->to, &target) == 0)
-		return freshness(author, &target, call->to) != FRESH_YOUNG;
-	if (errno != ENOENT)
-		return !call_cannot_reach(errno);
-	return protect_watches_name(author->settings, path_name(call->to));
+	*call = (struct call){ CALL_CREATE, call->to_dirfd, call->to, .flags = S_IFREG };
+	return call_matters(author, call);
 }
 
-// Spares each temporary a look-up. The supervisor needs that look, since it never learns whether
-// the call succeeds.
-static bool only_creates(const struct author *author, const struct call *call)
+static bool missing_file_matters(struct call *call)
 {
-	return call_is_exclusive(call) && !author->foreign &&
-	       (call->path_is_readable || sys_check_path(call->path) == 0) &&
-	       !protect_watches_name(author->settings, path_name(call->path));
+	call->is_missing = errno == ENOENT;
+	if (call->is_missing)
+		return call_creates(call) && keep_takes_type(call_created_type(call));
+	return !call_cannot_reach(errno);
 }
 
-bool call_matters(const struct author *author, struct call *call)
+bool call_matters(struct author *author, struct call *call)
 {
-	call->existed = false;
-	if (only_creates(author, call))
-		return false;
+	const char *path = call->by_descriptor ? "" : call->path;
+
 	// The kernel is the first to read each path, so that a bad pointer is its to report.
-	call->existed = call->path && sys_stat(call->dirfd, call->path, &call->status) == 0;
-	if (!call->path || (call->existed && !*call->path))
+	call->existed = path && sys_stat(call->dirfd, path, &call->status) == 0;
+	if (!path || (call->existed && !*call->path))
 		return false;
-	if (!call->existed && errno == ENOENT)
-		return call_creates(call) &&
-		       protect_watches_name(author->settings, path_name(call->path));
-	if (!call->existed)
-		return !call_cannot_reach(errno);
+	if (!call->existed) {
+		call->status = (struct statx){ 0 };
+		return missing_file_matters(call);
+	}
 	if (call_is_exclusive(call))
 		return false;
-	if (call->kind == CALL_OPEN)
+	if (S_ISLNK(call->status.stx_mode) && call_follows(call) && !call->by_descriptor &&
+	    sys_stat_following(call->dirfd, path, &call->status) < 0)
+		return missing_file_matters(call);
+	switch (call->kind) {
+	case CALL_OPEN:
 		return open_matters(author, call);
-	if (call->kind == CALL_CHMOD)
-		return chmod_matters(author, call);
-	if (call->kind == CALL_UNLINK || call->kind == CALL_RMDIR)
-		return keep_takes_type(call->status.stx_mode) &&
-		       freshness(author, &call->status, call->path) != FRESH_YOUNG;
-	if (!call->to ||
-	    (sys_check_path(call->to) < 0 && (errno == EFAULT || errno == ENAMETOOLONG)))
-		return false;
-	return call->kind == CALL_LINK || rename_matters(author, call);
-}
-
-static void note_created(const struct author *author, const struct call *call, int fd)
-{
-	struct statx status;
-
-	// Once asked for its times, a file must be stamped afresh at the next write.
-	if (SYS(statx, fd < 0 ? call->dirfd : fd, (long)(fd < 0 ? call->path : ""),
-		AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH, STATX_INO | STATX_BTIME | STATX_SIZE,
-		(long)&status) < 0)
-		return;
-	// Without O_EXCL, someone else may have made it since call_matters looked.
-	if (call_is_exclusive(call) || status.stx_size == 0)
-		fresh_note_created(author->pid, &status, path_name(call->path));
-}
-
-void call_succeeded(const struct author *author, const struct call *call, int fd)
-{
-	if (!call->existed && call_creates(call))
-		note_created(author, call, fd);
-	if (!call->existed)
-		return;
-	if (call->kind == CALL_RENAME)
-		fresh_note_renamed(author->pid, &call->status, path_name(call->path),
-				   path_name(call->to));
-	else if (call->kind == CALL_LINK)
-		fresh_note_linked(author->pid, &call->status, path_name(call->to));
-	else if (call->kind == CALL_UNLINK || call->kind == CALL_RMDIR)
-		fresh_forget(author->pid, &call->status, path_name(call->path));
+	case CALL_UNLINK:
+	case CALL_RMDIR:
+		return keep_takes_type(call->status.stx_mode);
+	case CALL_RENAME:
+		return has_readable_target(call);
+	case CALL_LINK:
+		return link_matters(author, call);
+	default:
+		return alteration_matters(author, call);
+	}
 }

@@ -77,6 +77,11 @@ bool call_will_fail(struct keep *keep, const struct call *call, uid_t uid)
 	struct place *from = &keep->from;
 	bool directory = S_ISDIR(from->status.stx_mode);
 
+	// These cost no blob, and the process itself sees the result and cancels the entry.
+	if (!keep->author->foreign && (keep->is_temporary || (!from->exists && call_creates(call))))
+		return false;
+	if (!from->exists && call_creates(call))
+		return cannot_unlink(keep, from, uid);
 	switch (call->kind) {
 	case CALL_UNLINK:
 		return !from->exists || directory || from->slashed ||
@@ -89,7 +94,11 @@ bool call_will_fail(struct keep *keep, const struct call *call, uid_t uid)
 		return from->exists && !call->by_descriptor &&
 		       (from->slashed || from->status.stx_attributes & SYS_FROZEN ||
 			is_unwritable(keep, from->dirfd, from->name));
+	case CALL_LINK:
+		return from->exists &&
+		       (directory || from->parent.stx_mnt_id != keep->to.parent.stx_mnt_id);
 	case CALL_CHMOD:
+	case CALL_CHOWN:
 		return lacks_ownership(keep, from, uid);
 	default:
 		return false;

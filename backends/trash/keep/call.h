@@ -5,7 +5,7 @@
 //   call_locate     resolves the paths into keep->from and keep->to
 //   call_will_fail  if true, let the kernel refuse the call
 //   call_keep       writes the entries and makes the blobs
-//   the call itself, then call_succeeded or keep_cancel
+//   the call itself, then keep_cancel if it failed
 #ifndef BELAY_CALL_H
 #define BELAY_CALL_H
 
@@ -16,9 +16,13 @@ enum call_kind {
 	CALL_RMDIR,
 	CALL_RENAME, // flags: RENAME_*
 	CALL_OPEN,   // flags: O_*; also stands for truncate
-	CALL_CREATE, // flags: S_IFDIR or S_IFLNK; destroys nothing, but makes something fresh
+	CALL_CREATE, // flags: a mode, of which only the type counts
 	CALL_LINK,   // flags: AT_*
-	CALL_CHMOD,  // flags: the new mode
+	// The alterations come last.
+	CALL_CHMOD, // flags: the new mode
+	CALL_CHOWN, // flags: the new owner
+	CALL_UTIMES,
+	CALL_XATTR,
 };
 
 struct call {
@@ -28,12 +32,14 @@ struct call {
 	int to_dirfd; // rename and link
 	const char *to;
 	unsigned flags;
-	// `path` stands for an open descriptor, which may have outlived the right to write, or come
-	// from outside a read-only mount.
+	gid_t group;   // chown
+	bool nofollow; // a final link is not followed, whatever the kind
+	// `path` stands for the descriptor `dirfd`, which may have outlived the right to write, or
+	// come from outside a read-only mount.
 	bool by_descriptor;
-	bool path_is_readable; // the hook has read it already
-	// Filled by call_matters, which may take an exclusive creation at its word.
+	// Filled by call_matters.
 	bool existed;
+	bool is_missing; // nothing is there, or a dangling link that the call follows
 	struct statx status;
 };
 
@@ -51,23 +57,28 @@ bool call_opens_for_appending(int flags);
 // Whether the call creates a missing file, and whether it fails on an existing one.
 bool call_creates(const struct call *call);
 bool call_is_exclusive(const struct call *call);
+mode_t call_created_type(const struct call *call);
+// Whether the call changes a mode, an owner, times or extended attributes.
+bool call_alters(const struct call *call);
 // Whether the call can remove or overwrite data.
 bool call_destroys(const struct call *call);
+// Likewise, once call_matters has looked at what is there.
+bool call_endangers(const struct call *call);
 // Whether the call follows a final link in its first path.
 bool call_follows(const struct call *call);
 // Whether the call itself will fail with this errno of a path look-up.
 bool call_cannot_reach(int error);
 
-bool call_matters(const struct author *author, struct call *call);
-// VERDICT_GO with keep->from closed means that the kernel will not find it either.
+bool call_matters(struct author *author, struct call *call);
+// VERDICT_GO without keep->is_located means that the kernel will not find the path either.
 enum verdict call_locate(struct keep *keep, const struct call *call);
 // Whether the kernel is sure to refuse the call. `uid` is this thread's file system uid.
 bool call_will_fail(struct keep *keep, const struct call *call, uid_t uid);
+// Whether call_keep may open a file of the program's, which would drop its record locks.
+bool call_opens_files(const struct keep *keep, const struct call *call);
 enum verdict call_keep(struct keep *keep, const struct call *call);
 // After VERDICT_FAILED: whether to make the call anyway. If so, records the loss.
 bool call_may_proceed(struct keep *keep, const struct call *call);
-// `fd` is what an open returned, or -1.
-void call_succeeded(const struct author *author, const struct call *call, int fd);
 
 // The line that tells why a call was refused and what to do, with its newline.
 void call_explain(struct text *line, const struct keep *keep, const struct call *call,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/keep/guard.h"
 
+#include "backends/trash/keep/created.h"
 #include "backends/trash/keep/process.h"
 #include "common/in-child.h"
 #include "common/sys.h"
@@ -16,7 +17,6 @@ struct attempt {
 	struct keep *keep;
 	const struct call *call;
 	enum verdict verdict;
-	bool out_of_fds;
 };
 
 bool guard_is_supervised(void)
@@ -39,30 +39,6 @@ static bool is_sandboxed(const struct settings *settings)
 	return guard_is_supervised() && settings_view() != settings->view;
 }
 
-static void make_room(const struct call *call)
-{
-	for (int fd = 0; fd < DESCRIPTORS_NEEDED; fd++)
-		if (fd != call->dirfd && !(call->to && fd == call->to_dirfd))
-			sys_close(fd);
-}
-
-// Returns 0 or an errno, as in_child requires.
-static int attempt_keeping(void *context)
-{
-	struct attempt *attempt = context;
-	struct keep *keep = attempt->keep;
-
-	if (attempt->out_of_fds)
-		make_room(attempt->call);
-	attempt->verdict = call_locate(keep, attempt->call);
-	if (attempt->verdict == VERDICT_GO && keep->from.dirfd >= 0 &&
-	    !call_will_fail(keep, attempt->call, (uid_t)SYS(geteuid, 0)))
-		attempt->verdict = call_keep(keep, attempt->call);
-	place_close(&keep->from);
-	place_close(&keep->to);
-	return attempt->verdict == VERDICT_GO || attempt->verdict == VERDICT_DONE ? 0 : errno;
-}
-
 // Writing past the limit would kill the program with SIGXFSZ.
 static bool file_size_is_limited(void)
 {
@@ -72,30 +48,70 @@ static bool file_size_is_limited(void)
 	       limit.rlim_cur != RLIM_INFINITY;
 }
 
-static bool needs_child(void)
+static bool needs_child(const struct keep *keep, const struct call *call)
 {
-	return process_may_hold_locks() || file_size_is_limited();
+	return (process_may_hold_locks() && call_opens_files(keep, call)) || file_size_is_limited();
 }
 
 bool guard_is_unhindered(const struct settings *settings)
 {
-	return !is_sandboxed(settings) && !needs_child();
+	return !is_sandboxed(settings) && !process_may_hold_locks() && !file_size_is_limited();
+}
+
+static void make_room(const struct call *call)
+{
+	for (int fd = 0; fd < DESCRIPTORS_NEEDED; fd++)
+		if (fd != call->dirfd && !(call->to && fd == call->to_dirfd))
+			sys_close(fd);
+}
+
+// These three return 0 or an errno, as in_child requires.
+static int keep_located(void *context)
+{
+	struct attempt *attempt = context;
+
+	attempt->verdict = call_keep(attempt->keep, attempt->call);
+	return attempt->verdict == VERDICT_GO || attempt->verdict == VERDICT_DONE ? 0 : errno;
+}
+
+static int locate_and_keep(struct attempt *attempt, bool is_child)
+{
+	struct keep *keep = attempt->keep;
+	const struct call *call = attempt->call;
+	int error;
+
+	attempt->verdict = call_locate(keep, call);
+	error = attempt->verdict == VERDICT_GO ? 0 : errno;
+	if (keep->is_located && !call_will_fail(keep, call, (uid_t)SYS(geteuid, 0))) {
+		attempt->verdict = VERDICT_FAILED;
+		if (is_child || !needs_child(keep, call))
+			error = keep_located(attempt);
+		else if (in_child(keep_located, attempt) < 0)
+			error = errno;
+	}
+	place_close(&keep->from);
+	place_close(&keep->to);
+	return error;
+}
+
+static int keep_with_room(void *context)
+{
+	struct attempt *attempt = context;
+
+	make_room(attempt->call);
+	return locate_and_keep(attempt, true);
 }
 
 static enum verdict keep_here(struct keep *keep, const struct call *call)
 {
-	struct attempt attempt = { keep, call, VERDICT_FAILED, false };
-	int result;
+	struct attempt attempt = { keep, call, VERDICT_FAILED };
+	int error = locate_and_keep(&attempt, false);
 
-	if (needs_child())
-		result = in_child(attempt_keeping, &attempt);
-	else
-		result = attempt_keeping(&attempt) ? -1 : 0;
-	if (result < 0 && errno == EMFILE) {
-		attempt.out_of_fds = true;
-		result = in_child(attempt_keeping, &attempt);
-	}
-	return result == 0 && attempt.verdict == VERDICT_FAILED ? VERDICT_GO : attempt.verdict;
+	if (error == EMFILE)
+		error = in_child(keep_with_room, &attempt) < 0 ? errno : 0;
+	errno = error;
+	// Under Valgrind the child is a fork, and only its status comes back.
+	return !error && attempt.verdict == VERDICT_FAILED ? VERDICT_GO : attempt.verdict;
 }
 
 // libc's open is a cancellation point, and that of a FIFO may wait for ever.
@@ -180,6 +196,9 @@ static long keep_and_perform(struct keep *keep, const struct call *call,
 	result = perform(action);
 	if (result < 0)
 		keep_cancel(keep);
+	else if (action->number != GUARD_NO_CALL && call->kind == CALL_OPEN && keep->is_located &&
+		 !keep->from.exists)
+		created_opened(&keep->from, (int)result);
 	return result;
 }
 
@@ -192,7 +211,7 @@ static long go_without_settings(struct call *call, const struct guard_action *ac
 
 	if (guard_is_supervised())
 		return action->number == GUARD_NO_CALL ? 0 : leave_to_supervisor(action);
-	if (!call_matters(&(struct author){ .settings = &none }, call) || !call_destroys(call))
+	if (!call_matters(&(struct author){ .settings = &none }, call) || !call_endangers(call))
 		return perform(action);
 	if (!atomic_flag_test_and_set(&told))
 		tell("belay: refused to change a file: " LIBRARY_NAME
@@ -220,8 +239,6 @@ long guard_call(struct call *call, const struct guard_action *action)
 	}
 	if (result < 0)
 		return -1;
-	if (author && action->number != GUARD_NO_CALL)
-		call_succeeded(author, call, call->kind == CALL_OPEN ? (int)result : -1);
 	errno = saved;
 	return result;
 }

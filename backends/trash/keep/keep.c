@@ -36,6 +36,7 @@ struct keep *keep_new(struct author *author)
 	keep->author = author;
 	keep->calls = run_state_calls(run_state_of(author->settings), author->pid);
 	++*keep->calls;
+	keep->is_located = keep->is_temporary = false;
 	keep_begin(keep);
 	place_init(&keep->from);
 	place_init(&keep->to);
@@ -87,10 +88,9 @@ void keep_cancel(struct keep *keep)
 		cancel(keep, &keep->receipts[--keep->receipt_count]);
 }
 
-struct record keep_describe(const struct keep *keep, enum record_kind kind,
-			    const struct place *place)
+static struct record describe(const struct keep *keep, enum record_kind kind,
+			      const struct place *place, const struct statx *status)
 {
-	const struct statx *status = &place->status;
 	bool directory = S_ISDIR(status->stx_mode);
 	bool ctime_is_final = sys_time_is_over(status->stx_ctime, sys_now());
 	struct entry entry = {
@@ -109,13 +109,27 @@ struct record keep_describe(const struct keep *keep, enum record_kind kind,
 		.store = "",
 		.path = place->path.bytes,
 		.detail = "",
+		.links = status->stx_nlink,
 	};
 
-	// Neither a new mode nor the filling of an empty file, which compilers do, loses any work.
-	if (kind == RECORD_ALTER || (kind == RECORD_OVERWRITE && entry.size == 0) ||
-	    scratch_matches(keep->author->settings, entry.path, status->stx_mode))
+	if (scratch_matches(keep->author->settings, entry.path, status->stx_mode))
 		entry.flags |= ENTRY_SCRATCH;
 	return (struct record){ .kind = kind, .entry = entry };
+}
+
+struct record keep_describe(const struct keep *keep, enum record_kind kind,
+			    const struct place *place)
+{
+	return describe(keep, kind, place, &place->status);
+}
+
+struct record keep_describe_new(const struct keep *keep, const struct place *place, mode_t type)
+{
+	const struct statx status = { .stx_mode = (uint16_t)type,
+				      .stx_dev_major = place->parent.stx_dev_major,
+				      .stx_dev_minor = place->parent.stx_dev_minor };
+
+	return describe(keep, RECORD_CREATE, place, &status);
 }
 
 static struct receipt *next_receipt(struct keep *keep)

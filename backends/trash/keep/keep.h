@@ -22,6 +22,8 @@ struct receipt {
 struct keep {
 	struct author *author;
 	_Atomic uint32_t *calls; // tells the settler that an entry may be ahead of its call
+	bool is_located;         // call_locate found `from`, and `to` if the call has one
+	bool is_temporary;       // the call unlinks a true temporary
 	size_t receipt_count;
 	struct receipt receipts[2]; // what has been recorded since keep_begin
 	struct place from;
@@ -38,15 +40,17 @@ void keep_begin(struct keep *keep);
 // Cancels the receipts' entries and removes their blobs, after a call that failed. Keeps errno.
 void keep_cancel(struct keep *keep);
 
-// Devices, sockets and pipes hold nothing to keep.
+// Devices and sockets are neither kept nor recorded.
 static inline bool keep_takes_type(mode_t mode)
 {
-	return S_ISREG(mode) || S_ISDIR(mode) || S_ISLNK(mode);
+	return S_ISREG(mode) || S_ISDIR(mode) || S_ISLNK(mode) || S_ISFIFO(mode);
 }
 
 // An entry that describes what lies at the place now.
 struct record keep_describe(const struct keep *keep, enum record_kind kind,
 			    const struct place *place);
+// The CREATE entry of something of this type.
+struct record keep_describe_new(const struct keep *keep, const struct place *place, mode_t type);
 // Records an entry that has no blob.
 int keep_record(struct keep *keep, const struct record *record);
 

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <linux/magic.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/statfs.h>
 
@@ -14,6 +15,13 @@
 #define CONFIGFS_MAGIC 0x62656570
 #define FUSE_CTL_MAGIC 0x65735543
 #define MQUEUE_MAGIC 0x19800202
+
+// How long a directory's real path is trusted: too short for another program to be run to move it.
+#define PATH_LIFETIME (NS_PER_SECOND / 5000)
+// Small enough for a signal handler's stack.
+#define RECALLED_SIZE 256
+
+static _Atomic int64_t last_directory_move;
 
 void place_init(struct place *place)
 {
@@ -56,21 +64,98 @@ static ssize_t take_name(struct place *place, const char *path)
 	return (ssize_t)start;
 }
 
+static bool is_pseudo(const struct place *place)
+{
+	static const uint32_t types[] = {
+		BINFMTFS_MAGIC, BPF_FS_MAGIC,         CGROUP2_SUPER_MAGIC, CGROUP_SUPER_MAGIC,
+		CONFIGFS_MAGIC, DEBUGFS_MAGIC,        DEVPTS_SUPER_MAGIC,  EFIVARFS_MAGIC,
+		FUSE_CTL_MAGIC, HUGETLBFS_MAGIC,      MQUEUE_MAGIC,        PROC_SUPER_MAGIC,
+		PSTOREFS_MAGIC, RDTGROUP_SUPER_MAGIC, SECURITYFS_MAGIC,    SELINUX_MAGIC,
+		SMACK_MAGIC,    SYSFS_MAGIC,          TRACEFS_MAGIC,
+	};
+	struct statfs volume;
+
+	if (place->parent.stx_dev_major != 0 || SYS(fstatfs, place->dirfd, (long)&volume) < 0)
+		return false;
+	for (size_t i = 0; i < COUNT_OF(types); i++)
+		if ((uint32_t)volume.f_type == types[i])
+			return true;
+	return false;
+}
+
+void place_forget_paths(void)
+{
+	last_directory_move = sys_uptime();
+}
+
+static bool has_resolved(const struct place *place, const struct statx *parent, int64_t now)
+{
+	return place->resolved_at > last_directory_move &&
+	       now - place->resolved_at < PATH_LIFETIME && sys_same_inode(parent, &place->parent) &&
+	       sys_same_mount(parent, &place->parent);
+}
+
+// Completes the real path, of which path_buffer holds the directory.
+static bool add_name(struct place *place)
+{
+	place->path =
+		(struct text){ .bytes = place->path_buffer, .size = sizeof(place->path_buffer) };
+	text_cut(&place->path, place->parent_length);
+	path_add(&place->path, place->name);
+	place->sandboxed = false;
+	return !place->path.overflowed;
+}
+
+static int resolve_parent(struct place *place, const struct statx *parent)
+{
+	int64_t now = sys_uptime();
+	bool known = has_resolved(place, parent, now);
+
+	place->parent = *parent;
+	if (known)
+		return 0;
+	place->resolved_at = 0;
+	place->path = TEXT_OVER(place->path_buffer);
+	if (path_of_dir(&place->path, place->dirfd, place->listing, sizeof(place->listing)) < 0)
+		return -1;
+	place->pseudo = is_pseudo(place);
+	place->parent_length = place->path.length;
+	place->resolved_at = now;
+	return 0;
+}
+
+bool place_recall(struct place *place, int dirfd, const char *path, const struct statx *status)
+{
+	char buffer[RECALLED_SIZE];
+	struct text directory = TEXT_OVER(buffer);
+	ssize_t length = take_name(place, path);
+	struct statx parent;
+
+	if (length < 0)
+		return false;
+	// The trailing slash has a final link followed.
+	text_add_bytes(&directory, path, (size_t)length);
+	if (directory.overflowed || sys_stat(dirfd, buffer, &parent) < 0 ||
+	    !has_resolved(place, &parent, sys_uptime()))
+		return false;
+	place->parent = parent;
+	place->status = *status;
+	place->exists = status->stx_mode != 0;
+	return add_name(place);
+}
+
 int place_find(struct place *place, int dirfd, const char *path)
 {
 	ssize_t dir_length = take_name(place, path);
 	int directory = dir_length < 0 ? -1 : path_open_dir(dirfd, path, (size_t)dir_length);
+	struct statx parent;
 
 	place_close(place);
 	place->dirfd = directory;
-	place->sandboxed = false;
-	if (directory < 0 || sys_stat(directory, "", &place->parent) < 0 ||
-	    place_refresh(place) < 0)
+	if (directory < 0 || sys_stat(directory, "", &parent) < 0 || place_refresh(place) < 0)
 		return -1;
-	place->path = TEXT_OVER(place->path_buffer);
-	if (path_of_dir(&place->path, directory, place->listing, sizeof(place->listing)) == 0) {
-		path_add(&place->path, place->name);
-		if (!place->path.overflowed)
+	if (resolve_parent(place, &parent) == 0) {
+		if (add_name(place))
 			return 0;
 		errno = ENAMETOOLONG;
 	}
@@ -92,25 +177,6 @@ int place_follow(struct place *place, char *spare)
 			return -1;
 	}
 	return 0;
-}
-
-bool place_is_pseudo(const struct place *place)
-{
-	static const uint32_t types[] = {
-		BINFMTFS_MAGIC, BPF_FS_MAGIC,         CGROUP2_SUPER_MAGIC, CGROUP_SUPER_MAGIC,
-		CONFIGFS_MAGIC, DEBUGFS_MAGIC,        DEVPTS_SUPER_MAGIC,  EFIVARFS_MAGIC,
-		FUSE_CTL_MAGIC, HUGETLBFS_MAGIC,      MQUEUE_MAGIC,        PROC_SUPER_MAGIC,
-		PSTOREFS_MAGIC, RDTGROUP_SUPER_MAGIC, SECURITYFS_MAGIC,    SELINUX_MAGIC,
-		SMACK_MAGIC,    SYSFS_MAGIC,          TRACEFS_MAGIC,
-	};
-	struct statfs volume;
-
-	if (place->parent.stx_dev_major != 0 || SYS(fstatfs, place->dirfd, (long)&volume) < 0)
-		return false;
-	for (size_t i = 0; i < COUNT_OF(types); i++)
-		if ((uint32_t)volume.f_type == types[i])
-			return true;
-	return false;
 }
 
 static int stop_at_first(const char *name, uint64_t inode, void *context)

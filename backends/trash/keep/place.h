@@ -13,10 +13,14 @@ struct place {
 	bool exists;    // if not, `status` is zero
 	bool slashed;   // the caller's path ended in a slash
 	bool sandboxed; // on a volume that only a sandbox has: the path is the sandbox's
+	bool pseudo;    // on a file system, such as /proc, whose files are not stored anywhere
 	struct statx parent;
 	struct statx status;
 	char name[NAME_MAX + 1];
 	struct text path;
+	// path_buffer begins with the real path of `parent`, as found at this uptime.
+	size_t parent_length;
+	int64_t resolved_at;
 	char listing[2048];
 	char path_buffer[RECORD_PATH_SIZE];
 };
@@ -26,13 +30,16 @@ void place_close(struct place *place);
 
 // Finds the last name of a path without following it. EINVAL: it is "/", "." or "..".
 int place_find(struct place *place, int dirfd, const char *path);
+// As place_find, for a path whose status is known, if it lies in the directory that this place has
+// just resolved. Leaves the place closed. On false, call place_find.
+bool place_recall(struct place *place, int dirfd, const char *path, const struct statx *status);
+// Call before a directory is moved, which changes the real paths below it.
+void place_forget_paths(void);
 // Follows symbolic links from the place, as open does. `spare` holds PATH_MAX bytes.
 int place_follow(struct place *place, char *spare);
 // Updates `exists` and `status`.
 int place_refresh(struct place *place);
 
-// Whether the place is on a file system, such as /proc, whose files are not stored anywhere.
-bool place_is_pseudo(const struct place *place);
 // Whether the place is a directory that is known not to be empty.
 bool place_has_contents(struct place *place);
 

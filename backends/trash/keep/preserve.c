@@ -29,8 +29,9 @@ bool preserve_is_open(int dirfd, const char *name, const struct statx *status)
 	return open;
 }
 
-// The entry holds all of a directory but its extended attributes.
-static int keep_directory(struct keep *keep, const struct place *place, const struct record *record)
+// The entry holds all that matters but the extended attributes. If there are any, the blob is an
+// empty file or directory that carries them.
+static int keep_metadata(struct keep *keep, const struct place *place, struct record record)
 {
 	int fd = copy_open_source(place->dirfd, place->name, &place->status);
 	long attributes = fd < 0 ? 0 : SYS(flistxattr, fd, 0, 0);
@@ -38,7 +39,21 @@ static int keep_directory(struct keep *keep, const struct place *place, const st
 	if (fd < 0 && errno == EMFILE)
 		return -1;
 	sys_close(fd);
-	return attributes > 0 ? keep_by_copying(keep, place, record, 0) : keep_record(keep, record);
+	record.entry.disk = 0;
+	if (attributes > 0)
+		return keep_by_copying(keep, place, &record, COPY_NO_BYTES);
+	return keep_record(keep, &record);
+}
+
+int preserve_attributes(struct keep *keep, const struct place *place)
+{
+	struct record record = keep_describe(keep, RECORD_ALTER, place);
+
+	record.entry.flags |= ENTRY_REPLACED;
+	// To open a FIFO would wake a process that waits for its other end.
+	if (S_ISFIFO(place->status.stx_mode))
+		return keep_record(keep, &record);
+	return keep_metadata(keep, place, record);
 }
 
 // A link would go on changing with the file's other names and open descriptors.
@@ -61,7 +76,9 @@ int preserve_name(struct keep *keep, const struct place *place, uint64_t flags)
 
 	record.entry.flags |= flags;
 	if (S_ISDIR(status->stx_mode))
-		return keep_directory(keep, place, &record);
+		return keep_metadata(keep, place, record);
+	if (S_ISFIFO(status->stx_mode))
+		return keep_record(keep, &record);
 	if (S_ISREG(status->stx_mode) && !(record.entry.flags & ENTRY_SCRATCH) &&
 	    (status->stx_nlink > 1 || preserve_is_open(place->dirfd, place->name, status))) {
 		if (keep_snapshot(keep, place, record) == 0)
@@ -118,11 +135,8 @@ int preserve_bytes(struct keep *keep, const struct place *place)
 	int result = -1;
 
 	if (versions_lookup(settings->root, &place->status, &version) == VERSION_SAME &&
-	    blob_is_current(keep, place, &version)) {
-		if (version.op == keep->author->op)
-			return 0;
+	    blob_is_current(keep, place, &version))
 		result = keep_by_sharing(keep, place, &record, version.op, version.entry);
-	}
 	if (result < 0)
 		result = keep_by_copying(keep, place, &record, settings->max_copy);
 	if (result == 0)

@@ -15,6 +15,9 @@ int preserve_name(struct keep *keep, const struct place *place, uint64_t flags);
 // success.
 int preserve_bytes(struct keep *keep, const struct place *place);
 
+// Call before extended attributes are changed.
+int preserve_attributes(struct keep *keep, const struct place *place);
+
 // Whether some process has the file open, and so would notice a link or change the kept bytes.
 bool preserve_is_open(int dirfd, const char *name, const struct statx *status);
 

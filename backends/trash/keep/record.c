@@ -96,6 +96,7 @@ static const struct layout {
 	[RECORD_CANCEL] = { "cancel", FIELDS(note_fields) },
 	[RECORD_UNDOING] = { "undoing", FIELDS(note_fields) },
 	[RECORD_UNDONE] = { "undone", FIELDS(note_fields) },
+	[RECORD_SUPERSEDED] = { "superseded", FIELDS(note_fields) },
 	[RECORD_REDONE] = { "redone", FIELDS(note_fields) },
 	[RECORD_UNCHANGED] = { "unchanged", FIELDS(note_fields) },
 	[RECORD_SETTLED] = { "settled", FIELDS(settled_fields) },
@@ -105,6 +106,8 @@ static const struct layout {
 	[RECORD_EXPORTED] = { "exported", FIELDS(exported_fields) },
 	[RECORD_SUMMARY] = { "summary", FIELDS(summary_fields) },
 	[RECORD_MARK] = { "mark", FIELDS(mark_fields) },
+	[RECORD_UNDOES] = { "undoes", FIELDS(note_fields) },
+	[RECORD_FINISHED] = { "finished", FIELDS(note_fields) },
 };
 
 const char *id_format(char buffer[ID_SIZE], uint64_t id)

@@ -5,7 +5,7 @@
 
 #include "common/text.h"
 
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 
 // The id of a run or an operation is the microsecond in which it began.
 #define ID_BASE 36
@@ -33,6 +33,7 @@ enum record_kind {
 	RECORD_CANCEL,
 	RECORD_UNDOING,
 	RECORD_UNDONE,
+	RECORD_SUPERSEDED, // undone by the reversal of another entry, so its blob is still there
 	RECORD_REDONE,
 	RECORD_UNCHANGED, // the file was opened for writing, and closed as it was
 	RECORD_SETTLED,
@@ -43,6 +44,8 @@ enum record_kind {
 	// About the whole operation.
 	RECORD_SUMMARY,
 	RECORD_MARK,
+	RECORD_UNDOES,   // an undo works on the operation in `by`
+	RECORD_FINISHED, // and was not cut short
 };
 
 enum entry_flags {
@@ -115,7 +118,8 @@ struct mark {
 struct note {
 	uint64_t entry;
 	uint64_t by;    // UNDONE, TAKEN: the operation that did it; GATHERED: the tree's own entry
-	uint64_t inode; // UNDOING: what lay at the entry's path; EXPORTED: xdg_trash_identity
+	uint64_t inode; // UNDONE: that one's last entry for it; UNDOING: what lay at the entry's
+			// path; EXPORTED: xdg_trash_identity
 	uint64_t files; // TAKEN: what left the tree
 	uint64_t size;
 	uint64_t disk;
@@ -154,6 +158,7 @@ struct record {
 		struct summary summary;
 		struct mark mark;
 	};
+	uint64_t offset; // where a reader found it
 };
 
 const char *id_format(char buffer[ID_SIZE], uint64_t id);

@@ -212,7 +212,7 @@ int store_claim(int fd)
 	struct text format = TEXT_OVER(line);
 	int64_t version = read_format(fd);
 
-	if (version != 0)
+	if (version < 0 || version == FORMAT_VERSION)
 		return version < 0 ? -1 : 0;
 	text_add(&format, FORMAT_WORDS);
 	text_add_number(&format, FORMAT_VERSION, 10);

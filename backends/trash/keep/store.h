@@ -27,7 +27,7 @@ int store_open_near(struct store *store, const char *root, const struct place *p
 
 // Fails with STORE_TOO_NEW if a later belay wrote it.
 int store_check_format(int fd);
-// As store_check_format, and marks a new store as being of this format.
+// As store_check_format, and marks a new or older store as being of this format.
 int store_claim(int fd);
 
 // A blob's path within its store. The suffix is "" or one of these.

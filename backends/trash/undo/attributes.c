@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/undo/attributes.h"
 
-// Those of the directory at the place, which is open as `fd`.
+#include "backends/trash/keep/preserve.h"
+
+// Those of what is at the place, which is open as `fd`.
 static int give_up_attributes(struct repair *repair, int fd)
 {
-	struct keep *keep = repair->keep;
-	struct record record = keep_describe(keep, RECORD_ALTER, &keep->from);
-
-	record.entry.flags |= ENTRY_REPLACED;
-	keep_begin(keep);
-	if ((SYS(flistxattr, fd, 0, 0) > 0 ? keep_by_copying(keep, &keep->from, &record, 0)
-					   : keep_record(keep, &record)) < 0)
+	keep_begin(repair->keep);
+	if (preserve_attributes(repair->keep, &repair->keep->from) < 0)
 		return -1;
-	copy_strip(fd, &keep->copy);
+	copy_strip(fd, &repair->keep->copy);
 	return 0;
 }
 
@@ -47,14 +44,35 @@ int attributes_copy(struct repair *repair, int dirfd, const char *name, const st
 	return result;
 }
 
-int attributes_strip(struct repair *repair)
+// The entry has a blob only if there were any.
+int attributes_revert(struct repair *repair, const struct kept *kept)
 {
+	const struct entry *entry = &kept->entry;
 	struct place *place = &repair->keep->from;
-	int fd, result;
+	struct statx status = place->status;
+	struct blob blob = { .dirfd = -1 };
+	int from = -1, to, result;
 
-	loan_take(&repair->loans, place->dirfd, place->name);
-	fd = sys_open(place->dirfd, place->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
-	result = fd < 0 ? -1 : give_up_attributes(repair, fd);
-	sys_close(fd);
-	return result;
+	if (!S_ISREG(entry->mode) && !S_ISDIR(entry->mode))
+		return 0;
+	if (entry->flags & ENTRY_COPY) {
+		if (blob_find(&blob, repair->author.settings->root, kept, "") < 0)
+			return -1;
+		from = copy_open_source(blob.dirfd, blob.name, &blob.status);
+	}
+	// Only who may write to it may change its attributes.
+	if (repair_alter(repair, status.stx_uid, status.stx_gid,
+			 status.stx_mode | S_IRUSR | S_IWUSR) < 0)
+		to = -1;
+	else
+		to = sys_open(place->dirfd, place->name, O_RDONLY | O_NOFOLLOW, 0);
+	result = to < 0 ? -1 : give_up_attributes(repair, to);
+	if (result == 0 && from >= 0)
+		result = copy_metadata(from, to, &status, &repair->keep->copy);
+	sys_close(from);
+	sys_close(to);
+	blob_close(&blob);
+	if (result < 0 || place_refresh(place) < 0)
+		return -1;
+	return repair_alter(repair, status.stx_uid, status.stx_gid, (mode_t)entry->mode);
 }

@@ -7,7 +7,7 @@
 
 // Gives it the owner, mode, times and extended attributes of another directory.
 int attributes_copy(struct repair *repair, int dirfd, const char *name, const struct statx *status);
-// Leaves it with no attributes of the user's.
-int attributes_strip(struct repair *repair);
+// Gives a file or a directory the attributes that it had before an ALTER.
+int attributes_revert(struct repair *repair, const struct kept *kept);
 
 #endif

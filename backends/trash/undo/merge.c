@@ -140,14 +140,19 @@ static int merge_entry(const struct walk_entry *source, void *context)
 	struct merge *merge = context;
 	struct repair *repair = merge->repair;
 	struct place *place = &repair->keep->from;
+	enum merge_share share =
+		merge->share ? merge->share(source->path, merge->context) : MERGE_ALL;
 
+	merge->spared |= share == MERGE_NONE;
+	if (share == MERGE_NONE)
+		return WALK_PAST;
 	if (source->depth > 0)
 		repair_progress(repair, repair->totals.restored, merge->known_files);
 	if (enter_target(merge, source) < 0)
 		return -1;
 	if (!S_ISDIR(source->status.stx_mode))
 		return put_file(merge, source);
-	if (!S_ISDIR(place->status.stx_mode) && can_move(merge, source) &&
+	if (share == MERGE_ALL && !S_ISDIR(place->status.stx_mode) && can_move(merge, source) &&
 	    !protect_lies_below(repair->author.settings, place->path.bytes)) {
 		if (move_tree(merge, source) == 0)
 			return WALK_PAST;
@@ -166,8 +171,10 @@ static int finish_directory(const struct walk_entry *source, void *context)
 	if (enter_target(merge, source) < 0 ||
 	    attributes_copy(merge->repair, source->dirfd, source->name, &source->status) < 0)
 		return -1;
-	return merge->mode == PUTBACK_TAKE ? sys_unlink(source->dirfd, source->name, AT_REMOVEDIR)
-					   : 0;
+	if (merge->mode == PUTBACK_COPY ||
+	    sys_unlink(source->dirfd, source->name, AT_REMOVEDIR) == 0)
+		return 0;
+	return merge->spared && errno == ENOTEMPTY ? 0 : -1;
 }
 
 int merge_run(struct merge *merge, int dirfd, const char *name)

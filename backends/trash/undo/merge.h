@@ -11,6 +11,12 @@ enum putback_mode {
 	PUTBACK_COPY,
 };
 
+enum merge_share {
+	MERGE_ALL,
+	MERGE_SOME, // a directory whose entries are each to be asked about
+	MERGE_NONE,
+};
+
 struct merge {
 	struct repair *repair;
 	const char *path;
@@ -18,7 +24,11 @@ struct merge {
 	int64_t time;         // at which the blob was kept
 	uint64_t known_files; // in the whole tree, or 0
 	bool shared_copy;     // the blob may have a link from another entry
-	struct note taken;    // the outcome: what has left the trash
+	// Unless NULL, says how much to take of what lies at a path ("", "/a/b") in the tree.
+	enum merge_share (*share)(const char *inside, void *context);
+	void *context;
+	bool spared;       // the outcome: something was not taken
+	struct note taken; // and what has left the trash
 };
 
 int merge_run(struct merge *merge, int dirfd, const char *name);

@@ -41,7 +41,7 @@ static int put_blob(struct repair *repair, const struct kept *kept, struct blob 
 		result = put_twin(repair, blob, entry->time, path);
 	if (result == 0 && mode == PUTBACK_TAKE &&
 	    (kept->kind == RECORD_OVERWRITE || entry->flags & ENTRY_TWIN))
-		result = rewrite_file(repair, kept, blob);
+		result = rewrite_file(repair, kept, blob, path);
 	if (result == 0)
 		result = merge_run(&merge, blob->dirfd, blob->name);
 	return result < 0 ? -1 : 0;
@@ -61,6 +61,29 @@ static int put_bare_directory(struct repair *repair, const struct entry *entry, 
 		sys_close(fd);
 		sys_set_mtime(place->dirfd, place->name, entry->mtime);
 	}
+	return repair_alter(repair, (uid_t)entry->uid, (gid_t)entry->gid, (mode_t)entry->mode);
+}
+
+// A pipe holds nothing, so its entry is all that is kept.
+static int put_pipe(struct repair *repair, const struct entry *entry, const char *path)
+{
+	struct place *place = &repair->keep->from;
+
+	if (repair_enter(repair, path) < 0)
+		return -1;
+	if (!S_ISFIFO(place->status.stx_mode)) {
+		if (repair_clear(repair) < 0 ||
+		    repair_announce(repair, &(struct statx){ .stx_mode = S_IFIFO }, 0, 1) < 0)
+			return -1;
+		if (SYS(mknodat, place->dirfd, (long)place->name, S_IFIFO) < 0) {
+			keep_cancel(repair->keep);
+			return -1;
+		}
+		sys_set_mtime(place->dirfd, place->name, entry->mtime);
+		repair->totals.restored++;
+	}
+	if (place_refresh(place) < 0)
+		return -1;
 	return repair_alter(repair, (uid_t)entry->uid, (gid_t)entry->gid, (mode_t)entry->mode);
 }
 
@@ -108,6 +131,8 @@ int putback_entry(struct repair *repair, const struct kept *kept, const char *pa
 
 	if (kept_is_bare_directory(kept) && !(entry->flags & ENTRY_COPY))
 		return put_bare_directory(repair, entry, path);
+	if (S_ISFIFO(entry->mode))
+		return put_pipe(repair, entry, path);
 	if (blob_find(&blob, repair->author.settings->root, kept, "") < 0)
 		return errno == ENOENT && mode == PUTBACK_TAKE ? do_without_blob(repair, kept, path)
 							       : -1;

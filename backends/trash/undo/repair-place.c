@@ -197,9 +197,26 @@ int repair_alter(struct repair *repair, uid_t uid, gid_t gid, mode_t mode)
 	// Only root may give it away, and only its owner may change it at all.
 	if (SYS(fchownat, place->dirfd, (long)place->name, uid, gid, AT_SYMLINK_NOFOLLOW) < 0)
 		SYS(fchownat, place->dirfd, (long)place->name, -1, gid, AT_SYMLINK_NOFOLLOW);
-	if (sys_chmod(place->dirfd, place->name, mode) < 0 && errno != EPERM && errno != ENOTSUP) {
+	if (!S_ISLNK(mode) && sys_chmod(place->dirfd, place->name, mode) < 0 && errno != EPERM &&
+	    errno != ENOTSUP) {
 		keep_cancel(repair->keep);
 		return -1;
 	}
 	return place_refresh(place);
+}
+
+int repair_set_time(struct repair *repair, int64_t mtime)
+{
+	struct place *place = &repair->keep->from;
+	struct record record = keep_describe(repair->keep, RECORD_ALTER, place);
+
+	record.entry.flags |= ENTRY_TIMES;
+	if (record.entry.mtime == mtime)
+		return 0;
+	if (record_change(repair, &record) < 0)
+		return -1;
+	// Only its owner may give it any time but the present.
+	if (sys_set_mtime(place->dirfd, place->name, mtime) < 0)
+		keep_cancel(repair->keep);
+	return 0;
 }

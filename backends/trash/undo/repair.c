@@ -69,7 +69,7 @@ int repair_begin(struct repair *repair, const struct settings *settings,
 	// It joins its subject's run, so that the undo of an undo counts as that run's doing again.
 	*repair = (struct repair){
 		.author = { settings, subject->header.run, subject->header.depth + 1, getpid(),
-			    .command = command },
+			    .command = command, .project = subject->header.project },
 		.observer = observer,
 		.loans = LOANS_IN(settings->root),
 	};
@@ -87,7 +87,8 @@ struct outcome repair_end(struct repair *repair)
 	repair_leave(repair);
 	keep_free(repair->keep);
 	remove_mark(repair->author.settings->root);
-	repair->totals.op = repair->author.op;
+	repair->totals.op = repair->author.last_entry ? repair->author.op : 0;
+	repair->totals.step = repair->author.own_step;
 	return repair->totals;
 }
 
@@ -120,6 +121,21 @@ int repair_note(struct repair *repair, const struct kept *kept, enum record_kind
 		desktop_release(repair->author.settings->root, kept);
 	return journal_add(repair->author.settings->root, kept->operation->id,
 			   &(struct record){ kind, .note = note }, &repair->keep->journal);
+}
+
+int repair_note_own(struct repair *repair, enum record_kind kind, uint64_t by)
+{
+	if (!repair->author.op && !journal_begin(&repair->author, &repair->keep->journal))
+		return -1;
+	return journal_add(repair->author.settings->root, repair->author.op,
+			   &(struct record){ kind, .note.by = by }, &repair->keep->journal);
+}
+
+int repair_check_blob(const struct repair *repair, const struct kept *kept)
+{
+	struct statx status;
+
+	return blob_stat(repair->author.settings->root, kept, "", &status);
 }
 
 int repair_check_volume(const struct repair *repair, const struct entry *entry)

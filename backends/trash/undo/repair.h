@@ -40,6 +40,11 @@ void repair_progress(const struct repair *repair, size_t done, size_t total);
 int repair_note(struct repair *repair, const struct kept *kept, enum record_kind kind,
 		struct note note);
 
+// Appends one about the whole repair to its own journal.
+int repair_note_own(struct repair *repair, enum record_kind kind, uint64_t by);
+// Fails unless the entry's blob is there and sound.
+int repair_check_blob(const struct repair *repair, const struct kept *kept);
+
 // Removes what a kill has left of a copy for the entry. Returns whether there was any.
 bool repair_drop_unfinished(struct repair *repair, const struct kept *kept);
 // Fails with BLOB_UNMOUNTED if the entry's path is on a volume that is away.
@@ -67,6 +72,7 @@ int repair_announce(struct repair *repair, const struct statx *status, uint64_t 
 int repair_make_directory(struct repair *repair, mode_t mode);
 // Gives it an owner and a mode.
 int repair_alter(struct repair *repair, uid_t uid, gid_t gid, mode_t mode);
+int repair_set_time(struct repair *repair, int64_t mtime);
 // Renames something to it. Replaces nothing, and copes with a read-only directory.
 int repair_move_here(struct repair *repair, int dirfd, const char *name);
 

@@ -2,6 +2,7 @@
 #include "backends/trash/undo/restore.h"
 
 #include "backends/trash/journal/prefix.h"
+#include "backends/trash/journal/settle.h"
 #include "backends/trash/undo/putback.h"
 #include "common/map.h"
 #include "common/path.h"
@@ -170,9 +171,24 @@ static int fill_in(struct restoring *restoring, const struct version *versions, 
 	return result;
 }
 
+static int restore_renamed(struct restoring *restoring, const struct operation *operation,
+			   size_t number)
+{
+	const char *target = restoring->to ? restoring->to : restoring->path;
+	enum placed placed;
+
+	errno = ENOENT;
+	if (number > operation->count || !kept_is_content(&operation->entries[number - 1]) ||
+	    take_whole(restoring, &operation->entries[number - 1], target, &placed) < 0)
+		repair_report(&restoring->repair, restoring->path, errno);
+	return 0;
+}
+
 static int restore_all(struct restoring *restoring, const struct operation *operation,
 		       const struct version *versions, size_t count)
 {
+	if (versions->renamed)
+		return restore_renamed(restoring, operation, versions->number);
 	if (restore_from(restoring, operation, versions->number) < 0)
 		return -1;
 	if (!S_ISDIR(versions->mode) ||
@@ -215,6 +231,67 @@ static int copy_directory(struct restoring *restoring, const struct operation *o
 	return result;
 }
 
+// The version of a log that was kept in the same step as the database's, and nearest to it.
+static const struct version *match_log(const struct version *database, const struct version *logs,
+				       size_t count)
+{
+	const struct version *best = NULL;
+
+	for (const struct version *log = logs; log < logs + count; log++)
+		if (log->step == database->step && S_ISREG(log->mode) &&
+		    (!best ||
+		     llabs(log->time - database->time) < llabs(best->time - database->time)))
+			best = log;
+	return best;
+}
+
+// An SQLite database has its latest rows in its log, and is not whole without it.
+static int restore_log(struct restoring *restoring, const struct version *database,
+		       const char *suffix)
+{
+	const char *root = restoring->repair.author.settings->root;
+	const char *path = restoring->path, *to = restoring->to;
+	char *log_path = NULL, *log_to = NULL;
+	struct operation *operation = NULL;
+	const struct version *log = NULL;
+	struct version *logs = NULL;
+	size_t count = 0;
+	int result = -1;
+
+	if (asprintf(&log_path, "%s%s", path, suffix) < 0)
+		return -1;
+	if (asprintf(&log_to, "%s%s", to ? to : path, suffix) < 0)
+		log_to = NULL;
+	else
+		result = restore_versions(root, log_path, 0, &logs, &count);
+	if (result == 0)
+		log = match_log(database, logs, count);
+	if (log)
+		operation = operation_load(root, log->op);
+	if (operation) {
+		restoring->path = log_path;
+		restoring->to = to ? log_to : NULL;
+		result = restore_all(restoring, operation, log, 1);
+		restoring->path = path;
+		restoring->to = to;
+	}
+	operation_free(operation);
+	free(logs);
+	free(log_to);
+	free(log_path);
+	return result;
+}
+
+static int restore_logs(struct restoring *restoring, const struct version *database)
+{
+	if (!S_ISREG(database->mode) || restoring->repair.totals.problems > 0 ||
+	    !database_recognize(AT_FDCWD, restoring->to ? restoring->to : restoring->path))
+		return 0;
+	if (restore_log(restoring, database, WRITE_AHEAD_LOG) < 0)
+		return -1;
+	return restore_log(restoring, database, ROLLBACK_LOG);
+}
+
 int restore(const struct settings *settings, const char *path, const struct version *versions,
 	    size_t count, const char *to, const struct observer *observer, struct outcome *totals)
 {
@@ -231,6 +308,10 @@ int restore(const struct settings *settings, const char *path, const struct vers
 	restoring.repair.author.depth = 1;
 	result = (to && S_ISDIR(versions->mode) ? copy_directory : restore_all)(
 		&restoring, operation, versions, count);
+	if (result == 0)
+		result = restore_logs(&restoring, versions);
+	if (restoring.repair.author.op)
+		settle_operation(settings->root, restoring.repair.author.op);
 	*totals = repair_end(&restoring.repair);
 	map_clear(&restoring.placed);
 	operation_free(operation);

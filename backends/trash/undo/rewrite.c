@@ -17,19 +17,50 @@ static bool has_room(int fd, const struct statx *now, const struct statx *then)
 	return false;
 }
 
+// Even if its owner has taken away the right to write.
+static int open_for_writing(const struct place *place)
+{
+	int fd = sys_open(place->dirfd, place->name, O_WRONLY | O_NOFOLLOW, 0);
+
+	if (fd < 0 && errno == EACCES &&
+	    sys_chmod(place->dirfd, place->name, place->status.stx_mode | S_IWUSR) == 0) {
+		fd = sys_open(place->dirfd, place->name, O_WRONLY | O_NOFOLLOW, 0);
+		sys_chmod(place->dirfd, place->name, place->status.stx_mode);
+	}
+	return fd;
+}
+
+int rewrite_cut(struct repair *repair, const struct entry *entry)
+{
+	struct keep *keep = repair->keep;
+	struct place *place = &keep->from;
+	struct record record = keep_describe(keep, RECORD_OVERWRITE, place);
+	int fd, result = -1;
+
+	if (!S_ISREG(place->status.stx_mode) || place->status.stx_size <= entry->size)
+		return 0;
+	fd = open_for_writing(place);
+	keep_begin(keep);
+	if (fd >= 0 && keep_by_copying(keep, place, &record, COPY_UNLIMITED) == 0)
+		result = (int)SYS(ftruncate, fd, (long)entry->size);
+	sys_close(fd);
+	if (result < 0) {
+		keep_cancel(keep);
+		return -1;
+	}
+	sys_set_mtime(place->dirfd, place->name, entry->mtime);
+	repair->totals.restored++;
+	return 0;
+}
+
 static int rewrite(struct repair *repair, const struct blob *blob)
 {
 	struct keep *keep = repair->keep;
 	struct place *place = &keep->from;
 	struct record record = keep_describe(keep, RECORD_OVERWRITE, place);
-	int from = copy_open_source(blob->dirfd, blob->name, &blob->status), to, result = -1;
+	int from = copy_open_source(blob->dirfd, blob->name, &blob->status);
+	int to = open_for_writing(place), result = -1;
 
-	to = sys_open(place->dirfd, place->name, O_WRONLY | O_NOFOLLOW, 0);
-	if (to < 0 && errno == EACCES &&
-	    sys_chmod(place->dirfd, place->name, place->status.stx_mode | S_IWUSR) == 0) {
-		to = sys_open(place->dirfd, place->name, O_WRONLY | O_NOFOLLOW, 0);
-		sys_chmod(place->dirfd, place->name, place->status.stx_mode);
-	}
 	keep_begin(keep);
 	if (from < 0 || to < 0 || keep_by_copying(keep, place, &record, COPY_UNLIMITED) < 0 ||
 	    !has_room(to, &place->status, &blob->status) || SYS(ftruncate, to, 0) < 0) {
@@ -50,11 +81,12 @@ static bool may_rewrite(const struct statx *status, const struct kept *kept)
 	       (status->stx_nlink == 1 || !kept_is_older_than(kept, status));
 }
 
-int rewrite_file(struct repair *repair, const struct kept *kept, const struct blob *blob)
+int rewrite_file(struct repair *repair, const struct kept *kept, const struct blob *blob,
+		 const char *path)
 {
 	struct place *place = &repair->keep->from;
 
-	if (repair_enter(repair, kept->entry.path) < 0)
+	if (repair_enter(repair, path) < 0)
 		return -1;
 	loan_foresee(&repair->loans, blob->dirfd, blob->name);
 	if (!may_rewrite(&place->status, kept) || merge_is_needless(repair, blob))

@@ -7,6 +7,9 @@
 #include "backends/trash/undo/repair.h"
 
 // Returns 1 if the blob has been dealt with, 0 if it is to take the file's place instead, or -1.
-int rewrite_file(struct repair *repair, const struct kept *kept, const struct blob *blob);
+int rewrite_file(struct repair *repair, const struct kept *kept, const struct blob *blob,
+		 const char *path);
+// Cuts what has been appended since the entry off the file at the repair's place.
+int rewrite_cut(struct repair *repair, const struct entry *entry);
 
 #endif

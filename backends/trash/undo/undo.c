@@ -1,275 +1,44 @@
 // SPDX-License-Identifier: MIT
+// What the span created goes to the trash first. Then its entries are reversed, newest first, less
+// those that the net change makes needless. Each entry is marked once it has been seen to, so what
+// is left after a kill is a shorter span, which the next undo plans afresh.
 #include "backends/trash/undo/undo.h"
 
 #include "backends/trash/journal/prefix.h"
-#include "backends/trash/keep/protect.h"
-#include "backends/trash/undo/attributes.h"
-#include "backends/trash/undo/putback.h"
-#include "backends/trash/undo/writers.h"
-#include "common/map.h"
+#include "backends/trash/journal/settle.h"
+#include "backends/trash/undo/links.h"
+#include "backends/trash/undo/merge.h"
+#include "backends/trash/undo/planner.h"
+#include "backends/trash/undo/redo.h"
+#include "backends/trash/undo/reverse.h"
+#include "common/array.h"
 #include "common/path.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
-// From an entry to its call, on a busy machine.
-#define CALL_DELAY (2 * NS_PER_SECOND)
+// Where the span left a node that the undo has moved.
+struct relocation {
+	uint32_t node, parent, name;
+};
 
 struct undoing {
 	struct repair repair;
-	const struct plan *plan;
-	struct map blocked;  // paths of steps that failed
-	struct map above;    // the directories that hold them
-	struct map restored; // from a file's identity to the entry that brought it back
+	struct plan *plan;
+	struct net *net;
+	struct links links;
+	struct map blocked; // paths of entries that failed
+	struct map above;   // the directories that hold them
+	struct relocation *relocations;
+	size_t relocation_count;
+	struct map relocated;
+	uint32_t tree; // that is being merged
 };
-
-static bool is_that_file(const struct statx *status, const struct kept *kept)
-{
-	const struct entry *entry = &kept->entry;
-
-	if (!kept_has_inode(kept, status))
-		return false;
-	// Numbers are reused at once. A directory's time moves with its contents, but not its
-	// birth.
-	return sys_nanoseconds(status->stx_mtime) == entry->mtime ||
-	       (S_ISDIR(status->stx_mode) && S_ISDIR(entry->mode) &&
-		(!(status->stx_mask & STATX_BTIME) ||
-		 sys_nanoseconds(status->stx_btime) < entry->time - FILE_TIME_LAG));
-}
-
-// If the entry was the last change to its directory, the directory gets its time back too.
-static void rewind_directory(const char *path, const struct statx *before,
-			     const struct entry *entry)
-{
-	int64_t mtime = sys_nanoseconds(before->stx_mtime);
-	int directory;
-
-	if (mtime < entry->folder_mtime || mtime > entry->time + CALL_DELAY)
-		return;
-	directory = path_open_dir(AT_FDCWD, path, path_dir_length(path));
-	sys_set_mtime(directory, ".", entry->folder_mtime);
-	sys_close(directory);
-}
-
-static int note_restored(struct undoing *undoing, const struct kept *kept)
-{
-	return map_set(&undoing->restored, writers_key(kept->entry.device, kept->entry.inode),
-		       (uintptr_t)kept);
-}
-
-// An attempt that was cut short may have brought back one name of a file and not the next.
-static void recall_restored(struct undoing *undoing)
-{
-	for (size_t i = 0; i < undoing->plan->count; i++) {
-		const struct operation *operation = undoing->plan->operations[i];
-
-		for (size_t j = operation->count; j-- > 0;)
-			if (operation->entries[j].state == KEPT_UNDONE &&
-			    operation->entries[j].kind == RECORD_REMOVE)
-				note_restored(undoing, &operation->entries[j]);
-	}
-}
-
-// A name of a file that had several was kept as a copy. If the file itself is back, link to it.
-static void rejoin_twin(struct undoing *undoing, const struct kept *kept)
-{
-	const struct kept *back = (const struct kept *)(uintptr_t)map_get(
-		&undoing->restored, writers_key(kept->entry.device, kept->entry.inode));
-	const char *twin = back ? back->entry.path : NULL;
-	char name[NAME_MAX + sizeof(BLOB_TWIN)];
-	struct statx status;
-	struct blob blob;
-
-	if (!twin || path_stat(twin, &status) < 0 || !is_that_file(&status, kept) ||
-	    blob_find(&blob, undoing->plan->settings->root, kept, "") < 0)
-		return;
-	snprintf(name, sizeof(name), "%s" BLOB_TWIN, blob.name);
-	if (blob_equals(&blob, AT_FDCWD, twin, &status))
-		sys_link(AT_FDCWD, twin, blob.dirfd, name);
-	blob_close(&blob);
-}
-
-// Leaves zeros if it is missing.
-static void stat_directory(const char *path, struct statx *status)
-{
-	int directory = path_open_dir(AT_FDCWD, path, path_dir_length(path));
-
-	if (sys_stat(directory, "", status) < 0)
-		*status = (struct statx){ 0 };
-	sys_close(directory);
-}
-
-static int undo_loss(struct undoing *undoing, size_t step)
-{
-	struct kept kept = *undoing->plan->entries[step];
-	const struct entry *entry = &kept.entry;
-	struct repair *repair = &undoing->repair;
-	struct statx directory;
-
-	if (kept.kind == RECORD_REMOVE && S_ISREG(entry->mode) && entry->flags & ENTRY_COPY) {
-		rejoin_twin(undoing, &kept);
-		kept.entry.flags |= ENTRY_TWIN;
-	}
-	stat_directory(entry->path, &directory);
-	if (putback_entry(repair, &kept, entry->path, PUTBACK_TAKE) < 0)
-		return -1;
-	if (kept.kind == RECORD_REMOVE)
-		rewind_directory(entry->path, &directory, entry);
-	return note_restored(undoing, undoing->plan->entries[step]);
-}
-
-// Finds where an entry's file went, in keep->to. Its path must still be the real one.
-static bool find_destination(struct repair *repair, const struct entry *entry)
-{
-	struct place *to = &repair->keep->to;
-
-	return place_find(to, AT_FDCWD, entry->detail) == 0 && to->exists &&
-	       strcmp(to->path.bytes, entry->detail) == 0;
-}
-
-static int exchange(struct repair *repair, const struct place *a, const struct place *b)
-{
-	struct loans *loans = &repair->loans;
-
-	loan_follow(loans, loan_take(loans, a->dirfd, a->name), b->dirfd, b->name);
-	loan_follow(loans, loan_take(loans, b->dirfd, b->name), a->dirfd, a->name);
-	return sys_rename(a->dirfd, a->name, b->dirfd, b->name, RENAME_EXCHANGE);
-}
-
-static int move_back(struct repair *repair, enum record_kind kind)
-{
-	struct keep *keep = repair->keep;
-	struct place *from = &keep->from, *to = &keep->to;
-	struct record record = keep_describe(keep, kind, to);
-	const struct settings *settings = repair->author.settings;
-	int result;
-
-	errno = REPAIR_PROTECTED;
-	if (protect_covers(settings, to->path.bytes) ||
-	    protect_lies_below(settings, to->path.bytes))
-		return -1;
-	record.entry.detail = from->path.bytes;
-	keep_begin(keep);
-	if (keep_record(keep, &record) < 0)
-		return -1;
-	loan_take(&repair->loans, to->dirfd, "");
-	result = kind == RECORD_MOVE ? repair_move_here(repair, to->dirfd, to->name)
-				     : exchange(repair, to, from);
-	if (result < 0)
-		keep_cancel(keep);
-	repair->totals.moved += result == 0;
-	return result;
-}
-
-static int undo_move(struct repair *repair, const struct kept *kept)
-{
-	const struct entry *entry = &kept->entry;
-	const struct place *to = &repair->keep->to;
-	struct statx source, directory;
-	bool occupied = path_stat(entry->path, &source) == 0;
-	bool arrived = find_destination(repair, entry);
-
-	// Either the rename failed, or it has been undone already.
-	if (occupied &&
-	    (!arrived || (is_that_file(&source, kept) && !sys_same_inode(&source, &to->status))))
-		return 0;
-	errno = ENOENT;
-	if (!arrived)
-		return entry->flags & ENTRY_SCRATCH ? 0 : -1;
-	if (repair_enter(repair, entry->path) < 0)
-		return -1;
-	directory = repair->keep->from.parent;
-	if (occupied && S_ISREG(to->status.stx_mode) &&
-	    repair_clear_logs(repair, to->dirfd, to->name, entry->time, LOGS_SUCCESSOR) < 0)
-		return -1;
-	// Clearing the way would take the thing itself along.
-	errno = EEXIST;
-	if (path_within(entry->detail, entry->path) || repair_clear(repair) < 0 ||
-	    move_back(repair, RECORD_MOVE) < 0)
-		return -1;
-	rewind_directory(entry->path, &directory, entry);
-	return 0;
-}
-
-// An exchange looks the same done and undone, so a note made beforehand tells which.
-static int undo_exchange(struct repair *repair, const struct kept *kept)
-{
-	const struct place *from = &repair->keep->from;
-
-	if (repair_enter(repair, kept->entry.path) < 0)
-		return -1;
-	if (from->exists && (is_that_file(&from->status, kept) ||
-			     (kept->undoing && kept->undoing != from->status.stx_ino)))
-		return 0;
-	if (!from->exists)
-		return undo_move(repair, kept);
-	if (!find_destination(repair, &kept->entry)) {
-		errno = ENOENT;
-		return -1;
-	}
-	if (repair_note(repair, kept, RECORD_UNDOING,
-			(struct note){ .inode = from->status.stx_ino }) < 0)
-		return -1;
-	return move_back(repair, RECORD_EXCHANGE);
-}
-
-// The entry has a blob only if the directory had any attributes.
-static int undo_attributes(struct repair *repair, const struct kept *kept)
-{
-	return kept->entry.flags & ENTRY_COPY
-		       ? putback_entry(repair, kept, kept->entry.path, PUTBACK_TAKE)
-		       : attributes_strip(repair);
-}
-
-// What an undo has put somewhere, and a change of mode.
-static int undo_in_place(struct repair *repair, const struct kept *kept)
-{
-	const struct entry *entry = &kept->entry;
-	struct place *place = &repair->keep->from;
-	struct statx status;
-	bool same_type;
-
-	if (path_stat(entry->path, &status) < 0 && errno != EACCES)
-		return errno == ENOENT || errno == ENOTDIR ? 0 : -1;
-	if (repair_enter(repair, entry->path) < 0)
-		return -1;
-	same_type = (place->status.stx_mode & S_IFMT) == (entry->mode & S_IFMT);
-	if (kept->kind == RECORD_ALTER && entry->flags & ENTRY_REPLACED)
-		return same_type ? undo_attributes(repair, kept) : 0;
-	if (kept->kind == RECORD_ALTER)
-		return same_type ? repair_alter(repair, (uid_t)entry->uid, (gid_t)entry->gid,
-						(mode_t)entry->mode)
-				 : 0;
-	// A directory that was made empty stays for whatever is new in it.
-	if (kept_is_bare_directory(kept) && (!same_type || place_has_contents(place)))
-		return 0;
-	return repair_clear(repair);
-}
-
-static int undo_step(struct undoing *undoing, size_t step)
-{
-	const struct kept *kept = undoing->plan->entries[step];
-
-	if (repair_check_volume(&undoing->repair, &kept->entry) < 0)
-		return -1;
-	switch (kept->kind) {
-	case RECORD_MOVE:
-		return undo_move(&undoing->repair, kept);
-	case RECORD_EXCHANGE:
-		return undo_exchange(&undoing->repair, kept);
-	case RECORD_CREATE:
-	case RECORD_ALTER:
-		return undo_in_place(&undoing->repair, kept);
-	default:
-		return undo_loss(undoing, step);
-	}
-}
 
 static bool is_blocked(const struct undoing *undoing, const char *path)
 {
 	struct prefix prefix = PREFIXES_OF(path);
 
-	if (undoing->blocked.count == 0 || !*path)
+	if (undoing->blocked.count == 0)
 		return false;
 	while (prefix_next(&prefix))
 		if (map_get(&undoing->blocked, prefix.hash))
@@ -277,7 +46,7 @@ static bool is_blocked(const struct undoing *undoing, const char *path)
 	return map_get(&undoing->above, prefix.hash);
 }
 
-// Were an earlier step to go ahead, the next attempt would lay the later version over it, or put
+// Were an earlier entry to go ahead, the next attempt would lay the later version over it, or put
 // it in a directory that has been moved away.
 static void block(struct undoing *undoing, const char *path)
 {
@@ -285,48 +54,349 @@ static void block(struct undoing *undoing, const char *path)
 		map_set(*prefix.rest ? &undoing->above : &undoing->blocked, prefix.hash, 1);
 }
 
-static void take_step(struct undoing *undoing, size_t step)
+static void finish_place(struct repair *repair)
 {
-	const struct kept *kept = undoing->plan->entries[step];
-	const struct entry *entry = &kept->entry;
-	struct repair *repair = &undoing->repair;
-	bool pending = is_blocked(undoing, entry->path) || is_blocked(undoing, entry->detail);
-	int result = pending ? -1 : undo_step(undoing, step);
-
-	// Before the note, after which there may be no next attempt to repay what is owed.
 	repair_leave(repair);
 	place_close(&repair->keep->to);
-	if (pending) {
-		repair->totals.problems++;
-	} else if (result < 0 || repair_note(repair, kept, RECORD_UNDONE, (struct note){ 0 }) < 0) {
-		pending = errno != ENOENT;
-		repair_report(repair, entry->path, errno);
+}
+
+static void dispose_of(struct undoing *undoing, uint32_t id)
+{
+	struct repair *repair = &undoing->repair;
+	const struct kept kept =
+		timeline_read(&undoing->net->timeline, net_node(undoing->net, id)->last);
+	char *path = tree_path(&undoing->net->tree, id, NULL);
+	struct statx status;
+	int result = path ? repair_check_volume(repair, &kept.entry) : -1;
+
+	if (result == 0 && (path_stat(path, &status) == 0 || errno == EACCES))
+		result = repair_enter(repair, path) < 0 ? -1 : repair_clear(repair);
+	if (result < 0) {
+		repair_report(repair, path ? path : kept.entry.path, errno);
+		block(undoing, path ? path : "/");
 	}
-	if (pending) {
-		block(undoing, entry->path);
-		block(undoing, entry->detail);
+	finish_place(repair);
+	free(path);
+}
+
+// Sends to the trash what the span created below `top`, a directory with all that is in it.
+static void dispose_below(struct undoing *undoing, uint32_t top)
+{
+	const struct net *net = undoing->net;
+
+	for (uint32_t id = tree_next(&net->tree, top, top, true); id;) {
+		bool present = !net_is(net, id, NODE_REMOVED);
+		bool harmless =
+			net_is(net, id, NODE_GIT_OBJECT) && !net_is(net, id, NODE_REPLACEMENT);
+		bool goes = present && !harmless && net_is_disposable(net, id) &&
+			    plan_is_undone(undoing->plan, id);
+
+		if (goes)
+			dispose_of(undoing, id);
+		id = tree_next(&net->tree, id, top, present && !goes);
 	}
 }
 
-int undo(const struct plan *plan, const struct observer *observer, struct outcome *totals)
+static bool leads_to_selected(const struct net *net, uint32_t top)
 {
-	const struct operation *subject = plan->entries[0]->operation;
-	struct undoing undoing = { .plan = plan };
-	char command[64], id[ID_SIZE];
+	for (uint32_t id = top; id; id = tree_next(&net->tree, id, top, true))
+		if (net_is(net, id, NODE_SELECTED))
+			return true;
+	return false;
+}
 
-	snprintf(command, sizeof(command), "belay undo %s%s", id_format(id, subject->id),
-		 plan->count > 1 ? " ..." : "");
-	if (repair_begin(&undoing.repair, plan->settings, subject, command, observer) < 0)
-		return -1;
-	recall_restored(&undoing);
-	for (size_t step = 0; step < plan->entry_count; step++) {
-		repair_progress(&undoing.repair, step, plan->entry_count);
-		if (!(plan->entries[step]->entry.flags & ENTRY_REMOTE))
-			take_step(&undoing, step);
+static enum merge_share share_of(const char *inside, void *context)
+{
+	const struct undoing *undoing = context;
+	const struct net *net = undoing->net;
+	uint32_t id = tree_find_path(&net->tree, undoing->tree, inside), above = undoing->tree;
+	bool named = !net_is(net, undoing->tree, NODE_PARTIAL);
+
+	if (*inside && net_is(net, id, NODE_LEFT) &&
+	    obstacle_is_conflict(net_node(net, id)->obstacle))
+		return MERGE_NONE;
+	for (const char *rest = inside; !named && above && *rest;) {
+		size_t length = strcspn(rest + 1, "/");
+
+		above = tree_find(&net->tree, above, rest + 1, length);
+		named = net_is(net, above, NODE_SELECTED);
+		rest += length + 1;
 	}
-	*totals = repair_end(&undoing.repair);
+	if (named)
+		return MERGE_ALL;
+	return id && leads_to_selected(net, id) ? MERGE_SOME : MERGE_NONE;
+}
+
+static bool is_taken_in_part(const struct net *net, uint32_t tree)
+{
+	for (uint32_t id = tree; id; id = tree_next(&net->tree, id, tree, true))
+		if (net_is(net, id, NODE_PARTIAL | NODE_LEFT))
+			return true;
+	return false;
+}
+
+// Returns 1 if some of the tree is still in the trash.
+static int take_in_part(struct undoing *undoing, uint32_t tree, const struct kept *kept,
+			const char *path)
+{
+	struct repair *repair = &undoing->repair;
+	struct merge merge = {
+		repair, path, PUTBACK_TAKE, kept->entry.time, .share = share_of, .context = undoing
+	};
+	struct blob blob;
+	int result, cause;
+
+	if (repair_check_volume(repair, &kept->entry) < 0 ||
+	    blob_find(&blob, repair->author.settings->root, kept, "") < 0)
+		return -1;
+	undoing->tree = tree;
+	result = merge_run(&merge, blob.dirfd, blob.name);
+	cause = errno;
+	blob_close(&blob);
+	if (merge.taken.files > 0)
+		repair_note(repair, kept, RECORD_TAKEN, merge.taken);
+	errno = cause;
+	return result < 0 ? -1 : merge.spared;
+}
+
+static void relocate(struct undoing *undoing, const struct event *event, const char *name)
+{
+	const struct node *node = net_node(undoing->net, event->node);
+	struct relocation *relocation;
+
+	if (!map_get(&undoing->relocated, event->node) &&
+	    (relocation = ARRAY_PUSH(undoing->relocations, undoing->relocation_count))) {
+		*relocation = (struct relocation){ event->node, node->parent, node->name };
+		map_set(&undoing->relocated, event->node, 1);
+	}
+	tree_relocate(&undoing->net->tree, event->node, event->parent, name);
+	links_invalidate(&undoing->links);
+}
+
+// Whether reversing it takes any work.
+static bool is_retraced(const struct undoing *undoing, const struct event *event)
+{
+	return plan_is_undone(undoing->plan, event->node) &&
+	       !net_is_disposable(undoing->net, event->node) && !(event->flags & EVENT_REDUNDANT) &&
+	       event->state == KEPT_PENDING && event->kind != RECORD_LOST;
+}
+
+// Returns 0 if the entry is undone, 1 if it is in part, or -1.
+static int retrace(struct undoing *undoing, const struct event *event, struct kept kept,
+		   const char *path, const char *now)
+{
+	const char *root = undoing->plan->settings->root;
+	const struct event *other = event->flags & EVENT_SECOND ? event - 1 : event + 1;
+	bool exchanges = kept.kind == RECORD_EXCHANGE && is_retraced(undoing, other);
+	int result;
+
+	// The second half of an exchange is met first, and leaves the work to the first.
+	if (exchanges && event->flags & EVENT_SECOND)
+		return 1;
+	if (kept.kind == RECORD_EXCHANGE && !exchanges)
+		kept.kind = RECORD_MOVE;
+	if (kept.entry.flags & ENTRY_UNKEPT && !S_ISDIR(kept.entry.mode))
+		return 0;
+	links_prepare(&undoing->links, root, &kept, path);
+	if (kept.kind == RECORD_REMOVE && is_taken_in_part(undoing->net, event->node) &&
+	    kept.entry.flags & ENTRY_TREE)
+		result = take_in_part(undoing, event->node, &kept, path);
+	else
+		result = reverse_entry(&undoing->repair, &kept, path, now);
+	if (result == 0 && exchanges)
+		relocate(undoing, other, path_name(kept.entry.detail));
+	if (result == 0 && kept_is_rename(&kept))
+		relocate(undoing, event, path_name(kept.entry.path));
+	if (result == 0 && kept.kind == RECORD_REMOVE)
+		links_note(&undoing->links, &kept, path);
+	return result;
+}
+
+// A redo can give a blob back only if it left the trash in one piece.
+static bool lands_whole(const struct kept *kept, const char *path)
+{
+	struct statx status;
+
+	return !S_ISDIR(kept->entry.mode) ||
+	       (kept->entry.flags & ENTRY_TREE && path_stat(path, &status) < 0);
+}
+
+static int see_to(struct undoing *undoing, const struct event *event, const struct kept *kept,
+		  const char *path, const char *now)
+{
+	struct repair *repair = &undoing->repair;
+	uint64_t previous = repair->author.last_entry;
+	bool retraced = is_retraced(undoing, event), whole = retraced && lands_whole(kept, path);
+	int result = retraced ? retrace(undoing, event, *kept, path, now) : 0;
+	struct note note = { 0 };
+
+	// Before the note, after which there may be no next attempt to repay what is owed.
+	finish_place(repair);
+	if (result != 0 ||
+	    (event->flags & EVENT_SECOND && plan_is_undone(undoing->plan, event[-1].node)))
+		return result < 0 ? -1 : 0;
+	if ((whole || kept->kind == RECORD_CREATE) && repair->author.last_entry != previous)
+		note.inode = repair->author.last_entry;
+	return repair_note(repair, kept, retraced ? RECORD_UNDONE : RECORD_SUPERSEDED, note);
+}
+
+static void undo_event(struct undoing *undoing, uint32_t number)
+{
+	struct net *net = undoing->net;
+	const struct event *event = &net->timeline.events[number];
+	const struct kept kept = timeline_read(&net->timeline, number);
+	char *now = tree_path(&net->tree, event->node, NULL);
+	char *source = tree_path(&net->tree, event->parent, path_name(kept.entry.path));
+	const char *path = kept_is_rename(&kept) ? source : now;
+	bool stays = true;
+
+	if (!now || !source || net_check(net) < 0) {
+		repair_report(&undoing->repair, kept.entry.path, errno);
+	} else if (is_blocked(undoing, path) || is_blocked(undoing, now)) {
+		undoing->repair.totals.problems += is_retraced(undoing, event);
+	} else if (see_to(undoing, event, &kept, path, now) < 0) {
+		stays = errno != ENOENT;
+		repair_report(&undoing->repair, path, errno);
+	} else {
+		stays = false;
+		if (kept.entry.flags & ENTRY_TREE && kept.kind == RECORD_REMOVE &&
+		    is_retraced(undoing, event))
+			dispose_below(undoing, event->node);
+	}
+	if (stays && now && source) {
+		block(undoing, path);
+		block(undoing, now);
+	}
+	free(now);
+	free(source);
+}
+
+// Whatever now has the name at which the span left this file differs from it.
+static void touch_successor(struct undoing *undoing, uint32_t id, uint32_t parent, uint32_t name)
+{
+	const struct net *net = undoing->net;
+	const struct node *node = net_node(net, id);
+	const uint32_t changed = NODE_CREATED | NODE_MOVED | NODE_WRITTEN | NODE_APPENDED;
+	const uint32_t exempt = NODE_GONE | NODE_DIRECTORY | NODE_SAME | NODE_IN_GROUP |
+				NODE_FORMAT_1 | NODE_REMOTE;
+	struct statx status;
+	char *path;
+
+	if (!(node->flags & changed) || node->flags & exempt || node->class != CLASS_WORK ||
+	    !plan_is_undone(undoing->plan, id))
+		return;
+	path = tree_path(&net->tree, parent, net->tree.names + name);
+	if (path && !is_blocked(undoing, path) && path_stat(path, &status) == 0 &&
+	    S_ISREG(status.stx_mode))
+		SYS(utimensat, AT_FDCWD, (long)path, 0, AT_SYMLINK_NOFOLLOW);
+	free(path);
+}
+
+// A reverted source gets the current time, so that make and cargo build it again.
+static void touch_reverted(struct undoing *undoing)
+{
+	const struct net *net = undoing->net;
+
+	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++)
+		if (!map_get(&undoing->relocated, id))
+			touch_successor(undoing, id, net_node(net, id)->parent,
+					net_node(net, id)->name);
+	for (size_t i = 0; i < undoing->relocation_count; i++) {
+		const struct relocation *left = &undoing->relocations[i];
+
+		touch_successor(undoing, left->node, left->parent, left->name);
+	}
+}
+
+// The file in its place goes first, so it must be sure that the earlier one can follow.
+static void check_replaced(struct undoing *undoing)
+{
+	struct net *net = undoing->net;
+
+	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++) {
+		uint32_t replacement = net_replacement(net, id);
+		struct kept kept;
+
+		if (!replacement || !plan_is_undone(undoing->plan, id) ||
+		    !net_node(net, id)->content ||
+		    net_is(net, id, NODE_REMOTE | NODE_FORMAT_1 | NODE_RESUMED) ||
+		    net_is(net, replacement, NODE_RESUMED))
+			continue;
+		kept = timeline_read(&net->timeline, net_node(net, id)->content);
+		if (S_ISFIFO(kept.entry.mode) || repair_check_blob(&undoing->repair, &kept) == 0)
+			continue;
+		repair_report(&undoing->repair, kept.entry.path, errno);
+		net_node(net, id)->flags |= NODE_LEFT;
+		net_node(net, replacement)->flags |= NODE_LEFT;
+	}
+}
+
+static bool is_to_undo(const struct undoing *undoing, const struct event *event)
+{
+	return event->flags & EVENT_IN_SPAN && plan_is_undone(undoing->plan, event->node) &&
+	       !net_is(undoing->net, event->node, NODE_REMOTE);
+}
+
+// Says in the undo's own journal which operations it works on.
+static int begin(struct undoing *undoing, const struct observer *observer, char *command,
+		 size_t size)
+{
+	const struct plan_summary *summary = &undoing->plan->summary;
+	const struct ids *operations = &summary->selection.operations;
+	const struct timeline *timeline = &undoing->net->timeline;
+	uint32_t newest = (uint32_t)timeline->count - 1;
+	const struct operation *subject;
+	char id[ID_SIZE];
+
+	while (!is_to_undo(undoing, &timeline->events[newest]))
+		newest--;
+	subject = timeline_operation(timeline, newest);
+	snprintf(command, size, "belay %s %s%s", operation_is_repair(subject) ? "redo" : "undo",
+		 id_format(id, operation_step(subject)), summary->step_count > 1 ? " ..." : "");
+	if (repair_begin(&undoing->repair, undoing->plan->settings, subject, command, observer) < 0)
+		return -1;
+	for (size_t i = 0; i < operations->count; i++) {
+		if (repair_note_own(&undoing->repair, RECORD_UNDOES, operations->items[i]) < 0) {
+			repair_end(&undoing->repair);
+			return -1;
+		}
+	}
+	return 0;
+}
+
+int undo(struct plan *plan, const struct observer *observer, struct outcome *outcome)
+{
+	struct net *net = &plan->net;
+	struct undoing undoing = { .plan = plan, .net = net, .links.wanted = &net->split };
+	char command[64];
+	size_t done = 0;
+
+	if (begin(&undoing, observer, command, sizeof(command)) < 0)
+		return -1;
+	check_replaced(&undoing);
+	dispose_below(&undoing, TREE_ROOT);
+	for (uint32_t number = (uint32_t)net->timeline.count - 1; number > 0; number--) {
+		if (!is_to_undo(&undoing, &net->timeline.events[number]))
+			continue;
+		repair_progress(&undoing.repair, done++, plan->summary.local);
+		undo_event(&undoing, number);
+	}
+	touch_reverted(&undoing);
+	settle_operation(plan->settings->root, undoing.repair.author.op);
+	if (undoing.repair.totals.problems == 0 && plan->summary.conflicts == 0)
+		redo_reinstate(&undoing.repair, &plan->summary.selection.operations);
+	repair_note_own(&undoing.repair, RECORD_FINISHED, 0);
+	*outcome = repair_end(&undoing.repair);
+
+	// The plan is still to be read.
+	for (size_t i = 0; i < undoing.relocation_count; i++) {
+		net_node(net, undoing.relocations[i].node)->parent = undoing.relocations[i].parent;
+		net_node(net, undoing.relocations[i].node)->name = undoing.relocations[i].name;
+	}
+	free(undoing.relocations);
+	links_clear(&undoing.links);
+	map_clear(&undoing.relocated);
 	map_clear(&undoing.blocked);
 	map_clear(&undoing.above);
-	map_clear(&undoing.restored);
 	return 0;
 }

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: MIT
-// Replays entries backwards.
+// Applies a plan.
 #ifndef BELAY_UNDO_UNDO_H
 #define BELAY_UNDO_UNDO_H
 
-#include "backends/trash/journal/selection.h"
 #include "backends/trash/undo/repair.h"
 
-// Undoes the steps of an ordered plan, which was read under catalog_lock and is not empty.
-// A step that fails is reported and stays pending, as do the earlier steps at, above or below
-// its path.
-// Remote steps are left to the gate.
-int undo(const struct plan *plan, const struct observer *observer, struct outcome *totals);
+// The plan was refreshed under catalog_lock, and has local entries. An entry that fails is reported
+// and stays pending, as do the earlier ones at, above or below its path. Remote entries are left to
+// the gate.
+int undo(struct plan *plan, const struct observer *observer, struct outcome *outcome);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/undo/writers.h"
 
-#include "common/hash.h"
+#include "backends/trash/journal/kept.h"
 #include "common/sys.h"
 
 #include <ctype.h>
@@ -11,11 +11,6 @@ struct fd_listing {
 	struct map *files;
 	int directory;
 };
-
-uint64_t writers_key(uint64_t device, uint64_t inode)
-{
-	return hash_number(hash_number(HASH_START, device), inode);
-}
 
 static int add_descriptor(const char *name, uint64_t inode, void *context)
 {
@@ -28,7 +23,7 @@ static int add_descriptor(const char *name, uint64_t inode, void *context)
 	    SYS(statx, descriptors->directory, (long)name, AT_STATX_DONT_SYNC,
 		STATX_TYPE | STATX_INO, (long)&file) == 0 &&
 	    S_ISREG(file.stx_mode))
-		map_set(descriptors->files, writers_key(sys_device(&file), file.stx_ino), 1);
+		map_set(descriptors->files, inode_key(sys_device(&file), file.stx_ino), 1);
 	return 0;
 }
 

@@ -5,8 +5,7 @@
 
 #include "common/map.h"
 
-uint64_t writers_key(uint64_t device, uint64_t inode);
-// Adds the key of each, as far as it can.
+// Adds the inode_key of each, as far as it can.
 void writers_list(struct map *files);
 
 #endif

@@ -2,6 +2,7 @@
 // Undo, its plan, and restore.
 #include "cli/recover.h"
 #include "cli/output/describe.h"
+#include "cli/output/history.h"
 #include "cli/web/item.h"
 #include "cli/web/routes.h"
 #include "common/path.h"
@@ -68,88 +69,102 @@ static cJSON *end(struct web_recovery *web, struct api_request *request)
 	return reply;
 }
 
-// `newest` leaves out what a run has done since its plan was shown.
-static bool make_plan(struct plan *plan, struct api_request *request)
-{
-	struct span span = { .kind = SPAN_RUN };
-	uint64_t op = 0;
+// A span and its plan.
+struct web_plan {
+	struct span span;
+	uint64_t op;
+	struct plan *plan;
+};
 
-	*plan = (struct plan){ 0 };
-	if (!request_id(request, "op", &op) || !request_id(request, "run", &span.id) ||
-	    !request_id(request, "newest", &span.newest))
+// `newest` leaves out what a run has done since its plan was shown. The page cannot force.
+static bool make_plan(struct web_plan *made, struct api_request *request)
+{
+	struct span *span = &made->span;
+
+	*made = (struct web_plan){ .span.kind = SPAN_RUN };
+	if (!request_id(request, "op", &made->op) || !request_id(request, "run", &span->id) ||
+	    !request_id(request, "newest", &span->newest))
 		return false;
-	if (!op == !span.id) {
+	if (!made->op == !span->id) {
 		request_fail(request, FAULT_USAGE, "give either op or run");
 		return false;
 	}
-	if (op)
-		span = (struct span){ SPAN_IDS, &op, .id_count = 1 };
-	return trash_plan(plan, &request->service->context->settings, &span, &request->fault) == 0;
+	if (made->op)
+		*span = (struct span){ SPAN_IDS, &made->op, .id_count = 1 };
+	made->plan = trash_plan(&request->service->context->settings, span, 0, &request->fault);
+	return made->plan;
 }
 
-static cJSON *step_json(const struct kept *kept)
+struct plan_page {
+	const struct recovery *recovery;
+	cJSON *steps;
+	size_t limit, total, remote;
+};
+
+static int add_step(const struct change *change, void *context)
 {
-	cJSON *step = item_json(kept);
+	struct plan_page *page = context;
+	char ref[KEPT_ID_SIZE];
 	struct statx today;
+	cJSON *step;
 
+	if (!recover_reverses(page->recovery, change))
+		return 0;
+	page->remote += change->remote;
+	if (page->total++ >= page->limit)
+		return 0;
+	step = history_change_json(change);
+	cJSON_AddStringToObject(step, "ref", describe_id(ref, change->op, change->number));
+	cJSON_AddBoolToObject(step, "remote", change->remote);
 	cJSON_AddBoolToObject(step, "occupied",
-			      !item_is_remote(kept) && path_stat(kept->entry.path, &today) == 0 &&
-				      !(S_ISDIR(today.stx_mode) && S_ISDIR(kept->entry.mode)));
-	return step;
+			      !change->remote && path_stat(change->path, &today) == 0 &&
+				      !(S_ISDIR(today.stx_mode) && S_ISDIR(change->mode)));
+	cJSON_AddItemToArray(page->steps, step);
+	return 0;
 }
 
-static cJSON *plan_json(const struct plan *plan, size_t limit)
+static cJSON *plan_json(struct api_request *request, struct plan *plan, size_t limit)
 {
-	cJSON *reply = cJSON_CreateObject(), *steps = cJSON_AddArrayToObject(reply, "steps");
-	uint64_t newest = 0;
-	size_t total = 0, remote = 0;
+	const struct ids *operations = &plan_summary(plan)->selection.operations;
+	cJSON *reply = cJSON_CreateObject();
+	struct web_recovery web;
+	struct plan_page page = { &web.recovery, cJSON_AddArrayToObject(reply, "steps"),
+				  .limit = limit };
 
-	// Scratch comes last, lest it crowd out what matters.
-	for (int precious = 1; precious >= 0; precious--)
-		for (size_t i = 0; i < plan->entry_count; i++)
-			if (describe_is_listed(plan->entries[i], true) &&
-			    plan->entries[i]->precious == precious && total++ < limit)
-				cJSON_AddItemToArray(steps, step_json(plan->entries[i]));
-	for (size_t i = 0; i < plan->entry_count; i++)
-		remote += item_is_remote(plan->entries[i]);
-	for (size_t i = 0; i < plan->count; i++)
-		if (plan->operations[i]->id > newest)
-			newest = plan->operations[i]->id;
-	json_add_count(reply, "total", total);
-	json_add_count(reply, "remote", remote);
-	json_add_id(reply, "newest", newest, 0);
+	begin(&web, request);
+	if (plan_each_change(plan, add_step, &page) < 0 || recover_preview(&web.recovery, plan) < 0)
+		request_fail_errno(request, errno, "cannot read the trash at",
+				   request->service->root);
+	json_add_count(reply, "total", page.total);
+	json_add_count(reply, "remote", page.remote);
+	json_add_id(reply, "newest", operations->count ? operations->items[0] : 0, 0);
+	json_add_count(reply, "failed", web.recovery.outcome.problems);
+	cJSON_AddItemToObject(reply, "problems", web.problems);
 	return reply;
 }
 
 cJSON *api_plan(struct api_request *request)
 {
-	struct web_recovery web;
+	struct web_plan made = { 0 };
 	cJSON *reply = NULL;
-	struct plan plan;
 	size_t limit;
 
-	if (!request_limit(request, &limit))
-		return NULL;
-	if (make_plan(&plan, request)) {
-		begin(&web, request);
-		trash_preview(&plan, &web.recovery.observer, &web.recovery.outcome);
-		reply = plan_json(&plan, limit);
-		json_add_count(reply, "failed", web.recovery.outcome.problems);
-		cJSON_AddItemToObject(reply, "problems", web.problems);
-	}
-	trash_plan_clear(&plan);
+	if (request_limit(request, &limit) && make_plan(&made, request))
+		reply = plan_json(request, made.plan, limit);
+	plan_free(made.plan);
 	return reply;
 }
 
 cJSON *api_undo(struct api_request *request)
 {
 	struct web_recovery web;
-	struct plan plan;
+	struct web_plan made;
 
 	begin(&web, request);
-	if (make_plan(&plan, request))
-		recover_undo(&web.recovery, &plan);
-	trash_plan_clear(&plan);
+	if (make_plan(&made, request))
+		recover_undo(&web.recovery, made.plan);
+	recover_clear(&web.recovery);
+	plan_free(made.plan);
 	return end(&web, request);
 }
 

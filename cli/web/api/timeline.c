@@ -2,7 +2,7 @@
 // A page of operations. Pages are bounded by ids, so they hold still while new operations arrive.
 #include "cli/web/routes.h"
 
-struct timeline {
+struct operation_page {
 	size_t room;
 	bool oldest_first;
 	cJSON *operations;
@@ -11,7 +11,7 @@ struct timeline {
 // Returns 1 when there is more than fits.
 static int add_operation(struct operation *operation, void *context)
 {
-	struct timeline *timeline = context;
+	struct operation_page *timeline = context;
 
 	if (!operation_is_real(operation))
 		return 0;
@@ -25,7 +25,7 @@ static int add_operation(struct operation *operation, void *context)
 // Returns whether there are more.
 static bool fill(struct api_request *request, const struct query *query, size_t room, cJSON *list)
 {
-	struct timeline timeline = { room, query->oldest_first, list };
+	struct operation_page timeline = { room, query->oldest_first, list };
 
 	return trash_each_operation(request->service->root, query, add_operation, &timeline,
 				    &request->fault) > 0;

@@ -45,19 +45,14 @@ function report(totals) {
 			totals.id && !totals.remote_id && button("quiet", "Reverse", () => undo({ op: totals.id })));
 }
 
-function verbOf(step) {
-	if (step.to) return "move back";
-	if (step.action === "restored") return "trash";
-	if (step.action === "mode set") return "set mode";
-	return step.occupied || (step.remote && step.action === "overwritten") ? "revert" : "put back";
-}
+const VERBS = { removed: "put back", moved: "move back", created: "trash", altered: "reset" };
 
 const remoteNote = (what) => h("p", h("strong", `This changes ${what}.`), " Your click is the approval.");
 
 function planList({ steps, total }) {
 	return h("ul.plan", { tabindex: 0, "aria-label": "The plan" },
-		steps.map((step) => h("li", h("span.verb", capital(verbOf(step))), pathLabel(step.path),
-			h("span.fact", step.to ? ["from ", name(lastName(step.to))] : extent(step)))),
+		steps.map((step) => h("li", h("span.verb", capital(VERBS[step.change] ?? "revert")), pathLabel(step.path),
+			h("span.fact", step.to ? ["from ", name(lastName(step.to))] : step.note ?? extent(step)))),
 		total > steps.length && h("li.fact", `and ${number(total - steps.length)} more`));
 }
 
@@ -74,7 +69,7 @@ export async function undo(subject) {
 		title: subject.run ? "Undo this whole run?" : "Undo this operation?",
 		body: [h("p", `The plan has ${count(plan.total, "step")}:`), planList(plan), problemList(plan),
 			plan.remote > 0 && remoteNote(`${count(plan.remote, "item")} on a remote`),
-			h("p", "Whatever is in the way goes to the trash, and new files stay. You can reverse this afterwards.")],
+			h("p", "Whatever this removes or replaces goes to the trash. You can reverse this afterwards.")],
 		confirm: "Undo",
 		work: () => change("undo", { ...subject, newest: plan.newest }),
 	}));

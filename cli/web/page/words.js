@@ -94,7 +94,7 @@ function sentence(parts, otherwise) {
 }
 
 export function headline(operation) {
-	const { restored, removed, folders, overwritten, moved, not_kept: lost } = operation;
+	const { restored, created, removed, folders, overwritten, moved, not_kept: lost } = operation;
 
 	return sentence([
 		["restored", restored, "file"],
@@ -102,8 +102,9 @@ export function headline(operation) {
 		["removed", removed ? 0 : folders, "folder"],
 		[operation.undo ? "reverted" : "overwrote", overwritten, "file"],
 		["moved", moved, "item"],
+		["created", created, "file"],
 		["could not keep", lost, "file"],
-	], "changed modes or empty folders");
+	], "changed metadata or empty folders");
 }
 
 // What an undo or a restore did.

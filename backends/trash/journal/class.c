@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/journal/class.h"
+
+#include "backends/trash/journal/database.h"
+#include "backends/trash/journal/operation.h"
+#include "common/path.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Each list has a space on both sides of every word.
+static const char compilers[] =
+	" as ld ld.bfd ld.gold ld.lld lld mold collect2 cc1 cc1plus lto1 cc "
+	"c++ gcc g++ clang clang++ ranlib rustc javac ccache ";
+// These add to a repository or tidy it, and drop nothing that was reachable.
+static const char git_forward[] =
+	" add commit fetch push status diff describe gc maintenance repack "
+	"pack-objects pack-refs index-pack unpack-objects prune-packed "
+	"commit-graph multi-pack-index update-server-info hash-object "
+	"write-tree commit-tree rerere ";
+static const char git_careful[] = " switch merge pull rebase cherry-pick revert am bisect ";
+static const char git_reckless_options[] =
+	" --amend --force -f --discard-changes --abort --skip --prune --prune=now ";
+
+static bool is_listed(const char *list, const char *word, size_t length)
+{
+	for (const char *at = list; length > 0 && (at = memmem(at, strlen(at), word, length)); at++)
+		if (at[-1] == ' ' && at[length] == ' ')
+			return true;
+	return false;
+}
+
+static const char *next_word(const char *word)
+{
+	word += strcspn(word, " ");
+	return word + strspn(word, " ");
+}
+
+static bool starts_with_one_of(const char *words, const char *list)
+{
+	return is_listed(list, words, strcspn(words, " "));
+}
+
+static bool has_one_of(const char *words, const char *list)
+{
+	for (; *words; words = next_word(words))
+		if (starts_with_one_of(words, list))
+			return true;
+	return false;
+}
+
+// The command from its subcommand on, or NULL if it is not git.
+static const char *git_subcommand(const char *command)
+{
+	if (!starts_with_one_of(command, " git "))
+		return NULL;
+	command = next_word(command);
+	while (*command == '-' || *command == '.') {
+		if (starts_with_one_of(command, " -C -c "))
+			command = next_word(command);
+		command = next_word(command);
+	}
+	return command;
+}
+
+static bool is_git_in(const char *command, const char *subcommands)
+{
+	const char *subcommand = git_subcommand(command);
+
+	return subcommand && starts_with_one_of(subcommand, subcommands) &&
+	       !has_one_of(subcommand, git_reckless_options);
+}
+
+bool class_is_careful_git(const struct header *header)
+{
+	return is_git_in(header->command, git_careful);
+}
+
+static bool is_below(const char *path, const char *directory)
+{
+	return directory && strlen(directory) > 1 && path_within(path, directory);
+}
+
+// What the run itself has put in the directory for temporary files.
+static bool is_temporary(const struct kept *kept)
+{
+	const struct header *header = &kept->operation->header;
+	const struct entry *entry = &kept->entry;
+
+	if (!is_below(entry->path, "/tmp") && !is_below(entry->path, "/var/tmp") &&
+	    !is_below(entry->path, getenv("TMPDIR")))
+		return false;
+	if (is_below(entry->path, header->project) || is_below(entry->path, getenv("HOME")) ||
+	    (kept_is_rename(kept) && is_below(entry->detail, header->project)))
+		return false;
+	return kept->kind == RECORD_CREATE ||
+	       (entry->mtime >= ID_TO_TIME(header->run) && !kept_is_rename(kept) &&
+		(!(entry->flags & ENTRY_TREE) || entry->files == 0));
+}
+
+enum change_class class_of(const struct kept *kept)
+{
+	const struct header *header = &kept->operation->header;
+	const struct entry *entry = &kept->entry;
+
+	if (entry->flags & ENTRY_HOUSEKEEPING)
+		return CLASS_HOUSEKEEPING;
+	if (entry->flags & ENTRY_SCRATCH || kept->kind == RECORD_EFFECT)
+		return CLASS_ROUTINE;
+	// Format 1 knew scratch alone.
+	if (header->version < 2 || entry->flags & ENTRY_REMOTE)
+		return CLASS_WORK;
+	if (strstr(entry->path, ".git/") && is_git_in(header->command, git_forward))
+		return CLASS_ROUTINE;
+	if (kept->kind == RECORD_REMOVE && entry->size == 0 && S_ISREG(entry->mode) &&
+	    entry->path[database_path_length(entry->path)])
+		return CLASS_ROUTINE;
+	// `cc -o main.c` destroys a source, so only what can be run is taken for old output.
+	if (starts_with_one_of(header->command, compilers) &&
+	    (kept->kind == RECORD_CREATE || kept->kind == RECORD_ALTER || entry->size == 0 ||
+	     (entry->mode & S_IXUSR && !strchr(path_name(entry->path), '.'))))
+		return CLASS_ROUTINE;
+	return is_temporary(kept) ? CLASS_ROUTINE : CLASS_WORK;
+}
+
+const char *class_name(enum change_class class)
+{
+	static const char *const names[] = { "housekeeping", "routine", "work" };
+
+	return names[class];
+}

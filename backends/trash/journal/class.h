@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: MIT
+// Tells work from routine and housekeeping, by who made a change as well as by its path.
+#ifndef BELAY_JOURNAL_CLASS_H
+#define BELAY_JOURNAL_CLASS_H
+
+#include "backends/trash/journal/kept.h"
+
+// In rising order of importance.
+enum change_class {
+	CLASS_HOUSEKEEPING, // a program's own state, changed by that program
+	CLASS_ROUTINE,      // build output, caches, temporaries, git moving forward
+	CLASS_WORK,         // all else
+};
+
+enum change_class class_of(const struct kept *kept);
+// "work" and so on.
+const char *class_name(enum change_class class);
+
+// Whether the operation is a git command that refuses to touch what is not committed.
+bool class_is_careful_git(const struct header *header);
+
+#endif

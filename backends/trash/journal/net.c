@@ -1,0 +1,365 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/journal/net.h"
+
+#include "backends/trash/journal/database.h"
+#include "common/path.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define HAS_EARLIER_BYTES (NODE_WRITTEN | NODE_NOT_KEPT)
+
+// A name in a directory of the model.
+struct slot {
+	uint32_t parent;
+	const char *name;
+};
+
+static bool is_elsewhere(const struct entry *entry, const char *path)
+{
+	return entry->flags & (ENTRY_REMOTE | ENTRY_ASTRAY) || *path != '/';
+}
+
+static struct slot reach_slot(struct net *net, const struct entry *entry, const char *path)
+{
+	if (is_elsewhere(entry, path))
+		return (struct slot){ TREE_ELSEWHERE, path };
+	return (struct slot){ tree_reach(&net->tree, TREE_ROOT, path, path_dir_length(path)),
+			      path_name(path) };
+}
+
+static uint32_t last_in(const struct net *net, struct slot slot)
+{
+	return tree_find(&net->tree, slot.parent, slot.name, strlen(slot.name));
+}
+
+// Whatever the model has there has gone without a record.
+static void vacate(struct net *net, struct slot slot)
+{
+	uint32_t occupant = last_in(net, slot);
+
+	if (occupant && !net_is(net, occupant, NODE_REMOVED))
+		net_node(net, occupant)->flags |= NODE_REMOVED | NODE_DIVERGED;
+}
+
+static uint32_t subject_of(struct net *net, struct slot slot, enum record_kind kind)
+{
+	uint32_t last = last_in(net, slot), node;
+	bool present = last && !net_is(net, last, NODE_REMOVED);
+
+	// Two processes that race to create one file both record it.
+	if (present && (kind != RECORD_CREATE || net_is(net, last, NODE_CREATED)))
+		return last;
+	vacate(net, slot);
+	node = tree_add(&net->tree, slot.parent, slot.name, strlen(slot.name));
+	if (kind == RECORD_CREATE)
+		net_node(net, node)->flags |= NODE_CREATED;
+	else if (last)
+		net_node(net, node)->flags |= NODE_DIVERGED;
+	return node;
+}
+
+static void pin_ancestors(struct net *net, uint32_t node)
+{
+	if (net_is_disposable(net, node))
+		return;
+	while ((node = net_node(net, node)->parent))
+		if (net_is(net, node, NODE_CREATED))
+			net_node(net, node)->flags |= NODE_PINNED;
+}
+
+// Only the first version of a file matters, except where every entry is retraced.
+static void play_write(struct net *net, struct event *event, const struct kept *kept, bool retraced)
+{
+	struct node *node = net_node(net, event->node);
+	bool appends = kept->kind == RECORD_APPEND;
+
+	if (kept->entry.flags & ENTRY_UNKEPT ||
+	    (!retraced && node->flags & (HAS_EARLIER_BYTES | (appends ? NODE_APPENDED : 0))))
+		event->flags |= EVENT_REDUNDANT;
+	// Through a new link, it has changed a file that may be older.
+	if (kept->entry.links > 1 && !S_ISDIR(kept->entry.mode))
+		node->flags |= NODE_PINNED;
+	if (node->flags & HAS_EARLIER_BYTES)
+		return;
+	if (kept->kind == RECORD_LOST || kept->entry.flags & ENTRY_UNKEPT)
+		node->flags |= NODE_NOT_KEPT;
+	else
+		node->flags |= appends ? NODE_APPENDED : NODE_WRITTEN;
+}
+
+static void play_rename(struct net *net, struct event *event, const struct kept *kept)
+{
+	struct slot to = reach_slot(net, &kept->entry, kept->entry.detail);
+
+	// The first half of an exchange takes the place of the second, whose event must find it.
+	if (kept->kind == RECORD_EXCHANGE && !(event->flags & EVENT_SECOND))
+		event[1].node = subject_of(net, to, RECORD_EXCHANGE);
+	else if (kept->kind == RECORD_MOVE && last_in(net, to) != event->node)
+		vacate(net, to);
+	tree_move(&net->tree, event->node, to.parent, to.name);
+	net_node(net, event->node)->flags |= NODE_MOVED;
+}
+
+static void note_event(struct net *net, uint32_t number, const struct kept *kept, bool retraced)
+{
+	const struct event *event = &net->timeline.events[number];
+	struct node *node = net_node(net, event->node);
+	enum change_class class = class_of(kept);
+
+	if (!node->first)
+		node->first = number;
+	node->last = number;
+	if (!node->content && (kept->kind == RECORD_REMOVE || kept->kind == RECORD_OVERWRITE))
+		node->content = number;
+	if (class > node->class)
+		node->class = class;
+	if (S_ISDIR(kept->entry.mode) && !(event->flags & EVENT_SECOND))
+		node->flags |= NODE_DIRECTORY;
+	if (kept->entry.flags & ENTRY_REMOTE)
+		node->flags |= NODE_REMOTE;
+	if (kept->operation->header.version < 2)
+		node->flags |= NODE_FORMAT_1;
+	if (retraced)
+		node->flags |= NODE_PINNED;
+}
+
+static void play(struct net *net, uint32_t number)
+{
+	struct event *event = &net->timeline.events[number];
+	const struct kept kept = timeline_read(&net->timeline, number);
+	const struct header *header = &kept.operation->header;
+	// Format 1 has no creations to go by, and a redo must be the exact mirror of its undo.
+	bool retraced = header->version < 2 || header->depth > 0;
+	struct slot slot;
+
+	if (kept.kind == RECORD_EFFECT || !*kept.entry.path)
+		return;
+	slot = reach_slot(net, &kept.entry, kept.entry.path);
+	event->parent = slot.parent;
+	if (strcmp(kept.entry.path, "/") == 0)
+		event->node = TREE_ROOT;
+	else if (!event->node)
+		event->node = subject_of(net, slot, kept.kind);
+	note_event(net, number, &kept, retraced);
+	pin_ancestors(net, event->node);
+	switch (kept.kind) {
+	case RECORD_REMOVE:
+		net_node(net, event->node)->flags |=
+			NODE_REMOVED | (kept.entry.flags & ENTRY_TREE ? NODE_TREE : 0);
+		if (kept.entry.flags & ENTRY_COPY && kept.entry.links != 1 &&
+		    S_ISREG(kept.entry.mode))
+			map_set(&net->split, kept_inode_key(&kept), 1);
+		if (kept.entry.flags & ENTRY_UNKEPT && !net_is(net, event->node, NODE_WRITTEN))
+			net_node(net, event->node)->flags |= NODE_NOT_KEPT;
+		break;
+	case RECORD_MOVE:
+	case RECORD_EXCHANGE:
+		play_rename(net, event, &kept);
+		break;
+	case RECORD_ALTER:
+		net_node(net, event->node)->flags |= NODE_ALTERED;
+		break;
+	case RECORD_CREATE:
+		break;
+	default:
+		play_write(net, event, &kept, retraced);
+	}
+	pin_ancestors(net, event->node);
+}
+
+// An event outside the span leaves the model as it is, and is only tied to the node at its path.
+static void observe(struct net *net, uint32_t number)
+{
+	struct event *event = &net->timeline.events[number];
+	const struct kept kept = timeline_read(&net->timeline, number);
+
+	if (is_elsewhere(&kept.entry, kept.entry.path))
+		return;
+	event->node = tree_find_path(&net->tree, TREE_ROOT, kept.entry.path);
+	if (kept.kind == RECORD_MOVE && (!event->node || !net_node(net, event->node)->first)) {
+		event->node = tree_find_path(&net->tree, TREE_ROOT, kept.entry.detail);
+		event->flags |= EVENT_ARRIVES;
+	}
+}
+
+// A directory that the span made and removed whole may have been given files by someone else.
+static void pin_if_fuller(struct net *net, uint32_t top)
+{
+	uint64_t files = 0;
+
+	for (uint32_t node = tree_next(&net->tree, top, top, true); node;) {
+		bool present = !net_is(net, node, NODE_REMOVED);
+
+		files += present && !net_is(net, node, NODE_DIRECTORY);
+		node = tree_next(&net->tree, node, top, present);
+	}
+	if (net_node(net, top)->class == CLASS_WORK &&
+	    timeline_read(&net->timeline, net_node(net, top)->last).entry.files > files) {
+		net_node(net, top)->flags |= NODE_PINNED;
+		pin_ancestors(net, top);
+	}
+}
+
+static uint32_t successor_of(const struct net *net, uint32_t id)
+{
+	const struct node *node = net_node(net, id);
+	const char *name = net->tree.names + node->old_name;
+
+	return tree_find(&net->tree, node->old_parent, name, strlen(name));
+}
+
+uint32_t net_replacement(const struct net *net, uint32_t id)
+{
+	const uint32_t mask = NODE_CREATED | NODE_GONE | NODE_DIRECTORY;
+	uint32_t successor;
+
+	if ((net_node(net, id)->flags & mask) != NODE_GONE || !net_node(net, id)->first)
+		return 0;
+	successor = successor_of(net, id);
+	return (net_node(net, successor)->flags & mask) == NODE_CREATED ? successor : 0;
+}
+
+// Even a reader of a database leaves an empty log beside it.
+static bool is_empty_log(struct net *net, uint32_t id)
+{
+	const char *name = tree_name(&net->tree, id);
+	struct settled settled;
+
+	return net_is(net, id, NODE_CREATED) && name[database_path_length(name)] &&
+	       timeline_read_settled(&net->timeline, net_node(net, id)->last, 0, &settled) &&
+	       settled.size == 0;
+}
+
+static void conclude(struct net *net)
+{
+	tree_link(&net->tree);
+	for (uint32_t top = TREE_ROOT; top <= TREE_ELSEWHERE; top++)
+		for (uint32_t id = top; id; id = tree_next(&net->tree, id, top, true))
+			if (net_is(net, id, NODE_REMOVED) ||
+			    net_is(net, net_node(net, id)->parent, NODE_GONE))
+				net_node(net, id)->flags |= NODE_GONE;
+	for (uint32_t id = TREE_ELSEWHERE + 1; id < net->tree.count; id++) {
+		struct node *node = net_node(net, id);
+		struct node *replacement = net_node(net, net_replacement(net, id));
+
+		if (node->flags & NODE_TREE && net_is_disposable(net, id))
+			pin_if_fuller(net, id);
+		if (node->class == CLASS_WORK && is_empty_log(net, id))
+			node->class = CLASS_ROUTINE;
+		if (replacement->first)
+			replacement->flags |= NODE_REPLACEMENT;
+	}
+}
+
+int net_build(struct net *net)
+{
+	if (tree_init(&net->tree) < 0)
+		return -1;
+	timeline_sort(&net->timeline);
+	for (uint32_t number = 1; number < net->timeline.count && net_check(net) == 0; number++) {
+		if (net->timeline.events[number].flags & EVENT_IN_SPAN)
+			play(net, number);
+		else
+			observe(net, number);
+	}
+	if (net_check(net) == 0)
+		conclude(net);
+	return net_check(net);
+}
+
+int net_check(const struct net *net)
+{
+	if (!net->tree.failed && !net->timeline.error)
+		return 0;
+	errno = net->tree.failed ? ENOMEM : net->timeline.error;
+	return -1;
+}
+
+void net_clear(struct net *net)
+{
+	timeline_clear(&net->timeline);
+	tree_clear(&net->tree);
+	map_clear(&net->split);
+}
+
+bool net_has_moved(const struct net *net, uint32_t id)
+{
+	const struct node *node = net_node(net, id);
+
+	return node->flags & NODE_MOVED &&
+	       (node->parent != node->old_parent ||
+		strcmp(tree_name(&net->tree, id), net->tree.names + node->old_name) != 0);
+}
+
+enum change_kind net_kind(const struct net *net, uint32_t id)
+{
+	const struct node *node = net_node(net, id);
+
+	if (!node->first)
+		return CHANGE_NONE;
+	if (node->flags & NODE_CREATED && !(node->flags & NODE_GONE))
+		return node->flags & NODE_REPLACEMENT ? CHANGE_NONE : CHANGE_CREATED;
+	if (node->flags & NODE_CREATED)
+		return node->flags & NODE_PINNED && node->flags & NODE_TREE ? CHANGE_REMOVED
+									    : CHANGE_NONE;
+	if (node->flags & NODE_GONE)
+		return net_replacement(net, id) ? CHANGE_MODIFIED : CHANGE_REMOVED;
+	if (node->flags & (HAS_EARLIER_BYTES | NODE_APPENDED))
+		return CHANGE_MODIFIED;
+	if (net_has_moved(net, id))
+		return CHANGE_MOVED;
+	return node->flags & NODE_ALTERED ? CHANGE_METADATA : CHANGE_NONE;
+}
+
+uint32_t net_holder(const struct net *net, uint32_t id)
+{
+	if (!net_is(net, id, NODE_GONE))
+		return 0;
+	while (id && !net_is(net, id, NODE_REMOVED))
+		id = net_node(net, id)->parent;
+	return net_is(net, id, NODE_TREE) ? id : 0;
+}
+
+static void count_removal(struct net *net, uint32_t id, struct change_tally *tally)
+{
+	const struct node *node = net_node(net, id);
+	bool whole = node->flags & NODE_TREE;
+	struct entry entry;
+
+	// The tree's own entry has counted it, unless it was brought there.
+	if (!(node->flags & NODE_REMOVED) && !net_has_moved(net, id))
+		return;
+	entry = timeline_read(&net->timeline, whole ? node->last : node->first).entry;
+	// Format 1 does not record what took its place.
+	if (entry.flags & ENTRY_REPLACED && node->flags & NODE_FORMAT_1)
+		tally->changed += entry.files;
+	else
+		tally->removed += entry.files;
+	tally->directories += S_ISDIR(entry.mode);
+	tally->size += entry.size;
+}
+
+void net_count(struct net *net, uint32_t id, struct change_tally *tally)
+{
+	const struct node *node = net_node(net, id);
+	enum change_kind kind = net_kind(net, id);
+
+	if (kind != CHANGE_NONE && kind != CHANGE_CREATED && node->flags & NODE_NOT_KEPT) {
+		tally->not_kept++;
+	} else if (kind == CHANGE_REMOVED) {
+		count_removal(net, id, tally);
+	} else if (kind == CHANGE_MODIFIED) {
+		tally->changed++;
+		tally->size += timeline_read(&net->timeline, node->first).entry.size;
+	} else if (kind == CHANGE_CREATED && !(node->flags & NODE_DIRECTORY)) {
+		tally->created++;
+	} else if (kind == CHANGE_CREATED) {
+		// An undo puts a tree back with one entry. An empty directory counts as itself.
+		uint64_t files = timeline_read(&net->timeline, node->first).entry.files;
+
+		tally->created += files ? files : !node->child;
+	}
+	tally->moved += kind == CHANGE_MOVED;
+	tally->altered += kind == CHANGE_METADATA;
+}

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+// A stretch of history as the user names it, and the operations that it stands for.
+#ifndef BELAY_JOURNAL_SPAN_H
+#define BELAY_JOURNAL_SPAN_H
+
+#include "backends/trash/journal/shard.h"
+#include "common/fault.h"
+
+enum span_kind {
+	SPAN_LATEST_STEP, // that changed work, and still stands
+	SPAN_LATEST_UNDO, // that still stands; undoing it is a redo
+	SPAN_IDS,
+	SPAN_RUN,
+	SPAN_TURN,
+	SPAN_SINCE,
+};
+
+struct span {
+	enum span_kind kind;
+	const uint64_t *ids; // SPAN_IDS: steps or operations
+	size_t id_count;
+	uint64_t id;       // a run or a turn, 0 for the last; SPAN_SINCE: a step, itself included
+	const char *label; // SPAN_SINCE: a mark's, in place of an id
+	int64_t since;     // SPAN_SINCE: without either
+	// Only what lies at or below these, if there are any. They are real and absolute.
+	char *const *paths;
+	size_t path_count;
+	const char *directory; // where the user stands, or NULL: that project's runs come first
+	uint64_t newest;       // unless 0, later operations are left out
+	uint64_t only_run;     // nothing outside this run
+};
+
+// What a span has turned out to mean.
+struct selection {
+	struct ids operations;
+	int64_t since;        // earlier entries are left out
+	uint64_t id;          // the run, turn or step that was chosen
+	uint64_t redone_by;   // unless 0, only the entries that this redo has brought back
+	uint64_t passed_over; // a newer step, of another project
+	uint64_t missing;     // the id that was not found, where that is the fault
+};
+
+// Starts from a zeroed selection; free its operations in any case. A "last" of which there is none
+// selects nothing. SPAN_LATEST_STEP takes the newest below `before`, unless that is 0.
+int span_select(const char *root, const struct span *span, uint64_t before,
+		struct selection *selection, struct fault *fault);
+
+#endif

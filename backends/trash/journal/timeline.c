@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/journal/timeline.h"
+
+#include "common/array.h"
+#include "common/hash.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+// Short journals stay in memory up to this total, which spares opening each again for every pass.
+#define MOST_CACHED ((size_t)24 << 20)
+
+struct loading {
+	struct timeline *timeline;
+	timeline_filter *in_span;
+	const void *context;
+};
+
+// Uptime orders the entries of one boot, whatever was done to the clock. Format 1 names no boot,
+// and there only a run is sure to lie within one.
+static int order_of(struct timeline *timeline, const struct kept *kept, uint64_t *order)
+{
+	const struct header *header = &kept->operation->header;
+	uint64_t boot = header->boot, epoch;
+
+	if (!boot)
+		boot = header->depth == 0 ? header->run : kept->operation->id;
+	epoch = map_get(&timeline->epochs, boot);
+	if (!epoch) {
+		epoch = (uint64_t)kept->entry.time - kept->entry.id;
+		if (map_set(&timeline->epochs, boot, epoch) < 0)
+			return -1;
+	}
+	*order = epoch + kept->entry.id;
+	return 0;
+}
+
+static int push(struct timeline *timeline, struct event event)
+{
+	struct event *slot;
+
+	if (timeline->count == 0 && !ARRAY_PUSH(timeline->events, timeline->count))
+		return -1;
+	slot = ARRAY_PUSH(timeline->events, timeline->count);
+	if (!slot)
+		return -1;
+	*slot = event;
+	return 0;
+}
+
+static int add_event(const struct kept *kept, void *context)
+{
+	const struct loading *loading = context;
+	struct timeline *timeline = loading->timeline;
+	struct event event = { .source = (uint32_t)timeline->source_count,
+			       .number = (uint32_t)kept->number,
+			       .offset = (uint32_t)kept->offset,
+			       .settled = (uint32_t)kept->settled,
+			       .kind = (uint8_t)kept->kind,
+			       .state = (uint8_t)kept->state };
+
+	if (!kept_is_change(kept) || !*kept->entry.path)
+		return 0;
+	if (kept_stands(kept))
+		event.flags |= EVENT_STANDS;
+	if (loading->in_span && loading->in_span(kept, loading->context))
+		event.flags |= EVENT_IN_SPAN;
+	if (order_of(timeline, kept, &event.order) < 0 || push(timeline, event) < 0)
+		return -1;
+	event.flags |= EVENT_SECOND;
+	return kept->kind == RECORD_EXCHANGE ? push(timeline, event) : 0;
+}
+
+int timeline_add(struct timeline *timeline, uint64_t op, timeline_filter *in_span,
+		 const void *context)
+{
+	struct loading loading = { timeline, in_span, context };
+	struct timeline_source *source = NULL;
+	struct operation *operation = NULL;
+	size_t count = timeline->count;
+	struct reader reader;
+
+	if (reader_open_journal(&reader, timeline->root, op) < 0)
+		return -1;
+	errno = EFBIG;
+	if (reader.length <= UINT32_MAX)
+		operation = operation_scan(timeline->root, op, &reader, add_event, &loading);
+	if (operation)
+		source = ARRAY_PUSH(timeline->sources, timeline->source_count);
+	if (!source) {
+		timeline->count = count;
+		operation_free(operation);
+		reader_close(&reader);
+		return -1;
+	}
+	source->operation = operation;
+	if (reader.bytes && timeline->cached < MOST_CACHED) {
+		source->reader = reader;
+		timeline->cached += reader.length;
+	} else {
+		reader_close(&reader);
+	}
+	return 0;
+}
+
+static int earlier_first(const void *a, const void *b)
+{
+	const struct event *left = a, *right = b;
+
+	if (left->order != right->order)
+		return left->order < right->order ? -1 : 1;
+	if (left->source != right->source)
+		return left->source < right->source ? -1 : 1;
+	return (left->flags & EVENT_SECOND) - (right->flags & EVENT_SECOND);
+}
+
+void timeline_sort(struct timeline *timeline)
+{
+	if (timeline->count > 1)
+		qsort(timeline->events + 1, timeline->count - 1, sizeof(struct event),
+		      earlier_first);
+	for (size_t i = 1; i < timeline->count; i++)
+		timeline->events[i].order = 0;
+}
+
+void timeline_clear(struct timeline *timeline)
+{
+	for (size_t i = 0; i < timeline->source_count; i++) {
+		operation_free(timeline->sources[i].operation);
+		if (timeline->sources[i].reader.bytes)
+			reader_close(&timeline->sources[i].reader);
+	}
+	if (timeline->reader_source)
+		reader_close(&timeline->reader);
+	for (size_t i = 0; i < TIMELINE_LINES; i++)
+		free(timeline->lines[i].bytes);
+	free(timeline->sources);
+	free(timeline->events);
+	map_clear(&timeline->epochs);
+	*timeline = (struct timeline){ .root = timeline->root };
+}
+
+const struct operation *timeline_operation(const struct timeline *timeline, uint32_t event)
+{
+	return timeline->sources[timeline->events[event].source].operation;
+}
+
+static const struct reader *reader_of(struct timeline *timeline, size_t number)
+{
+	const struct timeline_source *source = &timeline->sources[number];
+
+	if (source->reader.bytes)
+		return &source->reader;
+	if (timeline->reader_source == number + 1)
+		return &timeline->reader;
+	if (timeline->reader_source)
+		reader_close(&timeline->reader);
+	timeline->reader_source = 0;
+	if (reader_open_journal(&timeline->reader, timeline->root, source->operation->id) < 0)
+		return NULL;
+	timeline->reader_source = number + 1;
+	return &timeline->reader;
+}
+
+static bool read_record(struct timeline *timeline, size_t source, uint64_t offset,
+			struct record *record)
+{
+	const struct reader *reader = reader_of(timeline, source);
+	struct line_buffer *line = &timeline->lines[timeline->next_line++ % TIMELINE_LINES];
+
+	if (reader && reader_read(reader, offset, line, record) == 0)
+		return true;
+	timeline->error = errno;
+	return false;
+}
+
+struct kept timeline_read(struct timeline *timeline, uint32_t number)
+{
+	const struct event *event = &timeline->events[number];
+	const struct operation *operation = timeline_operation(timeline, number);
+	struct kept kept = { event->kind,
+			     event->state,
+			     { .store = "", .path = "", .detail = "" },
+			     operation,
+			     .number = event->number };
+	struct record record;
+
+	if (operation->entries)
+		kept = operation->entries[event->number - 1];
+	else if (read_record(timeline, event->source, event->offset, &record))
+		kept.entry = record.entry;
+	if (event->flags & EVENT_SECOND) {
+		const char *path = kept.entry.path;
+
+		kept.entry.path = kept.entry.detail;
+		kept.entry.detail = path;
+	}
+	return kept;
+}
+
+bool timeline_read_settled(struct timeline *timeline, uint32_t number, uint32_t next,
+			   struct settled *settled)
+{
+	const struct event *event = &timeline->events[number];
+	struct record record;
+
+	// An exchange has a note for each of its paths, and they cannot be told apart.
+	if (!event->settled || event->kind == RECORD_EXCHANGE ||
+	    !read_record(timeline, event->source, event->settled, &record))
+		return false;
+	*settled = record.settled;
+	return !next ||
+	       timeline_operation(timeline, next)->header.boot !=
+		       timeline_operation(timeline, number)->header.boot ||
+	       settled->at < timeline_read(timeline, next).entry.id;
+}

@@ -1,0 +1,482 @@
+// SPDX-License-Identifier: MIT
+// Whether each file is still as the span left it. What a step left is known from its `settled`
+// notes. A false alarm would teach people to force, so equal bytes count as no change.
+#include "backends/trash/undo/planner.h"
+
+#include "backends/trash/journal/database.h"
+#include "backends/trash/journal/fingerprint.h"
+#include "backends/trash/keep/journal.h"
+#include "backends/trash/keep/scratch.h"
+#include "backends/trash/undo/slots.h"
+#include "common/hash.h"
+#include "common/path.h"
+#include "common/walk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum path_history {
+	PATH_RESTORED = 1,
+	PATH_CHANGED,
+};
+
+// A search of a directory for what the span does not account for.
+struct inspection {
+	struct plan *plan;
+	uint32_t top;
+	const char *path;
+	int64_t since; // INT64_MIN: anything at all is someone else's
+	enum reason found;
+};
+
+static uint64_t fingerprint_of_blob(const struct plan *plan, const struct kept *kept)
+{
+	struct blob blob;
+	uint64_t hash;
+
+	if (!kept_is_content(kept) || blob_find(&blob, plan->settings->root, kept, "") < 0)
+		return 0;
+	hash = fingerprint_file(blob.dirfd, blob.name, kept->entry.path);
+	blob_close(&blob);
+	return hash;
+}
+
+// What the event left, provided that the look found its file and not another.
+static bool read_outcome(struct plan *plan, uint32_t event, uint32_t next, struct settled *settled)
+{
+	struct timeline *timeline = &plan->net.timeline;
+
+	return timeline_read_settled(timeline, event, next, settled) && settled->mode &&
+	       (timeline->events[event].kind == RECORD_CREATE ||
+		settled->inode == timeline_read(timeline, event).entry.inode);
+}
+
+// Whether an event found the file as the previous one left it.
+static bool follows(struct plan *plan, uint32_t previous, uint32_t number)
+{
+	struct timeline *timeline = &plan->net.timeline;
+	const struct event *event = &timeline->events[number];
+	struct settled left;
+	struct kept kept;
+
+	if (event->flags & (EVENT_ARRIVES | EVENT_SECOND) || event->kind == RECORD_CREATE ||
+	    operation_step(timeline_operation(timeline, previous)) ==
+		    operation_step(timeline_operation(timeline, number)) ||
+	    !read_outcome(plan, previous, number, &left) || S_ISDIR(left.mode))
+		return true;
+	kept = timeline_read(timeline, number);
+	if (kept.entry.mode != left.mode)
+		return false;
+	if (kept.entry.size == left.size && kept.entry.mtime == left.mtime)
+		return true;
+	// An append or a move has no bytes to compare, but the next entry's may show the same.
+	return left.hash && fingerprint_of_blob(plan, &kept) == left.hash;
+}
+
+// A step that has been undone, and the undo, come to nothing together.
+static bool is_neutral(const struct timeline *timeline, uint32_t number)
+{
+	return !(timeline->events[number].flags & EVENT_STANDS) ||
+	       timeline_operation(timeline, number)->undoes.count > 0;
+}
+
+static void note_path(struct plan *plan, const char *path, bool neutral)
+{
+	uint64_t key = hash_of_string(path);
+
+	if (map_get(&plan->restored_paths, key) != PATH_CHANGED)
+		map_set(&plan->restored_paths, key, neutral ? PATH_RESTORED : PATH_CHANGED);
+}
+
+static void trace_outsider(struct plan *plan, uint32_t number)
+{
+	struct timeline *timeline = &plan->net.timeline;
+	const struct operation *operation = timeline_operation(timeline, number);
+	struct node *node = net_node(&plan->net, timeline->events[number].node);
+	const struct kept kept = timeline_read(timeline, number);
+	bool neutral = is_neutral(timeline, number);
+
+	note_path(plan, kept.entry.path, neutral);
+	if (kept_is_rename(&kept))
+		note_path(plan, kept.entry.detail, neutral);
+	if (!node->latest)
+		return;
+	if (!neutral || !follows(plan, node->latest, number))
+		node->flags |= NODE_CHANGED_LATER;
+	if (operation->undoes.count > 0 && !operation->finished)
+		node->flags |= NODE_RESUMED;
+	if (!node->next)
+		node->next = number;
+	node->latest = number;
+}
+
+void conflicts_trace(struct plan *plan)
+{
+	struct net *net = &plan->net;
+
+	for (uint32_t number = 1; number < net->timeline.count; number++) {
+		const struct event *event = &net->timeline.events[number];
+		struct node *node = net_node(net, event->node);
+
+		if (!(event->flags & EVENT_IN_SPAN)) {
+			trace_outsider(plan, number);
+			continue;
+		}
+		if (!event->node || node->flags & NODE_REMOTE)
+			continue;
+		if (node->flags & NODE_CHANGED_LATER ||
+		    (node->latest && !follows(plan, node->latest, number)))
+			node->flags |= NODE_DIVERGED;
+		node->flags &= ~(uint32_t)(NODE_CHANGED_LATER | NODE_RESUMED);
+		node->next = 0;
+		node->latest = number;
+	}
+	// A save by rename carries someone else's edit on into a new file.
+	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++) {
+		const char *name = tree_name(&net->tree, id);
+		uint32_t heir;
+
+		if (!net_is(net, id, NODE_DIVERGED) || !net_is(net, id, NODE_REMOVED) ||
+		    !net_node(net, id)->first || net_is(net, id, NODE_FORMAT_1 | NODE_DIRECTORY))
+			continue;
+		heir = tree_find(&net->tree, net_node(net, id)->parent, name, strlen(name));
+		if (!net_is(net, heir, NODE_GONE) && net_node(net, heir)->first) {
+			net_node(net, heir)->flags |= NODE_DIVERGED;
+			plan_depend(plan, id, heir);
+		}
+	}
+}
+
+static bool matches(const struct settled *left, const char *path, const struct statx *status)
+{
+	bool same_times = status->stx_ino == left->inode && status->stx_size == left->size &&
+			  sys_nanoseconds(status->stx_mtime) == left->mtime;
+	// A write within one tick of the clock that stamps files moves no time.
+	bool times_tell = sys_nanoseconds(status->stx_ctime) == left->ctime &&
+			  left->time - left->ctime > FILE_TIME_LAG;
+
+	if (status->stx_mode != left->mode)
+		return false;
+	if (!left->hash || (same_times && times_tell))
+		return same_times;
+	return fingerprint_file(AT_FDCWD, path, path) == left->hash;
+}
+
+// By the clock that stamps files.
+static int64_t time_of_end(struct plan *plan, uint32_t event)
+{
+	struct timeline *timeline = &plan->net.timeline;
+	struct settled settled;
+
+	if (timeline_read_settled(timeline, event, 0, &settled))
+		return settled.time;
+	return timeline_operation(timeline, event)->written + LONGEST_PAUSE;
+}
+
+static bool is_as_left(struct plan *plan, uint32_t id, const char *path, const struct statx *status)
+{
+	const struct node *node = net_node(&plan->net, id);
+	struct settled left;
+	bool known = read_outcome(plan, node->last, node->next, &left);
+
+	if (known && matches(&left, path, status))
+		return true;
+	plan->wants_later = true;
+	if (node->flags & NODE_CHANGED_LATER)
+		return false;
+	if (node->next)
+		return !timeline_read_settled(&plan->net.timeline, node->latest, 0, &left) ||
+		       !left.mode || matches(&left, path, status);
+	return !known && sys_nanoseconds(status->stx_mtime) <= time_of_end(plan, node->last);
+}
+
+static bool is_open(const struct plan *plan, const struct statx *status)
+{
+	return map_get(&plan->writers, inode_key(sys_device(status), status->stx_ino));
+}
+
+static enum reason judge_stranger(const struct inspection *inspection, const char *path,
+				  const struct statx *status)
+{
+	if (is_open(inspection->plan, status))
+		return REASON_OPEN;
+	if (inspection->since == INT64_MIN)
+		return REASON_HOLDS_LATER;
+	if (S_ISDIR(status->stx_mode) || sys_nanoseconds(status->stx_ctime) <= inspection->since ||
+	    map_get(&inspection->plan->restored_paths, hash_of_string(path)) == PATH_RESTORED)
+		return REASON_NONE;
+	return REASON_HOLDS_LATER;
+}
+
+static int inspect_entry(const struct walk_entry *entry, void *context)
+{
+	struct inspection *inspection = context;
+	struct net *net = &inspection->plan->net;
+	uint32_t id = tree_find_path(&net->tree, inspection->top, entry->path);
+	bool ignored;
+	char *path;
+
+	if (entry->depth == 0)
+		return WALK_ON;
+	// These have checks of their own.
+	if (id && net_node(net, id)->first && !net_is(net, id, NODE_GONE))
+		return net_is(net, id, NODE_CREATED | NODE_MOVED) ? WALK_PAST : WALK_ON;
+	if (asprintf(&path, "%s%s", inspection->path, entry->path) < 0)
+		return -1;
+	ignored = S_ISSOCK(entry->status.stx_mode) || fingerprint_is_git_index(path) ||
+		  scratch_matches(inspection->plan->settings, path, entry->status.stx_mode);
+	if (!ignored)
+		inspection->found = judge_stranger(inspection, path, &entry->status);
+	free(path);
+	if (inspection->found)
+		return -1;
+	return ignored || sys_access(entry->dirfd, entry->name, R_OK | X_OK) < 0 ? WALK_PAST
+										 : WALK_ON;
+}
+
+static enum reason inspect(struct plan *plan, uint32_t id, const char *path, int64_t since)
+{
+	struct inspection inspection = { plan, id, path, since, REASON_NONE };
+	int parent = path_open_dir(AT_FDCWD, path, path_dir_length(path));
+
+	walk(parent, path_name(path), &(struct walker){ inspect_entry, NULL, &inspection });
+	sys_close(parent);
+	return inspection.found;
+}
+
+static enum reason check_directory(struct plan *plan, uint32_t id, const char *path,
+				   const struct statx *status)
+{
+	struct net *net = &plan->net;
+	const struct node *node = net_node(net, id);
+	bool was_empty = node->flags & NODE_CREATED &&
+			 !(timeline_read(&net->timeline, node->first).entry.flags & ENTRY_TREE);
+	struct settled left;
+
+	if (!S_ISDIR(status->stx_mode))
+		return REASON_CHANGED;
+	if (node->flags & NODE_ALTERED && read_outcome(plan, node->last, node->next, &left) &&
+	    left.mode != status->stx_mode)
+		return REASON_CHANGED;
+	if (!(node->flags & (NODE_CREATED | NODE_MOVED)))
+		return REASON_NONE;
+	return inspect(plan, id, path, was_empty ? INT64_MIN : time_of_end(plan, node->last));
+}
+
+// The latest end among the nodes that depend on this one.
+static int64_t end_of_group(struct plan *plan, uint32_t group)
+{
+	int64_t end = 0;
+
+	for (size_t i = 0; i < plan->dependency_count; i++) {
+		const struct node *member = net_node(&plan->net, plan->dependencies[i].node);
+		int64_t time;
+
+		if (plan->dependencies[i].on != group || !member->last || member->flags & NODE_GONE)
+			continue;
+		time = time_of_end(plan, member->last);
+		end = time > end ? time : end;
+	}
+	return end ? end : INT64_MAX;
+}
+
+// SQLite would replay a later log onto the old file.
+static bool has_later_log(struct plan *plan, uint32_t id, const char *path)
+{
+	struct net *net = &plan->net;
+	char *log =
+		database_later_log(path, time_of_end(plan, net_node(net, id)->last), LOGS_WRITTEN);
+	uint32_t known = log ? tree_find_path(&net->tree, TREE_ROOT, log) : 0;
+	bool later = log && !net_node(net, known)->first && database_recognize(AT_FDCWD, path);
+
+	free(log);
+	return later;
+}
+
+// Whether its process has recorded the call, and may be about to make it.
+static bool is_in_flight(struct plan *plan, uint32_t id, const struct statx *status)
+{
+	struct timeline *timeline = &plan->net.timeline;
+	uint32_t last = net_node(&plan->net, id)->last;
+	const struct kept kept = timeline_read(timeline, last);
+
+	if (timeline->events[last].settled || kept.operation->header.depth > 0 ||
+	    !operation_process_lives(kept.operation))
+		return false;
+	if (!status)
+		return kept.kind == RECORD_CREATE || kept_is_rename(&kept);
+	return kept.kind == RECORD_OVERWRITE && status->stx_size == kept.entry.size &&
+	       sys_nanoseconds(status->stx_mtime) == kept.entry.mtime;
+}
+
+static enum reason check_missing(struct plan *plan, uint32_t id)
+{
+	struct node *node = net_node(&plan->net, id);
+	const struct event *next = &plan->net.timeline.events[node->next];
+	bool vital = node->flags & NODE_IN_GROUP && node->class == CLASS_WORK;
+
+	plan->wants_later = true;
+	if (is_in_flight(plan, id, NULL))
+		return REASON_IN_FLIGHT;
+	if (!(node->flags & NODE_CREATED) || node->flags & NODE_REPLACEMENT || vital ||
+	    (node->flags & NODE_CHANGED_LATER && next->kind == RECORD_MOVE))
+		return slots_is_unmoved(plan, id) ? REASON_NONE : REASON_MISSING;
+	// Someone has done what the undo would.
+	if (!node->next)
+		node->flags |= NODE_SAME;
+	return REASON_NONE;
+}
+
+static enum reason check_present(struct plan *plan, uint32_t id, const char *path)
+{
+	const struct node *node = net_node(&plan->net, id);
+	struct statx status;
+
+	if (path_stat(path, &status) < 0)
+		return errno == EACCES || !node->first ? REASON_NONE : check_missing(plan, id);
+	if (is_open(plan, &status))
+		return REASON_OPEN;
+	if (node->flags & NODE_GROUP && database_is_directory(path))
+		return inspect(plan, id, path, end_of_group(plan, id));
+	if (!node->first)
+		return S_ISREG(status.stx_mode) &&
+				       sys_nanoseconds(status.stx_mtime) > end_of_group(plan, id)
+			       ? REASON_CHANGED
+			       : REASON_NONE;
+	if (!slots_has_real_parents(plan, id))
+		return REASON_NO_DIRECTORY;
+	if (node->flags & NODE_DIRECTORY)
+		return check_directory(plan, id, path, &status);
+	if (is_in_flight(plan, id, &status))
+		return REASON_IN_FLIGHT;
+	if (node->flags & NODE_DIVERGED)
+		return REASON_DIVERGED;
+	if (!is_as_left(plan, id, path, &status) ||
+	    (node->flags & NODE_WRITTEN && has_later_log(plan, id, path)))
+		return REASON_CHANGED;
+	return REASON_NONE;
+}
+
+// A file that the span rewrote with the bytes that it had.
+static void check_sameness(struct plan *plan, uint32_t id)
+{
+	struct net *net = &plan->net;
+	uint32_t replacement = net_replacement(net, id), now = replacement ? replacement : id;
+	struct settled left;
+	struct kept before;
+
+	if (!read_outcome(plan, net_node(net, now)->last, net_node(net, now)->next, &left) ||
+	    (!replacement && (net_has_moved(net, id) || net_is(net, id, NODE_ALTERED))))
+		return;
+	before = timeline_read(&net->timeline, net_node(net, id)->content);
+	if (net_node(net, id)->content != net_node(net, id)->first || !left.hash ||
+	    before.entry.mode != left.mode || before.entry.size != left.size ||
+	    (replacement && before.entry.links > 1) ||
+	    fingerprint_of_blob(plan, &before) != left.hash)
+		return;
+	net_node(net, id)->flags |= NODE_SAME;
+	net_node(net, now)->flags |= NODE_SAME;
+}
+
+static void check_node(struct plan *plan, uint32_t id)
+{
+	struct net *net = &plan->net;
+	const struct node *node = net_node(net, id);
+	// Build output may be made again without a word.
+	bool disposable = node->first && node->class < CLASS_WORK &&
+			  (!(node->flags & NODE_IN_GROUP) || node->flags & NODE_GIT_OBJECT);
+	enum reason reason = REASON_NONE;
+	char *path;
+
+	if (node->flags & (NODE_FORMAT_1 | NODE_GONE | NODE_RESUMED))
+		return;
+	path = tree_path(&net->tree, id, NULL);
+	if (path)
+		reason = check_present(plan, id, path);
+	free(path);
+	if (reason == REASON_OPEN || reason == REASON_IN_FLIGHT || (reason && !disposable))
+		plan_obstruct(plan, id, reason);
+}
+
+// A new directory goes only with all that is in it, and what a tree holds comes back only with it.
+static void add_dependencies(struct plan *plan, uint32_t id)
+{
+	struct net *net = &plan->net;
+	uint32_t parent = net_node(net, id)->parent, holder = net_holder(net, parent);
+
+	if (net_is(net, id, NODE_CREATED) && !net_is(net, id, NODE_GONE))
+		for (uint32_t child = net_node(net, id)->child; child;
+		     child = net_node(net, child)->sibling)
+			if (net_is(net, child, NODE_CREATED))
+				net_node(net, child)->flags |= NODE_SELECTED;
+	if (!holder)
+		holder = parent;
+	if (!net_is(net, holder, NODE_REMOVED) || net_is_disposable(net, holder))
+		return;
+	if (net_is(net, holder, NODE_TREE) && !net_is(net, holder, NODE_SELECTED))
+		net_node(net, holder)->flags |= NODE_PARTIAL;
+	// An empty directory is either about to come back, or is made on the way.
+	if (net_is(net, holder, NODE_TREE) ||
+	    (!net_is(net, holder, NODE_SELECTED) && !net_is_disposable(net, id)) ||
+	    net_is(net, holder, NODE_MOVED))
+		plan_depend(plan, id, holder);
+}
+
+static bool is_local(const struct net *net, uint32_t id)
+{
+	return net_node(net, id)->parent != TREE_ELSEWHERE;
+}
+
+// The user may have restored it from the desktop's trash.
+static void check_purged(struct plan *plan, uint32_t number)
+{
+	const struct kept kept = timeline_read(&plan->net.timeline, number);
+	uint32_t id = plan->net.timeline.events[number].node;
+	struct statx status;
+
+	if (kept.kind == RECORD_REMOVE && kept.head && path_stat(kept.entry.path, &status) == 0)
+		net_node(&plan->net, id)->flags |= NODE_SAME | NODE_LEFT;
+	else if (kept.kind == RECORD_OVERWRITE || !net_is(&plan->net, id, NODE_WRITTEN))
+		plan_obstruct(plan, id, REASON_EVICTED);
+}
+
+static void check_event(struct plan *plan, uint32_t number)
+{
+	const struct event *event = &plan->net.timeline.events[number];
+
+	if (net_is_disposable(&plan->net, event->node) || event->flags & EVENT_REDUNDANT)
+		return;
+	if (event->state == KEPT_PURGED)
+		check_purged(plan, number);
+	else if (event->kind == RECORD_REMOVE || event->kind == RECORD_MOVE ||
+		 event->kind == RECORD_EXCHANGE)
+		slots_check(plan, number);
+}
+
+void conflicts_check(struct plan *plan)
+{
+	struct net *net = &plan->net;
+
+	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++) {
+		if (!net_is(net, id, NODE_CHECKING) || net_is(net, id, NODE_REMOTE))
+			continue;
+		if (!is_local(net, id))
+			plan_obstruct(plan, id, REASON_SANDBOX);
+		else if (net_is(net, id, NODE_NOT_KEPT) && !net_is(net, id, NODE_CREATED))
+			plan_obstruct(plan, id, REASON_NOT_KEPT);
+		else
+			check_node(plan, id);
+		add_dependencies(plan, id);
+		if (net_kind(net, id) == CHANGE_MODIFIED && net_node(net, id)->content)
+			check_sameness(plan, id);
+	}
+	for (uint32_t number = 1; number < net->timeline.count; number++) {
+		const struct event *event = &net->timeline.events[number];
+
+		if (event->flags & EVENT_IN_SPAN && net_is(net, event->node, NODE_CHECKING) &&
+		    is_local(net, event->node))
+			check_event(plan, number);
+	}
+}

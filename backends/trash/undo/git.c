@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/undo/git.h"
+
+#include "common/macros.h"
+#include "common/sys.h"
+#include "common/text.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+bool git_is_directory_name(const char *name)
+{
+	return text_ends_with(name, ".git");
+}
+
+int git_start(struct git *git, const char *directory, const char *const words[])
+{
+	static const char *const environment[] = { "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1",
+						   "GIT_ALLOW_PROTOCOL=", NULL };
+	const char *argv[16] = { "git", "-C", directory, "-c", "core.fsmonitor=false" };
+	posix_spawn_file_actions_t actions;
+	int ends[2], error;
+
+	*git = (struct git){ 0 };
+	for (size_t i = 0; words[i] && i + 6 < COUNT_OF(argv); i++)
+		argv[i + 5] = words[i];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return -1;
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+	posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+	error = posix_spawnp(&git->pid, "git", &actions, NULL, (char *const *)argv,
+			     (char *const *)environment);
+	posix_spawn_file_actions_destroy(&actions);
+	sys_close(ends[1]);
+	if (error)
+		git->pid = 0;
+	else
+		git->output = fdopen(ends[0], "r");
+	if (git->output)
+		return 0;
+	sys_close(ends[0]);
+	git_stop(git);
+	return -1;
+}
+
+void git_stop(struct git *git)
+{
+	if (git->output)
+		fclose(git->output);
+	if (git->pid)
+		waitpid(git->pid, NULL, 0);
+	*git = (struct git){ 0 };
+}

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: MIT
+// Asks git about a repository. Only plumbing is run, which starts no hook, filter or pager that the
+// repository's own settings name, and fetches nothing.
+#ifndef BELAY_UNDO_GIT_H
+#define BELAY_UNDO_GIT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <sys/types.h>
+
+struct git {
+	pid_t pid;
+	FILE *output; // its descriptor is also git's standard input
+};
+
+// ".git", or a bare repository's "NAME.git".
+bool git_is_directory_name(const char *name);
+
+// `words` follow "git", and end with NULL.
+int git_start(struct git *git, const char *directory, const char *const words[]);
+// Accepts one that did not start.
+void git_stop(struct git *git);
+
+#endif

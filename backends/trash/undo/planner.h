@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: MIT
+// The inside of a plan, for the files that make and apply one.
+//
+// A plan is a net change (net.h) in which each node is either selected for the undo or not. A
+// selected node that has an obstacle is left as it is, and so is every node that depends on it.
+//
+//   plan.c       loads the span, selects, and follows the dependencies
+//   conflicts.c  compares the model with the disk
+//   changes.c    folds nodes into the changes that the user sees
+//   versions.c   opens a node's bytes from before and after the span
+//   lost.c       asks whether those from before are still to be had elsewhere
+//   undo.c       applies it
+#ifndef BELAY_UNDO_PLANNER_H
+#define BELAY_UNDO_PLANNER_H
+
+#include "backends/trash/journal/blob.h"
+#include "backends/trash/keep/settings.h"
+#include "backends/trash/undo/plan.h"
+
+enum plan_node_flags {
+	NODE_SELECTED = NODE_FIRST_FREE_FLAG << 0,
+	NODE_CHECKING = NODE_FIRST_FREE_FLAG << 1, // against the disk, in this round
+	NODE_CHECKED = NODE_FIRST_FREE_FLAG << 2,
+	NODE_LEFT = NODE_FIRST_FREE_FLAG << 3,
+	NODE_SAME = NODE_FIRST_FREE_FLAG << 4,    // as before the span after all, so not shown
+	NODE_PARTIAL = NODE_FIRST_FREE_FLAG << 5, // a tree of which only the named paths come back
+	NODE_GROUP = NODE_FIRST_FREE_FLAG << 6,   // a directory that goes back whole or not at all
+	NODE_IN_GROUP = NODE_FIRST_FREE_FLAG << 7,
+	NODE_GIT_OBJECT = NODE_FIRST_FREE_FLAG << 8,
+	NODE_CHANGED_LATER = NODE_FIRST_FREE_FLAG << 9, // by a step that stands, or by someone else
+	NODE_RESUMED = NODE_FIRST_FREE_FLAG << 10,      // an undo was killed while it worked on it
+	NODE_REAL_DIRECTORY = NODE_FIRST_FREE_FLAG << 11,
+	NODE_LISTED = NODE_FIRST_FREE_FLAG << 12, // it heads a change
+	NODE_LOST = NODE_FIRST_FREE_FLAG << 13,
+	NODE_EXCLUDED = NODE_FIRST_FREE_FLAG << 14, // housekeeping that was not asked for
+};
+
+enum reason {
+	REASON_NONE,
+	REASON_CHANGED,
+	REASON_DIVERGED,
+	REASON_MISSING,
+	REASON_OCCUPIED,
+	REASON_NO_DIRECTORY,
+	REASON_HOLDS_LATER,
+	REASON_OPEN,
+	REASON_IN_FLIGHT,
+	REASON_DEPENDS,
+	REASON_NOT_KEPT,
+	REASON_EVICTED,
+	REASON_SANDBOX,
+};
+
+struct dependency {
+	uint32_t node, on;
+};
+
+struct plan {
+	const struct settings *settings;
+	const struct span *span;
+	enum plan_flags flags;
+	struct plan_summary summary;
+	struct net net;
+
+	struct dependency *dependencies;
+	size_t dependency_count;
+	bool has_later;   // the timeline also has the operations that followed the span
+	bool wants_later; // they would settle a doubt
+	struct map writers;
+	struct map restored_paths; // 1 for those that later undos alone have touched
+
+	uint32_t *changes; // the nodes that head one, in the order of plan_each_change
+	size_t change_count;
+	struct ids steps;
+};
+
+static inline bool plan_is_undone(const struct plan *plan, uint32_t node)
+{
+	return (net_node(&plan->net, node)->flags & (NODE_SELECTED | NODE_LEFT)) == NODE_SELECTED;
+}
+
+// plan.c
+// `node` can go back only if `on` does.
+void plan_depend(struct plan *plan, uint32_t node, uint32_t on);
+void plan_obstruct(struct plan *plan, uint32_t node, enum reason reason);
+// Whether the span names no paths, or this one lies within one of them.
+bool plan_covers(const struct plan *plan, const char *path);
+
+// conflicts.c
+// Follows each node through the events that came between and after the span's own.
+void conflicts_trace(struct plan *plan);
+// Checks the nodes that are NODE_CHECKING.
+void conflicts_check(struct plan *plan);
+
+// changes.c
+int changes_list(struct plan *plan);
+// Whether the node is shown as part of its directory's change.
+bool changes_is_folded(const struct plan *plan, uint32_t node);
+
+// versions.c
+// Finds what a removed tree has at the node's place.
+int versions_find_in_holder(struct plan *plan, uint32_t node, struct blob *blob);
+// These fill all but the path. Close the descriptor.
+void versions_open_before(struct plan *plan, uint32_t node, struct file_state *state);
+void versions_open_after(struct plan *plan, uint32_t node, struct file_state *state);
+
+// lost.c
+void lost_mark(struct plan *plan);
+
+// repository.c
+// What the undo does to a git directory, in words. Returns whether that brings back lost work.
+bool repository_describe(struct plan *plan, uint32_t node, struct text *words);
+
+#endif

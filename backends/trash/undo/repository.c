@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+// Puts the undo of a git directory in a user's words. The reflogs tell most of it: one is made with
+// its branch, removed with it, and gets a line each time that the branch moves.
+#include "backends/trash/undo/planner.h"
+
+#include "backends/trash/undo/git.h"
+#include "common/shown.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+struct account {
+	struct plan *plan;
+	char *directory;
+	struct text *words;
+	bool lost;
+};
+
+static void say(struct account *account, const char *subject, const char *predicate)
+{
+	text_add_item(account->words, subject);
+	text_add(account->words, predicate);
+}
+
+static bool has_changed(const struct net *net, uint32_t id)
+{
+	return id && !net_is(net, id, NODE_SAME) &&
+	       (net_kind(net, id) != CHANGE_NONE || net_is(net, id, NODE_REPLACEMENT));
+}
+
+// The commit that the branch had before the span begins the first line that the span added.
+static bool read_old_commit(struct plan *plan, uint32_t log, char *commit, size_t size)
+{
+	struct file_state before, after;
+	ssize_t length;
+
+	versions_open_before(plan, log, &before);
+	versions_open_after(plan, log, &after);
+	length = pread(after.fd, commit, size - 1, (off_t)before.size);
+	sys_close(before.fd);
+	sys_close(after.fd);
+	commit[length > 0 ? length : 0] = '\0';
+	commit[strspn(commit, "0123456789abcdef")] = '\0';
+	return *commit;
+}
+
+static void describe_move(struct account *account, uint32_t log, const char *branch)
+{
+	char commit[80], answer[64] = "", *range, *rest;
+	unsigned long dropped, added;
+	struct git git;
+
+	if (!read_old_commit(account->plan, log, commit, sizeof(commit)) ||
+	    asprintf(&range, "%s...refs/heads/%s", commit, branch) < 0)
+		return;
+	if (git_start(&git, account->directory,
+		      (const char *[]){ "rev-list", "--left-right", "--count", range, NULL }) ==
+		    0 &&
+	    !fgets(answer, sizeof(answer), git.output))
+		*answer = '\0';
+	git_stop(&git);
+	free(range);
+	dropped = strtoul(answer, &rest, 10);
+	added = strtoul(rest, NULL, 10);
+	if (added > 0) {
+		say(account, branch, " goes back ");
+		text_add(account->words, shown_count(added, "commit"));
+	}
+	if (dropped > 0) {
+		say(account, branch, " gets back ");
+		text_add(account->words, shown_count(dropped, "dropped commit"));
+		account->lost = true;
+	}
+}
+
+static void describe_refs(struct account *account, uint32_t git, const char *directory,
+			  const char *noun)
+{
+	struct net *net = &account->plan->net;
+	uint32_t top = tree_find_path(&net->tree, git, directory);
+	char *top_path = top ? tree_path(&net->tree, top, NULL) : NULL;
+
+	for (uint32_t id = top; top_path && (id = tree_next(&net->tree, id, top, true));) {
+		enum change_kind kind = net_kind(net, id);
+		char *path = tree_path(&net->tree, id, NULL);
+		const char *name = path ? path + strlen(top_path) + 1 : "";
+
+		if (net_is(net, id, NODE_DIRECTORY | NODE_SAME))
+			kind = CHANGE_NONE;
+		if (kind == CHANGE_CREATED || kind == CHANGE_REMOVED) {
+			say(account, noun, name);
+			text_add(account->words, kind == CHANGE_CREATED ? " goes" : " comes back");
+			account->lost |= kind == CHANGE_REMOVED;
+		} else if (kind == CHANGE_MODIFIED && net_is(net, id, NODE_APPENDED)) {
+			describe_move(account, id, name);
+		}
+		free(path);
+	}
+	free(top_path);
+}
+
+bool repository_describe(struct plan *plan, uint32_t git, struct text *words)
+{
+	struct net *net = &plan->net;
+	struct account account = { plan, tree_path(&net->tree, git, NULL), words, false };
+	uint32_t stash = tree_find_path(&net->tree, git, "/logs/refs/stash");
+
+	if (!account.directory)
+		return false;
+	describe_refs(&account, git, "/logs/refs/heads", "branch ");
+	describe_refs(&account, git, "/refs/tags", "tag ");
+	if (has_changed(net, stash)) {
+		bool dropped = net_is(net, stash, NODE_GONE | NODE_REPLACEMENT);
+
+		say(&account, dropped ? "the dropped stash" : "the new stash",
+		    dropped ? " comes back" : " goes");
+		account.lost |= dropped;
+	}
+	if (has_changed(net, tree_find_path(&net->tree, git, "/HEAD")))
+		say(&account, "HEAD", " goes back");
+	if (words->length == 0 && has_changed(net, tree_find_path(&net->tree, git, "/index")))
+		say(&account, "what was staged", " is as before");
+	free(account.directory);
+	return account.lost;
+}

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/undo/slots.h"
+
+#include "backends/trash/journal/database.h"
+#include "backends/trash/journal/fingerprint.h"
+#include "backends/trash/undo/git.h"
+#include "common/path.h"
+#include "common/walk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+// Something on its way back to a path.
+struct arrival {
+	uint32_t node;   // 0 for what lies in a removed tree and has no node
+	uint32_t anchor; // the nearest directory above the path that is still there
+	const char *path;
+	const char *below; // the part of the path that follows the anchor's
+	bool merges;       // a directory, which another at the path may take in
+};
+
+enum occupancy {
+	SLOT_FREE,
+	SLOT_VACATED, // by a node of the span, once that is undone
+	SLOT_SHARED,  // with a directory
+	SLOT_TAKEN,
+};
+
+struct tree_check {
+	struct plan *plan;
+	const struct arrival *top;
+};
+
+bool slots_has_real_parents(struct plan *plan, uint32_t id)
+{
+	struct net *net = &plan->net;
+	uint32_t parent = net_node(net, id)->parent;
+
+	for (id = parent; id && !net_is(net, id, NODE_REAL_DIRECTORY);
+	     id = net_node(net, id)->parent) {
+		char *path = net_is(net, id, NODE_GONE) ? NULL : tree_path(&net->tree, id, NULL);
+		struct statx status;
+		bool other = path && path_stat(path, &status) == 0 && !S_ISDIR(status.stx_mode);
+
+		free(path);
+		if (other)
+			return false;
+	}
+	for (id = parent; id && !net_is(net, id, NODE_REAL_DIRECTORY);
+	     id = net_node(net, id)->parent)
+		net_node(net, id)->flags |= NODE_REAL_DIRECTORY;
+	return true;
+}
+
+static bool is_same_file(const struct kept *kept, const struct statx *status)
+{
+	return kept_has_inode(kept, status) && !kept_is_older_than(kept, status);
+}
+
+bool slots_is_unmoved(struct plan *plan, uint32_t id)
+{
+	const struct kept kept = timeline_read(&plan->net.timeline, net_node(&plan->net, id)->last);
+	struct statx status;
+
+	return kept.kind == RECORD_MOVE && path_stat(kept.entry.path, &status) == 0 &&
+	       is_same_file(&kept, &status);
+}
+
+// The node of the span that is at the path or above it, and must make way.
+static uint32_t find_occupant(const struct net *net, const struct arrival *arrival)
+{
+	uint32_t id = arrival->anchor;
+
+	for (const char *rest = arrival->below; *rest;) {
+		size_t length = strcspn(rest + 1, "/");
+
+		id = tree_find(&net->tree, id, rest + 1, length);
+		rest += length + 1;
+		if (!id || net_is(net, id, NODE_GONE))
+			return 0;
+		if (net_is(net, id, NODE_MOVED) && !net_is_disposable(net, id))
+			return id;
+		if (net_is(net, id, NODE_CREATED) &&
+		    (!net_is(net, id, NODE_DIRECTORY) || (!*rest && !arrival->merges)))
+			return id;
+	}
+	return 0;
+}
+
+static enum occupancy look(struct plan *plan, struct arrival *arrival, uint32_t *occupant,
+			   struct statx *status)
+{
+	if (path_stat(arrival->path, status) < 0) {
+		bool blocked = errno == ENOTDIR || errno == ELOOP;
+
+		*status = (struct statx){ 0 };
+		*occupant = find_occupant(&plan->net, arrival);
+		return *occupant ? SLOT_VACATED : blocked ? SLOT_TAKEN : SLOT_FREE;
+	}
+	if (arrival->merges && (git_is_directory_name(path_name(arrival->path)) ||
+				database_is_directory(arrival->path)))
+		arrival->merges = false;
+	*occupant = find_occupant(&plan->net, arrival);
+	if (*occupant)
+		return SLOT_VACATED;
+	return arrival->merges && S_ISDIR(status->stx_mode) ? SLOT_SHARED : SLOT_TAKEN;
+}
+
+static bool has_same_bytes(int dirfd, const char *name, const struct statx *kept, const char *path,
+			   const struct statx *status)
+{
+	uint64_t hash;
+
+	if (S_ISDIR(status->stx_mode) || kept->stx_mode != status->stx_mode ||
+	    kept->stx_size != status->stx_size)
+		return false;
+	hash = fingerprint_file(dirfd, name, path);
+	return hash && hash == fingerprint_file(AT_FDCWD, path, path);
+}
+
+// A file and the one that took its name go back together, or neither does.
+static void wait_for(struct plan *plan, uint32_t id, uint32_t occupant)
+{
+	if (occupant == id)
+		return;
+	plan_depend(plan, id, occupant);
+	if (net_replacement(&plan->net, id) == occupant)
+		plan_depend(plan, occupant, id);
+}
+
+static int check_in_tree(const struct walk_entry *entry, void *context)
+{
+	const struct tree_check *check = context;
+	const struct arrival *top = check->top;
+	struct plan *plan = check->plan;
+	struct net *net = &plan->net;
+	struct arrival arrival = { .anchor = top->anchor,
+				   .merges = S_ISDIR(entry->status.stx_mode) };
+	enum occupancy occupancy;
+	struct statx status;
+	uint32_t occupant;
+	char *path;
+
+	if (entry->depth == 0)
+		return WALK_ON;
+	if (asprintf(&path, "%s%s", top->path, entry->path) < 0)
+		return -1;
+	arrival.path = path;
+	arrival.below = path + (top->below - top->path);
+	occupancy = look(plan, &arrival, &occupant, &status);
+	if (occupancy == SLOT_TAKEN &&
+	    has_same_bytes(entry->dirfd, entry->name, &entry->status, path, &status))
+		occupancy = SLOT_FREE;
+	if (net_is(net, top->node, NODE_PARTIAL) && occupancy != SLOT_SHARED &&
+	    !plan_covers(plan, path))
+		occupancy = SLOT_FREE;
+	free(path);
+	if (occupancy == SLOT_FREE || occupancy == SLOT_SHARED)
+		return occupancy == SLOT_SHARED ? WALK_ON : WALK_PAST;
+	// It gets a node, so that it can stay in the trash while the rest of the tree comes back.
+	arrival.node = tree_reach(&net->tree, top->node, entry->path, strlen(entry->path));
+	net_node(net, arrival.node)->flags |= NODE_SELECTED;
+	if (occupancy == SLOT_VACATED)
+		plan_depend(plan, arrival.node, occupant);
+	else
+		plan_obstruct(plan, arrival.node, REASON_OCCUPIED);
+	return WALK_PAST;
+}
+
+static void check_merge(struct plan *plan, const struct arrival *arrival, const struct kept *kept)
+{
+	struct tree_check check = { plan, arrival };
+	struct blob blob;
+
+	if (!(kept->entry.flags & ENTRY_TREE) ||
+	    blob_find(&blob, plan->settings->root, kept, "") < 0)
+		return;
+	walk(blob.dirfd, blob.name, &(struct walker){ check_in_tree, NULL, &check });
+	blob_close(&blob);
+}
+
+static enum reason judge_occupant(struct plan *plan, const struct arrival *arrival,
+				  const struct kept *kept, const struct statx *status)
+{
+	const struct node *node = net_node(&plan->net, arrival->node);
+	struct blob blob;
+	bool same;
+
+	if (status->stx_mode && is_same_file(kept, status))
+		return kept->operation->header.depth == 0 &&
+				       operation_process_lives(kept->operation)
+			       ? REASON_IN_FLIGHT
+			       : REASON_NONE;
+	plan->wants_later = true;
+	if (node->flags & (NODE_RESUMED | NODE_GIT_OBJECT) ||
+	    (node->class < CLASS_WORK && !(node->flags & NODE_IN_GROUP)))
+		return REASON_NONE;
+	if (!status->stx_mode)
+		return REASON_NO_DIRECTORY;
+	if (kept->kind != RECORD_REMOVE || blob_find(&blob, plan->settings->root, kept, "") < 0)
+		return REASON_OCCUPIED;
+	same = has_same_bytes(blob.dirfd, blob.name, &blob.status, arrival->path, status);
+	blob_close(&blob);
+	return same ? REASON_NONE : REASON_OCCUPIED;
+}
+
+static void check_arrival(struct plan *plan, struct arrival *arrival, const struct kept *kept)
+{
+	const struct node *node = net_node(&plan->net, arrival->node);
+	enum reason reason = REASON_NONE;
+	struct statx status;
+	uint32_t occupant;
+
+	switch (look(plan, arrival, &occupant, &status)) {
+	case SLOT_VACATED:
+		wait_for(plan, arrival->node, occupant);
+		break;
+	case SLOT_SHARED:
+		if (node->class == CLASS_WORK && !(node->flags & NODE_RESUMED))
+			check_merge(plan, arrival, kept);
+		break;
+	case SLOT_TAKEN:
+		reason = judge_occupant(plan, arrival, kept, &status);
+		break;
+	default:
+		break;
+	}
+	if (!reason && !slots_has_real_parents(plan, arrival->node))
+		reason = REASON_NO_DIRECTORY;
+	if (reason)
+		plan_obstruct(plan, arrival->node, reason);
+}
+
+void slots_check(struct plan *plan, uint32_t number)
+{
+	struct net *net = &plan->net;
+	const struct event *event = &net->timeline.events[number];
+	const struct kept kept = timeline_read(&net->timeline, number);
+	struct arrival arrival = { .node = event->node, .anchor = event->parent };
+	char *path = tree_path(&net->tree, event->parent, path_name(kept.entry.path));
+
+	if (!path || net_is(net, event->node, NODE_FORMAT_1)) {
+		net->tree.failed |= !path;
+		free(path);
+		return;
+	}
+	arrival.path = path;
+	arrival.below = strrchr(path, '/');
+	for (; net_is(net, arrival.anchor, NODE_GONE);
+	     arrival.anchor = net_node(net, arrival.anchor)->parent)
+		arrival.below = memrchr(path, '/', (size_t)(arrival.below - path));
+	// A directory that is to move on afterwards would take the other's files along.
+	arrival.merges = kept.kind == RECORD_REMOVE && S_ISDIR(kept.entry.mode) &&
+			 !net_is(net, event->node, NODE_MOVED);
+	check_arrival(plan, &arrival, &kept);
+	free(path);
+}

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: MIT
+#include "cli/span.h"
+
+#include "cli/arguments.h"
+#include "cli/output/terminal.h"
+#include "common/array.h"
+#include "common/path.h"
+#include "common/resolve.h"
+#include "common/shown.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+
+// No id is older than belay.
+#define FIRST_ID TIME_TO_ID(INT64_C(1700000000) * NS_PER_SECOND)
+
+static int copy_step(const struct step *step, void *found)
+{
+	*(struct step *)found = (struct step){ step->id, step->run, .turn = step->turn };
+	return 1;
+}
+
+// Sets the ids of the first step that matches.
+static bool find_step(const char *root, struct step_query query, struct step *found)
+{
+	query.all = true;
+	return trash_each_step(root, &query, copy_step, found, &(struct fault){ 0 }) > 0;
+}
+
+// Any name of ten letters reads as an id, "frameworks" even as a recent one.
+static bool is_id(const char *root, const char *word, struct id *id)
+{
+	struct statx status;
+	struct step step;
+
+	if (!arguments_parse_id(word, id) || id->op < FIRST_ID || id->op > 2 * FIRST_ID)
+		return false;
+	return (strpbrk(word, "0123456789") && sys_stat(AT_FDCWD, word, &status) < 0) ||
+	       find_step(root, (struct step_query){ .id = id->op }, &step);
+}
+
+static int add_operand(struct named_span *named, const char *root, const char *word, bool is_path,
+		       struct fault *fault)
+{
+	struct span *span = &named->span;
+	struct id id;
+
+	if (!is_path && is_id(root, word, &id)) {
+		uint64_t *slot = id.number ? NULL : ARRAY_PUSH(named->ids, span->id_count);
+
+		if (id.number)
+			return fault_set(fault, FAULT_USAGE,
+					 "%s is one entry: `belay trash restore` takes those",
+					 shown(word));
+		if (!slot)
+			return fault_errno(fault, "cannot read the arguments");
+		*slot = id.op;
+	} else {
+		char **slot = ARRAY_PUSH(named->paths, span->path_count);
+
+		// An unset variable must not stand for the whole directory.
+		if (!*word)
+			return fault_set(fault, FAULT_USAGE,
+					 "an empty word is neither an id nor a path");
+		if (!slot || !(*slot = resolve_name(word)))
+			return fault_errno(fault, "cannot resolve %s", shown(word));
+	}
+	return 0;
+}
+
+// The ids that catch the eye in the log are those of steps: one stands for its run or its turn.
+static int parse_group(struct span *span, const char *root, const char *word, struct fault *fault)
+{
+	const char *noun = span->kind == SPAN_RUN ? "run" : "turn";
+	struct step step;
+	struct id id;
+
+	if (strcasecmp(word, "last") == 0)
+		return 0;
+	if (!arguments_parse_id(word, &id) || id.number || !id.op)
+		return fault_set(fault, FAULT_USAGE, "--%s takes a %s's id or \"last\", not %s",
+				 noun, noun, shown(word));
+	span->id = id.op;
+	if (!find_step(root, (struct step_query){ .id = id.op }, &step))
+		return 0;
+	span->id = span->kind == SPAN_RUN ? step.run : step.turn;
+	if (span->id)
+		return 0;
+	return fault_set(fault, FAULT_NOT_FOUND,
+			 "step %s belongs to no turn; turns need the hooks of `belay setup`",
+			 shown(word));
+}
+
+static int parse_since(struct span *span, const char *root, const char *word, struct fault *fault)
+{
+	struct step step;
+	struct id id;
+
+	if (arguments_parse_time(word, &span->since)) {
+		if (span->since <= sys_now() + NS_PER_SECOND)
+			return 0;
+		return fault_set(fault, FAULT_USAGE,
+				 "%s has not come yet; for an earlier day, give the date too",
+				 shown(word));
+	}
+	if (arguments_parse_id(word, &id) && !id.number &&
+	    find_step(root, (struct step_query){ .id = id.op }, &step))
+		span->id = step.id;
+	else
+		span->label = word;
+	return 0;
+}
+
+int span_parse(struct named_span *named, const char *root, const struct options *options,
+	       struct fault *fault)
+{
+	const char *run = options->given[OPTION_RUN], *turn = options->given[OPTION_TURN];
+	const char *since = options->given[OPTION_SINCE];
+	int first_path = options->operand_count - options->literal_count, choices;
+	struct span *span = &named->span;
+
+	// The user may be standing in a directory that has been removed.
+	span->directory = named->directory = realpath(".", NULL);
+	for (int i = 0; i < options->operand_count; i++)
+		if (add_operand(named, root, options->operands[i], i >= first_path, fault) < 0)
+			return -1;
+	span->ids = named->ids;
+	span->paths = named->paths;
+	choices = (span->id_count > 0) + (run != NULL) + (turn != NULL) + (since != NULL);
+	named->named = choices > 0;
+	if (choices > 1)
+		return fault_set(
+			fault, FAULT_USAGE,
+			"name steps, or --run, or --turn, or --since, but only one of them");
+	if (span->id_count > 0)
+		span->kind = SPAN_IDS;
+	if (since) {
+		span->kind = SPAN_SINCE;
+		return parse_since(span, root, since, fault);
+	}
+	if (!run && !turn)
+		return 0;
+	span->kind = run ? SPAN_RUN : SPAN_TURN;
+	return parse_group(span, root, run ? run : turn, fault);
+}
+
+void span_clear(struct named_span *named)
+{
+	for (size_t i = 0; i < named->span.path_count; i++)
+		free(named->paths[i]);
+	free(named->paths);
+	free(named->ids);
+	free(named->directory);
+}
+
+// A word that is no mark's label may have been meant as a time.
+static int explain_label(const struct span *span, struct fault *fault)
+{
+	if (span->label && fault->code == FAULT_NOT_FOUND)
+		fault_set(
+			fault, FAULT_USAGE,
+			"cannot read %s as a time, and no step or mark has that name; write it like 10m, 14:30 or \"2026-03-04 14:30\"",
+			shown(span->label));
+	return -1;
+}
+
+static int check_paths(const struct span *span, const char *root, struct fault *fault)
+{
+	for (size_t i = 0; i < span->path_count; i++) {
+		const char *path = span->paths[i];
+		struct statx status;
+		struct step step;
+
+		if (path_stat(path, &status) < 0 &&
+		    !find_step(root, (struct step_query){ .path = path }, &step))
+			return fault_set(
+				fault, FAULT_NOT_FOUND,
+				"%s does not exist, and no step has touched it; `belay log` lists the steps",
+				terminal_path(path));
+	}
+	return 0;
+}
+
+struct plan *span_plan(const struct named_span *named, const struct settings *settings,
+		       enum plan_flags flags, struct fault *fault)
+{
+	struct plan *plan = trash_plan(settings, &named->span, flags, fault);
+
+	if (!plan) {
+		explain_label(&named->span, fault);
+	} else if (plan_summary(plan)->changes < named->span.path_count &&
+		   check_paths(&named->span, settings->root, fault) < 0) {
+		plan_free(plan);
+		plan = NULL;
+	}
+	return plan;
+}
+
+int span_resolve(const struct named_span *named, const char *root, struct selection *selection,
+		 struct fault *fault)
+{
+	if (span_select(root, &named->span, 0, selection, fault) < 0)
+		return explain_label(&named->span, fault);
+	return 0;
+}
+
+char *span_words(const struct span *span, const struct selection *selection)
+{
+	char *words = NULL, id[ID_SIZE];
+	size_t size;
+	FILE *out = open_memstream(&words, &size);
+
+	if (!out)
+		return NULL;
+	if (span->kind == SPAN_IDS) {
+		for (size_t i = 0; i < span->id_count; i++)
+			fprintf(out, "%s%s", i ? " " : "", id_format(id, span->ids[i]));
+	} else if (span->kind != SPAN_SINCE) {
+		fputs(span->kind == SPAN_RUN ? "--run " : "", out);
+		fputs(span->kind == SPAN_TURN ? "--turn " : "", out);
+		fputs(id_format(id, selection->id), out);
+	} else if (span->label) {
+		fputs("--since ", out);
+		terminal_write_word(out, span->label);
+	} else if (span->id) {
+		fprintf(out, "--since %s", id_format(id, span->id));
+	} else {
+		fprintf(out, "--since @%" PRId64, span->since / NS_PER_SECOND);
+	}
+	fclose(out);
+	return words;
+}
+
+void span_note_passed_over(const struct selection *selection)
+{
+	char id[ID_SIZE];
+
+	if (!selection->passed_over)
+		return;
+	fflush(stdout);
+	id_format(id, selection->passed_over);
+	fprintf(stderr,
+		"This is the current project. Another has a newer step: `belay status --run %s` shows its run.\n",
+		id);
+}
+
+enum status span_report(const char *command, const struct fault *fault)
+{
+	return fault->code == FAULT_USAGE ? report_usage(command, "%s", fault->message)
+					  : report_fault(fault);
+}

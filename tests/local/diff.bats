@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: MIT
+# belay diff. git is the judge of its patches.
+# shellcheck disable=SC2016 # The guarded shell expands them.
+load ../lib/helpers
+load ../lib/trash
+
+# All that a patch can hold.
+state() {
+	find . -name .git -prune -o ! -type d -printf '%p %y %l' \( -perm -u+x -printf x -o -true \) \
+		-printf '\n' -type f -exec sha256sum {} + | sort
+}
+
+# round_trip SCRIPT: its patch leads back to the state before, and from there forward again.
+round_trip() {
+	local before after
+	before=$(state)
+	belay run -- bash -ec "$1"
+	after=$(state)
+	belay diff >"$SCRATCH/patch"
+	git apply -R --whitespace=nowarn "$SCRATCH/patch"
+	assert_equal "$(state)" "$before"
+	git apply --whitespace=nowarn "$SCRATCH/patch"
+	assert_equal "$(state)" "$after"
+}
+
+@test "text: edits, appends, CRLF, no final newline, empty files and whole trees" {
+	seq 100 >long
+	printf 'KEY=abc' >.env
+	printf 'a\r\nb\r\n' >dos
+	printf -- '-- x\n++ y\n\\ z\n' >markers
+	mkdir -p tree/in
+	printf unended >tree/in/a
+	touch empty filled
+	echo full >emptied
+	round_trip 'sed -i "s/^5$/five/; /^90$/d" long; echo DEBUG=1 >>.env; printf "a\r\nc\r\n" >dos
+		echo more >>markers; rm -r tree empty; mkdir -p new/in; echo x >new/in/b; touch new/empty
+		echo now >filled; : >emptied'
+}
+
+@test "binary files, of every length of a last line" {
+	local n
+	for n in {1..53} 100000; do { printf '\0' && head -c "$n" /dev/urandom; } >"f$n"; done
+	echo text >becomes
+	round_trip 'rm f? f[1-4]?; printf "\0\1" >>f100000; printf "\0new" | tee made >becomes; : >f50'
+}
+
+@test "modes, links, changes of type and renames" {
+	seq 50 | tee script moved edited to-link >/dev/null
+	printf '\0binary' >picture
+	mkdir directory
+	echo inner >directory/inner
+	ln -s script link
+	ln -s script to-file
+	ln -s nowhere dangling
+	round_trip 'chmod +x script; ln -sfn moved link; rm dangling to-file; echo file >to-file
+		ln -sf script to-link; mv moved elsewhere; mv picture photo; mv edited renamed
+		echo more >>renamed; mv directory other; ln -s ../x other/new'
+	assert_contains "$(cat "$SCRATCH/patch")" $'rename from moved\nrename to elsewhere'
+}
+
+@test "names are exact for git, and stay text" {
+	local name
+	for name in 'two words' 'q"uote' 'back\slash' $'tab\t' $'new\nline\e[31m' $'latin\xe9' naïve -dash; do
+		echo old >"./$name"
+		touch "./$name.gone"
+	done
+	round_trip 'rm ./*.gone; for f in ./*; do echo new >"$f"; done; mv "two words" "three more words"'
+	assert_lacks "$(cat "$SCRATCH/patch")" $'\e'
+}
+
+@test "paths start at the top of the repository, and neither .git nor other projects are in it" {
+	git init -q .
+	mkdir src
+	echo old | tee src/a ../outside >/dev/null
+	belay run -- sh -c 'echo new | tee src/a ../outside >/dev/null; git add .; git init -q src/nested'
+	cd src
+	run -0 --separate-stderr belay diff
+	assert_equal "$(grep ^diff <<<"$output")" 'diff --git a/src/a b/src/a'
+	# shellcheck disable=SC2154 # run sets it.
+	assert_contains "$stderr" 'Left out: 1 file'
+}
+
+@test "--stat counts lines, and a path narrows it" {
+	seq 3 >a
+	printf '\0' >b
+	belay run -- sh -c 'sed -i "s/2/two\nlines/" a; rm b'
+	assert_matches "$(belay diff --stat)" ' a +\| +3 \+\+-.* 2 files changed, 2 insertions\(\+\), 1 deletion\(-\)'
+	assert_matches "$(belay diff --stat b)" '^ b +\| Bin 1 -> 0 bytes. 1 file changed'
+}
+
+@test "on a terminal, contents cannot act on it and binary files are only named" {
+	printf '\e[2Jx\n' >text
+	printf '\0' >binary
+	belay run -- rm text binary
+	run -0 on_terminal 'NO_COLOR=1 belay diff' </dev/null
+	assert_contains "$output" '-\x1b[2Jx'
+	assert_contains "$output" 'Binary files differ'
+	assert_lacks "$output" $'\e'
+}

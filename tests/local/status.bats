@@ -1,0 +1,159 @@
+# SPDX-License-Identifier: MIT
+# belay status, spans, the plan as undo prints it, redo, and the line that ends a run.
+# shellcheck disable=SC2016 # The guarded shell expands them.
+load ../lib/helpers
+load ../lib/trash
+
+# a.txt and b.txt are committed, and git has never seen notes.md.
+repository() {
+	git init -q .
+	echo one | tee a.txt b.txt >/dev/null
+	git add .
+	git -c user.name=me -c user.email=me@example.com commit -qm first
+	echo precious >notes.md
+}
+
+# Runs every command that status offers for a loss.
+follow_remedies() {
+	local remedies
+	remedies=$(belay status "$@" | sed -n 's/^      \(belay .*\)/\1 --yes/p')
+	[[ -n $remedies ]] || fail 'status offers nothing' || return
+	bash -ec "$remedies"
+}
+
+@test "with no history, status says so and makes no trash" {
+	run -0 belay status
+	assert_contains "$output" "Nothing has been changed"
+	assert_equal "$(belay status --json | field 'j["changes"]')" "[]"
+	assert_missing "$XDG_DATA_HOME/belay"
+}
+
+@test "lost work comes first, and what git has is not called lost" {
+	repository
+	belay run -- sh -c 'echo two >a.txt; echo new >new.txt; rm b.txt notes.md; mkdir node_modules; touch node_modules/x'
+	run -0 belay status
+	assert_matches "$output" 'Lost \(1\).*notes\.md.*Removed \(1\).*b\.txt.*Changed \(1\).*a\.txt.*Created \(1\).*new\.txt'
+	assert_lacks "$output" '  node_modules'
+	assert_contains "$(belay status --all)" '  node_modules'
+	assert_equal "$(belay status --json | field 'j["lost"], [(c["path"][-8:], c["change"]) for c in j["changes"] if c["lost"]]')" \
+		"(1, [('notes.md', 'removed')])"
+}
+
+@test "the command under each loss brings back that loss alone, whatever its name" {
+	local name names=('two words' "it's" -dash frameworks $'new\nline\e[31m' $'latin\xe9' '$(touch ran)')
+	for name in "${names[@]}"; do echo "of $name" >"./$name"; done
+	belay run -- sh -c 'rm ./*; echo x >made'
+	assert_lacks "$(belay status)" $'\e'
+	follow_remedies
+	for name in "${names[@]}"; do assert_file "./$name" "of $name"; done
+	assert_file made x
+	assert_missing ran
+}
+
+@test "a loss whose path has changed since comes back beside it" {
+	echo first >draft
+	belay run -- sh -c 'echo second >draft'
+	echo mine >draft
+	follow_remedies
+	assert_file draft mine
+	assert_file draft.restored first
+}
+
+@test "work that the run made and then removed is not passed over in silence" {
+	belay run -- sh -c 'mkdir src; echo hours >src/main.c; belay mark; rm -r src'
+	assert_contains "$(belay status)" 'Made in this run, and removed again'
+	follow_remedies
+	assert_file src/main.c hours
+}
+
+@test "a file that was not kept is named, and no command is offered for it" {
+	mkdir -p "$XDG_CONFIG_HOME/belay"
+	printf '[trash]\nmax_copy = 1K\n' >"$XDG_CONFIG_HOME/belay/belay.ini"
+	cd "$OTHER"
+	seq 10000 >large
+	belay run -- sh -c 'echo y 1<>large'
+	run -0 belay status
+	assert_matches "$output" 'Cannot be undone \(1\).*large'
+	assert_lacks "$output" '      belay'
+	assert_lacks "$output" 'Nothing is lost'
+}
+
+@test "a long list is cut and says so, but a dry run's never is" {
+	seq 150 | xargs -I{} sh -c 'echo {} >file{}'
+	belay run -- sh -c 'rm file*'
+	assert_contains "$(belay status)" 'and 50 more'
+	assert_equal "$(belay status --limit 0 | grep -c '^      belay undo')" 150
+	assert_equal "$(belay undo --dry-run | grep -c 'put back')" 150
+	assert_contains "$(belay undo --yes)" 'and 130 more; --dry-run'
+}
+
+@test "a name of ten letters is a path, and so is any after --" {
+	echo 1 | tee frameworks Dockerfile other >/dev/null
+	belay run -- rm frameworks Dockerfile other
+	belay undo --yes frameworks Dockerfile
+	assert_exists frameworks Dockerfile
+	assert_missing other
+	run -1 belay undo --yes -- "$(newest_op)"
+	assert_contains "$output" 'NOT_FOUND'
+}
+
+@test "a span that makes no sense is refused, and nothing is undone" {
+	echo 1 >file
+	belay run -- rm file
+	run -2 belay undo --yes ''
+	run -2 belay undo --yes --run last --since 1h
+	run -2 belay undo --yes --since no-such-mark
+	assert_contains "$output" '14:30'
+	run -2 belay status --turn soon
+	run -1 belay undo --yes fiel
+	assert_contains "$output" 'no step has touched it'
+	assert_missing file
+}
+
+@test "a conflict is in the plan, in the JSON and in the status, and undo does not say Done" {
+	repository
+	belay run -- sh -c 'echo agent >a.txt; rm notes.md'
+	echo mine >>a.txt
+	assert_equal "$(belay undo --dry-run --json | field 'j["failed"], [[c["path"][-5:] for c in j[k]] for k in ("conflicts", "plan")]')" \
+		"(1, [['a.txt'], ['es.md']])"
+	run -1 belay undo --yes
+	assert_matches "$output" 'Left alone.*a\.txt.*Undo will:.*notes\.md.*CONFLICT.*Partly done.*--force'
+	assert_lacks "$output" 'Done:'
+	assert_file a.txt $'agent\nmine'
+	run -0 belay undo --yes --force
+	assert_file a.txt one
+	belay redo --yes
+	assert_file a.txt $'agent\nmine'
+}
+
+@test "a script finds every documented field in the JSON of log and undo" {
+	echo 1 >file
+	belay run -- rm file
+	local operation='set("id run time command cwd pid path removed overwritten restored not_kept folders moved size scratch undo undoable undone_by".split())'
+	local entry='set("id op time path files size scratch action state type sandbox".split())'
+	assert_equal "$(belay log --json | field "$operation - set(j[0])")" 'set()'
+	belay undo --yes --json "$(newest_op)" >../outcome
+	assert_equal "$(field "$operation - set(j['operations'][0]), $entry - set(j['plan'][0])" <../outcome)" '(set(), set())'
+	assert_equal "$(field 'bool(j["id"]), j["restored"], j["moved"], j["trashed"], j["failed"], j["plan"][0]["action"]' <../outcome)" \
+		"(True, 1, 0, 0, 0, 'removed')"
+}
+
+@test "with no undo behind it, redo does nothing" {
+	echo 1 >file
+	belay run -- rm file
+	run -0 belay redo --yes
+	assert_contains "$output" 'Nothing to redo'
+	assert_missing file
+}
+
+@test "on a terminal, only a run that lost work ends with a line, and keeps its status" {
+	repository
+	run -0 on_terminal "belay run -- sh -c 'rm a.txt; touch new'" </dev/null
+	assert_equal "$output" ''
+	run -3 on_terminal "belay run -- belay run -- sh -c 'rm notes.md; exit 3'" </dev/null
+	assert_equal "${#lines[@]}" 1
+	assert_contains "$output" '`belay status`'
+	belay undo --yes
+	run -0 belay run -- rm notes.md
+	assert_equal "$output" ''
+}
