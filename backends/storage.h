@@ -45,7 +45,8 @@ struct storage_access {
 	const char *fingerprints; // "SHA256:...", with spaces between; any one will do
 	const char *key_file;
 	const char *agent_socket;
-	const char *root; // the directory on the server that paths start from
+	const char *cache; // a directory for what is worth knowing at the next connection, or NULL
+	const char *root;  // the directory on the server that paths start from
 };
 
 struct storage_call {

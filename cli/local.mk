@@ -11,6 +11,7 @@ belay_SOURCES = \
 	cli/span.c cli/span.h \
 	cli/check/check.h \
 	cli/check/command.c \
+	cli/check/edit.c cli/check/edit.h \
 	cli/check/paths.c \
 	cli/check/policy.c \
 	cli/check/verdicts.c cli/check/verdicts.h \

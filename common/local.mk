@@ -16,6 +16,8 @@ common_guest_sources = \
 noinst_LIBRARIES += libcommon.a
 libcommon_a_SOURCES = $(common_guest_sources) \
 	common/array.c common/array.h \
+	common/capture.c common/capture.h \
+	common/duration.c common/duration.h \
 	common/fault.c common/fault.h \
 	common/fdpass.c common/fdpass.h \
 	common/loopback.c common/loopback.h \

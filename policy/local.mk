@@ -23,11 +23,13 @@ libpolicy_a_SOURCES = \
 	policy/config/value-prefix.c \
 	policy/rules/commands.c policy/rules/commands.h \
 	policy/rules/hosts.c policy/rules/hosts.h \
+	policy/rules/match.c policy/rules/match.h \
 	policy/rules/roots.c policy/rules/roots.h \
 	policy/rules/rules.c policy/rules/rules.h \
 	policy/rules/shell.c policy/rules/shell.h \
 	policy/rules/shell-join.c \
-	policy/rules/urls.c policy/rules/urls.h
+	policy/rules/urls.c policy/rules/urls.h \
+	policy/rules/variables.c policy/rules/variables.h
 
 # Apart, so that only the gate needs libyaml. Link with libpolicy.a and $(REMOTE_LIBS).
 if WITH_REMOTE

@@ -36,9 +36,11 @@ struct stream {
 struct relay {
 	struct ssh_task *task;
 	LIBSSH2_CHANNEL *channel;
+	const struct ssh_command *command;
 	struct ssh_outcome *outcome;
 	uint64_t allowance; // of output
 	bool overflowed;
+	bool screened; // the input
 	bool sent_eof;
 	bool busy; // there may be more to do without waiting
 	struct stream streams[STREAM_COUNT];
@@ -94,15 +96,34 @@ static int fetch_output(struct relay *relay, struct stream *stream, int id)
 	stream->start = stream->fd < 0 ? stream->end : 0;
 	*stream->passed_on += stream->start;
 	relay->allowance -= stream->end;
+	if (relay->command->on_output)
+		relay->command->on_output(relay->command->context, id != 0, stream->bytes,
+					  stream->end);
 	relay->busy = true;
 	return 0;
+}
+
+static int screen_input(struct relay *relay)
+{
+	const char *bytes;
+	size_t size;
+
+	relay->screened = true;
+	if (relay->command->screen_input(relay->command->context, &bytes, &size) < 0)
+		return -1;
+	// The server has had no reason to speak meanwhile.
+	relay->task->last_activity = sys_uptime();
+	return ssh_channel_send(relay->task, relay->channel, bytes, size);
 }
 
 static int read_input(struct relay *relay)
 {
 	struct stream *input = &relay->streams[INPUT];
-	ssize_t got = read(input->fd, input->bytes, sizeof(input->bytes));
+	ssize_t got;
 
+	if (relay->command->screen_input && !relay->screened)
+		return screen_input(relay);
+	got = read(input->fd, input->bytes, sizeof(input->bytes));
 	if (got > 0) {
 		input->start = 0;
 		input->end = (size_t)got;
@@ -208,6 +229,7 @@ static int relay_streams(struct ssh_task *task, LIBSSH2_CHANNEL *channel,
 		return fault_errno(task->fault, "cannot carry the command's streams");
 	relay->task = task;
 	relay->channel = channel;
+	relay->command = command;
 	relay->outcome = outcome;
 	relay->allowance = command->max_output ? command->max_output : UINT64_MAX;
 	relay->streams[INPUT].fd = command->input;
@@ -224,11 +246,17 @@ struct process {
 };
 
 // Nothing of the command has run yet, so this may be tried again.
-static int prepare(struct ssh_task *task, const char *directory, struct process *process)
+static int prepare(struct ssh_task *task, const struct ssh_command *command,
+		   struct process *process)
 {
+	const char *directory = command->directory;
+
+	if (ssh_connect(task) < 0)
+		return -1;
+	if (command->bare)
+		return ssh_channel_open(task, &process->channel);
 	// The two shells start side by side.
-	if (ssh_connect(task) < 0 || ssh_shell_open(task, &process->channel) < 0 ||
-	    ssh_watchdog_start(task) < 0 ||
+	if (ssh_shell_open(task, &process->channel) < 0 || ssh_watchdog_start(task) < 0 ||
 	    ssh_shell_await(task, process->channel, &process->group) < 0 ||
 	    (directory && ssh_shell_enter(task, process->channel, directory) < 0))
 		return -1;
@@ -273,14 +301,18 @@ static bool await_close(struct ssh_task *task, LIBSSH2_CHANNEL *channel)
 	return true;
 }
 
-static void clean_up(struct ssh_task *task, const struct process *process, bool ended_by_itself,
+static void clean_up(struct ssh_task *task, const struct process *process,
+		     const struct ssh_command *command, bool ended_by_itself,
 		     struct ssh_outcome *outcome)
 {
 	struct ssh_task epilogue;
 
 	ssh_begin_epilogue(&epilogue, task);
-	if (ended_by_itself) {
+	if (ended_by_itself)
 		read_ending(process->channel, outcome);
+	if (command->bare) {
+		outcome->lingers = !ended_by_itself;
+	} else if (ended_by_itself && !command->ends_leftovers) {
 		ssh_watchdog_release(&epilogue);
 	} else {
 		// Never over a new connection: after a reboot, the number is some other process's.
@@ -296,9 +328,15 @@ static void clean_up(struct ssh_task *task, const struct process *process, bool 
 static int run(struct ssh_task *task, const struct process *process,
 	       const struct ssh_command *command, struct ssh_outcome *outcome)
 {
-	int result = ssh_shell_run(task, process->channel, command->script);
+	int result;
 
+	if (command->bare)
+		result = ssh_channel_exec(task, process->channel, command->script);
+	else
+		result = ssh_shell_run(task, process->channel, command->script);
 	outcome->started = true;
+	if (result == 0 && command->on_start)
+		command->on_start(command->context);
 	if (result == 0)
 		result = relay_streams(task, process->channel, command, outcome);
 	if (result < 0 && task->client->broken && !task->retry.cancelled)
@@ -306,14 +344,14 @@ static int run(struct ssh_task *task, const struct process *process,
 			  "the connection to %s was lost while the command ran; it is ended there "
 			  "once the server notices, and was not run again; check what it did",
 			  ssh_name(task));
-	clean_up(task, process, result == 0 && outcome->ending == SSH_EXITED, outcome);
+	clean_up(task, process, command, result == 0 && outcome->ending == SSH_EXITED, outcome);
 	return result;
 }
 
 int ssh_exec(struct storage *storage, const struct storage_call *call,
 	     const struct ssh_command *command, struct ssh_outcome *outcome)
 {
-	struct process process;
+	struct process process = { 0 };
 	struct ssh_task task;
 	int result;
 
@@ -324,7 +362,7 @@ int ssh_exec(struct storage *storage, const struct storage_call *call,
 				 shown_size(SSH_LONGEST_SCRIPT));
 	ssh_begin(&task, storage, call);
 	do
-		result = prepare(&task, command->directory, &process);
+		result = prepare(&task, command, &process);
 	while (ssh_again(&task, result));
 	if (result == 0)
 		result = run(&task, &process, command, outcome);

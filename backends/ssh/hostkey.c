@@ -2,9 +2,13 @@
 #include "backends/ssh/hostkey.h"
 
 #include "backends/ssh/transport.h"
+#include "common/hash.h"
 #include "common/shown.h"
+#include "common/sys.h"
 #include "common/text.h"
 
+#include <inttypes.h>
+#include <limits.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
@@ -103,24 +107,63 @@ static int fail_mismatch(struct ssh_task *task, const char *pins, const struct s
 					    : " (if it is of an RSA key, that needs libssh2 1.11)");
 }
 
+// Asking for the wrong type of key means hanging up before the login, and OpenSSH 9.8 and later
+// block an address that often does so. So the right type is remembered, in a file for these pins.
+static const char *hint_path(const struct storage_access *access, char path[PATH_MAX])
+{
+	snprintf(path, PATH_MAX, "%s/host-key-%016" PRIx64, access->cache,
+		 hash_of_string(access->fingerprints));
+	return path;
+}
+
+static unsigned read_hint(const struct storage_access *access)
+{
+	char path[PATH_MAX], algorithms[64];
+
+	if (access->cache &&
+	    sys_read_file(AT_FDCWD, hint_path(access, path), algorithms, sizeof(algorithms)) > 0)
+		for (size_t i = 0; i < SSH_KEY_TYPES; i++)
+			if (strcmp(algorithms, key_types[i].algorithms) == 0)
+				return 1U << i;
+	return 0;
+}
+
+static void write_hint(const struct storage_access *access, unsigned type)
+{
+	const char *algorithms = key_types[ffs((int)type) - 1].algorithms;
+	char path[PATH_MAX];
+	int fd;
+
+	if (!access->cache)
+		return;
+	fd = sys_open(AT_FDCWD, hint_path(access, path), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW,
+		      S_IRUSR | S_IWUSR);
+	sys_write_all(fd, algorithms, strlen(algorithms));
+	sys_close(fd);
+}
+
 int ssh_reach_pinned(struct ssh_task *task)
 {
-	const char *pins = task->client->access->fingerprints;
-	unsigned likely = task->client->pinned_type;
+	struct ssh_client *client = task->client;
+	const char *pins = client->access->fingerprints;
 	struct ssh_host_keys seen;
+	unsigned likely;
 	int result;
 
 	if (!pins || !*pins)
-		return fault_set(task->fault, FAULT_BAD_CONFIG,
-				 "%s has no fingerprint; the user can see which to pin with: "
-				 "belay check --scan %s",
-				 ssh_name(task), ssh_name(task));
-	task->client->pinned_type = 0;
+		return fault_set(
+			task->fault, FAULT_BAD_CONFIG,
+			"%s has no fingerprint; the user can add one with: belay check --scan %s --pin",
+			ssh_name(task), ssh_name(task));
+	likely = client->pinned_type ? client->pinned_type : read_hint(client->access);
+	client->pinned_type = 0;
 	if (likely && (result = probe_keys(task, likely, pins, &seen)) != 0 &&
 	    (result > 0 || task->gave_up))
 		return result > 0 ? 0 : -1;
 	if ((result = probe_keys(task, ALL_TYPES, pins, &seen)) == 0)
 		return fail_mismatch(task, pins, &seen);
+	if (result > 0 && (likely || seen.count > 0))
+		write_hint(client->access, client->pinned_type);
 	return result > 0 ? 0 : -1;
 }
 

@@ -2,49 +2,19 @@
 #include "backends/ssh/login.h"
 
 #include "backends/ssh/hostkey.h"
+#include "backends/ssh/rsa.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <openssl/err.h>
-#include <openssl/pem.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define LARGEST_KEY_FILE (64 * 1024)
-#define RSA_ADVICE                                                                                 \
-	"libssh2 1.10 signs with RSA keys by SHA-1, which OpenSSH 8.8 and later refuse; use an "   \
-	"ed25519 key, or build belay with libssh2 1.11"
-
-// How a public key in SSH's own format begins.
-static const char rsa_tag[] = "\0\0\0\7ssh-rsa";
-
-static bool holds_rsa_tag(const void *bytes, size_t size)
-{
-	return memmem(bytes, size, rsa_tag, sizeof(rsa_tag) - 1) != NULL;
-}
-
-static bool is_rsa_key(const char *text, const char *passphrase)
-{
-	BIO *as_pem = BIO_new_mem_buf(text, -1), *as_openssh = BIO_new_mem_buf(text, -1);
-	EVP_PKEY *key =
-		as_pem ? PEM_read_bio_PrivateKey(as_pem, NULL, NULL, (void *)passphrase) : NULL;
-	bool rsa = key && EVP_PKEY_base_id(key) == EVP_PKEY_RSA;
-	char *name = NULL, *header = NULL;
-	unsigned char *bytes = NULL;
-	long size = 0;
-
-	// OpenSSH's format has the public key in the clear.
-	if (!key && as_openssh && PEM_read_bio(as_openssh, &name, &header, &bytes, &size))
-		rsa = holds_rsa_tag(bytes, (size_t)size);
-	OPENSSL_clear_free(bytes, (size_t)size);
-	OPENSSL_free(header);
-	OPENSSL_free(name);
-	EVP_PKEY_free(key);
-	BIO_free(as_openssh);
-	BIO_free(as_pem);
-	return rsa;
-}
+#define LOCKED_RSA_ADVICE                                                                                                     \
+	"libssh2 1.10 cannot use an RSA key in OpenSSH's format that has a passphrase, unless the server still takes SHA-1; " \
+	"convert it with `ssh-keygen -p -m PKCS8 -f KEY`, or use agent = yes"
 
 static int fail_refused(struct ssh_task *task, const char *what, const char *advice)
 {
@@ -76,6 +46,22 @@ static int read_key_file(struct ssh_task *task, char text[LARGEST_KEY_FILE])
 	return result;
 }
 
+// After a refusal, which with libssh2 1.10 may have been of SHA-1.
+static int offer_with_sha2(struct ssh_task *task, const char *text, const char *passphrase)
+{
+	bool is_locked = false;
+	EVP_PKEY *key = ssh_has_rsa_sha2() ? NULL : rsa_read_key(text, passphrase, &is_locked);
+	bool is_in = key && rsa_log_in_by_key(task, key);
+
+	EVP_PKEY_free(key);
+	if (is_in)
+		return 0;
+	return fail_refused(
+		task, "the key",
+		is_locked ? LOCKED_RSA_ADVICE
+			  : "check the user in belay.ini, and that account's authorized_keys");
+}
+
 static int offer_key(struct ssh_task *task, const char *text)
 {
 	const struct storage_access *access = task->client->access;
@@ -95,10 +81,7 @@ static int offer_key(struct ssh_task *task, const char *text)
 					       "check what passphrase_ref names")
 			       : fail_key_file(task, "it needs a passphrase, or is damaged",
 					       "set passphrase_ref, or use agent = yes");
-	if (!ssh_has_rsa_sha2() && is_rsa_key(text, passphrase))
-		return fail_refused(task, "the key", RSA_ADVICE);
-	return fail_refused(task, "the key",
-			    "check the user in belay.ini, and that account's authorized_keys");
+	return offer_with_sha2(task, text, passphrase);
 }
 
 static int use_key_file(struct ssh_task *task)
@@ -115,7 +98,7 @@ static int use_key_file(struct ssh_task *task)
 static int offer_identities(struct ssh_task *task, LIBSSH2_AGENT *agent)
 {
 	struct libssh2_agent_publickey *key = NULL;
-	bool has_rsa = false;
+
 	size_t refused = 0;
 
 	for (; libssh2_agent_get_identity(agent, &key, key) == 0; refused++) {
@@ -127,16 +110,19 @@ static int offer_identities(struct ssh_task *task, LIBSSH2_AGENT *agent)
 		if (task->client->broken)
 			return fail_refused(task, "so many tries",
 					    "the agent holds too many other keys; use key_file");
-		has_rsa |= holds_rsa_tag(key->blob, key->blob_len);
 	}
+	key = NULL;
+	while (!ssh_has_rsa_sha2() && !task->client->broken &&
+	       libssh2_agent_get_identity(agent, &key, key) == 0)
+		if (rsa_is_public_key(key->blob, key->blob_len) &&
+		    rsa_log_in_by_agent(task, key->blob, key->blob_len))
+			return 0;
 	if (refused == 0)
 		return fault_set(task->fault, FAULT_NO_CREDENTIALS,
 				 "the SSH agent holds no keys; add the one for %s with ssh-add",
 				 ssh_name(task));
 	return fail_refused(task, "any of the agent's keys",
-			    has_rsa && !ssh_has_rsa_sha2()
-				    ? RSA_ADVICE
-				    : "check the user in belay.ini, and add the key with ssh-add");
+			    "check the user in belay.ini, and add the key with ssh-add");
 }
 
 static int use_agent(struct ssh_task *task)
@@ -228,4 +214,22 @@ int ssh_connect(struct ssh_task *task)
 		return 0;
 	ssh_hang_up(client);
 	return -1;
+}
+
+int ssh_check_key_file(const struct storage_call *call)
+{
+	struct ssh_client client = { .access = call->access, .socket = -1 };
+	char text[LARGEST_KEY_FILE] = "";
+	bool is_locked = false;
+	struct ssh_task task;
+	int result;
+
+	ssh_begin(&task, (struct storage *)&client, call);
+	if ((result = read_key_file(&task, text)) == 0 && !ssh_has_rsa_sha2())
+		EVP_PKEY_free(rsa_read_key(text, "", &is_locked));
+	explicit_bzero(text, sizeof(text));
+	ERR_clear_error();
+	if (is_locked)
+		result = fault_set(task.fault, FAULT_NO_CREDENTIALS, LOCKED_RSA_ADVICE);
+	return ssh_finish(&task, result);
 }

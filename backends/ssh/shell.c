@@ -62,20 +62,34 @@ static int fail_to_start(struct ssh_task *task, const char *cause)
 			 ssh_name(task), cause);
 }
 
-int ssh_shell_open(struct ssh_task *task, LIBSSH2_CHANNEL **shell)
+int ssh_channel_open(struct ssh_task *task, LIBSSH2_CHANNEL **channel)
 {
 	LIBSSH2_SESSION *session = task->client->session;
-	ssize_t result =
-		SSH_AWAIT(task, ssh_error_of(task, *shell = libssh2_channel_open_session(session)));
+	ssize_t result = SSH_AWAIT(
+		task, ssh_error_of(task, *channel = libssh2_channel_open_session(session)));
 
 	if (result == LIBSSH2_ERROR_CHANNEL_FAILURE)
 		return fail_to_start(task, "it refuses a session; belay needs two at once, so "
 					   "check MaxSessions in its sshd_config");
-	if (result == 0)
-		result = SSH_AWAIT(task, libssh2_channel_exec(*shell, FIRST_LINE));
+	return result < 0 ? ssh_lost(task) : 0;
+}
+
+int ssh_channel_exec(struct ssh_task *task, LIBSSH2_CHANNEL *channel, const char *line)
+{
+	ssize_t result =
+		SSH_AWAIT(task, libssh2_channel_process_startup(channel, "exec", strlen("exec"),
+								line, (unsigned)strlen(line)));
+
 	if (result == LIBSSH2_ERROR_CHANNEL_REQUEST_DENIED)
 		return fail_to_start(task, "it allows this account none; ask its administrator");
 	return result < 0 ? ssh_lost(task) : 0;
+}
+
+int ssh_shell_open(struct ssh_task *task, LIBSSH2_CHANNEL **shell)
+{
+	if (ssh_channel_open(task, shell) < 0)
+		return -1;
+	return ssh_channel_exec(task, *shell, FIRST_LINE);
 }
 
 // Reads to the end of the greeting and no further. Returns as ssh_channel_receive does.

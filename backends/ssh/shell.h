@@ -20,6 +20,9 @@ int ssh_shell_enter(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *d
 // The script leads a process group whose id is the shell's pid.
 int ssh_shell_run(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *script);
 
+int ssh_channel_open(struct ssh_task *task, LIBSSH2_CHANNEL **channel);
+// Gives the line to the login shell.
+int ssh_channel_exec(struct ssh_task *task, LIBSSH2_CHANNEL *channel, const char *line);
 int ssh_channel_send(struct ssh_task *task, LIBSSH2_CHANNEL *channel, const void *bytes,
 		     size_t size);
 // Returns 1 once it has exactly `size` bytes, 0 if the stream ends first, or -1.

@@ -30,6 +30,20 @@ struct ssh_command {
 	int input, output, errors;
 	uint64_t timeout;    // seconds; 0 for none
 	uint64_t max_output; // bytes, of both streams together; 0 for none
+	// The script goes to the login shell as it is, since a git host has no /bin/sh to offer.
+	// There is then no `directory`, and the command is ended only by closing its streams.
+	bool bare;
+	bool ends_leftovers; // what it leaves running is killed when it exits
+
+	// Each may be NULL.
+	void (*on_start)(void *context);
+	// Sees all output, whether or not that has a descriptor to go to.
+	void (*on_output)(void *context, bool is_errors, const char *bytes, size_t size);
+	// Called once, when `input` first has something to read and before any of it is sent. May
+	// read from it, and sets what is sent in place of that. A failure, which sets the call's
+	// fault, ends the command.
+	int (*screen_input)(void *context, const char **bytes, size_t *size);
+	void *context;
 };
 
 enum ssh_ending {
@@ -72,6 +86,10 @@ int ssh_read(struct storage *storage, const struct storage_call *call, const cha
 // Sets *canonical, for free, to where `path` leads, relative to the root. It need not exist.
 int ssh_resolve(struct storage *storage, const struct storage_call *call, const char *path,
 		char **canonical);
+
+// Fails with NO_CREDENTIALS if the key file of call->access is known to be of no use. Connects to
+// nothing.
+int ssh_check_key_file(const struct storage_call *call);
 
 struct ssh_host_keys {
 	struct ssh_host_key {

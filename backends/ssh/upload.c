@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 // The bytes go to a hidden file beside the target, which takes its name only when it is whole.
 #include "backends/file.h"
+#include "backends/ssh/packet.h"
 #include "backends/ssh/sftp.h"
 #include "backends/ssh/shell.h"
 #include "backends/ssh/transfer.h"
 #include "common/path.h"
 #include "common/shown.h"
 
-#include <arpa/inet.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/random.h>
@@ -19,27 +19,6 @@
 // Its type, id and code; words follow.
 #define SHORTEST_STATUS 9
 
-static void add_number(struct text *packet, size_t number)
-{
-	uint32_t bytes = htonl((uint32_t)number);
-
-	text_add_bytes(packet, (const char *)&bytes, sizeof(bytes));
-}
-
-static void add_string(struct text *packet, const char *string)
-{
-	add_number(packet, strlen(string));
-	text_add(packet, string);
-}
-
-static uint32_t number_at(const char *bytes)
-{
-	uint32_t number;
-
-	memcpy(&number, bytes, sizeof(number));
-	return ntohl(number);
-}
-
 // SFTP's own rename never replaces. OpenSSH has an extension that does (its PROTOCOL file, under
 // "posix-rename@openssh.com"), which libssh2 lacks before 1.11.1. So that one request is written
 // here, on the SFTP channel, while no other is under way.
@@ -49,26 +28,27 @@ static int ask_to_replace(struct ssh_task *task, const char *from, const char *t
 	LIBSSH2_CHANNEL *channel = libssh2_sftp_get_channel(task->client->sftp);
 	char buffer[2 * PATH_MAX + 64];
 	struct text packet = TEXT_OVER(buffer);
-	uint32_t length = 0;
+	struct packet reply = { (unsigned char *)buffer, sizeof(uint32_t) };
+	uint32_t length;
 
-	add_number(&packet, length);
+	packet_add_number(&packet, 0);
 	text_add_char(&packet, (char)SSH_FXP_EXTENDED);
-	add_number(&packet, REQUEST_ID);
-	add_string(&packet, "posix-rename@openssh.com");
-	add_string(&packet, from);
-	add_string(&packet, to);
-	length = htonl((uint32_t)(packet.length - sizeof(length)));
-	memcpy(buffer, &length, sizeof(length));
+	packet_add_number(&packet, REQUEST_ID);
+	packet_add_string(&packet, "posix-rename@openssh.com");
+	packet_add_string(&packet, from);
+	packet_add_string(&packet, to);
+	packet_set_length(&packet);
 
 	if (ssh_channel_send(task, channel, buffer, packet.length) < 0 ||
 	    ssh_channel_receive(task, channel, 0, buffer, sizeof(length)) <= 0)
 		return ssh_lost(task);
-	length = number_at(buffer);
+	length = packet_take_number(&reply);
+	reply = (struct packet){ (unsigned char *)buffer + 1, SHORTEST_STATUS - 1 };
 	if (length < SHORTEST_STATUS || length > sizeof(buffer) ||
 	    ssh_channel_receive(task, channel, 0, buffer, length) <= 0 ||
-	    buffer[0] != SSH_FXP_STATUS || number_at(buffer + 1) != REQUEST_ID)
+	    buffer[0] != SSH_FXP_STATUS || packet_take_number(&reply) != REQUEST_ID)
 		return ssh_lost(task);
-	*refusal = number_at(buffer + 5);
+	*refusal = packet_take_number(&reply);
 	return 0;
 }
 

@@ -9,30 +9,55 @@
 
 #include <stdlib.h>
 
+// Only the gate can look at the host, for a wildcard, a "~" or a cd.
+static char *judge_at_gate(const struct context *context, const struct invocation *invocation,
+			   struct ruling *ruling, struct fault *fault)
+{
+	cJSON *arguments = invocation_arguments(invocation), *result;
+	char *words = NULL;
+
+	cJSON_AddTrueToObject(arguments, "dry_run");
+	result = check_ask_gate(context, "ssh_exec", arguments, fault);
+	if (result) {
+		*ruling = (struct ruling){ .automatic = !wire_flag(result, "needs_approval"),
+					   .line = wire_count(result, "line") };
+		words = strdup(wire_string(result, "command"));
+	}
+	cJSON_Delete(result);
+	return words;
+}
+
 // Returns the words as they would be run, to be freed, or NULL.
-static char *judge(const struct config *config, const struct invocation *invocation,
+static char *judge(const struct context *context, const struct invocation *invocation,
 		   struct ruling *ruling, struct fault *fault)
 {
-	const struct config_host *host = hosts_find(config, invocation->host, fault);
+	const struct config *config = context->config;
+	const struct config_host *host = hosts_find_login(
+		config, invocation->host, invocation->user, invocation->port, fault);
 	struct shell_line line;
 	char *words = NULL;
 
-	if (!host || hosts_check_login(host, invocation->user, invocation->port, fault) < 0 ||
-	    (*invocation->root && !hosts_find_root(config, host, invocation->root, fault)))
+	if (!host || (*invocation->root && !hosts_find_root(config, host, invocation->root, fault)))
 		return NULL;
-	if (commands_decide(config, host, invocation->command, &line, ruling, fault) == 0 &&
-	    !(words = shell_join(line.commands, line.count, SHELL_TO_SHOW)))
+	if (commands_decide(config, host, invocation->command, &line, ruling, fault) == 0) {
+		if (commands_need_expansion(config, host, &line) ||
+		    invocation->timeout > host->timeout)
+			words = judge_at_gate(context, invocation, ruling, fault);
+		else
+			words = shell_join(line.commands, line.count, SHELL_TO_SHOW);
+	}
+	if (!words && !fault->code)
 		fault_errno(fault, "cannot check");
 	shell_clear(&line);
 	return words;
 }
 
 // The fault may already say why the command line is refused.
-static enum status give_verdict(struct verdicts verdicts, const struct invocation *invocation,
-				struct fault *fault)
+static enum status give_verdict(const struct context *context, struct verdicts verdicts,
+				const struct invocation *invocation, struct fault *fault)
 {
 	struct ruling ruling = { 0 };
-	char *words = fault->code ? NULL : judge(verdicts.config, invocation, &ruling, fault);
+	char *words = fault->code ? NULL : judge(context, invocation, &ruling, fault);
 	char *subject = NULL;
 	cJSON *verdict;
 
@@ -60,7 +85,8 @@ enum status check_ssh(const struct context *context, const struct options *optio
 	if (fault.code == FAULT_USAGE)
 		status = report_fault(&fault);
 	else
-		status = give_verdict(verdicts_begin(context, options), &invocation, &fault);
+		status = give_verdict(context, verdicts_begin(context, options), &invocation,
+				      &fault);
 	invocation_clear(&invocation);
 	return status;
 }

@@ -79,10 +79,11 @@ static void judge_place(struct verdicts *verdicts, const struct scp_place *place
 			enum action action, enum reach reach, const char *name)
 {
 	struct fault fault = { 0 };
-	const struct config_host *host = hosts_find(verdicts->config, place->host, &fault);
+	const struct config_host *host =
+		hosts_find_login(verdicts->config, place->host, place->user, place->port, &fault);
 	char *url = NULL;
 
-	if (host && hosts_check_login(host, place->user, place->port, &fault) == 0)
+	if (host)
 		url = roots_url(verdicts->config, host, "", place->path, &fault);
 	if (url)
 		judge(verdicts, &(struct order){ .action = action }, url, reach, name);

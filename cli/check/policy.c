@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
 // What only the gate can find out: whether the keys are there, and which a host has.
 #include "cli/check/check.h"
+#include "cli/check/edit.h"
 #include "cli/output/json.h"
 #include "common/shown.h"
 #include "policy/client/client.h"
 #include "policy/rules/hosts.h"
 
-// Frees the arguments.
-static cJSON *ask_gate(const struct context *context, const char *operation, cJSON *arguments,
-		       struct fault *fault)
+cJSON *check_ask_gate(const struct context *context, const char *operation, cJSON *arguments,
+		      struct fault *fault)
 {
 	const struct call_to_gate call = { operation, .arguments = arguments };
 	struct client *client = client_open(&context->settings, fault);
@@ -54,7 +54,7 @@ enum status check_policy(const struct context *context, const struct options *op
 		printf("There is no %s: the trash has its defaults, and no remote can be reached.\n",
 		       shown(context->settings.config));
 	if (context_has_remotes(context))
-		result = ask_gate(context, "credentials_check", cJSON_CreateObject(), &fault);
+		result = check_ask_gate(context, "credentials_check", cJSON_CreateObject(), &fault);
 	else
 		result = cJSON_CreateObject();
 	if (!result)
@@ -72,7 +72,7 @@ static void print_keys(const cJSON *result)
 {
 	const cJSON *key;
 
-	printf("# Before adding one to [ssh %s], compare it with what the server itself prints for\n"
+	printf("# Before trusting one for [ssh %s], compare it with what the server itself prints for\n"
 	       "#   ssh-keygen -lf /etc/ssh/ssh_host_TYPE_key.pub\n",
 	       wire_string(result, "host"));
 	cJSON_ArrayForEach (key, wire_member(result, "keys"))
@@ -80,20 +80,60 @@ static void print_keys(const cJSON *result)
 		       wire_string(key, "type"), wire_flag(key, "pinned") ? ", pinned" : "");
 }
 
+// A pin that no longer matches is never replaced: that is how an attack looks.
+static enum status pin(const struct context *context, const cJSON *result)
+{
+	struct fault fault;
+	const struct config_host *host =
+		hosts_find_unpinned(context->config, wire_string(result, "host"), "", "", &fault);
+	const cJSON *keys = wire_member(result, "keys"), *key;
+	enum status status;
+	char line[128];
+
+	if (!host)
+		return report_fault(&fault);
+	cJSON_ArrayForEach (key, keys)
+		if (wire_flag(key, "pinned")) {
+			fprintf(stderr, "[ssh %s] has the server's fingerprint already.\n",
+				host->name);
+			return STATUS_DONE;
+		}
+	if (host->fingerprints.count > 0)
+		return report(
+			FAULT_HOST_KEY,
+			"%s:%zu: the server has none of the keys that [ssh %s] pins, so nothing was changed; "
+			"find out why, and only then remove the old fingerprint and pin again",
+			shown(context->config->path), host->line, host->name);
+	key = cJSON_GetArrayItem(keys, 0);
+	snprintf(line, sizeof(line), "fingerprint = %s\n", wire_string(key, "fingerprint"));
+	status = policy_insert(context->config->path, host->line, line);
+	if (status == STATUS_DONE)
+		fprintf(stderr, "Pinned the %s key in [ssh %s] of %s.\n", wire_string(key, "type"),
+			host->name, shown(context->config->path));
+	return status;
+}
+
 enum status check_scan(const struct context *context, const struct options *options)
 {
+	bool pins = options->given[OPTION_PIN];
+	enum status status = pins ? context_require_outside(context, "check --pin") : STATUS_DONE;
 	struct fault fault = { 0 };
-	cJSON *arguments = cJSON_CreateObject(), *result;
+	cJSON *arguments, *result;
 
+	if (status != STATUS_DONE)
+		return status;
+	arguments = cJSON_CreateObject();
 	cJSON_AddStringToObject(arguments, "host", options->given[OPTION_SCAN]);
-	result = ask_gate(context, "ssh_scan", arguments, &fault);
+	result = check_ask_gate(context, "ssh_scan", arguments, &fault);
 	if (!result)
 		return report_fault(&fault);
-	if (options->given[OPTION_JSON]) {
-		json_print(result);
-	} else {
+	if (options->given[OPTION_JSON])
+		json_print(cJSON_Duplicate(result, true));
+	else
 		print_keys(result);
-		cJSON_Delete(result);
-	}
-	return STATUS_DONE;
+	fflush(stdout);
+	if (pins)
+		status = pin(context, result);
+	cJSON_Delete(result);
+	return status;
 }

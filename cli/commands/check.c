@@ -25,6 +25,8 @@ static enum status check(struct context *context, const struct options *options)
 		return report(FAULT_BAD_CONFIG, "%s",
 			      context->config_error ? context->config_error
 						    : context->config->remote_error);
+	if (options->given[OPTION_PIN] && !options->given[OPTION_SCAN])
+		return report_usage("check", "--pin goes with --scan ALIAS");
 	if (options->given[OPTION_SCAN])
 		return options->operand_count
 			       ? report_usage("check", "--scan takes one alias, and no command")
@@ -35,14 +37,15 @@ static enum status check(struct context *context, const struct options *options)
 
 const struct command belay_check = {
 	.name = "check",
-	.synopsis = "[--json] [--config FILE] [--scan ALIAS | -- SHIM ARGUMENT...]",
+	.synopsis = "[--json] [--config FILE] [--scan ALIAS [--pin] | -- SHIM ARGUMENT...]",
 	.summary = "Validate the policy, or say what it makes of a command, and run nothing",
 	.help = "  --json          as JSON\n"
-		"  --scan ALIAS    print the fingerprints of an SSH host, to pin one\n"
+		"  --scan ALIAS    print the fingerprints of an SSH host\n"
+		"  --pin           and write the best one into its section\n"
 		"\nThe status is 77 if the command would be refused.\n"
 		"\nExamples:\n  belay check -- s3 rm --recursive s3://NAME/logs/\n"
 		"  belay check -- ssh ALIAS 'nvidia-smi | head'\n",
-	.takes = TAKES(JSON) | TAKES(SCAN) | TAKES_COMMAND,
+	.takes = TAKES(JSON) | TAKES(SCAN) | TAKES(PIN) | TAKES_COMMAND,
 	.most_operands = ANY_NUMBER,
 	.run = check,
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "cli/commands/command.h"
+#include "cli/commands/setup-git.h"
 #include "common/path.h"
 #include "common/resolve.h"
 #include "common/shown.h"
@@ -41,7 +42,7 @@ static const char starter_policy[] =
 	"# key_file = ~/.ssh/id_ed25519\n"
 	"# auto = nvidia-smi ...               # runs without approval\n"
 	"# allow = python3 train.py ...        # runs once approved\n"
-	"## Add here the fingerprint line that `belay check --scan lab` prints.\n"
+	"## Then `belay check --scan lab --pin` adds its fingerprint.\n"
 	"\n"
 	"# [root lab:work]\n"
 	"# path = /home/me/project\n"
@@ -232,6 +233,8 @@ static enum status set_up(struct context *context, const struct options *options
 		return status;
 	if (policy)
 		return write_policy(context, config);
+	if (strcmp(wanted, "git") == 0)
+		return setup_git(context, options);
 	for (size_t i = 0; i < COUNT_OF(clients); i++) {
 		if (strcmp(wanted, clients[i].name) == 0) {
 			clients[i].print(&(struct names){
@@ -239,19 +242,22 @@ static enum status set_up(struct context *context, const struct options *options
 			return STATUS_DONE;
 		}
 	}
-	return report_usage("setup", "expected claude, codex, dsh or policy, not %s",
+	return report_usage("setup", "expected claude, codex, dsh, git or policy, not %s",
 			    shown(wanted));
 }
 
 const struct command belay_setup = {
 	.name = "setup",
-	.synopsis = "claude|codex|dsh|policy",
+	.synopsis = "claude|codex|dsh|git|policy [--yes]",
 	.summary = "Show how to guard an agent, or write a starter policy",
 	.help = "  claude          what to run for Claude Code\n"
 		"  codex           what to paste and run for Codex\n"
 		"  dsh             likewise for DeepSeek Harness\n"
+		"  git             offer the [ssh] sections for this repository's remotes\n"
+		"  --yes           add those without asking\n"
 		"  policy          write belay.ini and an empty credentials file, replacing nothing\n"
 		"\nExample:\n  belay setup policy && belay setup claude\n",
+	.takes = TAKES(YES),
 	.least_operands = 1,
 	.most_operands = 1,
 	.opens_context = true,

@@ -3,6 +3,7 @@ belay_SOURCES += \
 	cli/commands/call.c \
 	cli/commands/mcp.c \
 	cli/commands/setup.c \
+	cli/commands/setup-git.c cli/commands/setup-git.h \
 	cli/mcp/calls.c cli/mcp/calls.h \
 	cli/mcp/dispatch.c cli/mcp/dispatch.h \
 	cli/mcp/fence.c cli/mcp/fence.h \

@@ -10,10 +10,10 @@
 #include <signal.h>
 #include <stdlib.h>
 
-static const struct own_tool *const own_tools[] = { &tool_job_list,       &tool_job_cancel,
-						    &tool_trash_list,     &tool_trash_restore,
-						    &tool_history_status, &tool_history_diff,
-						    &tool_history_undo };
+static const struct own_tool *const own_tools[] = { &tool_job_list,      &tool_job_log,
+						    &tool_job_cancel,    &tool_trash_list,
+						    &tool_trash_restore, &tool_history_status,
+						    &tool_history_diff,  &tool_history_undo };
 
 static volatile sig_atomic_t cancelled;
 static _Atomic(struct client *) open_client;

@@ -41,7 +41,8 @@ struct own_tool {
 	cJSON *(*run)(const struct tool_work *work, const cJSON *arguments);
 };
 
-extern const struct own_tool tool_job_list, tool_job_cancel, tool_trash_list, tool_trash_restore;
+extern const struct own_tool tool_job_list, tool_job_log, tool_job_cancel, tool_trash_list,
+	tool_trash_restore;
 extern const struct own_tool tool_history_status, tool_history_diff, tool_history_undo;
 
 cJSON *tools_ask_gate(const struct tool_work *work, const char *operation, const cJSON *arguments);

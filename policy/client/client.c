@@ -191,6 +191,9 @@ cJSON *client_call(struct client *client, const struct call_to_gate *call, struc
 			"the gate ended without an answer; look at what is there before trying again");
 	else if (!wire_to_fault(message, fault))
 		result = cJSON_DetachItemFromObjectCaseSensitive(message, "result");
+	// The gate has gone on with a background job, and is not to be waited for.
+	if (strcmp(wire_string(result, "ending"), "running") == 0)
+		client->gate = 0;
 	cJSON_Delete(message);
 	local_clear(&local);
 	return result;

@@ -2,6 +2,7 @@
 #include "policy/client/jobs.h"
 
 #include "common/sys.h"
+#include "policy/client/job-log.h"
 #include "policy/client/mailbox.h"
 
 #include <errno.h>
@@ -89,23 +90,30 @@ bool jobs_publish(const char *data, cJSON *job)
 	if (cancelled)
 		mailbox_set(job, "cancelled", cJSON_CreateTrue());
 	mailbox_set(job, "updated", cJSON_CreateNumber((double)mailbox_now()));
-	mailbox_write(mailbox, job);
+	if (!cJSON_Compare(before, job, true))
+		mailbox_write(mailbox, job);
 	cJSON_Delete(before);
 	sys_close(mailbox);
 	return cancelled;
 }
 
+// Background commands are counted apart, or a few quick ones would push a night's log out.
 void jobs_tidy(const char *data)
 {
-	int mailbox = mailbox_open(data, "jobs");
+	int mailbox = mailbox_open(data, "jobs"), counts[2] = { 0 };
 	cJSON *jobs = mailbox < 0 ? NULL : mailbox_list(mailbox), *job;
-	int excess = cJSON_GetArraySize(jobs) - MOST_ENDED;
 
-	// One that has only just ended may still be waited for.
 	cJSON_ArrayForEach (job, jobs)
-		if (excess-- > 0 && !jobs_is_running(judged(job)) &&
-		    mailbox_now() > wire_count(job, "updated") + 1)
+		counts[wire_flag(job, "background")]++;
+	// One that has only just ended may still be waited for.
+	cJSON_ArrayForEach (job, jobs) {
+		if (counts[wire_flag(job, "background")]-- > MOST_ENDED &&
+		    !jobs_is_running(judged(job)) &&
+		    mailbox_now() > wire_count(job, "updated") + 1) {
+			job_log_remove(mailbox, wire_string(job, "id"));
 			mailbox_remove(mailbox, wire_string(job, "id"));
+		}
+	}
 	cJSON_Delete(jobs);
 	sys_close(mailbox);
 }

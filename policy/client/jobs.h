@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
-// Transfers, as others can watch and cancel them.
+// Transfers and remote commands, as others can watch and cancel them.
 //
 // A job is {id, run, time, updated, operation, summary, state, bytes, total_bytes, files,
 // total_files}, and {error: {code, message}} if it did not end well. Its state is "running",
-// "done", "failed" or "killed".
+// "done", "failed" or "killed". A command may have {background, exit_status} too, and a log: see
+// job-log.h.
 #ifndef BELAY_CLIENT_JOBS_H
 #define BELAY_CLIENT_JOBS_H
 

@@ -38,6 +38,8 @@ cJSON *local_answer(struct local *local, const cJSON *ask, int *fd)
 	*fd = -1;
 	if (local->lends_streams && strcmp(wire_string(ask, "ask"), "stream") == 0)
 		result = *fd = lend_stream(local, ask);
+	if (local->lends_streams && strcmp(wire_string(ask, "ask"), "ancestry") == 0)
+		result = local_compare_commits(ask, reply);
 	for (size_t i = 0; i < COUNT_OF(asks) && *local->path; i++) {
 		if (strcmp(wire_string(ask, "ask"), asks[i].name) == 0) {
 			result = asks[i].answer(local, ask, reply);

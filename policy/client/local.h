@@ -12,6 +12,7 @@
 // A remote command has no path, but may be lent the caller's standard streams:
 //
 //   stream {number}                     -> that descriptor
+//   ancestry {old, new}                 -> {dropped, added}, in commits; {} if git cannot tell
 #ifndef BELAY_LOCAL_H
 #define BELAY_LOCAL_H
 
@@ -42,6 +43,8 @@ int local_make_directory(struct local *local, const cJSON *ask, cJSON *reply);
 int local_create(struct local *local, const cJSON *ask, cJSON *reply);
 int local_commit(struct local *local, const cJSON *ask, cJSON *reply);
 void local_abandon(struct local *local);
+// In ancestry.c.
+int local_compare_commits(const cJSON *ask, cJSON *reply);
 
 bool local_is_stream(const struct local *local);
 // /dev/stdout, /dev/stderr or /dev/fd/N.

@@ -214,6 +214,7 @@ static void free_host(struct config_host *host)
 	free(host->host);
 	free(host->user);
 	config_list_clear(&host->fingerprints);
+	config_list_clear(&host->variables);
 	free(host->key_file);
 	free(host->passphrase_ref);
 	free(host->password_ref);

@@ -114,8 +114,10 @@ struct config_host {
 	char *passphrase_ref;
 	bool agent;
 	char *password_ref;
-	uint64_t timeout;    // seconds
-	uint64_t max_output; // bytes
+	uint64_t timeout;             // seconds, as is the next
+	uint64_t max_timeout;         // never less than timeout
+	uint64_t max_output;          // bytes
+	struct config_list variables; // the names that `env` allows
 	struct config_commands allow, deny, automatic;
 };
 

@@ -3,9 +3,11 @@
 #include "policy/config/section.h"
 
 #include "common/array.h"
+#include "common/duration.h"
 #include "common/text.h"
 #include "policy/config/value.h"
 #include "policy/rules/shell.h"
+#include "policy/rules/variables.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -13,11 +15,12 @@
 #include <strings.h>
 
 #define MOST_HOSTS 1000
-#define MOST_SECONDS (UINT64_C(30) * 86400)
+#define MOST_SECONDS (30 * DAY)
 
 #define FINGERPRINT_PREFIX "SHA256:"
 #define FINGERPRINT_DIGITS 43
-#define BASE64 "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+#define LETTERS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+#define BASE64 LETTERS_AND_DIGITS "+/"
 
 static int read_host(struct loader *loader, const struct line *line, void *field)
 {
@@ -57,7 +60,7 @@ static int read_fingerprint(struct loader *loader, const struct line *line, void
 		return value_refuse(
 			line,
 			"not a fingerprint; write SHA256: and its 43 characters alone, or remove the "
-			"line and run `belay check --scan ALIAS`",
+			"line and run `belay check --scan ALIAS --pin`",
 			&loader->problem);
 	snprintf(plain, sizeof(plain), FINGERPRINT_PREFIX "%.*s", FINGERPRINT_DIGITS, digits);
 	return config_list_add(field, plain);
@@ -77,8 +80,11 @@ static int read_key_file(struct loader *loader, const struct line *line, void *f
 
 static int read_timeout(struct loader *loader, const struct line *line, void *field)
 {
-	if (value_number(line, MOST_SECONDS, field, &loader->problem) < 0)
-		return -1;
+	if (!duration_parse(line->value, field) || *(uint64_t *)field > MOST_SECONDS)
+		return value_refuse(
+			line,
+			"write a whole number of seconds, or a time like 90m or 24h, up to 30d",
+			&loader->problem);
 	if (*(uint64_t *)field == 0)
 		return value_refuse(line, "every command would time out; write 1 or more",
 				    &loader->problem);
@@ -93,6 +99,23 @@ static int read_max_output(struct loader *loader, const struct line *line, void 
 		return value_refuse(line, "no command could print anything; write a size like 1M",
 				    &loader->problem);
 	return 0;
+}
+
+static int read_variable(struct loader *loader, const struct line *line, void *field)
+{
+	const char *name = line->value;
+
+	if (isdigit((unsigned char)*name) || name[strspn(name, LETTERS_AND_DIGITS "_")])
+		return value_refuse(
+			line, "write one variable's name alone, and each on a line of its own",
+			&loader->problem);
+	if (variable_loads_code(name))
+		return value_refuse(
+			line,
+			"this variable can make a program load other code, which no rule would have judged; "
+			"remove the line, and set it in a script on the host",
+			&loader->problem);
+	return config_list_add(field, name);
 }
 
 static int read_rule(struct loader *loader, const struct line *line, void *field)
@@ -121,6 +144,8 @@ static const struct key ssh_keys[] = {
 	{ "agent", section_read_switch, HOST(agent), 0 },
 	{ "password_ref", section_read_reference, HOST(password_ref), 0 },
 	{ "timeout", read_timeout, HOST(timeout), 0 },
+	{ "max_timeout", read_timeout, HOST(max_timeout), 0 },
+	{ "env", read_variable, HOST(variables), KEY_REPEATS },
 	{ "max_output", read_max_output, HOST(max_output), 0 },
 	{ "auto", read_rule, HOST(automatic), KEY_REPEATS },
 	{ "allow", read_rule, HOST(allow), KEY_REPEATS },
@@ -138,6 +163,7 @@ static int open_ssh(struct loader *loader, const struct line *heading)
 		.line = heading->number,
 		.port = 22,
 		.timeout = 120,
+		.max_timeout = DAY,
 		.max_output = MIB,
 	};
 	// Even if belay logs in another way, the agent may hold a key that the host accepts.
@@ -160,9 +186,11 @@ static int open_ssh(struct loader *loader, const struct line *heading)
 
 static int close_ssh(struct loader *loader)
 {
-	const struct config_host *host = loader->record;
+	struct config_host *host = loader->record;
 	int ways = (host->key_file != NULL) + host->agent + (host->password_ref != NULL);
 
+	if (host->max_timeout < host->timeout)
+		host->max_timeout = host->timeout;
 	if (ways != 1)
 		return problem_set(&loader->problem,
 				   "this [ssh] section has %s to log in; give one of key_file, "

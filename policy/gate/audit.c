@@ -89,6 +89,8 @@ void audit_write(int log, const struct request *request)
 	add_unless_empty(line, "ending", request->ending ? request->ending : "");
 	if (request->ending && request->exit_status >= 0)
 		cJSON_AddNumberToObject(line, "exit_status", request->exit_status);
+	if (request->refs)
+		cJSON_AddItemToObject(line, "refs", cJSON_Duplicate(request->refs, true));
 	add_unless_empty(line, "job", wire_string(request->job, "id"));
 	add_unless_empty(line, "op", request->author.op ? id_format(id, request->author.op) : "");
 	wire_make_printable(line);

@@ -230,6 +230,7 @@ struct connection *connection_get_ssh(struct request *request, const struct conf
 			.secret = secret,
 			.fingerprints = pins,
 			.key_file = host->key_file,
+			.cache = request->gate->settings->data,
 			.agent_socket = host->agent ? agent_socket(request->gate) : NULL,
 			.root = root ? root->path : NULL,
 		};

@@ -101,6 +101,7 @@ static void serve_one(const struct gate *gate, int socket, pid_t client, const c
 	if (request.job)
 		tidy_jobs(gate);
 	cJSON_Delete(request.job);
+	cJSON_Delete(request.refs);
 	config_free(request.config);
 	pthread_mutex_destroy(&request.socket_lock);
 }

@@ -8,6 +8,8 @@ libclient_a_SOURCES = \
 	policy/client/client.c policy/client/client.h \
 	policy/client/endpoint-address.c policy/client/endpoint-address.h \
 	policy/client/incoming.c \
+	policy/client/ancestry.c \
+	policy/client/job-log.c policy/client/job-log.h \
 	policy/client/jobs.c policy/client/jobs.h \
 	policy/client/local.c policy/client/local.h \
 	policy/client/mailbox.c policy/client/mailbox.h \
@@ -29,6 +31,9 @@ libexec_belay_gate_SOURCES = \
 	policy/gate/request.c policy/gate/request.h \
 	policy/gate/ssh/artifact.c \
 	policy/gate/ssh/exec.c policy/gate/ssh/exec.h \
+	policy/gate/ssh/expand.c policy/gate/ssh/expand.h \
+	policy/gate/ssh/glob.c policy/gate/ssh/glob.h \
+	policy/gate/ssh/push.c policy/gate/ssh/push.h \
 	policy/gate/ssh/hosts.c \
 	policy/gate/ssh/root-list.c \
 	policy/gate/ssh/root-read.c \

@@ -5,6 +5,7 @@
 #include "policy/client/mailbox.h"
 
 #include <poll.h>
+#include <sys/socket.h>
 
 #define POLL_INTERVAL (NS_PER_SECOND / 10)
 
@@ -147,10 +148,24 @@ void request_begin_job(struct request *request, const char *summary)
 	request_tell(request, event);
 }
 
+void request_detach(struct request *request, cJSON *result)
+{
+	cJSON *reply = cJSON_CreateObject();
+
+	cJSON_AddItemToObject(reply, "result", result);
+	mailbox_set(request->job, "background", cJSON_CreateTrue());
+	publish(request);
+	request_tell(request, reply);
+	shutdown(request->socket, SHUT_RDWR);
+	request->socket = -1;
+}
+
 void request_end_job(struct request *request)
 {
 	if (!request->job)
 		return;
+	if (request->ending && request->exit_status >= 0)
+		mailbox_set(request->job, "exit_status", cJSON_CreateNumber(request->exit_status));
 	jobs_end(request->job, &request->fault);
 	publish(request);
 }

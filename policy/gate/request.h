@@ -40,6 +40,7 @@ struct request {
 	size_t rule_line;
 	const char *ending; // of a command that ran
 	int exit_status;    // likewise, or -1
+	cJSON *refs;        // that a push would update, or NULL
 
 	// The rest is shared by the threads that work on it.
 	pthread_mutex_t socket_lock;
@@ -67,6 +68,9 @@ bool request_watch(int64_t bytes, void *request);
 bool request_count(int64_t bytes, void *request);
 
 void request_begin_job(struct request *request, const char *summary);
+// Answers the client now, and frees the result. The request goes on without it, and can be
+// cancelled only as a job. The client can make no further call.
+void request_detach(struct request *request, cJSON *result);
 // By request->fault. Does nothing if no job was begun.
 void request_end_job(struct request *request);
 // Adds the request's `job` and `op`, if it has them.

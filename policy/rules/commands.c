@@ -1,147 +1,23 @@
 // SPDX-License-Identifier: MIT
-// Doubt counts against a command: a rule that permits is read narrowly, and one that denies widely.
 #include "policy/rules/commands.h"
 
 #include "common/path.h"
 #include "common/shown.h"
 #include "common/text.h"
+#include "policy/rules/hosts.h"
+#include "policy/rules/match.h"
+#include "policy/rules/variables.h"
 
-#include <ctype.h>
-#include <fnmatch.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef bool matcher(const struct config_command *rule, const struct config_list *words);
-
-// The ".." components of a path, also of one that follows an option as in --to=../x and -o../x.
-static size_t count_dot_dots(const char *word)
-{
-	size_t count = 0;
-
-	for (const char *at = word; (at = strstr(at, "..")); at++) {
-		unsigned char before = at > word ? (unsigned char)at[-1] : '/';
-
-		if ((!at[2] || at[2] == '/') && before != '.' && (!isalnum(before) || *word == '-'))
-			count++;
-	}
-	return count;
-}
-
-// A wildcard must not bring in an option, or a way out of a directory.
-static bool permits_word(const char *pattern, const char *word)
-{
-	return (*word != '-' || *pattern == '-') &&
-	       count_dot_dots(word) <= count_dot_dots(pattern) && fnmatch(pattern, word, 0) == 0;
-}
-
-static bool has_length_for(const struct config_command *rule, const struct config_list *words)
-{
-	return rule->takes_more ? words->count >= rule->words.count
-				: words->count == rule->words.count;
-}
-
-static bool permits(const struct config_command *rule, const struct config_list *words)
-{
-	if (!has_length_for(rule, words))
-		return false;
-	for (size_t i = 0; i < rule->words.count; i++)
-		if (!permits_word(rule->words.items[i], words->items[i]))
-			return false;
-	return true;
-}
-
-// Whether `count` patterns match the words from `start` on. A program is known in any directory.
-static bool occurs_at(char *const *patterns, size_t count, const struct config_list *words,
-		      size_t start)
-{
-	for (size_t i = 0, at = start; i < count; i++, at++)
-		if (at >= words->count ||
-		    (fnmatch(patterns[i], words->items[at], 0) != 0 &&
-		     (at > 0 || fnmatch(patterns[i], path_name(words->items[at]), 0) != 0)))
-			return false;
-	return true;
-}
-
-static bool occurs_from(char *const *patterns, size_t count, const struct config_list *words,
-			size_t start)
-{
-	while (start < words->count && !occurs_at(patterns, count, words, start))
-		start++;
-	return start < words->count;
-}
-
-// Where the next option of the rule stands, after `start`.
-static size_t next_option(const struct config_list *patterns, size_t start)
-{
-	do
-		start++;
-	while (start < patterns->count && *patterns->items[start] != '-');
-	return start < patterns->count ? start : patterns->count;
-}
-
-// Programs take their options in any order, so with "..." each option of the rule, with the words
-// that follow it, is looked for anywhere.
-static bool denies_as_written(const struct config_command *rule, const struct config_list *words)
-{
-	const struct config_list *patterns = &rule->words;
-	size_t head = rule->takes_more ? next_option(patterns, 0) : patterns->count;
-
-	if (!has_length_for(rule, words) || !occurs_at(patterns->items, head, words, 0))
-		return false;
-	for (size_t start = head, end; start < patterns->count; start = end) {
-		end = next_option(patterns, start);
-		if (!occurs_from(patterns->items + start, end - start, words, head))
-			return false;
-	}
-	return true;
-}
-
-// Makes two words of each --option=value.
-static int split_values(const struct config_list *words, struct config_list *split)
-{
-	for (size_t i = 0; i < words->count; i++) {
-		const char *word = words->items[i];
-		const char *sign = text_starts_with(word, "--") ? strchr(word, '=') : NULL;
-
-		if (config_list_add(split, word) < 0)
-			return -1;
-		if (!sign)
-			continue;
-		split->items[split->count - 1][sign - word] = '\0';
-		if (config_list_add(split, sign + 1) < 0)
-			return -1;
-	}
-	return 0;
-}
-
-static bool denies(const struct config_command *rule, const struct config_list *words)
-{
-	struct config_command split_rule = { .takes_more = rule->takes_more };
-	struct config_list split = { 0 };
-	bool denied = denies_as_written(rule, words) ||
-		      split_values(&rule->words, &split_rule.words) < 0 ||
-		      split_values(words, &split) < 0 || denies_as_written(&split_rule, &split);
-
-	config_list_clear(&split_rule.words);
-	config_list_clear(&split);
-	return denied;
-}
-
-static const struct config_command *find(const struct config_commands *rules, matcher *matches,
-					 const struct config_list *words)
-{
-	for (size_t i = 0; i < rules->count; i++)
-		if (matches(&rules->items[i], words))
-			return &rules->items[i];
-	return NULL;
-}
 
 static void list_kind(struct text *list, const struct config_commands *rules, const char *program)
 {
 	for (const struct config_command *rule = rules->items;
 	     rule && rule < rules->items + rules->count; rule++) {
 		if (program &&
-		    (rule->words.count == 0 || !permits_word(rule->words.items[0], program)))
+		    (rule->words.count == 0 || !match_word(rule->words.items[0], program)))
 			continue;
 		text_add_item(list, "`");
 		text_add(list, shown(rule->text));
@@ -156,53 +32,232 @@ static void list_rules(struct text *list, const struct config_host *host, const 
 	list_kind(list, &host->allow, program);
 }
 
-static int refuse(const struct config *config, const struct config_host *host,
-		  const struct shell_command *command, const struct config_command *denial,
-		  struct fault *fault)
+// Sets *length to the number of words that name the service.
+static enum git_service git_service(const struct config_list *words, size_t *length)
 {
-	char *joined = shell_join(command, 1, SHELL_TO_SHOW), start[FAULT_LIST_SIZE],
-	     buffer[FAULT_LIST_SIZE];
-	struct text words = TEXT_OVER(start), rules = TEXT_OVER(buffer);
+	const char *name = path_name(words->items[0]);
 
-	text_add(&words, joined ? joined : "");
-	free(joined);
-	if (denial)
-		return fault_set(
-			fault, FAULT_DENIED,
-			"%s:%zu: `%s` is refused on %s by `deny = %s`; only the user can change that",
-			shown(config->path), denial->line, text_elided(&words), host->name,
-			shown(denial->text));
-	list_rules(&rules, host, command->words.items[0]);
-	if (rules.length == 0 && strcmp(command->words.items[0], "cd") == 0)
-		return fault_set(fault, FAULT_DENIED,
-				 "%s:%zu: `%s` is refused on %s, as no rule allows it; to start in "
-				 "a root's folder, name the root, as in `ssh %s:ROOT COMMAND`",
-				 shown(config->path), host->line, text_elided(&words), host->name,
-				 host->name);
-	if (rules.length == 0)
-		list_rules(&rules, host, NULL);
-	return fault_set(
-		fault, FAULT_DENIED,
-		"%s:%zu: `%s` is refused on %s, as no rule allows it; %s%s%sask the user to add a rule",
-		shown(config->path), host->line, text_elided(&words), host->name,
-		rules.length ? "use " : "", text_elided(&rules), rules.length ? ", or " : "");
+	*length = strcmp(name, "git") == 0 && words->count > 1 ? 2 : 1;
+	if (*length == 2)
+		name = words->items[1];
+	else if (text_starts_with(name, "git-"))
+		name += strlen("git-");
+	else
+		return GIT_NONE;
+	if (strcmp(name, "receive-pack") == 0)
+		return GIT_PUSH;
+	return strcmp(name, "upload-pack") == 0 || strcmp(name, "upload-archive") == 0 ? GIT_FETCH
+										       : GIT_NONE;
 }
 
-static int decide_one(const struct config *config, const struct config_host *host,
-		      const struct shell_command *command, struct ruling *ruling,
-		      struct fault *fault)
+enum git_service commands_git_service(const struct shell_line *line)
 {
-	const struct config_command *denial = find(&host->deny, denies, &command->words),
-				    *automatic = find(&host->automatic, permits, &command->words),
-				    *permission = automatic ? automatic
-							    : find(&host->allow, permits,
-								   &command->words);
+	const struct shell_command *command = line->commands;
+	size_t length;
+	enum git_service service = git_service(&command->words, &length);
 
-	if (denial || !permission) {
-		*ruling = (struct ruling){ .line = denial ? denial->line : host->line };
-		return refuse(config, host, command, denial, fault);
+	if (line->count > 1 || command->words.count != length + 1 ||
+	    *command->words.items[length] == '-' || command->variables.count > 0 ||
+	    command->drops_input || command->drops_output || command->errors != ERRORS_APART)
+		return GIT_NONE;
+	return service;
+}
+
+// Whether any of the words could start git's receiving side, as in `env A=b git -C x receive-pack`.
+static bool may_receive_push(const struct config_list *words)
+{
+	for (size_t i = 0; i < words->count; i++)
+		if (strcmp(words->items[i], "receive-pack") == 0 ||
+		    strcmp(path_name(words->items[i]), "git-receive-pack") == 0)
+			return true;
+	return false;
+}
+
+// One command, and what is needed to judge it.
+struct subject {
+	const struct config *config;
+	const struct config_host *host;
+	const struct shell_command *command;
+	struct fault *fault;
+};
+
+// "FILE:LINE: `COMMAND` is refused on HOST", and the rest of the sentence.
+static PRINTF_LIKE(3) int refuse(const struct subject *subject, size_t line, const char *format,
+				 ...)
+{
+	char *joined = shell_join(subject->command, 1, SHELL_TO_SHOW), start[FAULT_LIST_SIZE],
+	     *rest;
+	struct text words = TEXT_OVER(start);
+	va_list arguments;
+
+	text_add(&words, joined ? joined : "");
+	va_start(arguments, format);
+	if (vasprintf(&rest, format, arguments) < 0)
+		rest = NULL;
+	va_end(arguments);
+	fault_set(subject->fault, FAULT_DENIED, "%s:%zu: `%s` is refused on %s%s",
+		  shown(subject->config->path), line, text_elided(&words), subject->host->name,
+		  rest ? rest : "");
+	free(joined);
+	free(rest);
+	return -1;
+}
+
+static int refuse_unmatched(const struct subject *subject, const struct config_list *words)
+{
+	const struct config_host *host = subject->host;
+	char buffer[FAULT_LIST_SIZE];
+	struct text list = TEXT_OVER(buffer);
+	size_t length;
+
+	if (git_service(words, &length) != GIT_NONE)
+		return refuse(
+			subject, host->line,
+			", as no rule allows it; the user can run `belay setup git` in this repository to add a rule");
+	if (strcmp(words->items[0], "cd") == 0 &&
+	    hosts_list_roots(subject->config, host, &list) > 0)
+		return refuse(
+			subject, host->line,
+			", as it leads to no directory in a root; start in one of %s, as in `ssh %s:ROOT COMMAND`",
+			text_elided(&list), host->name);
+	list_rules(&list, host, words->items[0]);
+	if (list.length == 0)
+		list_rules(&list, host, NULL);
+	return refuse(subject, host->line,
+		      ", as no rule allows it; %s%s%sask the user to add a rule",
+		      list.length ? "use " : "", text_elided(&list), list.length ? ", or " : "");
+}
+
+static int check_variables(const struct subject *subject, char *const *variables, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		char name[64];
+
+		snprintf(name, sizeof(name), "%.*s", (int)strcspn(variables[i], "="), variables[i]);
+		if (variable_loads_code(variables[i]))
+			return refuse(subject, subject->host->line,
+				      ", as %s can make a program load other code; leave it out",
+				      shown(name));
+		if (!variable_is_allowed(subject->host, variables[i]))
+			return refuse(
+				subject, subject->host->line,
+				", as %s may not be set; ask the user to add `env = %s` to [ssh %s], or leave it out",
+				shown(name), shown(name), subject->host->name);
 	}
-	*ruling = (struct ruling){ .automatic = automatic != NULL, .line = permission->line };
+	return 0;
+}
+
+// How many NAME=value follow the program, if that is `program`.
+static size_t count_assignments(const struct config_list *words, const char *program)
+{
+	size_t count = 0;
+
+	while (strcmp(words->items[0], program) == 0 && count + 1 < words->count &&
+	       *words->items[count + 1] != '-' && strchr(words->items[count + 1], '='))
+		count++;
+	return count;
+}
+
+static bool find_permission(const struct config_host *host, const struct config_list *words,
+			    struct ruling *ruling)
+{
+	const struct config_command *rule = match_permission(&host->automatic, words);
+
+	ruling->automatic = rule != NULL;
+	if (!rule)
+		rule = match_permission(&host->allow, words);
+	if (rule)
+		ruling->line = rule->line;
+	return rule != NULL;
+}
+
+static bool has_rule_for(const struct config_commands *rules, const char *program)
+{
+	for (size_t i = 0; i < rules->count; i++)
+		if (rules->items[i].words.count == 0 ||
+		    match_word(rules->items[i].words.items[0], program))
+			return true;
+	return false;
+}
+
+// Before expansion, only a program that no rule names is sure to be refused.
+static bool may_be_permitted(const struct subject *subject, const char *program)
+{
+	return shell_is_cd(subject->command) || *program == '~' ||
+	       has_rule_for(&subject->host->automatic, program) ||
+	       has_rule_for(&subject->host->allow, program);
+}
+
+static bool is_provisional(const struct config *config, const struct config_host *host,
+			   const struct shell_command *command)
+{
+	return shell_has_patterns(command) ||
+	       (shell_is_cd(command) && hosts_list_roots(config, host, NULL) > 0);
+}
+
+// `env NAME=value COMMAND` and `export NAME=value` are read as NAME=value is, unless a rule
+// permits them as they stand.
+static int judge_one(const struct subject *subject, bool provisional, struct ruling *ruling)
+{
+	const struct config_host *host = subject->host;
+	const struct shell_command *command = subject->command;
+	const struct config_list *words = &command->words;
+	size_t set = count_assignments(words, "env"), exported = count_assignments(words, "export");
+	size_t skipped = set > 0 && set + 1 < words->count ? set + 1 : 0;
+	const struct config_list inner = { words->items + skipped, words->count - skipped };
+	const struct config_command *denial = match_denial(&host->deny, words);
+
+	if (!denial && skipped > 0)
+		denial = match_denial(&host->deny, &inner);
+	*ruling = (struct ruling){ .line = denial ? denial->line : host->line };
+	if (denial)
+		return refuse(subject, denial->line,
+			      " by `deny = %s`; only the user can change that",
+			      shown(denial->text));
+	if (inner.count > 1 && strcmp(path_name(inner.items[0]), "rsync") == 0 &&
+	    strcmp(inner.items[1], "--server") == 0)
+		return refuse(
+			subject, host->line,
+			", as nothing that rsync replaces or deletes would be kept; use `scp -r`");
+	if (check_variables(subject, command->variables.items, command->variables.count) < 0)
+		return -1;
+	ruling->automatic = true;
+	if (command->enters_root || (provisional && (may_be_permitted(subject, words->items[0]) ||
+						     may_be_permitted(subject, inner.items[0]))))
+		return 0;
+	if (find_permission(host, words, ruling))
+		return 0;
+	if (exported > 0 && exported + 1 == words->count) {
+		ruling->automatic = true;
+		return check_variables(subject, words->items + 1, exported);
+	}
+	if (skipped > 0 && check_variables(subject, words->items + 1, set) < 0)
+		return -1;
+	if (skipped > 0 && find_permission(host, &inner, ruling))
+		return 0;
+	return refuse_unmatched(subject, &inner);
+}
+
+int commands_judge(const struct config *config, const struct config_host *host,
+		   const struct shell_line *line, struct ruling *ruling, struct fault *fault)
+{
+	for (size_t i = 0; i < line->count; i++) {
+		const struct subject subject = { config, host, &line->commands[i], fault };
+		struct ruling one;
+		int result = judge_one(
+			&subject, !line->expanded && is_provisional(config, host, subject.command),
+			&one);
+
+		// The gate cannot see what such a push would do to the branches.
+		if (may_receive_push(&subject.command->words) &&
+		    commands_git_service(line) != GIT_PUSH)
+			one.automatic = false;
+		if (i == 0 || result < 0 ||
+		    (ruling->automatic && (!one.automatic || ruling->line == host->line)))
+			*ruling = one;
+		if (result < 0)
+			return -1;
+	}
 	return 0;
 }
 
@@ -214,14 +269,14 @@ int commands_decide(const struct config *config, const struct config_host *host,
 	*ruling = (struct ruling){ .line = host->line };
 	if (problem)
 		return fault_set(fault, FAULT_DENIED, "the command is refused: %s", problem);
-	for (size_t i = 0; i < line->count; i++) {
-		struct ruling one;
-		int result = decide_one(config, host, &line->commands[i], &one, fault);
+	return commands_judge(config, host, line, ruling, fault);
+}
 
-		if (i == 0 || result < 0 || (ruling->automatic && !one.automatic))
-			*ruling = one;
-		if (result < 0)
-			return -1;
-	}
-	return 0;
+bool commands_need_expansion(const struct config *config, const struct config_host *host,
+			     const struct shell_line *line)
+{
+	for (size_t i = 0; i < line->count; i++)
+		if (is_provisional(config, host, &line->commands[i]))
+			return true;
+	return false;
 }

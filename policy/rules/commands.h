@@ -10,5 +10,20 @@
 // `ruling` is that of the strictest. Fails with DENIED, for shell syntax too.
 int commands_decide(const struct config *config, const struct config_host *host, const char *text,
 		    struct shell_line *line, struct ruling *ruling, struct fault *fault);
+// Whether that verdict was provisional, since the line has a wildcard, a "~" or a cd. The line must
+// then be expanded, and judged again.
+bool commands_need_expansion(const struct config *config, const struct config_host *host,
+			     const struct shell_line *line);
+int commands_judge(const struct config *config, const struct config_host *host,
+		   const struct shell_line *line, struct ruling *ruling, struct fault *fault);
+
+enum git_service {
+	GIT_NONE,
+	GIT_FETCH, // or archive
+	GIT_PUSH,
+};
+
+// Whether the line is just what git sends: one of its services, and last a repository.
+enum git_service commands_git_service(const struct shell_line *line);
 
 #endif

@@ -5,13 +5,19 @@
 #define BELAY_RULES_HOSTS_H
 
 #include "common/fault.h"
+#include "common/text.h"
 #include "policy/config/config.h"
 
 // `name` is an alias, or else a host as configured, if only one section has it.
 const struct config_host *hosts_find(const struct config *config, const char *name,
 				     struct fault *fault);
-// Also one that has no fingerprint yet, for which hosts_find fails with BAD_CONFIG.
+// The same for a command line's user and port, each of which may be "". They must be the section's,
+// and choose between sections that share an address.
+const struct config_host *hosts_find_login(const struct config *config, const char *name,
+					   const char *user, const char *port, struct fault *fault);
+// Also one that has no fingerprint yet, for which the others fail with BAD_CONFIG.
 const struct config_host *hosts_find_unpinned(const struct config *config, const char *name,
+					      const char *user, const char *port,
 					      struct fault *fault);
 // `name` is the part after the colon.
 const struct config_root *hosts_find_root(const struct config *config,
@@ -19,8 +25,8 @@ const struct config_root *hosts_find_root(const struct config *config,
 					  struct fault *fault);
 const char *hosts_root_name(const struct config_root *root);
 
-// Fails with DENIED if a command line's user or port, each of which may be "", is not the policy's.
-int hosts_check_login(const struct config_host *host, const char *user, const char *port,
-		      struct fault *fault);
+// Counts the host's roots, and adds their names to `names` unless that is NULL.
+size_t hosts_list_roots(const struct config *config, const struct config_host *host,
+			struct text *names);
 
 #endif

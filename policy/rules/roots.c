@@ -58,10 +58,7 @@ static int refuse_outside(const struct config *config, const struct config_host 
 	char buffer[FAULT_LIST_SIZE];
 	struct text known = TEXT_OVER(buffer);
 
-	for (size_t i = 0; i < config->root_count; i++)
-		if (config->roots[i].host == host)
-			text_add_item(&known, config->roots[i].name);
-	if (known.length == 0)
+	if (hosts_list_roots(config, host, &known) == 0)
 		return fault_set(
 			fault, FAULT_DENIED,
 			"%s gives %s no root, so none of its files can be reached; ask the "

@@ -5,11 +5,24 @@
 #include "common/text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 // A quote becomes four bytes, and so does a byte that cannot be shown.
 #define MOST_GROWTH 4
+// All that is added around one command's words.
+#define MOST_GLUE 64
+
+// What a script may start with. The first expands a pattern that is held in a variable, which runs
+// no code, and only to compare: its matches never reach a command.
+#define RECHECK "belay_recheck"
+#define DEFINE_RECHECK                                                                             \
+	RECHECK "() (LC_ALL=C; IFS=; judged=$2; set -- $1; IFS=:; [ \"$*\" = \"$judged\" ] || { "  \
+		"echo 'belay: an earlier command changed what a wildcard matches, so the command " \
+		"with the wildcard was not run; send that by itself' >&2; exit 255; }); "
+#define DEFINE_SOURCE "source() { . \"$@\"; }; "
+#define NO_CDPATH "unset CDPATH; "
 
 // Bare, 'A=b' ls would read as running ls, and not the program A=b.
 static bool needs_quotes(const char *word, bool is_program)
@@ -44,10 +57,10 @@ static void add_word(struct text *text, const char *word, enum shell_form form, 
 // These act on the shell itself, or may exist as no program.
 static bool is_built_in(const char *program)
 {
-	static const char *const names[] = { ".",     ":",     "cd",     "command", "eval",
-					     "exec",  "exit",  "export", "hash",    "kill",
-					     "set",   "times", "trap",   "type",    "ulimit",
-					     "umask", "unset", "wait" };
+	static const char *const names[] = { ".",      ":",      "cd",     "command", "eval",
+					     "exec",   "exit",   "export", "hash",    "kill",
+					     "set",    "source", "times",  "trap",    "type",
+					     "ulimit", "umask",  "unset",  "wait" };
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (strcmp(program, names[i]) == 0)
@@ -55,50 +68,120 @@ static bool is_built_in(const char *program)
 	return false;
 }
 
+static void add_variables(struct text *text, const struct config_list *variables,
+			  enum shell_form form)
+{
+	for (size_t i = 0; i < variables->count; i++) {
+		const char *value = strchr(variables->items[i], '=') + 1;
+
+		text_add_bytes(text, variables->items[i], (size_t)(value - variables->items[i]));
+		add_word(text, value, form, false);
+		text_add(text, " ");
+	}
+}
+
+static void add_rechecks(struct text *text, const struct config_list *rechecks)
+{
+	for (size_t i = 0; i < rechecks->count; i += 2) {
+		text_add(text, RECHECK " ");
+		add_word(text, rechecks->items[i], SHELL_TO_SEND, false);
+		text_add(text, " ");
+		add_word(text, rechecks->items[i + 1], SHELL_TO_SEND, false);
+		text_add(text, " && ");
+	}
+}
+
+static void add_simple_command(struct text *text, const struct shell_command *command,
+			       enum shell_form form, const char *prefix)
+{
+	add_variables(text, &command->variables, form);
+	text_add(text, prefix);
+	for (size_t i = 0; i < command->words.count; i++) {
+		const char *word = command->words.items[i];
+
+		text_add(text, i > 0 ? " " : "");
+		if (i < command->patterns.count && *command->patterns.items[i])
+			text_add_shown(text, word, strlen(word));
+		else
+			add_word(text, word, form, i == 0);
+	}
+	text_add(text, command->drops_input ? " </dev/null" : "");
+	text_add(text, command->errors == ERRORS_MERGED ? " 2>&1" : "");
+	text_add(text, command->drops_output ? " >/dev/null" : "");
+	text_add(text, command->errors == ERRORS_DROPPED ? " 2>/dev/null" : "");
+}
+
 // With exec, a signal that kills the last program is reported as such, and the program is never
 // the shell's own version of it: dash's echo would rewrite backslashes.
-static void add_command(struct text *text, const struct shell_command *command,
-			enum shell_form form)
+static void add_to_script(struct text *text, const struct shell_command *command)
 {
-	bool replaces_shell = form == SHELL_TO_SEND && !is_built_in(command->words.items[0]);
-	bool needs_subshell = replaces_shell && command->followed_by == OPERATOR_AND;
+	bool replaces_shell = !is_built_in(command->words.items[0]);
+	bool needs_subshell = replaces_shell && command->followed_by != OPERATOR_NONE &&
+			      command->followed_by != OPERATOR_PIPE;
+	bool needs_group = command->rechecks.count > 0;
 
-	text_add(text, needs_subshell ? "(exec " : replaces_shell ? "exec " : "");
-	for (size_t i = 0; i < command->words.count; i++) {
-		text_add(text, i > 0 ? " " : "");
-		add_word(text, command->words.items[i], form, i == 0);
-	}
-	text_add(text, command->merges_errors ? " 2>&1" : "");
+	text_add(text, needs_subshell ? "(" : "");
+	text_add(text, needs_group ? "{ " : "");
+	add_rechecks(text, &command->rechecks);
+	add_simple_command(text, command, SHELL_TO_SEND, replaces_shell ? "exec " : "");
+	text_add(text, needs_group ? "; }" : "");
 	text_add(text, needs_subshell ? ")" : "");
 }
 
-static size_t room_for(const struct shell_command *commands, size_t count)
+static void add_prelude(struct text *text, const struct shell_command *commands, size_t count)
 {
-	size_t size = 1;
+	bool rechecks = false, sources = false, enters_root = false;
 
-	for (const struct shell_command *command = commands; command < commands + count;
-	     command++) {
-		size += strlen("(exec  2>&1) && ");
-		for (size_t i = 0; i < command->words.count; i++)
-			size += MOST_GROWTH * strlen(command->words.items[i]) + strlen(" ''");
+	for (size_t i = 0; i < count; i++) {
+		rechecks |= commands[i].rechecks.count > 0;
+		sources |= strcmp(commands[i].words.items[0], "source") == 0;
+		enters_root |= commands[i].enters_root;
 	}
+	text_add(text, rechecks ? DEFINE_RECHECK : "");
+	text_add(text, sources ? DEFINE_SOURCE : "");
+	text_add(text, enters_root ? NO_CDPATH : "");
+}
+
+static size_t room_for(const struct config_list *words)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < words->count; i++)
+		size += MOST_GROWTH * strlen(words->items[i]) + sizeof(RECHECK " '' && ");
 	return size;
 }
 
 char *shell_join(const struct shell_command *commands, size_t count, enum shell_form form)
 {
-	size_t size = room_for(commands, count);
-	char *buffer = malloc(size);
+	static const char *const operators[] = {
+		[OPERATOR_PIPE] = " | ",
+		[OPERATOR_AND] = " && ",
+		[OPERATOR_OR] = " || ",
+		[OPERATOR_THEN] = "; ",
+	};
+	size_t size = sizeof(DEFINE_RECHECK DEFINE_SOURCE NO_CDPATH);
 	struct text text;
+	char *buffer;
 
-	if (!buffer)
+	for (size_t i = 0; i < count; i++) {
+		if (form == SHELL_TO_SEND && shell_has_patterns(&commands[i])) {
+			errno = EINVAL;
+			return NULL;
+		}
+		size += MOST_GLUE + room_for(&commands[i].variables) +
+			room_for(&commands[i].words) + room_for(&commands[i].rechecks);
+	}
+	if (!(buffer = malloc(size)))
 		return NULL;
 	text = text_over(buffer, size);
-	for (const struct shell_command *command = commands; command < commands + count;
-	     command++) {
-		if (command > commands)
-			text_add(&text, command[-1].followed_by == OPERATOR_PIPE ? " | " : " && ");
-		add_command(&text, command, form);
+	if (form == SHELL_TO_SEND)
+		add_prelude(&text, commands, count);
+	for (size_t i = 0; i < count; i++) {
+		text_add(&text, i > 0 ? operators[commands[i - 1].followed_by] : "");
+		if (form == SHELL_TO_SEND)
+			add_to_script(&text, &commands[i]);
+		else
+			add_simple_command(&text, &commands[i], form, "");
 	}
 	return buffer;
 }

@@ -12,14 +12,17 @@
 
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 #define DIGITS "0123456789"
-#define MERGE "2>&1"
+#define NULL_DEVICE "/dev/null"
 // Stands in a word's shape for a byte that was quoted.
 #define QUOTED '"'
 
 #define NO_MEMORY "there is not enough memory; try again"
 #define NO_EXPANSION                                                                               \
 	"variables and substitutions ($, `) are not expanded; write the value, or put the sign in 'single quotes'"
-#define NO_PROGRAM "a command is missing; give a program and its arguments on each side of | or &&"
+#define NO_PROGRAM                                                                                 \
+	"a command is missing; give a program and its arguments on each side of an operator"
+#define NO_REDIRECTION                                                                             \
+	"the only redirections are 2>&1 and those to and from /dev/null; redirect on this side, as in `ssh HOST COMMAND >FILE`, or run it with --background, which keeps a log"
 
 struct scanner {
 	const char *at;
@@ -28,6 +31,7 @@ struct scanner {
 	char bytes[SHELL_LONGEST + 1], shape[SHELL_LONGEST + 1];
 	size_t length;
 	bool has_quotes;
+	bool is_in_home; // it is "~", or starts with "~/"
 };
 
 static size_t blank_length(const struct scanner *scanner)
@@ -136,30 +140,61 @@ static bool is_assignment(const char *shape)
 {
 	const char *past_name = shape + strspn(shape, LETTERS DIGITS "_");
 
+	if (*past_name == '[' && (strstr(past_name, "]=") || strstr(past_name, "]+=")))
+		return past_name > shape;
 	return past_name > shape && (*past_name == '=' || text_starts_with(past_name, "+="));
 }
 
 // bash also expands the one in make PREFIX=~/opt.
-static bool has_tilde(const char *shape)
+static bool has_other_tilde(const struct scanner *scanner)
 {
-	return *shape == '~' ||
-	       (is_assignment(shape) && (strstr(shape, "=~") || strstr(shape, ":~")));
+	const char *shape = scanner->shape;
+
+	if (*shape == '~')
+		return scanner->is_rule || !scanner->is_in_home;
+	return is_assignment(shape) && (strstr(shape, "=~") || strstr(shape, ":~"));
+}
+
+// The "[" that opens the first bracket expression, or NULL.
+static const char *find_bracket(const char *shape)
+{
+	const char *bracket = strchr(shape, '[');
+
+	return bracket && strchr(bracket, ']') ? bracket : NULL;
+}
+
+static bool has_wildcard(const char *shape)
+{
+	return strpbrk(shape, "*?") || find_bracket(shape);
+}
+
+// Shells disagree on all but the simplest.
+static bool has_odd_bracket(const char *shape)
+{
+	while ((shape = find_bracket(shape))) {
+		const char *set = shape + 1 + (shape[1] == '!');
+
+		shape = set + strspn(set, LETTERS DIGITS "_.-");
+		if (shape == set || *shape != ']')
+			return true;
+	}
+	return false;
 }
 
 static const char *expansion_problem(const struct scanner *scanner)
 {
-	const char *shape = scanner->shape, *bracket = strchr(shape, '[');
+	const char *shape = scanner->shape;
 
 	if (*shape == '#')
 		return "a comment (#) is not sent; remove it, or quote the sign";
-	if (has_tilde(shape))
-		return "~ is not expanded; write the full path, or one from the folder that the command starts in";
+	if (has_other_tilde(scanner))
+		return "~ is not expanded here; write the full path";
 	if (has_brace_list(shape))
 		return "braces are not expanded; write each word out, or quote them";
-	if (strpbrk(shape, scanner->is_rule ? "?" : "*?") || (bracket && strchr(bracket, ']')))
-		return scanner->is_rule
-			       ? "* is the only wildcard; put ? and [ in quotes to mean the signs"
-			       : "wildcards (*, ?, [) are not expanded; name each file, or quote the sign";
+	if (scanner->is_rule && (strchr(shape, '?') || find_bracket(shape)))
+		return "* is the only wildcard; put ? and [ in quotes to mean the signs";
+	if (has_odd_bracket(shape))
+		return "a wildcard in brackets holds only letters, digits and ranges; quote the word to mean the signs";
 	return NULL;
 }
 
@@ -183,37 +218,108 @@ static const char *program_problem(const struct scanner *scanner)
 	if (*scanner->bytes == '-')
 		return "it starts with an option; start it with a program";
 	if (is_assignment(scanner->shape))
-		return "a variable cannot be set before a command; write env NAME=VALUE COMMAND";
+		return "this is no NAME=value before a command; write it so";
+	if (!scanner->is_rule && has_wildcard(scanner->shape))
+		return "a program's name takes no wildcard; write it out";
 	if (!scanner->has_quotes && shell_is_reserved(scanner->shape))
 		return "loops, conditions and groups are not run; send plain commands, one by one";
 	return NULL;
 }
 
-static const char *take_word(struct scanner *scanner, bool is_first)
+static const char *take_word(struct scanner *scanner)
 {
-	const char *problem = NULL;
+	const char *start = scanner->at, *problem = NULL;
 
 	scanner->length = 0;
 	scanner->has_quotes = false;
 	while (!problem && !at_word_end(scanner))
 		problem = take_piece(scanner);
 	scanner->bytes[scanner->length] = scanner->shape[scanner->length] = '\0';
-	if (!problem && is_first)
-		problem = program_problem(scanner);
+	scanner->is_in_home = *start == '~' && (start[1] == '/' || scanner->at == start + 1);
 	return problem ? problem : expansion_problem(scanner);
 }
 
-static const char *operator_problem(const char *at)
+void shell_escape(struct text *pattern, const char *bytes, size_t length)
 {
-	if (*at == ';' || *at == '\n')
-		return "; and new lines start a second command; join the two with &&, or send them one by one";
-	if (text_starts_with(at, "||"))
-		return "|| is not supported; send the second command if the first fails";
-	if (*at == '(' || *at == ')')
-		return "subshells are not run; send plain commands, or quote the bracket";
-	if (*at == '&' && at[1] != '>')
-		return "a command cannot be left in the background (&); run it in front, or hand it to the host's job scheduler";
-	return "no redirection but 2>&1 is allowed; redirect on this side, or copy the file with scp";
+	for (size_t i = 0; i < length; i++) {
+		if (strchr("*?[\\", bytes[i]) || (bytes[i] == '~' && pattern->length == 0))
+			text_add_char(pattern, '\\');
+		text_add_char(pattern, bytes[i]);
+	}
+}
+
+// Adds the word in hand as a pattern, in which only the unquoted `signs` are special.
+static int add_pattern(const struct scanner *scanner, const char *signs, struct config_list *list)
+{
+	char buffer[2 * SHELL_LONGEST + 1];
+	struct text pattern = TEXT_OVER(buffer);
+
+	for (size_t i = 0; i < scanner->length; i++) {
+		if (strchr(signs, scanner->shape[i]) &&
+		    (scanner->shape[i] != '[' || find_bracket(scanner->shape + i)))
+			text_add_char(&pattern, scanner->bytes[i]);
+		else
+			shell_escape(&pattern, scanner->bytes + i, 1);
+	}
+	return config_list_add(list, buffer);
+}
+
+static bool is_variable(const char *shape)
+{
+	return strspn(shape, LETTERS "_") > 0 && shape[strspn(shape, LETTERS DIGITS "_")] == '=';
+}
+
+static const char *add_word(const struct scanner *scanner, struct shell_command *command)
+{
+	const char *shape = scanner->shape, *problem;
+	int result;
+
+	// As in 3>x and bash's {name}>x, the word would name a descriptor.
+	if ((*scanner->at == '<' || *scanner->at == '>') &&
+	    (!shape[strspn(shape, DIGITS)] || text_ends_with(shape, "}")))
+		return NO_REDIRECTION;
+	if (command->words.count == 0 && is_variable(shape))
+		return config_list_add(&command->variables, scanner->bytes) < 0 ? NO_MEMORY : NULL;
+	if (command->words.count == 0 && (problem = program_problem(scanner)))
+		return problem;
+	if (scanner->is_in_home || has_wildcard(shape))
+		result = add_pattern(scanner, "*?[~", &command->patterns);
+	else
+		result = config_list_add(&command->patterns, "");
+	return result < 0 || config_list_add(&command->words, scanner->bytes) < 0 ? NO_MEMORY
+										  : NULL;
+}
+
+static bool skip_null_device(struct scanner *scanner, const char *sign)
+{
+	const char *start = scanner->at;
+
+	if (skip(scanner, sign)) {
+		skip_blanks(scanner);
+		if (skip(scanner, NULL_DEVICE))
+			return true;
+	}
+	scanner->at = start;
+	return false;
+}
+
+static bool take_redirection(struct scanner *scanner, struct shell_command *command)
+{
+	if (skip(scanner, "2>&1")) {
+		command->errors = command->drops_output ? ERRORS_DROPPED : ERRORS_MERGED;
+	} else if (skip_null_device(scanner, "2>")) {
+		command->errors = ERRORS_DROPPED;
+	} else if (skip_null_device(scanner, ">") || skip_null_device(scanner, "1>")) {
+		command->drops_output = true;
+	} else if (skip_null_device(scanner, "&>")) {
+		command->drops_output = true;
+		command->errors = ERRORS_DROPPED;
+	} else if (skip_null_device(scanner, "<")) {
+		command->drops_input = true;
+	} else {
+		return false;
+	}
+	return true;
 }
 
 static const char *take_command(struct scanner *scanner, struct shell_command *command)
@@ -221,30 +327,45 @@ static const char *take_command(struct scanner *scanner, struct shell_command *c
 	for (;; skip_blanks(scanner)) {
 		const char *problem;
 
-		if (skip(scanner, MERGE)) {
-			command->merges_errors = true;
-			if (!at_word_end(scanner))
-				return operator_problem(">");
+		if (take_redirection(scanner, command)) {
+			if (!at_word_end(scanner) || *scanner->at == '<' || *scanner->at == '>')
+				return NO_REDIRECTION;
 		} else if (at_word_end(scanner)) {
 			return NULL;
-		} else if ((problem = take_word(scanner, command->words.count == 0))) {
+		} else if ((problem = take_word(scanner)) ||
+			   (problem = add_word(scanner, command))) {
 			return problem;
-		} else if (config_list_add(&command->words, scanner->bytes) < 0) {
-			return NO_MEMORY;
 		}
 	}
 }
 
-static const char *take_operator(struct scanner *scanner, enum shell_operator *followed_by)
+static const char *operator_problem(const char *at)
 {
-	const char *sign = scanner->at;
+	if (*at == '(' || *at == ')')
+		return "subshells are not run; send plain commands, or quote the bracket";
+	if (*at == '&' && at[1] != '>')
+		return "a command cannot be left on the host with &; remove that and any nohup, and use `ssh --background` (for ssh_exec, background: true)";
+	return NO_REDIRECTION;
+}
 
+static const char *take_operator(struct scanner *scanner, enum shell_operator *found)
+{
 	if (skip(scanner, "&&"))
-		*followed_by = OPERATOR_AND;
-	else if (!text_starts_with(sign, "||") && skip(scanner, "|"))
-		*followed_by = OPERATOR_PIPE;
+		*found = OPERATOR_AND;
+	else if (skip(scanner, "||"))
+		*found = OPERATOR_OR;
+	else if (text_starts_with(scanner->at, "|&"))
+		return "|& is not supported; write 2>&1 |";
+	else if (skip(scanner, "|"))
+		*found = OPERATOR_PIPE;
+	else if (skip(scanner, ";") || skip(scanner, "\n"))
+		*found = OPERATOR_THEN;
+	else if (*scanner->at)
+		return operator_problem(scanner->at);
 	skip_blank_lines(scanner);
-	return *followed_by == OPERATOR_NONE && *scanner->at ? operator_problem(sign) : NULL;
+	if (*found == OPERATOR_THEN && !*scanner->at)
+		*found = OPERATOR_NONE;
+	return NULL;
 }
 
 static const char *take_line(struct scanner *scanner, struct shell_line *line)
@@ -254,14 +375,17 @@ static const char *take_line(struct scanner *scanner, struct shell_line *line)
 
 	skip_blank_lines(scanner);
 	do {
-		command = ARRAY_PUSH(line->commands, line->count);
-		problem = command ? take_command(scanner, command) : NO_MEMORY;
-		if (!problem)
-			problem = take_operator(scanner, &command->followed_by);
-		if (!problem && command->words.count == 0)
-			problem = NO_PROGRAM;
-	} while (!problem && command->followed_by != OPERATOR_NONE);
-	return problem;
+		if (!(command = ARRAY_PUSH(line->commands, line->count)))
+			return NO_MEMORY;
+		if ((problem = take_command(scanner, command)) ||
+		    (problem = take_operator(scanner, &command->followed_by)))
+			return problem;
+		if (command->words.count == 0)
+			return command->variables.count > 0
+				       ? "a variable needs a command after it; write NAME=value COMMAND"
+				       : NO_PROGRAM;
+	} while (command->followed_by != OPERATOR_NONE);
+	return NULL;
 }
 
 const char *shell_split(const char *text, struct shell_line *line)
@@ -274,10 +398,8 @@ const char *shell_split(const char *text, struct shell_line *line)
 	return take_line(&scanner, line);
 }
 
-static const char *add_pattern(const struct scanner *scanner, struct config_command *rule)
+static const char *add_rule_word(const struct scanner *scanner, struct config_command *rule)
 {
-	char buffer[2 * SHELL_LONGEST + 1];
-	struct text pattern = TEXT_OVER(buffer);
 	const char *shape = scanner->shape, *pasted = lines_pasted_complaint(shape, strlen(shape));
 
 	if (rule->takes_more)
@@ -294,12 +416,7 @@ static const char *add_pattern(const struct scanner *scanner, struct config_comm
 		return "this looks like several programs; give one a line";
 	if (pasted)
 		return pasted;
-	for (size_t i = 0; i < scanner->length; i++) {
-		if (shape[i] != '*' && strchr("*?[\\", scanner->bytes[i]))
-			text_add_char(&pattern, '\\');
-		text_add_char(&pattern, scanner->bytes[i]);
-	}
-	return config_list_add(&rule->words, buffer) < 0 ? NO_MEMORY : NULL;
+	return add_pattern(scanner, "*", &rule->words) < 0 ? NO_MEMORY : NULL;
 }
 
 const char *shell_split_rule(const char *text, struct config_command *rule)
@@ -309,12 +426,17 @@ const char *shell_split_rule(const char *text, struct config_command *rule)
 	if (strlen(text) > SHELL_LONGEST)
 		return "too long; end it with ...";
 	for (skip_blanks(&scanner); *scanner.at; skip_blanks(&scanner)) {
-		const char *problem =
-			at_word_end(&scanner)
-				? "a rule is one command, with no |, && or redirection; give each command a line, or quote the sign"
-				: take_word(&scanner, rule->words.count == 0);
+		const char *problem;
 
-		if (problem || (problem = add_pattern(&scanner, rule)))
+		if (at_word_end(&scanner))
+			return "a rule is one command, with no |, && or redirection; give each command a line, or quote the sign";
+		if ((problem = take_word(&scanner)))
+			return problem;
+		if (rule->words.count == 0 && is_variable(scanner.shape))
+			return "a rule starts with a program; allow the variable with env = NAME";
+		if (rule->words.count == 0 && (problem = program_problem(&scanner)))
+			return problem;
+		if ((problem = add_rule_word(&scanner, rule)))
 			return problem;
 	}
 	return rule->words.count > 0 || rule->takes_more ? NULL : "name a program";
@@ -322,8 +444,26 @@ const char *shell_split_rule(const char *text, struct config_command *rule)
 
 void shell_clear(struct shell_line *line)
 {
-	for (size_t i = 0; i < line->count; i++)
+	for (size_t i = 0; i < line->count; i++) {
+		config_list_clear(&line->commands[i].variables);
 		config_list_clear(&line->commands[i].words);
+		config_list_clear(&line->commands[i].patterns);
+		config_list_clear(&line->commands[i].rechecks);
+	}
 	free(line->commands);
 	*line = (struct shell_line){ 0 };
+}
+
+bool shell_has_patterns(const struct shell_command *command)
+{
+	for (size_t i = 0; i < command->patterns.count; i++)
+		if (*command->patterns.items[i])
+			return true;
+	return false;
+}
+
+bool shell_is_cd(const struct shell_command *command)
+{
+	return command->words.count == 2 && strcmp(command->words.items[0], "cd") == 0 &&
+	       *command->words.items[1] && *command->words.items[1] != '-';
 }

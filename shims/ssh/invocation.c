@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "shims/ssh/invocation.h"
 
+#include "common/duration.h"
 #include "common/shown.h"
 #include "common/text.h"
 
 #include <getopt.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -12,8 +14,14 @@
 // All of OpenSSH's, so that none is taken for a host or a command.
 #define LETTERS "+:246AaB:b:Cc:D:E:e:F:fGgI:i:J:KkL:l:Mm:NnO:o:P:p:Q:qR:S:sTtVvW:w:XxYy"
 #define HARMLESS_LETTERS "246aCekTvxy"
-#define OPTION_HELP 256
+
 #define BLANKS " \t"
+
+enum {
+	OPTION_HELP = 256,
+	OPTION_BACKGROUND,
+	OPTION_TIMEOUT,
+};
 
 static const struct refusal {
 	const char *letters;
@@ -23,7 +31,7 @@ static const struct refusal {
 	{ "t", " RequestTTY ",
 	  "there is no remote terminal; leave it out, and use a command that needs none" },
 	{ "f", " ForkAfterAuthentication ",
-	  "a command cannot be left in the background; run it in front, or hand it to the host's job scheduler" },
+	  "write --background instead, which makes the command a job with a log" },
 	{ "LRDWNg", " LocalForward RemoteForward DynamicForward GatewayPorts SessionType ",
 	  "ports are not forwarded; run the client on the host, or ask the user to forward the port" },
 	{ "AK", " ForwardAgent GSSAPIDelegateCredentials ",
@@ -40,7 +48,7 @@ static const struct refusal {
 	{ "MOS", " ControlMaster ControlPath ControlPersist ",
 	  "belay keeps connections open by itself; leave it out" },
 	{ "s", "", "subsystems are not started; copy files with scp" },
-	{ "", " SetEnv ", "variables are not sent; write env NAME=VALUE COMMAND" },
+	{ "", " SetEnv ", "variables are not sent; write NAME=value before the command" },
 };
 
 // These have no effect. In particular, none of them touches the pinned fingerprint.
@@ -126,7 +134,19 @@ int invocation_take_option(struct invocation *invocation, int letter, struct fau
 	case OPTION_HELP:
 		invocation->help = true;
 		return 0;
+	case OPTION_BACKGROUND:
+		invocation->background = true;
+		return 0;
+	case OPTION_TIMEOUT:
+		if (duration_parse(optarg, &invocation->timeout) && invocation->timeout > 0 &&
+		    invocation->timeout <= INT_MAX)
+			return 0;
+		return fault_set(fault, FAULT_USAGE,
+				 "--timeout takes a time such as 90s, 30m or 8h, not %s",
+				 shown(optarg));
 	case ':':
+		if (optopt == OPTION_TIMEOUT)
+			return fault_set(fault, FAULT_USAGE, "--timeout needs a time, such as 8h");
 		return fault_set(fault, FAULT_USAGE, "-%c needs a value", optopt);
 	case '?':
 		return fault_set(fault, FAULT_USAGE, "unknown option%s%s; see `ssh --help`",
@@ -140,9 +160,13 @@ int invocation_take_option(struct invocation *invocation, int letter, struct fau
 static int take_options(struct invocation *invocation, int argc, char **argv, bool *ended,
 			struct fault *fault)
 {
-	static const struct option words[] = { { "help", no_argument, NULL, OPTION_HELP },
-					       { "version", no_argument, NULL, 'V' },
-					       { 0 } };
+	static const struct option words[] = {
+		{ "help", no_argument, NULL, OPTION_HELP },
+		{ "version", no_argument, NULL, 'V' },
+		{ "background", no_argument, NULL, OPTION_BACKGROUND },
+		{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
+		{ 0 }
+	};
 	int letter;
 
 	optind = 0;
@@ -250,4 +274,23 @@ void invocation_clear(struct invocation *invocation)
 {
 	free(invocation->command);
 	free(invocation->destination);
+}
+
+cJSON *invocation_arguments(const struct invocation *invocation)
+{
+	const char *const strings[][2] = {
+		{ "host", invocation->host },       { "root", invocation->root },
+		{ "user", invocation->user },       { "port", invocation->port },
+		{ "command", invocation->command },
+	};
+	cJSON *arguments = cJSON_CreateObject();
+
+	for (size_t i = 0; i < COUNT_OF(strings); i++)
+		if (*strings[i][1])
+			cJSON_AddStringToObject(arguments, strings[i][0], strings[i][1]);
+	if (invocation->timeout)
+		cJSON_AddNumberToObject(arguments, "timeout", (double)invocation->timeout);
+	if (invocation->background)
+		cJSON_AddTrueToObject(arguments, "background");
+	return arguments;
 }

@@ -115,8 +115,7 @@ static int agree(const char **own, const char *option, const char *what, struct 
 	return 0;
 }
 
-static int take_place(struct scp_place *place, const char *word, const struct invocation *options,
-		      struct fault *fault)
+int scp_place_parse(struct scp_place *place, const char *word, struct fault *fault)
 {
 	char *colon;
 
@@ -135,7 +134,14 @@ static int take_place(struct scp_place *place, const char *word, const struct in
 	if (place->host ? !*place->host : !*place->path)
 		return fault_set(fault, FAULT_USAGE,
 				 "an operand has no name; write a local path, or ALIAS:ROOT/PATH");
-	if (agree(&place->user, options->user, "user", fault) < 0)
+	return 0;
+}
+
+static int take_place(struct scp_place *place, const char *word, const struct invocation *options,
+		      struct fault *fault)
+{
+	if (scp_place_parse(place, word, fault) < 0 ||
+	    agree(&place->user, options->user, "user", fault) < 0)
 		return -1;
 	return agree(&place->port, options->port, "port", fault);
 }

@@ -22,6 +22,9 @@ struct scp_words {
 	size_t count;
 };
 
+// One operand. place->storage is to be freed either way.
+int scp_place_parse(struct scp_place *place, const char *word, struct fault *fault);
+
 // argv[0] is not looked at. Fails with USAGE or DENIED. Clear it either way.
 int scp_words_parse(struct scp_words *words, int argc, char **argv, struct fault *fault);
 void scp_words_clear(struct scp_words *words);

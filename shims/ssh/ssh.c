@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The gate reads and writes this process's own descriptors, so no byte passes through here.
 #include "autoconfig.h"
+#include "common/duration.h"
 #include "common/shown.h"
 #include "common/sys.h"
 #include "shims/remote/session.h"
@@ -14,11 +15,13 @@
 #define SIGNAL_STATUS 128
 
 static const char usage[] =
-	"Usage: ssh [-nqTv] [-o OPTION] [USER@]ALIAS[:ROOT] COMMAND...\n"
+	"Usage: ssh [-nqTv] [--background] [--timeout TIME] [-o OPTION] [USER@]ALIAS[:ROOT] COMMAND...\n"
 	"Runs a command on a host of belay.ini, if its rules allow that; with ROOT, in that root's folder.\n"
-	"Commands may be joined by | or &&, and take 2>&1. Other shell syntax is refused, and so are\n"
-	"interactive shells, terminals, forwarding and other identities. See belay-ssh(1).\n"
-	"\nExample:\n  ssh lab 'nvidia-smi | head'\n";
+	"These work: | && || ; ~ NAME=value 2>&1 2>/dev/null, and cd and wildcards inside a root. Other\n"
+	"shell syntax is refused, and so are terminals, forwarding and other identities. See belay-ssh(1).\n"
+	"\n  --background    print a job's id, for `belay jobs log ID`, and let the command run on\n"
+	"  --timeout TIME  end it after that long, such as 8h; more than usual needs approval\n"
+	"\nExamples:\n  ssh lab 'nvidia-smi | head'\n  ssh --background lab:work python3 train.py\n";
 
 // Otherwise the socket to the gate could take the place of one.
 static void fill_closed_streams(void)
@@ -49,9 +52,10 @@ static void print_list(const cJSON *host, const char *key, const char *label)
 		printf("  %-15s %s\n", label, shown(cJSON_IsString(item) ? item->valuestring : ""));
 }
 
-static void print_hosts(struct session *session, const cJSON *no_arguments)
+static void print_hosts(struct session *session)
 {
-	cJSON *result = session_call(session, "ssh_list_hosts", no_arguments);
+	cJSON *no_arguments = cJSON_CreateObject(),
+	      *result = session_call(session, "ssh_list_hosts", no_arguments);
 	const cJSON *host;
 
 	cJSON_ArrayForEach (host, wire_member(result, "hosts")) {
@@ -59,8 +63,10 @@ static void print_hosts(struct session *session, const cJSON *no_arguments)
 		print_list(host, "auto", "allowed:");
 		print_list(host, "allow", "needs approval:");
 		print_list(host, "deny", "refused:");
+		print_list(host, "env", "variable:");
 		print_list(host, "roots", "root:");
 	}
+	cJSON_Delete(no_arguments);
 	cJSON_Delete(result);
 }
 
@@ -86,31 +92,40 @@ static int status_of(const cJSON *result, const struct invocation *invocation)
 	return status_of_signal(signal);
 }
 
-static int run(struct session *session, const struct invocation *invocation, cJSON *arguments)
+static int announce_job(const cJSON *result, const struct invocation *invocation)
 {
-	const char *const strings[][2] = {
-		{ "host", invocation->host },       { "root", invocation->root },
-		{ "user", invocation->user },       { "port", invocation->port },
-		{ "command", invocation->command },
-	};
-	cJSON *result;
+	const char *job = wire_string(result, "job");
+	char limit[DURATION_SIZE];
+
+	puts(job);
+	fflush(stdout);
+	if (!invocation->quiet)
+		fprintf(stderr,
+			"ssh: running as a job for up to %s; see `belay jobs log %s --follow`, or end it with `belay jobs cancel %s`\n",
+			duration_format(limit, wire_count(result, "timeout")), job, job);
+	return 0;
+}
+
+static int run(struct session *session, const struct invocation *invocation)
+{
+	cJSON *arguments = invocation_arguments(invocation), *result;
+	bool sends_input = !invocation->no_input && has_input() &&
+			   !(invocation->background && isatty(STDIN_FILENO));
 	int status;
 
-	for (size_t i = 0; i < COUNT_OF(strings); i++)
-		if (*strings[i][1])
-			cJSON_AddStringToObject(arguments, strings[i][0], strings[i][1]);
 	cJSON_AddTrueToObject(arguments, "stream");
-	cJSON_AddBoolToObject(arguments, "stream_stdin", !invocation->no_input && has_input());
+	cJSON_AddBoolToObject(arguments, "stream_stdin", sends_input);
 	result = session_call(session, "ssh_exec", arguments);
-	status = status_of(result, invocation);
+	status = result && invocation->background ? announce_job(result, invocation)
+						  : status_of(result, invocation);
 	cJSON_Delete(result);
+	cJSON_Delete(arguments);
 	return status;
 }
 
 static int serve(const struct invocation *invocation)
 {
 	const struct words words = { .scheme = "ssh", .quiet = true };
-	cJSON *arguments = cJSON_CreateObject();
 	struct session session;
 	int status = 0;
 
@@ -118,11 +133,10 @@ static int serve(const struct invocation *invocation)
 		fputs(usage, stdout);
 	if (session_open(&session, &words) == 0) {
 		if (invocation->help)
-			print_hosts(&session, arguments);
+			print_hosts(&session);
 		else
-			status = run(&session, invocation, arguments);
+			status = run(&session, invocation);
 	}
-	cJSON_Delete(arguments);
 	// The help has been given, even if there is a reason why the hosts cannot be listed.
 	return session_close(&session) == 0 || invocation->help ? status : OWN_FAILURE;
 }

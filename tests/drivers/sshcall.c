@@ -53,7 +53,7 @@ static int run_exec(char **words)
 		1,
 		2,
 		number(setting("TIMEOUT"), 0),
-		number(setting("MAX_OUTPUT"), 0),
+		.max_output = number(setting("MAX_OUTPUT"), 0),
 	};
 	struct ssh_outcome outcome;
 	FILE *record;

@@ -7,14 +7,20 @@
 
 #include <stdlib.h>
 
+static bool same_words(const struct config_list *a, const struct config_list *b)
+{
+	bool same = a->count == b->count;
+
+	for (size_t i = 0; same && i < a->count; i++)
+		same = strcmp(a->items[i], b->items[i]) == 0;
+	return same;
+}
+
 static bool same_command(const struct shell_command *a, const struct shell_command *b)
 {
-	bool same = a->words.count == b->words.count && a->merges_errors == b->merges_errors &&
-		    a->followed_by == b->followed_by;
-
-	for (size_t i = 0; same && i < a->words.count; i++)
-		same = strcmp(a->words.items[i], b->words.items[i]) == 0;
-	return same;
+	return same_words(&a->words, &b->words) && same_words(&a->variables, &b->variables) &&
+	       a->errors == b->errors && a->drops_input == b->drops_input &&
+	       a->drops_output == b->drops_output && a->followed_by == b->followed_by;
 }
 
 // Whether the only backslashes are those of '\'', so that no byte is shown as an escape.
@@ -62,23 +68,42 @@ static void check_sent_word(const char **at, const char *word)
 // The host gets every word whole and in quotes, and nothing else but belay's own glue.
 static void check_sent(const struct shell_line *line)
 {
-	static const char *const operators[] = {
-		[OPERATOR_NONE] = "", [OPERATOR_PIPE] = " | ", [OPERATOR_AND] = " && "
-	};
+	static const char *const operators[] = { [OPERATOR_NONE] = "",
+						 [OPERATOR_PIPE] = " | ",
+						 [OPERATOR_AND] = " && ",
+						 [OPERATOR_OR] = " || ",
+						 [OPERATOR_THEN] = "; " };
 	char *sent = shell_join(line->commands, line->count, SHELL_TO_SEND);
 	const char *at = sent;
 
+	skip(&at, "source() { . \"$@\"; }; ");
 	for (size_t i = 0; i < line->count; i++) {
 		const struct shell_command *command = &line->commands[i];
 		bool subshell = skip(&at, "(");
 
+		for (size_t j = 0; j < command->variables.count; j++) {
+			const char *variable = command->variables.items[j];
+			size_t length =
+				strspn(variable,
+				       "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_") +
+				1;
+
+			REQUIRE(variable[length - 1] == '=' && strncmp(at, variable, length) == 0);
+			at += length;
+			check_sent_word(&at, variable + length);
+			REQUIRE(skip(&at, " "));
+		}
 		skip(&at, "exec ");
 		REQUIRE(command->words.count > 0);
 		for (size_t j = 0; j < command->words.count; j++) {
 			REQUIRE(j == 0 || skip(&at, " "));
 			check_sent_word(&at, command->words.items[j]);
 		}
-		REQUIRE(skip(&at, " 2>&1") == command->merges_errors && skip(&at, ")") == subshell);
+		REQUIRE(skip(&at, " </dev/null") == command->drops_input);
+		REQUIRE(skip(&at, " 2>&1") == (command->errors == ERRORS_MERGED));
+		REQUIRE(skip(&at, " >/dev/null") == command->drops_output);
+		REQUIRE(skip(&at, " 2>/dev/null") == (command->errors == ERRORS_DROPPED));
+		REQUIRE(skip(&at, ")") == subshell);
 		REQUIRE(skip(&at, operators[command->followed_by]));
 	}
 	REQUIRE(!*at);
@@ -92,29 +117,41 @@ static bool is_permitted(const struct config_host *host, const char *text)
 	struct ruling ruling;
 	struct fault fault;
 	bool permitted = commands_decide(&config, host, text, &line, &ruling, &fault) == 0;
+	// A verdict that waits for expansion, or that no rule has given, says nothing of the rule.
+	bool by_rule = permitted && ruling.line != host->line &&
+		       !commands_need_expansion(&config, host, &line);
 
-	REQUIRE(permitted ? ruling.automatic == (host->automatic.count > 0)
-			  : fault.code == FAULT_DENIED && is_fit_message(fault.message));
+	REQUIRE(permitted || (fault.code == FAULT_DENIED && is_fit_message(fault.message)));
+	REQUIRE(!by_rule || !ruling.automatic || host->automatic.count > 0);
 	// However long it is, it ends with the next step.
 	REQUIRE(permitted || text_starts_with(fault.message, "the command is refused") ||
 		text_ends_with(fault.message, "add a rule") ||
 		text_ends_with(fault.message, "change that") ||
-		text_ends_with(fault.message, "COMMAND`"));
+		text_ends_with(fault.message, "leave it out") ||
+		text_ends_with(fault.message, "`scp -r`"));
 	shell_clear(&line);
-	return permitted;
+	return host->deny.count > 0 ? permitted : by_rule;
 }
 
 // Whatever a rule would permit, it would also deny.
 static void check_rule(struct config_command *rule, const char *text)
 {
 	struct config_command anything = { .takes_more = true, .text = (char *)"..." };
-	struct config_host allows = { .name = (char *)"lab", .allow = { rule, 1 } };
-	struct config_host denies = { .name = (char *)"lab",
-				      .automatic = { &anything, 1 },
-				      .deny = { rule, 1 } };
+	struct config_host allows = { .name = (char *)"lab", .line = 1, .allow = { rule, 1 } };
+	struct config_host denies = {
+		.name = (char *)"lab", .line = 1, .automatic = { &anything, 1 }, .deny = { rule, 1 }
+	};
 	bool allowed = is_permitted(&allows, text), denied = !is_permitted(&denies, text);
 
 	REQUIRE(denied || !allowed);
+}
+
+static bool has_patterns(const struct shell_line *line)
+{
+	for (size_t i = 0; i < line->count; i++)
+		if (shell_has_patterns(&line->commands[i]))
+			return true;
+	return false;
 }
 
 void fuzz_commands(const char *input, size_t size)
@@ -125,8 +162,12 @@ void fuzz_commands(const char *input, size_t size)
 
 	(void)size;
 	if (!shell_split(text, &line)) {
-		check_shown(&line);
-		check_sent(&line);
+		if (has_patterns(&line)) {
+			REQUIRE(!shell_join(line.commands, line.count, SHELL_TO_SEND));
+		} else {
+			check_shown(&line);
+			check_sent(&line);
+		}
 	}
 	shell_clear(&line);
 	if (!shell_split_rule(rule.text, &rule))

@@ -2,52 +2,7 @@
 # The ssh shim and ssh_exec, against OpenSSH's server.
 # shellcheck disable=SC2016,SC2034 # Another shell expands them; gate.bash reads SECTION.
 load ../lib/helpers
-load ../lib/gate
-load ../servers/ssh
-
-setup_file() {
-	start_ssh_server
-}
-
-teardown_file() {
-	stop_ssh_server
-}
-
-setup() {
-	enter_scratch
-	CONFIG=$XDG_CONFIG_HOME/belay
-	mkdir -p "$CONFIG"
-	find "$SSH_HOME" -mindepth 1 -delete
-	SECTION=$(ssh_section gpu)
-	policy 'auto = ...'
-	# By its path, so that no test can ever start the system's ssh.
-	SSH=$PREFIX/libexec/belay/shims/remote-ssh/ssh
-}
-
-teardown() {
-	leave_scratch
-}
-
-remote() {
-	agent "$SSH" "$@"
-}
-
-# fails WORDS ARGUMENT...: ssh itself fails, and says so.
-fails() {
-	run remote "${@:2}" </dev/null
-	assert_status 255
-	assert_contains "$output" "$1"
-}
-
-# section_with KEY LINE: the host's section, with one of its lines replaced.
-section_with() {
-	SECTION=$(ssh_section gpu | grep -v "^$1 " && echo "$2")
-	policy 'auto = ...'
-}
-
-is_gone() {
-	[[ ! -e /proc/$1 || $(<"/proc/$1/stat") == *') Z '* ]]
-}
+load ../lib/ssh
 
 @test "ssh is on PATH only if the policy has a host" {
 	assert_equal "$(agent sh -c 'command -v ssh')" "$SSH"
@@ -100,7 +55,7 @@ is_gone() {
 	policy 'auto = touch *' 'deny = touch b'
 	fails 'belay.ini:11: `touch b`' gpu 'touch a && touch b'
 	fails 'use `touch *`' gpu rm a
-	fails 'second command' gpu 'touch a; rm a'
+	fails '`rm a` is refused' gpu 'touch a; rm a'
 	fails 'background' gpu 'touch a &'
 	fails 'interactive shell' gpu
 	fails 'no remote terminal' gpu -t touch a
@@ -140,9 +95,9 @@ is_gone() {
 	assert_equal "$(<out)" input
 }
 
-@test "timeout, max_output and an interruption each end the command" {
+@test "timeout, max_transfer and an interruption each end the command" {
 	local sleeper="sh -c 'sleep 60 & echo \$! >pid; wait'" shim
-	policy 'auto = ...' 'timeout = 1' 'max_output = 1K'
+	REMOTE='max_transfer = 1K' policy 'auto = ...' 'timeout = 1' 'max_output = 100'
 	fails TIMEOUT gpu "$sleeper"
 	until_true is_gone "$(<"$SSH_HOME/pid")"
 	run remote gpu yes
@@ -193,6 +148,16 @@ is_gone() {
 	assert_contains "$output" "$SSH_FINGERPRINT"
 }
 
+@test "a pin of another type than the first costs one hang-up, and not one for each connection" {
+	local before
+	section_with fingerprint "fingerprint = $(ssh_fingerprint ecdsa)"
+	remote gpu true
+	before=$(grep -c '^Connection from' "$SSH_SERVER/log")
+	remote gpu true
+	belay call ssh_exec host=gpu command=true
+	assert_equal "$(grep -c '^Connection from' "$SSH_SERVER/log")" $((before + 2))
+}
+
 @test "check gives the verdict by file and line, and --help the rules" {
 	policy 'auto = ls ...' 'allow = wc -l' 'deny = ls -R ...'
 	assert_equal "$(belay check -- ssh gpu ls)" "allowed: run on gpu: ls ($CONFIG/belay.ini:10)"
@@ -228,9 +193,6 @@ needs approval: copy ssh://gpu:work/ ($CONFIG/belay.ini:10)"
 	assert_lacks "$(<"$XDG_DATA_HOME/belay/audit.jsonl")" private
 	run belay call ssh_exec host=gpu command="printf 'a\\0\\377b'"
 	assert_equal "$(field 'j["stdout"] == "a\ufffd\ufffdb"' <<<"$output")" "$(field True <<<0)"
-	run belay call ssh_exec host=gpu command='seq 1000000'
-	assert_equal "$(field 'j["ending"]' <<<"$output")" max_output
-	assert_contains "$output" '172,032 bytes left out'
 	run belay call ssh_exec host=gpu command=sh stdin=$'true\n\033[2J'
 	assert_status 75
 	assert_contains "$(belay pending)" 'input: \x1b[2J'
@@ -267,6 +229,20 @@ needs approval: copy ssh://gpu:work/ ($CONFIG/belay.ini:10)"
 	assert_missing twin moved
 	cmp before ~/.ssh/lab
 	KEY_PHRASE='open sesame' bash -c 'eval "$(belay env)" && ! cat ~/.ssh/lab && "$1" gpu true' bash "$SSH"
+}
+
+@test "belay check says beforehand if an RSA key cannot be used, and how to mend it" {
+	ssh-keygen -q -t rsa -b 2048 -a 1 -N 'open sesame' -f key
+	ssh_authorize key
+	section_with key_file "key_file = $PWD/key"$'\npassphrase_ref = KEY_PHRASE'
+	export KEY_PHRASE='open sesame'
+	# libssh2 1.11 takes it as it is.
+	if ! remote gpu true; then
+		assert_contains "$(belay check)" '`ssh-keygen -p -m PKCS8 -f KEY`'
+		ssh-keygen -q -p -m PKCS8 -f key -P "$KEY_PHRASE" -N "$KEY_PHRASE"
+	fi
+	assert_contains "$(belay check)" 'ssh://gpu  has its credentials'
+	remote gpu true
 }
 
 @test "the agent works, and its socket is out of reach" {

@@ -82,16 +82,20 @@ family() {
 	fails NO_CREDENTIALS 'chmod 600' exec true
 }
 
-@test 'an RSA key works with libssh2 1.11, and with 1.10 the error says so' {
+@test 'an RSA key works from a file of any format, and from the agent' {
+	local holder
 	ssh-keygen -q -t rsa -b 2048 -N '' -f key
-	ssh_authorize key
 	export SSH_KEY=$PWD/key
-	# By the banner in the library that is loaded, which need not be the system's.
-	if grep -qF libssh2_1.10. "$(ldd "$(command -v sshcall)" | awk '/libssh2/ { print $3 }')"; then
-		fails AUTH 'use an ed25519 key, or build belay with libssh2 1.11' exec true
-	else
-		assert_equal "$(sshcall exec 'echo in')" in
-	fi
+	fails AUTH authorized_keys exec true
+	ssh_authorize key
+	assert_equal "$(sshcall exec 'echo in')" in
+	ssh-agent -D -a "$SCRATCH/agent" >/dev/null 3>&- &
+	holder=$!
+	until SSH_AUTH_SOCK=$SCRATCH/agent ssh-add -q key; do kill -0 "$holder"; done
+	assert_equal "$(SSH_KEY='' SSH_AGENT=$SCRATCH/agent sshcall exec 'echo in')" in
+	kill "$holder"
+	ssh-keygen -q -p -m PEM -N '' -f key
+	assert_equal "$(sshcall exec 'echo in')" in
 }
 
 @test 'the agent is asked for each of its keys' {

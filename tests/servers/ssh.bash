@@ -3,7 +3,8 @@
 #
 #   SSH_PORT, SSH_PID
 #   SSH_USER         lab, whose shell is bash. The accounts sh, zsh, fish, tcsh and nologin have
-#                    those shells. All are really the test user, with the home $SSH_HOME.
+#                    those shells, and git has git-shell. All are
+# really the test user, with the home $SSH_HOME.
 #   SSH_KEY          an ed25519 key that they accept; ssh_authorize adds others
 #   SSH_PASSWORD     their password
 #   SSH_FINGERPRINT  of the ed25519 host key; ssh_fingerprint gives the others
@@ -39,7 +40,7 @@ write_ssh_accounts() {
 	local hash account
 	hash=$(openssl passwd -6 -stdin <<<"$SSH_PASSWORD")
 	for account in lab:/bin/bash sh:/bin/sh zsh:/bin/zsh fish:/usr/bin/fish tcsh:/bin/tcsh \
-		nologin:/usr/sbin/nologin; do
+		nologin:/usr/sbin/nologin git:/usr/bin/git-shell; do
 		echo "${account%:*}:$hash:$EUID:$(id -g)::$SSH_HOME:${account#*:}"
 	done >"$SSH_SERVER/passwd"
 	echo "lab:x:$(id -g):" >"$SSH_SERVER/group"

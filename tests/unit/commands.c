@@ -91,6 +91,10 @@ TEST(a_mistake_is_named_by_its_line)
 	refuse_text(HOST "fingerprint = MD5:00:11\n", 6, "--scan");
 	refuse_text(HOST "fingerprint = " PIN "0\n", 6, "not a fingerprint");
 	refuse_text(HOST "timeout = 0\n", 6, "1 or more");
+	refuse_text(HOST "max_timeout = soon\n", 6, "like 90m");
+	refuse_text(HOST "env = LD_PRELOAD\n", 6, "other code");
+	refuse_text(HOST "env = A, B\n", 6, "line of its own");
+	refuse_text(HOST "allow = A=b c\n", 6, "env = NAME");
 	refuse_text(HOST "max_output = 0\n", 6, "like 1M");
 	refuse_text(HOST "allow = a | b\n", 6, "one command");
 	refuse_text(HOST "allow = a ... b\n", 6, "only at the end");
@@ -130,6 +134,49 @@ TEST(a_host_is_found_by_alias_or_by_a_name_that_only_it_has)
 	assert_holds(fault.message, "belay.ini:6: this [ssh] section has no fingerprint");
 }
 
+TEST(user_and_port_choose_between_sections_with_one_address)
+{
+	accept_text(
+		"[ssh a]\nhost = twin\nuser = a\nagent = yes\n[ssh b]\nhost = twin\nuser = b\nagent = yes\n"
+		"[ssh twin]\nhost = twin\nuser = b\nport = 2222\nagent = yes\n");
+	assert_ptr_equal(hosts_find_unpinned(config, "twin", "a", "", &fault), &config->hosts[0]);
+	assert_ptr_equal(hosts_find_unpinned(config, "twin", "b", "22", &fault), &config->hosts[1]);
+	assert_ptr_equal(hosts_find_unpinned(config, "twin", "", "2222", &fault),
+			 &config->hosts[2]);
+	assert_null(hosts_find_unpinned(config, "twin", "c", "", &fault));
+	assert_null(hosts_find_unpinned(config, "a", "b", "", &fault));
+	assert_holds(fault.message, "another user");
+}
+
+TEST(only_harmless_and_listed_variables_can_be_set)
+{
+	accept_text(HOST "auto = a\nallow = b\ndeny = c\nenv = WANDB_MODE\n");
+	expect("auto", "CUDA_VISIBLE_DEVICES=0,1 WANDB_MODE=off a");
+	expect("auto", "env OMP_NUM_THREADS=4 a");
+	expect("ask", "export WANDB_MODE=off && b");
+	expect("refused", "OTHER=1 a");
+	assert_holds(fault.message, "`env = OTHER`");
+	expect("refused", "env OTHER=1 a");
+	expect("refused", "env TZ=UTC d");
+	expect("refused", "env -i a");
+	expect("refused", "export TZ=UTC PATH=x && a");
+	expect("refused", "export TZ=UTC a");
+	accept_text(HOST "auto = ...\ndeny = c\n");
+	expect("refused", "LD_PRELOAD=x a");
+	expect("refused", "PYTHONPATH=. a");
+	expect("refused", "TZ=UTC c");
+	expect("refused", "env TZ=UTC c");
+}
+
+TEST(a_push_that_cannot_be_read_always_asks)
+{
+	accept_text(HOST "auto = ...\n");
+	expect("auto", "git-receive-pack r");
+	expect("ask", "cat | git-receive-pack r");
+	expect("ask", "git -c a=b receive-pack r");
+	expect("ask", "/usr/bin/git-receive-pack --stateless-rpc r");
+}
+
 TEST(deny_beats_auto_and_auto_beats_allow)
 {
 	accept_text(HOST "allow = git ...\nauto = git status ...\ndeny = git status --ignored\n");
@@ -144,7 +191,7 @@ TEST(deny_beats_auto_and_auto_beats_allow)
 	accept_text(HOST);
 	expect("refused", "true");
 	expect("refused", "cd work && true");
-	assert_holds(fault.message, "`ssh gpu:ROOT COMMAND`");
+	assert_holds(fault.message, "add a rule");
 }
 
 TEST(the_strictest_verdict_counts)
@@ -155,7 +202,10 @@ TEST(the_strictest_verdict_counts)
 	assert_int_equal(ruling.line, 7);
 	expect("refused", "b && a | c");
 	assert_holds(fault.message, "`c` is refused");
-	expect("refused", "a; a");
+	expect("auto", "a; a || a");
+	expect("ask", "a; b");
+	expect("refused", "a || c");
+	expect("refused", "a\nc");
 	expect("refused", "a a");
 }
 
@@ -215,6 +265,9 @@ int main(void)
 		RUN(a_mistake_is_named_by_its_line),
 		RUN(keys_are_known_in_spite_of_a_mistake),
 		RUN(a_host_is_found_by_alias_or_by_a_name_that_only_it_has),
+		RUN(user_and_port_choose_between_sections_with_one_address),
+		RUN(only_harmless_and_listed_variables_can_be_set),
+		RUN(a_push_that_cannot_be_read_always_asks),
 		RUN(deny_beats_auto_and_auto_beats_allow),
 		RUN(the_strictest_verdict_counts),
 		RUN(a_wildcard_stays_in_its_word_and_its_folder),

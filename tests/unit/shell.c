@@ -4,6 +4,7 @@
 #include "tests/unit/config_scratch.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
@@ -12,41 +13,183 @@
 #define SENT_CASES 150
 #define LONGEST_CASE 256
 
-// The program `w` reports its words, and where its streams lead. It first waits for the command
-// before it in a pipe, so that reports come in order.
-#define REPORTER                                                                                   \
-	"read -r _; printf '<%s>' \"$#\" \"$@\" >&3;"                                              \
-	"[ /dev/fd/1 -ef /dev/fd/2 ] && printf M >&3; [ -p /dev/fd/1 ] && printf P >&3; :"
+// The program `w` reports its words, a variable, and where its streams lead, and fails if it has an
+// odd number of words. It first waits for the command before it in a pipe, so that reports come in
+// order.
+#define REPORTER                                                                                    \
+	"read -r _; printf '<%s>' \"$#\" \"$V\" \"$@\" >&3;"                                        \
+	"[ /dev/fd/0 -ef /dev/null ] && printf I >&3; [ /dev/fd/1 -ef /dev/null ] && printf O >&3;" \
+	"[ /dev/fd/2 -ef /dev/null ] && printf E >&3; [ -p /dev/fd/1 ] && printf P >&3;"            \
+	"{ [ /dev/fd/2 -ef output ] || [ -p /dev/fd/2 ]; } && printf M >&3; [ $(($# % 2)) = 0 ]"
 #define EACH_CASE(how) "for text; do " how "; printf '\\0' >&3; done"
 
 static const char *const pieces[] = {
-	" ",    " ",      " ",    " ",      "\t",    "a",      "a",     "b",   "2",     "1",
-	"'",    "'",      "'",    "\"",     "\"",    "\"",     "\\",    "\\",  "''",    "\"\"",
-	"\n",   "\\\n",   "\r",   "|",      "&",     "&&",     " | w ", "|w ", "&& w ", "&&\nw ",
-	"2>&1", " 2>&1 ", ">",    "<",      ";",     "(",      ")",     "$",   "$a",    "${a}",
-	"`",    "*",      "?",    "[",      "]",     "{",      "}",     ",",   "..",    "~",
-	"#",    "!",      "=",    "-",      "%",     "^",      "@",     ":",   "\\n",   "\u00e9",
-	"\xff", "\x01",   "\x81", "\u00a0", "{a,b}", "{1..2}", "[a]",   " a=", " a=~",  ":~",
+	" ",
+	" ",
+	" ",
+	" ",
+	"\t",
+	"a",
+	"a",
+	"b",
+	"2",
+	"1",
+	"'",
+	"'",
+	"'",
+	"\"",
+	"\"",
+	"\"",
+	"\\",
+	"\\",
+	"''",
+	"\"\"",
+	"\n",
+	"\\\n",
+	"\r",
+	"|",
+	"&",
+	"&&",
+	" | w ",
+	"|w ",
+	"&& w ",
+	"&&\nw ",
+	"2>&1",
+	" 2>&1 ",
+	">",
+	"<",
+	";",
+	"(",
+	")",
+	"$",
+	"$a",
+	"${a}",
+	"`",
+	"*",
+	"?",
+	"[",
+	"]",
+	"{",
+	"}",
+	",",
+	"..",
+	"~",
+	"#",
+	"!",
+	"=",
+	"-",
+	"%",
+	"^",
+	"@",
+	":",
+	"\\n",
+	"\u00e9",
+	"\xff",
+	"\x01",
+	"\x81",
+	"\u00a0",
+	"{a,b}",
+	"{1..2}",
+	"[a]",
+	" a=",
+	" a=~",
+	":~",
+	"; w ",
+	"|| w ",
+	"\nw ",
+	"; V=",
+	" w ",
+	"; V=a\\ * w ",
+	" >/dev/null",
+	" 2>/dev/null ",
+	"2> /dev/null",
+	"</dev/null",
+	"1>/dev/null",
+	" ~/",
+	" ~ ",
+	"d/",
+	"*/",
+	" a*",
+	"[!a]",
+	"[a-c]",
 };
 
 struct trial {
 	char *text, *script, *report;
 };
 
-static char *expected_report(const struct shell_line *line)
+// As the gate does, but with libc's glob on the local directory.
+static void expand(struct shell_command *command)
 {
-	char buffer[8 * LONGEST_CASE];
-	struct text report = TEXT_OVER(buffer);
+	struct config_list words = { 0 };
 
-	for (const struct shell_command *c = line->commands; c < line->commands + line->count;
-	     c++) {
-		if (strcmp(c->words.items[0], "w") != 0)
+	for (size_t i = 0; i < command->words.count; i++) {
+		const char *pattern = command->patterns.items[i],
+			   *home = *pattern == '~' ? "d" : "";
+		glob_t found = { 0 };
+
+		if (!*pattern ||
+		    glob(format("%s%s", home, pattern + strlen(home)), 0, NULL, &found) != 0)
+			config_list_add(&words, format("%s%s", home,
+						       command->words.items[i] + strlen(home)));
+		for (size_t j = 0; j < found.gl_pathc; j++)
+			config_list_add(&words, found.gl_pathv[j]);
+		globfree(&found);
+	}
+	config_list_clear(&command->patterns);
+	config_list_clear(&command->words);
+	command->words = words;
+}
+
+static bool is_comparable(const struct shell_command *c, enum shell_operator before)
+{
+	// With /dev/null in a pipe, the reports would race.
+	if (strcmp(c->words.items[0], "w") != 0 || (before == OPERATOR_PIPE && c->drops_input) ||
+	    (c->followed_by == OPERATOR_PIPE && c->drops_output))
+		return false;
+	// Only dash matches "." and "..", and only bash tidies slashes.
+	for (size_t i = 0; i < c->patterns.count; i++)
+		if (*c->patterns.items[i] == '/' || strstr(c->patterns.items[i], "..") ||
+		    strstr(c->patterns.items[i], "//"))
+			return false;
+	return true;
+}
+
+static void add_report(struct text *report, const struct shell_command *c)
+{
+	const char *value = "";
+
+	for (size_t i = 0; i < c->variables.count; i++)
+		if (text_starts_with(c->variables.items[i], "V="))
+			value = c->variables.items[i] + strlen("V=");
+	text_add(report, format("<%zu><%s>", c->words.count - 1, value));
+	for (size_t i = 1; i < c->words.count; i++)
+		text_add(report, format("<%s>", c->words.items[i]));
+	text_add(report, c->drops_input ? "I" : "");
+	text_add(report, c->drops_output ? "O" : "");
+	text_add(report, c->errors == ERRORS_DROPPED ? "E" : "");
+	text_add(report, c->followed_by == OPERATOR_PIPE ? "P" : "");
+	text_add(report, c->errors == ERRORS_MERGED ? "M" : "");
+}
+
+static char *expected_report(struct shell_line *line)
+{
+	char buffer[32 * LONGEST_CASE];
+	struct text report = TEXT_OVER(buffer);
+	enum shell_operator before = OPERATOR_THEN;
+	bool runs = true, succeeded = true;
+
+	for (struct shell_command *c = line->commands; c < line->commands + line->count;
+	     before = c++->followed_by) {
+		if (!is_comparable(c, before))
 			return NULL;
-		text_add(&report, format("<%zu>", c->words.count - 1));
-		for (size_t i = 1; i < c->words.count; i++)
-			text_add(&report, format("<%s>", c->words.items[i]));
-		text_add(&report, c->merges_errors ? "M" : "");
-		text_add(&report, c->followed_by == OPERATOR_PIPE ? "P" : "");
+		expand(c);
+		if (before != OPERATOR_PIPE)
+			runs = before == OPERATOR_THEN || succeeded == (before == OPERATOR_AND);
+		if (runs) {
+			add_report(&report, c);
+			succeeded = c->words.count % 2 == 1;
+		}
 	}
 	return strdup(buffer);
 }
@@ -60,7 +203,9 @@ static void make_trial(struct trial *trial, unsigned *seed)
 
 		text_add(&text, "w ");
 		add_mixture(&text, pieces, COUNT_OF(pieces), 3 + rand_r(seed) % 16, seed);
-		if (!shell_split(buffer, &line) && (trial->report = expected_report(&line))) {
+		// To dash, &> is two operators.
+		if (!shell_split(buffer, &line) && !strstr(buffer, "&>") &&
+		    (trial->report = expected_report(&line))) {
 			trial->text = strdup(buffer);
 			trial->script = shell_join(line.commands, line.count, SHELL_TO_SEND);
 		}
@@ -70,15 +215,15 @@ static void make_trial(struct trial *trial, unsigned *seed)
 
 static void run_shell(char *const argv[])
 {
-	char *const envp[] = { (char *)format("PATH=%s", scratch), (char *)"HOME=home",
+	char *const envp[] = { (char *)format("PATH=%s", scratch), (char *)"HOME=d",
 			       (char *)"a=expanded", NULL };
 	posix_spawn_file_actions_t actions;
 	pid_t child;
 	int status;
 
 	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
-	posix_spawn_file_actions_addopen(&actions, 1, "/dev/null", O_WRONLY, 0);
+	posix_spawn_file_actions_addopen(&actions, 0, "a", O_RDONLY, 0);
+	posix_spawn_file_actions_addopen(&actions, 1, "output", O_WRONLY, 0);
 	posix_spawn_file_actions_addopen(&actions, 2, "errors", O_WRONLY | O_CREAT, 0600);
 	posix_spawn_file_actions_addopen(&actions, 3, "reports", O_WRONLY | O_CREAT | O_TRUNC,
 					 0600);
@@ -125,6 +270,12 @@ TEST(what_is_accepted_arrives_as_the_words_that_were_checked)
 	// For wildcards to find.
 	save("a", "");
 	save("ab", "");
+	save("b*", "");
+	save("output", "");
+	save("errors", "");
+	save("reports", "");
+	assert_int_equal(mkdir("d", 0700), 0);
+	save("d/a b", "");
 	save("w", "#!/bin/sh\n" REPORTER "\n");
 	assert_int_equal(chmod("w", 0700), 0);
 	for (size_t i = 0; i < CASES; i++)
@@ -160,6 +311,9 @@ TEST(everyday_commands_are_accepted)
 	assert_shown("git log HEAD~2 HEAD@{1} a#b", "git log 'HEAD~2' 'HEAD@{1}' 'a#b'");
 	assert_shown("find . -name '*.c' -exec wc {} \\;", "find . -name '*.c' -exec wc '{}' ';'");
 	assert_shown("grep \"done$\" it\\'s", "grep 'done$' 'it'\\''s'");
+	assert_shown("A='b c' a||b;c\nd;", "A='b c' a || b; c; d");
+	assert_shown("a >/dev/null 2>&1 </dev/null", "a </dev/null >/dev/null 2>/dev/null");
+	assert_shown("a &>/dev/null", "a >/dev/null 2>/dev/null");
 	assert_shown("[ -f a ]", "'[' -f a ']'");
 	assert_shown("echo '\033[2J\n'", "echo '\\x1b[2J\\n'");
 }
@@ -167,14 +321,13 @@ TEST(everyday_commands_are_accepted)
 TEST(other_syntax_is_refused_with_the_reason)
 {
 	static const char *const cases[][2] = {
-		{ "a; b", "second command" },
-		{ "a\nb", "second command" },
-		{ "a || b", "||" },
+		{ "a;; b", "missing" },
 		{ "a &", "background" },
 		{ "a & b", "background" },
-		{ "a |& b", "background" },
+		{ "a |& b", "2>&1 |" },
 		{ "a > b", "redirection" },
-		{ "a 2>/dev/null", "redirection" },
+		{ "a 3>/dev/null", "redirection" },
+		{ "a 2>/dev/nullx", "redirection" },
 		{ "a &>b", "redirection" },
 		{ "a <<E", "redirection" },
 		{ "a 2>&12", "redirection" },
@@ -183,13 +336,15 @@ TEST(other_syntax_is_refused_with_the_reason)
 		{ "a \"$(b)\"", "not expanded" },
 		{ "a `b`", "not expanded" },
 		{ "a $'b'", "not expanded" },
-		{ "a *.c", "wildcards" },
-		{ "a [ab]", "wildcards" },
-		{ "a ~/b", "~" },
+		{ "*.c a", "wildcard" },
+		{ "a [^b]", "brackets" },
+		{ "a ~b", "~" },
+		{ "a B=~/b", "~" },
 		{ "a {b,c}", "braces" },
 		{ "a # b", "comment" },
 		{ "(a)", "subshell" },
-		{ "A=b c", "env NAME" },
+		{ "A=b", "needs a command" },
+		{ "A+=b c", "NAME=value" },
 		{ "if a", "conditions" },
 		{ "! a", "conditions" },
 		{ "a 'b", "not closed" },

@@ -1,21 +1,22 @@
 // SPDX-License-Identifier: MIT
-// ssh_exec: rules, approval, then the command. Only the words that were judged are ever sent.
+// ssh_exec: rules, expansion, rules again, approval, then the command. Only the words that were
+// judged are ever sent. A push is approved later, once git has said what it will update.
 #include "policy/gate/ssh/exec.h"
 
 #include "backends/ssh/ssh.h"
+#include "backends/trash/remote.h"
+#include "common/duration.h"
 #include "common/shown.h"
-#include "policy/gate/connection.h"
 #include "policy/gate/consent.h"
-#include "policy/gate/digest.h"
-#include "policy/gate/ssh/streams.h"
+#include "policy/gate/ssh/expand.h"
+#include "policy/gate/ssh/push.h"
+#include "policy/gate/ssh/root.h"
 #include "policy/rules/commands.h"
 #include "policy/rules/hosts.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define NO_UNDO "A command cannot be undone."
 // Of the input, for the user who approves.
 #define MOST_LINES 40
 #define WIDEST_LINE 200
@@ -26,66 +27,127 @@ struct exec {
 	const struct config_root *root; // NULL for the account's home
 	struct shell_line line;
 	struct ruling ruling;
+	enum git_service git;
+	bool background;
+	uint64_t timeout;
+	char *words; // for people
 	char *script;
+	bool is_bare;
 	char *summary;
-	uint64_t timeout, max_output;
+	struct streams *streams;
+	char *repository; // of a push, as ALIAS:PATH
+	struct push *push;
 };
 
-// What git sends is a transfer, which no one reads: max_output would stop nearly every clone.
-static bool is_git_transfer(const struct exec *exec)
+static const char *place_name(const struct exec *exec)
 {
-	const char *program = exec->line.commands[0].words.items[0];
-
-	return wire_flag(exec->request->arguments, "stream") && exec->line.count == 1 &&
-	       (strcmp(program, "git-upload-pack") == 0 ||
-		strcmp(program, "git-upload-archive") == 0);
+	return exec->root ? exec->root->name : exec->host->name;
 }
 
-static void set_limits(struct exec *exec)
+static const char *last_word(const struct exec *exec)
 {
-	uint64_t wanted = wire_count(exec->request->arguments, "timeout");
+	const struct config_list *words = &exec->line.commands[0].words;
 
-	exec->timeout = wanted ? MIN(wanted, exec->host->timeout) : exec->host->timeout;
-	exec->max_output = exec->host->max_output;
-	if (is_git_transfer(exec))
-		exec->max_output =
-			MAX(exec->max_output, exec->request->config->remote.max_transfer);
+	return words->items[words->count - 1];
+}
+
+// More than the host's timeout always needs approval, except for git, which cannot ask for it.
+static int set_timeout(struct exec *exec)
+{
+	const struct config_host *host = exec->host;
+	uint64_t wanted = wire_count(exec->request->arguments, "timeout");
+	char most[DURATION_SIZE];
+
+	if (wanted > host->max_timeout)
+		return fault_set(
+			&exec->request->fault, FAULT_DENIED,
+			"%s gives a command on %s at most %s; ask for that, or ask the user to raise max_timeout",
+			shown(exec->request->config->path), host->name,
+			duration_format(most, host->max_timeout));
+	if (wanted)
+		exec->timeout = wanted;
+	else if (exec->git || (exec->background && !exec->ruling.automatic))
+		exec->timeout = host->max_timeout;
+	else
+		exec->timeout = host->timeout;
+	exec->ruling.automatic &= exec->git || exec->timeout <= host->timeout;
+	return 0;
+}
+
+// A git host takes nothing but `git-upload-pack 'PATH'`. Every login shell reads that alike, unless
+// the path has one of these signs.
+static bool can_go_bare(const struct exec *exec)
+{
+	const struct config_list *words = &exec->line.commands[0].words;
+
+	return exec->git && !exec->root && !exec->background && words->count == 2 &&
+	       text_starts_with(words->items[0], "git-") && !strchr(words->items[0], '/') &&
+	       !strpbrk(words->items[1], "'\\!\n");
 }
 
 static int make_script(struct exec *exec)
 {
-	char *words = shell_join(exec->line.commands, exec->line.count, SHELL_TO_SHOW);
+	char limit[DURATION_SIZE];
+	bool is_long = exec->background || (!exec->git && exec->timeout > exec->host->timeout);
 
-	exec->script = shell_join(exec->line.commands, exec->line.count, SHELL_TO_SEND);
-	if (!words || asprintf(&exec->summary, "run on %s: %s",
-			       exec->root ? exec->root->name : exec->host->name, words) < 0)
+	exec->is_bare = can_go_bare(exec);
+	if (!exec->is_bare)
+		exec->script = shell_join(exec->line.commands, exec->line.count, SHELL_TO_SEND);
+	else if (asprintf(&exec->script, "%s '%s'", exec->line.commands[0].words.items[0],
+			  last_word(exec)) < 0)
+		exec->script = NULL;
+	exec->words = shell_join(exec->line.commands, exec->line.count, SHELL_TO_SHOW);
+	if (!exec->words ||
+	    asprintf(&exec->summary, "run on %s%s%s%s: %s", place_name(exec),
+		     exec->background ? " in the background" : "", is_long ? " for up to " : "",
+		     is_long ? duration_format(limit, exec->timeout) : "", exec->words) < 0)
 		exec->summary = NULL;
-	free(words);
-	return exec->script && exec->summary ? 0
-					     : fault_errno(&exec->request->fault, "cannot run it");
+	return exec->script && exec->summary
+		       ? 0
+		       : fault_errno(&exec->request->fault, "cannot run the command");
+}
+
+static int find_place(struct exec *exec)
+{
+	struct request *request = exec->request;
+	const char *root = wire_string(request->arguments, "root");
+	struct fault *fault = &request->fault;
+
+	exec->host = root_find_host(request);
+	if (!exec->host && fault->code == FAULT_DENIED &&
+	    text_starts_with(wire_string(request->arguments, "command"), "git-"))
+		fault_set(
+			fault, fault->code,
+			"%s has no [ssh] section for this remote on %s; the user can run `belay setup git` in this repository to add one",
+			shown(request->config->path),
+			shown(wire_string(request->arguments, "host")));
+	if (!exec->host ||
+	    (*root && !(exec->root = hosts_find_root(request->config, exec->host, root, fault))))
+		return -1;
+	return 0;
 }
 
 static int judge(struct exec *exec)
 {
 	struct request *request = exec->request;
-	const cJSON *arguments = request->arguments;
-	const char *root = wire_string(arguments, "root");
-	struct fault *fault = &request->fault;
-	int result;
+	const struct config *config = request->config;
+	int result = commands_decide(config, exec->host, wire_string(request->arguments, "command"),
+				     &exec->line, &exec->ruling, &request->fault);
 
-	exec->host = hosts_find(request->config, wire_string(arguments, "host"), fault);
-	if (!exec->host || hosts_check_login(exec->host, wire_string(arguments, "user"),
-					     wire_string(arguments, "port"), fault) < 0)
-		return -1;
-	if (*root && !(exec->root = hosts_find_root(request->config, exec->host, root, fault)))
-		return -1;
-	result = commands_decide(request->config, exec->host, wire_string(arguments, "command"),
-				 &exec->line, &exec->ruling, fault);
+	if (result == 0)
+		result = expand_line(request, exec->host, exec->root, &exec->line);
+	if (result == 0)
+		result = commands_judge(config, exec->host, &exec->line, &exec->ruling,
+					&request->fault);
 	request->rule_line = exec->ruling.line;
 	if (result < 0)
 		return -1;
-	set_limits(exec);
-	return make_script(exec);
+	exec->git = commands_git_service(&exec->line);
+	if (exec->git && exec->background)
+		return fault_set(
+			&request->fault, FAULT_USAGE,
+			"git needs its output, so it cannot run in the background; leave that out");
+	return set_timeout(exec) < 0 ? -1 : make_script(exec);
 }
 
 static int make_digest(const struct exec *exec, char text[DIGEST_TEXT_SIZE])
@@ -101,6 +163,8 @@ static int make_digest(const struct exec *exec, char text[DIGEST_TEXT_SIZE])
 	digest_add_string(digest, exec->script);
 	digest_add_string(digest, wire_string(arguments, "stdin"));
 	digest_add_number(digest, wire_flag(arguments, "stream_stdin"));
+	if (exec->push)
+		push_add_to_digest(exec->push, digest);
 	return digest_end(digest, text, &exec->request->fault);
 }
 
@@ -128,24 +192,90 @@ static void describe_input(cJSON *details, const char *input)
 		add_detail(details, buffer);
 }
 
-static int ask_user(struct exec *exec)
+// Frees `details`.
+static int ask_user(struct exec *exec, const char *summary, const char *undo, cJSON *details)
 {
-	struct request *request = exec->request;
 	char digest[DIGEST_TEXT_SIZE];
-	cJSON *details;
-	int result;
+	int result = make_digest(exec, digest);
 
-	if (make_digest(exec, digest) < 0)
-		return -1;
-	details = cJSON_CreateArray();
-	if (wire_flag(request->arguments, "stream_stdin"))
-		add_detail(details,
-			   "It also gets the caller's standard input, which cannot be shown.");
-	describe_input(details, wire_string(request->arguments, "stdin"));
-	result = consent_obtain(
-		request, &(struct question){ digest, exec->summary, NO_UNDO, false, details });
+	if (result == 0)
+		result = consent_obtain(exec->request, &(struct question){ .digest = digest,
+									   .summary = summary,
+									   .undo = undo,
+									   .details = details });
 	cJSON_Delete(details);
 	return result;
+}
+
+static int ask_about_command(struct exec *exec)
+{
+	const cJSON *arguments = exec->request->arguments;
+	char limit[DURATION_SIZE], line[64];
+	cJSON *details = cJSON_CreateArray();
+
+	snprintf(line, sizeof(line), "It is ended after %s.",
+		 duration_format(limit, exec->timeout));
+	add_detail(details, line);
+	if (wire_flag(arguments, "stream_stdin"))
+		add_detail(details,
+			   "It also gets the caller's standard input, which cannot be shown.");
+	describe_input(details, wire_string(arguments, "stdin"));
+	return ask_user(exec, exec->summary, "A command cannot be undone.", details);
+}
+
+static int ask_about_push(struct exec *exec)
+{
+	char *summary = push_summary(exec->push);
+	cJSON *details = cJSON_CreateArray();
+	int result;
+
+	push_add_details(exec->push, details);
+	result = ask_user(exec, summary ? summary : exec->summary,
+			  "Undo cannot reverse a push, but will say how to.", details);
+	free(summary);
+	return result;
+}
+
+static const char *effect_url(const struct exec *exec, const char *path, char url[PATH_MAX])
+{
+	snprintf(url, PATH_MAX, "ssh://%s/%s", place_name(exec), path + (*path == '/'));
+	return url;
+}
+
+static int screen_push(void *context, const char **bytes, size_t *size)
+{
+	struct exec *exec = context;
+	char url[PATH_MAX];
+
+	if (asprintf(&exec->repository, "%s:%s", exec->host->name, last_word(exec)) < 0) {
+		exec->repository = NULL;
+		return fault_errno(&exec->request->fault, "cannot read the push");
+	}
+	if (!(exec->push = push_read(exec->request, exec->streams->input, exec->repository)))
+		return -1;
+	if (!push_is_empty(exec->push) &&
+	    (!exec->ruling.automatic || push_is_destructive(exec->push)) &&
+	    ask_about_push(exec) < 0)
+		return -1;
+	*bytes = push_bytes(exec->push, size);
+	return push_record(exec->push, effect_url(exec, last_word(exec), url));
+}
+
+static int record_command(struct exec *exec, struct remote_receipt *receipt)
+{
+	char url[PATH_MAX], buffer[1024];
+	struct text detail = TEXT_OVER(buffer);
+
+	text_add(&detail, "ran a command, which cannot be undone: ");
+	text_add(&detail, exec->words);
+	if (remote_record(
+		    &exec->request->author,
+		    &(struct record){ RECORD_EFFECT, .entry = { .path = effect_url(exec, "", url),
+								.detail = text_elided(&detail) } },
+		    receipt) < 0)
+		return fault_errno(&exec->request->fault,
+				   "cannot record the command in the trash, so it was not run");
+	return 0;
 }
 
 static const char *const endings[] = {
@@ -154,7 +284,36 @@ static const char *const endings[] = {
 	[SSH_CANCELLED] = "cancelled", [SSH_OUTPUT_CLOSED] = "output_closed",
 };
 
-// Sets `stop` if it was belay that ended the command before its time.
+static uint64_t stream_limit(const struct exec *exec)
+{
+	if (exec->streams->outputs[0] < 0 && exec->streams->outputs[1] < 0)
+		return 0;
+	return MAX(exec->request->config->remote.max_transfer, exec->host->max_output);
+}
+
+static void explain_timeout(const struct exec *exec, const char *fate, struct fault *stop)
+{
+	char limit[DURATION_SIZE], most[DURATION_SIZE], advice[256];
+
+	duration_format(most, exec->host->max_timeout);
+	if (exec->timeout == exec->host->max_timeout)
+		snprintf(advice, sizeof(advice),
+			 "do less at a time, or ask the user to raise max_timeout");
+	else if (wire_flag(exec->request->arguments, "stream"))
+		snprintf(
+			advice, sizeof(advice),
+			"ask for longer with `ssh --timeout %s`, and add --background so as not to wait for it",
+			most);
+	else
+		snprintf(
+			advice, sizeof(advice),
+			"ask for longer with timeout: %.0f, and add background: true so as not to wait for it",
+			(double)exec->host->max_timeout);
+	fault_set(stop, FAULT_TIMEOUT, "the command on %s reached its timeout of %s and %s; %s",
+		  exec->host->name, duration_format(limit, exec->timeout), fate, advice);
+}
+
+// Sets `stop` if belay ended the command, or if nobody is there to be told of its failure.
 static void explain_stop(const struct exec *exec, const struct ssh_outcome *outcome,
 			 struct fault *stop)
 {
@@ -162,27 +321,26 @@ static void explain_stop(const struct exec *exec, const struct ssh_outcome *outc
 		outcome->lingers ? "was told to end, but some of it may still run" : "was ended";
 
 	if (outcome->ending == SSH_TIMED_OUT)
-		fault_set(stop, FAULT_TIMEOUT,
-			  "the command on %s reached the timeout of %" PRIu64
-			  " s and %s; do less at a time%s",
-			  exec->host->name, exec->timeout, fate,
-			  exec->timeout < exec->host->timeout
-				  ? ", or give it longer"
-				  : ", or ask the user to raise timeout");
+		explain_timeout(exec, fate, stop);
 	else if (outcome->ending == SSH_TOO_MUCH_OUTPUT)
 		fault_set(
 			stop, FAULT_TOO_LARGE,
-			"the command on %s printed more than %s and %s; have it print less, or ask the user to raise %s",
-			exec->host->name, shown_size(exec->max_output), fate,
-			exec->max_output > exec->host->max_output ? "max_transfer" : "max_output");
+			"the command on %s printed more than %s and %s; have it print less, or ask the user to raise max_transfer",
+			exec->host->name, shown_size(stream_limit(exec)), fate);
 	else if (outcome->ending == SSH_CANCELLED)
 		fault_set(stop, FAULT_CANCELLED, "cancelled: the command on %s %s",
 			  exec->host->name, fate);
+	else if (exec->background && outcome->ending == SSH_SIGNALLED)
+		fault_set(stop, FAULT_REMOTE_ERROR, "the command was ended by signal %s",
+			  outcome->signal);
+	else if (exec->background && outcome->status != 0)
+		fault_set(stop, FAULT_REMOTE_ERROR, "the command exited with status %d",
+			  outcome->status);
 }
 
-// Text that was gathered before a limit is still worth having, so only then is a stop a result.
-static cJSON *conclude(const struct exec *exec, const struct streams *streams,
-		       const struct ssh_outcome *outcome)
+// The text that a tool has gathered before a limit is worth having, so only then is a stop a
+// result.
+static cJSON *conclude(const struct exec *exec, const struct ssh_outcome *outcome)
 {
 	struct request *request = exec->request;
 	struct fault stop = { 0 };
@@ -191,7 +349,8 @@ static cJSON *conclude(const struct exec *exec, const struct streams *streams,
 	request->ending = endings[outcome->ending];
 	request->exit_status = outcome->status;
 	explain_stop(exec, outcome, &stop);
-	if (stop.code == FAULT_CANCELLED || (stop.code && streams->are_callers)) {
+	if (stop.code == FAULT_CANCELLED ||
+	    (stop.code && (exec->streams->are_callers || exec->background))) {
 		request->fault = stop;
 		return NULL;
 	}
@@ -202,60 +361,109 @@ static cJSON *conclude(const struct exec *exec, const struct streams *streams,
 		cJSON_AddStringToObject(result, "signal", outcome->signal);
 	if (stop.code)
 		cJSON_AddStringToObject(result, "message", stop.message);
-	streams_add_text(streams, result);
+	if (!exec->streams->are_callers)
+		streams_add_text(exec->streams, result);
+	request_add_ids(result, request);
 	return result;
 }
 
-static int send_command(const struct exec *exec, struct connection *connection,
-			const struct streams *streams, struct ssh_outcome *outcome)
+static void take_output(void *context, bool is_errors, const char *bytes, size_t size)
+{
+	streams_take(((struct exec *)context)->streams, is_errors, bytes, size);
+}
+
+// Only now, so that the caller hears of a host that cannot be reached.
+static void go_to_background(void *context)
+{
+	struct exec *exec = context;
+	cJSON *result = request_message("ending", "running");
+
+	cJSON_AddNumberToObject(result, "timeout", (double)exec->timeout);
+	request_add_ids(result, exec->request);
+	request_detach(exec->request, result);
+}
+
+static int send_command(struct exec *exec, struct connection *connection,
+			struct ssh_outcome *outcome)
 {
 	const struct ssh_command command = {
 		.script = exec->script,
 		.directory = exec->root ? exec->root->path : NULL,
-		.input = streams->input,
-		.output = streams->output,
-		.errors = streams->errors,
+		.input = exec->streams->input,
+		.output = exec->streams->outputs[0],
+		.errors = exec->streams->outputs[1],
 		.timeout = exec->timeout,
-		.max_output = exec->max_output,
+		.max_output = stream_limit(exec),
+		.bare = exec->is_bare,
+		.ends_leftovers = exec->background,
+		.on_start = exec->background ? go_to_background : NULL,
+		.on_output = take_output,
+		.screen_input = exec->git == GIT_PUSH ? screen_push : NULL,
+		.context = exec,
 	};
 	struct request *request = exec->request;
 	struct lease lease;
 
-	if (lease_begin(&lease, request, connection, LEASE_TO_TRANSFER, &request->fault) < 0)
-		return -1;
 	request_begin_job(request, exec->summary);
+	if (streams_begin_log(exec->streams) < 0 ||
+	    lease_begin(&lease, request, connection, LEASE_TO_TRANSFER, &request->fault) < 0)
+		return -1;
 	return lease_end(&lease, ssh_exec(lease.storage, &lease.call, &command, outcome));
 }
 
 static cJSON *run(struct exec *exec, struct connection *connection)
 {
-	struct ssh_outcome outcome;
-	struct streams streams;
-	cJSON *result = NULL;
+	struct request *request = exec->request;
+	bool asks = !exec->ruling.automatic && exec->git != GIT_PUSH;
+	struct remote_receipt receipt = { 0 };
+	struct ssh_outcome outcome = { 0 };
+	int result;
 
-	if (exec->ruling.automatic)
-		exec->request->verdict = "auto";
-	else if (ask_user(exec) < 0)
+	if (!asks)
+		request->verdict = "auto";
+	else if (ask_about_command(exec) < 0)
 		return NULL;
-	if (streams_open(&streams, exec->request) == 0 &&
-	    send_command(exec, connection, &streams, &outcome) == 0)
-		result = conclude(exec, &streams, &outcome);
-	streams_close(&streams);
+	if (!(exec->streams = streams_open(request, exec->host->max_output)) ||
+	    (asks && !exec->git && record_command(exec, &receipt) < 0))
+		return NULL;
+	result = send_command(exec, connection, &outcome);
+	if (!outcome.started)
+		remote_cancel(&request->author, &receipt);
+	if (exec->push)
+		push_withdraw_refused(exec->push, exec->streams);
+	return result < 0 ? NULL : conclude(exec, &outcome);
+}
+
+// For `belay check`.
+static cJSON *describe(const struct exec *exec)
+{
+	cJSON *result = request_message("command", exec->words);
+
+	exec->request->verdict = "dry-run";
+	cJSON_AddBoolToObject(result, "needs_approval", !exec->ruling.automatic);
+	cJSON_AddNumberToObject(result, "line", (double)exec->ruling.line);
 	return result;
 }
 
 cJSON *method_exec(struct request *request, enum action action)
 {
-	struct exec exec = { .request = request };
+	struct exec exec = { .request = request,
+			     .background = wire_flag(request->arguments, "background") };
 	struct connection *connection = NULL;
 	cJSON *result = NULL;
 
 	(void)action;
 	// The credentials come first, so that the user is not asked about what could not run.
-	if (judge(&exec) == 0 && (connection = connection_get_ssh(request, exec.host, NULL)))
-		result = run(&exec, connection);
+	if (find_place(&exec) == 0 && judge(&exec) == 0 &&
+	    (connection = connection_get_ssh(request, exec.host, NULL)))
+		result = wire_flag(request->arguments, "dry_run") ? describe(&exec)
+								  : run(&exec, connection);
 	connection_put(connection);
+	streams_close(exec.streams);
+	push_free(exec.push);
 	shell_clear(&exec.line);
+	free(exec.repository);
+	free(exec.words);
 	free(exec.script);
 	free(exec.summary);
 	return result;

@@ -5,9 +5,7 @@
 #include "policy/gate/connection.h"
 #include "policy/rules/hosts.h"
 
-#include <errno.h>
 #include <limits.h>
-#include <unistd.h>
 
 static void add_rules(cJSON *host, const char *key, const struct config_commands *rules)
 {
@@ -43,6 +41,13 @@ cJSON *method_list_hosts(struct request *request, enum action action)
 		add_rules(entry, "deny", &host->deny);
 		add_roots(entry, config, host);
 		cJSON_AddNumberToObject(entry, "timeout", (double)host->timeout);
+		cJSON_AddNumberToObject(entry, "max_timeout", (double)host->max_timeout);
+		cJSON_AddItemToObject(entry, "env",
+				      host->variables.count
+					      ? cJSON_CreateStringArray(
+							(const char *const *)host->variables.items,
+							(int)host->variables.count)
+					      : cJSON_CreateArray());
 		cJSON_AddNumberToObject(entry, "max_output", (double)host->max_output);
 	}
 	return result;
@@ -73,7 +78,7 @@ static int scan(struct request *request, const struct config_host *host,
 cJSON *method_scan_host(struct request *request, enum action action)
 {
 	const struct config_host *host = hosts_find_unpinned(
-		request->config, wire_string(request->arguments, "host"), &request->fault);
+		request->config, wire_string(request->arguments, "host"), "", "", &request->fault);
 	struct ssh_host_keys found;
 	cJSON *result, *keys;
 
@@ -94,11 +99,12 @@ cJSON *method_scan_host(struct request *request, enum action action)
 
 static int check_host(struct request *request, const struct config_host *host)
 {
+	const struct storage_access access = { .alias = host->name, .key_file = host->key_file };
 	struct connection *connection;
 
-	if (host->key_file && access(host->key_file, R_OK) < 0)
-		return fault_set(&request->fault, FAULT_NO_CREDENTIALS,
-				 "cannot read its key_file: %s", strerror(errno));
+	if (host->key_file &&
+	    ssh_check_key_file(&(struct storage_call){ &access, .fault = &request->fault }) < 0)
+		return -1;
 	connection = connection_get_ssh(request, host, NULL);
 	connection_put(connection);
 	return connection ? 0 : -1;

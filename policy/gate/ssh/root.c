@@ -7,24 +7,72 @@
 
 #include <stdlib.h>
 
-static int open_named(struct site *site, struct request *request)
+const struct config_host *root_find_host(struct request *request)
 {
 	const cJSON *arguments = request->arguments;
-	struct fault *fault = &request->fault;
-	const struct config_host *host =
-		hosts_find(request->config, wire_string(arguments, "host"), fault);
-	char *url;
-	int result;
+
+	return hosts_find_login(request->config, wire_string(arguments, "host"),
+				wire_string(arguments, "user"), wire_string(arguments, "port"),
+				&request->fault);
+}
+
+static void take_home(void *home, bool is_errors, const char *bytes, size_t size)
+{
+	if (!is_errors)
+		text_add_bytes(home, bytes, size);
+}
+
+// SFTP would give the real path, where roots and rules are written as the account knows it.
+int root_ask_home(struct request *request, const struct config_host *host, char home[PATH_MAX])
+{
+	struct connection *connection = connection_get_ssh(request, host, NULL);
+	struct text text = text_over(home, PATH_MAX);
+	const struct ssh_command command = { "printf %s \"$HOME\"",
+					     .input = -1,
+					     .output = -1,
+					     .errors = -1,
+					     .timeout = host->timeout,
+					     .on_output = take_home,
+					     .context = &text };
+	struct ssh_outcome outcome;
+	struct lease lease;
+	int result = -1;
+
+	if (connection &&
+	    lease_begin(&lease, request, connection, LEASE_TO_LOOK, &request->fault) == 0)
+		result =
+			lease_end(&lease, ssh_exec(lease.storage, &lease.call, &command, &outcome));
+	connection_put(connection);
+	if (result == 0 && (*home != '/' || text.overflowed || outcome.status != 0))
+		return fault_set(
+			&request->fault, FAULT_REMOTE_ERROR,
+			"%s does not say where the account's home is; write the path in full",
+			host->name);
+	return result;
+}
+
+int root_open_path(struct site *site, struct request *request, const struct config_host *host,
+		   const char *root, const char *path)
+{
+	char *url = roots_url(request->config, host, root, path, &request->fault);
+	int result = -1;
 
 	*site = (struct site){ 0 };
-	if (!host || hosts_check_login(host, wire_string(arguments, "user"),
-				       wire_string(arguments, "port"), fault) < 0)
-		return -1;
-	url = roots_url(request->config, host, wire_string(arguments, "root"),
-			wire_string(arguments, "path"), fault);
-	result = url ? site_open(site, request, url) : -1;
+	if (url)
+		result = site_open(site, request, url);
 	free(url);
 	return result;
+}
+
+static int open_named(struct site *site, struct request *request)
+{
+	const struct config_host *host = root_find_host(request);
+
+	*site = (struct site){ 0 };
+	if (!host)
+		return -1;
+	return root_open_path(site, request, host, wire_string(request->arguments, "root"),
+			      wire_string(request->arguments, "path"));
 }
 
 int root_open(struct site *site, struct request *request, enum action action, enum reach reach,

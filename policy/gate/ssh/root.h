@@ -6,6 +6,16 @@
 
 #include "policy/gate/storage/site.h"
 
+#include <limits.h>
+
+// By the arguments `host`, `user` and `port`.
+const struct config_host *root_find_host(struct request *request);
+// Asks the server for the account's home directory.
+int root_ask_home(struct request *request, const struct config_host *host, char home[PATH_MAX]);
+
+// Opens the site of a path as roots_url takes it. site_close must follow, whatever the outcome.
+int root_open_path(struct site *site, struct request *request, const struct config_host *host,
+		   const char *root, const char *path);
 // Opens the site that the request names, and asks the rules about it. Connects to nothing.
 // site_close must follow, whatever the outcome.
 int root_open(struct site *site, struct request *request, enum action action, enum reach reach,
