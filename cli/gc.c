@@ -2,6 +2,8 @@
 #include "cli/gc.h"
 
 #include "backends/trash/gc/auto.h"
+#include "backends/trash/gc/recover.h"
+#include "backends/trash/keep/room.h"
 #include "common/shown.h"
 
 #include <errno.h>
@@ -14,6 +16,27 @@ struct gc_limits gc_limits_of(const struct config *config)
 
 	return (struct gc_limits){ trash->retention_days, trash->grace_hours, trash->max_size,
 				   trash->min_free };
+}
+
+struct gc_demand gc_demand_from_environment(void)
+{
+	const char *value = getenv(ROOM_VARIABLE);
+	struct gc_demand demand = { .pressure = PRESSURE_NEEDED };
+	char *rest;
+
+	if (value) {
+		demand.device = strtoull(value, &rest, 10);
+		demand.bytes = strtoull(rest, NULL, 10);
+	}
+	return demand;
+}
+
+void gc_recover_quickly(const struct context *context)
+{
+	struct gc_limits limits = gc_limits_of(context->config);
+
+	if (!gc_cached_usage(context->settings.root, &limits, &(struct usage){ 0 }))
+		gc_recover(context->settings.root, true);
 }
 
 int gc_usage(const struct context *context, struct usage *usage)

@@ -10,6 +10,11 @@
 
 struct gc_limits gc_limits_of(const struct config *config);
 
+// The room that a guarded program has asked for, if it started this process.
+struct gc_demand gc_demand_from_environment(void);
+
+// Lists the blobs that a crash has left without entries. A large trash is left to gc.
+void gc_recover_quickly(const struct context *context);
 // Measures the trash. Returns -1 and reports nothing if it cannot be read.
 int gc_usage(const struct context *context, struct usage *usage);
 // The same, but of a large trash it gives what the last gc found, at once.

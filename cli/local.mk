@@ -50,6 +50,9 @@ belay_SOURCES = \
 	cli/run/s3-clients.c cli/run/s3-clients.h \
 	cli/run/environment.c cli/run/environment.h \
 	cli/run/auto-gc.c cli/run/auto-gc.h \
+	cli/run/background.c cli/run/background.h \
+	cli/run/room-watch.c cli/run/room-watch.h \
+	cli/run/sealer.c cli/run/sealer.h \
 	cli/run/held-files.c cli/run/held-files.h \
 	cli/run/holders.c cli/run/holders.h \
 	cli/run/label.c cli/run/label.h \

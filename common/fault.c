@@ -75,11 +75,13 @@ static const struct {
 	{ EROFS, FAULT_PERMISSION, NULL },
 	{ ENOSPC, FAULT_NO_SPACE, "the volume is full; make room and run this again" },
 	{ EDQUOT, FAULT_NO_SPACE, "the quota is used up; make room and run this again" },
-	// STORE_TOO_NEW, BLOB_UNMOUNTED and REPAIR_PROTECTED
+	// STORE_TOO_NEW, BLOB_UNMOUNTED, BLOB_DAMAGED and REPAIR_PROTECTED
 	{ EPROTONOSUPPORT, FAULT_NEWER_FORMAT,
 	  "a newer belay wrote this trash; upgrade to read it" },
 	{ ENOMEDIUM, FAULT_NOT_MOUNTED,
 	  "the volume that holds it is not mounted; mount it and run this again" },
+	{ EBADMSG, FAULT_HASH_MISMATCH,
+	  "the kept copy is damaged; `belay trash list` may show another version" },
 	{ EKEYREJECTED, FAULT_DENIED,
 	  "belay's own files are there; restore it elsewhere, with --to" },
 };

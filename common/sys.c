@@ -187,6 +187,15 @@ ssize_t sys_read_file(int dirfd, const char *path, char *bytes, size_t size)
 	return got < 0 ? -1 : length;
 }
 
+int sys_sync(int dirfd, const char *path)
+{
+	int fd = sys_open(dirfd, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);
+	int result = fd < 0 ? -1 : (int)SYS(fsync, fd);
+
+	sys_close(fd);
+	return result;
+}
+
 int sys_write_all(int fd, const void *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {

@@ -65,6 +65,13 @@ ssize_t sys_readlink(int dirfd, const char *path, char *target, size_t size);
 // Reads up to size - 1 bytes from the start of a file, and ends them with a NUL.
 ssize_t sys_read_file(int dirfd, const char *path, char *bytes, size_t size);
 int sys_write_all(int fd, const void *bytes, size_t size);
+// fsync for a file or a directory, by name.
+int sys_sync(int dirfd, const char *path);
+
+static inline long sys_pread(int fd, void *bytes, uint64_t size, uint64_t offset)
+{
+	return SYS(pread64, fd, (long)bytes, (long)size, (long)offset);
+}
 
 // Calls visit for each name in an open directory but "." and "..", until it returns other than 0.
 // Returns that value, 0 at the end, or -1.

@@ -6,6 +6,7 @@
 #include "backends/trash/journal/kept.h"
 #include "backends/trash/keep/preserve.h"
 #include "backends/trash/keep/protect.h"
+#include "backends/trash/keep/room.h"
 #include "backends/trash/keep/scratch.h"
 #include "backends/trash/keep/versions.h"
 #include "backends/trash/undo/writers.h"
@@ -58,7 +59,7 @@ static bool is_scratch(const struct survey *survey, const struct walk_entry *ent
 
 	text_add(&path, survey->top->path.bytes);
 	text_add(&path, entry->path);
-	return scratch_matches(survey->keep->author->settings, path.bytes, entry->status.stx_mode);
+	return scratch_matches(survey->keep->author->settings, path.bytes, &entry->status);
 }
 
 static int note_sharing(struct survey *survey, const struct walk_entry *entry)
@@ -98,6 +99,11 @@ static int survey_entry(const struct walk_entry *entry, void *context)
 		return -1;
 	}
 	survey->disk += status->stx_blocks * 512;
+	if (survey->scratch_tree && scratch_predates(status, &survey->top->status) &&
+	    !is_scratch(survey, entry)) {
+		survey->scratch_tree = false;
+		survey->precious = true;
+	}
 	if (S_ISDIR(status->stx_mode)) {
 		if (!survey->checks && sys_access(entry->dirfd, entry->name, R_OK | X_OK) < 0)
 			return WALK_PAST;
@@ -187,11 +193,17 @@ int discard_tree(struct keep *keep, const struct place *place, enum discard_chec
 	    walk(place->dirfd, place->name,
 		 &(struct walker){ .enter = survey_entry, .context = &survey }) < 0)
 		goto done;
+	if (survey.precious)
+		record.entry.flags &= ~(uint64_t)ENTRY_SCRATCH;
 	record.entry.flags |=
 		ENTRY_TREE | (survey.files > 0 && !survey.precious ? ENTRY_SCRATCH : 0);
 	record.entry.files = survey.files;
 	record.entry.size = survey.size;
 	record.entry.disk = survey.disk;
+	if (room_is_wanted(keep, place, &record.entry)) {
+		errno = ENOSPC;
+		goto done;
+	}
 	result = keep_by_moving(keep, place, &record);
 	if (result == 0 && survey.shared > 0)
 		unshare_files(&survey);

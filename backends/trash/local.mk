@@ -8,6 +8,8 @@ trash_keep_sources = \
 	backends/trash/keep/call-precheck.c \
 	backends/trash/keep/call-will-fail.c \
 	backends/trash/keep/command.c backends/trash/keep/command.h \
+	backends/trash/keep/delta.c backends/trash/keep/delta.h \
+	backends/trash/keep/delta-write.c \
 	backends/trash/keep/created.c backends/trash/keep/created.h \
 	backends/trash/keep/environment.c backends/trash/keep/environment.h \
 	backends/trash/keep/guard.c backends/trash/keep/guard.h \
@@ -19,6 +21,7 @@ trash_keep_sources = \
 	backends/trash/keep/program.c \
 	backends/trash/keep/protect.c backends/trash/keep/protect.h \
 	backends/trash/keep/record.c backends/trash/keep/record.h \
+	backends/trash/keep/room.c backends/trash/keep/room.h \
 	backends/trash/keep/run-state.c backends/trash/keep/run-state.h \
 	backends/trash/keep/scratch.c backends/trash/keep/scratch.h \
 	backends/trash/keep/script.c backends/trash/keep/script.h \
@@ -41,11 +44,15 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/desktop/sweep.c backends/trash/desktop/sweep.h \
 	backends/trash/desktop/xdg-trash.c backends/trash/desktop/xdg-trash.h \
 	backends/trash/gc/auto.c backends/trash/gc/auto.h \
+	backends/trash/gc/compact.c backends/trash/gc/compact.h \
 	backends/trash/gc/evict.c backends/trash/gc/evict.h \
 	backends/trash/gc/gc.c backends/trash/gc/gc.h \
 	backends/trash/gc/log.c backends/trash/gc/log.h \
 	backends/trash/gc/plan.c backends/trash/gc/plan.h \
+	backends/trash/gc/recover.c backends/trash/gc/recover.h \
+	backends/trash/gc/scan.c \
 	backends/trash/journal/blob.c backends/trash/journal/blob.h \
+	backends/trash/journal/blob-checksum.c \
 	backends/trash/journal/catalog.c backends/trash/journal/catalog.h \
 	backends/trash/journal/class.c backends/trash/journal/class.h \
 	backends/trash/journal/database.c backends/trash/journal/database.h \

@@ -22,7 +22,7 @@ static void add_json(cJSON *array, const struct operation *operation, const stru
 	cJSON *object = json_operation(operation);
 
 	cJSON_AddStringToObject(object, "reason", gc_reason_name(item->reason));
-	json_add_count(object, "cost", item->cost);
+	json_add_count(object, "cost", item->due);
 	if (cause)
 		cJSON_AddStringToObject(object, "code",
 					cause == EAGAIN ? "BUSY"
@@ -35,7 +35,7 @@ static void print_line(const struct operation *operation, const struct gc_item *
 	char id[ID_SIZE];
 
 	printf("%s  %s  %10s  %-14s  %s%s\n", id_format(id, operation->id), shown_time(item->time),
-	       shown_size(item->cost), gc_reason_name(item->reason),
+	       shown_size(item->due), gc_reason_name(item->reason),
 	       terminal_path(operation->summary.path), item->scratch ? " (scratch)" : "");
 }
 
@@ -69,7 +69,7 @@ static void on_item(const struct operation *operation, const struct gc_item *ite
 		return;
 	}
 	totals->count++;
-	totals->freed += item->cost;
+	totals->freed += item->due;
 	if (totals->evicted)
 		add_json(totals->evicted, operation, item, 0);
 	else if (totals->count <= MOST_LINES)
@@ -121,6 +121,7 @@ static enum status run_gc(struct context *context, const struct options *options
 	struct gc gc = { context->settings.root, gc_limits_of(context->config), totals.dry_run,
 			 on_item, .context = &totals };
 
+	gc.demand = gc_demand_from_environment();
 	if (!totals.dry_run && !gc_is_trusted(context)) {
 		cJSON_Delete(object);
 		return report(

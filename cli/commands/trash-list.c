@@ -77,6 +77,7 @@ static enum status list_trash(struct context *context, const struct options *opt
 		return status;
 	if (options->operand_count > 0 && !(listing.path = resolve_name(options->operands[0])))
 		return report_errno(errno, "cannot resolve %s", shown(options->operands[0]));
+	gc_recover_quickly(context);
 	result = trash_each_item(listing.root,
 				 &(struct query){ .path = listing.path, .notable = !listing.all },
 				 list_item, &listing, &fault);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/doctor/checks.h"
 
+#include "backends/trash/gc/recover.h"
 #include "backends/trash/keep/store.h"
 #include "cli/gc.h"
 #include "cli/output/terminal.h"
@@ -47,6 +48,19 @@ bool check_trash(struct findings *findings, const struct context *context)
 	return usable;
 }
 
+static void report_recovered(struct findings *findings, uint64_t files)
+{
+	cJSON *finding = findings_add(
+		findings, "recovered", HEALTH_NOTE,
+		"A crash or a disk fault has damaged the journal. belay recovered %s, but not where from.",
+		shown_count(files, "file"));
+
+	findings_advise(finding,
+			"`belay trash list ~/belay-recovered` lists them, and `belay trash "
+			"restore ~/belay-recovered` puts them there.");
+	json_add_count(finding, "files", files);
+}
+
 void check_usage(struct findings *findings, const struct context *context)
 {
 	char words[GC_DESCRIPTION_SIZE];
@@ -54,6 +68,7 @@ void check_usage(struct findings *findings, const struct context *context)
 	enum usage_state state;
 	cJSON *finding;
 
+	gc_recover(context->settings.root, true);
 	if (gc_usage(context, &usage) < 0) {
 		findings_add(findings, "usage", HEALTH_BROKEN, "The trash cannot be read: %s.",
 			     fault_reason(errno));
@@ -68,6 +83,8 @@ void check_usage(struct findings *findings, const struct context *context)
 	json_add_count(finding, "size", usage.total);
 	json_add_count(finding, "cap", usage.cap);
 	cJSON_AddStringToObject(finding, "reason", usage_state_name(state));
+	if (usage.recovered > 0)
+		report_recovered(findings, usage.recovered);
 }
 
 // Tries both within the store, since the user's own folder is to be left alone.

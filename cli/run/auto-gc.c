@@ -4,7 +4,8 @@
 #include "backends/trash/desktop/sweep.h"
 #include "backends/trash/gc/auto.h"
 #include "cli/gc.h"
-#include "cli/run/descriptors.h"
+#include "cli/run/background.h"
+#include "cli/run/room-watch.h"
 #include "common/hash.h"
 #include "common/sys.h"
 
@@ -30,7 +31,7 @@
 #define FINAL_RETRY_MS 100
 
 static struct {
-	pthread_mutex_t busy;
+	pthread_mutex_t busy, limits_lock;
 	const struct context *context; // NULL if it is not needed or not allowed
 	struct gc_limits limits;
 	struct statx config; // as it was when it gave the limits
@@ -38,7 +39,7 @@ static struct {
 	// These are uptimes.
 	int64_t next_gc, next_export;
 	int64_t finished_at; // of the gc at the command's end
-} state = { .busy = PTHREAD_MUTEX_INITIALIZER };
+} state = { .busy = PTHREAD_MUTEX_INITIALIZER, .limits_lock = PTHREAD_MUTEX_INITIALIZER };
 
 void auto_gc_prepare(const struct context *context)
 {
@@ -67,7 +68,9 @@ static void reread_limits(void)
 	// An editor empties the file before it writes it.
 	config = status.stx_size > 0 ? config_load(path, &error) : NULL;
 	if (config) {
+		pthread_mutex_lock(&state.limits_lock);
 		state.limits = gc_limits_of(config);
+		pthread_mutex_unlock(&state.limits_lock);
 		state.config = status;
 	}
 	config_free(config);
@@ -79,21 +82,52 @@ static bool export_removals(enum moment moment, int timeout_ms)
 	return desktop_sweep(&state.context->settings, &state.exported, moment, timeout_ms);
 }
 
+struct gc_job {
+	struct gc gc;
+	enum gc_flags flags;
+};
+
+static void run_gc(void *context)
+{
+	struct gc_job *job = context;
+
+	gc_run_exclusive(&job->gc, job->flags);
+}
+
 static void start_gc(enum gc_flags flags, int timeout_ms)
 {
-	struct gc gc = { state.context->settings.root, .limits = state.limits };
-	pid_t child = fork();
-	struct pollfd ended = { .events = POLLIN };
+	struct gc_job job = { { state.context->settings.root, .limits = state.limits },
+			      GC_IF_DUE | flags };
 
-	if (child == 0) {
-		daemonize("belay-janitor");
-		gc_run_exclusive(&gc, GC_IF_DUE | flags);
-		_exit(EXIT_SUCCESS);
+	background_run(run_gc, &job, timeout_ms);
+}
+
+// A thread of its own, since an export to the desktop's trash may take long.
+static void *watch_room(void *unused)
+{
+	struct gc gc = { .root = state.context->settings.root };
+
+	for (;;) {
+		int wait_ms;
+
+		pthread_mutex_lock(&state.limits_lock);
+		gc.limits = state.limits;
+		pthread_mutex_unlock(&state.limits_lock);
+		wait_ms = room_watch(gc.root, &gc.limits, &gc.demand);
+		if (gc.demand.bytes)
+			background_run(run_gc, &(struct gc_job){ .gc = gc }, -1);
+		else
+			poll(NULL, 0, wait_ms);
 	}
-	ended.fd = child > 0 && timeout_ms > 0 ? (int)SYS(pidfd_open, child) : -1;
-	if (ended.fd >= 0)
-		poll(&ended, 1, timeout_ms);
-	sys_close(ended.fd);
+	return unused;
+}
+
+static void start_thread(void *(*function)(void *))
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, function, NULL) == 0)
+		pthread_detach(thread);
 }
 
 static enum gc_need current_need(void)
@@ -134,16 +168,22 @@ static void *tick_forever(void *unused)
 
 void auto_gc_start(void)
 {
-	pthread_t thread;
-
-	if (state.context && pthread_create(&thread, NULL, tick_forever, NULL) == 0)
-		pthread_detach(thread);
+	if (!state.context)
+		return;
+	start_thread(tick_forever);
+	start_thread(watch_room);
 }
 
 // Only the outermost run knows when every process has ended.
 static enum moment last_moment(void)
 {
 	return state.context->inside_run ? MOMENT_COMMAND_ENDED : MOMENT_ALL_ENDED;
+}
+
+static void export_the_rest(void *unused)
+{
+	(void)unused;
+	export_removals(last_moment(), INT_MAX);
 }
 
 void auto_gc_finish(void)
@@ -167,11 +207,8 @@ void auto_gc_leave(void)
 	if (!state.context)
 		return;
 	pthread_mutex_lock(&state.busy);
-	if (export_removals(last_moment(), 0) && fork() == 0) {
-		daemonize("belay-janitor");
-		export_removals(last_moment(), INT_MAX);
-		_exit(EXIT_SUCCESS);
-	}
+	if (export_removals(last_moment(), 0))
+		background_run(export_the_rest, NULL, 0);
 	// Unless the command left something behind, its end was the end.
 	if (sys_uptime() - state.finished_at > NS_PER_SECOND / 10 && current_need() != GC_NOT_DUE)
 		start_gc(0, 0);
@@ -195,14 +232,15 @@ static bool lock_owner(pid_t owner)
 	return bind(fd, (const struct sockaddr *)&name, sizeof(name)) == 0 || errno != EADDRINUSE;
 }
 
-static _Noreturn void serve(pid_t owner)
+static void serve(void *context)
 {
+	pid_t owner = *(const pid_t *)context;
 	struct pollfd ended = { .events = POLLIN };
 
-	daemonize("belay-janitor");
 	signal(SIGCHLD, SIG_IGN);
 	if (!lock_owner(owner))
-		_exit(EXIT_SUCCESS);
+		return;
+	start_thread(watch_room);
 	ended.fd = (int)SYS(pidfd_open, owner);
 	while ((kill(owner, 0) == 0 || errno != ESRCH) && poll(&ended, 1, tick_ms()) <= 0)
 		tick();
@@ -211,12 +249,11 @@ static _Noreturn void serve(pid_t owner)
 	export_removals(last_moment(), INT_MAX);
 	if (current_need() != GC_NOT_DUE)
 		start_gc(GC_NO_NEW_FILE, 0);
-	_exit(EXIT_SUCCESS);
 }
 
 void auto_gc_detach(const struct context *context, pid_t owner)
 {
 	auto_gc_prepare(context);
-	if (state.context && fork() == 0)
-		serve(owner);
+	if (state.context)
+		background_run(serve, &owner, 0);
 }

@@ -8,6 +8,7 @@
 #include "backends/trash/keep/step.h"
 #include "cli/run/descriptors.h"
 #include "cli/run/held-files.h"
+#include "cli/run/sealer.h"
 #include "common/array.h"
 #include "common/hash.h"
 #include "common/map.h"
@@ -92,6 +93,7 @@ static int take_record(const struct record *record, void *context)
 		map_set(&settler.cancelled, record->note.entry, 1);
 	else if (record->kind == RECORD_REMOVE || record->kind == RECORD_MOVE)
 		map_set(&settler.vacated, hash_of_string(record->entry.path), record->entry.id);
+	sealer_add(settler.settings->root, notice & NOTICE_OPERATION, record);
 	if (record_is_entry(record->kind))
 		held_files_note_entry(notice & NOTICE_OPERATION, record);
 	for (size_t i = 0; i < count; i++)
@@ -384,6 +386,7 @@ void settler_flush(void)
 {
 	if (settler.state)
 		make_round(AT_THE_END);
+	sealer_flush();
 }
 
 void settler_leave(void)
@@ -395,6 +398,7 @@ void settler_leave(void)
 	// The lock is kept, since the process is about to exit.
 	pthread_mutex_lock(&settler.lock);
 	held_files_stop();
+	sealer_leave();
 }
 
 void settler_detach(pid_t owner)

@@ -54,4 +54,4 @@ libexec_belay_gate_SOURCES = \
 	policy/gate/storage/undo.c
 libexec_belay_gate_CPPFLAGS = $(AM_CPPFLAGS) $(CJSON_CFLAGS) $(REMOTE_CFLAGS) $(MICROHTTPD_CFLAGS)
 libexec_belay_gate_LDADD = libendpoint.a libclient.a libcredentials.a libpolicy.a libremote.a \
-	libtrash.a libcommon.a $(MICROHTTPD_LIBS) $(REMOTE_LIBS) $(INIH_LIBS) $(CJSON_LIBS)
+	libtrash.a libcommon.a $(MICROHTTPD_LIBS) $(REMOTE_LIBS) $(INIH_LIBS) $(CJSON_LIBS) $(XXHASH_LIBS)

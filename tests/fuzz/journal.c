@@ -202,8 +202,9 @@ static void check_gc(void)
 	const struct gc_limits limits = { 14, 24, .max_size = 1 << 20, .min_free = UINT64_MAX };
 	struct gc_plan plan;
 
-	REQUIRE(gc_plan_make(&plan, root, &limits) == 0 && plan.count == 1);
-	REQUIRE(!plan.items[0].young || plan.items[0].reason == GC_KEEP);
+	REQUIRE(gc_plan_scan(&plan, root, &limits) == 0 && plan.count == 1);
+	REQUIRE(gc_plan_decide(&plan, &limits, NULL) == 0);
+	REQUIRE(!plan.items[0].young || !plan.items[0].whole || plan.items[0].reason == GC_SPENT);
 	gc_plan_free(&plan);
 }
 

@@ -127,7 +127,7 @@ shutil.rmtree("tree")'
 	run -0 belay undo "$op" --yes
 	assert_contains "$output" "Nothing to undo"
 	assert_missing tree
-	assert_equal "$(belay trash gc --json | field 'j["usage"]["total"]')" 0
+	assert_equal "$(belay trash gc --json | field 'j["usage"]["total"]')" 4096
 }
 
 @test "another program's item is neither taken nor evicted, even under belay's name" {

@@ -31,7 +31,7 @@ has_janitors() {
 	lose -5d a 400
 	lose -4d b 400
 	lose -3d c 400
-	lose -0 x.o 400
+	lose -0 x.pyc 400
 	limits max_size=1300K
 	belay trash gc
 	assert_equal "$(held)" "a b c"
@@ -40,13 +40,43 @@ has_janitors() {
 	assert_equal "$(held)" "b c"
 }
 
-@test "an operation goes whole" {
-	head -c 300K /dev/urandom | tee a b >c
-	at -2d belay run -- rm a b
-	at -1d belay run -- rm c
-	limits max_size=800K
+@test "large work goes before small, whichever is older" {
+	lose -9d thesis 300
+	lose -2d download 3000
+	limits max_size=3200K
 	belay trash gc
-	assert_equal "$(held)" c
+	assert_equal "$(held)" thesis
+}
+
+@test "a large download within the grace period does not push out small old work" {
+	lose -9d thesis 300
+	limits max_size=3200K
+	lose -0 download 3000
+	belay trash gc
+	assert_equal "$(held)" "download thesis"
+	at +25h belay trash gc
+	assert_equal "$(held)" thesis
+}
+
+@test "scratch goes from an operation that also holds work, and its journal goes on naming it" {
+	mkdir node_modules
+	head -c 200K /dev/urandom | tee node_modules/a >notes
+	belay run -- rm node_modules/a notes
+	limits max_size=300K
+	belay trash gc
+	assert_equal "$(held)" notes
+	assert_contains "$(belay show "$(last_op)")" node_modules/a
+}
+
+@test "the middle versions of a file go before its first and its last" {
+	local n
+	for n in 0 1 2 3 4; do head -c 400K /dev/urandom >"v$n"; done
+	cp v0 model
+	at -2d belay run -- sh -c 'for n in 1 2 3 4; do cat v$n >model; done'
+	limits max_size=900K
+	belay trash gc
+	belay undo --run last --yes || true
+	cmp model v0
 }
 
 @test "within the grace period only scratch goes, and the listing says why it is over" {
@@ -81,7 +111,8 @@ has_janitors() {
 @test "an accident pushes nothing out while it is still growing" {
 	lose -3d notes 600
 	limits max_size=1M
-	head -c 600K /dev/urandom | tee a >b
+	head -c 600K /dev/urandom >a
+	head -c 600K /dev/urandom >b
 	belay run -- python3 -IS -c '
 import os
 os.unlink("a")
@@ -93,27 +124,28 @@ os.unlink("b")'
 @test "a flood of build output pushes out only itself" {
 	lose -3d notes 500
 	limits max_size=1M
-	for n in 1 2 3; do lose -0 "$n.o" 400; done
-	assert_equal "$(held)" "3.o notes"
+	for n in 1 2 3; do lose -0 "$n.pyc" 400; done
+	assert_equal "$(held)" "3.pyc notes"
 }
 
 @test "operations on empty files are not free" {
-	touch {1..40}
-	belay run -- find . -type f -exec rm {} \;
+	touch {1..15}
+	find . -type f -exec belay run -- rm {} \;
 	limits max_size=40K grace_hours=0
 	belay trash gc
 	assert_equal "$(held | wc -w)" 10
 }
 
-@test "an undone operation counts for nothing, and its journal goes after the grace period" {
+@test "an undone operation costs only its journal, which stays until it expires" {
 	lose -0 big 2000
 	local op
 	op=$(last_op)
 	belay undo --yes
 	limits max_size=100K
 	assert_equal "$(belay trash gc --json | field 'j["usage"]["state"]')" within
+	at +13d belay trash gc
 	belay show "$op"
-	at +25h belay trash gc
+	at +15d belay trash gc
 	refute belay show "$op"
 	assert_exists big
 }
@@ -173,9 +205,7 @@ os.unlink("b")'
 	assert_file outside/file safe
 }
 
-@test "a pass finishes an eviction that was cut short, and sweeps up old orphans" {
-	lose -20d orphan 4
-	rm "$(store)"/journal/*/"$(last_op)"
+@test "gc finishes an eviction that was cut short" {
 	lose -0 file 4
 	local journal
 	journal=$(echo "$(store)"/journal/*/"$(last_op)")
@@ -245,9 +275,9 @@ os.unlink("b")'
 
 @test "a shell under belay env has one janitor, which collects and ends with it" {
 	limits max_size=100K
-	head -c 200K /dev/urandom >a.o
+	head -c 200K /dev/urandom >a.pyc
 	mkfifo leave
-	bash -c 'eval "$(belay env 2>&1; true)"; eval "$(belay env)"; rm a.o; read -r <leave' 3>&- &
+	bash -c 'eval "$(belay env 2>&1; true)"; eval "$(belay env)"; rm a.pyc; read -r <leave' 3>&- &
 	eventually test -e "$(store)/evicted-scratch"
 	eventually has_janitors 1
 	echo >leave

@@ -30,7 +30,7 @@ volume() {
 	lose -5d disk/a 800
 	lose -4d disk/b 800
 	lose -1h disk/young 800
-	lose -0 disk/x.o 800
+	lose -0 disk/x.pyc 800
 	limits min_free=2M
 	as_user belay trash gc
 	assert_equal "$(held)" "b elsewhere young"

@@ -3,6 +3,7 @@
 
 #include "backends/trash/journal/index.h"
 #include "backends/trash/keep/journal.h"
+#include "backends/trash/keep/room.h"
 #include "backends/trash/keep/store.h"
 #include "common/hash.h"
 #include "common/path.h"
@@ -185,14 +186,18 @@ static int run_and_record(struct gc *gc, enum gc_flags flags)
 		return -1;
 	if (!read_state(root, &last))
 		last = state;
+	else if (flags & GC_IF_DUE && last.start > state.start - sys_uptime())
+		gc->examined = last.start;
 	last.next_start = state.start;
 	write_state(root, &last, flags);
 	state.stamp = stamp_of(root, state.start);
 	if (gc_run(gc) < 0)
 		return -1;
 	state.effort = gc->effort;
-	if (!(flags & GC_NO_NEW_FILE))
+	if (!(flags & GC_NO_NEW_FILE)) {
 		state.effort += refresh_index(root);
+		room_renew_reserve(root);
+	}
 	state.newest = gc->newest;
 	state.usage = gc->usage;
 	write_state(root, &state, flags);
@@ -203,7 +208,8 @@ int gc_run_exclusive(struct gc *gc, enum gc_flags flags)
 {
 	int lock, result = 0;
 
-	if (gc->dry_run)
+	// A demand cannot wait for another gc, which may be busy comparing large files.
+	if (gc->dry_run || gc->demand.bytes)
 		return gc_run(gc);
 	lock = take_lock(gc->root, flags);
 	gc->usage = (struct usage){ .cap = gc->limits.max_size };

@@ -43,18 +43,11 @@ static int store_of(struct store_cache *stores, const struct entry *entry)
 // A store on a volume may serve several trashes of one user, so only named blobs go.
 static int destroy_blobs(struct store_cache *stores, const struct kept *kept)
 {
-	const struct entry *entry = &kept->entry;
-	uint64_t op = kept->operation->id;
-	int store = store_of(stores, entry);
-	char path[BLOB_PATH_SIZE];
+	int store = store_of(stores, &kept->entry);
 
 	if (store < 0)
 		return errno == ENOENT || !kept_may_have_blob(kept) ? 0 : -1;
-	if (entry->flags & (ENTRY_COPY | ENTRY_TREE)) {
-		blob_destroy(store, store_blob_path(path, op, entry->id, BLOB_PART));
-		blob_destroy(store, store_blob_path(path, op, entry->id, BLOB_TWIN));
-	}
-	return blob_destroy(store, store_blob_path(path, op, entry->id, ""));
+	return blob_remove_in(store, kept);
 }
 
 static int destroy_all(const struct eviction *eviction)
@@ -80,9 +73,12 @@ static int destroy_all(const struct eviction *eviction)
 			sys_unlink(stores.fd, store_blobs_path(path, operation->id), AT_REMOVEDIR);
 	}
 	sys_close(stores.fd);
-	// In the home store nothing is another's, so the blob of a torn record goes too.
+	// In the home store nothing is another's, so the blob of a torn record can go too.
 	stores.fd = store_open(root);
-	if (blob_destroy(stores.fd, store_blobs_path(path, operation->id)) < 0)
+	store_blobs_path(path, operation->id);
+	if (eviction->keep_orphans)
+		sys_unlink(stores.fd, path, AT_REMOVEDIR);
+	else if (blob_destroy(stores.fd, path) < 0)
 		cause = errno;
 	sys_close(stores.fd);
 	errno = cause;
@@ -143,11 +139,11 @@ static int rename_journal(const struct text *journal, struct text *renamed, uint
 	return -1;
 }
 
-static int add_to_log(const struct eviction *eviction)
+static int add_to_log(const struct eviction *eviction, uint64_t bytes)
 {
 	if (!eviction->reason)
 		return 0;
-	return gc_log_add(eviction->root, eviction->operation, eviction->reason);
+	return gc_log_add(eviction->root, eviction->operation, eviction->reason, bytes);
 }
 
 int evict_loaded(struct eviction *eviction)
@@ -167,7 +163,7 @@ int evict_loaded(struct eviction *eviction)
 	    rename_journal(&journal, &renamed, operation->length) < 0)
 		return -1;
 	index_forget(eviction->root, operation->id);
-	logged = add_to_log(eviction) == 0;
+	logged = add_to_log(eviction, operation->summary.disk) == 0;
 	// Once the journal has another name, no undo can find it.
 	if (renamed.length > journal.length) {
 		sys_close(eviction->lock);
@@ -177,7 +173,7 @@ int evict_loaded(struct eviction *eviction)
 		return -1;
 	// A full disk has room for it now.
 	if (!logged)
-		add_to_log(eviction);
+		add_to_log(eviction, operation->summary.disk);
 	return 0;
 }
 
@@ -206,6 +202,90 @@ static int destroy_in_item(const char *root, const struct kept *kept)
 		blob_close(&blob);
 	}
 	desktop_release(root, kept);
+	return result;
+}
+
+// Returns how many entries are chosen. Their indices go in `indices`.
+static size_t choose(const struct eviction *eviction, evict_filter *chosen, const void *context,
+		     size_t *indices)
+{
+	const struct operation *operation = eviction->operation;
+	size_t limit = operation->count - is_being_kept(eviction->root, operation), count = 0;
+
+	for (size_t i = 0; i < limit; i++)
+		if (chosen(&operation->entries[i], context))
+			indices[count++] = i;
+	return count;
+}
+
+static int note_evicted(const struct eviction *eviction, const size_t *indices, size_t count)
+{
+	const struct operation *operation = eviction->operation;
+	struct journal_space *space = malloc(sizeof(*space));
+	int result = space ? 0 : -1;
+
+	for (size_t i = 0; i < count && result == 0; i++) {
+		const struct kept *kept = &operation->entries[indices[i]];
+		struct record note = { RECORD_PURGED, .note = { kept->entry.id, .by = 1 } };
+
+		if (kept_may_have_blob(kept))
+			result = journal_add(eviction->root, operation->id, &note, space);
+	}
+	free(space);
+	return result;
+}
+
+static int destroy_chosen(const struct eviction *eviction, const size_t *indices, size_t count)
+{
+	struct store_cache stores = { eviction->root, "", -1 };
+	char path[BLOB_PATH_SIZE];
+	int cause = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct kept *kept = &eviction->operation->entries[indices[i]];
+
+		if (destroy_blobs(&stores, kept) < 0 || destroy_in_item(eviction->root, kept) < 0)
+			cause = errno;
+	}
+	sys_unlink(stores.fd, store_blobs_path(path, eviction->operation->id), AT_REMOVEDIR);
+	sys_close(stores.fd);
+	errno = cause;
+	return cause ? -1 : 0;
+}
+
+static bool uses_desktop(const struct operation *operation)
+{
+	for (size_t i = 0; i < operation->count; i++)
+		if (operation->entries[i].head)
+			return true;
+	return false;
+}
+
+int evict_blobs(struct eviction *eviction, uint64_t bytes, evict_filter *chosen,
+		const void *context)
+{
+	const struct operation *operation = eviction->operation;
+	size_t *indices = calloc(operation->count + 1, sizeof(*indices)), count;
+	int result = indices ? check_reachable(eviction->root, operation) : -1;
+	bool noted;
+
+	if (result < 0)
+		goto done;
+	count = choose(eviction, chosen, context, indices);
+	// Once they are noted no undo wants the blobs, and none need wait while they go. On a full
+	// disk the notes need their room.
+	noted = note_evicted(eviction, indices, count) == 0;
+	if (noted && !uses_desktop(operation)) {
+		sys_close(eviction->lock);
+		eviction->lock = -1;
+	}
+	result = destroy_chosen(eviction, indices, count);
+	if (result == 0 && !noted)
+		result = note_evicted(eviction, indices, count);
+	if (result == 0)
+		add_to_log(eviction, bytes);
+done:
+	free(indices);
 	return result;
 }
 
@@ -244,7 +324,8 @@ void evict_resume(const char *root, uint64_t id)
 	text_add(&journal, EVICTING);
 	operation = operation_load_file(root, id, buffer);
 	if (operation)
-		finish(&(struct eviction){ root, operation, .lock = -1 }, &journal);
+		finish(&(struct eviction){ root, operation, .keep_orphans = true, .lock = -1 },
+		       &journal);
 	operation_free(operation);
 }
 
@@ -254,7 +335,19 @@ static int resume(uint64_t id, void *root)
 	return 0;
 }
 
+static int destroy_if_orphan(int home, uint64_t op, void *root)
+{
+	char buffer[PATH_MAX], blobs[BLOB_PATH_SIZE];
+	struct text journal = TEXT_OVER(buffer);
+
+	journal_path(&journal, root, op);
+	if (sys_access(AT_FDCWD, buffer, F_OK) < 0 && errno == ENOENT)
+		blob_destroy(home, store_blobs_path(blobs, op));
+	return 0;
+}
+
 int evict_leftovers(const char *root)
 {
+	catalog_each_blobs(root, destroy_if_orphan, (void *)root);
 	return catalog_each_id(root, EVICTING, resume, (void *)root);
 }

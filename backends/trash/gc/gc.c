@@ -2,18 +2,20 @@
 #include "backends/trash/gc/gc.h"
 
 #include "backends/trash/desktop/item.h"
+#include "backends/trash/gc/compact.h"
 #include "backends/trash/gc/evict.h"
 #include "backends/trash/gc/log.h"
+#include "backends/trash/gc/recover.h"
 #include "backends/trash/journal/blob.h"
 #include "backends/trash/journal/catalog.h"
-#include "backends/trash/keep/journal.h"
-#include "backends/trash/keep/store.h"
 
+#include <poll.h>
 #include <sys/file.h>
-#include <sys/param.h>
 #include <time.h>
-#include <unistd.h>
 
+// A blob may appear this long after its entry, since a large copy takes time.
+#define KEEPING_TIME (60 * NS_PER_SECOND)
+#define LOCK_TIMEOUT_MS 500
 // How long after its retention an operation still waits for its volume.
 #define UNMOUNTED_DAYS 365
 
@@ -28,27 +30,41 @@ static bool is_abandoned(const struct gc *gc, const struct gc_item *item)
 					     (gc->limits.retention_days + UNMOUNTED_DAYS) * 24);
 }
 
-// Scratch that has only grown is still first in line; any other change needs a new plan.
-static bool is_as_planned(const struct operation *operation, const struct gc_item *item)
+struct selection {
+	const struct gc_plan *plan;
+	const struct gc_item *item;
+};
+
+static bool is_due(const struct kept *kept, const void *context)
 {
-	return operation->length == item->length ||
-	       (item->scratch && operation->summary.held == 0 && !operation->summary.undone_by);
+	const struct selection *selection = context;
+	const struct gc_part *parts = &selection->plan->parts[selection->item->first_part];
+
+	for (size_t i = 0; i < selection->item->part_count; i++)
+		if (parts[i].reason != GC_KEEP && gc_part_covers(selection->plan, &parts[i], kept))
+			return true;
+	return false;
 }
 
 // Closes the lock.
-static int evict(const struct gc *gc, const struct operation *operation, const struct gc_item *item,
-		 int lock)
+static int evict(const struct gc *gc, const struct selection *selection,
+		 const struct operation *operation, int lock)
 {
+	const struct gc_item *item = selection->item;
 	const char *reason = item->reason == GC_SPENT ? NULL : gc_reason_name(item->reason);
-	struct eviction eviction = { gc->root, operation, reason, .lock = lock };
+	struct eviction eviction = { gc->root, operation, reason, .keep_orphans = true,
+				     .lock = lock };
 	int result = -1;
 
 	if (is_abandoned(gc, item)) {
 		eviction.reason = REASON_FORGOTTEN;
 		eviction.forget_absent = true;
 	}
+	// A journal that has grown needs a new plan before it can go.
 	errno = EAGAIN;
-	if (is_as_planned(operation, item))
+	if (!item->whole)
+		result = evict_blobs(&eviction, item->due, is_due, selection);
+	else if (operation->length == item->length)
 		result = evict_loaded(&eviction);
 	sys_close(eviction.lock);
 	return result;
@@ -59,8 +75,10 @@ static void notify(const struct gc *gc, const struct operation *operation, struc
 {
 	if (gc->notify)
 		gc->notify(operation, item, cause, gc->context);
-	if (cause == 0)
-		item->cost = 0;
+	if (cause == 0) {
+		item->cost -= item->due;
+		item->due = 0;
+	}
 }
 
 static void report_only(const struct gc *gc, struct gc_item *item)
@@ -73,7 +91,7 @@ static void report_only(const struct gc *gc, struct gc_item *item)
 	operation_free(operation);
 }
 
-static int apply_item(const struct gc *gc, struct gc_item *item)
+static int apply_item(const struct gc *gc, const struct gc_plan *plan, struct gc_item *item)
 {
 	int lock = catalog_lock_existing(gc->root, LOCK_NB);
 	struct operation *operation;
@@ -82,14 +100,14 @@ static int apply_item(const struct gc *gc, struct gc_item *item)
 		return errno == EWOULDBLOCK ? PLAN_IS_STALE : -1;
 	operation = operation_load(gc->root, item->id);
 	if (operation && item->reason != GC_KEEP) {
-		int result = evict(gc, operation, item, lock);
+		int result = evict(gc, &(struct selection){ plan, item }, operation, lock);
 
 		notify(gc, operation, item, result < 0 ? errno : 0);
 	} else {
 		if (operation)
 			desktop_tidy(gc->root, operation);
 		else if (errno == ENOENT)
-			item->cost = 0;
+			item->cost = item->due = 0;
 		sys_close(lock);
 	}
 	operation_free(operation);
@@ -100,7 +118,7 @@ static int apply_plan(struct gc *gc, struct gc_plan *plan)
 {
 	int result = 0;
 
-	for (size_t i = 0; i < plan->count && result == 0; i++) {
+	for (size_t i = plan->count; i-- > 0 && result == 0;) {
 		struct gc_item *item = &plan->items[i];
 
 		if (item->time > gc->newest)
@@ -108,67 +126,47 @@ static int apply_plan(struct gc *gc, struct gc_plan *plan)
 		if (gc->dry_run && item->reason != GC_KEEP)
 			report_only(gc, item);
 		else if (!gc->dry_run && (item->reason != GC_KEEP || item->untidy))
-			result = apply_item(gc, item);
+			result = apply_item(gc, plan, item);
 	}
 	gc->usage = usage_of_plan(plan, &gc->limits);
 	return result;
 }
 
-static bool is_missing(const char *root, uint64_t op)
-{
-	char buffer[PATH_MAX];
-	struct text journal = TEXT_OVER(buffer);
-
-	journal_path(&journal, root, op);
-	return sys_access(AT_FDCWD, buffer, F_OK) < 0 && errno == ENOENT;
-}
-
-// The lock's holder may have renamed the journal for an eviction, and may yet rename it back.
-static bool is_gone(const char *root, uint64_t op)
-{
-	int lock = is_missing(root, op) ? catalog_lock_existing(root, 0) : -1;
-	bool gone = lock >= 0 && is_missing(root, op);
-
-	sys_close(lock);
-	return gone;
-}
-
-static int resume_if_gone(uint64_t op, void *context)
-{
-	const struct gc *gc = context;
-
-	if (is_gone(gc->root, op))
-		evict_resume(gc->root, op);
-	return 0;
-}
-
-static int destroy_if_orphan(int home, uint64_t op, void *context)
-{
-	const struct gc *gc = context;
-	uint64_t hours = MAX(gc->limits.retention_days * 24, gc->limits.grace_hours);
-	char path[BLOB_PATH_SIZE];
-
-	if (gc_hours_passed(ID_TO_TIME(op), sys_now(), hours + 1) && is_gone(gc->root, op))
-		blob_destroy(home, store_blobs_path(path, op));
-	return 0;
-}
-
 static int run_once(struct gc *gc)
 {
+	// Whoever needs room is waiting for it.
+	bool tidy = !gc->dry_run && gc->demand.bytes == 0;
 	int64_t start = sys_clock(CLOCK_THREAD_CPUTIME_ID);
 	struct gc_plan plan;
 	int result;
 
-	if (!gc->dry_run) {
-		catalog_each_id(gc->root, EVICTING, resume_if_gone, gc);
-		catalog_each_blobs(gc->root, destroy_if_orphan, gc);
-	}
-	result = gc_plan_make(&plan, gc->root, &gc->limits);
+	if (tidy)
+		gc_recover(gc->root, gc->examined == 0);
+	result = gc_plan_scan(&plan, gc->root, &gc->limits);
 	gc->effort = sys_clock(CLOCK_THREAD_CPUTIME_ID) - start;
+	if (result == 0 && tidy && gc_compact(gc->root, &plan, gc->examined - KEEPING_TIME)) {
+		gc_plan_free(&plan);
+		result = gc_plan_scan(&plan, gc->root, &gc->limits);
+	}
+	if (result == 0)
+		result = gc_plan_decide(&plan, &gc->limits, &gc->demand);
 	if (result == 0)
 		result = apply_plan(gc, &plan);
 	gc_plan_free(&plan);
 	return result;
+}
+
+// An undo that is under way goes first. Whoever needs room cannot wait for a long one.
+static int wait_for_undo(const struct gc *gc)
+{
+	int lock = catalog_lock_existing(gc->root, gc->demand.bytes ? LOCK_NB : 0);
+
+	for (int waited = 0; lock < 0 && errno == EWOULDBLOCK && waited < LOCK_TIMEOUT_MS;
+	     waited++) {
+		poll(NULL, 0, 1);
+		lock = catalog_lock_existing(gc->root, LOCK_NB);
+	}
+	return lock;
 }
 
 int gc_run(struct gc *gc)
@@ -179,8 +177,7 @@ int gc_run(struct gc *gc)
 		return run_once(gc);
 	gc->usage = (struct usage){ .cap = gc->limits.max_size };
 	while (result == PLAN_IS_STALE) {
-		// An undo that is under way goes first.
-		int lock = catalog_lock_existing(gc->root, 0);
+		int lock = wait_for_undo(gc);
 
 		if (lock < 0)
 			return errno == ENOENT ? 0 : -1;

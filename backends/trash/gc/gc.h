@@ -15,6 +15,11 @@ struct gc {
 		       void *context);
 	void *context;
 
+	struct gc_demand demand; // zeroed if there is none
+	// The start of the last gc since the machine booted, or 0. What it saw is not searched
+	// again for damage and for duplicates.
+	int64_t examined;
+
 	// The outcome.
 	struct usage usage; // afterwards
 	int64_t newest;     // the time of the latest entry in the store

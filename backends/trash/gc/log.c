@@ -16,7 +16,8 @@ static const char *const logs[][2] = {
 	{ "evicted-scratch", "evicted-scratch.old" },
 };
 
-static void compose(struct text *line, const struct operation *operation, const char *reason)
+static void compose(struct text *line, const struct operation *operation, const char *reason,
+		    uint64_t bytes)
 {
 	text_add_number(line, operation->id, ID_BASE);
 	text_add_char(line, '\t');
@@ -24,7 +25,7 @@ static void compose(struct text *line, const struct operation *operation, const 
 	text_add_char(line, '\t');
 	text_add(line, reason);
 	text_add_char(line, '\t');
-	text_add_number(line, operation->summary.disk, 10);
+	text_add_number(line, bytes, 10);
 	text_add_char(line, '\t');
 	text_add_field(line, operation->summary.path, '\t');
 	text_add_char(line, '\t');
@@ -34,7 +35,8 @@ static void compose(struct text *line, const struct operation *operation, const 
 	text_add_char(line, '\n');
 }
 
-int gc_log_add(const char *root, const struct operation *operation, const char *reason)
+int gc_log_add(const char *root, const struct operation *operation, const char *reason,
+	       uint64_t bytes)
 {
 	const char *const *names = logs[operation->summary.held == 0];
 	int home = store_open(root), fd, result;
@@ -48,7 +50,7 @@ int gc_log_add(const char *root, const struct operation *operation, const char *
 		sys_rename(home, names[0], home, names[1], 0);
 	fd = sys_open(home, names[0], O_WRONLY | O_APPEND | O_CREAT, S_IRUSR | S_IWUSR);
 	SYS(fchmod, fd, S_IRUSR | S_IWUSR);
-	compose(&line, operation, reason);
+	compose(&line, operation, reason, bytes);
 	result = fd < 0 ? -1 : sys_write_all(fd, line.bytes, line.length);
 	sys_close(fd);
 	sys_close(home);

@@ -14,7 +14,8 @@ struct gc_log_entry {
 	char reason[32];
 };
 
-int gc_log_add(const char *root, const struct operation *operation, const char *reason);
+int gc_log_add(const char *root, const struct operation *operation, const char *reason,
+	       uint64_t bytes);
 // Whether the log tells what became of the operation.
 bool gc_log_find(const char *root, uint64_t op, struct gc_log_entry *found);
 

@@ -1,45 +1,23 @@
 // SPDX-License-Identifier: MIT
-// The plan takes no account of what can be evicted just now. So an operation that must wait, for
-// its volume or for its process, never costs a later one its place.
+// The plan takes no account of what can be evicted just now. So a part that must wait, for its
+// volume or for the end of its grace period, never costs a later one its place.
 #include "backends/trash/gc/plan.h"
 
-#include "backends/trash/journal/blob.h"
-#include "backends/trash/journal/catalog.h"
-#include "common/array.h"
-#include "common/sys.h"
+#include "backends/trash/keep/delta.h"
+#include "backends/trash/keep/room.h"
+#include "common/map.h"
 
 #include <stdlib.h>
-#include <sys/statvfs.h>
+#include <sys/param.h>
 
-// What most file systems spend on a directory or a small file.
-#define BLOCK 4096
-#define GROWING_PAUSE (10 * NS_PER_SECOND)
-#define NS_PER_MINUTE (60 * NS_PER_SECOND)
-#define NS_PER_HOUR (60 * NS_PER_MINUTE)
-
-// What one operation has in one store.
-struct plan_share {
-	size_t store;
-	uint64_t bytes;
-};
-
-struct plan_store {
-	char *path; // "" for the home store
-	bool away;
-	uint64_t device;
-	uint64_t room; // UINT64_MAX if unknown
-};
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 struct planner {
 	struct gc_plan *plan;
-	const char *root;
-	const struct gc_limits *limits;
+	struct gc_part **parts; // those that stay so far, in the order of eviction
+	size_t count;
+	uint64_t total; // of what stays
 };
-
-bool gc_hours_passed(int64_t then, int64_t now, uint64_t hours)
-{
-	return hours == 0 || (now > then && (uint64_t)((now - then) / NS_PER_HOUR) >= hours);
-}
 
 const char *gc_reason_name(enum gc_reason reason)
 {
@@ -54,219 +32,310 @@ const char *gc_reason_name(enum gc_reason reason)
 	return names[reason];
 }
 
-static void measure_store(struct plan_store *store, const char *root, const struct entry *entry)
+uint64_t gc_min_free(const struct gc_limits *limits, const struct statvfs *volume)
 {
-	int fd = blob_open_store(root, entry);
-	struct statvfs volume;
-	struct statx status;
+	if (limits->min_free != ROOM_DEFAULT_MIN_FREE)
+		return limits->min_free;
+	return MIN(limits->min_free, (uint64_t)volume->f_blocks * volume->f_frsize / ROOM_SHARE);
+}
 
-	store->away = fd < 0 && errno == BLOB_UNMOUNTED;
-	store->room = UINT64_MAX;
-	// A file system that has no size reports no room either.
-	if (fd >= 0 && sys_stat(fd, "", &status) == 0 && fstatvfs(fd, &volume) == 0 &&
-	    volume.f_blocks > 0) {
-		store->device = sys_device(&status);
-		store->room = (uint64_t)volume.f_bavail * volume.f_frsize;
+static int by_path_and_time(const void *a, const void *b)
+{
+	const struct gc_part *left = *(struct gc_part *const *)a;
+	const struct gc_part *right = *(struct gc_part *const *)b;
+
+	if (left->path != right->path)
+		return ORDER(left->path, right->path);
+	if (left->time != right->time)
+		return ORDER(left->time, right->time);
+	return ORDER(left->entry, right->entry);
+}
+
+static void classify_versions(const struct planner *planner)
+{
+	const struct gc_item *items = planner->plan->items;
+
+	qsort(planner->parts, planner->count, sizeof(struct gc_part *), by_path_and_time);
+	for (size_t i = 0; i < planner->count; i++) {
+		struct gc_part *part = planner->parts[i];
+		const struct gc_item *item = &items[part->item], *earlier;
+
+		if (!part->path || part->tier != TIER_WORK)
+			continue;
+		part->superseded =
+			i + 1 < planner->count && planner->parts[i + 1]->path == part->path;
+		if (i == 0 || planner->parts[i - 1]->path != part->path)
+			continue;
+		earlier = &items[planner->parts[i - 1]->item];
+		if (earlier->step == item->step && (part->superseded || !part->removed))
+			part->tier = TIER_REPEATED;
+		else if (earlier->run == item->run && part->superseded)
+			part->tier = TIER_MIDDLE;
 	}
-	sys_close(fd);
 }
 
-static ssize_t store_of(const struct planner *planner, const struct entry *entry)
+// A family is as precious as its most precious member. The first member stands for it.
+static int unite_families(const struct planner *planner)
 {
-	struct gc_plan *plan = planner->plan;
-	struct plan_store *store;
+	struct map firsts = { 0 };
+	int result = 0;
 
-	for (size_t i = 0; i < plan->store_count; i++)
-		if (strcmp(plan->stores[i].path, entry->store) == 0)
-			return (ssize_t)i;
-	store = ARRAY_PUSH(plan->stores, plan->store_count);
-	if (!store || !(store->path = strdup(entry->store)))
-		return -1;
-	measure_store(store, planner->root, entry);
-	return (ssize_t)plan->store_count - 1;
-}
+	for (size_t i = 0; i < planner->count && result == 0; i++) {
+		struct gc_part *part = planner->parts[i], *first = part;
 
-static int add_share(const struct planner *planner, struct gc_item *item, const struct entry *entry)
-{
-	struct gc_plan *plan = planner->plan;
-	ssize_t store = store_of(planner, entry);
-	struct plan_share *share;
-
-	if (store < 0)
-		return -1;
-	item->away |= plan->stores[store].away;
-	for (size_t i = item->first_share; i < plan->share_count; i++) {
-		if (plan->shares[i].store == (size_t)store) {
-			plan->shares[i].bytes += entry->disk;
-			return 0;
-		}
+		if (part->family && map_get(&firsts, part->family))
+			first = planner->parts[map_get(&firsts, part->family) - 1];
+		else if (part->family)
+			result = map_set(&firsts, part->family, i + 1);
+		first->weight += part->bytes;
+		first->tier = MAX(first->tier, part->tier);
+		first->time = MAX(first->time, part->time);
+		first->young |= part->young;
+		first->superseded &= part->superseded;
 	}
-	share = ARRAY_PUSH(plan->shares, plan->share_count);
-	if (!share)
-		return -1;
-	*share = (struct plan_share){ (size_t)store, entry->disk };
-	item->share_count++;
-	return 0;
-}
+	for (size_t i = 0; i < planner->count && result == 0; i++) {
+		struct gc_part *part = planner->parts[i];
+		const struct gc_part *first =
+			part->family ? planner->parts[map_get(&firsts, part->family) - 1] : part;
 
-static int add_shares(const struct planner *planner, struct gc_item *item,
-		      struct operation *operation)
-{
-	int result;
-
-	item->first_share = planner->plan->share_count;
-	if (operation->summary.elsewhere == 0)
-		return add_share(planner, item, &(struct entry){ .store = "", .disk = item->cost });
-	result = operation_complete(planner->root, operation);
-	for (size_t i = 0; i < operation->count && result == 0; i++)
-		if (kept_may_have_blob(&operation->entries[i]))
-			result = add_share(planner, item, &operation->entries[i].entry);
+		part->weight = first->weight;
+		part->tier = first->tier;
+		part->time = first->time;
+		part->young = first->young;
+		part->superseded = first->superseded;
+	}
+	map_clear(&firsts);
 	return result;
 }
 
-// The record of an undone operation is worth a grace period: it answers "did the undo work?".
-static void expire_spent(const struct planner *planner, struct gc_item *item,
-			 const struct summary *summary)
+// Sizes within a factor of four count as equal, so that age decides between them.
+static int size_class(const struct gc_part *part)
 {
-	int64_t undone = ID_TO_TIME(summary->undone_by), now = planner->plan->now;
+	int class = 0;
 
-	// One with no entries may have been begun just now.
-	if (summary->entries == 0 ? now - item->time > NS_PER_MINUTE
-				  : gc_hours_passed(undone > item->time ? undone : item->time, now,
-						    planner->limits->grace_hours))
-		item->reason = GC_SPENT;
-}
-
-static int add_item(struct operation *operation, void *context)
-{
-	const struct planner *planner = context;
-	const struct summary *summary = &operation->summary;
-	struct gc_plan *plan = planner->plan;
-	struct gc_item *item = ARRAY_PUSH(plan->items, plan->count);
-
-	if (!item)
-		return -1;
-	*item = (struct gc_item){ .id = operation->id,
-				  .length = operation->length,
-				  .time = summary->last_time,
-				  .untidy = operation->untidy };
-	if (summary->held == 0 && summary->pending == 0 && summary->disk == 0) {
-		expire_spent(planner, item, summary);
-		return 0;
-	}
-	item->cost = summary->disk + (operation->length + BLOCK - 1) / BLOCK * BLOCK +
-		     (summary->disk > 0 ? BLOCK : 0);
-	// An undo that only brought things back holds nothing, yet is what a second undo needs.
-	item->scratch = summary->held == 0 && (summary->disk > 0 || summary->precious == 0);
-	item->young = !item->scratch &&
-		      !gc_hours_passed(item->time, plan->now, planner->limits->grace_hours);
-	item->growing = item->young && plan->now - item->time < GROWING_PAUSE &&
-			operation_process_lives(operation);
-	if (!item->young &&
-	    gc_hours_passed(item->time, plan->now, planner->limits->retention_days * 24))
-		item->reason = GC_EXPIRED;
-	return add_shares(planner, item, operation);
+	for (uint64_t rest = part->weight / DELTA_MIN_SIZE; rest > 0; rest /= 4)
+		class += part->tier > TIER_SCRATCH;
+	return class;
 }
 
 static int in_order_of_eviction(const void *a, const void *b)
 {
-	const struct gc_item *left = a, *right = b;
+	const struct gc_part *left = *(struct gc_part *const *)a;
+	const struct gc_part *right = *(struct gc_part *const *)b;
 
-	if (left->scratch != right->scratch)
-		return left->scratch ? -1 : 1;
+	if (left->tier != right->tier)
+		return ORDER(left->tier, right->tier);
+	if (size_class(left) != size_class(right))
+		return size_class(right) - size_class(left);
 	if (left->time != right->time)
-		return left->time < right->time ? -1 : 1;
-	return (left->id > right->id) - (left->id < right->id);
+		return ORDER(left->time, right->time);
+	return ORDER(left->family, right->family);
 }
 
-static bool is_evictable(const struct gc_item *item)
+static size_t next_family(const struct planner *planner, size_t index)
 {
-	return item->reason == GC_KEEP && !item->young && item->cost > 0;
+	uint64_t family = planner->parts[index++]->family;
+
+	while (family && index < planner->count && planner->parts[index]->family == family)
+		index++;
+	return index;
 }
 
-static void enforce_cap(struct gc_plan *plan, uint64_t cap)
+static void evict_family(struct planner *planner, size_t index, enum gc_reason reason)
 {
-	uint64_t total = 0, young = 0, growing = 0, accident;
+	for (size_t end = next_family(planner, index); index < end; index++) {
+		struct gc_part *part = planner->parts[index];
+		struct gc_item *item = &planner->plan->items[part->item];
 
-	for (size_t i = 0; i < plan->count; i++) {
+		if (part->reason != GC_KEEP)
+			continue;
+		part->reason = item->reason = reason;
+		item->due += part->bytes;
+		planner->total -= part->bytes;
+	}
+}
+
+static void evict_whole(struct planner *planner, struct gc_item *item)
+{
+	for (size_t i = 0; i < item->part_count; i++)
+		planner->plan->parts[item->first_part + i].reason = GC_OVER_CAP;
+	planner->total -= item->cost - item->due;
+	item->due = item->cost;
+	item->reason = GC_OVER_CAP;
+	item->whole = true;
+}
+
+enum step_flags {
+	STEP_HAS_WORK = 1 << 0,
+	STEP_IS_YOUNG = 1 << 1,
+	STEP_GOES = 1 << 2,
+};
+
+// Evicts whole steps, oldest first, until `limit` is met. Steps with any of `spared` stay.
+static int evict_steps(struct planner *planner, uint64_t limit, uint64_t spared)
+{
+	struct gc_plan *plan = planner->plan;
+	struct map steps = { 0 };
+	int result = 0;
+
+	for (size_t i = 0; i < plan->count && planner->total > limit && result == 0; i++) {
+		const struct gc_item *item = &plan->items[i];
+		uint64_t flags =
+			(item->scratch ? 0 : STEP_HAS_WORK) | (item->young ? STEP_IS_YOUNG : 0);
+
+		result = map_set(&steps, item->step, map_get(&steps, item->step) | flags);
+	}
+	for (size_t i = plan->count; i-- > 0 && result == 0;) {
 		struct gc_item *item = &plan->items[i];
+		uint64_t flags = map_get(&steps, item->step);
 
-		// It would have to go in the end, after all that is older had gone in vain.
-		if (is_evictable(item) && item->cost > cap)
-			item->reason = GC_OVER_CAP;
-		total += item->reason == GC_KEEP ? item->cost : 0;
-		young += item->young ? item->cost : 0;
-		growing += item->growing ? item->cost : 0;
+		if (item->whole || flags & spared ||
+		    (planner->total <= limit && !(flags & STEP_GOES)))
+			continue;
+		evict_whole(planner, item);
+		result = map_set(&steps, item->step, STEP_GOES);
 	}
-	// No eviction can make up for an accident larger than the cap, and it is likely to be
-	// undone. What is still growing may turn out to be one.
-	accident = young > cap ? young : growing;
-	for (size_t i = 0; i < plan->count; i++) {
-		struct gc_item *item = &plan->items[i];
-		uint64_t excused = item->scratch ? 0 : accident;
-
-		if (is_evictable(item) && total - excused > cap) {
-			item->reason = GC_OVER_CAP;
-			total -= item->cost;
-		}
-	}
+	map_clear(&steps);
+	return result;
 }
 
-static uint64_t bytes_on(const struct gc_plan *plan, const struct gc_item *item, uint64_t device)
+// Returns what older work must not be evicted for. No eviction can make up for an accident larger
+// than the cap, and it is likely to be undone; what is still growing may turn out to be one.
+static uint64_t excused_bytes(const struct planner *planner, uint64_t cap, bool *all_young)
 {
-	uint64_t bytes = 0;
+	uint64_t young = 0, growing = 0, scratch = 0;
 
-	for (size_t i = 0; i < item->share_count && !item->away; i++) {
-		const struct plan_share *share = &plan->shares[item->first_share + i];
+	for (size_t i = 0; i < planner->plan->count; i++) {
+		const struct gc_item *item = &planner->plan->items[i];
+		uint64_t stays = item->cost - item->due;
 
-		bytes += plan->stores[share->store].device == device ? share->bytes : 0;
+		if (item->young && item->scratch)
+			scratch += stays;
+		else if (item->young)
+			young += stays;
+		growing += item->growing ? stays : 0;
 	}
-	return bytes;
+	*all_young = young > cap;
+	return scratch + (*all_young ? young : growing);
 }
 
-static void make_room(struct gc_plan *plan, const struct plan_store *store, uint64_t wanted)
+static int enforce_cap(struct planner *planner, uint64_t cap)
 {
-	uint64_t room = store->room;
+	size_t i;
+	uint64_t limit;
+	bool all_young;
 
-	for (size_t i = 0; i < plan->count && room < wanted; i++)
-		if (plan->items[i].reason != GC_KEEP)
-			room += bytes_on(plan, &plan->items[i], store->device);
-	for (size_t i = 0; i < plan->count && room < wanted; i++) {
-		struct gc_item *item = &plan->items[i];
-		uint64_t bytes = is_evictable(item) ? bytes_on(plan, item, store->device) : 0;
-
-		if (bytes > 0)
-			item->reason = GC_LOW_ROOM;
-		room += bytes;
-	}
-}
-
-int gc_plan_make(struct gc_plan *plan, const char *root, const struct gc_limits *limits)
-{
-	*plan = (struct gc_plan){ .now = sys_now() };
-	if (catalog_each(root, 0, UINT64_MAX, add_item, &(struct planner){ plan, root, limits }) <
-	    0)
+	// It would have to go in the end, after all that is older had gone in vain.
+	for (i = 0; i < planner->count; i = next_family(planner, i))
+		if (!planner->parts[i]->young && planner->parts[i]->weight > cap)
+			evict_family(planner, i, GC_OVER_CAP);
+	for (i = 0; i < planner->count && planner->parts[i]->tier <= TIER_SCRATCH;
+	     i = next_family(planner, i))
+		if (planner->total > cap)
+			evict_family(planner, i, GC_OVER_CAP);
+	if (evict_steps(planner, cap, STEP_HAS_WORK | STEP_IS_YOUNG) < 0)
 		return -1;
-	if (plan->count > 0)
-		qsort(plan->items, plan->count, sizeof(*plan->items), in_order_of_eviction);
-	enforce_cap(plan, limits->max_size);
-	for (size_t i = 0; i < plan->store_count; i++)
-		make_room(plan, &plan->stores[i], limits->min_free);
-	return 0;
+	limit = cap + excused_bytes(planner, cap, &all_young);
+	for (; i < planner->count && planner->total > limit; i = next_family(planner, i)) {
+		const struct gc_part *part = planner->parts[i];
+
+		// A small part frees little more than its journal takes, so they go together.
+		if (part->reason != GC_KEEP || part->weight < DELTA_MIN_SIZE)
+			continue;
+		if (!part->young)
+			evict_family(planner, i, GC_OVER_CAP);
+		else if (!all_young && !planner->plan->items[part->item].growing)
+			limit += part->weight;
+	}
+	return evict_steps(planner, limit, STEP_IS_YOUNG);
 }
 
-void gc_plan_free(struct gc_plan *plan)
+static bool is_on(const struct gc_plan *plan, const struct gc_part *part, uint64_t device)
 {
-	for (size_t i = 0; i < plan->store_count; i++)
-		free(plan->stores[i].path);
-	free(plan->stores);
-	free(plan->shares);
-	free(plan->items);
+	return plan->stores[part->store].device == device && !plan->items[part->item].away;
+}
+
+// `held` is what the trash still has on the volume. Where that is little, belay is not why the
+// volume is full, and evicting work would gain next to nothing.
+static bool may_go_for_room(const struct gc_part *part, enum gc_pressure pressure, uint64_t held,
+			    uint64_t min_free)
+{
+	if (part->tier < TIER_WORK || (pressure >= PRESSURE_NEEDED && part->superseded))
+		return true;
+	if (part->young)
+		return pressure == PRESSURE_URGENT && held > min_free;
+	return held > min_free / 4;
+}
+
+static void make_room(struct planner *planner, const struct gc_store *store, uint64_t min_free,
+		      uint64_t wanted, enum gc_pressure pressure)
+{
+	const struct gc_plan *plan = planner->plan;
+	uint64_t room = (uint64_t)store->volume.f_bavail * store->volume.f_frsize, held = 0;
+
+	for (size_t i = 0; i < plan->part_count; i++) {
+		const struct gc_part *part = &plan->parts[i];
+
+		if (is_on(plan, part, store->device))
+			*(part->reason == GC_KEEP ? &held : &room) += part->bytes;
+	}
+	for (size_t i = 0; i < planner->count && room < wanted; i = next_family(planner, i)) {
+		const struct gc_part *part = planner->parts[i];
+		bool goes = may_go_for_room(part, pressure, held, min_free);
+
+		if (part->reason != GC_KEEP || part->weight == 0 ||
+		    !is_on(plan, part, store->device))
+			continue;
+		if (goes)
+			evict_family(planner, i, GC_LOW_ROOM);
+		// What is only too young goes when the room is really needed.
+		if (goes || pressure == PRESSURE_LOW)
+			room += part->weight;
+		held -= MIN(held, part->weight);
+	}
+}
+
+static void relieve_volume(struct planner *planner, const struct gc_store *store,
+			   const struct gc_limits *limits, const struct gc_demand *demand)
+{
+	uint64_t min_free = gc_min_free(limits, &store->volume);
+
+	// A file system that has no size reports no room either.
+	if (store->volume.f_blocks == 0)
+		return;
+	make_room(planner, store, min_free, min_free, PRESSURE_LOW);
+	if (demand && demand->device == store->device)
+		make_room(planner, store, min_free, demand->bytes, demand->pressure);
+}
+
+int gc_plan_decide(struct gc_plan *plan, const struct gc_limits *limits,
+		   const struct gc_demand *demand)
+{
+	struct planner planner = { plan, .parts = calloc(plan->part_count + 1,
+							 sizeof(struct gc_part *)) };
+	int result;
+
+	if (!planner.parts)
+		return -1;
+	for (size_t i = 0; i < plan->count; i++)
+		planner.total += plan->items[i].cost - plan->items[i].due;
+	for (size_t i = 0; i < plan->part_count; i++)
+		if (plan->parts[i].reason == GC_KEEP)
+			planner.parts[planner.count++] = &plan->parts[i];
+	classify_versions(&planner);
+	result = unite_families(&planner);
+	qsort(planner.parts, planner.count, sizeof(struct gc_part *), in_order_of_eviction);
+	if (result == 0)
+		result = enforce_cap(&planner, limits->max_size);
+	for (size_t i = 0; i < plan->store_count && result == 0; i++)
+		relieve_volume(&planner, &plan->stores[i], limits, demand);
+	free(planner.parts);
+	return result;
 }
 
 struct usage usage_of_plan(const struct gc_plan *plan, const struct gc_limits *limits)
 {
-	struct usage usage = { .cap = limits->max_size };
+	struct usage usage = { .cap = limits->max_size, .recovered = plan->recovered };
 
 	for (size_t i = 0; i < plan->count; i++) {
 		const struct gc_item *item = &plan->items[i];
@@ -274,9 +343,8 @@ struct usage usage_of_plan(const struct gc_plan *plan, const struct gc_limits *l
 		usage.total += item->cost;
 		usage.operations += item->cost > 0;
 		usage.scratch += item->scratch ? item->cost : 0;
-		usage.young += item->young ? item->cost : 0;
-		if (item->reason != GC_KEEP)
-			*(item->away ? &usage.away : &usage.due) += item->cost;
+		usage.young += item->young && !item->scratch ? item->cost : 0;
+		*(item->away ? &usage.away : &usage.due) += item->due;
 	}
 	return usage;
 }
@@ -284,8 +352,10 @@ struct usage usage_of_plan(const struct gc_plan *plan, const struct gc_limits *l
 int usage_measure(const char *root, const struct gc_limits *limits, struct usage *usage)
 {
 	struct gc_plan plan;
-	int result = gc_plan_make(&plan, root, limits);
+	int result = gc_plan_scan(&plan, root, limits);
 
+	if (result == 0)
+		result = gc_plan_decide(&plan, limits, NULL);
 	if (result == 0)
 		*usage = usage_of_plan(&plan, limits);
 	gc_plan_free(&plan);

@@ -87,17 +87,33 @@ enum whereabouts blob_locate(const char *root, struct operation *operation, cons
 	return head->item ? desktop_locate(root, operation, head) : ITEM_AT_HAND;
 }
 
-int blob_find(struct blob *blob, const char *root, const struct kept *kept, const char *inside)
+static struct blob_name name_of(const struct kept *kept)
 {
-	int store = blob_open_store(root, &kept->entry);
+	return (struct blob_name){ kept->operation->id, kept->entry.id };
+}
+
+static int open_checked_store(const char *root, const struct entry *entry)
+{
+	int store = blob_open_store(root, entry);
+
+	if (store < 0 || !*entry->store || store_check_format(store) == 0)
+		return store;
+	sys_close(store);
+	return -1;
+}
+
+static bool may_be_delta(const struct entry *entry)
+{
+	return S_ISREG(entry->mode) && entry->size >= DELTA_MIN_SIZE;
+}
+
+static int find_plain(struct blob *blob, const char *root, const struct kept *kept,
+		      const char *inside)
+{
+	int store = open_checked_store(root, &kept->entry);
 	char path[BLOB_PATH_SIZE];
 
-	if (store >= 0 && *kept->entry.store && store_check_format(store) < 0) {
-		sys_close(store);
-		store = -1;
-	}
-	store_blob_path(path, kept->operation->id, kept->entry.id, "");
-	if (blob_find_in(blob, store, path, "", inside) == 0)
+	if (blob_find_in(blob, store, delta_path(path, name_of(kept), ""), "", inside) == 0)
 		return 0;
 	// The directory in the item holds other entries' blobs, and is not this one's.
 	if (errno != ENOENT || !kept->head || kept_is_bare_directory(kept))
@@ -105,21 +121,120 @@ int blob_find(struct blob *blob, const char *root, const struct kept *kept, cons
 	return desktop_find(blob, root, kept, inside);
 }
 
+// A shared blob on which nothing rests any more needs no copy, and so no room.
+static bool make_plain(int store, struct blob_name name, const struct delta *delta)
+{
+	char shared[BLOB_PATH_SIZE], plain[BLOB_PATH_SIZE];
+
+	return delta->form == FORM_PLAIN ||
+	       (delta->form == FORM_SHARED && delta->status.stx_nlink == 1 &&
+		sys_rename(store, delta_path(shared, name, BLOB_SHARED), store,
+			   delta_path(plain, name, ""), 0) == 0);
+}
+
+static int extract(struct blob *blob, int store, struct blob_name name, struct delta *delta)
+{
+	struct copy_space *space = malloc(sizeof(*space));
+	char path[BLOB_PATH_SIZE];
+	int fd, result = -1;
+
+	delta_path(path, (struct blob_name){ name.op, (uint64_t)sys_uptime() }, BLOB_EXTRACTED);
+	fd = sys_open(store, path, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+	SYS(fchmod, fd, S_IRUSR | S_IWUSR);
+	if (fd >= 0 && space && delta_extract(delta, fd, space) == 0)
+		result = blob_find_in(blob, (int)SYS(fcntl, store, F_DUPFD_CLOEXEC, 0), path, "",
+				      "");
+	if (fd >= 0 && result < 0)
+		copy_remove(store, path, S_IFREG);
+	blob->extracted = result == 0;
+	sys_close(fd);
+	free(space);
+	return result;
+}
+
+int blob_find(struct blob *blob, const char *root, const struct kept *kept, const char *inside)
+{
+	struct delta delta;
+	int store, result = find_plain(blob, root, kept, inside);
+
+	if (result == 0 || errno != ENOENT || *inside || !may_be_delta(&kept->entry))
+		return result;
+	store = open_checked_store(root, &kept->entry);
+	if (store >= 0 && delta_open(&delta, store, name_of(kept)) == 0) {
+		if (make_plain(store, name_of(kept), &delta))
+			result = find_plain(blob, root, kept, "");
+		else
+			result = extract(blob, store, name_of(kept), &delta);
+		delta_close(&delta);
+	}
+	sys_close(store);
+	return result;
+}
+
 void blob_close(struct blob *blob)
 {
+	if (blob->extracted)
+		copy_remove(blob->dirfd, blob->name, S_IFREG);
 	sys_close(blob->dirfd);
 	blob->dirfd = -1;
+	blob->extracted = false;
+}
+
+const char *blob_twin_name(char buffer[BLOB_PATH_SIZE], const struct entry *entry)
+{
+	return path_name(store_blob_path(buffer, 0, entry->id, BLOB_TWIN));
+}
+
+int blob_open(struct delta *delta, const char *root, const struct kept *kept)
+{
+	int store = open_checked_store(root, &kept->entry);
+	int result = store < 0 ? -1 : delta_open(delta, store, name_of(kept));
+
+	sys_close(store);
+	return result;
 }
 
 int blob_stat(const char *root, const struct kept *kept, const char *inside, struct statx *status)
 {
+	struct delta delta;
 	struct blob blob;
 
-	if (blob_find(&blob, root, kept, inside) < 0)
+	if (find_plain(&blob, root, kept, inside) == 0) {
+		*status = blob.status;
+		blob_close(&blob);
+		return 0;
+	}
+	if (errno != ENOENT || *inside || !may_be_delta(&kept->entry) ||
+	    blob_open(&delta, root, kept) < 0)
 		return -1;
-	*status = blob.status;
-	blob_close(&blob);
+	*status = delta.status;
+	delta_close(&delta);
 	return 0;
+}
+
+bool blob_has_bytes(const char *root, const struct kept *kept, int fd)
+{
+	struct copy_space *space = malloc(sizeof(*space));
+	struct statx status;
+	struct delta delta;
+	bool same;
+
+	if (!space || sys_stat(fd, "", &status) < 0 || blob_open(&delta, root, kept) < 0) {
+		free(space);
+		return false;
+	}
+	same = status.stx_size == delta.status.stx_size;
+	for (uint64_t offset = 0; same && offset < status.stx_size;) {
+		ssize_t length = delta_read(&delta, space->names, sizeof(space->names), offset);
+
+		same = length > 0 &&
+		       sys_pread(fd, space->value, (size_t)length, offset) == length &&
+		       memcmp(space->names, space->value, (size_t)length) == 0;
+		offset += (uint64_t)length;
+	}
+	delta_close(&delta);
+	free(space);
+	return same;
 }
 
 static bool same_target(const struct blob *blob, int dirfd, const char *name)
@@ -159,8 +274,8 @@ bool blob_is_idle(const char *root, const struct kept *kept)
 	const struct entry *entry = &kept->entry;
 	struct statfs volume;
 	struct statx status;
-	struct blob blob;
 	bool idle;
+	int fd;
 
 	if ((kept->kind != RECORD_OVERWRITE && kept->kind != RECORD_LOST) || !*entry->path ||
 	    path_stat(entry->path, &status) < 0 || !kept_has_inode(kept, &status) ||
@@ -172,10 +287,9 @@ bool blob_is_idle(const char *root, const struct kept *kept)
 	// On tmpfs, a write through a mapping moves no time.
 	if (entry->ctime && statfs(entry->path, &volume) == 0 && volume.f_type != TMPFS_MAGIC)
 		return true;
-	if (blob_find(&blob, root, kept, "") < 0)
-		return false;
-	idle = blob_equals(&blob, AT_FDCWD, entry->path, &status);
-	blob_close(&blob);
+	fd = copy_open_source(AT_FDCWD, entry->path, &status);
+	idle = fd >= 0 && status.stx_mode == entry->mode && blob_has_bytes(root, kept, fd);
+	sys_close(fd);
 	return idle;
 }
 
@@ -207,4 +321,29 @@ int blob_destroy(int dirfd, const char *name)
 	     walk(dirfd, name, &(struct walker){ destroy_file, destroy_directory, NULL }) == 0))
 		return 0;
 	return errno == ENOENT ? 0 : -1;
+}
+
+int blob_remove_in(int store, const struct kept *kept)
+{
+	char path[BLOB_PATH_SIZE];
+	int result;
+
+	if (kept->entry.flags & (ENTRY_COPY | ENTRY_TREE)) {
+		blob_destroy(store, delta_path(path, name_of(kept), BLOB_PART));
+		blob_destroy(store, delta_path(path, name_of(kept), BLOB_TWIN));
+	}
+	// The plain form first, since it may be turning into a shared one.
+	result = blob_destroy(store, delta_path(path, name_of(kept), ""));
+	if (may_be_delta(&kept->entry))
+		delta_remove(store, name_of(kept));
+	return result;
+}
+
+int blob_remove(const char *root, const struct kept *kept)
+{
+	int store = open_checked_store(root, &kept->entry);
+	int result = store < 0 ? -1 : blob_remove_in(store, kept);
+
+	sys_close(store);
+	return result;
 }

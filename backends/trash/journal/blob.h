@@ -4,24 +4,28 @@
 #define BELAY_JOURNAL_BLOB_H
 
 #include "backends/trash/journal/operation.h"
+#include "backends/trash/keep/delta.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <sys/stat.h>
 
 #define BLOB_UNMOUNTED ENOMEDIUM
+#define BLOB_DAMAGED EBADMSG
 
 struct blob {
 	int dirfd;
 	char name[NAME_MAX + 1];
 	struct statx status;
+	bool extracted; // a private copy, which blob_close removes if it is still there
 };
 
 // Opens the store that holds the entry's blob. BLOB_UNMOUNTED: its volume seems to be away.
 int blob_open_store(const char *root, const struct entry *entry);
 
 // Finds the blob, or with `inside` ("/a/b") something in its tree; never through a link. ENOENT:
-// the store is there, and it is not.
+// the store is there, and it is not. A version that is stored as changed blocks is extracted into a
+// plain file, which costs a whole copy; blob_stat, blob_open and blob_has_bytes never do that.
 int blob_find(struct blob *blob, const char *root, const struct kept *kept, const char *inside);
 // Goes from an open directory along `top` and then the first `length` bytes of `below`, up to the
 // last name and through no link. It leaves `status` unset. Close the blob even if this fails.
@@ -34,13 +38,28 @@ int blob_find_in(struct blob *blob, int dirfd, const char *top, const char *belo
 enum whereabouts blob_locate(const char *root, struct operation *operation,
 			     const struct kept *head);
 void blob_close(struct blob *blob);
+// The name of the entry's twin, in the directory of its blob.
+const char *blob_twin_name(char buffer[BLOB_PATH_SIZE], const struct entry *entry);
 int blob_stat(const char *root, const struct kept *kept, const char *inside, struct statx *status);
+// Opens the blob of a regular file for delta_read, in whatever form its store has it.
+int blob_open(struct delta *delta, const char *root, const struct kept *kept);
+// Whether the open file has the same bytes as the blob.
+bool blob_has_bytes(const char *root, const struct kept *kept, int fd);
+
+// Call it with a blob from blob_find before its bytes go back. BLOB_DAMAGED: they are not the ones
+// that were kept. It needs libxxhash, as does the next.
+int blob_verify(const struct blob *blob, const char *root, const struct kept *kept);
+// Notes in the journal the checksum that blob_verify goes by, if the blob is a copy.
+void blob_seal(const char *root, const struct kept *kept);
 
 // Whether another file has the blob's type, mode, time and contents.
 bool blob_equals(const struct blob *blob, int dirfd, const char *name, const struct statx *status);
 // Whether the file of an entry that was opened for writing is still as it was then.
 bool blob_is_idle(const char *root, const struct kept *kept);
 
+// Removes the blob in any form from its store, which is open.
+int blob_remove_in(int store, const struct kept *kept);
+int blob_remove(const char *root, const struct kept *kept);
 // Removes a file or a tree for good, read-only directories included. It follows no link and enters
 // no other mount. What is already gone is no error.
 int blob_destroy(int dirfd, const char *name);

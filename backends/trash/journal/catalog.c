@@ -3,6 +3,7 @@
 
 #include "backends/trash/journal/shard.h"
 #include "backends/trash/keep/journal.h"
+#include "backends/trash/keep/room.h"
 #include "backends/trash/keep/store.h"
 
 #include <stdlib.h>
@@ -143,6 +144,7 @@ static int lock_directory(int home, int how)
 
 int catalog_lock(const char *root, int how)
 {
+	room_release_reserve(root);
 	return lock_directory(store_open_home(root), how);
 }
 

@@ -29,6 +29,7 @@ int catalog_each_blobs(const char *root, int (*visit)(int home, uint64_t id, voi
 
 // Undo, restore and eviction hold this lock; guarded programs never wait for it. Returns a
 // descriptor to close. `how` is 0 or LOCK_NB.
+// On a full volume it gives up the reserve, since the holder will write a journal.
 int catalog_lock(const char *root, int how);
 // The same, but a store that is not there is ENOENT, and is not made.
 int catalog_lock_existing(const char *root, int how);

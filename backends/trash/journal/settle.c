@@ -89,29 +89,6 @@ bool settle_is_as_before(const struct entry *entry, const struct statx *status)
 	       (S_ISDIR(status->stx_mode) || status->stx_size == entry->size);
 }
 
-static bool blob_has_bytes(const char *root, const struct kept *kept, int fd)
-{
-	struct statx status;
-	struct blob blob;
-	bool same;
-
-	if (sys_stat(fd, "", &status) < 0 || blob_find(&blob, root, kept, "") < 0)
-		return false;
-	same = blob_equals(&blob, AT_FDCWD, kept->entry.path, &status);
-	blob_close(&blob);
-	return same;
-}
-
-static void blob_remove(const char *root, const struct kept *kept)
-{
-	struct blob blob;
-
-	if (blob_find(&blob, root, kept, "") < 0)
-		return;
-	sys_unlink(blob.dirfd, blob.name, 0);
-	blob_close(&blob);
-}
-
 // A write through a mapping, or within one tick of the clock, moves no time. So bytes are compared.
 static bool drop_unchanged(const char *root, uint64_t op, const struct record *record, int fd)
 {
@@ -181,6 +158,10 @@ static int settle_record(const struct record *record, void *context)
 	const char *paths[2];
 	size_t count = settle_paths(record, paths);
 
+	if (record_is_entry(record->kind))
+		blob_seal(settling->root,
+			  &(struct kept){ record->kind, .entry = record->entry,
+					  .operation = &(struct operation){ .id = settling->op } });
 	for (size_t i = 0; i < count; i++) {
 		struct settled settled = settle_look(record->entry.id, paths[i]);
 

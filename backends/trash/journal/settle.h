@@ -27,7 +27,7 @@ int settle_write(const char *root, uint64_t op, const struct settled *settled);
 // process has the file open for writing, notes that and removes the blob. Returns whether it did.
 bool settle_unchanged(const char *root, uint64_t op, const struct record *record);
 
-// Settles every entry of an operation that is complete.
+// Settles every entry of an operation that is complete, and gives its copies their checksums.
 int settle_operation(const char *root, uint64_t op);
 
 #endif

@@ -44,9 +44,8 @@ static void add_remedy(struct text *line, const char *root, int cause)
 	}
 	text_add(line, cause == E2BIG ? "its path is over 128 KiB" : strerrordesc_np(cause));
 	if (cause == ENOSPC || cause == EDQUOT) {
-		text_add(line,
-			 "); from a shell outside the run, make room with `belay trash empty`, "
-			 "or delete it for good with /bin/rm");
+		text_add(line, "); build output and caches can still be removed, so make room with "
+			       "those, or ask the user to");
 		return;
 	}
 	text_add(line, "); check that you can read it and write to ");

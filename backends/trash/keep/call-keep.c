@@ -5,6 +5,8 @@
 #include "backends/trash/keep/created.h"
 #include "backends/trash/keep/preserve.h"
 #include "backends/trash/keep/protect.h"
+#include "backends/trash/keep/room.h"
+#include "backends/trash/keep/scratch.h"
 #include "common/sys.h"
 
 static bool holds_volume_store(const struct place *place)
@@ -161,6 +163,8 @@ static enum verdict record_move(struct keep *keep, bool exchange)
 		return record_creation(keep, to, from->status.stx_mode & S_IFMT, "");
 	move = keep_describe(keep, exchange ? RECORD_EXCHANGE : RECORD_MOVE, from);
 	move.entry.detail = to->path.bytes;
+	if (!(move.entry.flags & ENTRY_SCRATCH))
+		scratch_note_arrival(keep->author->settings, to->path.bytes, &from->status);
 	return record_only(keep, &move);
 }
 
@@ -198,7 +202,7 @@ static enum verdict keep_alteration(struct keep *keep, const struct call *call)
 	return record_only(keep, &record);
 }
 
-enum verdict call_keep(struct keep *keep, const struct call *call)
+static enum verdict keep_call(struct keep *keep, const struct call *call)
 {
 	struct place *from = &keep->from, *to = &keep->to;
 
@@ -226,9 +230,28 @@ enum verdict call_keep(struct keep *keep, const struct call *call)
 	}
 }
 
+static const struct place *victim_of(const struct keep *keep, const struct call *call)
+{
+	return call->kind == CALL_RENAME ? &keep->to : &keep->from;
+}
+
+enum verdict call_keep(struct keep *keep, const struct call *call)
+{
+	const struct place *victim = victim_of(keep, call);
+	enum verdict verdict = keep_call(keep, call);
+
+	while (verdict == VERDICT_FAILED && room_make(keep, victim))
+		verdict = keep_call(keep, call);
+	if (verdict == VERDICT_FAILED && room_excuses(keep, victim))
+		return VERDICT_GO;
+	if (verdict != VERDICT_FAILED && verdict != VERDICT_PROTECTED)
+		room_prepare(keep, victim);
+	return verdict;
+}
+
 bool call_may_proceed(struct keep *keep, const struct call *call)
 {
-	const struct place *target = call->kind == CALL_RENAME ? &keep->to : &keep->from;
+	const struct place *target = victim_of(keep, call);
 	const char *cause = strerrordesc_np(errno);
 	struct record record;
 

@@ -66,8 +66,8 @@ static int make_shard(struct text *path)
 	return sys_mkdir(AT_FDCWD, path->bytes, S_IRWXU) < 0 && errno != EEXIST ? -1 : 0;
 }
 
-// Takes the first free id from *op on. It is odd, as that of a step is even.
-static int create_journal(const char *root, uint64_t *op, struct text *path)
+// The id is odd, as that of a step is even.
+int journal_create(const char *root, uint64_t *op, struct text *path)
 {
 	for (*op |= 1;; *op += 2) {
 		int fd;
@@ -128,7 +128,7 @@ static uint64_t begin(struct author *author, uint64_t ended, uint64_t step, int6
 	if (result < 0)
 		return 0;
 	describe(author, step, &record.header, space);
-	fd = create_journal(root, &op, &path);
+	fd = journal_create(root, &op, &path);
 	if (fd < 0)
 		return 0;
 	if (author->begins_turn)

@@ -50,6 +50,9 @@ struct journal_space {
 // Sets `path` to the operation's journal.
 void journal_path(struct text *path, const char *root, uint64_t op);
 
+// Creates an empty journal with the first free id from *op on. Returns its descriptor.
+int journal_create(const char *root, uint64_t *op, struct text *path);
+
 // Gives the entry its id and time, and appends it to the author's operation, which is begun if
 // need be. Returns that operation's id, or 0.
 uint64_t journal_add_entry(struct author *author, struct record *record,

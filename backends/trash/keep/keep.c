@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/keep/keep.h"
 
+#include "backends/trash/keep/delta.h"
 #include "backends/trash/keep/scratch.h"
 #include "backends/trash/keep/volumes.h"
 #include "common/macros.h"
@@ -77,6 +78,7 @@ static void cancel(struct keep *keep, const struct receipt *receipt)
 	sys_unlink(store, store_blob_path(blob, receipt->op, entry->id, ""),
 		   S_ISDIR(entry->mode) ? AT_REMOVEDIR : 0);
 	sys_unlink(store, store_blob_path(blob, receipt->op, entry->id, BLOB_TWIN), 0);
+	delta_remove(store, (struct blob_name){ receipt->op, entry->id });
 	sys_close(store);
 	journal_add(root, receipt->op, &note, &keep->journal);
 	errno = cause;
@@ -112,7 +114,7 @@ static struct record describe(const struct keep *keep, enum record_kind kind,
 		.links = status->stx_nlink,
 	};
 
-	if (scratch_matches(keep->author->settings, entry.path, status->stx_mode))
+	if (scratch_matches(keep->author->settings, entry.path, status))
 		entry.flags |= ENTRY_SCRATCH;
 	return (struct record){ .kind = kind, .entry = entry };
 }
@@ -243,6 +245,26 @@ static int make_copy(struct keep *keep, const struct place *place, const struct 
 	return -1;
 }
 
+// A later version of a large file is stored as its changed blocks.
+static int make_version(struct keep *keep, const struct place *place, const struct receipt *receipt,
+			const struct method *method)
+{
+	const struct record *record = &receipt->record;
+	struct blob_name name = { receipt->op, record->entry.id };
+	int store = receipt->store.fd;
+
+	if (record->entry.size < DELTA_MIN_SIZE || record->entry.flags & ENTRY_TWIN ||
+	    record->kind == RECORD_ALTER)
+		return make_copy(keep, place, receipt, method);
+	if (delta_keep(keep->author->settings->root, store, name, place->dirfd, place->name,
+		       &keep->copy) == 0)
+		return 0;
+	if (make_copy(keep, place, receipt, method) < 0)
+		return -1;
+	delta_note_copy(store, name, &place->status);
+	return 0;
+}
+
 int keep_by_linking(struct keep *keep, const struct place *place, const struct record *record)
 {
 	return keep_nearby(keep, place, record, &(struct method){ .make = make_link });
@@ -268,7 +290,7 @@ int keep_by_sharing(struct keep *keep, const struct place *place, const struct r
 int keep_by_copying(struct keep *keep, const struct place *place, const struct record *record,
 		    uint64_t limit)
 {
-	const struct method method = { make_copy, .limit = limit };
+	const struct method method = { make_version, .limit = limit };
 	struct store *store = &next_receipt(keep)->store;
 	struct record copied = *record;
 

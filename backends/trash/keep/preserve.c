@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/keep/preserve.h"
 
+#include "backends/trash/keep/room.h"
 #include "backends/trash/keep/versions.h"
 #include "common/sys.h"
 
@@ -75,6 +76,8 @@ int preserve_name(struct keep *keep, const struct place *place, uint64_t flags)
 	struct record record = keep_describe(keep, RECORD_REMOVE, place);
 
 	record.entry.flags |= flags;
+	if (room_is_wanted(keep, place, &record.entry))
+		return room_record_unkept(keep, &record);
 	if (S_ISDIR(status->stx_mode))
 		return keep_metadata(keep, place, record);
 	if (S_ISFIFO(status->stx_mode))

@@ -51,6 +51,8 @@ static const struct field note_fields[] = {
 	{ AT(note.files), 10 },      { AT(note.size), 10 },    { AT(note.disk), 10 },
 };
 
+static const struct field checksum_fields[] = { { AT(note.entry), ID_BASE }, { AT(note.by), 16 } };
+
 static const struct field gathered_fields[] = {
 	{ AT(note.entry), ID_BASE },
 	{ AT(note.by), ID_BASE },
@@ -100,6 +102,7 @@ static const struct layout {
 	[RECORD_REDONE] = { "redone", FIELDS(note_fields) },
 	[RECORD_UNCHANGED] = { "unchanged", FIELDS(note_fields) },
 	[RECORD_SETTLED] = { "settled", FIELDS(settled_fields) },
+	[RECORD_CHECKSUM] = { "checksum", FIELDS(checksum_fields) },
 	[RECORD_TAKEN] = { "taken", FIELDS(note_fields) },
 	[RECORD_PURGED] = { "purged", FIELDS(note_fields) },
 	[RECORD_GATHERED] = { "gathered", FIELDS(gathered_fields) },

@@ -37,6 +37,7 @@ enum record_kind {
 	RECORD_REDONE,
 	RECORD_UNCHANGED, // the file was opened for writing, and closed as it was
 	RECORD_SETTLED,
+	RECORD_CHECKSUM, // of its blob, in `by`
 	RECORD_TAKEN,
 	RECORD_PURGED,
 	RECORD_GATHERED, // into a tree, for the desktop's trash
@@ -60,6 +61,7 @@ enum entry_flags {
 	ENTRY_HOUSEKEEPING = 1 << 8, // a program's own state, changed by that program
 	ENTRY_OWNER = 1 << 9,        // of an ALTER: what it changes, if not the mode
 	ENTRY_TIMES = 1 << 10,
+	ENTRY_RECOVERED = 1 << 11, // a blob whose own entry was lost; the path is made up
 };
 
 struct header {

@@ -34,6 +34,11 @@ int store_claim(int fd);
 #define BLOB_PATH_SIZE 48
 #define BLOB_PART ".part"
 #define BLOB_TWIN ".twin"
+#define BLOB_SHARED ".shared" // delta.h describes these four
+#define BLOB_DELTA ".delta"
+#define BLOB_BASE ".base"
+#define BLOB_BLOCKS ".blocks"
+#define BLOB_EXTRACTED ".tmp"
 const char *store_blob_path(char buffer[BLOB_PATH_SIZE], uint64_t op, uint64_t entry,
 			    const char *suffix);
 // The directory of an operation's blobs.

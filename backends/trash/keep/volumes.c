@@ -91,3 +91,34 @@ bool volumes_is_away(const char *root, const struct entry *entry)
 	sys_close(home);
 	return away;
 }
+
+struct volume_walk {
+	int notes;
+	int (*visit)(const char *mount_point, void *context);
+	void *context;
+};
+
+static int visit_note(const char *name, uint64_t inode, void *context)
+{
+	const struct volume_walk *walk = context;
+	char point[MOUNT_POINT_SIZE];
+
+	(void)inode;
+	if (sys_readlink(walk->notes, name, point, sizeof(point)) < 0)
+		return 0;
+	return walk->visit(point, walk->context);
+}
+
+void volumes_each(const char *root, int (*visit)(const char *mount_point, void *context),
+		  void *context)
+{
+	int home = sys_open(AT_FDCWD, root, O_PATH, 0);
+	struct volume_walk walk = { sys_open(home, NOTES, O_RDONLY | O_DIRECTORY, 0), visit,
+				    context };
+	char buffer[1024];
+
+	if (walk.notes >= 0)
+		sys_list(walk.notes, buffer, sizeof(buffer), visit_note, &walk);
+	sys_close(walk.notes);
+	sys_close(home);
+}

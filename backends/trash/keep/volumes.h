@@ -11,5 +11,8 @@ void volumes_note(const char *root, const struct entry *entry);
 // Whether nothing is mounted there now. What was put at the entry's path would land on the volume
 // beneath, and be hidden by the next mount.
 bool volumes_is_away(const char *root, const struct entry *entry);
+// Visits the noted mount points until the visitor returns other than 0.
+void volumes_each(const char *root, int (*visit)(const char *mount_point, void *context),
+		  void *context);
 
 #endif

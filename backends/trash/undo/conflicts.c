@@ -226,7 +226,7 @@ static int inspect_entry(const struct walk_entry *entry, void *context)
 	if (asprintf(&path, "%s%s", inspection->path, entry->path) < 0)
 		return -1;
 	ignored = S_ISSOCK(entry->status.stx_mode) || fingerprint_is_git_index(path) ||
-		  scratch_matches(inspection->plan->settings, path, entry->status.stx_mode);
+		  scratch_matches(inspection->plan->settings, path, &entry->status);
 	if (!ignored)
 		inspection->found = judge_stranger(inspection, path, &entry->status);
 	free(path);

@@ -95,7 +95,7 @@ static const char *find_name(const struct links *links, const struct kept *kept,
 void links_prepare(struct links *links, const char *root, const struct kept *kept, const char *path)
 {
 	const char *project = kept->operation->header.project, *other;
-	char name[NAME_MAX + sizeof(BLOB_TWIN)], *directory;
+	char name[BLOB_PATH_SIZE], *directory;
 	struct statx status;
 	struct blob blob;
 
@@ -112,11 +112,10 @@ void links_prepare(struct links *links, const char *root, const struct kept *kep
 	other = find_name(links, kept, &status);
 	if (!other || kept_is_older_than(kept, &status) || blob_find(&blob, root, kept, "") < 0)
 		return;
-	snprintf(name, sizeof(name), "%s" BLOB_TWIN, blob.name);
 	// An undo gives a file that it has reverted the current time.
 	status.stx_mtime = blob.status.stx_mtime;
 	if (blob_equals(&blob, AT_FDCWD, other, &status))
-		sys_link(AT_FDCWD, other, blob.dirfd, name);
+		sys_link(AT_FDCWD, other, blob.dirfd, blob_twin_name(name, &kept->entry));
 	blob_close(&blob);
 }
 

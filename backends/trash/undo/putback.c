@@ -4,13 +4,15 @@
 #include "backends/trash/undo/rewrite.h"
 #include "common/path.h"
 
-static int put_twin(struct repair *repair, const struct blob *blob, int64_t time, const char *path)
+static int put_twin(struct repair *repair, const struct blob *blob, const struct entry *entry,
+		    const char *path)
 {
-	struct merge merge = { repair, path, PUTBACK_TAKE, .time = time };
-	char name[sizeof(blob->name) + sizeof(BLOB_TWIN)];
+	struct merge merge = { repair, path, PUTBACK_TAKE, .time = entry->time };
+	char name[BLOB_PATH_SIZE];
 
-	snprintf(name, sizeof(name), "%s" BLOB_TWIN, blob->name);
-	return merge_run(&merge, blob->dirfd, name) < 0 && errno != ENOENT ? -1 : 0;
+	return merge_run(&merge, blob->dirfd, blob_twin_name(name, entry)) < 0 && errno != ENOENT
+		       ? -1
+		       : 0;
 }
 
 static int put_blob(struct repair *repair, const struct kept *kept, struct blob *blob,
@@ -38,7 +40,7 @@ static int put_blob(struct repair *repair, const struct kept *kept, struct blob 
 	     repair_clear_logs(repair, blob->dirfd, blob->name, entry->time, LOGS_WRITTEN) < 0))
 		return -1;
 	if (mode == PUTBACK_TAKE && entry->flags & ENTRY_TWIN)
-		result = put_twin(repair, blob, entry->time, path);
+		result = put_twin(repair, blob, entry, path);
 	if (result == 0 && mode == PUTBACK_TAKE &&
 	    (kept->kind == RECORD_OVERWRITE || entry->flags & ENTRY_TWIN))
 		result = rewrite_file(repair, kept, blob, path);
@@ -136,7 +138,9 @@ int putback_entry(struct repair *repair, const struct kept *kept, const char *pa
 	if (blob_find(&blob, repair->author.settings->root, kept, "") < 0)
 		return errno == ENOENT && mode == PUTBACK_TAKE ? do_without_blob(repair, kept, path)
 							       : -1;
-	result = put_blob(repair, kept, &blob, path, mode);
+	result = blob_verify(&blob, repair->author.settings->root, kept);
+	if (result == 0)
+		result = put_blob(repair, kept, &blob, path, mode);
 	blob_close(&blob);
 	return result;
 }

@@ -220,7 +220,9 @@ static int put_back(struct undoing *undoing, const struct kept *kept, struct sto
 	// Without a blob the keeping was cut short, so the change itself was never made.
 	if (blob_find(&blob, request->gate->settings->root, kept, "") < 0)
 		return errno == ENOENT ? 0 : fault_errno(&request->fault, "cannot read the trash");
-	fd = sys_open(blob.dirfd, blob.name, O_RDONLY | O_NOFOLLOW, 0);
+	fd = -1;
+	if (blob_verify(&blob, request->gate->settings->root, kept) == 0)
+		fd = sys_open(blob.dirfd, blob.name, O_RDONLY | O_NOFOLLOW, 0);
 	blob_close(&blob);
 	result = fd < 0 ? fault_errno(&request->fault, "cannot read the trash")
 			: plan_put_back(plan, request, kept->entry.path, fd, metadata);

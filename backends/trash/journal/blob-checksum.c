@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: MIT
+// A copy's checksum is the XXH3 of its bytes, in a note of its journal. A removed file is kept by
+// a link and so is no copy, and hashing it would mean reading all that is ever removed.
+#include "backends/trash/journal/blob.h"
+
+#include "backends/trash/journal/reader.h"
+#include "backends/trash/keep/journal.h"
+#include "common/hash.h"
+#include "common/map.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#define MOST_HASHED_HOLES ((uint64_t)1 << 30)
+// In place of a checksum, which is always odd.
+#define REPLACED 2
+#define BUFFER_SIZE ((size_t)128 * 1024)
+
+// The notes that have been read so far. An undo asks for many entries of a journal to which it is
+// appending, so each journal is read on from where it last ended.
+static struct {
+	pthread_mutex_t mutex;
+	struct map lengths;   // by operation
+	struct map checksums; // by key_of
+} notes = { .mutex = PTHREAD_MUTEX_INITIALIZER };
+
+static uint64_t key_of(uint64_t op, uint64_t entry)
+{
+	return hash_number(hash_number(HASH_START, op), entry);
+}
+
+static int take_note(const struct record *record, void *op)
+{
+	uint64_t key = key_of(*(const uint64_t *)op, record->note.entry);
+
+	if (record->kind == RECORD_CHECKSUM)
+		return map_set(&notes.checksums, key, record->note.by);
+	// A redo may have put another file in the blob's place.
+	return record->kind == RECORD_REDONE ? map_set(&notes.checksums, key, REPLACED) : 0;
+}
+
+static uint64_t recorded_checksum(const char *root, uint64_t op, uint64_t entry)
+{
+	char buffer[PATH_MAX];
+	struct text path = TEXT_OVER(buffer);
+	struct reader reader;
+	uint64_t checksum;
+
+	journal_path(&path, root, op);
+	if (reader_open(&reader, buffer) < 0)
+		return 0;
+	pthread_mutex_lock(&notes.mutex);
+	if (reader_each(&reader, map_get(&notes.lengths, op), READ_NO_ENTRIES, take_note, &op) == 0)
+		map_set(&notes.lengths, op, reader.length);
+	checksum = map_get(&notes.checksums, key_of(op, entry));
+	pthread_mutex_unlock(&notes.mutex);
+	reader_close(&reader);
+	return checksum;
+}
+
+static bool is_copy(const struct kept *kept)
+{
+	const struct entry *entry = &kept->entry;
+
+	return S_ISREG(entry->mode) && !(entry->flags & ENTRY_UNKEPT) &&
+	       (kept->kind == RECORD_OVERWRITE ||
+		(kept->kind == RECORD_REMOVE && entry->flags & (ENTRY_COPY | ENTRY_REMOTE)));
+}
+
+// Returns 0 only for a failure.
+static uint64_t hash_version(struct delta *delta)
+{
+	XXH3_state_t *state = XXH3_createState();
+	char *buffer = malloc(BUFFER_SIZE);
+	uint64_t offset = 0, hash = 0;
+	ssize_t length = -1;
+
+	if (state && buffer && XXH3_64bits_reset(state) == XXH_OK) {
+		while ((length = delta_read(delta, buffer, BUFFER_SIZE, offset)) > 0) {
+			XXH3_64bits_update(state, buffer, (size_t)length);
+			offset += (uint64_t)length;
+		}
+	}
+	if (length == 0)
+		hash = XXH3_64bits_digest(state) | 1;
+	XXH3_freeState(state);
+	free(buffer);
+	return hash;
+}
+
+void blob_seal(const char *root, const struct kept *kept)
+{
+	struct record note = { RECORD_CHECKSUM, .note.entry = kept->entry.id };
+	struct journal_space *space;
+	struct delta delta;
+
+	if (!is_copy(kept) || kept->entry.size == 0 || blob_open(&delta, root, kept) < 0)
+		return;
+	// Reading the holes of a sparse file could take hours.
+	if (delta.form == FORM_DELTA ||
+	    delta.status.stx_size < MOST_HASHED_HOLES + delta.status.stx_blocks * 512)
+		note.note.by = hash_version(&delta);
+	delta_close(&delta);
+	space = note.note.by ? malloc(sizeof(*space)) : NULL;
+	if (space)
+		journal_add(root, kept->operation->id, &note, space);
+	free(space);
+}
+
+// A removed file with other names is kept by a link only where a copy was out of the question.
+static bool changed_by_other_name(const struct blob *blob, const struct kept *kept)
+{
+	const struct entry *entry = &kept->entry;
+
+	return kept->kind == RECORD_REMOVE && S_ISREG(entry->mode) && entry->links > 1 &&
+	       (blob->status.stx_size != entry->size ||
+		sys_nanoseconds(blob->status.stx_mtime) != entry->mtime);
+}
+
+int blob_verify(const struct blob *blob, const char *root, const struct kept *kept)
+{
+	struct delta delta = { .status = blob->status, .blocks = -1 };
+	uint64_t expected, actual;
+
+	if (!is_copy(kept) && !changed_by_other_name(blob, kept))
+		return 0;
+	expected = recorded_checksum(root, kept->operation->id, kept->entry.id);
+	if (expected == REPLACED)
+		return 0;
+	errno = BLOB_DAMAGED;
+	if (!is_copy(kept))
+		return -1;
+	// A power cut that comes before the checksum leaves a copy short.
+	if (!expected)
+		return blob->status.stx_size < kept->entry.size ? -1 : 0;
+	delta.base = delta.carrier = copy_open_source(blob->dirfd, blob->name, &blob->status);
+	if (delta.base < 0)
+		return -1;
+	actual = hash_version(&delta);
+	delta_close(&delta);
+	if (actual && actual != expected)
+		errno = BLOB_DAMAGED;
+	return actual == expected ? 0 : -1;
+}

@@ -1,0 +1,337 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/keep/delta.h"
+
+#include "common/macros.h"
+#include "common/sys.h"
+
+#include <endian.h>
+#include <linux/fs.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/param.h>
+#include <time.h>
+#include <unistd.h>
+
+#define BLOCK 4096
+#define SAMPLES 16
+#define OWNER_ONLY (S_IRUSR | S_IWUSR)
+// The store's file "bases" is a cache, with a slot for each inode number modulo this.
+#define BASE_SLOTS 4096
+#define LOCK_ATTEMPTS 20
+
+struct delta_writer {
+	int list;
+	int blocks;
+	struct delta_extent pending; // not yet in the list, since the next may continue it
+};
+
+// The newest copy of a file, the one it rests on, and the first of their family. The newest is
+// often gone, because the file was only read.
+struct base_slot {
+	struct blob_name recent[3];
+};
+
+// A copy skips holes, which a comparison would have to read.
+bool delta_suits(const struct statx *file)
+{
+	return S_ISREG(file->stx_mode) && file->stx_size >= DELTA_MIN_SIZE &&
+	       file->stx_blocks * 512 >= file->stx_size / 4;
+}
+
+bool delta_is_similar(struct delta *delta, int file, uint64_t size, struct copy_space *space)
+{
+	struct statx blocks;
+	int same = 0;
+
+	// A family's blocks are freed only all together, so it must not grow for ever.
+	if (delta->form == FORM_DELTA &&
+	    (sys_stat(delta->blocks, "", &blocks) < 0 || blocks.stx_size > size))
+		return false;
+	for (uint64_t i = 0; i < SAMPLES; i++) {
+		uint64_t offset = size / SAMPLES * i / BLOCK * BLOCK;
+
+		same += delta_read(delta, space->names, BLOCK, offset) == BLOCK &&
+			sys_pread(file, space->value, BLOCK, offset) == BLOCK &&
+			memcmp(space->names, space->value, BLOCK) == 0;
+	}
+	return same >= SAMPLES / 2;
+}
+
+int delta_share(int store, struct blob_name name)
+{
+	char plain[BLOB_PATH_SIZE], shared[BLOB_PATH_SIZE];
+
+	return sys_rename(store, delta_path(plain, name, ""), store,
+			  delta_path(shared, name, BLOB_SHARED), 0);
+}
+
+static int write_extent(int list, struct delta_extent extent)
+{
+	extent = (struct delta_extent){ htole64(extent.offset), htole64(extent.length),
+					htole64(extent.source) };
+	return sys_write_all(list, &extent, sizeof(extent));
+}
+
+static int add_extent(struct delta_writer *writer, struct delta_extent extent)
+{
+	struct delta_extent last = writer->pending;
+
+	if (extent.length > 0 && last.offset + last.length == extent.offset &&
+	    last.source + last.length == extent.source) {
+		writer->pending.length += extent.length;
+		return 0;
+	}
+	writer->pending = extent;
+	return last.length > 0 ? write_extent(writer->list, last) : 0;
+}
+
+// One write with O_APPEND, since other processes may be adding to the same family.
+static int add_blocks(struct delta_writer *writer, const char *bytes, uint64_t length,
+		      uint64_t offset)
+{
+	long written = SYS(write, writer->blocks, (long)bytes, (long)length), end;
+
+	if (written >= 0 && (uint64_t)written < length)
+		errno = ENOSPC;
+	if ((uint64_t)written != length)
+		return -1;
+	end = SYS(lseek, writer->blocks, 0, SEEK_CUR);
+	return add_extent(writer, (struct delta_extent){ offset, length, (uint64_t)end - length });
+}
+
+static bool same_block(const struct copy_space *space, uint64_t at, uint64_t length,
+		       uint64_t old_length)
+{
+	uint64_t end = MIN(at + BLOCK, length);
+
+	return end <= old_length && memcmp(space->names + at, space->value + at, end - at) == 0;
+}
+
+// Compares one buffer of the file with the earlier version. Returns the bytes that it dealt with.
+static long compare(struct delta_writer *writer, struct delta *earlier, int file, uint64_t offset,
+		    struct copy_space *space)
+{
+	struct delta_piece piece;
+	long got, old;
+
+	if (delta_locate(earlier, offset, &piece) < 0)
+		return -1;
+	piece.length = MIN(piece.length, sizeof(space->value));
+	got = sys_pread(file, space->value, roundup(piece.length, BLOCK), offset);
+	old = sys_pread(piece.fd, space->names, piece.length, piece.source);
+	if (got < 0 || old < 0)
+		return -1;
+	for (uint64_t at = 0, length = (uint64_t)got, end; at < length; at = end) {
+		bool same = same_block(space, at, length, (uint64_t)old);
+		int result = 0;
+
+		end = at + BLOCK;
+		while (end < length && same_block(space, end, length, (uint64_t)old) == same)
+			end += BLOCK;
+		end = MIN(end, length);
+		if (!same)
+			result = add_blocks(writer, space->value + at, end - at, offset + at);
+		else if (piece.fd == earlier->blocks)
+			result = add_extent(writer, (struct delta_extent){ offset + at, end - at,
+									   piece.source + at });
+		if (result < 0)
+			return -1;
+	}
+	return got;
+}
+
+static bool has_changed(int file, const struct statx *before)
+{
+	struct statx now;
+
+	return sys_stat(file, "", &now) < 0 || now.stx_size != before->stx_size ||
+	       sys_nanoseconds(now.stx_ctime) != sys_nanoseconds(before->stx_ctime);
+}
+
+static int write_list(struct delta_writer *writer, struct delta *earlier, int file,
+		      struct copy_space *space)
+{
+	struct statx status;
+	uint64_t offset = 0;
+	long length;
+
+	if (sys_stat(file, "", &status) < 0)
+		return -1;
+	do {
+		length = compare(writer, earlier, file, offset, space);
+		if (length < 0)
+			return -1;
+		offset += (uint64_t)length;
+	} while (length > 0 && offset < status.stx_size);
+	if (offset != status.stx_size || has_changed(file, &status)) {
+		errno = EAGAIN;
+		return -1;
+	}
+	if (add_extent(writer, (struct delta_extent){ .offset = offset }) < 0 ||
+	    write_extent(writer->list, writer->pending) < 0)
+		return -1;
+	return copy_metadata(file, writer->list, &status, space);
+}
+
+// Checking the old name afterwards shows that it was not made plain again in between.
+static int link_part(int store, struct blob_name from, const char *from_suffix, struct blob_name to,
+		     const char *to_suffix)
+{
+	char old[BLOB_PATH_SIZE], new[BLOB_PATH_SIZE];
+
+	delta_path(old, from, from_suffix);
+	if (sys_link(store, old, store, delta_path(new, to, to_suffix)) < 0)
+		return -1;
+	return sys_access(store, old, F_OK);
+}
+
+static int join_family(int store, struct blob_name name, struct blob_name earlier,
+		       enum delta_form form)
+{
+	if (form != FORM_DELTA)
+		return link_part(store, earlier, BLOB_SHARED, name, BLOB_BASE);
+	if (link_part(store, earlier, BLOB_BASE, name, BLOB_BASE) < 0)
+		return -1;
+	return link_part(store, earlier, BLOB_BLOCKS, name, BLOB_BLOCKS);
+}
+
+static int create_part(int store, struct blob_name name, const char *suffix, int flags)
+{
+	char path[BLOB_PATH_SIZE];
+	int fd = sys_open(store, delta_path(path, name, suffix), O_WRONLY | O_CREAT | flags,
+			  OWNER_ONLY);
+
+	if (fd >= 0)
+		SYS(fchmod, fd, OWNER_ONLY);
+	return fd;
+}
+
+void delta_abandon(int store, struct blob_name name)
+{
+	static const char suffixes[][sizeof(BLOB_BLOCKS)] = { BLOB_DELTA, BLOB_PART, BLOB_BASE,
+							      BLOB_BLOCKS };
+	char path[BLOB_PATH_SIZE];
+
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+		copy_remove(store, delta_path(path, name, suffixes[i]), S_IFREG);
+}
+
+void delta_remove(int store, struct blob_name name)
+{
+	char path[BLOB_PATH_SIZE];
+
+	copy_remove(store, delta_path(path, name, BLOB_SHARED), S_IFREG);
+	delta_abandon(store, name);
+}
+
+int delta_write(int store, struct blob_name name, int file, struct blob_name earlier,
+		struct copy_space *space)
+{
+	char part[BLOB_PATH_SIZE], list[BLOB_PATH_SIZE];
+	struct delta_writer writer = { .list = -1, .blocks = -1 };
+	struct delta old;
+	int result = -1;
+
+	if (delta_open(&old, store, earlier) < 0)
+		return -1;
+	delta_abandon(store, name);
+	if (join_family(store, name, earlier, old.form) < 0)
+		goto done;
+	writer.blocks = create_part(store, name, BLOB_BLOCKS, O_APPEND);
+	writer.list = create_part(store, name, BLOB_PART, O_EXCL);
+	if (writer.blocks >= 0 && writer.list >= 0 && write_list(&writer, &old, file, space) == 0)
+		result = sys_rename(store, delta_path(part, name, BLOB_PART), store,
+				    delta_path(list, name, BLOB_DELTA), 0);
+done:
+	sys_close(writer.list);
+	sys_close(writer.blocks);
+	delta_close(&old);
+	if (result < 0)
+		delta_abandon(store, name);
+	return result;
+}
+
+// `call` is SYS_pread64 or SYS_pwrite64.
+static void access_slot(long call, int store, const struct statx *file, struct base_slot *slot)
+{
+	int fd = sys_open(store, "bases", O_RDWR | O_CREAT | O_NOFOLLOW, OWNER_ONLY);
+	long offset = (long)(file->stx_ino % BASE_SLOTS * sizeof(*slot));
+
+	SYS(fchmod, fd, OWNER_ONLY);
+	sys_marked(SYS_MARK_KEPT, call, (const long[5]){ fd, (long)slot, sizeof(*slot), offset });
+	sys_close(fd);
+}
+
+void delta_note_copy(int store, struct blob_name name, const struct statx *file)
+{
+	if (delta_suits(file))
+		access_slot(SYS_pwrite64, store, file, &(struct base_slot){ { name, name, name } });
+}
+
+// An undo may be about to rename the plain blob into place. gc holds the lock only for moments.
+static int share_unless_undoing(const char *root, int store, struct blob_name name)
+{
+	int lock = sys_open(AT_FDCWD, root, O_RDONLY | O_DIRECTORY, 0), result = -1;
+
+	for (int i = 0; i < LOCK_ATTEMPTS && lock >= 0; i++) {
+		if (SYS(flock, lock, LOCK_EX | LOCK_NB) == 0) {
+			result = delta_share(store, name);
+			// Another thread's fork may have a copy of the descriptor.
+			SYS(flock, lock, LOCK_UN);
+			break;
+		}
+		SYS(nanosleep, (long)&(struct timespec){ .tv_nsec = NS_PER_SECOND / 1000 });
+	}
+	sys_close(lock);
+	return result;
+}
+
+static bool can_reflink(int store, struct blob_name name, int file)
+{
+	char part[BLOB_PATH_SIZE];
+	int fd = create_part(store, name, BLOB_PART, O_EXCL);
+	bool cloned = fd >= 0 && SYS(ioctl, fd, FICLONE, file) == 0;
+
+	sys_close(fd);
+	copy_remove(store, delta_path(part, name, BLOB_PART), S_IFREG);
+	return cloned;
+}
+
+static int write_if_similar(const char *root, int store, struct blob_name name, int file,
+			    uint64_t size, struct blob_name earlier, struct copy_space *space)
+{
+	struct delta old;
+	bool pays;
+
+	if (delta_open(&old, store, earlier) < 0)
+		return -1;
+	pays = delta_is_similar(&old, file, size, space) && !can_reflink(store, name, file);
+	delta_close(&old);
+	if (!pays || (old.form == FORM_PLAIN && share_unless_undoing(root, store, earlier) < 0))
+		return -1;
+	return delta_write(store, name, file, earlier, space);
+}
+
+int delta_keep(const char *root, int store, struct blob_name name, int dirfd, const char *file,
+	       struct copy_space *space)
+{
+	struct base_slot slot = { 0 };
+	struct statx status;
+	int fd, result = -1;
+
+	if (sys_stat(dirfd, file, &status) < 0 || !delta_suits(&status) ||
+	    store_make_blobs(store, name.op) < 0)
+		return -1;
+	access_slot(SYS_pread64, store, &status, &slot);
+	fd = copy_open_source(dirfd, file, &status);
+	for (size_t i = 0; i < COUNT_OF(slot.recent) && fd >= 0 && result < 0; i++) {
+		result = write_if_similar(root, store, name, fd, status.stx_size, slot.recent[i],
+					  space);
+		if (result == 0)
+			access_slot(
+				SYS_pwrite64, store, &status,
+				&(struct base_slot){ { name, slot.recent[i], slot.recent[2] } });
+	}
+	sys_close(fd);
+	return result;
+}

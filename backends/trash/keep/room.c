@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/keep/room.h"
+
+#include "backends/trash/keep/delta.h"
+#include "backends/trash/keep/scratch.h"
+#include "common/in-child.h"
+#include "common/installed.h"
+
+#include <sys/param.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+#define RESERVE "reserve"
+#define RESERVE_SIZE ((uint64_t)256 * 1024)
+#define NEARLY_FULL ((uint64_t)64 << 20)
+// How long a finding holds: that a volume has room, that it has none, and that gc can make none.
+#define ROOMY_TIME (NS_PER_SECOND / 10)
+#define TIGHT_TIME (10 * NS_PER_SECOND)
+#define FRUITLESS_TIME NS_PER_SECOND
+
+struct volume {
+	uint64_t size, room;
+};
+
+struct gc_request {
+	struct keep *keep;
+	uint64_t device, bytes;
+};
+
+// One that cannot be measured has all the room there is.
+static struct volume measure(int fd)
+{
+	struct statfs status;
+
+	if (SYS(fstatfs, fd, (long)&status) < 0 || status.f_blocks == 0)
+		return (struct volume){ UINT64_MAX, UINT64_MAX };
+	return (struct volume){ status.f_blocks * (uint64_t)status.f_frsize,
+				status.f_bavail * (uint64_t)status.f_frsize };
+}
+
+static bool means_full(int cause)
+{
+	return cause == ENOSPC || cause == EDQUOT;
+}
+
+void room_renew_reserve(const char *root)
+{
+	int home = store_open(root), fd = -1;
+
+	if (home >= 0 && measure(home).room >= 4 * RESERVE_SIZE)
+		fd = sys_open(home, RESERVE, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+	if (fd >= 0)
+		SYS(fallocate, fd, 0, 0, RESERVE_SIZE);
+	sys_close(fd);
+	sys_close(home);
+}
+
+bool room_release_reserve(const char *root)
+{
+	int home = store_open(root);
+	bool released = home >= 0 && measure(home).room < RESERVE_SIZE / 4 &&
+			sys_unlink(home, RESERVE, 0) == 0;
+
+	sys_close(home);
+	return released;
+}
+
+// A volume stays tight for a while, or the first files of a build would free all that is freed.
+bool room_is_wanted(const struct keep *keep, const struct place *place, const struct entry *entry)
+{
+	static _Atomic uint64_t device;
+	static _Atomic int64_t until;
+	static _Atomic bool tight;
+	int64_t now;
+
+	if (!(entry->flags & ENTRY_SCRATCH) || entry->disk == 0 || keep->author->depth > 0)
+		return false;
+	now = sys_uptime();
+	if (device != entry->device || now > until) {
+		struct volume volume = measure(place->dirfd);
+
+		device = entry->device;
+		tight = volume.room < MIN(NEARLY_FULL, volume.size / ROOM_SHARE);
+		until = now + (tight ? TIGHT_TIME : ROOMY_TIME);
+	}
+	return tight;
+}
+
+int room_record_unkept(struct keep *keep, const struct record *record)
+{
+	const struct receipt *receipt = &keep->receipts[keep->receipt_count];
+	struct record note = { .kind = RECORD_PURGED, .note.by = 1 };
+
+	if (keep_record(keep, record) < 0)
+		return 0;
+	note.note.entry = receipt->record.entry.id;
+	journal_add(keep->author->settings->root, receipt->op, &note, &keep->journal);
+	return 0;
+}
+
+// Returns 0 or an errno, as in_child requires.
+static int run_gc(void *context)
+{
+	const struct gc_request *request = context;
+	const struct settings *settings = request->keep->author->settings;
+	char path[PATH_MAX], demand_buffer[64];
+	struct text program = TEXT_OVER(path), demand = TEXT_OVER(demand_buffer);
+	struct text run = TEXT_OVER(request->keep->copy.names);
+	const char *argv[] = { "belay", "trash", "gc", NULL };
+	const char *envp[] = { run.bytes, demand.bytes, NULL };
+	long child;
+
+	text_add(&run, SETTINGS_VARIABLE "=");
+	settings_encode(settings, &run);
+	text_add(&demand, ROOM_VARIABLE "=");
+	text_add_number(&demand, request->device, 10);
+	text_add_char(&demand, ' ');
+	text_add_number(&demand, request->bytes, 10);
+	SYS(close_range, 0, UINT_MAX);
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		SYS(openat, AT_FDCWD, (long)"/dev/null", O_RDWR);
+	if (installed_find(&program, PART_PROGRAM, PART_LIBRARY, settings->library) < 0)
+		return errno;
+	child = in_child_spawn(path, argv, envp);
+	return child < 0 || SYS(wait4, child, 0, 0) < 0 ? errno : 0;
+}
+
+// Returns whether gc made any room on the volume of the open directory.
+static bool ask_gc(struct keep *keep, int directory, uint64_t bytes)
+{
+	static _Atomic int64_t fruitless_until;
+	uint64_t before = measure(directory).room;
+	struct statx status;
+
+	if (before >= bytes || sys_uptime() < fruitless_until ||
+	    sys_stat(directory, "", &status) < 0)
+		return false;
+	in_child(run_gc, &(struct gc_request){ keep, sys_device(&status), bytes });
+	if (measure(directory).room > before)
+		return true;
+	fruitless_until = sys_uptime() + FRUITLESS_TIME;
+	return false;
+}
+
+bool room_make(struct keep *keep, const struct place *victim)
+{
+	const char *root = keep->author->settings->root;
+	int cause = errno, home;
+	bool made;
+
+	if (!means_full(cause))
+		return false;
+	home = store_open(root);
+	made = room_release_reserve(root);
+	if (!made)
+		made = ask_gc(keep, home, RESERVE_SIZE);
+	if (!made && victim->exists)
+		made = ask_gc(keep, victim->dirfd, victim->status.stx_blocks * 512 + RESERVE_SIZE);
+	sys_close(home);
+	errno = cause;
+	return made;
+}
+
+void room_prepare(struct keep *keep, const struct place *victim)
+{
+	const struct record *record = &keep->receipts[0].record;
+	const struct entry *entry = &record->entry;
+
+	// A file that has been copied is overwritten in the room that it has.
+	if (keep->receipt_count > 0 && entry->disk >= DELTA_MIN_SIZE &&
+	    !(entry->flags & ENTRY_COPY) &&
+	    (record->kind == RECORD_OVERWRITE || entry->flags & ENTRY_REPLACED))
+		ask_gc(keep, victim->dirfd, entry->disk + entry->disk / 4 + RESERVE_SIZE);
+}
+
+bool room_excuses(const struct keep *keep, const struct place *victim)
+{
+	return means_full(errno) && victim->exists && victim->path.length > 0 &&
+	       scratch_matches(keep->author->settings, victim->path.bytes, &victim->status);
+}
