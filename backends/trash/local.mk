@@ -2,6 +2,7 @@
 
 # The keep path, which libbelay.so carries into every program.
 trash_keep_sources = \
+	backends/trash/keep/actor.c backends/trash/keep/actor.h \
 	backends/trash/keep/call.c backends/trash/keep/call.h \
 	backends/trash/keep/call-explain.c \
 	backends/trash/keep/call-keep.c \

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "cli/run/held-files.h"
 
-#include "backends/trash/journal/settle.h"
 #include "backends/trash/keep/step.h"
 #include "cli/run/standby.h"
 #include "cli/supervisor/inspect.h"
@@ -39,6 +38,7 @@ struct held_file {
 
 static struct {
 	const struct settings *settings;
+	struct settle_batch *batch;
 	struct held_file *files;
 	size_t count;
 } held;
@@ -86,7 +86,7 @@ static struct author author_of(const struct held_file *file)
 static void choose_step(struct author *author, struct held_file *file)
 {
 	struct run_state *state = run_state_of(held.settings);
-	const struct actor *actor = step_actor(author), *parent = step_parent(state, actor);
+	const struct actor *actor = step_actor(author), *parent = actor_parent(state, actor);
 
 	if (actor->role != ACTOR_COMMAND ||
 	    (parent ? parent->step == actor->step : actor->launches))
@@ -203,7 +203,7 @@ static void settle(struct held_file *file, enum urgency urgency)
 	standby_drop(&file->standby);
 	settled = settle_look(file->entry, file->path);
 	settle_hash(&settled, file->path, file->flags, &(uint64_t){ UINT64_MAX });
-	settle_write(held.settings->root, file->op, &settled);
+	settle_write(held.batch, file->op, &settled);
 	file->own_step = 0;
 	file->phase = PHASE_CHANGING;
 	if (!file->closed && urgency != AT_THE_END && prepare_standby(file))
@@ -219,7 +219,7 @@ static bool proves_unchanged(struct held_file *file)
 	file->opened.entry.store = file->store;
 	return file->closed && file->opened.entry.id == file->entry &&
 	       (kind == RECORD_OVERWRITE || kind == RECORD_APPEND) &&
-	       settle_unchanged(held.settings->root, file->op, &file->opened);
+	       settle_unchanged(held.batch, file->op, &file->opened);
 }
 
 static void forget(struct held_file *file)
@@ -322,8 +322,9 @@ void held_files_note_entry(uint64_t op, const struct record *record)
 	}
 }
 
-void held_files_start(const struct settings *settings)
+void held_files_start(const struct settings *settings, struct settle_batch *batch)
 {
+	held.batch = batch;
 	held.settings = settings;
 }
 

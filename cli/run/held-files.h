@@ -7,7 +7,7 @@
 #ifndef BELAY_RUN_HELD_FILES_H
 #define BELAY_RUN_HELD_FILES_H
 
-#include "backends/trash/keep/record.h"
+#include "backends/trash/journal/settle.h"
 #include "backends/trash/keep/settings.h"
 #include "cli/run/holders.h"
 
@@ -17,7 +17,7 @@ enum urgency {
 	AT_THE_END, // also one whose call shows no effect; and there is no time for copies
 };
 
-void held_files_start(const struct settings *settings);
+void held_files_start(const struct settings *settings, struct settle_batch *batch);
 // Removes the copies that were never needed.
 void held_files_stop(void);
 

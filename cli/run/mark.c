@@ -84,9 +84,9 @@ uint64_t mark_add(const struct context *context, const char *label)
 // A script may stand in for the agent, and then has no such role.
 static struct actor *find_agent(struct run_state *state, struct actor *own)
 {
-	struct actor *parent = step_parent(state, own);
+	struct actor *parent = actor_parent(state, own);
 
-	for (struct actor *actor = own; actor; actor = step_parent(state, actor))
+	for (struct actor *actor = own; actor; actor = actor_parent(state, actor))
 		if (actor->role == ACTOR_AGENT)
 			return actor;
 	return own->pid == getpid() && parent ? parent : own;
@@ -112,7 +112,7 @@ int mark_hook(const struct context *context, enum hook_event event, const char *
 	if (turn)
 		agent->turn = turn;
 	if (event == HOOK_STEP || agent->role != ACTOR_COMMAND)
-		step_set_description(state, agent, event == HOOK_STEP ? label : "");
+		actor_set_description(state, agent, event == HOOK_STEP ? label : "");
 	boundary = run_state_new_id(state, turn);
 	own->boundary = boundary;
 	agent->boundary = boundary;

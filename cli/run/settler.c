@@ -55,6 +55,7 @@ static struct {
 	size_t count;
 	struct map cancelled; // entries, in the current round
 	struct map vacated;   // by path: the entry that took its file away, likewise
+	struct settle_batch batch;
 	bool watches_commands;
 } settler = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
@@ -199,8 +200,7 @@ static void confirm_unchanged(struct pending *pending, enum urgency urgency, int
 	bool sure = pending->writer_gone ||
 		    (pending->returned_at && now - pending->returned_at > SLOW_CALL_TIME);
 
-	if (sure &&
-	    settle_unchanged(settler.settings->root, operation_of(pending), &pending->record))
+	if (sure && settle_unchanged(&settler.batch, operation_of(pending), &pending->record))
 		pending->look.at = 0;
 	pending->confirming = true;
 	pending->done = sure || urgency == AT_THE_END || now - pending->read_at > LONGEST_WAIT;
@@ -261,7 +261,7 @@ static void write_looks(void)
 
 		if (pending->look.at) {
 			settle_hash(&pending->look, entry->path, entry->flags, &budget);
-			settle_write(settler.settings->root, operation_of(pending), &pending->look);
+			settle_write(&settler.batch, operation_of(pending), &pending->look);
 			pending->look.at = 0;
 		}
 		if (pending->done) {
@@ -281,7 +281,7 @@ static bool watch_commands(void)
 	bool watching = false;
 
 	for (struct actor *actor = state->actors; actor < state->actors + ACTOR_SLOTS; actor++) {
-		const struct actor *parent = actor->exited ? NULL : step_parent(state, actor);
+		const struct actor *parent = actor->exited ? NULL : actor_parent(state, actor);
 		int64_t now;
 
 		if (!parent || parent->role == ACTOR_COMMAND || parent->exact ||
@@ -317,6 +317,7 @@ static int64_t make_round(enum urgency urgency)
 			examine(pending, urgency, now);
 	}
 	write_looks();
+	settle_flush(&settler.batch);
 	map_clear(&settler.cancelled);
 	map_clear(&settler.vacated);
 
@@ -326,6 +327,7 @@ static int64_t make_round(enum urgency urgency)
 		gap = HELD_GAP;
 	if (settler.count > 0)
 		gap = ROUND_GAP;
+	settle_flush(&settler.batch);
 	settler.state->settling_thread = 0;
 	pthread_mutex_unlock(&settler.lock);
 	return gap;
@@ -363,7 +365,8 @@ void settler_prepare(struct context *context)
 	state->has_settler = true;
 	settler.state = state;
 	settler.settings = &context->settings;
-	held_files_start(settler.settings);
+	settler.batch.root = settler.settings->root;
+	held_files_start(settler.settings, &settler.batch);
 }
 
 void settler_enter(void)

@@ -42,6 +42,7 @@ setup() {
 	echo 'require("child_process").execSync(process.argv[2], {stdio: "inherit"})' >"$SCRATCH/npx"
 	apart script has_steps 'a b/c' belay run -- "$SCRATCH/launcher" timeout 50 "$AGENT" "${work[@]}"
 	apart static has_steps 'a b/c' belay run -- busybox sh "$SCRATCH/launcher" "$AGENT" "${work[@]}"
+	apart after has_steps 'a/b c' belay run -- sh -c '"$0" -a 1.5 -b; rm c' "$AGENT"
 	apart wrapper has_steps 'a b/c' belay run -- node "$SCRATCH/wrapper.js" "$AGENT" "${work[@]}"
 	apart package has_steps 'a b/c' belay run -- node "$SCRATCH/npx" "$AGENT ${work[*]@Q}"
 	wait_for_cases
@@ -53,12 +54,58 @@ setup() {
 	assert_steps 'c d' a b
 }
 
+@test "nor does it make new ones, though it was started like a wrapped agent" {
+	belay run -- python3 -c '
+import subprocess, sys, time
+server = subprocess.Popen([sys.argv[1], "-c", "3", "-d"])
+time.sleep(1.5)
+subprocess.run(["rm", "a"])
+server.wait()' "$AGENT"
+	assert_steps 'c d' a
+}
+
 @test "at a prompt each command line is a step, and an agent has steps of its own" {
 	need script
 	touch e f
 	printf '%s\n' 'rm a' 'rm b; sleep 1.2; (rm c) | cat' ': >d' "$AGENT -e 1.5 -f" exit |
 		HISTFILE='' script -qec 'belay run -- bash --norc -i' /dev/null
 	assert_steps a 'b c' d e f
+}
+
+# type_lines SHELL_COMMAND FIRST_LINE
+type_lines() {
+	printf '%s\n' "$2" 'rm a' 'rm b; sleep 1.2; rm c' 'rm d' exit | HISTFILE='' script -qec "$1" /dev/null
+}
+
+@test "so it is in a shell with no line editor, and under belay env" {
+	need script dash
+	apart dash has_steps 'a/b c/d' type_lines 'belay run -- dash -i' :
+	apart env has_steps 'a/b c/d' type_lines 'bash --norc -i' 'eval "$(belay env)"'
+	wait_for_cases
+}
+
+@test "a shell that reads its input follows the agent's pauses and hooks" {
+	touch e
+	belay run -- python3 -c '
+import subprocess, time
+shell = subprocess.Popen("bash", stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+def run(line):
+    shell.stdin.write(line + b"; echo\n")
+    shell.stdout.readline()
+run(b"rm a")
+time.sleep(1.5)
+run(b"rm b")
+for line in b"rm c; sleep 1.2; rm e", b"rm d":
+    subprocess.run("belay mark --hook step".split(), input=line)
+    run(line)'
+	assert_steps a b 'c e' d
+}
+
+@test "the commands of a script are one step even when the run's memory is gone" {
+	sh -c 'belay env >../env; :'
+	until_true refute pgrep -x belay-settler
+	sh -c '. ../env; rm a; /bin/rm b; :'
+	assert_steps 'a b'
 }
 
 @test "a mark ends the step, inside a command and from outside the run" {

@@ -43,6 +43,9 @@ static void commands_say_something(void **state)
 		{ "git\tconfig\tuser.password\thunter", "git config ..." },
 		{ "npm\tconfig\tset\ttoken\thunter", "npm config set ..." },
 		{ "python3\t-m\tpytest\thunter", "python3 -m pytest ..." },
+		{ "python3\t/usr/bin/aws\ts3\tsync\ts3://logs/a\ts3://k:hunter@b",
+		  "aws s3 sync s3://logs/a ..." },
+		{ "rclone\tcopy\tbox:a\t--x\tme:hunter", "rclone copy box:a --x ..." },
 		{ "busybox\tsh\t-c\trm x", "busybox sh -c 'rm x'" },
 		{ "/bin/bash\t-lc\trm -rf build/*; make\tname",
 		  "bash -lc 'rm -rf build/*; make' ..." },
@@ -73,6 +76,7 @@ static void scripts_show_commands_and_no_data(void **state)
 		  "rm x" },
 		{ "shopt -u dotglob; { rm x; }; __code=$?; pgrep -g 0 >/tmp/p 2>&1; exit $__code;",
 		  "rm x" },
+		{ "sudo -phunter rm x", "sudo -p... rm x" },
 		{ "'", "..." },
 	};
 

@@ -8,9 +8,9 @@
 #include "common/path.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <time.h>
 
+#define LONGEST_LINE 256
 #define LARGEST_HASHED ((uint64_t)64 << 20)
 
 size_t settle_paths(const struct record *record, const char *paths[2])
@@ -67,18 +67,30 @@ void settle_hash(struct settled *settled, const char *path, uint64_t flags, uint
 		settled->hash = 0;
 }
 
-static int append(const char *root, uint64_t op, const struct record *record)
+int settle_flush(struct settle_batch *batch)
 {
-	struct journal_space *space = malloc(sizeof(*space));
-	int result = space ? journal_add(root, op, record, space) : -1;
+	struct text lines = { .bytes = batch->lines, .length = batch->length };
+	char path[PATH_MAX];
 
-	free(space);
+	batch->length = 0;
+	return lines.length > 0 ? journal_add_lines(batch->root, batch->op, &lines, path) : 0;
+}
+
+static int add_to_batch(struct settle_batch *batch, uint64_t op, const struct record *record)
+{
+	bool is_full = sizeof(batch->lines) - batch->length < LONGEST_LINE;
+	int result = is_full || op != batch->op ? settle_flush(batch) : 0;
+	struct text line = text_over(batch->lines + batch->length, LONGEST_LINE);
+
+	record_encode(record, &line);
+	batch->op = op;
+	batch->length += line.length;
 	return result;
 }
 
-int settle_write(const char *root, uint64_t op, const struct settled *settled)
+int settle_write(struct settle_batch *batch, uint64_t op, const struct settled *settled)
 {
-	return append(root, op, &(struct record){ RECORD_SETTLED, .settled = *settled });
+	return add_to_batch(batch, op, &(struct record){ RECORD_SETTLED, .settled = *settled });
 }
 
 bool settle_is_as_before(const struct entry *entry, const struct statx *status)
@@ -127,7 +139,7 @@ static bool has_pending_log(const char *path)
 	return path_stat(buffer, &status) == 0 && status.stx_size > 0;
 }
 
-bool settle_unchanged(const char *root, uint64_t op, const struct record *record)
+bool settle_unchanged(struct settle_batch *batch, uint64_t op, const struct record *record)
 {
 	const struct entry *entry = &record->entry;
 	struct statx status;
@@ -139,22 +151,18 @@ bool settle_unchanged(const char *root, uint64_t op, const struct record *record
 		int fd = path_open(entry->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOATIME);
 
 		unchanged = fd >= 0 && !has_pending_log(entry->path) &&
-			    drop_unchanged(root, op, record, fd);
+			    drop_unchanged(batch->root, op, record, fd);
 		sys_close(fd);
 	}
 	if (unchanged)
-		append(root, op, &(struct record){ RECORD_UNCHANGED, .note.entry = entry->id });
+		add_to_batch(batch, op,
+			     &(struct record){ RECORD_UNCHANGED, .note.entry = entry->id });
 	return unchanged;
 }
 
-struct settling {
-	const char *root;
-	uint64_t op;
-};
-
 static int settle_record(const struct record *record, void *context)
 {
-	const struct settling *settling = context;
+	struct settle_batch *batch = context;
 	const char *paths[2];
 	size_t count = settle_paths(record, paths);
 
@@ -166,7 +174,7 @@ static int settle_record(const struct record *record, void *context)
 		struct settled settled = settle_look(record->entry.id, paths[i]);
 
 		settle_hash(&settled, paths[i], record->entry.flags, &(uint64_t){ UINT64_MAX });
-		if (settle_write(settling->root, settling->op, &settled) < 0)
+		if (settle_write(batch, batch->op, &settled) < 0)
 			return -1;
 	}
 	return 0;
@@ -176,13 +184,14 @@ int settle_operation(const char *root, uint64_t op)
 {
 	char buffer[PATH_MAX];
 	struct text path = TEXT_OVER(buffer);
+	struct settle_batch batch = { .root = root, .op = op };
 	struct reader reader;
 	int result;
 
 	journal_path(&path, root, op);
 	if (reader_open(&reader, buffer) < 0)
 		return -1;
-	result = reader_each(&reader, 0, READ_ALL, settle_record, &(struct settling){ root, op });
+	result = reader_each(&reader, 0, READ_ALL, settle_record, &batch);
 	reader_close(&reader);
-	return result;
+	return result < 0 ? -1 : settle_flush(&batch);
 }

@@ -8,6 +8,15 @@
 
 #include <sys/stat.h>
 
+// Records that wait to be appended in one write. Set `root`, zero the rest, and flush it at the
+// end.
+struct settle_batch {
+	const char *root;
+	uint64_t op;
+	size_t length;
+	char lines[16384];
+};
+
 // The paths at which an entry leaves something: two for an exchange. Returns how many.
 size_t settle_paths(const struct record *record, const char *paths[2]);
 
@@ -21,11 +30,12 @@ bool settle_is_same(const struct settled *a, const struct settled *b);
 // Adds the hash, unless the file has changed since the look, is routine by the entry's flags, or
 // would take more than *budget bytes. Lowers that by what it reads.
 void settle_hash(struct settled *settled, const char *path, uint64_t flags, uint64_t *budget);
-int settle_write(const char *root, uint64_t op, const struct settled *settled);
+int settle_flush(struct settle_batch *batch);
+int settle_write(struct settle_batch *batch, uint64_t op, const struct settled *settled);
 
 // For an OVERWRITE, an APPEND or an ALTER whose call has returned: if it changed nothing, and no
 // process has the file open for writing, notes that and removes the blob. Returns whether it did.
-bool settle_unchanged(const char *root, uint64_t op, const struct record *record);
+bool settle_unchanged(struct settle_batch *batch, uint64_t op, const struct record *record);
 
 // Settles every entry of an operation that is complete, and gives its copies their checksums.
 int settle_operation(const char *root, uint64_t op);

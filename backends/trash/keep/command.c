@@ -17,9 +17,9 @@
 #define DEEPEST_SCRIPT 4
 
 // A subcommand's own subcommand is shown only if it is one of these.
-#define VERBS                                                                                        \
-	" add apply branch build check clean clear create deinit delete dev down drop expire format" \
-	" init install lint list move pop prune push remove rename rm save set show start sync test" \
+#define VERBS                                                                                              \
+	" add apply branch build check clean clear cp create deinit delete dev down drop expire format"    \
+	" init install lint list ls move mv pop prune push remove rename rm save set show start sync test" \
 	" tidy uninstall up update "
 // The git commands whose operands are revisions and paths.
 #define GIT_BY_REVISION                                                                               \
@@ -42,7 +42,7 @@ struct writer {
 	const struct program *program; // NULL until it is named
 	char previous[16];             // the last word, if short
 	unsigned operands;
-	bool is_git, by_revision, skipped, takes_script;
+	bool is_git, is_rclone, by_revision, skipped, takes_script;
 };
 
 static void add_script(struct writer *outer, char *script);
@@ -157,6 +157,17 @@ static void name_program(struct writer *writer, const char *name)
 {
 	writer->program = program_find(name);
 	writer->is_git = strcmp(name, "git") == 0;
+	writer->is_rclone = strcmp(name, "rclone") == 0;
+}
+
+// s3://BUCKET/KEY, or rclone's REMOTE:PATH. Neither has room for a login.
+static bool is_storage_path(const struct writer *writer, const char *word)
+{
+	size_t name = strspn(word, NAME_CHARACTERS "-");
+	bool is_rclones = writer->is_rclone && writer->operands > 1 && *writer->previous != '-';
+
+	return (text_starts_with(word, "s3://") || (is_rclones && word[name] == ':')) &&
+	       is_plain(word + name + 1, PATH_CHARACTERS);
 }
 
 static bool is_harmless_operand(struct writer *writer, const char *word)
@@ -170,13 +181,15 @@ static bool is_harmless_operand(struct writer *writer, const char *word)
 	writer->operands++;
 	if (operands == OPERANDS_FILES)
 		return strcmp(previous, "-P") != 0 && is_plain(word, PATH_CHARACTERS);
+	if (operands == OPERANDS_SUBCOMMAND && is_storage_path(writer, word))
+		return true;
 	if (operands != OPERANDS_SUBCOMMAND)
 		return writer->operands == 1 && strcmp(previous, "-m") == 0 &&
 		       is_made_of(word, LOWER "._", 20);
 	// After a long option, the word may be its value.
 	if (writer->operands == 1 && (writer->is_git || *previous != '-')) {
 		writer->by_revision = writer->is_git && is_among(word, GIT_BY_REVISION);
-		return is_made_of(word, LOWER "-", 16);
+		return is_made_of(word, LOWER "-", 16) || text_starts_with("s3api", word);
 	}
 	if (is_among(previous, " -m -am --message -o --push-option save "))
 		return false;
@@ -216,6 +229,8 @@ static void add_head(struct writer *writer, char *word)
 	if (variable > 0 && word[variable] == '=') {
 		if (!text_starts_with(word, "__") && !command_looks_secret(word, variable))
 			add_word(writer, word, variable + 1);
+	} else if (*word == '-') {
+		add_word(writer, word, option_length(word));
 	} else if (is_among(word, BOILERPLATE)) {
 		writer->sourced |= is_among(word, " . source ");
 		writer->skipped = true;
@@ -307,6 +322,15 @@ void command_describe(struct text *out, char *arguments, size_t length, int cwd,
 
 	text_add_bytes(out, name, first - (size_t)(name - arguments));
 	name_program(&writer, out->bytes);
+	// A known tool that is a script, such as aws or npm, goes by its own name.
+	if (next < arguments + length && writer.program->kind == PROGRAM_OTHER &&
+	    writer.program->operands == OPERANDS_HIDDEN && strchr(next, '/') &&
+	    command_classify(arguments, length) == PROGRAM_TOOL) {
+		text_cut(out, 0);
+		text_add(out, path_name(next));
+		name_program(&writer, out->bytes);
+		next += strlen(next) + 1;
+	}
 	while (next < arguments + length) {
 		char *word = next;
 

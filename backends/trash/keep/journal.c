@@ -22,35 +22,49 @@ void journal_path(struct text *path, const char *root, uint64_t op)
 }
 
 // One write, so that records of different writers never mix.
-static int write_record(int fd, const struct record *record, struct journal_space *space)
+static int write_lines(int fd, const struct text *lines)
 {
-	struct text line = TEXT_OVER(space->line);
 	long written;
 
-	record_encode(record, &line);
-	if (line.overflowed) {
+	if (lines->overflowed) {
 		errno = E2BIG;
 		return -1;
 	}
-	written = SYS(write, fd, (long)line.bytes, (long)line.length);
-	if (written >= 0 && (size_t)written < line.length)
+	written = SYS(write, fd, (long)lines->bytes, (long)lines->length);
+	if (written >= 0 && (size_t)written < lines->length)
 		errno = ENOSPC;
-	return (size_t)written == line.length ? 0 : -1;
+	return (size_t)written == lines->length ? 0 : -1;
+}
+
+static struct text encode(const struct record *record, struct journal_space *space)
+{
+	struct text line = TEXT_OVER(space->line);
+
+	record_encode(record, &line);
+	return line;
+}
+
+int journal_add_lines(const char *root, uint64_t op, const struct text *lines,
+		      char buffer[PATH_MAX])
+{
+	struct text path = text_over(buffer, PATH_MAX);
+	int fd, result;
+
+	journal_path(&path, root, op);
+	fd = sys_open(AT_FDCWD, path.bytes, O_WRONLY | O_APPEND, 0);
+	result = fd < 0 ? -1 : write_lines(fd, lines);
+	sys_close(fd);
+	// Eviction renames a journal and then checks that it has not grown. Finding it in place
+	// after the write shows that this record will be noticed.
+	return result < 0 ? -1 : (int)SYS(faccessat, AT_FDCWD, (long)path.bytes, F_OK);
 }
 
 int journal_add(const char *root, uint64_t op, const struct record *record,
 		struct journal_space *space)
 {
-	struct text path = TEXT_OVER(space->path);
-	int fd, result;
+	struct text line = encode(record, space);
 
-	journal_path(&path, root, op);
-	fd = sys_open(AT_FDCWD, path.bytes, O_WRONLY | O_APPEND, 0);
-	result = fd < 0 ? -1 : write_record(fd, record, space);
-	sys_close(fd);
-	// Eviction renames a journal and then checks that it has not grown. Finding it in place
-	// after the write shows that this record will be noticed.
-	return result < 0 ? -1 : (int)SYS(faccessat, AT_FDCWD, (long)path.bytes, F_OK);
+	return journal_add_lines(root, op, &line, space->path);
 }
 
 static int make_shard(struct text *path)
@@ -120,7 +134,7 @@ static uint64_t begin(struct author *author, uint64_t ended, uint64_t step, int6
 {
 	const char *root = author->settings->root;
 	struct record record = { .kind = RECORD_OPERATION };
-	struct text path = TEXT_OVER(space->path);
+	struct text path = TEXT_OVER(space->path), line;
 	uint64_t op = MAX(TIME_TO_ID(now), step);
 	int fd = store_open_home(root), result = fd < 0 ? -1 : store_claim(fd), cause;
 
@@ -133,7 +147,8 @@ static uint64_t begin(struct author *author, uint64_t ended, uint64_t step, int6
 		return 0;
 	if (author->begins_turn)
 		record.header.turn = op;
-	result = write_record(fd, &record, space);
+	line = encode(&record, space);
+	result = write_lines(fd, &line);
 	sys_close(fd);
 	if (author->foreign)
 		author->notice_flags = NOTICE_FOREIGN;

@@ -62,5 +62,8 @@ uint64_t journal_begin(struct author *author, struct journal_space *space);
 // Appends a record to any operation that exists.
 int journal_add(const char *root, uint64_t op, const struct record *record,
 		struct journal_space *space);
+// The same for records that are encoded already. `buffer` is working space.
+int journal_add_lines(const char *root, uint64_t op, const struct text *lines,
+		      char buffer[PATH_MAX]);
 
 #endif

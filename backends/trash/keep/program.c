@@ -10,8 +10,8 @@
 static const struct program groups[] = {
 	{ " ash bash dash fish ksh mksh sh zsh ", PROGRAM_SHELL, OPERANDS_HIDDEN },
 	{ " aider claude codex dsh gemini opencode ", PROGRAM_CLIENT, OPERANDS_HIDDEN },
-	{ " apt apt-get belay bundle cargo composer conda docker dotnet fds ftp gem git go gradle hg jj"
-	  " just make mvn npm pip pip3 pipx pnpm poetry s3 svn terraform uv yarn ",
+	{ " apt apt-get aws belay bundle cargo composer conda docker dotnet fds ftp gem git go gradle hg jj"
+	  " just make mvn npm pip pip3 pipx pnpm poetry rclone s3 s5cmd svn terraform uv yarn ",
 	  PROGRAM_TOOL, OPERANDS_SUBCOMMAND },
 	{ " bun busybox deno ", PROGRAM_OTHER, OPERANDS_SUBCOMMAND },
 	{ " cat cd chgrp chmod chown cp del gunzip gzip install ln ls mkdir mkfifo mv patch rd rm rmdir shred"

@@ -43,15 +43,20 @@ struct actor {
 	int64_t start; // with the pid, identifies the process
 	enum actor_role role;
 	bool launches;       // a program that it starts may be an agent
+	bool at_terminal;    // of a shell
 	atomic_bool exact;   // it is told where steps end, so a pause means nothing
 	atomic_bool exited;  // the settler saw it end
 	uint64_t first_step; // the one that its parent was in
 	_Atomic uint64_t step;
 	_Atomic uint64_t boundary; // an older step is over
 	_Atomic uint64_t turn;
-	_Atomic uint64_t launch_step; // in which it first shared its output with a child
-	_Atomic int64_t active;       // uptime of its last change, or start of a command
-	_Atomic int64_t seen;         // uptime at which it was last known to run
+	_Atomic uint64_t launch_step;  // in which it first shared its output with a child
+	_Atomic uint64_t command_step; // in which it last started a command
+	struct actor_ref successor;    // the child below which an agent has gone on to later steps
+	_Atomic uint64_t successor_step;
+	_Atomic uint64_t bytes_read, bytes_written; // by a shell at a terminal, when last seen
+	_Atomic int64_t active; // uptime of its last change, or start of a command
+	_Atomic int64_t seen;   // uptime at which it was last known to run
 };
 
 struct run_state {

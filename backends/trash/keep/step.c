@@ -19,11 +19,6 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#define PAUSE NS_PER_SECOND
-// A step's first change waits no longer than this for open files to be kept again.
-#define HELD_FILES_WAIT (2 * NS_PER_SECOND)
-#define PROBES 8
-#define CLAIMED 1 // as a serial number: the slot is being filled
 #define DEEPEST 64
 
 enum hint_kind {
@@ -45,178 +40,6 @@ struct workspace {
 	struct proc_status chain[DEEPEST];
 	char arguments[16384];
 };
-
-static struct actor *dereference(struct run_state *state, struct actor_ref ref)
-{
-	struct actor *actor = &state->actors[ref.slot % ACTOR_SLOTS];
-
-	return ref.serial > CLAIMED && actor->serial == ref.serial ? actor : NULL;
-}
-
-static struct actor_ref reference(const struct run_state *state, const struct actor *actor)
-{
-	return (struct actor_ref){ (uint64_t)(actor - state->actors), actor->serial };
-}
-
-static char *description(struct run_state *state, const struct actor *actor)
-{
-	return state->descriptions[actor - state->actors];
-}
-
-void step_set_description(struct run_state *state, struct actor *actor, const char *described)
-{
-	struct text text = text_over(description(state, actor), COMMAND_SIZE);
-
-	text_add(&text, described);
-}
-
-struct actor *step_parent(struct run_state *state, const struct actor *actor)
-{
-	return dereference(state, actor->parent);
-}
-
-static bool is_gone(const struct actor *actor)
-{
-	return actor->exited || (SYS(kill, actor->pid, 0) < 0 && errno == ESRCH);
-}
-
-static struct actor *probe(struct run_state *state, pid_t pid, size_t attempt)
-{
-	return &state->actors[((size_t)pid + attempt) % ACTOR_SLOTS];
-}
-
-// Two children may have registered their parent at once. All then agree on the first.
-static struct actor *find(struct run_state *state, const struct proc_status *process)
-{
-	struct actor *best = NULL;
-
-	for (size_t i = 0; i < PROBES; i++) {
-		struct actor *actor = probe(state, process->pid, i);
-
-		if (actor->serial > CLAIMED && actor->pid == process->pid &&
-		    actor->start == process->start &&
-		    (!best || actor->role > best->role ||
-		     (actor->role == best->role && actor->serial < best->serial)))
-			best = actor;
-	}
-	return best;
-}
-
-// A free slot, or else that of the oldest process that is gone, or else the oldest of all.
-static struct actor *claim(struct run_state *state, pid_t pid)
-{
-	for (;;) {
-		struct actor *best = NULL;
-		uint64_t best_cost = UINT64_MAX, serial;
-
-		for (size_t i = 0; i < PROBES && best_cost > 0; i++) {
-			struct actor *actor = probe(state, pid, i);
-			uint64_t cost = actor->serial;
-
-			if (cost == CLAIMED)
-				cost = UINT64_MAX - 1;
-			else if (cost && !is_gone(actor))
-				cost += INT64_MAX;
-			if (cost < best_cost) {
-				best = actor;
-				best_cost = cost;
-			}
-		}
-		serial = best_cost ? best->serial : 0;
-		if (atomic_compare_exchange_strong(&best->serial, &serial, CLAIMED))
-			return best;
-	}
-}
-
-static struct actor *publish(struct run_state *state, struct actor *draft, const char *described)
-{
-	struct actor *actor = claim(state, draft->pid);
-
-	draft->serial = CLAIMED;
-	draft->first_step = draft->step;
-	draft->seen = sys_uptime();
-	memcpy(actor, draft, sizeof(*actor));
-	step_set_description(state, actor, described);
-	actor->serial = run_state_new_id(state, 0);
-	return actor;
-}
-
-static int64_t uptime_of(const struct run_state *state, uint64_t step)
-{
-	return ID_TO_TIME(step) - state->epoch;
-}
-
-// For a process that is noticed long after its start. Newer steps must stay the newer ones.
-static uint64_t step_from(const struct run_state *state, int64_t start)
-{
-	return (MAX(TIME_TO_ID(state->epoch + start), state->run) | 1) + 1;
-}
-
-static uint64_t turn_of(struct run_state *state, const struct actor *actor)
-{
-	for (size_t i = 0; actor && i < DEEPEST; i++, actor = step_parent(state, actor))
-		if (actor->turn)
-			return actor->turn;
-	return 0;
-}
-
-// The end of a command is activity too. One that still runs, such as a server, is not.
-static bool has_paused(struct run_state *state, const struct actor *actor, uint64_t step,
-		       int64_t when)
-{
-	if (actor->role == ACTOR_COMMAND || actor->exact ||
-	    when - MAX(actor->active, uptime_of(state, step)) < PAUSE)
-		return false;
-	for (const struct actor *child = state->actors; child < state->actors + ACTOR_SLOTS;
-	     child++)
-		if (child->parent.serial == actor->serial && child->first_step == step &&
-		    when - child->seen < PAUSE && is_gone(child))
-			return false;
-	return true;
-}
-
-static uint64_t replace_step(struct run_state *state, struct actor *actor, uint64_t over,
-			     uint64_t after)
-{
-	uint64_t step;
-
-	// Before the step is published, so that no other thread gets ahead of the copies.
-	if (state->has_held_files)
-		run_state_flush(state, HELD_FILES_WAIT);
-	step = run_state_new_id(state, after);
-	return atomic_compare_exchange_strong(&actor->step, &over, step) ? step : over;
-}
-
-// Notes activity at the uptime `when`, and returns its step.
-static uint64_t advance(struct run_state *state, struct actor *actor, int64_t when)
-{
-	struct actor *parent = step_parent(state, actor);
-	uint64_t boundary = MAX(MAX(state->boundary, actor->boundary), turn_of(state, actor));
-	// An agent may run all its tool calls in one shell, and its hooks tell where each begins.
-	bool follows = actor->role == ACTOR_SHELL && parent && parent->role == ACTOR_AGENT &&
-		       parent->exact;
-	uint64_t step = actor->step;
-
-	if (follows) {
-		uint64_t its = advance(state, parent, when);
-
-		actor->step = step = MAX(step, its);
-	}
-	if (step < boundary || (!follows && has_paused(state, actor, step, when)))
-		step = replace_step(state, actor, step, boundary);
-	actor->active = MAX(actor->active, when);
-	return step;
-}
-
-// A hook's description of a step stands for all its commands. What started an agent stands only
-// for its first step.
-static const char *described(struct run_state *state, const struct actor *actor, uint64_t step)
-{
-	if (actor->role == ACTOR_COMMAND || (actor->role == ACTOR_AGENT && actor->exact) ||
-	    (actor->role == ACTOR_AGENT && actor->first_step == step))
-		return description(state, actor);
-	return "";
-}
 
 // A wrapper gives its own output to the real program, where an agent captures that of a command.
 // An agent that does not is told by going on after a pause.
@@ -253,7 +76,7 @@ static bool reads_terminal(pid_t pid)
 static void describe_process(struct run_state *state, const struct actor *actor, char *arguments,
 			     size_t length)
 {
-	struct text text = text_over(description(state, actor), COMMAND_SIZE);
+	struct text text = text_over(actor_description(state, actor), COMMAND_SIZE);
 	char path[PROC_PATH_SIZE];
 	int cwd = sys_open(AT_FDCWD, proc_path(path, actor->pid, "cwd"), O_PATH, 0);
 
@@ -264,15 +87,21 @@ static void describe_process(struct run_state *state, const struct actor *actor,
 static void start_command(struct run_state *state, struct actor *draft, struct actor *parent,
 			  enum program_kind kind)
 {
-	if (draft->start + PAUSE < uptime_of(state, parent->step) && !parent->exact)
-		draft->step = step_from(state, draft->start);
-	else
-		draft->step = advance(state, parent, draft->start);
+	draft->step = actor_start_command(state, parent, draft->start);
 	if (parent->role == ACTOR_SHELL)
 		draft->launches = parent->launches;
 	else
 		draft->launches = is_wrapped(parent, draft->pid, draft->step) &&
 				  kind != PROGRAM_SHELL_COMMAND && kind != PROGRAM_UNKNOWN;
+}
+
+static size_t read_arguments(pid_t pid, struct workspace *space)
+{
+	char path[PROC_PATH_SIZE];
+	ssize_t length = sys_read_file(AT_FDCWD, proc_path(path, pid, "cmdline"), space->arguments,
+				       sizeof(space->arguments));
+
+	return length < 0 ? 0 : (size_t)length;
 }
 
 // Returns the process's actor, given its parent's or the one that it had before an exec. `parent`
@@ -285,61 +114,67 @@ static struct actor *enroll(struct run_state *state, struct actor *parent,
 			       .active = process->start };
 	enum program_kind kind = PROGRAM_UNKNOWN;
 	const char *inherited = "";
-	char path[PROC_PATH_SIZE];
-	ssize_t length = 0;
+	size_t length = 0;
 	struct actor *actor = parent;
 
 	if (parent && parent->pid == process->pid && parent->role != ACTOR_COMMAND)
 		return parent;
 	if (!process->forked || !parent)
-		length = sys_read_file(AT_FDCWD, proc_path(path, process->pid, "cmdline"),
-				       space->arguments, sizeof(space->arguments));
+		length = read_arguments(process->pid, space);
 	if (length > 0)
-		kind = command_classify(space->arguments, (size_t)length);
+		kind = command_classify(space->arguments, length);
 
 	if (!parent) {
-		draft.step = step_from(state, process->start);
+		draft.step = actor_step_from(state, process->start);
 		draft.launches = process->parent != state->reaper || process->pid == state->top;
 	} else if (parent->role != ACTOR_COMMAND) {
 		start_command(state, &draft, parent, kind);
 		if (parent->role == ACTOR_AGENT && parent->exact)
-			inherited = described(state, parent, draft.step);
+			inherited = actor_describe_step(state, parent, draft.step);
 	} else {
-		draft.step = advance(state, parent, process->start);
+		draft.step = actor_advance(state, parent, process->start);
 		draft.launches = parent->launches;
-		inherited = description(state, parent);
+		inherited = actor_description(state, parent);
 	}
 	draft.role = role_of(kind, draft.launches);
-	if (draft.role == ACTOR_SHELL && reads_terminal(process->pid))
-		draft.launches = true;
+	draft.at_terminal = draft.role == ACTOR_SHELL && reads_terminal(process->pid);
+	draft.launches |= draft.at_terminal;
 
 	if (!parent || parent->role != ACTOR_COMMAND || draft.role != ACTOR_COMMAND) {
 		if (parent)
-			draft.parent = reference(state, parent);
-		actor = publish(state, &draft, inherited);
+			draft.parent = actor_ref(state, parent);
+		actor = actor_add(state, &draft, inherited);
 		if (parent && parent->role != ACTOR_COMMAND && !parent->exact) {
 			state->has_new_actors = true;
 			run_state_wake(state);
 		}
 	}
 	if (length > 0 && actor->role == ACTOR_COMMAND && actor->pid == process->pid &&
-	    !*description(state, actor))
-		describe_process(state, actor, space->arguments, (size_t)length);
-	return actor == parent ? actor : find(state, process);
+	    !*actor_description(state, actor))
+		describe_process(state, actor, space->arguments, length);
+	return actor == parent ? actor : actor_find(state, process);
 }
 
 // Should its slot have been reused, or the segment be out of reach, the step goes on all the same.
 static struct actor *hinted_actor(struct run_state *state, pid_t pid)
 {
-	struct actor *actor = dereference(state, hint.actor);
+	struct actor *actor = actor_get(state, hint.actor);
 
-	if (actor || !hint.actor.serial)
+	if (actor || hint.kind == HINT_ANCESTOR)
 		return actor;
-	return publish(state,
-		       &(struct actor){ .pid = pid,
-					.step = hint.step,
-					.launches = hint.kind != HINT_COMMAND },
-		       "");
+	return actor_add(state,
+			 &(struct actor){ .pid = pid,
+					  .step = hint.step,
+					  .launches = hint.kind != HINT_COMMAND },
+			 "");
+}
+
+// Such a shell makes one step of its commands, even if they share no memory.
+static bool runs_script(pid_t pid, struct workspace *space)
+{
+	size_t length = read_arguments(pid, space);
+
+	return length > 0 && command_classify(space->arguments, length) == PROGRAM_SHELL_COMMAND;
 }
 
 // Walks up to the nearest ancestor that is an actor, and enrolls the processes below it. A pid of 0
@@ -355,7 +190,7 @@ static struct actor *trace(struct run_state *state, pid_t pid, struct workspace 
 		if (proc_read_status(next, &space->chain[depth]) < 0)
 			break;
 		process = &space->chain[depth++];
-		actor = find(state, process);
+		actor = actor_find(state, process);
 		at_top = process->pid == state->top || process->parent == state->reaper ||
 			 process->parent == 0;
 	}
@@ -363,10 +198,11 @@ static struct actor *trace(struct run_state *state, pid_t pid, struct workspace 
 		return NULL;
 	if (!actor && process->pid != state->top) {
 		// An orphan, or a process that was only given the run's environment.
-		if (!state->reaper || process->parent != state->reaper)
-			depth = 1;
 		if (!pid)
 			actor = hinted_actor(state, space->chain[0].pid);
+		if (!state->reaper || process->parent != state->reaper)
+			depth = !actor && depth > 1 && runs_script(space->chain[1].pid, space) ? 2
+											       : 1;
 	}
 	while (depth > 0)
 		actor = enroll(state, actor, &space->chain[--depth], space);
@@ -390,21 +226,21 @@ static struct actor *look_up(struct run_state *state, pid_t pid, bool foreign)
 		actor = hinted_actor(state, pid);
 	if (actor)
 		return actor;
-	return publish(state,
-		       &(struct actor){ .pid = pid,
-					.role = ACTOR_AGENT,
-					.step = run_state_new_id(state, 0) },
-		       "");
+	return actor_add(state,
+			 &(struct actor){ .pid = pid,
+					  .role = ACTOR_AGENT,
+					  .step = run_state_new_id(state, 0) },
+			 "");
 }
 
 struct actor *step_actor(struct author *author)
 {
 	struct run_state *state = run_state_of(author->settings);
-	struct actor *actor = dereference(state, author->actor);
+	struct actor *actor = actor_get(state, author->actor);
 
 	if (!actor) {
 		actor = look_up(state, author->pid, author->foreign);
-		author->actor = reference(state, actor);
+		author->actor = actor_ref(state, actor);
 	}
 	return actor;
 }
@@ -418,7 +254,7 @@ uint64_t step_of(struct author *author)
 	if (!step && author->depth > 0)
 		step = author->own_step = run_state_new_id(state, 0);
 	if (!step)
-		step = advance(state, step_actor(author), sys_uptime());
+		step = actor_advance(state, step_actor(author), sys_uptime());
 	errno = saved;
 	return step;
 }
@@ -426,13 +262,13 @@ uint64_t step_of(struct author *author)
 void step_describe(struct author *author, struct header *header, char buffer[COMMAND_SIZE])
 {
 	struct run_state *state = run_state_of(author->settings);
-	const struct actor *actor = dereference(state, author->actor);
+	const struct actor *actor = actor_get(state, author->actor);
 	struct text text = text_over(buffer, COMMAND_SIZE);
 
-	header->turn = turn_of(state, actor);
+	header->turn = actor_turn(state, actor);
 	// A mark is no part of the command that asked for it.
 	if (actor && (author->foreign || !author->own_step))
-		text_add(&text, described(state, actor, header->step));
+		text_add(&text, actor_describe_step(state, actor, header->step));
 	header->step_command = strcmp(buffer, header->command) == 0 ? "" : buffer;
 }
 
@@ -485,7 +321,7 @@ void step_start_program(const struct settings *settings, const char *inherited)
 	}
 	state = run_state_of(settings);
 	actor = look_up(state, (pid_t)SYS(getpid, 0), false);
-	hint.actor = reference(state, actor);
+	hint.actor = actor_ref(state, actor);
 	hint.step = actor->step;
 	if (actor->role == ACTOR_COMMAND)
 		hint.kind = actor->launches ? HINT_LAUNCHER : HINT_COMMAND;

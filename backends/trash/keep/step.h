@@ -7,6 +7,7 @@
 #ifndef BELAY_STEP_H
 #define BELAY_STEP_H
 
+#include "backends/trash/keep/actor.h"
 #include "backends/trash/keep/journal.h"
 
 #define STEP_ASSIGNMENT_SIZE 96
@@ -18,9 +19,6 @@ uint64_t step_of(struct author *author);
 void step_describe(struct author *author, struct header *header, char buffer[COMMAND_SIZE]);
 // The author's actor, which is registered if need be.
 struct actor *step_actor(struct author *author);
-// The actor's parent, or NULL.
-struct actor *step_parent(struct run_state *state, const struct actor *actor);
-void step_set_description(struct run_state *state, struct actor *actor, const char *described);
 
 // When a program starts. `inherited` is the value of STEP_VARIABLE, or NULL. Inside a command,
 // where most programs run, it makes no system call.
