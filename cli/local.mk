@@ -60,6 +60,7 @@ belay_SOURCES = \
 	cli/run/run-settings.c cli/run/run-settings.h \
 	cli/run/settler.c cli/run/settler.h \
 	cli/run/standby.c cli/run/standby.h \
+	cli/run/unsettled.c cli/run/unsettled.h \
 	cli/supervisor/caller.c cli/supervisor/caller.h \
 	cli/supervisor/filter.c cli/supervisor/filter.h \
 	cli/supervisor/inspect.c cli/supervisor/inspect.h \

@@ -54,9 +54,38 @@ int proc_read_status(pid_t pid, struct proc_status *status)
 		.parent = (pid_t)fields[FIELD_PARENT],
 		.start = (int64_t)fields[FIELD_START] * NS_PER_TICK,
 		.forked = fields[FIELD_FLAGS] & PF_FORKNOEXEC,
+		.running = name_end[2] == 'R' || name_end[2] == 'D',
 		.exited = name_end[2] == 'Z' && fields[FIELD_THREADS] <= 1,
 	};
 	return 0;
+}
+
+bool proc_has_exited(pid_t pid)
+{
+	struct proc_status status;
+
+	return proc_read_status(pid, &status) < 0 ? errno == ENOENT || errno == ESRCH
+						  : status.exited;
+}
+
+static int check_thread(const char *name, uint64_t inode, void *context)
+{
+	struct proc_status status;
+	uint64_t tid;
+
+	(void)inode, (void)context;
+	return text_to_number(name, 10, &tid) && proc_read_status((pid_t)tid, &status) == 0 &&
+	       status.running;
+}
+
+bool proc_is_idle(pid_t pid)
+{
+	char path[PROC_PATH_SIZE], buffer[1024];
+	int tasks = sys_open(AT_FDCWD, proc_path(path, pid, "task"), O_RDONLY | O_DIRECTORY, 0);
+	bool idle = sys_list(tasks, buffer, sizeof(buffer), check_thread, NULL) <= 0;
+
+	sys_close(tasks);
+	return idle;
 }
 
 pid_t proc_parent(pid_t pid)

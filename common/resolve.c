@@ -139,3 +139,17 @@ char *resolve_work_tree(const char *path)
 	free(candidate);
 	return NULL;
 }
+
+char *resolve_project(const char *path)
+{
+	const char *variable = getenv("HOME");
+	char *work_tree = resolve_work_tree(path);
+	char *home = work_tree && variable ? realpath(variable, NULL) : NULL;
+
+	if (home && strcmp(work_tree, home) == 0) {
+		free(work_tree);
+		work_tree = NULL;
+	}
+	free(home);
+	return work_tree;
+}

@@ -12,6 +12,8 @@ char *resolve(const char *path, struct text *links);
 char *resolve_name(const char *path);
 // The nearest directory at or above a real path that has a ".git", to be freed; or NULL.
 char *resolve_work_tree(const char *path);
+// The same, but a home directory under version control does not make one project of all in it.
+char *resolve_project(const char *path);
 bool resolve_is_url(const char *path);
 // Whether a link in /proc is on the way, as for /dev/stdout and /dev/fd/N.
 bool resolve_passes_proc(const char *path);

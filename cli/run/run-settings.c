@@ -14,10 +14,9 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
-#include <unistd.h>
 
 struct builder {
-	char *root, *config, *config_folder, *data, *desktop, *library, *preload;
+	char *root, *config, *config_folder, *data, *desktop, *project, *library, *preload;
 	struct text scratch, exclude, protect, secrets;
 	char buffers[4][SETTINGS_SIZE];
 };
@@ -236,35 +235,9 @@ static int protect_installed(struct builder *builder, const struct context *cont
 	return builder->preload ? 0 : -1;
 }
 
-// The repository that holds the working directory, or else that directory. A home directory under
-// version control does not make one project of all that is in it.
-static const char *find_project(char path[PATH_MAX])
-{
-	const char *home = context_home();
-	char candidate[PATH_MAX + sizeof("/.git")];
-	struct statx status;
-
-	if (!getcwd(path, PATH_MAX) || *path != '/')
-		return "/";
-	for (size_t length = strlen(path); length > 1;) {
-		snprintf(candidate, sizeof(candidate), "%.*s", (int)length, path);
-		if (home && strcmp(candidate, home) == 0)
-			break;
-		memcpy(candidate + length, "/.git", sizeof("/.git"));
-		if (sys_stat(AT_FDCWD, candidate, &status) == 0) {
-			path[length] = '\0';
-			break;
-		}
-		candidate[length] = '\0';
-		length = path_dir_length(candidate);
-	}
-	return path;
-}
-
 static enum status encode(struct context *context, const struct builder *builder)
 {
 	const struct config_trash *trash = &context->config->trash;
-	char project[PATH_MAX];
 	struct settings settings = {
 		.run = TIME_TO_ID(sys_now()),
 		.view = settings_view(),
@@ -277,7 +250,7 @@ static enum status encode(struct context *context, const struct builder *builder
 		.desktop = builder->desktop ? builder->desktop : "",
 		.library = builder->library,
 		.preload = builder->preload,
-		.project = find_project(project),
+		.project = builder->project ? builder->project : "/",
 		.scratch = builder->scratch.bytes,
 		.exclude = builder->exclude.bytes,
 		.protect = builder->protect.bytes,
@@ -292,12 +265,24 @@ static enum status encode(struct context *context, const struct builder *builder
 	return STATUS_DONE;
 }
 
+static char *find_project(void)
+{
+	char *directory = realpath(".", NULL),
+	     *repository = directory ? resolve_project(directory) : NULL;
+
+	if (!repository)
+		return directory;
+	free(directory);
+	return repository;
+}
+
 static int collect(struct builder *builder, const struct context *context,
 		   const struct places *places, const char *config_path, const char *library)
 {
 	const struct config_trash *trash = &context->config->trash;
 
 	builder->desktop = trash->desktop ? resolve(places->desktop, NULL) : NULL;
+	builder->project = find_project();
 	builder->data = protect(builder, places->data);
 	free(protect(builder, places->config_folder));
 	free(protect(builder, places->config));

@@ -246,6 +246,7 @@ static int answer(int listener, const struct seccomp_notif *request, int error)
 void intercept(const struct settings *settings, int listener, const struct seccomp_notif *request)
 {
 	struct trap trap = { .form = filter_form_of(&request->data) };
+	_Atomic uint32_t *calls;
 	int error;
 
 	lookup_init(&trap.from);
@@ -256,6 +257,9 @@ void intercept(const struct settings *settings, int listener, const struct secco
 		return;
 	}
 	trap.author = &trap.caller.process->author;
+	// Until it has its answer, the settler must not take a sleeping caller for done.
+	calls = run_state_calls(run_state_of(settings), trap.author->pid);
+	++*calls;
 	// This thread's previous call has returned, or it would not be making another.
 	pending_settle(trap.caller.pending);
 	trap.keep = keep_new(trap.author);
@@ -269,4 +273,5 @@ void intercept(const struct settings *settings, int listener, const struct secco
 	trap.caller.pending = trap.keep ? pending_new(trap.keep, &trap.call) : NULL;
 	caller_put(&trap.caller);
 	answer(listener, request, error);
+	--*calls;
 }

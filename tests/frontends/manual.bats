@@ -158,6 +158,13 @@ start_uncommitted_work() {
 	assert_equal "$(examples belay-env.1 | wc -l)" 2
 }
 
+@test "belay-mark(1)" {
+	follow belay-mark.1
+	belay run -- rm -r src
+	belay undo --since tests-pass --yes
+	assert_file src/main.c old
+}
+
 @test "belay-doctor(1)" {
 	follow belay-doctor.1
 	assert_contains "$output" 'every program started from here is guarded'

@@ -58,6 +58,24 @@ os.system(f"busybox touch -r quick rewritten")'
 	assert_file "$(journal blobs rewritten | head -n 1)" old
 }
 
+@test "a refresh of git's index leaves its hash, and staging does not" {
+	need git
+	local version hashes
+	git init -q .
+	echo one | tee a b
+	git add a
+	for version in 2 4; do
+		git update-index --index-version "$version"
+		touch -d "$version days ago" a
+		belay run -- git status --short
+		touch -d "$version hours ago" a
+		belay run -- git status --short
+	done
+	belay run -- git add b
+	mapfile -t hashes < <(journal hashes .git/index | grep -v None | uniq -c | awk '{print $1}')
+	assert_equal "${hashes[*]}" '2 2 1'
+}
+
 # keeps_rows JOURNAL_MODE: a connection that only reads, an outside insert, and then a delete.
 keeps_rows() {
 	sqlite3 app.db "pragma journal_mode=$1; create table t(x); insert into t values (1)" || return
@@ -84,7 +102,22 @@ os.unlink("b")' &
 @test "what a connection that stays open destroys is kept, in the step that did it" {
 	need sqlite3
 	apart delete keeps_rows delete
+	apart wal keeps_rows wal
 	wait_for_cases
+}
+
+@test "an open file is kept again when a step begins" {
+	echo old | tee a log
+	belay run -- python3 -c '
+import os, subprocess
+file, log = os.open("a", os.O_RDWR), os.open("log", os.O_WRONLY | os.O_APPEND)
+for text in b"one", b"two":
+    os.pwrite(file, text, 0)
+    os.write(log, text)
+    subprocess.run(["belay", "mark"])'
+	assert_steps 'a log' 'a log'
+	assert_file "$(journal blobs a | tail -n 1)" one
+	assert_equal "$(journal of log | tail -n 1)" 'append size=10'
 }
 
 @test "what a server overwrites later is a step of its own, and its log is not" {

@@ -51,12 +51,13 @@ bool settle_is_same(const struct settled *a, const struct settled *b)
 
 void settle_hash(struct settled *settled, const char *path, uint64_t flags, uint64_t *budget)
 {
+	bool routine =
+		flags & (ENTRY_SCRATCH | ENTRY_HOUSEKEEPING) && !fingerprint_is_git_index(path);
 	struct settled after;
 	int directory;
 
-	if (!(S_ISREG(settled->mode) || S_ISLNK(settled->mode)) ||
-	    flags & (ENTRY_SCRATCH | ENTRY_HOUSEKEEPING) || settled->size > LARGEST_HASHED ||
-	    settled->size > *budget)
+	if (!(S_ISREG(settled->mode) || S_ISLNK(settled->mode)) || routine ||
+	    settled->size > LARGEST_HASHED || settled->size > *budget)
 		return;
 	*budget -= settled->size;
 	directory = path_open_dir(AT_FDCWD, path, path_dir_length(path));
@@ -167,9 +168,9 @@ static int settle_record(const struct record *record, void *context)
 	size_t count = settle_paths(record, paths);
 
 	if (record_is_entry(record->kind))
-		blob_seal(settling->root,
+		blob_seal(batch->root,
 			  &(struct kept){ record->kind, .entry = record->entry,
-					  .operation = &(struct operation){ .id = settling->op } });
+					  .operation = &(struct operation){ .id = batch->op } });
 	for (size_t i = 0; i < count; i++) {
 		struct settled settled = settle_look(record->entry.id, paths[i]);
 

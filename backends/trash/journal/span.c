@@ -317,7 +317,7 @@ int span_select(const char *root, const struct span *span, uint64_t before,
 	char id[ID_SIZE];
 	int result;
 
-	chooser.repository = span->directory ? resolve_work_tree(span->directory) : NULL;
+	chooser.repository = span->directory ? resolve_project(span->directory) : NULL;
 	result = choose(&chooser);
 	free(chooser.repository);
 	ids_sort(&selection->operations);
