@@ -9,6 +9,7 @@ void storage_entry_clear(struct storage_entry *entry)
 {
 	free(entry->path);
 	free(entry->etag);
+	free(entry->version);
 	*entry = (struct storage_entry){ 0 };
 }
 
@@ -44,6 +45,33 @@ int storage_metadata_add(struct storage_metadata *metadata, const char *name, co
 	}
 	*slot = added;
 	return 0;
+}
+
+const char *storage_metadata_get(const struct storage_metadata *metadata, const char *name)
+{
+	for (size_t i = 0; metadata && i < metadata->count; i++)
+		if (strcmp(metadata->headers[i].name, name) == 0)
+			return metadata->headers[i].value;
+	return NULL;
+}
+
+void storage_metadata_remove(struct storage_metadata *metadata, const char *name)
+{
+	for (size_t i = metadata->count; i-- > 0;) {
+		if (strcmp(metadata->headers[i].name, name) != 0)
+			continue;
+		free(metadata->headers[i].name);
+		free(metadata->headers[i].value);
+		metadata->headers[i] = metadata->headers[--metadata->count];
+	}
+}
+
+void storage_made_directory(const struct storage_call *call, const char *directory)
+{
+	struct storage_outcome *outcome = call->outcome;
+
+	if (outcome && (!outcome->first_made || strlen(directory) < outcome->first_made))
+		outcome->first_made = strlen(directory);
 }
 
 int storage_by_path(const void *a, const void *b)

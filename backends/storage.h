@@ -12,11 +12,13 @@
 
 #include "common/fault.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define STORAGE_MOST_ENTRIES 1000
+#define STORAGE_ETAG_SIZE 256
 
 enum storage_tls {
 	STORAGE_TLS_NONE,
@@ -37,8 +39,14 @@ struct storage_access {
 	const char *user; // or access key
 	const char *secret;
 	const char *session_token;
+	// S3: for an object that is written without its own.
+	const char *encryption;
+	const char *kms_key;
+	const char *storage_class;
 	uint64_t multipart_threshold;
 	uint64_t stall_seconds;
+	// Optional: where the handles of one server share that it honours conditional writes.
+	atomic_bool *honours_conditions;
 	// SSH. It logs in with the key file, whose passphrase is `secret`; or else with `secret` as
 	// the password; or else with the agent.
 	const char *alias;        // what messages call the server
@@ -49,6 +57,17 @@ struct storage_access {
 	const char *root;  // the directory on the server that paths start from
 };
 
+// What a backend can tell of a write at no extra cost. Zeroed, it tells nothing.
+struct storage_outcome {
+	bool untouched; // it failed, and the target is certainly as it was
+	bool described; // the next two are what stat would give for the new file
+	int64_t mtime;
+	char etag[STORAGE_ETAG_SIZE];
+	// The length of the first directory of the target's path that it made, or 0. Those below
+	// are new too.
+	size_t first_made;
+};
+
 struct storage_call {
 	const struct storage_access *access; // the one that the handle was opened with
 	// Called at least five times a second, back-off included, with the bytes moved since the
@@ -57,6 +76,18 @@ struct storage_call {
 	bool (*progress)(int64_t bytes, void *context);
 	void *context;
 	struct fault *fault;
+
+	// The rest is optional.
+	// For each file that the call replaces or removes, the etag that it must still have, or
+	// NULL. Where the server can check that, another version stays, and the call fails with
+	// CHANGED.
+	const char *const *etags;
+	// The file is not new, but moved or put back: its lack of a storage class is carried over
+	// too.
+	bool existing;
+	// A download fills it. A copy gives it to the new file, in place of the source's.
+	struct storage_metadata *metadata;
+	struct storage_outcome *outcome; // of an upload, a copy, a rename or a mkdir
 };
 
 struct storage_entry {
@@ -67,9 +98,12 @@ struct storage_entry {
 	int64_t mtime; // seconds since 1970; 0 if unknown
 	char *etag;    // or NULL
 	unsigned mode; // SSH: its permission bits; else 0
+	char *version; // of a source: an earlier one to read, in a versioned bucket; else NULL
 };
 
-// Content type, cache control, user metadata and their like, as the headers that carry them.
+// Content type, cache control, user metadata and their like, as the headers that carry them,
+// less the protocol's prefix: "storage-class", "server-side-encryption", "tagging". In a versioned
+// bucket "version-id" names the version that was read, and is never written.
 struct storage_metadata {
 	struct storage_header {
 		char *name; // in lower case; user metadata is "meta-NAME" on every backend
@@ -86,10 +120,10 @@ struct storage_page {
 };
 
 struct storage_listing {
-	const char *directory;
-	bool recursive;    // all that is below it; needs STORAGE_PAGING
-	size_t most;       // with STORAGE_PAGING, up to STORAGE_MOST_ENTRIES
-	const char *token; // or NULL
+	const char *directory; // with STORAGE_PREFIXES, any start of a key
+	bool recursive;        // all that is below it; needs STORAGE_PAGING
+	size_t most;           // with STORAGE_PAGING, up to STORAGE_MOST_ENTRIES
+	const char *token;     // or NULL
 };
 
 enum storage_write {
@@ -160,6 +194,11 @@ struct storage_backend {
 	storage_upload_fn *upload;
 	storage_copy_fn *copy;
 	storage_rename_fn *rename;
+	// Optional: whether what is replaced or removed is sure to stay, as an earlier version.
+	bool (*is_versioned)(struct storage *storage, const struct storage_call *call);
+	// Optional: fails as a write to this path would, for its name alone.
+	int (*check_name)(struct storage *storage, const struct storage_call *call,
+			  const char *path);
 };
 
 #define STORAGE_OBJECT_STORE                                                                       \
@@ -173,6 +212,11 @@ void storage_page_clear(struct storage_page *page);
 void storage_metadata_clear(struct storage_metadata *metadata);
 // Copies both strings.
 int storage_metadata_add(struct storage_metadata *metadata, const char *name, const char *value);
+// NULL if there is none.
+const char *storage_metadata_get(const struct storage_metadata *metadata, const char *name);
+void storage_metadata_remove(struct storage_metadata *metadata, const char *name);
+// For a backend that has made a directory, whose path ends in a slash.
+void storage_made_directory(const struct storage_call *call, const char *directory);
 // Compares two entries, for qsort.
 int storage_by_path(const void *a, const void *b);
 

@@ -22,6 +22,8 @@ const struct command_row command_table[] = {
 	{ &belay_pending, .remote = true },
 	{ &belay_approve, .operands = offer_requests, .remote = true },
 	{ &belay_deny, .operands = offer_requests, .remote = true },
+	{ &belay_grants, .remote = true },
+	{ &belay_revoke, .remote = true },
 	{ &belay_jobs, .operands = offer_jobs, .remote = true },
 	{ &belay_check, .operands = offer_shims },
 	{ &belay_doctor, .operands = NULL },

@@ -19,6 +19,7 @@ static const struct option known[OPTION_COUNT] = {
 	OPTION(DRY_RUN, "dry-run", no_argument),
 	OPTION(FOLLOW, "follow", no_argument),
 	OPTION(FORCE, "force", no_argument),
+	OPTION(FOR_RUN, "for-run", no_argument),
 	OPTION(FROM, "from", required_argument),
 	OPTION(HELP, "help", no_argument),
 	OPTION(HOOK, "hook", required_argument),

@@ -3,10 +3,26 @@
 
 #include "backends/http/operations.h"
 
+static const struct http_field attributes[] = {
+	{ "server-side-encryption", "x-xiaomi-meta-server-side-encryption" },
+	{ "storage-class", "x-xiaomi-meta-storage-class" },
+	{ 0 },
+};
+
+static const char *const reserved[] = {
+	FDS_SIZE_HEADER,
+	FDS_PARTS_HEADER,
+	"x-xiaomi-meta-hash-crc64ecma",
+	"x-xiaomi-meta-ongoing-restore",
+	"x-xiaomi-meta-restore-expiry",
+	NULL,
+};
+
 static const struct http_dialect dialect = {
 	.header_prefix = FDS_HEADER_PREFIX,
 	.size_header = FDS_SIZE_HEADER,
-	.own_header = FDS_PARTS_HEADER,
+	.attributes = attributes,
+	.reserved = reserved,
 	.sign = galaxy_sign,
 	.judge = fds_judge,
 	.head = fds_head,

@@ -24,8 +24,8 @@ int fds_list(struct http_task *task, const struct storage_listing *listing,
 	     struct storage_page *page);
 
 // write.c
-int fds_remove(struct http_task *task, const char *const keys[], size_t count,
-	       enum http_removal outcomes[]);
+int fds_remove(struct http_task *task, const char *const keys[], const char *const etags[],
+	       size_t count, enum http_removal outcomes[]);
 int fds_receipt(struct http_task *task, const struct http_reply *reply,
 		const unsigned char md5[MD5_SIZE], char **etag);
 int fds_begin(struct http_task *task, struct http_upload *upload);
@@ -33,7 +33,7 @@ int fds_complete(struct http_task *task, const struct http_upload *upload, enum 
 		 struct http_reply *reply);
 int fds_copy(struct http_task *task, const struct storage_entry *from,
 	     const struct storage_metadata *metadata, const char *to, enum storage_write write,
-	     struct http_reply *reply);
+	     struct http_reply *reply, char *etag);
 int fds_rename(struct storage *storage, const struct storage_call *call, const char *from,
 	       const char *to, enum storage_write write);
 

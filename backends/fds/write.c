@@ -76,8 +76,8 @@ static bool read_failures(const cJSON *failures, const char *const keys[], size_
 	return !unexplained;
 }
 
-int fds_remove(struct http_task *task, const char *const keys[], size_t count,
-	       enum http_removal outcomes[])
+int fds_remove(struct http_task *task, const char *const keys[], const char *const etags[],
+	       size_t count, enum http_removal outcomes[])
 {
 	struct http_request request = {
 		.method = "PUT",
@@ -88,6 +88,8 @@ int fds_remove(struct http_task *task, const char *const keys[], size_t count,
 	struct http_reply reply = { 0 };
 	int result = send_document(task, &request, cJSON_CreateStringArray(keys, (int)count),
 				   STORAGE_OVERWRITE, &reply);
+
+	(void)etags;
 
 	if (result == 0) {
 		cJSON *failures = fds_parse(&reply);
@@ -168,7 +170,7 @@ int fds_complete(struct http_task *task, const struct http_upload *upload, enum 
 
 int fds_copy(struct http_task *task, const struct storage_entry *from,
 	     const struct storage_metadata *metadata, const char *to, enum storage_write write,
-	     struct http_reply *reply)
+	     struct http_reply *reply, char *etag)
 {
 	struct http_request request = {
 		.method = "PUT",
@@ -180,6 +182,7 @@ int fds_copy(struct http_task *task, const struct storage_entry *from,
 	cJSON *source = cJSON_CreateObject();
 
 	(void)metadata;
+	*etag = '\0';
 	if (!cJSON_AddStringToObject(source, "srcBucketName", task->client->access->bucket) ||
 	    !cJSON_AddStringToObject(source, "srcObjectName", from->path)) {
 		cJSON_Delete(source);

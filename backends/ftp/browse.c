@@ -54,6 +54,11 @@ int ftp_list(struct storage *storage, const struct storage_call *call,
 	    !(names = ftp_read_directory(&task, listing->directory)) ||
 	    ftp_listing_check(&task, names) < 0)
 		return -1;
+	if (names->truncated)
+		return ftp_fail(
+			&task, FAULT_TOO_LARGE,
+			"the server lists only the first %zu names of the directory; raise its limit (LimitRecursion, for Pure-FTPd), or name single files",
+			names->count);
 	return retry_finish(&task.retry, fill_page(&task, listing, names, page));
 }
 

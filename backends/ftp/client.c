@@ -79,14 +79,16 @@ int ftp_fail_refused(struct ftp_task *task, const char *action, const struct ftp
 	if (code == 452 || code == 552)
 		return ftp_fail(task, FAULT_NO_SPACE, "the server is out of space (FTP %d: %s)",
 				code, words);
-	if (code < 500) {
+	if (code < 500 && !reply->final) {
 		ftp_fail(task, FAULT_REMOTE_ERROR,
 			 "the server is failing or busy (FTP %d: %s); try again later", code,
 			 words);
 		task->transient = true;
 		return -1;
 	}
-	return ftp_fail(task, code >= 530 && code != 551 ? FAULT_PERMISSION : FAULT_REMOTE_ERROR,
+	return ftp_fail(task,
+			(code >= 530 && code != 551) || reply->final ? FAULT_PERMISSION
+								     : FAULT_REMOTE_ERROR,
 			"the server refuses to %s (FTP %d: %s)", action, code, words);
 }
 

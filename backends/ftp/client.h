@@ -54,6 +54,7 @@ struct ftp_task {
 #define FTP_LINE_SIZE (2 * FTP_LONGEST_PATH + 64)
 
 struct ftp_reply {
+	bool final;               // a refusal that would otherwise be taken for a passing one
 	int code;                 // 0 if none came
 	char text[FTP_LINE_SIZE]; // what follows the code, on the last line
 };
@@ -68,7 +69,8 @@ struct ftp_request {
 	ftp_sink *sink;
 	ftp_source *source;
 	void *context;
-	bool decisive; // once it is sent, its answer is worth waiting for even when cancelled
+	bool decisive;  // once it is sent, its answer is worth waiting for even when cancelled
+	bool final_450; // that reply is a refusal, not "try later"
 };
 
 // Closes the connection without waiting for the server. The next exchange makes another.

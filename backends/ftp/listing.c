@@ -139,6 +139,8 @@ static int read_lines(struct ftp_task *task, const char *verb, const char *direc
 	// vsftpd passes off a directory that it may not read as an empty one, but for these words.
 	if (strstr(reply->text, "failed to open directory"))
 		reply->code = 550;
+	// Pure-FTPd stops at 10,000 names, and reports success.
+	listing->truncated = strcasestr(reply->text, "truncated");
 	sort(listing);
 	return 0;
 }
@@ -170,6 +172,7 @@ static int add_links_and_modes(struct ftp_task *task, const char *directory,
 	for (size_t i = 0; result == 0 && i < plain.count; i++)
 		if (plain.items[i].kind == FTP_LINK && add_item(listing, plain.items[i]) < 0)
 			result = ftp_fail_errno(task, "hold the listing");
+	listing->truncated |= plain.truncated;
 	sort(listing);
 	ftp_listing_clear(&plain);
 	return result;

@@ -265,6 +265,7 @@ static int make(struct ftp_task *task, struct directory *parent, const char *pat
 		struct ftp_item *item)
 {
 	struct ftp_reply reply;
+	char made[PATH_SIZE + 1];
 
 	if (ftp_check_path(task, path, FTP_IN_TRANSFERS) < 0 ||
 	    ftp_command(task, "MKD", path, &reply) < 0)
@@ -272,8 +273,13 @@ static int make(struct ftp_task *task, struct directory *parent, const char *pat
 	ftp_note_change(task);
 	*item = (struct ftp_item){ .kind = FTP_DIRECTORY };
 	// Another may have made it meanwhile, or an attempt whose reply was lost.
-	if (!ftp_refused(&reply) || find(task, parent, path, FRESH, item) == 0)
+	if (ftp_refused(&reply) && find(task, parent, path, FRESH, item) == 0)
 		return 0;
+	if (!ftp_refused(&reply)) {
+		snprintf(made, sizeof(made), "%s/", path);
+		storage_made_directory(&task->retry.call, made);
+		return 0;
+	}
 	return ftp_failed_with(task, FAULT_NOT_FOUND)
 		       ? ftp_fail_refused(task, "make a folder there", &reply)
 		       : -1;

@@ -102,7 +102,9 @@ int ftp_conclude(struct ftp_exchange *exchange, CURLcode code)
 		task->transient = true;
 		return -1;
 	}
-	if (reply->code / 100 == 4 && code != CURLE_USE_SSL_FAILED)
+	exchange->reply->final =
+		reply->code == 450 && exchange->request->final_450 && exchange->logged_in;
+	if (reply->code / 100 == 4 && !reply->final && code != CURLE_USE_SSL_FAILED)
 		return ftp_fail_refused(task, "go on", reply);
 	if (code == CURLE_LOGIN_DENIED)
 		return ftp_fail(task, FAULT_AUTH,

@@ -28,7 +28,9 @@ static int remove_one(struct ftp_task *task, const char *path)
 {
 	char bare[FTP_LONGEST_PATH + 1];
 	bool directory = text_ends_with(path, "/");
-	struct ftp_request removal = { directory ? "RMD" : "DELE", path, .decisive = true };
+	// Apache FtpServer refuses a delete with 450.
+	struct ftp_request removal = { directory ? "RMD" : "DELE", path, .decisive = true,
+				       .final_450 = true };
 	struct ftp_reply reply;
 
 	if (ftp_check_path(task, path, FTP_IN_COMMANDS) < 0)

@@ -183,17 +183,30 @@ int ftp_move(struct ftp_task *task, const char *from, const char *to, enum stora
 {
 	struct renaming renaming = { .from = from, .to = to };
 	struct ftp_item item;
+	struct storage_outcome *outcome = task->retry.call.outcome;
 	int replaces = ftp_check_target(task, to, write, &item);
 
-	if (replaces < 0 || rename_once(task, &renaming) < 0)
+	if (replaces < 0)
 		return -1;
-	if (!ftp_refused(&renaming.reply))
-		return 0;
-	if (ftp_look(task, from, &item) < 0)
+	if (outcome)
+		outcome->untouched = false;
+	if (rename_once(task, &renaming) < 0)
 		return -1;
-	return replaces && renaming.target_refused && strcasestr(renaming.reply.text, "exists")
-		       ? replace_in_steps(task, from, to)
-		       : ftp_fail_refused(task, "rename it", &renaming.reply);
+	if (ftp_refused(&renaming.reply)) {
+		if (ftp_look(task, from, &item) < 0)
+			return -1;
+		// Servers word this refusal as they please. If it had another cause, the steps meet
+		// that too.
+		if (!replaces || !renaming.target_refused)
+			return ftp_fail_refused(task, "rename it", &renaming.reply);
+		if (replace_in_steps(task, from, to) < 0)
+			return -1;
+	}
+	if (outcome) {
+		outcome->mtime = renaming.source.mtime;
+		outcome->described = outcome->mtime != 0;
+	}
+	return 0;
 }
 
 int ftp_rename(struct storage *storage, const struct storage_call *call, const char *from,

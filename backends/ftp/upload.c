@@ -133,9 +133,13 @@ int ftp_upload(struct storage *storage, const struct storage_call *call, const c
 {
 	struct ftp_task task = ftp_task(storage, call);
 	struct upload upload = { &task, path, fd, file_version(fd), .size = size };
-	int result = deliver(&upload, write);
+	int result;
 
 	(void)metadata;
+	// Until the rename, only a temporary file is written.
+	if (call->outcome)
+		call->outcome->untouched = true;
+	result = deliver(&upload, write);
 	retry_report(&task.retry);
 	if (result < 0 && !discard(&upload))
 		ftp_fail(&task, call->fault->code, "%s (%s may be left on the server)",

@@ -4,6 +4,7 @@
 //   client    the handle, and a task: one thread's work on it
 //   message   requests and replies as data; headers, percent-encoding
 //   exchange  one request over libcurl
+//   metadata  an object's own headers, in both directions
 //   request   signing, judging and retrying it
 //   parallel  many at once
 //   digest    the MD5s of a file and of its parts; md5x16 computes those side by side
@@ -38,6 +39,7 @@ struct http_client {
 	// What the server has shown about "If-None-Match: *" on a write. It may also ignore it.
 	atomic_bool honours_conditions;
 	bool refuses_conditions;
+	bool refuses_if_match; // on a write or a delete
 	// The hashes of the tokens of the listing under way, and of its latest.
 	struct map tokens;
 	uint64_t last_token;
@@ -48,7 +50,10 @@ struct http_task {
 	struct http_lane *lane;
 	struct retry retry;
 	const char *path;
-	bool in_doubt; // a change may have been made, whatever the last reply says
+	bool in_doubt;       // a change may have been made, whatever the last reply says
+	bool written;        // the request that makes the object appear has worked, or may have
+	bool gzip;           // the object is stored compressed, and must be asked for that way
+	const char *version; // of the object to read, or NULL
 };
 
 // With `subdomain`, the bucket goes in the host's name if it can.

@@ -9,7 +9,7 @@
 
 #include <time.h>
 
-#define HTTP_ETAG_SIZE 256
+#define HTTP_ETAG_SIZE STORAGE_ETAG_SIZE
 
 // Causes that more than one place gives.
 #define HTTP_BAD_KEYS                                                                              \
@@ -58,13 +58,21 @@ enum http_removal {
 struct http_dialect {
 	const char *header_prefix; // before "meta-NAME"
 	const char *size_header;   // in the reply to `head`
-	const char *own_header;    // user metadata that is the dialect's own; may be NULL
-	bool conditional;          // the protocol has If-Match and If-None-Match
-	bool lists_own_marker;     // a listing of "a/" is sure to hold the key "a/"
+	// Lists that end at a NULL: headers that describe an object, as {name in metadata, header},
+	// and headers that only look like user metadata.
+	const struct http_field *attributes;
+	const char *const *reserved;
+	bool conditional;      // the protocol has If-Match and If-None-Match
+	bool lists_own_marker; // a listing of "a/" is sure to hold the key "a/"
 
 	// Adds the date, the body's digest and the signature. Fails with errno.
 	int (*sign)(const struct http_client *client, const struct http_request *request,
 		    time_t now, struct storage_metadata *headers);
+	// Optional: adds what the section prescribes for a new object. Fails with errno.
+	int (*add_defaults)(const struct storage_call *call, struct storage_metadata *headers);
+	// Optional: adds the metadata that an object's headers only hint at.
+	int (*read_more)(struct http_task *task, const char *key,
+			 const struct storage_metadata *headers, struct storage_metadata *metadata);
 	// Sees every reply. True if it is a failure.
 	bool (*judge)(struct http_client *client, const struct http_request *request,
 		      struct http_reply *reply, struct http_verdict *verdict);
@@ -81,8 +89,8 @@ struct http_dialect {
 		    struct storage_page *page);
 	// The keys are plain text. Those left unsettled are tried one by one. For the first that is
 	// refused it sets the task's fault, without failing.
-	int (*remove)(struct http_task *task, const char *const keys[], size_t count,
-		      enum http_removal outcomes[]);
+	int (*remove)(struct http_task *task, const char *const keys[], const char *const etags[],
+		      size_t count, enum http_removal outcomes[]);
 
 	// Checks the reply to an upload, or to that of a part, for which it sets *etag.
 	int (*receipt)(struct http_task *task, const struct http_reply *reply,
@@ -91,10 +99,11 @@ struct http_dialect {
 	int (*begin)(struct http_task *task, struct http_upload *upload);
 	int (*complete)(struct http_task *task, const struct http_upload *upload,
 			enum storage_write write, struct http_reply *reply);
-	// `metadata` is that of `from`, which has just been seen unchanged.
+	// `metadata` is that of `from`, which has just been seen unchanged, or else the call's.
+	// Sets `etag`, of HTTP_ETAG_SIZE, if the reply states the copy's.
 	int (*copy)(struct http_task *task, const struct storage_entry *from,
 		    const struct storage_metadata *metadata, const char *to,
-		    enum storage_write write, struct http_reply *reply);
+		    enum storage_write write, struct http_reply *reply, char *etag);
 };
 
 // For `list`. Copies both strings; `etag` may be NULL or empty. Fails with errno.

@@ -10,6 +10,7 @@
 // A server that cannot serve one cut is asked for the next.
 #include "backends/file.h"
 #include "backends/http/fetch.h"
+#include "backends/http/metadata.h"
 #include "backends/http/multipart.h"
 #include "backends/http/object.h"
 #include "backends/http/operations.h"
@@ -35,6 +36,9 @@ struct download {
 	uint64_t part_size;            // 0 if the server must say where each part lies
 	enum cut cut;
 	atomic_bool cut_refused;
+	// Of a download that was begun without a look at the object:
+	bool unseen, lengthless;
+	struct storage_metadata headers;
 	struct http_part *pieces;
 	size_t count;
 	_Atomic int64_t written;
@@ -55,12 +59,15 @@ static int fetch(struct http_task *task, struct download *download, size_t index
 		.alone = download->count == 1,
 		.number = download->cut == BY_PARTS && piece->size == 0 ? index + 1 : 0,
 		.md5 = md5,
+		.headers = download->unseen ? &download->headers : NULL,
 	};
 	int result = http_fetch(task, &fetch);
 
 	download->written += (int64_t)fetch.done;
 	if (fetch.refused)
 		download->cut_refused = true;
+	if (download->unseen)
+		download->lengthless = fetch.lengthless;
 	if (fetch.alone && !download->digest[0]) {
 		memcpy(download->digest, fetch.object.digest, sizeof(download->digest));
 		download->part_size = fetch.object.part_size;
@@ -234,6 +241,55 @@ static enum cut choose_cut(struct http_task *task, const struct download *downlo
 	return download->entry->size >= RANGES_FROM ? BY_RANGES : AS_WHOLE;
 }
 
+static int look_first(struct http_task *task, struct download *download,
+		      struct storage_entry *entry, struct http_object *object)
+{
+	download->unseen = false;
+	if (http_look(task, entry->path, object, task->retry.call.metadata) != 0 ||
+	    http_check_version(task, entry, object) != 0)
+		return -1;
+	if (object->etag[0])
+		entry->etag = object->etag;
+	memcpy(download->digest, object->digest, sizeof(download->digest));
+	download->part_size = object->part_size;
+	download->cut = choose_cut(task, download);
+	return 0;
+}
+
+static int run_until_verified(struct http_task *task, struct download *download)
+{
+	bool mismatched = false;
+
+	while (run(task, download) != 0) {
+		if (download->cut_refused && download->cut != AS_WHOLE)
+			download->cut++;
+		else if (task->retry.call.fault->code == FAULT_HASH_MISMATCH && !mismatched)
+			mismatched = true;
+		else
+			return -1;
+	}
+	return 0;
+}
+
+// The server may have decompressed it on the way, which a look at it shows.
+static bool may_be_decompressed(const struct http_task *task, const struct download *download)
+{
+	enum fault_code code = task->retry.call.fault->code;
+
+	return download->unseen && download->lengthless &&
+	       (code == FAULT_CHANGED || code == FAULT_HASH_MISMATCH);
+}
+
+// There are no headers if the download was resumed.
+static int fill_metadata(struct http_task *task, const struct storage_metadata *headers)
+{
+	struct http_object object;
+
+	if (headers->count == 0)
+		return http_look(task, task->path, &object, task->retry.call.metadata);
+	return http_read_metadata(task, task->path, headers, task->retry.call.metadata);
+}
+
 int http_download(struct storage *storage, const struct storage_call *call,
 		  const struct storage_entry *entry, int fd)
 {
@@ -243,32 +299,26 @@ int http_download(struct storage *storage, const struct storage_call *call,
 		.entry = &version,
 		.fd = fd,
 		.cut = AS_WHOLE,
+		.unseen = true,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	struct http_object object;
-	bool mismatched = false;
+	int result = 0;
 
+	task.version = entry->version;
 	// Only then can it be in more than one piece, or have parts that the server must be asked
 	// about.
-	if (entry->size > HTTP_LEAST_PART || (entry->size && part_count(entry->etag))) {
-		if (http_look(&task, entry->path, &object, NULL) != 0 ||
-		    http_check_version(&task, entry, &object) != 0)
-			return -1;
-		if (object.etag[0])
-			version.etag = object.etag;
-		memcpy(download.digest, object.digest, sizeof(download.digest));
-		download.part_size = object.part_size;
-		download.cut = choose_cut(&task, &download);
-	}
-	if (file_reserve(fd, entry->size, call->fault) != 0)
-		return -1;
-	while (run(&task, &download) != 0) {
-		if (download.cut_refused && download.cut != AS_WHOLE)
-			download.cut++;
-		else if (call->fault->code == FAULT_HASH_MISMATCH && !mismatched)
-			mismatched = true;
-		else
-			return -1;
-	}
-	return http_finish(&task, 0);
+	if (entry->size > HTTP_LEAST_PART || (entry->size && part_count(entry->etag)))
+		result = look_first(&task, &download, &version, &object);
+	if (result == 0)
+		result = file_reserve(fd, entry->size, call->fault);
+	if (result == 0)
+		result = run_until_verified(&task, &download);
+	if (result != 0 && may_be_decompressed(&task, &download) &&
+	    look_first(&task, &download, &version, &object) == 0)
+		result = run_until_verified(&task, &download);
+	if (result == 0 && download.unseen && call->metadata)
+		result = fill_metadata(&task, &download.headers);
+	storage_metadata_clear(&download.headers);
+	return result == 0 ? http_finish(&task, 0) : -1;
 }

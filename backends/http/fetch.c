@@ -64,7 +64,9 @@ static int begin_whole(struct inflow *inflow, const struct http_reply *reply)
 	if (!fetch->alone)
 		return refuse(inflow);
 	inflow->task->client->dialect->describe(reply, &fetch->object);
-	if (!http_header_number(&reply->headers, "content-length", &fetch->object.size))
+	fetch->lengthless =
+		!http_header_number(&reply->headers, "content-length", &fetch->object.size);
+	if (fetch->lengthless)
 		fetch->object.size = fetch->entry->size;
 	if (http_check_version(inflow->task, fetch->entry, &fetch->object) != 0)
 		return -1;
@@ -111,7 +113,8 @@ static int fetch_rest(struct http_task *task, struct http_fetch *fetch, struct h
 	struct http_request request = {
 		.method = "GET",
 		.key = fetch->entry->path,
-		.query = { { "partNumber", fetch->number ? number : NULL } },
+		.query = { { "partNumber", fetch->number ? number : NULL },
+			   { "versionId", task->version } },
 		.headers = { { "range", ranged ? range : NULL },
 			     { "if-match", matched ? quoted : NULL } },
 		.sink = &sink,
@@ -122,6 +125,11 @@ static int fetch_rest(struct http_task *task, struct http_fetch *fetch, struct h
 	http_range(range, piece->offset + fetch->done, piece->size - fetch->done);
 	snprintf(quoted, sizeof(quoted), "\"%s\"", matched ? etag : "");
 	result = http_attempt(task, &request, reply);
+	if (fetch->headers && reply->status == 200) {
+		storage_metadata_clear(fetch->headers);
+		*fetch->headers = reply->headers;
+		reply->headers = (struct storage_metadata){ 0 };
+	}
 	if (file_writer_flush(&inflow.file, task->retry.call.fault) == 0)
 		return result;
 	// Resuming would leave a hole.

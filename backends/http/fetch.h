@@ -16,6 +16,8 @@ struct http_fetch {
 	uint64_t done;             // the bytes that have been reported as moved
 	bool refused;              // the server does not serve such a piece
 	struct http_object object; // as a reply with the whole object described it, if one did
+	struct storage_metadata *headers; // if not NULL, gets those of such a reply
+	bool lengthless;                  // such a reply stated no length
 };
 
 int http_fetch(struct http_task *task, struct http_fetch *fetch);

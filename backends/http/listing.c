@@ -72,7 +72,8 @@ static int sift(struct http_task *task, const char *directory, enum own_marker m
 			return http_fail(task, FAULT_REMOTE_ERROR,
 					 "the server listed a key outside the folder");
 		entry->directory = text_ends_with(entry->path, "/");
-		if (marker == WITH_MARKER || strcmp(entry->path, directory) != 0) {
+		if (marker == WITH_MARKER || !entry->directory ||
+		    strcmp(entry->path, directory) != 0) {
 			i++;
 			continue;
 		}

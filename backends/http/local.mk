@@ -9,6 +9,7 @@ libremote_a_SOURCES += \
 	backends/http/listing.c \
 	backends/http/md5x16.c backends/http/md5x16.h \
 	backends/http/message.c backends/http/message.h \
+	backends/http/metadata.c backends/http/metadata.h \
 	backends/http/multipart.c backends/http/multipart.h \
 	backends/http/object.c backends/http/object.h \
 	backends/http/operations.h \

@@ -41,13 +41,6 @@ static struct storage_header *find(const struct storage_metadata *headers, const
 	return NULL;
 }
 
-const char *http_header(const struct storage_metadata *headers, const char *name)
-{
-	const struct storage_header *header = find(headers, name);
-
-	return header ? header->value : NULL;
-}
-
 bool http_header_number(const struct storage_metadata *headers, const char *name, uint64_t *number)
 {
 	const char *value = http_header(headers, name);

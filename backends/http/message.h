@@ -62,7 +62,10 @@ struct http_request {
 	const struct storage_metadata *more_headers; // sent as they are; may be NULL
 	const struct storage_metadata *metadata;     // for the object; may be NULL
 	bool exclusive;                              // send "If-None-Match: *"
-	bool copying; // servers that honour that on an upload ignore it on a copy
+	const char *if_match; // the etag that what is replaced or removed must have, or NULL
+	bool creates; // it makes an object, which takes the section's encryption and storage class
+	bool final_conflict; // after status 409, sending it again is no use
+	bool copying;        // servers that honour that on an upload ignore it on a copy
 	struct http_body body;
 	const struct http_sink *sink;
 	bool long_reply;   // it may list a thousand keys
@@ -74,8 +77,7 @@ bool http_is_success(long status);
 struct http_body http_text_body(const char *text);
 void http_reply_clear(struct http_reply *reply);
 
-// NULL if there is none.
-const char *http_header(const struct storage_metadata *headers, const char *name);
+#define http_header storage_metadata_get
 bool http_header_number(const struct storage_metadata *headers, const char *name, uint64_t *number);
 // Seconds since 1970, or 0.
 int64_t http_header_date(const struct storage_metadata *headers, const char *name);

@@ -12,6 +12,7 @@
 
 // Larger parts gain nothing, and cost more to send again.
 #define AMPLE_PART (64 * MIB)
+#define MOST_ATTEMPTS 3
 #define ABORT_TIME (10 * NS_PER_SECOND)
 
 struct job {
@@ -42,7 +43,7 @@ static int send_part(struct http_task *task, size_t index, void *context)
 }
 
 static int complete(struct http_task *task, const struct http_upload *upload,
-		    enum storage_write write, int64_t since)
+		    enum storage_write write, int64_t since, bool *conflict)
 {
 	struct http_reply reply = { 0 };
 	int result = task->client->dialect->complete(task, upload, write, &reply);
@@ -56,6 +57,7 @@ static int complete(struct http_task *task, const struct http_upload *upload,
 		    http_has_landed(task, upload->key, upload->size, digest, since))
 			result = 0;
 	}
+	*conflict = result != 0 && reply.status == 409;
 	http_reply_clear(&reply);
 	return result;
 }
@@ -80,6 +82,32 @@ static void abort_upload(const struct http_task *task, const struct http_upload 
 	http_reply_clear(&reply);
 }
 
+static int attempt(struct http_task *task, struct job *job, enum storage_write write,
+		   bool *conflict)
+{
+	struct http_upload *upload = &job->upload;
+	// S3 dates an object by the start of its upload.
+	int64_t since = sys_uptime();
+	int result = task->client->dialect->begin(task, upload);
+
+	*conflict = false;
+	// Without an id, a part would replace the object and an abort would delete it.
+	if (result == 0 && (!upload->id || !upload->id[0]))
+		result = http_fail_garbled(task);
+	if (result == 0 && (http_parallel(task, upload->count, send_part, job) != 0 ||
+			    complete(task, upload, write, since, conflict) != 0)) {
+		abort_upload(task, upload);
+		result = -1;
+	}
+	for (size_t i = 0; i < upload->count; i++) {
+		free(upload->parts[i].etag);
+		upload->parts[i].etag = NULL;
+	}
+	free(upload->id);
+	upload->id = NULL;
+	return result;
+}
+
 int http_multipart(struct http_task *task, const char *key, uint64_t size,
 		   const struct storage_metadata *metadata, enum storage_write write,
 		   http_part_sender *send, void *context)
@@ -87,8 +115,8 @@ int http_multipart(struct http_task *task, const char *key, uint64_t size,
 	struct job job = { { .key = key, .metadata = metadata, .size = size }, send, context };
 	struct http_upload *upload = &job.upload;
 	uint64_t part_size = http_part_size(size);
-	// S3 dates an object by the start of its upload.
-	int64_t since = sys_uptime();
+	unsigned attempts = 0;
+	bool conflict;
 	int result;
 
 	upload->count = howmany(size, part_size);
@@ -99,18 +127,11 @@ int http_multipart(struct http_task *task, const char *key, uint64_t size,
 		upload->parts[i].offset = i * part_size;
 		upload->parts[i].size = MIN(part_size, size - i * part_size);
 	}
-	result = task->client->dialect->begin(task, upload);
-	// Without an id, a part would replace the object and an abort would delete it.
-	if (result == 0 && (!upload->id || !upload->id[0]))
-		result = http_fail_garbled(task);
-	if (result == 0 && (http_parallel(task, upload->count, send_part, &job) != 0 ||
-			    complete(task, upload, write, since) != 0)) {
-		abort_upload(task, upload);
-		result = -1;
-	}
-	for (size_t i = 0; i < upload->count; i++)
-		free(upload->parts[i].etag);
+	// After a conflict with another writer, S3 takes no second try at completing the same
+	// upload.
+	while ((result = attempt(task, &job, write, &conflict)) != 0 && conflict &&
+	       ++attempts < MOST_ATTEMPTS)
+		task->retry.moved -= (int64_t)size;
 	free(upload->parts);
-	free(upload->id);
 	return result;
 }

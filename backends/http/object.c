@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/http/object.h"
 
+#include "backends/http/metadata.h"
 #include "common/shown.h"
 #include "common/sys.h"
 
@@ -15,7 +16,13 @@ static int look(struct http_task *task, const char *key, struct http_object *obj
 	const struct http_dialect *dialect = task->client->dialect;
 
 	*object = (struct http_object){ 0 };
+	task->gzip = false;
 	if (dialect->head(task, key, reply) != 0)
+		return -1;
+	// GCS and R2 decompress a gzip object unless asked not to, and then state no length. R2
+	// also compresses a plain one when asked, so only these are.
+	task->gzip = !http_header(&reply->headers, dialect->size_header);
+	if (task->gzip && dialect->head(task, key, reply) != 0)
 		return -1;
 	dialect->describe(reply, object);
 	if (!http_header_number(&reply->headers, dialect->size_header, &object->size))
@@ -30,7 +37,7 @@ int http_look(struct http_task *task, const char *key, struct http_object *objec
 	int result = look(task, key, object, &reply);
 
 	if (result == 0 && metadata)
-		result = http_read_metadata(task, &reply, metadata);
+		result = http_read_metadata(task, key, &reply.headers, metadata);
 	http_reply_clear(&reply);
 	return result;
 }
@@ -69,12 +76,39 @@ static bool can_rely_on_condition(const struct http_client *client,
 	return request->exclusive && !request->copying && client->honours_conditions;
 }
 
+int http_send_matching(struct http_task *task, struct http_request *request, const char *etag,
+		       struct http_reply *reply)
+{
+	struct http_client *client = task->client;
+	struct http_object now;
+	bool looked;
+
+	request->if_match = client->dialect->conditional && !client->refuses_if_match ? etag : NULL;
+	if (http_send(task, request, reply) == 0)
+		return 0;
+	if (!request->if_match || (reply->status != 412 && !reply->unsupported))
+		return -1;
+	// Some servers lack the condition, and some take the quotes for part of the etag.
+	looked = http_look(task, request->key, &now, NULL) == 0;
+	if (!looked && task->retry.call.fault->code != FAULT_NOT_FOUND)
+		return -1;
+	if (looked && strcmp(now.etag, etag) != 0)
+		return http_fail(task, FAULT_CHANGED, HTTP_CHANGED);
+	// A copy has a second condition, on its source.
+	client->refuses_if_match = looked && !request->copying;
+	request->if_match = NULL;
+	return http_send(task, request, reply);
+}
+
 int http_send_write(struct http_task *task, struct http_request *request, enum storage_write write,
 		    struct http_reply *reply)
 {
 	struct http_client *client = task->client;
+	const char *const *etags = task->retry.call.etags;
 
 	for (;;) {
+		int result;
+
 		request->exclusive = write == STORAGE_CREATE && client->dialect->conditional &&
 				     !client->refuses_conditions;
 		if (!can_rely_on_condition(client, request) &&
@@ -82,7 +116,10 @@ int http_send_write(struct http_task *task, struct http_request *request, enum s
 		    !(task->retry.call.fault->code == FAULT_PERMISSION &&
 		      can_rely_on_condition(client, request)))
 			return -1;
-		if (http_send(task, request, reply) == 0)
+		result = http_send_matching(
+			task, request, etags && write == STORAGE_OVERWRITE ? *etags : NULL, reply);
+		task->written |= result == 0 || reply->in_doubt || task->in_doubt;
+		if (result == 0)
 			return 0;
 		if (!request->exclusive || !reply->unsupported)
 			break;
@@ -92,6 +129,13 @@ int http_send_write(struct http_task *task, struct http_request *request, enum s
 	if (request->exclusive && task->retry.call.fault->code == FAULT_CHANGED)
 		return fail_exists(task, request->key);
 	return -1;
+}
+
+bool http_may_have_landed(const struct http_task *task, const struct http_reply *reply)
+{
+	enum fault_code code = task->retry.call.fault->code;
+
+	return reply->in_doubt && (code == FAULT_EXISTS || code == FAULT_CHANGED);
 }
 
 bool http_has_landed(struct http_task *task, const char *key, uint64_t size, const char *digest,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include "backends/http/object.h"
 #include "backends/http/operations.h"
-#include "backends/http/request.h"
 #include "common/shown.h"
 
 // Whether a key is sure to mean the same inside XML or JSON. Parsers trim and normalise, and the
@@ -24,22 +24,28 @@ static bool is_plain_text(const char *key)
 	return true;
 }
 
+static const char *etag_of(const struct http_task *task, size_t index)
+{
+	return task->retry.call.etags ? task->retry.call.etags[index] : NULL;
+}
+
 static int remove_batch(struct http_task *task, const char *const paths[], size_t count,
 			enum http_removal outcomes[])
 {
 	enum http_removal answers[STORAGE_MOST_ENTRIES] = { 0 };
-	const char *keys[STORAGE_MOST_ENTRIES];
+	const char *keys[STORAGE_MOST_ENTRIES], *etags[STORAGE_MOST_ENTRIES];
 	size_t places[STORAGE_MOST_ENTRIES], batched = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		if (is_plain_text(paths[i])) {
 			places[batched] = i;
+			etags[batched] = etag_of(task, i);
 			keys[batched++] = paths[i];
 		}
 	}
 	if (batched < 2)
 		return 0;
-	if (task->client->dialect->remove(task, keys, batched, answers) != 0)
+	if (task->client->dialect->remove(task, keys, etags, batched, answers) != 0)
 		return -1;
 	for (size_t i = 0; i < batched; i++)
 		outcomes[places[i]] = answers[i];
@@ -47,17 +53,18 @@ static int remove_batch(struct http_task *task, const char *const paths[], size_
 }
 
 // Leaves it unsettled after a fault that the other keys would meet as well.
-static enum http_removal remove_one(struct http_task *task, const char *key)
+static enum http_removal remove_one(struct http_task *task, const char *key, const char *etag)
 {
 	struct http_request request = { .method = "DELETE", .key = key };
 	struct http_reply reply = { 0 };
 	enum http_removal outcome = HTTP_UNSETTLED;
 	const struct fault *fault = task->retry.call.fault;
 
-	if (http_send(task, &request, &reply) == 0 || fault->code == FAULT_NOT_FOUND)
+	if (http_send_matching(task, &request, etag, &reply) == 0 || fault->code == FAULT_NOT_FOUND)
 		outcome = HTTP_REMOVED;
 	else if (reply.status >= 400 && !reply.transient &&
-		 (fault->code == FAULT_PERMISSION || fault->code == FAULT_REMOTE_ERROR))
+		 (fault->code == FAULT_PERMISSION || fault->code == FAULT_CHANGED ||
+		  fault->code == FAULT_REMOTE_ERROR))
 		outcome = HTTP_REFUSED;
 	http_reply_clear(&reply);
 	return outcome;
@@ -87,7 +94,8 @@ int http_remove(struct storage *storage, const struct storage_call *call, const 
 		removed[i] = outcomes[i] == HTTP_REMOVED;
 	for (size_t i = 0; i < count; i++) {
 		bool batched = outcomes[i] != HTTP_UNSETTLED;
-		enum http_removal outcome = batched ? outcomes[i] : remove_one(&task, paths[i]);
+		enum http_removal outcome =
+			batched ? outcomes[i] : remove_one(&task, paths[i], etag_of(&task, i));
 
 		removed[i] = outcome == HTTP_REMOVED;
 		if (!removed[i] && !first) {

@@ -2,6 +2,7 @@
 #include "backends/http/request.h"
 
 #include "backends/http/exchange.h"
+#include "backends/http/metadata.h"
 #include "common/shown.h"
 
 #include <errno.h>
@@ -45,70 +46,24 @@ void http_add_url(struct text *text, const struct http_client *client,
 	}
 }
 
-static bool is_standard_metadata(const char *name)
+static int add_conditions(const struct http_request *request, struct storage_metadata *headers)
 {
-	static const char *const names[] = {
-		"cache-control",    "content-disposition", "content-encoding",
-		"content-language", "content-type",        "expires",
-	};
+	char quoted[HTTP_ETAG_SIZE + 2];
 
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (strcmp(name, names[i]) == 0)
-			return true;
-	return false;
+	if (request->exclusive)
+		return http_header_add(headers, "if-none-match", "*");
+	if (!request->if_match)
+		return 0;
+	snprintf(quoted, sizeof(quoted), "\"%s\"", request->if_match);
+	return http_header_add(headers, "if-match", quoted);
 }
 
-static bool is_user_metadata(const struct http_dialect *dialect, const char *header)
-{
-	return text_starts_with(header, dialect->header_prefix) &&
-	       text_starts_with(header + strlen(dialect->header_prefix), "meta-") &&
-	       strcmp(header, dialect->size_header) != 0 &&
-	       (!dialect->own_header || strcmp(header, dialect->own_header) != 0);
-}
-
-int http_read_metadata(struct http_task *task, const struct http_reply *reply,
-		       struct storage_metadata *metadata)
-{
-	const struct http_dialect *dialect = task->client->dialect;
-
-	for (size_t i = 0; i < reply->headers.count; i++) {
-		const char *name = reply->headers.headers[i].name;
-
-		if (is_user_metadata(dialect, name))
-			name += strlen(dialect->header_prefix);
-		else if (!is_standard_metadata(name))
-			continue;
-		if (storage_metadata_add(metadata, name, reply->headers.headers[i].value) != 0) {
-			storage_metadata_clear(metadata);
-			return http_fail_errno(task);
-		}
-	}
-	return 0;
-}
-
-static int add_metadata(struct storage_metadata *headers, const struct http_dialect *dialect,
-			const struct storage_metadata *metadata)
-{
-	for (size_t i = 0; i < metadata->count; i++) {
-		const struct storage_header *item = &metadata->headers[i];
-		bool standard = is_standard_metadata(item->name);
-		char *name;
-		int result = 0;
-
-		if (asprintf(&name, "%s%s", standard ? "" : dialect->header_prefix, item->name) < 0)
-			return -1;
-		if (standard || is_user_metadata(dialect, name))
-			result = http_header_add(headers, name, item->value);
-		free(name);
-		if (result != 0)
-			return -1;
-	}
-	return 0;
-}
-
-static int make_headers(const struct http_client *client, const struct http_request *request,
+static int make_headers(const struct http_task *task, const struct http_request *request,
 			struct storage_metadata *headers)
 {
+	const struct http_client *client = task->client;
+	const struct http_dialect *dialect = client->dialect;
+
 	for (size_t i = 0; i < HTTP_MOST_FIELDS; i++) {
 		const struct http_field *field = &request->headers[i];
 
@@ -121,12 +76,19 @@ static int make_headers(const struct http_client *client, const struct http_requ
 		if (http_header_add(headers, header->name, header->value) != 0)
 			return -1;
 	}
-	if ((request->metadata && add_metadata(headers, client->dialect, request->metadata) != 0) ||
-	    (request->exclusive && http_header_add(headers, "if-none-match", "*") != 0) ||
-	    http_header_add(headers, "host", client->host) != 0 ||
-	    client->dialect->sign(client, request, time(NULL), headers) != 0)
+	if (http_write_metadata(dialect, request->metadata, headers) != 0)
 		return -1;
-	// Last, and so unsigned: proxies rewrite it.
+	if (request->creates && dialect->add_defaults &&
+	    dialect->add_defaults(&task->retry.call, headers) != 0)
+		return -1;
+	if (add_conditions(request, headers) != 0 ||
+	    http_header_add(headers, "host", client->host) != 0 ||
+	    dialect->sign(client, request, time(NULL), headers) != 0)
+		return -1;
+	// Last, and so unsigned: proxies rewrite these.
+	if (task->gzip && !http_is_change(request) &&
+	    http_header_add(headers, "accept-encoding", "gzip") != 0)
+		return -1;
 	return http_header_add(headers, "user-agent", "belay");
 }
 
@@ -197,6 +159,7 @@ static int judge(struct http_task *task, const struct http_request *request,
 			   (status >= 500 && status != 501 && status != 505 && status != 507);
 	if (!task->client->dialect->judge(task->client, request, reply, &verdict))
 		return 0;
+	reply->transient &= status != 409 || !request->final_conflict;
 	// Both schemes end in a signature of at least this length.
 	if (quotes(verdict.words, authorization + strlen(authorization) - 28))
 		verdict.words[0] = '\0';
@@ -223,7 +186,7 @@ int http_attempt(struct http_task *task, const struct http_request *request,
 	http_add_url(&url, task->client, request);
 	if (url.overflowed)
 		return http_fail(task, FAULT_USAGE, "the name or the token is too long");
-	if (make_headers(task->client, request, &headers) == 0)
+	if (make_headers(task, request, &headers) == 0)
 		result = http_exchange(task, request, url.bytes, &headers, reply);
 	else if (errno == EINVAL)
 		result = http_fail(task, FAULT_USAGE,

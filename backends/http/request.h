@@ -23,8 +23,4 @@ void http_add_path(struct text *text, const struct http_client *client, const ch
 void http_add_url(struct text *text, const struct http_client *client,
 		  const struct http_request *request);
 
-// The object's own headers among a reply's.
-int http_read_metadata(struct http_task *task, const struct http_reply *reply,
-		       struct storage_metadata *metadata);
-
 #endif

@@ -61,6 +61,23 @@ static int put_part(struct http_task *task, struct http_request *request,
 	return result;
 }
 
+static void note_etag(const struct http_task *task, const char *etag)
+{
+	struct storage_outcome *outcome = task->retry.call.outcome;
+
+	if (outcome && *etag) {
+		outcome->described = true;
+		snprintf(outcome->etag, sizeof(outcome->etag), "%s", etag);
+	}
+}
+
+static int finish_write(struct http_task *task, int result)
+{
+	if (task->retry.call.outcome)
+		task->retry.call.outcome->untouched = result != 0 && !task->written;
+	return http_finish(task, result);
+}
+
 // What is sent has the MD5 of an earlier reading, so the server refuses a mix of old and new.
 static int put_whole(struct http_task *task, int fd, uint64_t size,
 		     const struct storage_metadata *metadata, enum storage_write write)
@@ -71,6 +88,7 @@ static int put_whole(struct http_task *task, int fd, uint64_t size,
 		.method = "PUT",
 		.key = task->path,
 		.metadata = metadata,
+		.creates = true,
 		.body = { .fd = fd, .size = size, .md5 = md5 },
 	};
 	struct http_reply reply = { 0 };
@@ -81,10 +99,14 @@ static int put_whole(struct http_task *task, int fd, uint64_t size,
 		return -1;
 	result = http_send_write(task, &request, write, &reply);
 	if (result == 0) {
+		struct http_object object = { 0 };
+
 		result = task->client->dialect->receipt(task, &reply, md5, NULL);
+		task->client->dialect->describe(&reply, &object);
+		note_etag(task, object.etag);
 	} else if (task->retry.call.fault->code == FAULT_HASH_MISMATCH) {
 		file_check_version(fd, version, task->retry.call.fault);
-	} else if (task->retry.call.fault->code == FAULT_EXISTS && reply.in_doubt &&
+	} else if (http_may_have_landed(task, &reply) &&
 		   http_has_landed(task, task->path, size, text_hex(hex, md5, MD5_SIZE), since)) {
 		task->retry.moved += (int64_t)size;
 		retry_report(&task->retry);
@@ -101,23 +123,26 @@ int http_upload(struct storage *storage, const struct storage_call *call, const 
 	struct source source = { fd, file_version(fd), .lock = PTHREAD_MUTEX_INITIALIZER };
 
 	if (!size || (size < task.client->access->multipart_threshold && size <= HTTP_LARGEST_BODY))
-		return http_finish(&task, put_whole(&task, fd, size, metadata, write));
+		return finish_write(&task, put_whole(&task, fd, size, metadata, write));
 	// Better to know before the parts are sent than after.
 	if (http_check_vacant(&task, path, write) != 0 &&
 	    !(call->fault->code == FAULT_PERMISSION && task.client->honours_conditions))
-		return -1;
-	return http_finish(&task,
-			   http_multipart(&task, path, size, metadata, write, put_part, &source));
+		return finish_write(&task, -1);
+	return finish_write(&task,
+			    http_multipart(&task, path, size, metadata, write, put_part, &source));
 }
 
 // The directories above it are there by being its prefixes.
 int http_mkdir(struct storage *storage, const struct storage_call *call, const char *directory)
 {
 	struct http_task task = http_task(storage, call, directory);
-	bool there = !directory[0] || put_whole(&task, -1, 0, NULL, STORAGE_CREATE) == 0 ||
-		     call->fault->code == FAULT_EXISTS;
 
-	return http_finish(&task, there ? 0 : -1);
+	if (!directory[0])
+		return http_finish(&task, 0);
+	if (put_whole(&task, -1, 0, NULL, STORAGE_CREATE) != 0)
+		return http_finish(&task, call->fault->code == FAULT_EXISTS ? 0 : -1);
+	storage_made_directory(call, directory);
+	return http_finish(&task, 0);
 }
 
 // The digest of an object in parts depends on where it was cut.
@@ -132,6 +157,7 @@ static int check_copy(struct http_task *task, const struct http_object *source, 
 
 	if (http_look(task, to, &copy, NULL) != 0)
 		return -1;
+	note_etag(task, copy.etag);
 	if (copy.size == source->size && (!whole_md5(source)[0] || !whole_md5(&copy)[0] ||
 					  strcmp(source->digest, copy.digest) == 0))
 		return 0;
@@ -146,10 +172,11 @@ static int copy_checked(struct http_task *task, const struct storage_entry *from
 {
 	struct http_reply reply = { 0 };
 	int64_t since = sys_uptime();
-	int result = task->client->dialect->copy(task, from, metadata, to, write, &reply);
+	char etag[HTTP_ETAG_SIZE] = "";
+	int result = task->client->dialect->copy(task, from, metadata, to, write, &reply, etag);
 
-	if (result != 0 && task->retry.call.fault->code == FAULT_EXISTS && reply.in_doubt &&
-	    whole_md5(source)[0] && http_has_landed(task, to, from->size, source->digest, since))
+	if (result != 0 && http_may_have_landed(task, &reply) && whole_md5(source)[0] &&
+	    http_has_landed(task, to, from->size, source->digest, since))
 		result = 0;
 	http_reply_clear(&reply);
 	if (result != 0)
@@ -157,7 +184,10 @@ static int copy_checked(struct http_task *task, const struct storage_entry *from
 	task->in_doubt = true;
 	task->retry.moved += (int64_t)from->size;
 	retry_report(&task->retry);
-	return check_copy(task, source, to);
+	if (!*etag || strcmp(etag, whole_md5(source)) != 0)
+		return check_copy(task, source, to);
+	note_etag(task, etag);
+	return 0;
 }
 
 int http_copy(struct storage *storage, const struct storage_call *call,
@@ -166,14 +196,18 @@ int http_copy(struct storage *storage, const struct storage_call *call,
 	struct http_task task = http_task(storage, call, from->path);
 	struct storage_metadata metadata = { 0 };
 	struct http_object source;
-	int result = http_look(&task, from->path, &source, &metadata);
+	int result;
 
+	task.version = from->version;
+	result = http_look(&task, from->path, &source, call->metadata ? NULL : &metadata);
+	task.version = NULL;
 	if (result == 0)
 		result = http_check_version(&task, from, &source);
-	if (result == 0 && strcmp(from->path, to) == 0)
+	if (result == 0 && strcmp(from->path, to) == 0 && !from->version)
 		result = http_check_vacant(&task, to, write);
 	else if (result == 0)
-		result = copy_checked(&task, from, &source, &metadata, to, write);
+		result = copy_checked(&task, from, &source,
+				      call->metadata ? call->metadata : &metadata, to, write);
 	storage_metadata_clear(&metadata);
-	return http_finish(&task, result);
+	return finish_write(&task, result);
 }

@@ -39,6 +39,7 @@ static const struct known_error {
 	{ "KeyTooLongError", FAULT_REMOTE_ERROR, false, BAD_NAME },
 	{ "NoSuchBucket", FAULT_BAD_CONFIG, false, BAD_BUCKET },
 	{ "NoSuchKey", FAULT_NOT_FOUND, false, "no such file" },
+	{ "NoSuchVersion", FAULT_NOT_FOUND, false, "the bucket no longer has that version" },
 	{ "NoSuchUpload", FAULT_REMOTE_ERROR, false, HTTP_UPLOAD_GONE },
 	{ "OperationAborted", FAULT_REMOTE_ERROR, true, HTTP_BUSY },
 	{ "PermanentRedirect", FAULT_BAD_CONFIG, false, BAD_REGION },

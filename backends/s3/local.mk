@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 libremote_a_SOURCES += \
+	backends/s3/attributes.c \
 	backends/s3/errors.c \
 	backends/s3/read.c \
 	backends/s3/remove.c \

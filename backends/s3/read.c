@@ -36,7 +36,9 @@ static void ask_why(struct http_task *task, const char *key, long status)
 
 int s3_head(struct http_task *task, const char *key, struct http_reply *reply)
 {
-	struct http_request request = { .method = "HEAD", .key = key };
+	struct http_request request = { .method = "HEAD",
+					.key = key,
+					.query = { { "versionId", task->version } } };
 
 	if (http_send(task, &request, reply) == 0)
 		return 0;
@@ -45,7 +47,7 @@ int s3_head(struct http_task *task, const char *key, struct http_reply *reply)
 	return -1;
 }
 
-static void unquote(char etag[HTTP_ETAG_SIZE], const char *quoted)
+void s3_unquote(char etag[HTTP_ETAG_SIZE], const char *quoted)
 {
 	size_t length;
 
@@ -63,6 +65,9 @@ static bool etag_is_digest(const struct storage_metadata *headers)
 	const char *encryption = http_header(headers, "x-amz-server-side-encryption");
 	const char *type = http_header(headers, "x-oss-object-type");
 
+	for (size_t i = 0; i < headers->count; i++)
+		if (text_starts_with(headers->headers[i].name, "x-goog-encryption-"))
+			return false;
 	return (!encryption || strcmp(encryption, "AES256") == 0) &&
 	       !http_header(headers, "x-amz-server-side-encryption-customer-algorithm") &&
 	       (!type || strcmp(type, "Normal") == 0);
@@ -75,7 +80,7 @@ void s3_describe(const struct http_reply *reply, struct http_object *object)
 	char md5[MD5_HEX_SIZE];
 	uint64_t parts;
 
-	unquote(object->etag, etag ? etag : "");
+	s3_unquote(object->etag, etag ? etag : "");
 	object->mtime = http_header_date(&reply->headers, "last-modified");
 	object->digest[0] = '\0';
 	if (etag_is_digest(&reply->headers) && digest_read_md5(md5, object->etag) &&
@@ -89,7 +94,7 @@ bool s3_has_parts(struct http_task *task, const char *key, size_t count)
 	struct http_request request = {
 		.method = "HEAD",
 		.key = key,
-		.query = { { "partNumber", "1" } },
+		.query = { { "partNumber", "1" }, { "versionId", task->version } },
 	};
 	struct http_reply reply = { 0 };
 	uint64_t parts;
@@ -144,7 +149,7 @@ static int read_element(const char *path, char *text, void *context)
 		reader->has_size =
 			text_to_number(text, 10, &reader->size) && reader->size <= INT64_MAX;
 	else if (strcmp(path, "Contents/ETag") == 0)
-		unquote(reader->etag, text);
+		s3_unquote(reader->etag, text);
 	else if (strcmp(path, "Contents/LastModified") == 0)
 		reader->mtime = read_time(text);
 	else if (strcmp(path, "IsTruncated") == 0)

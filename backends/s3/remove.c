@@ -19,7 +19,7 @@ struct result_reader {
 	struct http_verdict refusal;
 };
 
-static char *write_request(const char *const keys[], size_t count)
+static char *write_request(const char *const keys[], const char *const etags[], size_t count)
 {
 	char *text = NULL;
 	size_t length;
@@ -31,6 +31,8 @@ static char *write_request(const char *const keys[], size_t count)
 	for (size_t i = 0; i < count; i++) {
 		fputs("<Object>", stream);
 		xml_write(stream, "Key", keys[i]);
+		if (etags && etags[i])
+			xml_write(stream, "ETag", etags[i]);
 		fputs("</Object>", stream);
 	}
 	fputs("</Delete>", stream);
@@ -85,13 +87,12 @@ static int read_element(const char *path, char *text, void *context)
 	return 0;
 }
 
-int s3_remove(struct http_task *task, const char *const keys[], size_t count,
-	      enum http_removal outcomes[])
+int s3_remove(struct http_task *task, const char *const keys[], const char *const etags[],
+	      size_t count, enum http_removal outcomes[])
 {
 	struct result_reader reader = {
 		.keys = keys,
 		.count = count,
-
 		.index = count,
 		.first_refused = count,
 	};
@@ -103,7 +104,8 @@ int s3_remove(struct http_task *task, const char *const keys[], size_t count,
 	};
 	struct http_reply reply = { 0 };
 	unsigned char md5[MD5_SIZE];
-	char *text = write_request(keys, count);
+	// A server that does not know <ETag> may refuse the whole document.
+	char *text = write_request(keys, task->client->honours_conditions ? etags : NULL, count);
 	int result;
 
 	if (!text)

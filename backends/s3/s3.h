@@ -12,7 +12,14 @@ bool s3_judge(struct http_client *client, const struct http_request *request,
 void s3_explain(const char *code, const char *message, struct http_reply *reply,
 		struct http_verdict *verdict);
 
+// attributes.c
+int s3_add_defaults(const struct storage_call *call, struct storage_metadata *headers);
+int s3_read_more(struct http_task *task, const char *key, const struct storage_metadata *headers,
+		 struct storage_metadata *metadata);
+bool s3_is_versioned(struct storage *storage, const struct storage_call *call);
+
 // read.c
+void s3_unquote(char etag[HTTP_ETAG_SIZE], const char *quoted);
 int s3_head(struct http_task *task, const char *key, struct http_reply *reply);
 void s3_describe(const struct http_reply *reply, struct http_object *object);
 bool s3_has_parts(struct http_task *task, const char *key, size_t count);
@@ -20,8 +27,8 @@ int s3_list(struct http_task *task, const struct storage_listing *listing,
 	    struct storage_page *page);
 
 // remove.c
-int s3_remove(struct http_task *task, const char *const keys[], size_t count,
-	      enum http_removal outcomes[]);
+int s3_remove(struct http_task *task, const char *const keys[], const char *const etags[],
+	      size_t count, enum http_removal outcomes[]);
 
 // write.c
 int s3_receipt(struct http_task *task, const struct http_reply *reply,
@@ -31,6 +38,6 @@ int s3_complete(struct http_task *task, const struct http_upload *upload, enum s
 		struct http_reply *reply);
 int s3_copy(struct http_task *task, const struct storage_entry *from,
 	    const struct storage_metadata *metadata, const char *to, enum storage_write write,
-	    struct http_reply *reply);
+	    struct http_reply *reply, char *etag);
 
 #endif

@@ -44,6 +44,7 @@ int s3_begin(struct http_task *task, struct http_upload *upload)
 		.key = upload->key,
 		.query = { { "uploads", http_bare } },
 		.metadata = upload->metadata,
+		.creates = true,
 	};
 	struct http_reply reply = { 0 };
 	int result = http_send(task, &request, &reply);
@@ -95,6 +96,7 @@ int s3_complete(struct http_task *task, const struct http_upload *upload, enum s
 		.key = upload->key,
 		.query = { { "uploadId", upload->id } },
 		.headers = { { "content-type", "application/xml" } },
+		.final_conflict = true,
 		.workload = upload->size,
 	};
 	char *manifest = write_manifest(upload);
@@ -134,25 +136,41 @@ static int copy_part(struct http_task *task, struct http_request *request,
 }
 
 static int copy_whole(struct http_task *task, const struct storage_entry *from,
-		      const struct copy_source *source, const char *to, enum storage_write write,
-		      struct http_reply *reply)
+		      const struct copy_source *source, const struct storage_metadata *metadata,
+		      const char *to, enum storage_write write, struct http_reply *reply,
+		      char *etag)
 {
 	struct http_request request = {
 		.method = "PUT",
 		.key = to,
+		.metadata = metadata,
+		.creates = true,
 		.copying = true,
 		.workload = from->size,
 	};
 	struct fault fault;
 	struct http_object now;
+	char *stated;
 
+	// Whatever the directive, S3 resets the encryption, the storage class and the redirect
+	// unless they are sent again.
 	name_source(&request, source);
-	if (http_send_write(task, &request, write, reply) == 0)
-		return expect_etag(task, reply, "CopyObjectResult", NULL);
+	if (task->retry.call.metadata) {
+		request.headers[2] = (struct http_field){ "x-amz-metadata-directive", "REPLACE" };
+		request.headers[3] = (struct http_field){ "x-amz-tagging-directive", "REPLACE" };
+	}
+	if (http_send_write(task, &request, write, reply) == 0) {
+		if (expect_etag(task, reply, "CopyObjectResult", &stated) != 0)
+			return -1;
+		s3_unquote(etag, stated);
+		free(stated);
+		return 0;
+	}
 	// The reply does not say which of the two conditions has failed.
 	fault = *task->retry.call.fault;
-	if (reply->status == 412 && (http_look(task, from->path, &now, NULL) != 0 ||
-				     http_check_version(task, from, &now) != 0))
+	if (reply->status == 412 && !from->version &&
+	    (http_look(task, from->path, &now, NULL) != 0 ||
+	     http_check_version(task, from, &now) != 0))
 		return -1;
 	*task->retry.call.fault = fault;
 	return -1;
@@ -160,7 +178,7 @@ static int copy_whole(struct http_task *task, const struct storage_entry *from,
 
 int s3_copy(struct http_task *task, const struct storage_entry *from,
 	    const struct storage_metadata *metadata, const char *to, enum storage_write write,
-	    struct http_reply *reply)
+	    struct http_reply *reply, char *etag)
 {
 	char buffer[HTTP_LONGEST_URL], version[HTTP_ETAG_SIZE + 2];
 	struct text location = TEXT_OVER(buffer);
@@ -170,11 +188,15 @@ int s3_copy(struct http_task *task, const struct storage_entry *from,
 	http_add_encoded(&location, task->client->access->bucket, ":");
 	text_add_char(&location, '/');
 	http_add_encoded(&location, from->path, "/");
+	if (from->version) {
+		text_add(&location, "?versionId=");
+		http_add_encoded(&location, from->version, "");
+	}
 	snprintf(version, sizeof(version), "\"%s\"", from->etag ? from->etag : "");
 	if (location.overflowed)
 		return http_fail(task, FAULT_USAGE, "the name is too long");
 	if (from->size <= HTTP_LARGEST_BODY) {
-		int result = copy_whole(task, from, &source, to, write, reply);
+		int result = copy_whole(task, from, &source, metadata, to, write, reply, etag);
 
 		if (result == 0 || !reply->oversized || !from->size)
 			return result;

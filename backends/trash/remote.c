@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/remote.h"
 
+#include "backends/trash/journal/reader.h"
 #include "backends/trash/keep/store.h"
+#include "common/array.h"
 #include "common/hash.h"
 
 #include <stdlib.h>
@@ -20,7 +22,7 @@ int remote_record(struct author *author, const struct record *record,
 	struct entry *entry = &written.entry;
 
 	entry->flags |= ENTRY_REMOTE;
-	if (S_ISREG(entry->mode) &&
+	if (S_ISREG(entry->mode) && !(entry->flags & ENTRY_VERSIONED) &&
 	    (record->kind == RECORD_REMOVE || record->kind == RECORD_OVERWRITE)) {
 		entry->flags |= ENTRY_COPY;
 		entry->disk = entry->size;
@@ -92,13 +94,10 @@ static void drop_blob(const struct author *author, const struct remote_receipt *
 	sys_close(store);
 }
 
-static int add_note(const struct author *author, enum record_kind kind,
-		    const struct remote_receipt *receipt)
+static int append(const struct author *author, uint64_t op, const struct record *record)
 {
-	struct record note = { kind, .note = { .entry = receipt->entry,
-					       .by = kind == RECORD_UNDONE ? author->op : 0 } };
 	struct journal_space *space = malloc(sizeof(*space));
-	int result = space ? journal_add(author->settings->root, receipt->op, &note, space) : -1;
+	int result = space ? journal_add(author->settings->root, op, record, space) : -1;
 
 	free(space);
 	return result;
@@ -109,16 +108,70 @@ void remote_cancel(const struct author *author, struct remote_receipt *receipt)
 	if (!receipt->op)
 		return;
 	drop_blob(author, receipt);
-	add_note(author, RECORD_CANCEL, receipt);
+	append(author, receipt->op,
+	       &(struct record){ RECORD_CANCEL, .note.entry = receipt->entry });
 	*receipt = (struct remote_receipt){ 0 };
+}
+
+int remote_settle(const struct author *author, const struct remote_receipt *receipt,
+		  const struct settled *after)
+{
+	struct record record = { RECORD_SETTLED, .settled = *after };
+
+	record.settled.entry = receipt->entry;
+	record.settled.at = (uint64_t)sys_uptime();
+	record.settled.time = sys_now();
+	return append(author, receipt->op, &record);
+}
+
+struct settled_list {
+	struct settled **items;
+	size_t *count;
+};
+
+static int add_settled(const struct record *record, void *context)
+{
+	const struct settled_list *list = context;
+	struct settled *slot;
+
+	if (record->kind != RECORD_SETTLED)
+		return 0;
+	slot = ARRAY_PUSH(*list->items, *list->count);
+	if (!slot)
+		return -1;
+	*slot = record->settled;
+	return 0;
+}
+
+int remote_read_settled(const char *root, uint64_t op, struct settled **items, size_t *count)
+{
+	char buffer[PATH_MAX];
+	struct text path = TEXT_OVER(buffer);
+	struct reader reader;
+	int result;
+
+	journal_path(&path, root, op);
+	if (reader_open(&reader, buffer) < 0)
+		return -1;
+	result = reader_each(&reader, 0, READ_NO_ENTRIES, add_settled,
+			     &(struct settled_list){ items, count });
+	reader_close(&reader);
+	return result;
+}
+
+static int mark(const struct author *author, const struct kept *kept, enum record_kind kind)
+{
+	const struct record note = { kind, .note = { .entry = kept->entry.id, .by = author->op } };
+
+	return append(author, kept->operation->id, &note);
 }
 
 int remote_mark_undone(const struct author *author, const struct kept *kept)
 {
-	const struct remote_receipt receipt = { kept->operation->id, kept->entry.id };
+	return mark(author, kept, RECORD_UNDONE);
+}
 
-	if (add_note(author, RECORD_UNDONE, &receipt) < 0)
-		return -1;
-	drop_blob(author, &receipt);
-	return 0;
+int remote_mark_redone(const struct author *author, const struct kept *kept)
+{
+	return mark(author, kept, RECORD_REDONE);
 }

@@ -26,7 +26,14 @@ int remote_sync(const struct author *author);
 // The change was not made after all. Zeroes the receipt.
 void remote_cancel(const struct author *author, struct remote_receipt *receipt);
 
-// The author has put an entry back: notes that, and drops its blob.
+// Notes what a write has left on the server, by which undo tells a later change.
+int remote_settle(const struct author *author, const struct remote_receipt *receipt,
+		  const struct settled *after);
+// Appends an operation's such notes to an array, as ARRAY_PUSH does.
+int remote_read_settled(const char *root, uint64_t op, struct settled **items, size_t *count);
+// The author has put an entry back. Its blob stays, for an undo that follows a redo.
 int remote_mark_undone(const struct author *author, const struct kept *kept);
+// The author has reversed that, so the entry stands again.
+int remote_mark_redone(const struct author *author, const struct kept *kept);
 
 #endif

@@ -6,6 +6,7 @@
 #include "backends/trash/journal/catalog.h"
 #include "backends/trash/keep/guard.h"
 #include "backends/trash/keep/process.h"
+#include "common/path.h"
 #include "common/sys.h"
 
 #include <stdlib.h>
@@ -105,6 +106,39 @@ int shim_unlink(int dirfd, const char *path, int flags)
 	join_run();
 	return (int)guard_call(
 		&call, &(struct guard_action){ SYS_unlinkat, { dirfd, (long)path, flags }, NULL });
+}
+
+int shim_link(int fd, int dirfd, const char *name)
+{
+	char path[FD_PATH_SIZE];
+	struct call call = { .kind = CALL_LINK,
+			     .dirfd = AT_FDCWD,
+			     .path = path_of_fd(path, fd),
+			     .to_dirfd = dirfd,
+			     .to = name,
+			     .flags = AT_SYMLINK_FOLLOW };
+
+	join_run();
+	return (int)guard_call(&call, &(struct guard_action){ SYS_linkat,
+							      { AT_FDCWD, (long)path, dirfd,
+								(long)name, AT_SYMLINK_FOLLOW },
+							      NULL });
+}
+
+int shim_create(int dirfd, const char *name)
+{
+	struct call call = { .kind = CALL_OPEN,
+			     .dirfd = dirfd,
+			     .path = name,
+			     .flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC };
+	int fd;
+
+	join_run();
+	fd = (int)guard_call(
+		&call, &(struct guard_action){
+			       SYS_openat, { dirfd, (long)name, call.flags, S_IRUSR }, NULL });
+	sys_close(fd);
+	return fd < 0 ? -1 : 0;
 }
 
 const struct settings *shim_settings(void)

@@ -21,6 +21,10 @@ int shim_discard(const char *path, enum discard_flags flags);
 // standard error says why.
 int shim_unlink(int dirfd, const char *path, int flags);
 
+// Likewise, recorded as creations: a name for an open file that has none, and a new empty file.
+int shim_link(int fd, int dirfd, const char *name);
+int shim_create(int dirfd, const char *name);
+
 // The settings of the run, or NULL.
 const struct settings *shim_settings(void);
 

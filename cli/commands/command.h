@@ -23,7 +23,8 @@ struct command {
 extern const struct command belay_run, belay_env, belay_log, belay_show, belay_undo,
 	belay_trash_list, belay_trash_restore, belay_trash_delete, belay_trash_empty;
 extern const struct command belay_status, belay_diff, belay_redo, belay_mark, belay_trash_gc;
-extern const struct command belay_pending, belay_approve, belay_deny, belay_jobs, belay_check;
+extern const struct command belay_pending, belay_approve, belay_deny, belay_grants, belay_revoke,
+	belay_jobs, belay_check;
 extern const struct command belay_doctor, belay_web;
 extern const struct command belay_mcp, belay_call, belay_setup;
 

@@ -12,6 +12,8 @@
 // In seconds. A yes from this morning is no yes for tonight.
 #define QUESTION_LIFE 86400
 #define ANSWER_LIFE 3600
+// A sender that waits says so every second.
+#define WAITING_LIFE 2
 
 static int open_locked(const char *data)
 {
@@ -22,6 +24,43 @@ static int open_locked(const char *data)
 		return -1;
 	}
 	return mailbox;
+}
+
+// The details may run to megabytes, so they are a note of their own, which polling never reads.
+static int write_details(const char *data, const cJSON *request, const cJSON *details)
+{
+	int mailbox = mailbox_open(data, "details"), result = -1;
+	cJSON *note = cJSON_CreateObject();
+
+	cJSON_AddStringToObject(note, "id", wire_string(request, "id"));
+	cJSON_AddItemReferenceToObject(note, "details", (cJSON *)details);
+	if (mailbox >= 0)
+		result = mailbox_write(mailbox, note);
+	cJSON_Delete(note);
+	sys_close(mailbox);
+	return result;
+}
+
+static void add_details(const char *data, cJSON *request)
+{
+	int mailbox = mailbox_open(data, "details");
+	cJSON *note = mailbox < 0 ? NULL : mailbox_read(mailbox, wire_string(request, "id"));
+
+	if (wire_member(note, "details"))
+		mailbox_set(request, "details", cJSON_DetachItemFromObject(note, "details"));
+	else if (!wire_member(request, "details"))
+		cJSON_AddArrayToObject(request, "details");
+	cJSON_Delete(note);
+	sys_close(mailbox);
+}
+
+static int remove_request(int mailbox, const cJSON *request)
+{
+	int details = sys_open(mailbox, "../details", O_PATH | O_DIRECTORY, 0);
+
+	mailbox_remove(details, wire_string(request, "id"));
+	sys_close(details);
+	return mailbox_remove(mailbox, wire_string(request, "id"));
 }
 
 static enum answer answer_of(const cJSON *note)
@@ -38,7 +77,7 @@ static bool remove_if_expired(int mailbox, const cJSON *note)
 
 	if (mailbox_now() <= end)
 		return false;
-	mailbox_remove(mailbox, wire_string(note, "id"));
+	remove_request(mailbox, note);
 	return true;
 }
 
@@ -58,6 +97,26 @@ static bool is_about(const cJSON *note, const cJSON *request)
 	return note && strcmp(wire_string(note, "digest"), wire_string(request, "digest")) == 0;
 }
 
+// `approver` may be NULL.
+static enum answer lasting_answer(const char *data, const cJSON *request, char *approver)
+{
+	cJSON *grant = grants_find(data, request);
+	enum answer answer = wire_flag(grant, "denied") ? ANSWER_DENIED : ANSWER_APPROVED;
+
+	if (!grant)
+		return ANSWER_NONE;
+	if (approver)
+		grants_name_approver(grant, approver);
+	cJSON_Delete(grant);
+	return answer;
+}
+
+static void add_waiting(cJSON *note)
+{
+	mailbox_set(note, "waiting",
+		    cJSON_CreateBool(mailbox_now() <= wire_count(note, "seen") + WAITING_LIFE));
+}
+
 cJSON *approvals_pending(const char *data)
 {
 	int mailbox = open_locked(data);
@@ -65,11 +124,47 @@ cJSON *approvals_pending(const char *data)
 
 	for (cJSON *note = notes ? notes->child : NULL, *next; note; note = next) {
 		next = note->next;
-		if (remove_if_expired(mailbox, note) || answer_of(note) != ANSWER_NONE)
-			cJSON_Delete(cJSON_DetachItemViaPointer(notes, note));
+		if (answer_of(note) == ANSWER_NONE &&
+		    lasting_answer(data, note, NULL) != ANSWER_NONE) {
+			remove_request(mailbox, note);
+		} else if (!remove_if_expired(mailbox, note) && answer_of(note) == ANSWER_NONE) {
+			add_details(data, note);
+			add_waiting(note);
+			continue;
+		}
+		cJSON_Delete(cJSON_DetachItemViaPointer(notes, note));
 	}
 	sys_close(mailbox);
 	return notes;
+}
+
+static int record_answer(const char *data, int mailbox, cJSON *note, enum answer answer)
+{
+	bool lasts = answer != ANSWER_APPROVED && grants_run_lives(data, note);
+	cJSON *grant = NULL;
+	int result;
+
+	if (answer == ANSWER_GRANTED && (!grants_can_cover(note) || !lasts)) {
+		errno = grants_can_cover(note) ? ESRCH : EPERM;
+		return -1;
+	}
+	if (lasts) {
+		grant = grants_add(data, note,
+				   answer == ANSWER_DENIED ? GRANT_DENIAL : GRANT_FOR_RUN);
+		if (!grant)
+			return -1;
+	}
+	mailbox_set(note, "approved", cJSON_CreateBool(answer != ANSWER_DENIED));
+	mailbox_set(note, "answered", cJSON_CreateNumber((double)mailbox_now()));
+	// What lasts is the whole answer, so that revoking it leaves none behind. A series still
+	// needs its own, which is wider than the grant.
+	if (grant && (answer == ANSWER_DENIED || !wire_member(note, "series")))
+		result = remove_request(mailbox, note);
+	else
+		result = mailbox_write(mailbox, note);
+	if (grant)
+		mailbox_set(note, "grant", grant);
+	return result;
 }
 
 cJSON *approvals_answer(const char *data, const char *id, enum answer answer, const char *door)
@@ -82,10 +177,9 @@ cJSON *approvals_answer(const char *data, const char *id, enum answer answer, co
 	snprintf(approver, sizeof(approver), "%.64s (%s)", user ? user->pw_name : "unknown", door);
 	// A yes that has not been used yet can still be taken back.
 	if (note && (answer_of(note) == ANSWER_NONE || answer == ANSWER_DENIED)) {
-		mailbox_set(note, "approved", cJSON_CreateBool(answer == ANSWER_APPROVED));
 		mailbox_set(note, "approver", cJSON_CreateString(approver));
-		mailbox_set(note, "answered", cJSON_CreateNumber((double)mailbox_now()));
-		result = mailbox_write(mailbox, note);
+		result = record_answer(data, mailbox, note, answer);
+		add_waiting(note);
 	} else if (note) {
 		errno = ENOENT;
 	}
@@ -96,35 +190,73 @@ cJSON *approvals_answer(const char *data, const char *id, enum answer answer, co
 	return NULL;
 }
 
-int approvals_post(const char *data, const cJSON *request, bool *is_new)
+static int write_request(int mailbox, const cJSON *request)
+{
+	cJSON *note = cJSON_Duplicate(request, true);
+	int result;
+
+	mailbox_set(note, "seen", cJSON_CreateNumber((double)mailbox_now()));
+	result = mailbox_write(mailbox, note);
+	cJSON_Delete(note);
+	return result;
+}
+
+// A grant goes to the run that the note names, so a run that has ended gives way to this one.
+static int refresh(const char *data, int mailbox, const cJSON *note, const cJSON *request)
+{
+	if (wire_count(note, "seen") == mailbox_now() &&
+	    strcmp(wire_string(note, "run"), wire_string(request, "run")) == 0)
+		return 0;
+	return write_request(mailbox, grants_run_lives(data, note) ? note : request);
+}
+
+int approvals_post(const char *data, const cJSON *request, const cJSON *details, bool *is_new)
 {
 	int mailbox = open_locked(data), result = -1;
 	cJSON *note = read_current(mailbox, wire_string(request, "id"));
+	enum answer answer = lasting_answer(data, request, NULL);
 
-	*is_new = !note;
+	*is_new = !note && answer == ANSWER_NONE;
+	if (answer != ANSWER_NONE)
+		result = (int)answer;
 	// Another request with this id must never take the place of one that the user is reading.
-	if (note && !is_about(note, request))
+	else if (note && !is_about(note, request))
 		errno = EEXIST;
-	else if (note)
+	else if (note && answer_of(note) != ANSWER_NONE)
 		result = (int)answer_of(note);
-	else if (mailbox >= 0)
-		result = mailbox_write(mailbox, request);
+	else if (note)
+		result = refresh(data, mailbox, note, request);
+	else if (mailbox >= 0 && write_details(data, request, details) == 0)
+		result = write_request(mailbox, request);
 	cJSON_Delete(note);
 	sys_close(mailbox);
 	return result;
 }
 
+static void make_lasting(const char *data, const cJSON *request, enum answer answer,
+			 const char *approver)
+{
+	cJSON *answered = cJSON_Duplicate(request, true);
+
+	cJSON_AddStringToObject(answered, "approver", approver);
+	cJSON_Delete(grants_add(data, answered,
+				answer == ANSWER_DENIED ? GRANT_DENIAL : GRANT_FOR_SERIES));
+	cJSON_Delete(answered);
+}
+
 enum answer approvals_take(const char *data, const cJSON *request, char approver[APPROVER_SIZE])
 {
-	const char *id = wire_string(request, "id");
 	int mailbox = open_locked(data);
-	cJSON *note = read_current(mailbox, id);
-	enum answer answer = is_about(note, request) ? answer_of(note) : ANSWER_NONE;
+	cJSON *note = read_current(mailbox, wire_string(request, "id"));
+	enum answer own = is_about(note, request) ? answer_of(note) : ANSWER_NONE;
+	enum answer answer = lasting_answer(data, request, approver);
 
-	if (answer != ANSWER_NONE && mailbox_remove(mailbox, id) == 0)
+	if (own != ANSWER_NONE && answer != ANSWER_DENIED && remove_request(mailbox, note) == 0) {
+		answer = own;
 		snprintf(approver, APPROVER_SIZE, "%s", wire_string(note, "approver"));
-	else
-		answer = ANSWER_NONE;
+		if (answer == ANSWER_DENIED || wire_member(request, "series"))
+			make_lasting(data, request, answer, approver);
+	}
 	cJSON_Delete(note);
 	sys_close(mailbox);
 	return answer;
@@ -132,12 +264,11 @@ enum answer approvals_take(const char *data, const cJSON *request, char approver
 
 void approvals_withdraw(const char *data, const cJSON *request)
 {
-	const char *id = wire_string(request, "id");
 	int mailbox = open_locked(data);
-	cJSON *note = read_current(mailbox, id);
+	cJSON *note = read_current(mailbox, wire_string(request, "id"));
 
 	if (is_about(note, request))
-		mailbox_remove(mailbox, id);
+		remove_request(mailbox, note);
 	cJSON_Delete(note);
 	sys_close(mailbox);
 }

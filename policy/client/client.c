@@ -10,6 +10,7 @@
 
 #include <spawn.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -149,7 +150,8 @@ void client_cancel(struct client *client)
 }
 
 // Returns the message that ends the request, or NULL.
-static cJSON *converse(struct client *client, const struct call_to_gate *call, struct local *local)
+static cJSON *converse(struct client *client, const struct call_to_gate *call, struct local *locals,
+		       size_t count)
 {
 	cJSON *message;
 	int fd;
@@ -157,7 +159,8 @@ static cJSON *converse(struct client *client, const struct call_to_gate *call, s
 	while ((message = wire_receive(client->socket, &fd))) {
 		sys_close(fd);
 		if (wire_member(message, "ask")) {
-			cJSON *reply = local_answer(local, message, &fd);
+			size_t operand = MIN(wire_count(message, "operand"), count - 1);
+			cJSON *reply = local_answer(&locals[operand], message, &fd);
 
 			wire_send(client->socket, reply, fd);
 			sys_close(fd);
@@ -171,20 +174,47 @@ static cJSON *converse(struct client *client, const struct call_to_gate *call, s
 	return NULL;
 }
 
+// One for each request of a batch, or else for the call itself.
+static struct local *make_locals(const struct client *client, const cJSON *arguments, size_t *count)
+{
+	const cJSON *requests = wire_member(arguments, "requests"),
+		    *request = requests ? requests->child : NULL;
+	struct local *locals;
+
+	*count = (size_t)MAX(cJSON_GetArraySize(requests), 1);
+	locals = calloc(*count, sizeof(*locals));
+	for (size_t i = 0; locals && i < *count; i++) {
+		if (request) {
+			arguments = wire_member(request, "arguments");
+			request = request->next;
+		}
+		locals[i] = (struct local){ client->settings, wire_string(arguments, "local_path"),
+					    wire_flag(arguments, "stream"), .spool = -1 };
+	}
+	return locals;
+}
+
 cJSON *client_call(struct client *client, const struct call_to_gate *call, struct fault *fault)
 {
-	struct local local = { client->settings, wire_string(call->arguments, "local_path"),
-			       wire_flag(call->arguments, "stream"), .spool = -1 };
-	cJSON *message = cJSON_CreateObject(), *result = NULL;
+	size_t count;
+	struct local *locals = make_locals(client, call->arguments, &count);
+	cJSON *message, *result = NULL;
 
+	if (!locals) {
+		fault_errno(fault, "cannot reach the gate");
+		return NULL;
+	}
+	message = cJSON_CreateObject();
 	cJSON_AddStringToObject(message, "operation", call->operation);
 	cJSON_AddItemToObject(message, "arguments", cJSON_Duplicate(call->arguments, true));
 	cJSON_AddBoolToObject(message, "confirmed", call->confirmed);
 	cJSON_AddBoolToObject(message, "prompts", call->prompts);
 	cJSON_AddItemToObject(message, "answer", cJSON_Duplicate(call->answer, true));
+	if (call->series)
+		cJSON_AddStringToObject(message, "series", call->series);
 	// A gate that will not serve says why before it reads anything.
 	wire_send(client->socket, message, -1);
-	message = converse(client, call, &local);
+	message = converse(client, call, locals, count);
 	if (!message)
 		fault_set(
 			fault, FAULT_IO_ERROR,
@@ -195,6 +225,8 @@ cJSON *client_call(struct client *client, const struct call_to_gate *call, struc
 	if (strcmp(wire_string(result, "ending"), "running") == 0)
 		client->gate = 0;
 	cJSON_Delete(message);
-	local_clear(&local);
+	for (size_t i = 0; i < count; i++)
+		local_clear(&locals[i]);
+	free(locals);
 	return result;
 }

@@ -29,6 +29,9 @@ struct call_to_gate {
 	// with the answer, {digest, approved}.
 	bool prompts;
 	const cJSON *answer;
+	// The command that this and other calls of the client belong to, or NULL. They share one
+	// approval.
+	const char *series;
 };
 
 struct client;

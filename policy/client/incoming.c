@@ -55,7 +55,7 @@ static const char *kind_at(struct local *local, const char *name)
 		kind = NULL;
 	else if (directory >= 0 && sys_stat(directory, last, &status) == 0)
 		kind = S_ISDIR(status.stx_mode) ? "folder" : "file";
-	else if (errno == ENOENT)
+	else if (errno == ENOENT && (directory < 0 || sys_access(directory, ".", W_OK) == 0))
 		kind = "none";
 	else if (errno == ENOTDIR && *name)
 		fault_set(
@@ -195,7 +195,6 @@ static int give_name(struct arrival *arrival, const cJSON *ask)
 {
 	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
 					  { .tv_sec = (time_t)wire_count(ask, "mtime") } };
-	char link[FD_PATH_SIZE];
 	struct statx old;
 
 	if (times[1].tv_sec)
@@ -207,14 +206,17 @@ static int give_name(struct arrival *arrival, const cJSON *ask)
 		if (shim_unlink(arrival->directory, arrival->name, 0) < 0)
 			return -1;
 	}
-	// A link never replaces what has appeared meanwhile.
-	if (SYS(linkat, AT_FDCWD, (long)path_of_fd(link, arrival->fd), arrival->directory,
-		(long)arrival->name, AT_SYMLINK_FOLLOW) == 0)
+	// Neither way replaces what has appeared meanwhile. The second needs no hard link and no
+	// flag to rename, which CIFS and vboxsf lack.
+	if (!*arrival->temporary)
+		return shim_link(arrival->fd, arrival->directory, arrival->name);
+	if (shim_create(arrival->directory, arrival->name) < 0)
+		return -1;
+	if (sys_rename(arrival->directory, arrival->temporary, arrival->directory, arrival->name,
+		       0) == 0)
 		return 0;
-	return *arrival->temporary && errno == EPERM
-		       ? sys_rename(arrival->directory, arrival->temporary, arrival->directory,
-				    arrival->name, RENAME_NOREPLACE)
-		       : -1;
+	sys_unlink(arrival->directory, arrival->name, 0);
+	return -1;
 }
 
 int local_commit(struct local *local, const cJSON *ask, cJSON *reply)
@@ -230,5 +232,18 @@ int local_commit(struct local *local, const cJSON *ask, cJSON *reply)
 		result = fault_errno(&local->fault, "cannot write %s",
 				     shown(arrival->directory < 0 ? local->path : arrival->name));
 	release(arrival);
+	return result;
+}
+
+int local_remove(struct local *local, const cJSON *ask, cJSON *reply)
+{
+	const char *name = wire_string(ask, "name"), *last;
+	int directory = local_open_holder(local, name, DIRECTORIES_MUST_EXIST, &last), result = 0;
+
+	(void)reply;
+	if ((directory < 0 || shim_unlink(directory, last, 0) < 0) && errno != ENOENT)
+		result = fault_errno(&local->fault, "cannot remove %s from %s", shown(name),
+				     shown(local->path));
+	sys_close(directory);
 	return result;
 }

@@ -2,12 +2,16 @@
 // The caller's side of a transfer. The gate names files only from the request's own `local_path`
 // down, where no link is followed; the name "" is that path itself.
 //
-//   survey {most_files, most_bytes}   -> {path, folder, skipped, items: [{name, size, folder}]}
+//   survey {most_files, most_bytes, filters}
+//       -> {path, folder, skipped: [name], items: [{name, size, folder, mtime, ctime}]}
 //   open {name}                       -> a descriptor to read
 //   probe {names}                     -> {path, kinds: ["none" | "file" | "folder"]}
 //   folder {name}                        makes a directory
 //   create {name}                     -> {handle}, and a descriptor to write that has no name yet
 //   commit {handle, overwrite, mtime}    gives it its name; what it replaces is kept
+//   remove {name}                        removes a file, which is kept
+//
+// In a batch, each of these has the `operand` that it is about, from 0.
 //
 // A remote command has no path, but may be lent the caller's standard streams:
 //
@@ -42,6 +46,7 @@ int local_probe(struct local *local, const cJSON *ask, cJSON *reply);
 int local_make_directory(struct local *local, const cJSON *ask, cJSON *reply);
 int local_create(struct local *local, const cJSON *ask, cJSON *reply);
 int local_commit(struct local *local, const cJSON *ask, cJSON *reply);
+int local_remove(struct local *local, const cJSON *ask, cJSON *reply);
 void local_abandon(struct local *local);
 // In ancestry.c.
 int local_compare_commits(const cJSON *ask, cJSON *reply);

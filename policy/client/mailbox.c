@@ -10,7 +10,7 @@
 
 #define LONGEST_ID 32
 #define NAME_SIZE (LONGEST_ID + sizeof(".new" PROTECTED_SUFFIX))
-#define LARGEST_NOTE ((size_t)1 << 20)
+#define NOTE_SLACK 65536
 
 struct note_list {
 	int mailbox;
@@ -41,10 +41,17 @@ static int name_of(char name[NAME_SIZE], const char *id, const char *stage)
 
 cJSON *mailbox_read(int mailbox, const char *id)
 {
-	char name[NAME_SIZE], *text = name_of(name, id, "") < 0 ? NULL : malloc(LARGEST_NOTE);
+	char name[NAME_SIZE], *text = NULL;
+	struct statx status;
 	cJSON *note = NULL;
+	size_t size;
 
-	if (text && sys_read_file(mailbox, name, text, LARGEST_NOTE) >= 0) {
+	if (name_of(name, id, "") < 0 || sys_stat(mailbox, name, &status) < 0)
+		return NULL;
+	// The slack is for a note that is replaced meanwhile by its next version.
+	size = status.stx_size + NOTE_SLACK;
+	text = malloc(size);
+	if (text && sys_read_file(mailbox, name, text, size) >= 0) {
 		note = cJSON_Parse(text);
 		errno = ENOENT;
 	}

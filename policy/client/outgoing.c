@@ -5,15 +5,17 @@
 #include "common/spool.h"
 #include "common/sys.h"
 #include "common/walk.h"
+#include "policy/client/filters.h"
 #include "policy/client/local.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 struct survey {
 	struct local *local;
-	cJSON *items;
+	const cJSON *filters;
+	cJSON *items, *skipped;
 	uint64_t count, most;
-	uint64_t skipped;
 	uint64_t count_on_entry; // of the directory last entered
 };
 
@@ -25,6 +27,22 @@ static void add_item(cJSON *items, const char *name, const struct statx *status)
 	cJSON_AddNumberToObject(item, "size",
 				S_ISDIR(status->stx_mode) ? 0 : (double)status->stx_size);
 	cJSON_AddBoolToObject(item, "folder", S_ISDIR(status->stx_mode));
+	cJSON_AddNumberToObject(item, "mtime", (double)status->stx_mtime.tv_sec);
+	cJSON_AddNumberToObject(item, "ctime", (double)status->stx_ctime.tv_sec);
+}
+
+static bool test_directory(const struct survey *survey, const struct walk_entry *entry,
+			   bool (*test)(const cJSON *filters, const char *name))
+{
+	char *name;
+	bool result;
+
+	if (asprintf(&name, "%s%s", entry->path + (entry->depth > 0), entry->depth > 0 ? "/" : "") <
+	    0)
+		return false;
+	result = test(survey->filters, name);
+	free(name);
+	return result;
 }
 
 // A link could lead out of the directory that the user was shown, so it stays behind.
@@ -34,13 +52,19 @@ static int survey_entry(const struct walk_entry *entry, void *context)
 
 	if (S_ISDIR(entry->status.stx_mode) && store_is_volume_name(entry->name))
 		return WALK_PAST;
+	// Its directory is not empty, even if it is left out.
+	survey->count_on_entry = UINT64_MAX;
 	if (S_ISDIR(entry->status.stx_mode)) {
+		if (entry->depth > 0 && test_directory(survey, entry, filters_prune))
+			return WALK_PAST;
 		survey->count_on_entry = survey->count;
 		return local_check_own(survey->local, entry->dirfd,
 				       entry->depth ? entry->name : "");
 	}
+	if (!filters_admit(survey->filters, entry->path + 1))
+		return WALK_ON;
 	if (!S_ISREG(entry->status.stx_mode)) {
-		survey->skipped++;
+		cJSON_AddItemToArray(survey->skipped, cJSON_CreateString(entry->path + 1));
 		return WALK_ON;
 	}
 	if (++survey->count > survey->most)
@@ -56,10 +80,12 @@ static int survey_directory(const struct walk_entry *entry, void *context)
 {
 	struct survey *survey = context;
 
-	if (survey->count == survey->count_on_entry) {
+	if (survey->count == survey->count_on_entry &&
+	    test_directory(survey, entry, filters_admit)) {
 		survey->count++;
 		add_item(survey->items, entry->path + (entry->depth > 0), &entry->status);
 	}
+	survey->count_on_entry = UINT64_MAX;
 	return 0;
 }
 
@@ -90,7 +116,9 @@ static int open_source(struct local *local, int dirfd, const char *name, int fla
 
 static int survey_open(struct local *local, int fd, const cJSON *ask, cJSON *reply)
 {
-	struct survey survey = { local, cJSON_AddArrayToObject(reply, "items"),
+	struct survey survey = { local, wire_member(ask, "filters"),
+				 cJSON_AddArrayToObject(reply, "items"),
+				 cJSON_AddArrayToObject(reply, "skipped"),
 				 .most = wire_count(ask, "most_files") };
 	struct statx status;
 
@@ -111,7 +139,6 @@ static int survey_open(struct local *local, int fd, const cJSON *ask, cJSON *rep
 		return local->fault.code ? -1
 					 : fault_errno(&local->fault, "cannot read all of %s",
 						       shown(local->path));
-	cJSON_AddNumberToObject(reply, "skipped", (double)survey.skipped);
 	return 0;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Messages between a client and the gate: a length, a JSON object, and at most one descriptor.
 //
-//   client -> gate   {operation, arguments, confirmed, prompts, answer}
+//   client -> gate   {operation, arguments, confirmed, prompts, answer, series}
 //   gate -> client   {event, ...}   has no reply
 //                    {ask, ...}     about local files; the reply is an object, or {error}
 //                    {result} or {error: {code, message}}, which ends the request

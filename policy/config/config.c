@@ -191,6 +191,9 @@ static void free_storage(struct config_storage *storage)
 	free((char *)storage->access.bucket);
 	free((char *)storage->access.host);
 	free((char *)storage->access.ca_file);
+	free((char *)storage->access.encryption);
+	free((char *)storage->access.kms_key);
+	free((char *)storage->access.storage_class);
 	free(storage->user_ref);
 	free(storage->secret_ref);
 	free(storage->session_token_ref);

@@ -6,6 +6,7 @@
 #include "policy/config/value.h"
 #include "policy/rules/rules.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -39,6 +40,34 @@ static int read_tls(struct loader *loader, const struct line *line, void *field)
 	if (value_word(line, words, &index, &loader->problem) < 0)
 		return -1;
 	*(enum storage_tls *)field = index;
+	return 0;
+}
+
+static int read_encryption(struct loader *loader, const struct line *line, void *field)
+{
+	static const char *const words[] = { "AES256", "aws:kms", "aws:kms:dsse" };
+	unsigned index;
+
+	if (value_word(line, words, &index, &loader->problem) < 0)
+		return -1;
+	return section_copy(field, words[index]);
+}
+
+static int read_kms_key(struct loader *loader, const struct line *line, void *field)
+{
+	for (const char *at = line->value; *at; at++)
+		if (*at <= ' ' || *at > '~')
+			return value_refuse(line, "not a key's id, alias or ARN", &loader->problem);
+	return section_copy(field, line->value);
+}
+
+// Stores have classes of their own, all in capitals.
+static int read_storage_class(struct loader *loader, const struct line *line, void *field)
+{
+	if (value_name(line, field, &loader->problem) < 0)
+		return -1;
+	for (char *at = *(char **)field; *at; at++)
+		*at = (char)toupper((unsigned char)*at);
 	return 0;
 }
 
@@ -131,6 +160,9 @@ static const struct key s3_keys[] = {
 	{ "access_key_ref", section_read_reference, STORAGE(user_ref), 0 },
 	{ "secret_key_ref", section_read_reference, STORAGE(secret_ref), 0 },
 	{ "session_token_ref", section_read_reference, STORAGE(session_token_ref), 0 },
+	{ "encryption", read_encryption, STORAGE(access.encryption), 0 },
+	{ "kms_key", read_kms_key, STORAGE(access.kms_key), 0 },
+	{ "storage_class", read_storage_class, STORAGE(access.storage_class), 0 },
 	SHARED_KEYS,
 };
 
@@ -217,6 +249,9 @@ static int close_s3(struct loader *loader)
 		access->region = strdup("us-east-1");
 	if (!access->region)
 		return -1;
+	if (access->kms_key && access->encryption && strcmp(access->encryption, "AES256") == 0)
+		return problem_set(&loader->problem,
+				   "kms_key needs encryption = aws:kms, not AES256");
 	if (!storage->user_ref && !storage->secret_ref)
 		return use_aws_variables(loader, storage);
 	if (!storage->user_ref || !storage->secret_ref)

@@ -63,7 +63,8 @@ static cJSON *loggable(const cJSON *arguments)
 	return copy;
 }
 
-void audit_write(int log, const struct request *request)
+static void write_line(int log, const struct request *request, const char *method,
+		       const cJSON *arguments)
 {
 	time_t now = (time_t)mailbox_now();
 	char id[ID_SIZE], when[32] = "", *text, *whole;
@@ -75,8 +76,8 @@ void audit_write(int log, const struct request *request)
 	line = request_message("time", when);
 	cJSON_AddStringToObject(line, "run", id_format(id, request->gate->settings->run));
 	cJSON_AddNumberToObject(line, "pid", request->author.pid);
-	cJSON_AddStringToObject(line, "operation", request->method);
-	cJSON_AddItemToObject(line, "arguments", loggable(request->arguments));
+	cJSON_AddStringToObject(line, "operation", method);
+	cJSON_AddItemToObject(line, "arguments", loggable(arguments));
 	cJSON_AddStringToObject(line, "verdict", request->verdict);
 	if (request->rule_line)
 		cJSON_AddNumberToObject(line, "line", (double)request->rule_line);
@@ -102,4 +103,18 @@ void audit_write(int log, const struct request *request)
 	}
 	cJSON_free(text);
 	cJSON_Delete(line);
+}
+
+// Each request of a batch has a line of its own.
+void audit_write(int log, const struct request *request)
+{
+	const cJSON *requests = wire_member(request->arguments, "requests"), *item;
+
+	if (strcmp(request->method, "webfile_batch") != 0 || cJSON_GetArraySize(requests) == 0) {
+		write_line(log, request, request->method, request->arguments);
+		return;
+	}
+	cJSON_ArrayForEach (item, requests)
+		write_line(log, request, wire_string(item, "operation"),
+			   wire_member(item, "arguments"));
 }

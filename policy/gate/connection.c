@@ -4,10 +4,11 @@
 #include "backends/ssh/ssh.h"
 #include "common/text.h"
 #include "policy/credentials/credentials.h"
+#include "policy/gate/workers.h"
 
 #include <stdlib.h>
 
-#define MOST_IDLE 16
+#define MOST_IDLE MANY_WORKERS
 // Anything shorter would blot out pieces of ordinary words.
 #define SHORTEST_BLOTTED 4
 
@@ -16,7 +17,8 @@
 		&(access)->endpoint, &(access)->region, &(access)->bucket, &(access)->host,        \
 			&(access)->ca_file, &(access)->user, &(access)->secret,                    \
 			&(access)->session_token, &(access)->alias, &(access)->fingerprints,       \
-			&(access)->key_file, &(access)->agent_socket, &(access)->root              \
+			&(access)->key_file, &(access)->agent_socket, &(access)->root,             \
+			&(access)->encryption, &(access)->kms_key, &(access)->storage_class        \
 	}
 
 struct connection {
@@ -24,6 +26,7 @@ struct connection {
 	char *name;
 	const struct storage_backend *backend;
 	struct storage_access access; // owns its strings
+	atomic_bool honours_conditions;
 	unsigned users;
 	struct storage *idle[MOST_IDLE];
 	size_t idle_count;
@@ -94,6 +97,7 @@ static struct connection *create(struct request *request, const char *name,
 
 		connection->backend = backend;
 		connection->access = *access;
+		connection->access.honours_conditions = &connection->honours_conditions;
 		connection->access.multipart_threshold =
 			request->config->remote.multipart_threshold;
 		connection->access.stall_seconds = request->config->remote.stall_timeout;
@@ -136,6 +140,9 @@ static bool is_interchangeable(const struct connection *a, const struct connecti
 	       same_string(ours->fingerprints, theirs->fingerprints) &&
 	       same_string(ours->key_file, theirs->key_file) &&
 	       same_string(ours->agent_socket, theirs->agent_socket) &&
+	       same_string(ours->encryption, theirs->encryption) &&
+	       same_string(ours->kms_key, theirs->kms_key) &&
+	       same_string(ours->storage_class, theirs->storage_class) &&
 	       ours->path_style == theirs->path_style && ours->tls == theirs->tls &&
 	       ours->multipart_threshold == theirs->multipart_threshold &&
 	       ours->stall_seconds == theirs->stall_seconds;

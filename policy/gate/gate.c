@@ -78,7 +78,8 @@ static void tidy_jobs(const struct gate *gate)
 		jobs_tidy(gate->settings->data);
 }
 
-static void serve_one(const struct gate *gate, int socket, pid_t client, const cJSON *message)
+static void serve_one(const struct gate *gate, int socket, pid_t client, uint64_t connection,
+		      const cJSON *message)
 {
 	struct request request = {
 		.gate = gate,
@@ -87,6 +88,8 @@ static void serve_one(const struct gate *gate, int socket, pid_t client, const c
 		.confirmed = gate->serves_user && wire_flag(message, "confirmed"),
 		.prompts = wire_flag(message, "prompts"),
 		.answer = wire_member(message, "answer"),
+		.series = { *wire_string(message, "series") ? connection : 0,
+			    .command = wire_string(message, "series") },
 		.author = { gate->settings, gate->settings->run, .pid = client, .foreign = true },
 		.socket_lock = PTHREAD_MUTEX_INITIALIZER,
 		.socket = socket,
@@ -109,13 +112,14 @@ static void serve_one(const struct gate *gate, int socket, pid_t client, const c
 void gate_serve(const struct gate *gate, int socket)
 {
 	struct ucred client = { 0 };
+	uint64_t connection = (uint64_t)sys_uptime();
 	cJSON *message;
 	int fd;
 
 	getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &client, &(socklen_t){ sizeof(client) });
 	while ((message = wire_receive(socket, &fd))) {
 		sys_close(fd);
-		serve_one(gate, socket, client.pid, message);
+		serve_one(gate, socket, client.pid, connection, message);
 		cJSON_Delete(message);
 	}
 }

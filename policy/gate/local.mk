@@ -7,6 +7,8 @@ libclient_a_SOURCES = \
 	policy/client/approvals.c policy/client/approvals.h \
 	policy/client/client.c policy/client/client.h \
 	policy/client/endpoint-address.c policy/client/endpoint-address.h \
+	policy/client/filters.c policy/client/filters.h \
+	policy/client/grants.c policy/client/grants.h \
 	policy/client/incoming.c \
 	policy/client/ancestry.c \
 	policy/client/job-log.c policy/client/job-log.h \
@@ -44,14 +46,21 @@ libexec_belay_gate_SOURCES = \
 	policy/gate/storage/execute.c policy/gate/storage/execute.h \
 	policy/gate/storage/metadata.c policy/gate/storage/metadata.h \
 	policy/gate/storage/plan.c policy/gate/storage/plan.h \
+	policy/gate/storage/plan-consent.c \
+	policy/gate/storage/plan-count.c \
 	policy/gate/storage/plan-digest.c \
 	policy/gate/storage/plan-words.c \
 	policy/gate/storage/reads.c \
 	policy/gate/storage/safeguard.c \
 	policy/gate/storage/site.c policy/gate/storage/site.h \
+	policy/gate/storage/stamp.c policy/gate/storage/stamp.h \
+	policy/gate/storage/sync.c \
 	policy/gate/storage/targets.c \
 	policy/gate/storage/transfer.c \
-	policy/gate/storage/undo.c
+	policy/gate/storage/undo.c \
+	policy/gate/storage/undo-apply.c \
+	policy/gate/storage/undo-net.c policy/gate/storage/undo-net.h \
+	policy/gate/workers.c policy/gate/workers.h
 libexec_belay_gate_CPPFLAGS = $(AM_CPPFLAGS) $(CJSON_CFLAGS) $(REMOTE_CFLAGS) $(MICROHTTPD_CFLAGS)
 libexec_belay_gate_LDADD = libendpoint.a libclient.a libcredentials.a libpolicy.a libremote.a \
 	libtrash.a libcommon.a $(MICROHTTPD_LIBS) $(REMOTE_LIBS) $(INIH_LIBS) $(CJSON_LIBS) $(XXHASH_LIBS)

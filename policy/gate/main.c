@@ -9,6 +9,7 @@
 #include "common/sys.h"
 #include "policy/client/client.h"
 #include "policy/client/endpoint-address.h"
+#include "policy/client/grants.h"
 #include "policy/gate/endpoint/endpoint.h"
 #include "policy/gate/gate.h"
 
@@ -128,6 +129,7 @@ static void broker(int listener)
 	client_remove_broker(gate.settings);
 	endpoint_remove_files(gate.settings);
 	endpoint_stop();
+	cJSON_Delete(grants_list(gate.settings->data));
 }
 
 // Inside a run only the run's own settings count, and under the supervisor only its broker.

@@ -19,6 +19,9 @@
 #define OVERWRITE MAY("overwrite", FLAG, "Replace what is there, keeping the old bytes in the trash. Without it that is EXISTS")
 #define DRY_RUN MAY("dry_run", FLAG, "Only say what would happen. Needs no approval")
 
+#define FILTERS MAY("filters", STRINGS, NULL) // see policy/client/filters.h
+#define SYNC MAY("sync", FLAG, NULL), MAY("delete", FLAG, NULL)
+
 #define REMOTE_FILE \
 	MUST("url", STRING, "Its URL, to pass to other tools"), \
 	MUST("path", TEXT, "Its path within the connection"), \
@@ -90,7 +93,7 @@ static const struct method methods[] = {
 	{ { "webfile_delete", "Delete remote files",
 	    "Deletes a remote file, or a folder. Up to the user's limit the bytes are first kept in the local trash, for trash_restore; dry_run says whether they would be." APPROVAL AS_JOB,
 	    TRAIT_CHANGES | TRAIT_DESTROYS | TRAIT_IDEMPOTENT | TRAIT_CONNECTS | TRAIT_JOB,
-	    FIELDS(MUST("url", STRING, URL_FORMS), RECURSIVE, DRY_RUN),
+	    FIELDS(MUST("url", STRING, URL_FORMS), RECURSIVE, DRY_RUN, FILTERS),
 	    change_results },
 	  ACTION_DELETE, RUN(method_change) },
 
@@ -99,7 +102,7 @@ static const struct method methods[] = {
 	    TRAIT_CHANGES | TRAIT_DESTROYS | TRAIT_CONNECTS | TRAIT_JOB,
 	    FIELDS(MUST("source", STRING, URL_FORMS),
 		   MUST("destination", STRING, "The new URL. If it ends in /, the folder to move into"),
-		   RECURSIVE, OVERWRITE, DRY_RUN),
+		   RECURSIVE, OVERWRITE, DRY_RUN, FILTERS),
 	    change_results },
 	  ACTION_MOVE, RUN(method_change) },
 
@@ -108,7 +111,7 @@ static const struct method methods[] = {
 	    TRAIT_CHANGES | TRAIT_DESTROYS | TRAIT_CONNECTS | TRAIT_JOB,
 	    FIELDS(MUST("source", STRING, URL_FORMS),
 		   MUST("destination", STRING, "The copy's URL. If it ends in /, the folder to copy into"),
-		   RECURSIVE, OVERWRITE, DRY_RUN),
+		   RECURSIVE, OVERWRITE, DRY_RUN, FILTERS, SYNC),
 	    change_results },
 	  ACTION_COPY, RUN(method_change) },
 
@@ -117,7 +120,7 @@ static const struct method methods[] = {
 	    TRAIT_CHANGES | TRAIT_DESTROYS | TRAIT_CONNECTS | TRAIT_JOB,
 	    FIELDS(MUST("url", STRING, URL_FORMS),
 		   MUST("local_path", STRING, "The local file to write, or a folder to put it in. Best absolute"),
-		   RECURSIVE, OVERWRITE, DRY_RUN),
+		   RECURSIVE, OVERWRITE, DRY_RUN, FILTERS, SYNC),
 	    change_results },
 	  ACTION_DOWNLOAD, RUN(method_change) },
 
@@ -127,7 +130,7 @@ static const struct method methods[] = {
 	    FIELDS(MUST("local_path", STRING, "The local file or folder. Best absolute"),
 		   MUST("url", STRING, URL_FORMS ". If it ends in /, the folder to put it in"),
 		   MAY("content_type", STRING, "Such as text/html"),
-		   RECURSIVE, OVERWRITE, DRY_RUN),
+		   RECURSIVE, OVERWRITE, DRY_RUN, FILTERS, SYNC),
 	    change_results },
 	  ACTION_UPLOAD, RUN(method_change) },
 
@@ -260,9 +263,15 @@ static const struct method methods[] = {
 		   MAY("user", TEXT, NULL), MAY("port", TEXT, NULL)), NULL },
 	  ACTION_STAT, RUN(method_locate) },
 
-	// Entries of the trash, as OP.N, in the order to undo them.
+	// The changes of one command, each {operation, arguments}. Gives {results}.
+	{ { "webfile_batch", NULL, NULL, TRAIT_CHANGES | TRAIT_DESTROYS | TRAIT_CONNECTS,
+	    FIELDS(MUST("requests", OBJECTS, NULL)), NULL },
+	  ACTION_UPLOAD, RUN(method_batch) },
+
+	// Entries of the trash, as OP.N, newest first. storage/undo.c describes the result.
 	{ { "remote_undo", NULL, NULL, TRAIT_CHANGES | TRAIT_DESTROYS | TRAIT_CONNECTS,
-	    FIELDS(MUST("entries", STRINGS, NULL)), NULL },
+	    FIELDS(MUST("entries", STRINGS, NULL), MAY("force", FLAG, NULL), MAY("keep_new", FLAG, NULL),
+		   MAY("dry_run", FLAG, NULL), MAY("step", STRING, NULL)), NULL },
 	  ACTION_UPLOAD, RUN(method_undo) },
 };
 // clang-format on

@@ -20,6 +20,13 @@ struct tally {
 	uint64_t total_files;
 };
 
+// The requests into which a client splits one command. They share one approval.
+struct series {
+	uint64_t id;          // the same for all of them; 0 if the request stands alone
+	const char *command;  // is shown to the user, and tells a resend from another command
+	uint64_t fingerprint; // tells apart commands that read alike, once secrets are masked; or 0
+};
+
 struct request {
 	const struct gate *gate;
 	const char *method;
@@ -29,8 +36,10 @@ struct request {
 	bool prompts;
 	const cJSON *answer;
 	bool stock_client; // `socket` speaks HTTP, so it takes no events
+	struct series series;
 	struct config *config;
 	struct author author; // of what it keeps
+	uint64_t undoes_from; // of an undo: the oldest operation that it reverses
 	struct fault fault;
 
 	// For the audit log.

@@ -19,7 +19,10 @@ int command_main(const char *scheme, int argc, char **argv)
 		print_help(scheme);
 	} else if (parsed && !words.verb && !is_script) {
 		fault_set(&session.fault, FAULT_USAGE,
-			  "expected ls, stat, mkdir, rm, mv or cp; see `%s --help`", scheme);
+			  "expected ls, stat, mkdir, rm, mv, cp or sync; see `%s --help`", scheme);
+	} else if (parsed && is_script && (words.filters || words.delete_extras)) {
+		fault_set(&session.fault, FAULT_USAGE,
+			  "a script takes no --exclude, --include or --delete; use `ftp sync`");
 	} else if (parsed && is_script && words.background) {
 		fault_set(&session.fault, FAULT_USAGE,
 			  "a script cannot go to the background; use `ftp cp --background`");
@@ -29,5 +32,6 @@ int command_main(const char *scheme, int argc, char **argv)
 		else
 			storage_run(&session, &words);
 	}
+	cJSON_Delete(words.filters);
 	return session_close(&session);
 }

@@ -12,16 +12,20 @@ void print_help(const char *scheme)
 	printf("usage: %s COMMAND [OPTION...] OPERAND...\n\n"
 	       "Reaches the servers that belay.ini allows. A URL is %s://NAME/PATH.\n\n",
 	       scheme, scheme);
-	puts("  ls [URL]                   list a directory; with no URL, the connections\n"
+	puts("  ls [URL]                   list a directory, or the names that start so;\n"
+	     "                             with no URL, the connections\n"
 	     "  stat URL...                show type, size, time and metadata\n"
 	     "  mkdir URL...               make a directory\n"
 	     "  rm URL...                  delete; `belay undo` brings it back\n"
 	     "  mv URL... URL              move\n"
-	     "  cp SOURCE... DESTINATION   upload, download or copy; - is a pipe");
+	     "  cp SOURCE... DESTINATION   upload, download or copy; - is a pipe\n"
+	     "  sync SOURCE DESTINATION    copy the files of a directory that differ");
 	if (strcmp(scheme, "ftp") == 0)
 		puts("  NAME                       run a classic ftp script from standard input");
 	puts("\n  --recursive                a whole directory\n"
 	     "  --overwrite                replace what is there\n"
+	     "  --delete                   in a sync, what the source lacks\n"
+	     "  --exclude, --include GLOB  choose among a directory's files; the last match decides\n"
 	     "  --dry-run                  say what would be done\n"
 	     "  --background               run as a job; see `belay jobs`\n"
 	     "  --content-type TYPE        of an upload\n"
@@ -137,30 +141,56 @@ void print_status(const cJSON *result)
 		       shown(cJSON_IsString(member) ? member->valuestring : ""));
 }
 
-void print_change(const struct words *words, const char *action, const cJSON *result)
+static void print_steps(const cJSON *result)
 {
 	const cJSON *items = wire_member(result, "items"), *item;
-	bool dry_run = wire_flag(result, "dry_run");
+	const char *mark = wire_flag(result, "dry_run") ? "(dry run) " : "";
 
 	cJSON_ArrayForEach (item, items) {
 		const char *source = wire_string(item, "source"),
 			   *target = wire_string(item, "destination");
 
-		printf("%s%s: %s%s%s\n", dry_run ? "(dry run) " : "", action, shown(source),
+		printf("%s%s: %s%s%s\n", mark, wire_string(item, "action"), shown(source),
 		       *source && *target ? " to " : "", shown(target));
 	}
 	if (cJSON_GetArraySize(items) > 1)
-		printf("%sIn all: %s\n", dry_run ? "(dry run) " : "",
-		       wire_string(result, "summary"));
-	if (dry_run)
-		printf("%s %s\n",
-		       wire_flag(result, "needs_approval") ? "This needs the user's approval."
-							   : "This needs no approval.",
-		       wire_string(result, "undo"));
-	else if (*wire_string(result, "op") && wire_flag(result, "undoable"))
-		printf("To reverse this: belay undo %s\n", wire_string(result, "op"));
+		printf("%sIn all: %s\n", mark, wire_string(result, "summary"));
+}
+
+static void print_warnings(const struct words *words, const cJSON *result, bool verbose)
+{
+	const cJSON *item;
+
 	fflush(stdout);
-	if (wire_count(result, "skipped") > 0)
+	cJSON_ArrayForEach (item, wire_member(result, "items")) {
+		const char *target = wire_string(item, "destination");
+
+		if (cJSON_IsFalse(wire_member(item, "kept")))
+			fprintf(stderr, "%s: not kept for undo: %s\n", words->scheme,
+				shown(*target ? target : wire_string(item, "source")));
+	}
+	if (verbose && wire_count(result, "skipped") > 0)
 		fprintf(stderr, "%s: left out %s: links, special files or unsafe names\n",
 			words->scheme, shown_count(wire_count(result, "skipped"), "item"));
+}
+
+void print_changes(const struct words *words, const cJSON *results, bool verbose)
+{
+	const cJSON *result, *gravest = results->child;
+
+	cJSON_ArrayForEach (result, results) {
+		if (verbose)
+			print_steps(result);
+		print_warnings(words, result, verbose);
+		if (!wire_flag(result, "undoable"))
+			gravest = result;
+	}
+	if (verbose && wire_flag(gravest, "dry_run"))
+		printf("%s %s\n",
+		       wire_flag(gravest, "needs_approval") ? "This needs the user's approval."
+							    : "This needs no approval.",
+		       wire_string(gravest, "undo"));
+	else if (verbose && *wire_string(gravest, "op") && wire_flag(gravest, "undoable"))
+		printf("To reverse this: belay undo %s\n", wire_string(gravest, "op"));
+	fflush(stdout);
 }

@@ -14,6 +14,7 @@ void print_entries(const cJSON *result);
 // Says so if a listing is cut, and how to get the rest; and if it leaves names out.
 void print_omissions(const struct words *words, const cJSON *result);
 void print_status(const cJSON *result);
-void print_change(const struct words *words, const char *action, const cJSON *result);
+// The results of one command. What was lost for good is named even without `verbose`.
+void print_changes(const struct words *words, const cJSON *results, bool verbose);
 
 #endif

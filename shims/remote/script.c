@@ -19,6 +19,7 @@ struct script {
 	const char *name;
 	char directory[PATH_MAX]; // "/" or "/a/b"
 	bool ended;
+	cJSON *batch; // the changes of the current line
 };
 
 // Sets `path` to the word, from the current directory and with no "." or "..".
@@ -97,7 +98,7 @@ static int run(struct script *script, const char *verb, size_t count, char *firs
 	words.recursive = false;
 	words.all = true;
 	if (first && (count == 1 || second))
-		result = storage_run(script->session, &words);
+		result = storage_gather(script->session, &words, script->batch);
 	free(first);
 	free(second);
 	return result;
@@ -329,11 +330,13 @@ static int run_line(struct script *script, char **words, size_t count)
 			fault, FAULT_USAGE,
 			"too few or too many words after %s; quote a name that has a space",
 			words[0]);
-	if (!command->for_matches)
-		return command->run ? command->run(script, words + 1) : 0;
-	for (char **word = words + 1; *word && result == 0; word++)
+	script->batch = cJSON_CreateArray();
+	if (!command->for_matches && command->run)
+		result = command->run(script, words + 1);
+	for (char **word = words + 1; command->for_matches && *word && result == 0; word++)
 		result = command->for_matches(script, *word, command->run);
-	return result;
+	return storage_send(script->session, script->session->words, script->batch) < 0 ? -1
+											: result;
 }
 
 static bool is_named(const cJSON *connection, const char *name)
@@ -368,7 +371,7 @@ static int check_name(struct script *script)
 
 int script_run(struct session *session, const char *name)
 {
-	struct script script = { session, name, "/", false };
+	struct script script = { session, name, "/", .ended = false };
 	struct fault *fault = &session->fault;
 	struct script_line line = { 0 };
 	int result = 1;

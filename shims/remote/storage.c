@@ -64,11 +64,9 @@ static cJSON *list_pages(struct session *session, const struct words *words,
 	return NULL;
 }
 
-static void print_result(const struct words *words, const struct order *order, cJSON *result)
+static void print_reading(const struct words *words, const struct order *order, cJSON *result)
 {
 	cJSON *connections = cJSON_GetObjectItem(result, "connections");
-	bool to_stdout = order->action == ACTION_DOWNLOAD &&
-			 strcmp(wire_string(order->arguments, "local_path"), "-") == 0;
 
 	if (connections)
 		keep_own_kind(connections, words->scheme);
@@ -78,25 +76,85 @@ static void print_result(const struct words *words, const struct order *order, c
 		print_connections(result);
 	else if (order->action == ACTION_STAT)
 		print_status(result);
-	else if (order->action != ACTION_LIST && (words->dry_run || (!words->quiet && !to_stdout)))
-		print_change(words, rules_action_name(order->action), result);
 	print_omissions(words, result);
+}
+
+static void read_now(struct session *session, const struct words *words, const struct order *order)
+{
+	cJSON *result = order->action == ACTION_LIST
+				? list_pages(session, words, order)
+				: session_call(session, order->operation, order->arguments);
+
+	if (result)
+		print_reading(words, order, result);
+	cJSON_Delete(result);
+}
+
+int storage_gather(struct session *session, const struct words *words, cJSON *batch)
+{
+	for (size_t i = 0; i < words_order_count(words) && !session->fault.code; i++) {
+		struct order order;
+		cJSON *request;
+
+		if (words_order(words, i, &order, &session->fault) < 0) {
+			cJSON_Delete(order.arguments);
+		} else if (order.action == ACTION_LIST || order.action == ACTION_STAT) {
+			read_now(session, words, &order);
+			cJSON_Delete(order.arguments);
+		} else {
+			request = wire_append(batch);
+			cJSON_AddStringToObject(request, "operation", order.operation);
+			cJSON_AddItemToObject(request, "arguments", order.arguments);
+		}
+	}
+	return session->fault.code ? -1 : 0;
+}
+
+// Returns an array of results, or NULL.
+static cJSON *call_for_changes(struct session *session, cJSON *batch)
+{
+	cJSON *arguments, *reply, *results;
+
+	if (!batch->child->next) {
+		reply = session_call(session, wire_string(batch->child, "operation"),
+				     wire_member(batch->child, "arguments"));
+		results = reply ? cJSON_CreateArray() : NULL;
+		cJSON_AddItemToArray(results, reply);
+		return results;
+	}
+	arguments = cJSON_CreateObject();
+	cJSON_AddItemReferenceToObject(arguments, "requests", batch);
+	reply = session_call(session, "webfile_batch", arguments);
+	results = cJSON_DetachItemFromObject(reply, "results");
+	cJSON_Delete(reply);
+	cJSON_Delete(arguments);
+	return results;
+}
+
+int storage_send(struct session *session, const struct words *words, cJSON *batch)
+{
+	const cJSON *first = cJSON_GetArrayItem(batch, 0);
+	cJSON *results = first && !session->fault.code ? call_for_changes(session, batch) : NULL,
+	      *result;
+	bool to_stdout =
+		strcmp(wire_string(first, "operation"), "webfile_download") == 0 &&
+		strcmp(wire_string(wire_member(first, "arguments"), "local_path"), "-") == 0;
+
+	if (words->json) {
+		cJSON_ArrayForEach (result, results)
+			print_json(result);
+	} else if (results) {
+		print_changes(words, results, words->dry_run || (!words->quiet && !to_stdout));
+	}
+	cJSON_Delete(results);
+	cJSON_Delete(batch);
+	return session->fault.code ? -1 : 0;
 }
 
 int storage_run(struct session *session, const struct words *words)
 {
-	for (size_t i = 0; i < words_order_count(words) && !session->fault.code; i++) {
-		cJSON *result = NULL;
-		struct order order;
+	cJSON *batch = cJSON_CreateArray();
 
-		if (words_order(words, i, &order, &session->fault) == 0)
-			result = order.action == ACTION_LIST
-					 ? list_pages(session, words, &order)
-					 : session_call(session, order.operation, order.arguments);
-		if (result)
-			print_result(words, &order, result);
-		cJSON_Delete(result);
-		cJSON_Delete(order.arguments);
-	}
-	return session->fault.code ? -1 : 0;
+	storage_gather(session, words, batch);
+	return storage_send(session, words, batch);
 }

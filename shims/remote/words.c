@@ -4,6 +4,7 @@
 #include "common/resolve.h"
 #include "common/shown.h"
 #include "common/text.h"
+#include "policy/client/filters.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -16,8 +17,11 @@ enum {
 	ALL = 256,
 	BACKGROUND,
 	CONTENT_TYPE,
+	DELETE,
 	DRY_RUN,
+	EXCLUDE,
 	IGNORED,
+	INCLUDE,
 	JSON,
 	MAX_ENTRIES,
 	OVERWRITE,
@@ -29,10 +33,13 @@ static const struct option options[] = {
 	{ "all", no_argument, NULL, ALL },
 	{ "background", no_argument, NULL, BACKGROUND },
 	{ "content-type", required_argument, NULL, CONTENT_TYPE },
+	{ "delete", no_argument, NULL, DELETE },
 	{ "dry-run", no_argument, NULL, DRY_RUN },
 	{ "dryrun", no_argument, NULL, DRY_RUN },
+	{ "exclude", required_argument, NULL, EXCLUDE },
 	{ "help", no_argument, NULL, 'h' },
 	{ "human-readable", no_argument, NULL, IGNORED },
+	{ "include", required_argument, NULL, INCLUDE },
 	{ "json", no_argument, NULL, JSON },
 	{ "max-entries", required_argument, NULL, MAX_ENTRIES },
 	{ "no-progress", no_argument, NULL, IGNORED },
@@ -56,6 +63,7 @@ static const struct verb {
 	{ "rm", "URL...", 1, SIZE_MAX },
 	{ "mv", "URL... URL", 2, SIZE_MAX },
 	{ "cp", "SOURCE... DESTINATION", 2, SIZE_MAX },
+	{ "sync", "SOURCE DESTINATION", 2, 2 },
 };
 
 // Only the option's name is repeated: its value may be a key.
@@ -75,10 +83,47 @@ static int refuse_option(const struct words *words, int found, const char *word,
 		shown(name), words->scheme);
 }
 
+static int add_filter(struct words *words, bool include, struct fault *fault)
+{
+	if (!*optarg)
+		return fault_set(fault, FAULT_USAGE, "a pattern is empty; is a variable not set?");
+	// It would match nothing, and a delete would take what was meant to be spared.
+	if (*optarg == '/' || resolve_is_url(optarg))
+		return fault_set(
+			fault, FAULT_USAGE,
+			"a pattern is relative to the source directory, so %s matches nothing; leave out the directory",
+			shown(optarg));
+	if (!words->filters)
+		words->filters = cJSON_CreateArray();
+	return filters_add(words->filters, include, optarg) < 0
+		       ? fault_errno(fault, "cannot read the options")
+		       : 0;
+}
+
+static bool is_verb(const struct words *words, const char *verb)
+{
+	return strcmp(words->verb, verb) == 0;
+}
+
+static int check_options(const struct words *words, struct fault *fault)
+{
+	bool syncs = is_verb(words, "sync"),
+	     walks = is_verb(words, "cp") || is_verb(words, "mv") || is_verb(words, "rm");
+
+	if (words->delete_extras && !syncs)
+		return fault_set(fault, FAULT_USAGE, "--delete is only for sync");
+	if (words->filters && !syncs && !(walks && words->recursive))
+		return fault_set(
+			fault, FAULT_USAGE,
+			"--exclude and --include are for sync, and for cp, mv and rm with --recursive");
+	return 0;
+}
+
 static int take_option(struct words *words, int found, struct fault *fault)
 {
 	words->all |= found == ALL;
 	words->background |= found == BACKGROUND;
+	words->delete_extras |= found == DELETE;
 	words->dry_run |= found == DRY_RUN;
 	words->help |= found == 'h';
 	words->json |= found == JSON;
@@ -88,6 +133,9 @@ static int take_option(struct words *words, int found, struct fault *fault)
 	words->version |= found == VERSION;
 	if (found < ALL && strchr(CLASSIC_SWITCHES, found))
 		words->classic_switch = found;
+	if ((found == EXCLUDE || found == INCLUDE) &&
+	    add_filter(words, found == INCLUDE, fault) < 0)
+		return -1;
 	if (found == TOKEN)
 		words->token = optarg;
 	if (found == CONTENT_TYPE)
@@ -130,19 +178,14 @@ int words_parse(struct words *words, const char *scheme, int argc, char **argv, 
 		if (words->classic_switch)
 			return fault_set(fault, FAULT_USAGE, "%s takes no -%c; see `%s --help`",
 					 words->verb, words->classic_switch, scheme);
-		break;
+		return check_options(words, fault);
 	}
 	return 0;
 }
 
-static bool is_verb(const struct words *words, const char *verb)
-{
-	return strcmp(words->verb, verb) == 0;
-}
-
 static bool has_destination(const struct words *words)
 {
-	return is_verb(words, "cp") || is_verb(words, "mv");
+	return is_verb(words, "cp") || is_verb(words, "mv") || is_verb(words, "sync");
 }
 
 size_t words_order_count(const struct words *words)
@@ -218,6 +261,8 @@ static int order_transfer(const struct words *words, const char *source, const c
 				source);
 	add_target(words, remote ? "destination" : to_url ? "url" : "local_path", target, order);
 	add_flag(order->arguments, "overwrite", words->overwrite);
+	add_flag(order->arguments, "sync", is_verb(words, "sync"));
+	add_flag(order->arguments, "delete", words->delete_extras);
 	if (words->content_type)
 		cJSON_AddStringToObject(order->arguments, "content_type", words->content_type);
 	return 0;
@@ -255,10 +300,9 @@ int words_order(const struct words *words, size_t index, struct order *order, st
 	else if (order_transfer(words, words->operands[index],
 				words->operands[words->operand_count - 1], order, fault) < 0)
 		return -1;
-	if (words->background && words_order_count(words) > 1)
-		return fault_set(
-			fault, FAULT_USAGE,
-			"--background takes one source; a folder with --recursive is one job");
+	if (words->filters)
+		cJSON_AddItemToObject(order->arguments, "filters",
+				      cJSON_Duplicate(words->filters, true));
 	add_flag(order->arguments, "recursive",
 		 words->recursive && order->action != ACTION_STAT && order->action != ACTION_MKDIR);
 	add_flag(order->arguments, "dry_run",

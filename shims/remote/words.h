@@ -11,11 +11,13 @@ struct words {
 	const char *verb;   // NULL if the first operand is none
 	char **operands;
 	size_t operand_count;
-	bool recursive, overwrite, dry_run, json, background, all, quiet, help, version;
+	bool recursive, overwrite, dry_run, json, background, all, quiet, help, version,
+		delete_extras;
 	int classic_switch; // one that only a script takes, or 0
 	uint64_t max_entries;
 	const char *token;
 	const char *content_type;
+	cJSON *filters; // or NULL; the caller frees it
 };
 
 // One request for the gate.

@@ -223,7 +223,7 @@ int main(int argc, char **argv)
 		.stall_seconds = number(setting("SSH_STALL"), 30),
 	};
 	signal(SIGPIPE, SIG_IGN);
-	call = (struct storage_call){ &access, progress, NULL, &fault };
+	call = (struct storage_call){ &access, progress, NULL, .fault = &fault };
 	if (!(handle = ssh_backend.open(&access)))
 		abort();
 	for (int i = 1; i < argc;) {

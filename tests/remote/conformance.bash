@@ -38,8 +38,8 @@ setup() {
 	assert_matches "$(remote ls -r "$R/t/sub" | xargs)" ' 4 b .* 5 deep/c$'
 	assert_matches "$(remote ls "$R/t/a")" ' 3 a$'
 	assert_equal "$(remote ls "$R/t/void")" ''
-	refused 1 NOT_FOUND ls "$R/t/su"
-	assert_contains "$output" "$R/t/su: "
+	refused 1 NOT_FOUND ls "$R/t/sv"
+	assert_contains "$output" "$R/t/sv: "
 	assert_equal "$(remote ls)" "$R/"
 }
 
@@ -74,13 +74,23 @@ setup() {
 	assert_equal "$(remote ls --all --max-entries 70 --json "$R/" | field 'len(j["entries"]), j["truncated"]')" '(203, False)'
 	run --separate-stderr remote ls --recursive --max-entries 2 --json "$R/"
 	assert_equal "$(field 'len(j["entries"]), j["truncated"]' <<<"$output")" '(2, True)'
-	if ! is_ftp; then
+	if is_ftp; then
+		assert_equal "$(field '"next_token" in j' <<<"$output")" False
+		refused 2 USAGE ls --token 002 "$R/"
+	else
 		token=$(field 'j["next_token"]' <<<"$output")
 		assert_equal "$(names_in "$(remote ls -r --max-entries 2 --token "$token" --json "$R/")")" '003 004'
-	else
-		assert_lacks "$output" next_token
-		refused 2 USAGE ls --token 002 "$R/"
 	fi
+}
+
+@test "listing takes the start of a name" {
+	mkdir -p logs/2025-03 && touch logs/{2024-12,2025-01,2025-02,2025-03/a}
+	remote cp -qr logs "$R/logs"
+	assert_equal "$(names_in "$(remote ls --json "$R/logs/2025-")")" '2025-01 2025-02 2025-03/'
+	assert_equal "$(names_in "$(remote ls --json --all --max-entries 1 "$R/logs/2025-")")" '2025-01 2025-02 2025-03/'
+	assert_matches "$(remote ls -r "$R/logs/2025-" | xargs)" ' 2025-01 .* 2025-02 .* 2025-03/a$'
+	policy 'deny = logs/2025-01'
+	assert_equal "$(names_in "$(remote ls --json "$R/logs/2025-")")" '2025-02 2025-03/'
 }
 
 # Folders
@@ -298,7 +308,7 @@ setup() {
 }
 
 @test "moves reach another backend and are undone" {
-	local far=fds
+	local far=fds op
 	[[ $SERVER_KIND != fds ]] || far=ftp
 	# Ended with the test's other processes.
 	policy "$(
@@ -309,10 +319,10 @@ setup() {
 		printf 'FAR_ACCESS_KEY=%s\nFAR_SECRET_KEY=%s\n' "$TEST_ACCESS_KEY" "$TEST_SECRET_KEY" >.env
 	)" 'auto = *'
 	upload_tree t
-	remote mv -r "$R/t" "$far://far/there"
+	op=$(remote mv -r --json "$R/t" "$far://far/there" | field 'j["op"]')
 	assert_keys
 	R=$far://far assert_tree there tree
-	belay undo --yes
+	belay undo --yes "$op"
 	assert_keys "${TREE[@]/#/t/}"
 	assert_tree t tree
 	assert_equal "$(remote ls "$far://far/")" ''
@@ -368,14 +378,13 @@ setup() {
 # Undo
 
 @test "undo brings back bytes type and metadata" {
-	local op
 	server_put a hello 'content-type: text/x-first' 'meta-colour: deep blue'
-	op=$(remote cp --json --overwrite --content-type text/x-second other "$R/a" | field 'j["op"]')
+	remote cp --overwrite --content-type text/x-second other "$R/a"
 	is_ftp || assert_contains "$(server_headers a)" 'content-type: text/x-second'
 	remote mv "$R/a" "$R/b"
 	assert_contains "$(remote rm "$R/b")" 'belay undo '
 	run belay log
-	assert_matches "$output" "$op .*overwrote 1 file \(6 B\): $R/a"
+	assert_matches "$output" "changed 1 file \(6 B\): $R/a"
 	assert_matches "$output" "moved 1 item"
 	assert_matches "$output" "removed 1 file \(12 B\): $R/b"
 	belay undo --yes --since 1h
@@ -415,9 +424,9 @@ setup() {
 	server_put a hello
 	remote rm "$R/a"
 	server_put a other
-	belay undo --yes
+	belay undo --yes --force
 	assert_remote a hello
-	belay undo --yes "$(newest_op)"
+	belay redo --yes
 	assert_remote a 'other bytes'
 }
 
@@ -462,7 +471,7 @@ setup() {
 	remote rm -r "$R/d"
 	server_put d/b other
 	LIMITS='keep_limit = 11' policy
-	run belay undo --yes
+	run belay undo --yes --force
 	assert_status 1
 	assert_contains "$output" "$R/d/b is in the way"
 	assert_remote d/a hello

@@ -78,7 +78,7 @@ object() {
 	s3 cp -r tree s3://lab/tree
 	assert_equal "$(requests ^PUT)" 60
 	# But for one on each new connection, which shows whether the server has conditional writes.
-	(($(requests .) <= 60 + 16 + 4))
+	(($(requests .) <= 60 + 4))
 }
 
 @test "a file that appears during an upload is not replaced" {
@@ -229,12 +229,11 @@ has_parts_under_way() {
 	cp hello tree/b
 	s3 cp -r tree s3://lab/
 	# The look just before it is replaced.
-	fault 2 '^HEAD .*/a$' pass
+	fault 1 '^HEAD .*/a$' pass
 	fault 1 '^HEAD .*/a$' reply 401 ''
 	fails 'AUTH: s3://lab/a: the server' cp -r --overwrite tree s3://lab/
-	# The look for its metadata.
-	fault 1 '^HEAD .*/b$' pass
-	fault 1 '^HEAD .*/b$' reply 401 ''
+	# The download that keeps it.
+	fault 1 '^GET .*/b$' reply 401 ''
 	fails 'nothing was changed: the server' cp --overwrite hello s3://lab/b
 }
 

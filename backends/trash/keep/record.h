@@ -62,6 +62,7 @@ enum entry_flags {
 	ENTRY_OWNER = 1 << 9,        // of an ALTER: what it changes, if not the mode
 	ENTRY_TIMES = 1 << 10,
 	ENTRY_RECOVERED = 1 << 11, // a blob whose own entry was lost; the path is made up
+	ENTRY_VERSIONED = 1 << 15, // no blob: the bucket holds the version that the metadata names
 };
 
 struct header {

@@ -7,8 +7,8 @@
 
 void call_begin_plan(struct s3_call *call, struct storage_plan *plan, enum action action)
 {
-	*plan = (struct storage_plan){ &call->request, action, .overwrite = true, .automatic = true,
-				       .blob = -1 };
+	plan_begin(plan, &call->request, action);
+	plan->overwrite = true;
 }
 
 int call_permit(struct storage_plan *plan, struct site *site, const char *key, enum reach reach)
@@ -77,20 +77,11 @@ bool call_must_ask(const struct storage_plan *plan)
 	return !plan->automatic;
 }
 
-static enum consent ask_user(struct storage_plan *plan, int64_t deadline)
-{
-	char digest[DIGEST_TEXT_SIZE];
-
-	if (plan_digest(plan, digest) < 0)
-		return CONSENT_REFUSED;
-	return plan_ask(plan, digest, plan_details(plan), deadline);
-}
-
 int call_approve(struct storage_plan *plan, plan_filler *fill, void *context)
 {
-	const struct storage_plan empty = { plan->request,     plan->action,
+	const struct storage_plan empty = { plan->request,     .action = plan->action,
 					    .overwrite = true, .automatic = plan->automatic,
-					    .blob = -1,        .transfer = plan->transfer };
+					    .blob = -1,        .write = plan->write };
 	enum consent consent = CONSENT_STALE;
 	int64_t deadline = 0;
 
@@ -102,16 +93,15 @@ int call_approve(struct storage_plan *plan, plan_filler *fill, void *context)
 		*plan = empty;
 		plan->from = from;
 		plan->to = to;
-		if (fill(plan, context) < 0)
+		if (fill(plan, context) < 0 || plan_count(plan, NULL) < 0)
 			return -1;
-		plan_count(plan);
 		if (plan->automatic)
 			plan->request->verdict = "auto";
 		if (plan->automatic || plan->count == 0)
 			return 0;
 		if (deadline == 0)
 			deadline = consent_deadline(plan->request);
-		consent = ask_user(plan, deadline);
+		consent = plan_seek(plan, 1, deadline);
 	}
 	return consent == CONSENT_GIVEN ? 0 : -1;
 }

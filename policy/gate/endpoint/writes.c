@@ -31,18 +31,15 @@ static int forward(struct write *write, const struct plan_step *step, struct fau
 	return call_forward(write->call, &forwarding, fault);
 }
 
-static int transfer(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
+static int transfer(struct storage_plan *plan, struct plan_step *step,
+		    struct storage_outcome *outcome, struct fault *fault)
 {
 	struct write *write = (struct write *)plan;
 	struct s3_call *call = write->call;
 	int result = forward(write, changes_tags(call) ? NULL : step, fault);
 
-	if (result == 0)
-		step->outcome = STEP_DONE;
-	else if (call->payload.done < call->payload.size || call->refusal.status / 100 == 4)
-		step->outcome = STEP_REFUSED;
-	else
-		step->outcome = execute_outcome(fault);
+	outcome->untouched = result < 0 && (call->payload.done < call->payload.size ||
+					    call->refusal.status / 100 == 4);
 	return result;
 }
 
@@ -72,7 +69,7 @@ static int begin(struct write *write, struct s3_call *call)
 
 	*write = (struct write){ .call = call, .size = call->payload.size };
 	call_begin_plan(call, plan, copies ? ACTION_COPY : marks ? ACTION_MKDIR : ACTION_UPLOAD);
-	plan->transfer = transfer;
+	plan->write = transfer;
 	if (call_open_site(call, &plan->to, &call->head.name, plan->action, REACH_WRITE) < 0 ||
 	    call_permit(plan, &plan->to, plan->to.path, REACH_WRITE) < 0)
 		return -1;

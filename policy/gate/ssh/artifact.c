@@ -87,7 +87,7 @@ static enum consent ask_user(struct staging *staging, int64_t deadline)
 	char text[DIGEST_TEXT_SIZE], line[128];
 	struct question question = { text, staging->summary,
 				     "Nothing is destroyed, so there is nothing to undo.", true,
-				     NULL };
+				     .details = NULL };
 	struct digest *digest = digest_new();
 	enum consent consent;
 	cJSON *details;
@@ -138,7 +138,7 @@ static int fetch(struct staging *staging)
 {
 	struct https_download *download = &staging->download;
 	struct fault *fault = &staging->request->fault;
-	const struct storage_call call = { &staging->access, count_bytes, staging, fault };
+	const struct storage_call call = { &staging->access, count_bytes, staging, .fault = fault };
 
 	download->fd = spool_open();
 	if (download->fd < 0)

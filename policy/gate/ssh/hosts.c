@@ -71,8 +71,9 @@ static int scan(struct request *request, const struct config_host *host,
 		.stall_seconds = request->config->remote.stall_timeout,
 	};
 
-	return ssh_scan(&(struct storage_call){ &access, request_watch, request, &request->fault },
-			found);
+	return ssh_scan(
+		&(struct storage_call){ &access, request_watch, request, .fault = &request->fault },
+		found);
 }
 
 cJSON *method_scan_host(struct request *request, enum action action)

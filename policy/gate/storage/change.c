@@ -1,44 +1,134 @@
 // SPDX-License-Identifier: MIT
-// The six operations that change something: plan, approval, execution.
+// The methods that change something: plan, approval, execution. A batch is several requests of one
+// command, which are all planned, and approved together, before any is carried out.
+#include "common/hash.h"
+#include "common/shown.h"
 #include "policy/gate/consent.h"
 #include "policy/gate/methods.h"
 #include "policy/gate/storage/execute.h"
 
 #include <stdlib.h>
 
-static enum consent ask_user(struct storage_plan *plan, int64_t deadline)
-{
-	char digest[DIGEST_TEXT_SIZE];
+struct operand {
+	enum action action;
+	const cJSON *arguments;
+};
 
-	return plan_digest(plan, digest) < 0 ? CONSENT_REFUSED
-					     : plan_ask(plan, digest, plan_details(plan), deadline);
+struct batch {
+	struct request *request;
+	const struct operand *operands;
+	struct storage_plan *plans;
+	size_t count;
+	bool dry_run, needs_approval;
+};
+
+static int check_content_type(struct request *request, const cJSON *arguments)
+{
+	for (const char *at = wire_string(arguments, "content_type"); *at; at++)
+		if (*at < ' ' || *at > '~')
+			return fault_set(&request->fault, FAULT_USAGE,
+					 "a content type is plain ASCII, such as text/html");
+	return 0;
 }
 
-// Leaves a plan that may be carried out, or that is only to be shown.
-static int plan_and_ask(struct storage_plan *plan, struct request *request, enum action action)
+// Each plan knows only what was there before the command, so no two may write one file.
+static int claim_targets(const struct storage_plan *plan, struct map *claimed)
 {
+	for (size_t i = 0; i < plan->count; i++) {
+		const struct plan_step *step = &plan->steps[i];
+		const char *place = plan->to.section ? plan->to.section->name : plan->local;
+		uint64_t key;
+
+		if (!step->target || step->source.directory ||
+		    (!plan->to.section && !*step->target))
+			continue;
+		key = hash_bytes(hash_of_string(place), step->target, strlen(step->target));
+		if (map_get(claimed, key))
+			return fault_set(
+				&plan->request->fault, FAULT_EXISTS,
+				"two of the sources would both become %s; send them to different directories",
+				plan->to.section ? site_shown(&plan->to, step->target)
+						 : shown(step->target));
+		if (map_set(claimed, key, 1) < 0)
+			return fault_errno(&plan->request->fault, "cannot plan");
+	}
+	return 0;
+}
+
+static int make_plans(struct batch *batch)
+{
+	uint64_t keep_budget = batch->request->config->remote.keep_limit;
+	struct map claimed = { 0 };
+	int result = 0;
+
+	batch->needs_approval = false;
+	for (size_t i = 0; i < batch->count && result == 0; i++) {
+		const struct operand *operand = &batch->operands[i];
+		struct storage_plan *plan = &batch->plans[i];
+
+		plan_clear(plan);
+		result = check_content_type(batch->request, operand->arguments);
+		if (result == 0)
+			result = plan_make_part(plan, batch->request, operand->action,
+						operand->arguments, i, &keep_budget);
+		if (result == 0 && batch->count > 1)
+			result = claim_targets(plan, &claimed);
+		batch->needs_approval |= !plan->automatic;
+	}
+	map_clear(&claimed);
+	return result;
+}
+
+// Fails as the real request would, wherever that can be known beforehand.
+static int rehearse(struct batch *batch)
+{
+	int known = batch->needs_approval ? plan_recall(batch->plans, batch->count) : 0;
+
+	batch->request->verdict = "dry-run";
+	batch->needs_approval &= known == 0;
+	for (size_t i = 0; i < batch->count && known >= 0; i++)
+		if (execute_check_skipped(&batch->plans[i], "would be done") < 0)
+			return -1;
+	return known < 0 ? -1 : 0;
+}
+
+// Leaves plans that may be carried out, or that are only to be shown.
+static int plan_and_ask(struct batch *batch)
+{
+	enum consent consent = CONSENT_STALE;
 	int64_t deadline = 0;
 
-	for (;;) {
-		enum consent consent;
-
-		if (plan_make(plan, request, action, request->arguments) < 0)
+	while (consent == CONSENT_STALE) {
+		if (make_plans(batch) < 0)
 			return -1;
-		if (wire_flag(request->arguments, "dry_run")) {
-			request->verdict = "dry-run";
-			return 0;
-		}
-		if (plan->automatic) {
-			request->verdict = "auto";
+		if (batch->dry_run)
+			return rehearse(batch);
+		if (!batch->needs_approval) {
+			batch->request->verdict = "auto";
 			return 0;
 		}
 		if (deadline == 0)
-			deadline = consent_deadline(request);
-		consent = ask_user(plan, deadline);
-		if (consent != CONSENT_STALE)
-			return consent == CONSENT_GIVEN ? 0 : -1;
-		plan_clear(plan);
+			deadline = consent_deadline(batch->request);
+		consent = plan_seek(batch->plans, batch->count, deadline);
 	}
+	return consent == CONSENT_GIVEN ? 0 : -1;
+}
+
+static int carry_out(struct batch *batch)
+{
+	struct request *request = batch->request;
+	char *summary = plan_summary(batch->plans, batch->count);
+
+	for (const struct storage_plan *plan = batch->plans; plan < batch->plans + batch->count;
+	     plan++) {
+		request->tally.total_files += plan->files + plan->extras;
+		request->tally.total_bytes +=
+			(plan->action == ACTION_DELETE ? 0 : plan->bytes) + plan->kept_bytes;
+	}
+	if (batch->plans->action != ACTION_MKDIR)
+		request_begin_job(request, summary ? summary : request->method);
+	free(summary);
+	return execute_all(batch->plans, batch->count);
 }
 
 static void add_words(cJSON *result, const char *key, char *words)
@@ -47,65 +137,89 @@ static void add_words(cJSON *result, const char *key, char *words)
 	free(words);
 }
 
-static cJSON *describe(const struct storage_plan *plan)
+static cJSON *describe(const struct batch *batch, const struct storage_plan *plan)
 {
-	const struct request *request = plan->request;
 	cJSON *result = cJSON_CreateObject();
 
-	add_words(result, "summary", plan_summary(plan));
-	add_words(result, "undo", plan_undo_words(plan));
+	add_words(result, "summary", plan_summary(plan, 1));
+	add_words(result, "undo", plan_undo_words(plan, 1));
 	cJSON_AddBoolToObject(result, "undoable", plan->undoable);
-	cJSON_AddBoolToObject(result, "dry_run", wire_flag(request->arguments, "dry_run"));
-	cJSON_AddBoolToObject(result, "needs_approval", !plan->automatic);
+	cJSON_AddBoolToObject(result, "dry_run", batch->dry_run);
+	cJSON_AddBoolToObject(result, "needs_approval", batch->needs_approval);
 	cJSON_AddNumberToObject(result, "files", (double)plan->files);
 	cJSON_AddNumberToObject(result, "bytes", (double)plan->bytes);
 	cJSON_AddNumberToObject(result, "replaced", (double)plan->replaced);
+	if (plan->sync)
+		cJSON_AddNumberToObject(result, "deleted", (double)plan->extras);
 	cJSON_AddNumberToObject(result, "skipped", (double)(plan->skipped + plan->links_left));
 	cJSON_AddItemToObject(result, "items", plan_items(plan));
-	request_add_ids(result, request);
+	request_add_ids(result, batch->request);
 	return result;
 }
 
-static int carry_out(struct storage_plan *plan)
+// Returns an array with a result for each operand.
+static cJSON *run_batch(struct request *request, const struct operand *operands, size_t count)
 {
-	struct request *request = plan->request;
-	char *summary = plan_summary(plan);
+	struct batch batch = { request, operands, calloc(count, sizeof(*batch.plans)),
+			       .count = count };
+	cJSON *results = NULL;
 
-	request->tally.total_files = plan->files;
-	request->tally.total_bytes = (plan->action == ACTION_DELETE ? 0 : plan->bytes) +
-				     (plan->over_limit ? 0 : plan->victim_bytes);
-	if (plan->action != ACTION_MKDIR)
-		request_begin_job(request, summary ? summary : request->method);
-	free(summary);
-	return execute(plan);
-}
-
-static int read_content_type(struct request *request, struct storage_metadata *metadata)
-{
-	const char *type = wire_string(request->arguments, "content_type");
-
-	for (const char *at = type; *at; at++)
-		if (*at < ' ' || *at > '~')
-			return fault_set(&request->fault, FAULT_USAGE,
-					 "a content type is plain ASCII, such as text/html");
-	if (*type && storage_metadata_add(metadata, "content-type", type) < 0)
-		return fault_errno(&request->fault, "cannot upload");
-	return 0;
+	if (!batch.plans)
+		return NULL;
+	for (size_t i = 0; i < count; i++)
+		batch.dry_run |= wire_flag(operands[i].arguments, "dry_run");
+	if (plan_and_ask(&batch) == 0 && (batch.dry_run || carry_out(&batch) == 0))
+		results = cJSON_CreateArray();
+	for (size_t i = 0; i < count; i++) {
+		if (results)
+			cJSON_AddItemToArray(results, describe(&batch, &batch.plans[i]));
+		plan_clear(&batch.plans[i]);
+	}
+	free(batch.plans);
+	return results;
 }
 
 cJSON *method_change(struct request *request, enum action action)
 {
-	struct storage_metadata metadata = { 0 };
-	struct storage_plan plan = { 0 };
-	cJSON *result = NULL;
+	cJSON *results = run_batch(request, &(struct operand){ action, request->arguments }, 1);
+	cJSON *result = cJSON_DetachItemFromArray(results, 0);
 
-	if (read_content_type(request, &metadata) == 0 &&
-	    plan_and_ask(&plan, request, action) == 0) {
-		plan.metadata = &metadata;
-		if (wire_flag(request->arguments, "dry_run") || carry_out(&plan) == 0)
-			result = describe(&plan);
+	cJSON_Delete(results);
+	return result;
+}
+
+static int read_operand(struct request *request, const cJSON *item, struct operand *operand)
+{
+	const struct method *method = method_find(wire_string(item, "operation"));
+
+	if (!method || method->run != method_change)
+		return fault_set(&request->fault, FAULT_USAGE,
+				 "a batch takes only changes to remote files");
+	*operand = (struct operand){ method->action, wire_member(item, "arguments") };
+	return signature_check(&method->signature, operand->arguments, &request->fault);
+}
+
+cJSON *method_batch(struct request *request, enum action action)
+{
+	const cJSON *requests = wire_member(request->arguments, "requests"), *item;
+	struct operand *operands =
+		calloc((size_t)cJSON_GetArraySize(requests) + 1, sizeof(*operands));
+	cJSON *results = NULL, *result = NULL;
+	size_t count = 0;
+
+	(void)action;
+	for (item = requests->child;
+	     operands && item && read_operand(request, item, &operands[count]) == 0;
+	     item = item->next)
+		count++;
+	if (!requests->child)
+		fault_set(&request->fault, FAULT_USAGE, "the batch is empty");
+	else if (!item)
+		results = run_batch(request, operands, count);
+	if (results) {
+		result = cJSON_CreateObject();
+		cJSON_AddItemToObject(result, "results", results);
 	}
-	plan_clear(&plan);
-	storage_metadata_clear(&metadata);
+	free(operands);
 	return result;
 }

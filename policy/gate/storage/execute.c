@@ -4,79 +4,72 @@
 #include "common/hash.h"
 #include "common/shown.h"
 #include "policy/client/mailbox.h"
+#include "policy/gate/workers.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-// FTP servers commonly allow one user only a few logins.
-#define MANY_WORKERS 16
-#define FEW_WORKERS 2
 // Large files are sent in parallel parts already.
 #define LARGE_FILE ((uint64_t)8 << 20)
 #define LOCK_POLL_MS 10
 
-struct worker_pool {
+struct pass {
 	struct storage_plan *plan;
 	step_work *work;
-	atomic_size_t next;
-	atomic_bool failed;
 };
 
-// After the first failure no new step is begun.
-static void *run_worker(void *context)
+// Whether the next file may well fare better.
+static bool is_of_one_file(enum fault_code code)
 {
-	struct worker_pool *pool = context;
-	struct request *request = pool->plan->request;
-	size_t index;
-
-	while (!pool->failed && (index = pool->next++) < pool->plan->count) {
-		struct fault fault = { 0 };
-
-		if ((request_check(request, &fault) < 0 ||
-		     pool->work(pool->plan, &pool->plan->steps[index], &fault) < 0) &&
-		    !atomic_exchange(&pool->failed, true))
-			request->fault = fault;
-	}
-	return NULL;
+	return code == FAULT_NOT_FOUND || code == FAULT_EXISTS || code == FAULT_IS_A_DIRECTORY ||
+	       code == FAULT_DIR_NOT_EMPTY || code == FAULT_TOO_LARGE || code == FAULT_CHANGED ||
+	       code == FAULT_PERMISSION || code == FAULT_DENIED || code == FAULT_USAGE;
 }
 
-static bool limits_logins(const struct site *site)
+// Returns 0 if the plan goes on without the step.
+static int fail_step(const struct storage_plan *plan, struct plan_step *step,
+		     const struct fault *fault)
 {
-	return site->section && !site_has(site, STORAGE_PARALLEL);
+	if (!plan->goes_on || !is_of_one_file(fault->code))
+		return -1;
+	step->failure = malloc(sizeof(*step->failure));
+	if (!step->failure)
+		return -1;
+	*step->failure = *fault;
+	return 0;
 }
 
-static size_t count_workers(const struct storage_plan *plan)
+static int work_on_step(size_t index, void *context, struct fault *fault)
 {
-	// If the two sections are one place after all, one step's target may be another's source.
-	if (plan->action == ACTION_MOVE && plan->replaced > 0 &&
-	    plan->from.section != plan->to.section &&
-	    plan->from.section->kind == plan->to.section->kind)
-		return 1;
-	return limits_logins(&plan->from) || limits_logins(&plan->to) ||
-			       plan->bytes > LARGE_FILE * plan->files
-		       ? FEW_WORKERS
-		       : MANY_WORKERS;
+	const struct pass *pass = context;
+	struct plan_step *step = &pass->plan->steps[index];
+
+	if (step->failure || pass->work(pass->plan, step, fault) == 0)
+		return 0;
+	return fail_step(pass->plan, step, fault);
 }
 
 int execute_each(struct storage_plan *plan, step_work *work)
 {
-	size_t wanted = count_workers(plan), started = 0;
-	struct worker_pool pool = { .plan = plan, .work = work };
-	pthread_t threads[MANY_WORKERS];
+	size_t workers = MIN(site_workers(&plan->from), site_workers(&plan->to));
 
-	while (started + 1 < wanted && started + 1 < plan->count &&
-	       pthread_create(&threads[started], NULL, run_worker, &pool) == 0)
-		started++;
-	run_worker(&pool);
-	while (started > 0)
-		pthread_join(threads[--started], NULL);
-	return pool.failed ? -1 : 0;
+	if (plan->bytes + plan->kept_bytes > LARGE_FILE * (plan->files + plan->victims))
+		workers = FEW_WORKERS;
+	// If the two sections are one place after all, one step's target may be another's source.
+	if (plan->action == ACTION_MOVE && plan->replaced > 0 &&
+	    plan->from.section != plan->to.section &&
+	    plan->from.section->kind == plan->to.section->kind)
+		workers = 1;
+	return workers_run(plan->request, workers, plan->count, work_on_step,
+			   &(struct pass){ plan, work });
 }
 
-static int remove_batch(struct storage_plan *plan, struct plan_step *const batch[], size_t count)
+static int remove_batch(struct storage_plan *plan, struct site *site,
+			struct plan_step *const batch[], size_t count)
 {
-	const char *paths[STORAGE_MOST_ENTRIES];
+	const char *paths[STORAGE_MOST_ENTRIES], *etags[STORAGE_MOST_ENTRIES];
 	bool removed[STORAGE_MOST_ENTRIES] = { false };
 	struct fault *fault = &plan->request->fault;
 	struct lease lease;
@@ -84,43 +77,90 @@ static int remove_batch(struct storage_plan *plan, struct plan_step *const batch
 
 	if (count == 0)
 		return 0;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		paths[i] = batch[i]->source.path;
-	if (site_lease(&plan->from, &lease, LEASE_TO_LOOK, fault) < 0)
+		etags[i] = batch[i]->source.directory ? NULL : batch[i]->source.etag;
+	}
+	if (site_lease(site, &lease, LEASE_TO_LOOK, fault) < 0)
 		return -1;
+	lease.call.etags = etags;
 	result = lease_end(&lease, LEASED(&lease, remove, paths, count, removed));
 	for (size_t i = 0; i < count; i++) {
 		batch[i]->outcome = removed[i] ? STEP_DONE : execute_outcome(fault);
 		plan->request->tally.files += removed[i] && !batch[i]->source.directory;
 	}
-	return result;
+	for (size_t i = 0; i < count && result < 0; i++)
+		if (!removed[i] && fail_step(plan, batch[i], fault) < 0)
+			return -1;
+	fault->code = FAULT_NONE;
+	return 0;
 }
 
-// Backwards, so that a directory goes after what it holds. A move has taken its files already.
+// A move has taken its files already.
+static bool is_to_be_removed(const struct plan_step *step)
+{
+	if (step->failure || step->implied || step->stays)
+		return false;
+	return step->action == ACTION_DELETE ||
+	       (step->action == ACTION_MOVE && step->source.directory);
+}
+
+static int confirm_delete(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
+{
+	if (step->action != ACTION_DELETE || step->source.directory || step->unkept)
+		return 0;
+	return site_confirm(&plan->from, &step->source, BY_SIZE_AND_ETAG, fault);
+}
+
+static int remove_local(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
+{
+	cJSON *reply;
+
+	if (step->action != ACTION_DELETE)
+		return 0;
+	reply = request_ask(plan->request, plan_message(plan, "remove", step->source.path), NULL,
+			    fault);
+	if (!reply)
+		return -1;
+	cJSON_Delete(reply);
+	step->outcome = STEP_DONE;
+	plan->request->tally.files++;
+	return 0;
+}
+
+// Backwards, so that a directory goes after what it holds.
 static int remove_sources(struct storage_plan *plan)
 {
+	struct site *site = plan->sync ? &plan->to : &plan->from;
 	struct plan_step *batch[STORAGE_MOST_ENTRIES];
+	bool deletes =
+		plan->extras > 0 || (plan->action == ACTION_DELETE && plan->victims > plan->unkept);
 	size_t count = 0;
 
+	if (!site->section)
+		return deletes ? execute_each(plan, remove_local) : 0;
+	// Time has passed since the files were kept.
+	if (deletes && plan->of_directory && safeguard_review(plan, site) < 0)
+		return -1;
+	if (deletes && !plan->of_directory && (plan->count > 1 || plan->among_others) &&
+	    execute_each(plan, confirm_delete) < 0)
+		return -1;
 	for (size_t i = plan->count; i-- > 0;) {
 		struct plan_step *step = &plan->steps[i];
 
-		if (step->action != ACTION_DELETE && step->action != ACTION_MOVE)
-			continue;
-		if (step->source.directory ? plan->skipped > 0 || step->implied
-					   : step->action != ACTION_DELETE)
+		if (!is_to_be_removed(step))
 			continue;
 		if (step->source.directory &&
 		    safeguard_directory(plan, step, &plan->request->fault) < 0)
 			return -1;
 		batch[count++] = step;
 		if (count == STORAGE_MOST_ENTRIES) {
-			if (remove_batch(plan, batch, count) < 0)
+			if (remove_batch(plan, site, batch, count) < 0)
 				return -1;
 			count = 0;
 		}
 	}
-	return remove_batch(plan, batch, count);
+	return remove_batch(plan, site, batch, count);
 }
 
 enum step_outcome execute_outcome(const struct fault *fault)
@@ -137,49 +177,51 @@ enum step_outcome execute_outcome(const struct fault *fault)
 	}
 }
 
-// One after another: undo takes them away in the opposite order, and each must be empty by then.
-static int safeguard_directories(struct storage_plan *plan)
+int execute_check_skipped(const struct storage_plan *plan, const char *done)
 {
-	for (size_t i = 0; i < plan->count; i++)
-		if (plan->steps[i].source.directory &&
-		    safeguard_step(plan, &plan->steps[i], &plan->request->fault) < 0)
+	if (plan->skipped == 0)
+		return 0;
+	return fault_set(&plan->request->fault, FAULT_REMOTE_ERROR,
+			 "%s %s; %s left alone, as unsafe to follow or to place, such as %s",
+			 shown_count(plan->files, "file"), done, shown_count(plan->skipped, "name"),
+			 shown(plan->first_skipped ? plan->first_skipped : ""));
+}
+
+static int take_steps(struct storage_plan *plans, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		plans[i].among_others = count > 1;
+		if (plans[i].victims > 0 &&
+		    (execute_each(&plans[i], safeguard_step) < 0 || safeguard_sync(&plans[i]) < 0))
+			return -1;
+	}
+	for (size_t i = 0; i < count; i++)
+		if ((plans[i].action != ACTION_DELETE &&
+		     execute_each(&plans[i], transfer_step) < 0) ||
+		    remove_sources(&plans[i]) < 0)
 			return -1;
 	return 0;
 }
 
-static int safeguard_file(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
+static int execute_locked(struct storage_plan *plans, size_t count)
 {
-	return step->source.directory ? 0 : safeguard_step(plan, step, fault);
-}
+	struct fault *fault = &plans->request->fault;
+	int result = take_steps(plans, count);
+	uint64_t done = 0, total = 0;
 
-static int take_steps(struct storage_plan *plan)
-{
-	if (safeguard_directories(plan) < 0 || execute_each(plan, safeguard_file) < 0 ||
-	    safeguard_settle(plan) < 0 ||
-	    execute_each(plan, plan->transfer ? plan->transfer : transfer_step) < 0)
-		return -1;
-	return remove_sources(plan);
-}
-
-static int execute_locked(struct storage_plan *plan)
-{
-	struct fault *fault = &plan->request->fault;
-	int result = take_steps(plan);
-	uint64_t done = 0;
-
-	for (size_t i = 0; i < plan->count; i++) {
-		safeguard_withdraw(plan, &plan->steps[i]);
-		done += plan->steps[i].outcome == STEP_DONE && !plan->steps[i].source.directory;
+	for (struct storage_plan *plan = plans; plan < plans + count; plan++) {
+		total += plan->files + plan->extras;
+		for (size_t i = 0; i < plan->count; i++) {
+			safeguard_withdraw(plan, &plan->steps[i]);
+			done += plan->steps[i].outcome == STEP_DONE &&
+				!plan->steps[i].source.directory;
+		}
 	}
-	if (result < 0 && plan->files > 1)
+	if (result < 0 && total > 1)
 		return fault_set(fault, fault->code, "%s (%s done, of %s)", fault->message,
-				 shown_count(done, "file"), shown_count(plan->files, "file"));
-	if (result == 0 && plan->skipped > 0)
-		return fault_set(
-			fault, FAULT_REMOTE_ERROR,
-			"%s done; %s left alone, as unsafe to follow or to place, such as %s",
-			shown_count(done, "file"), shown_count(plan->skipped, "name"),
-			shown(plan->first_skipped ? plan->first_skipped : ""));
+				 shown_count(done, "file"), shown_count(total, "file"));
+	for (size_t i = 0; i < count && result == 0; i++)
+		result = execute_check_skipped(&plans[i], "done");
 	return result;
 }
 
@@ -194,27 +236,50 @@ static off_t lock_offset(const struct config_root *root, const char *path)
 	return (off_t)(hash % INT32_MAX);
 }
 
-// SFTP has no conditional replace. Two requests that replaced one file at once would both keep the
-// old bytes, and the first one's would be lost. Closing *locks releases the lock.
-static int lock_target(const struct storage_plan *plan, int *locks)
+static int open_locks(const struct request *request)
 {
-	const struct config_root *root = plan->to.section ? plan->to.section->root : NULL;
-	struct flock lock = { .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1 };
-	struct request *request = plan->request;
-	int mailbox;
+	int mailbox = mailbox_open(request->gate->settings->data, "turns");
+	int locks = sys_open(mailbox, "locks", O_RDWR | O_CREAT | O_NOFOLLOW, S_IRUSR | S_IWUSR);
 
-	if (!root || plan->replaced == 0)
-		return 0;
-	// A root takes single files.
-	lock.l_start = lock_offset(root, plan->steps->target);
-	mailbox = mailbox_open(request->gate->settings->data, "turns");
-	*locks = sys_open(mailbox, "locks", O_RDWR | O_CREAT | O_NOFOLLOW, S_IRUSR | S_IWUSR);
 	sys_close(mailbox);
-	while (fcntl(*locks, F_OFD_SETLK, &lock) < 0) {
+	return locks;
+}
+
+// Fails with EAGAIN if another request has one of the locks.
+static int try_locks(const struct storage_plan *plans, size_t count, int *locks)
+{
+	for (const struct storage_plan *plan = plans; plan < plans + count; plan++) {
+		const struct config_root *root = plan->to.section ? plan->to.section->root : NULL;
+
+		for (size_t i = 0; root && i < plan->count; i++) {
+			struct flock lock = { .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1 };
+
+			if (!plan->steps[i].replaced.path)
+				continue;
+			if (*locks < 0)
+				*locks = open_locks(plan->request);
+			lock.l_start = lock_offset(root, plan->steps[i].target);
+			if (fcntl(*locks, F_OFD_SETLK, &lock) < 0)
+				return -1;
+		}
+	}
+	return 0;
+}
+
+// SFTP has no conditional replace. Two requests that replaced one file at once would both keep the
+// old bytes, and the first one's would be lost. Closing *locks releases the locks.
+static int lock_targets(const struct storage_plan *plans, size_t count, int *locks)
+{
+	struct request *request = plans->request;
+
+	while (try_locks(plans, count, locks) < 0) {
 		if (errno != EAGAIN && request->config->trash.proceed)
 			return 0;
 		if (errno != EAGAIN)
 			return fault_errno(&request->fault, "cannot write to the trash");
+		// All or none, so that no two requests wait for each other.
+		sys_close(*locks);
+		*locks = -1;
 		if (request_check(request, &request->fault) < 0)
 			return -1;
 		poll(NULL, 0, LOCK_POLL_MS);
@@ -222,19 +287,30 @@ static int lock_target(const struct storage_plan *plan, int *locks)
 	return 0;
 }
 
-int execute_if(struct storage_plan *plan, int (*check)(void *context), void *context)
+static int lock_and_execute(struct storage_plan *plans, size_t count, int (*check)(void *context),
+			    void *context)
 {
-	int locks = -1, result = lock_target(plan, &locks);
+	int locks = -1, result = lock_targets(plans, count, &locks);
 
 	if (result == 0 && check)
 		result = check(context);
 	if (result == 0)
-		result = execute_locked(plan);
+		result = execute_locked(plans, count);
 	sys_close(locks);
 	return result;
 }
 
+int execute_if(struct storage_plan *plan, int (*check)(void *context), void *context)
+{
+	return lock_and_execute(plan, 1, check, context);
+}
+
+int execute_all(struct storage_plan *plans, size_t count)
+{
+	return lock_and_execute(plans, count, NULL, NULL);
+}
+
 int execute(struct storage_plan *plan)
 {
-	return execute_if(plan, NULL, NULL);
+	return execute_all(plan, 1);
 }

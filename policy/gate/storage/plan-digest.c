@@ -1,23 +1,39 @@
 // SPDX-License-Identifier: MIT
 // What an approval is bound to. A yes to uploading a file is a yes to those very bytes.
+#include "backends/trash/journal/blob.h"
 #include "common/shown.h"
 #include "policy/gate/storage/plan.h"
 
 #include <unistd.h>
 
+static int open_blob(const struct storage_plan *plan, const struct kept *kept, struct fault *fault)
+{
+	const char *root = plan->request->gate->settings->root;
+	struct blob blob;
+	int fd = -1;
+
+	if (blob_find(&blob, root, kept, "") == 0) {
+		if (blob_verify(&blob, root, kept) == 0)
+			fd = sys_open(blob.dirfd, blob.name, O_RDONLY | O_NOFOLLOW, 0);
+		blob_close(&blob);
+	}
+	return fd < 0 ? fault_errno(fault, "cannot read the trash") : fd;
+}
+
 int plan_open_source(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
-	cJSON *ask, *reply;
+	cJSON *reply;
 	struct statx status;
 	int fd = -1;
 
+	if (step->kept)
+		return open_blob(plan, step->kept, fault);
 	if (plan->blob >= 0) {
 		fd = fcntl(plan->blob, F_DUPFD_CLOEXEC, 0);
 		return fd < 0 ? fault_errno(fault, "cannot read the trash") : fd;
 	}
-	ask = request_message("ask", "open");
-	cJSON_AddStringToObject(ask, "name", step->source.path);
-	reply = request_ask(plan->request, ask, &fd, fault);
+	reply = request_ask(plan->request, plan_message(plan, "open", step->source.path), &fd,
+			    fault);
 	cJSON_Delete(reply);
 	if (!reply)
 		return -1;
@@ -87,15 +103,17 @@ int plan_digest(struct storage_plan *plan, char text[DIGEST_TEXT_SIZE])
 	digest_add_number(digest, plan->action);
 	digest_add_number(digest, plan->undoable);
 	digest_add_string(digest, plan->local);
-	digest_add_string(digest, wire_string(plan->request->arguments, "content_type"));
+	digest_add_string(digest, plan->content_type);
 	plan_digest_site(digest, &plan->from);
 	plan_digest_site(digest, &plan->to);
 	for (struct plan_step *step = plan->steps;
 	     result == 0 && step && step < plan->steps + plan->count; step++) {
+		digest_add_number(digest, step->action);
+		digest_add_number(digest, step->unkept);
 		add_entry(digest, &step->source);
 		digest_add_string(digest, step->target);
 		add_entry(digest, &step->replaced);
-		if (plan->action == ACTION_UPLOAD && !step->source.directory && !plan->transfer)
+		if (step->action == ACTION_UPLOAD && !step->source.directory && !plan->write)
 			result = add_contents(digest, plan, step);
 	}
 	return digest_end(digest, text, &plan->request->fault) < 0 ? -1 : result;

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#define MOST_DETAILS 20
+#define MOST_NAMED 3
 #define MOST_ITEMS 1000
 
 // To be freed. NULL where the plan has no such side.
@@ -23,12 +23,12 @@ static char *name_on(const struct storage_plan *plan, const struct site *site, c
 	return asprintf(&name, "%s%s%s", plan->local, slash, path) < 0 ? NULL : name;
 }
 
+// With no step, the plan's own.
 static char *source_of(const struct storage_plan *plan, const struct plan_step *step)
 {
-	return name_on(plan, &plan->from,
-		       step              ? step->source.path ? step->source.path : ""
-		       : plan->from.path ? plan->from.path
-					 : "");
+	const char *path = step ? step->source.path : plan->from.path;
+
+	return name_on(plan, step ? plan_source_site(plan, step) : &plan->from, path ? path : "");
 }
 
 static char *target_of(const struct storage_plan *plan, const struct plan_step *step)
@@ -47,98 +47,178 @@ static void write_route(FILE *out, char *source, char *target)
 	free(target);
 }
 
-char *plan_summary(const struct storage_plan *plan)
+static const struct plan_step *only_step(const struct storage_plan *plan)
 {
-	const struct plan_step *only = plan->of_directory || plan->count == 0 ? NULL : plan->steps;
+	return plan->of_directory || plan->count != 1 ? NULL : plan->steps;
+}
+
+static struct storage_plan add_up(const struct storage_plan *plans, size_t count)
+{
+	struct storage_plan sum = { .action = plans->action };
+
+	for (const struct storage_plan *plan = plans; plan < plans + count; plan++) {
+		sum.count += plan->count;
+		sum.files += plan->files;
+		sum.bytes += plan->bytes;
+		sum.replaced += plan->replaced;
+		sum.extras += plan->extras;
+		sum.victims += plan->victims;
+		sum.unkept += plan->unkept;
+		sum.over_limit += plan->over_limit;
+		sum.versioned |= plan->versioned;
+	}
+	return sum;
+}
+
+typedef char *step_name(const struct storage_plan *plan, const struct plan_step *step);
+
+// The directory that holds what every plan names on one side; "" if there is none.
+static char *common_directory(const struct storage_plan *plans, size_t count, step_name *name_of)
+{
+	char *common = name_of(plans, only_step(plans));
+	size_t length = common ? strlen(common) : 0;
+
+	for (size_t i = 1; common && i < count; i++) {
+		char *name = name_of(&plans[i], only_step(&plans[i]));
+
+		while (length > 0 && (!name || strncmp(name, common, length) != 0))
+			length--;
+		free(name);
+	}
+	while (length > 0 && common[length - 1] != '/')
+		length--;
+	if (common)
+		common[length] = '\0';
+	return common;
+}
+
+static void write_batch_route(FILE *out, const struct storage_plan *plans, size_t count)
+{
+	char *source = common_directory(plans, count, source_of),
+	     *target = common_directory(plans, count, target_of);
+
+	fputs(shown_count(count, "path"), out);
+	if (source && *source)
+		fprintf(out, " in %s", shown(source));
+	if (target && *target)
+		fprintf(out, " %s %s", source ? "to" : "in", shown(target));
+	free(source);
+	free(target);
+}
+
+char *plan_summary(const struct storage_plan *plans, size_t count)
+{
+	const struct plan_step *only = count == 1 ? only_step(plans) : NULL;
+	const struct storage_plan sum = add_up(plans, count);
 	char *text = NULL;
 	size_t length;
 	FILE *out = open_memstream(&text, &length);
 
 	if (!out)
 		return NULL;
-	fprintf(out, "%s ", rules_action_name(plan->action));
-	write_route(out, source_of(plan, only), target_of(plan, only));
+	fprintf(out, "%s ", plans->sync ? "sync" : rules_action_name(sum.action));
+	if (count == 1)
+		write_route(out, source_of(plans, only), target_of(plans, only));
+	else
+		write_batch_route(out, plans, count);
 	if (only)
-		fprintf(out, " (%s)", shown_size(plan->bytes));
-	else if (plan->action != ACTION_MKDIR)
-		fprintf(out, " (%s, %s)", shown_count(plan->files, "file"),
-			shown_size(plan->bytes));
-	if (plan->replaced > 0)
+		fprintf(out, " (%s)", shown_size(sum.bytes));
+	else if (sum.action != ACTION_MKDIR)
+		fprintf(out, " (%s, %s)", shown_count(sum.files, "file"), shown_size(sum.bytes));
+	if (sum.replaced > 0)
 		fprintf(out, ", replacing %s",
-			only ? "the file that is there" : shown_count(plan->replaced, "file"));
+			only ? "the file that is there" : shown_count(sum.replaced, "file"));
+	if (sum.extras > 0)
+		fprintf(out, ", deleting %s", shown_count(sum.extras, "file"));
 	fclose(out);
 	return text;
 }
 
-char *plan_undo_words(const struct storage_plan *plan)
+static void write_unkept(FILE *out, const struct storage_plan *plans, size_t count, uint64_t total)
 {
-	char *words;
+	uint64_t named = 0;
 
-	if (plan->over_limit)
-		return asprintf(
-			       &words,
-			       "This cannot be undone: the %s that it destroys is over keep_limit (%s).",
-			       shown_size(plan->victim_bytes),
-			       shown_size(plan->request->config->remote.keep_limit)) < 0
-			       ? NULL
-			       : words;
-	if (!plan->undoable)
-		return strdup(
-			"This cannot be undone in full: a link on the server cannot be kept.");
-	if (plan->victims > 0 || plan->replaced > 0)
+	for (const struct storage_plan *plan = plans; plan < plans + count; plan++) {
+		for (size_t i = 0; i < plan->count && named < MOST_NAMED; i++) {
+			struct site *site;
+			const struct storage_entry *victim =
+				plan_victim(plan, &plan->steps[i], &site);
+
+			if (victim && plan->steps[i].unkept)
+				fprintf(out, "%s%s (%s)", named++ ? ", " : "",
+					site_shown(site, victim->path),
+					victim->link ? "a link" : shown_size(victim->size));
+		}
+	}
+	if (total > named)
+		fprintf(out, " and %s", shown_count(total - named, "other file"));
+}
+
+char *plan_undo_words(const struct storage_plan *plans, size_t count)
+{
+	const struct storage_plan sum = add_up(plans, count);
+	char *text = NULL;
+	size_t length;
+	FILE *out;
+
+	if (sum.unkept == 0 && sum.versioned)
+		return strdup("This can be undone: the bucket keeps the old versions.");
+	if (sum.unkept == 0 && sum.victims + sum.replaced + sum.extras > 0)
 		return strdup("This can be undone: the old bytes are kept in the trash.");
-	if (plan->action == ACTION_MOVE || plan->action == ACTION_DELETE)
+	if (sum.unkept == 0)
 		return strdup("This can be undone.");
-	return strdup("Nothing is destroyed, so there is nothing to undo.");
-}
-
-enum consent plan_ask(const struct storage_plan *plan, const char *digest, cJSON *details,
-		      int64_t deadline)
-{
-	char *summary = plan_summary(plan), *undo = plan_undo_words(plan);
-	const struct question question = { digest, summary, undo, plan->undoable, details };
-	enum consent consent = CONSENT_REFUSED;
-
-	if (summary && undo)
-		consent = consent_seek(plan->request, &question, deadline);
+	out = open_memstream(&text, &length);
+	if (!out)
+		return NULL;
+	fprintf(out, "This cannot be undone%s: ", sum.unkept < sum.victims ? " in full" : "");
+	if (sum.over_limit > 0)
+		fprintf(out, "it destroys more than keep_limit (%s). ",
+			shown_size(plans->request->config->remote.keep_limit));
 	else
-		fault_errno(&plan->request->fault, "cannot describe the request");
-	cJSON_Delete(details);
-	free(summary);
-	free(undo);
-	return consent;
+		fputs("a link on the server cannot be kept. ", out);
+	fputs("Not kept: ", out);
+	write_unkept(out, plans, count, sum.unkept);
+	fputc('.', out);
+	fclose(out);
+	return text;
 }
 
-cJSON *plan_details(const struct storage_plan *plan)
+static void add_detail(cJSON *lines, const struct storage_plan *plan, const struct plan_step *step)
+{
+	char *text = NULL;
+	size_t length;
+	FILE *out = open_memstream(&text, &length);
+
+	if (!out)
+		return;
+	if (step->action != plan->action)
+		fprintf(out, "%s ", rules_action_name(step->action));
+	write_route(out, source_of(plan, step), target_of(plan, step));
+	if (!step->source.directory)
+		fprintf(out, " (%s)%s%s", shown_size(step->source.size),
+			step->replaced.path ? ", replacing" : "", step->unkept ? ", NOT KEPT" : "");
+	fclose(out);
+	cJSON_AddItemToArray(lines, cJSON_CreateString(text));
+	free(text);
+}
+
+static bool is_listed(const struct plan_step *step)
+{
+	return !step->implied && !(step->stays && step->action == ACTION_DELETE);
+}
+
+cJSON *plan_details(const struct storage_plan *plans, size_t count)
 {
 	cJSON *lines = cJSON_CreateArray();
-	size_t listed = 0;
 
-	for (size_t i = 0; plan->of_directory && plan->action != ACTION_MKDIR && i < plan->count;
-	     i++) {
-		const struct plan_step *step = &plan->steps[i];
-		char *text = NULL;
-		size_t length;
-		FILE *out;
-
-		if (step->implied)
-			continue;
-		out = open_memstream(&text, &length);
-		if (!out)
-			break;
-		if (listed++ == MOST_DETAILS) {
-			fprintf(out, "and %zu more", plan->count - i);
-			i = plan->count;
-		} else {
-			write_route(out, source_of(plan, step), target_of(plan, step));
-			if (!step->source.directory)
-				fprintf(out, " (%s)%s", shown_size(step->source.size),
-					step->replaced.path ? ", replacing" : "");
-		}
-		fclose(out);
-		cJSON_AddItemToArray(lines, cJSON_CreateString(text));
-		free(text);
-	}
+	// The summary of one file says it all.
+	if (count == 1 && (!plans->of_directory || plans->action == ACTION_MKDIR) &&
+	    plans->count <= 1)
+		return lines;
+	for (const struct storage_plan *plan = plans; plan < plans + count; plan++)
+		for (size_t i = 0; i < plan->count; i++)
+			if (is_listed(&plan->steps[i]))
+				add_detail(lines, plan, &plan->steps[i]);
 	return lines;
 }
 
@@ -153,14 +233,17 @@ cJSON *plan_items(const struct storage_plan *plan)
 {
 	cJSON *items = cJSON_CreateArray();
 
-	for (size_t i = 0, listed = 0; i < plan->count && listed < MOST_ITEMS; i++) {
+	for (size_t i = 0, listed = 0; i < plan->count; i++) {
 		const struct plan_step *step = &plan->steps[i];
 		cJSON *item;
 
-		if (step->implied)
+		if (!is_listed(step))
+			continue;
+		// What is lost for good is always named.
+		if (listed++ >= MOST_ITEMS && !step->unkept)
 			continue;
 		item = wire_append(items);
-		listed++;
+		cJSON_AddStringToObject(item, "action", rules_action_name(step->action));
 		add_name(item, "source", source_of(plan, step));
 		add_name(item, "destination", target_of(plan, step));
 		cJSON_AddStringToObject(item, "type",
@@ -169,6 +252,8 @@ cJSON *plan_items(const struct storage_plan *plan)
 					step->source.directory ? 0 : (double)step->source.size);
 		cJSON_AddBoolToObject(item, "replaces",
 				      step->replaced.path && !step->replaced.directory);
+		if (step->unkept)
+			cJSON_AddFalseToObject(item, "kept");
 	}
 	return items;
 }

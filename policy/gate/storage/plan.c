@@ -4,7 +4,9 @@
 #include "policy/gate/storage/plan.h"
 
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/shown.h"
+#include "policy/client/filters.h"
 
 #include <stdlib.h>
 
@@ -59,42 +61,43 @@ static bool must_stay(const struct storage_plan *plan, const struct storage_entr
 			    source_reach(plan) & ~REACH_BELOW);
 }
 
-// Among real directories the prefixes of a key have to be made, and an undo must know of them.
-static int add_prefixes(struct storage_plan *plan, const char *path)
+static uint64_t name_hash(const char *name, size_t length)
 {
-	const char *before = plan->count ? plan->steps[plan->count - 1].source.path : "";
+	return hash_bytes(HASH_START, name, length - (length > 0 && name[length - 1] == '/'));
+}
 
-	for (const char *slash = strchr(path + strlen(plan->from.path), '/'); slash && slash[1];
-	     slash = strchr(slash + 1, '/')) {
-		size_t length = (size_t)(slash - path) + 1;
-		struct plan_step *step;
+static int leave_out(struct storage_plan *plan, const char *name, struct map *names)
+{
+	int result = names ? map_set(names, name_hash(name, strlen(name)), 1) : 0;
 
-		if (strncmp(before, path, length) == 0)
-			continue;
-		step = plan_add_step(plan);
-		if (!step)
-			return -1;
-		step->source = (struct storage_entry){ strndup(path, length), .directory = true };
-		step->implied = true;
-		if (!step->source.path)
-			return fault_errno(&plan->request->fault, "cannot plan");
-	}
-	return 0;
+	for (size_t end = 0; result == 0 && name[end]; end++)
+		if (end == 0 || name[end - 1] == '/')
+			result = map_set(&plan->occupied, name_hash(name, end), 1);
+	return result < 0 ? fault_errno(&plan->request->fault, "cannot plan") : 0;
+}
+
+bool plan_leaves_out(const struct storage_plan *plan, const char *name)
+{
+	for (size_t end = 1; name[end - 1]; end++)
+		if ((!name[end] || name[end] == '/') &&
+		    map_get(&plan->left_out, name_hash(name, end)))
+			return true;
+	return false;
 }
 
 static int add_source(struct storage_entry *entry, void *context)
 {
 	struct storage_plan *plan = context;
+	const char *name = entry->path + strlen(plan->from.path);
 	struct plan_step *step;
 
+	if (!filters_admit(plan->filters, name))
+		return leave_out(plan, name, NULL);
 	if (must_stay(plan, entry)) {
 		if (plan->skipped++ == 0)
 			plan->first_skipped = site_url(&plan->from, entry->path);
-		return 0;
+		return leave_out(plan, name, &plan->left_out);
 	}
-	if (plan->action == ACTION_MOVE && site_has(&plan->from, STORAGE_PREFIXES) &&
-	    !site_has(&plan->to, STORAGE_PREFIXES) && add_prefixes(plan, entry->path) < 0)
-		return -1;
 	step = plan_add_step(plan);
 	if (!step)
 		return -1;
@@ -109,9 +112,10 @@ static int refuse_contents(struct storage_entry *entry, void *context)
 	struct storage_plan *plan = context;
 
 	(void)entry;
-	return fault_set(&plan->request->fault, FAULT_DIR_NOT_EMPTY,
-			 "%s is not empty; add --recursive to delete all that is in it",
-			 site_shown(&plan->from, plan->from.path));
+	return fault_set(
+		&plan->request->fault, FAULT_DIR_NOT_EMPTY,
+		"%s is not empty; add --recursive (for a tool, recursive: true) to delete all that is in it",
+		site_shown(&plan->from, plan->from.path));
 }
 
 static int add_remote_directory(struct storage_plan *plan, struct storage_entry *directory)
@@ -123,7 +127,7 @@ static int add_remote_directory(struct storage_plan *plan, struct storage_entry 
 	plan->of_directory = true;
 	if (!plan->recursive && plan->action != ACTION_DELETE)
 		return fault_set(&plan->request->fault, FAULT_IS_A_DIRECTORY,
-				 "%s is a directory; add --recursive",
+				 "%s is a directory; add --recursive (for a tool, recursive: true)",
 				 site_shown(from, from->path));
 	// The directory itself comes first. The top of a bucket or a login is never made or
 	// removed.
@@ -132,9 +136,20 @@ static int add_remote_directory(struct storage_plan *plan, struct storage_entry 
 	if (site_walk(from, from->path, plan->recursive ? add_source : refuse_contents, plan) < 0)
 		return -1;
 	// A prefix with children need not have a marker, and a copy must not invent one.
-	if (unmarked && *from->path && plan->count > 0)
-		plan->steps[0].implied = plan->count + plan->skipped > 1;
+	if (unmarked && plan->count > 0 && strcmp(plan->steps->source.path, from->path) == 0)
+		plan->steps->implied = plan->count > 1 || plan->occupied.count > 0;
+	for (size_t i = 0; i < plan->count; i++) {
+		const char *name = plan->steps[i].source.path + strlen(from->path);
+
+		plan->steps[i].stays = map_get(&plan->occupied, name_hash(name, strlen(name))) != 0;
+	}
 	return 0;
+}
+
+static int refuse_file(struct storage_plan *plan, const char *name)
+{
+	return fault_set(&plan->request->fault, FAULT_USAGE,
+			 "%s is a file, and sync takes directories; use cp", name);
 }
 
 static int add_remote_source(struct storage_plan *plan)
@@ -152,6 +167,8 @@ static int add_remote_source(struct storage_plan *plan)
 				&plan->request->fault, FAULT_DENIED,
 				"%s is a link, which may lead outside the policy; name its target instead",
 				site_shown(&plan->from, entry.path));
+		else if (plan->sync && !entry.directory)
+			result = refuse_file(plan, site_shown(&plan->from, entry.path));
 		else
 			result = entry.directory ? add_remote_directory(plan, &entry)
 						 : add_source(&entry, plan);
@@ -165,12 +182,17 @@ static int add_local_items(struct storage_plan *plan, const cJSON *survey)
 	const cJSON *item;
 
 	plan->of_directory = wire_flag(survey, "folder");
-	plan->links_left = wire_count(survey, "skipped");
+	plan->links_left = (uint64_t)cJSON_GetArraySize(wire_member(survey, "skipped"));
 	plan->local = strdup(wire_string(survey, "path"));
 	if (plan->of_directory && !plan->recursive)
 		return fault_set(&plan->request->fault, FAULT_IS_A_DIRECTORY,
-				 "%s is a directory; add --recursive",
+				 "%s is a directory; add --recursive (for a tool, recursive: true)",
 				 shown(wire_string(survey, "path")));
+	if (plan->sync && !plan->of_directory)
+		return refuse_file(plan, shown(wire_string(survey, "path")));
+	cJSON_ArrayForEach (item, wire_member(survey, "skipped"))
+		if (cJSON_IsString(item) && leave_out(plan, item->valuestring, &plan->left_out) < 0)
+			return -1;
 	cJSON_ArrayForEach (item, wire_member(survey, "items")) {
 		struct plan_step *step = plan_add_step(plan);
 
@@ -179,6 +201,9 @@ static int add_local_items(struct storage_plan *plan, const cJSON *survey)
 		step->source = (struct storage_entry){ strdup(wire_string(item, "name")),
 						       wire_flag(item, "folder"),
 						       .size = wire_count(item, "size") };
+		// A file that is moved into place keeps its old mtime, but not its ctime.
+		if (plan->sync)
+			step->source.mtime = (int64_t)wire_count(item, "ctime");
 		if (!step->source.path || !plan->local)
 			return fault_errno(&plan->request->fault, "cannot plan");
 	}
@@ -187,16 +212,32 @@ static int add_local_items(struct storage_plan *plan, const cJSON *survey)
 	return 0;
 }
 
-static int add_local_source(struct storage_plan *plan)
+cJSON *plan_message(const struct storage_plan *plan, const char *ask, const char *name)
 {
-	cJSON *ask = request_message("ask", "survey"), *survey;
-	int result;
+	cJSON *message = request_message("ask", ask);
+
+	cJSON_AddNumberToObject(message, "operand", (double)plan->operand);
+	if (name)
+		cJSON_AddStringToObject(message, "name", name);
+	return message;
+}
+
+cJSON *plan_survey(struct storage_plan *plan)
+{
+	cJSON *ask = plan_message(plan, "survey", NULL);
 
 	cJSON_AddNumberToObject(ask, "most_files", plan->recursive ? MOST_FILES : 0);
 	cJSON_AddNumberToObject(ask, "most_bytes",
 				(double)plan->request->config->remote.max_transfer);
-	survey = request_ask(plan->request, ask, NULL, &plan->request->fault);
-	result = survey ? add_local_items(plan, survey) : -1;
+	cJSON_AddItemToObject(ask, "filters", cJSON_Duplicate(plan->filters, true));
+	return request_ask(plan->request, ask, NULL, &plan->request->fault);
+}
+
+static int add_local_source(struct storage_plan *plan)
+{
+	cJSON *survey = plan_survey(plan);
+	int result = survey ? add_local_items(plan, survey) : -1;
+
 	cJSON_Delete(survey);
 	return result;
 }
@@ -207,10 +248,11 @@ static int check_sizes(const struct storage_plan *plan)
 	bool renames = plan->action == ACTION_MOVE && plan->from.section == plan->to.section &&
 		       connection_backend(plan->to.section)->rename;
 
-	for (size_t i = 0; i < plan->count && plan->action != ACTION_DELETE && !renames; i++) {
+	for (size_t i = 0; i < plan->count && !renames; i++) {
 		const struct storage_entry *source = &plan->steps[i].source;
 
-		if (!source->directory && source->size > most)
+		if (plan->steps[i].action != ACTION_DELETE && !source->directory &&
+		    source->size > most)
 			return fault_set(
 				&plan->request->fault, FAULT_TOO_LARGE,
 				"%s is over max_transfer (%s); split it, or ask the user to raise that in %s",
@@ -220,37 +262,6 @@ static int check_sizes(const struct storage_plan *plan)
 				shown_size(most), shown(plan->request->config->path));
 	}
 	return 0;
-}
-
-const struct storage_entry *plan_victim(struct storage_plan *plan, const struct plan_step *step,
-					struct site **site)
-{
-	*site = step->action == ACTION_DELETE ? &plan->from : &plan->to;
-	if (step->action == ACTION_DELETE)
-		return step->source.directory ? NULL : &step->source;
-	return plan->to.section && step->replaced.path && !step->replaced.directory
-		       ? &step->replaced
-		       : NULL;
-}
-
-void plan_count(struct storage_plan *plan)
-{
-	plan->undoable = true;
-	for (const struct plan_step *step = plan->steps; step && step < plan->steps + plan->count;
-	     step++) {
-		struct site *site;
-		const struct storage_entry *victim = plan_victim(plan, step, &site);
-
-		plan->files += !step->source.directory;
-		plan->bytes += step->source.directory ? 0 : step->source.size;
-		plan->replaced += step->replaced.path && !step->replaced.directory;
-		plan->victims += victim != NULL;
-		plan->victim_bytes += victim ? victim->size : 0;
-		plan->undoable &= !victim || !victim->link;
-	}
-	plan->over_limit = plan->victim_bytes > plan->request->config->remote.keep_limit;
-	plan->undoable &= !plan->over_limit;
-	plan->automatic &= plan->undoable;
 }
 
 static int plan_mkdir(struct storage_plan *plan)
@@ -293,29 +304,47 @@ static int add_steps(struct storage_plan *plan)
 		return -1;
 	if (plan->to.section && targets_permit(plan) < 0)
 		return -1;
-	if ((plan->from.section ? add_remote_source(plan) : add_local_source(plan)) < 0 ||
-	    check_sizes(plan) < 0)
+	if ((plan->from.section ? add_remote_source(plan) : add_local_source(plan)) < 0)
 		return -1;
-	return plan->action == ACTION_DELETE ? 0 : targets_find(plan);
+	if (plan->action == ACTION_DELETE)
+		return 0;
+	if (!plan->sync)
+		return check_sizes(plan) < 0 ? -1 : targets_find(plan);
+	// A file over the limit is no obstacle if it need not be sent.
+	if (targets_find(plan) < 0 || sync_finish(plan) < 0)
+		return -1;
+	return check_sizes(plan);
+}
+
+void plan_begin(struct storage_plan *plan, struct request *request, enum action action)
+{
+	*plan = (struct storage_plan){
+		.request = request, .action = action, .automatic = true, .blob = -1
+	};
+}
+
+int plan_make_part(struct storage_plan *plan, struct request *request, enum action action,
+		   const cJSON *arguments, size_t operand, uint64_t *keep_budget)
+{
+	plan_begin(plan, request, action);
+	plan->operand = operand;
+	plan->local_name = wire_string(arguments, "local_path");
+	plan->sync = wire_flag(arguments, "sync");
+	plan->delete_extras = plan->sync && wire_flag(arguments, "delete");
+	plan->overwrite = plan->sync || wire_flag(arguments, "overwrite");
+	plan->recursive = plan->sync || wire_flag(arguments, "recursive");
+	plan->filters = plan->recursive ? wire_member(arguments, "filters") : NULL;
+	plan->content_type = wire_string(arguments, "content_type");
+	if (open_sites(plan, arguments) < 0 || add_steps(plan) < 0 ||
+	    (plan->to.section && site_connect(&plan->to) < 0))
+		return -1;
+	return plan_count(plan, keep_budget);
 }
 
 int plan_make(struct storage_plan *plan, struct request *request, enum action action,
 	      const cJSON *arguments)
 {
-	*plan = (struct storage_plan){
-		request,
-		action,
-		.local_name = wire_string(arguments, "local_path"),
-		.overwrite = wire_flag(arguments, "overwrite"),
-		.recursive = wire_flag(arguments, "recursive"),
-		.automatic = true,
-		.blob = -1,
-	};
-	if (open_sites(plan, arguments) < 0 || add_steps(plan) < 0 ||
-	    (plan->to.section && site_connect(&plan->to) < 0))
-		return -1;
-	plan_count(plan);
-	return 0;
+	return plan_make_part(plan, request, action, arguments, 0, NULL);
 }
 
 int plan_put_back(struct storage_plan *plan, struct request *request, const char *url, int blob,
@@ -324,29 +353,37 @@ int plan_put_back(struct storage_plan *plan, struct request *request, const char
 	struct statx status;
 	struct plan_step *step;
 
-	*plan = (struct storage_plan){ request,           ACTION_UPLOAD, .overwrite = true,
-				       .automatic = true, .blob = blob,  .metadata = metadata };
+	plan_begin(plan, request, ACTION_UPLOAD);
+	plan->overwrite = true;
+	plan->blob = blob;
+	plan->metadata = metadata;
 	step = plan_add_step(plan);
 	if (!step || site_open(&plan->to, request, url) < 0)
 		return -1;
-	if (sys_stat(blob, "", &status) < 0 || !(step->source.path = strdup("")))
-		return fault_errno(&request->fault, "cannot read the trash");
+	step->source.path = strdup("");
+	if (!step->source.path || sys_stat(blob, "", &status) < 0)
+		return fault_errno(&request->fault, "cannot plan");
 	step->source.size = status.stx_size;
-	if (targets_find(plan) < 0)
-		return -1;
-	plan_count(plan);
-	return 0;
+	return targets_find(plan) < 0 ? -1 : plan_count(plan, NULL);
+}
+
+void plan_clear_step(struct plan_step *step)
+{
+	storage_entry_clear(&step->source);
+	storage_entry_clear(&step->replaced);
+	free(step->target);
+	free(step->failure);
 }
 
 void plan_clear(struct storage_plan *plan)
 {
-	for (size_t i = 0; i < plan->count; i++) {
-		storage_entry_clear(&plan->steps[i].source);
-		storage_entry_clear(&plan->steps[i].replaced);
-		free(plan->steps[i].target);
-	}
+	for (size_t i = 0; i < plan->count; i++)
+		plan_clear_step(&plan->steps[i]);
 	site_close(&plan->from);
 	site_close(&plan->to);
+	map_clear(&plan->left_out);
+	map_clear(&plan->occupied);
+	storage_page_clear(&plan->extra_files);
 	free(plan->steps);
 	free(plan->local);
 	free(plan->first_skipped);

@@ -5,6 +5,7 @@
 #define BELAY_STORAGE_PLAN_H
 
 #include "backends/trash/remote.h"
+#include "common/map.h"
 #include "policy/gate/consent.h"
 #include "policy/gate/digest.h"
 #include "policy/gate/storage/site.h"
@@ -16,35 +17,52 @@ enum step_outcome {
 	STEP_DONE,
 };
 
-// One file or directory. A step has a source, a target, or both.
+// One file or directory. A step has a source, a target, or both. A delete has only a source, which
+// in a sync lies at the destination.
 struct plan_step {
 	enum action action;
 	struct storage_entry source;   // a local one's path is its name below the local path
 	char *target;                  // likewise
 	struct storage_entry replaced; // what the target is now; zeroed if nothing
 	int64_t local_ctime;           // of a local source, when it was read for the approval
+	const struct kept *restores;   // in an undo: the entry whose state it brings back,
+	const struct kept *kept;       // and the one that has the bytes and the metadata for that
 	struct remote_receipt loss;    // of the file that it destroys
-	struct remote_receipt change;  // of its move, or of what an undo puts there
+	struct remote_receipt change;  // of its move, or of the file that it creates
 	bool implied;                  // the source is a prefix that has no marker
+	bool stays;                    // the source is a directory that still holds something
+	bool unkept;                   // what it destroys cannot be kept
 	enum step_outcome outcome;
+	struct fault *failure; // in a plan that goes on: why this step was left
 };
 
 // A site is zeroed where the plan has none, or a local one.
 struct storage_plan {
 	struct request *request;
+	size_t operand;     // its place in a batch
 	enum action action; // that was asked for
 	struct site from, to;
 	const char *local_name; // as the client gave it
 	char *local;            // the same made absolute, for people to read
 	bool overwrite, recursive;
+	bool sync, delete_extras;
+	const cJSON *filters;     // see policy/client/filters.h
+	const char *content_type; // of an upload; NULL or "" to go by each name
+	bool goes_on;             // after a failure that concerns one file alone
+	bool among_others;        // it is one of a batch
 	bool of_directory;
 	struct plan_step *steps; // a directory comes before what it holds
 	size_t count;
 
+	// Set by plan_count.
 	uint64_t files, bytes;
 	uint64_t replaced;
-	uint64_t victims, victim_bytes; // remote files that it destroys
-	bool over_limit;                // too many bytes to keep
+	uint64_t extras;     // files that a sync deletes, which are not among `files`
+	uint64_t victims;    // remote files that it destroys
+	uint64_t kept_bytes; // to be downloaded for undo
+	uint64_t unkept,
+		over_limit; // victims that are not kept, and those of them that are too large
+	bool versioned;     // the server keeps the victims
 	bool undoable;
 	bool automatic; // it needs no approval
 
@@ -52,43 +70,77 @@ struct storage_plan {
 	uint64_t skipped;
 	char *first_skipped;
 	uint64_t links_left; // local links and special files
+	// By the hashes of names below the source, without a final slash: those that are left out,
+	// and the directories that hold them.
+	struct map left_out, occupied;
+	struct storage_page extra_files; // that a sync has found only at the destination
 
 	const struct storage_metadata *metadata; // of an upload, or NULL
-	int blob;                                // an undo's source, in place of a local file
-	// If set, takes the place of transfer_step.
-	int (*transfer)(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
+	int blob;                                // the source, in place of a local file; or -1
+	// If set, it writes each file to the destination, and fills in what it can of `outcome`.
+	int (*write)(struct storage_plan *plan, struct plan_step *step,
+		     struct storage_outcome *outcome, struct fault *fault);
 };
 
-// Makes the plan for an action from the arguments of its operation.
+// Makes the plan for an action from the arguments of its method.
 int plan_make(struct storage_plan *plan, struct request *request, enum action action,
 	      const cJSON *arguments);
-// The same for one file from the trash, which goes to `url` whatever is there.
+// The same for one of a batch. Takes what it must keep from *keep_budget, as plan_count does.
+int plan_make_part(struct storage_plan *plan, struct request *request, enum action action,
+		   const cJSON *arguments, size_t operand, uint64_t *keep_budget);
+// The same for one open file, which goes to `url` whatever is there.
 int plan_put_back(struct storage_plan *plan, struct request *request, const char *url, int blob,
 		  const struct storage_metadata *metadata);
 void plan_clear(struct storage_plan *plan);
-// For a caller that makes the steps itself: adds an empty one, or returns NULL; then totals them.
+
+// For a caller that builds a plan: begin it, open and connect its sites, add steps, and count.
+void plan_begin(struct storage_plan *plan, struct request *request, enum action action);
 struct plan_step *plan_add_step(struct storage_plan *plan);
-void plan_count(struct storage_plan *plan);
+void plan_clear_step(struct plan_step *step);
+// Whether a name below the source, or a directory above that name, is in plan->left_out.
+bool plan_leaves_out(const struct storage_plan *plan, const char *name);
+// A question for request_ask, about the plan's local path.
+cJSON *plan_message(const struct storage_plan *plan, const char *ask, const char *name);
+// Asks the client what is at and below the local path. See policy/client/local.h.
+cJSON *plan_survey(struct storage_plan *plan);
 
+// In plan-count.c.
+// Adds up the steps, and chooses the victims to keep: the smallest, within *keep_budget, which it
+// lowers. NULL stands for keep_limit.
+int plan_count(struct storage_plan *plan, uint64_t *keep_budget);
+// Where a step's source is.
+struct site *plan_source_site(const struct storage_plan *plan, const struct plan_step *step);
 // The remote file that a step destroys, and its site; or NULL.
-const struct storage_entry *plan_victim(struct storage_plan *plan, const struct plan_step *step,
-					struct site **site);
+const struct storage_entry *plan_victim(const struct storage_plan *plan,
+					const struct plan_step *step, struct site **site);
 
-// In plan-words.c. Strings are to be freed, and are safe for a terminal.
-char *plan_summary(const struct storage_plan *plan);
-char *plan_undo_words(const struct storage_plan *plan);
-// The first steps, as lines, or as {source, destination, size, replaces}.
-cJSON *plan_details(const struct storage_plan *plan);
+// In plan-words.c, for the `count` plans of one command. Strings are to be freed, and are safe for
+// a terminal.
+char *plan_summary(const struct storage_plan *plans, size_t count);
+char *plan_undo_words(const struct storage_plan *plans, size_t count);
+// A line for every step.
+cJSON *plan_details(const struct storage_plan *plans, size_t count);
+// The first steps, as {action, source, destination, type, size, replaces}, and every step that
+// loses a file, with `kept` false.
 cJSON *plan_items(const struct storage_plan *plan);
-// Puts the plan to the user in those words, as consent_seek does. Frees `details`.
-enum consent plan_ask(const struct storage_plan *plan, const char *digest, cJSON *details,
-		      int64_t deadline);
 
-// In plan-digest.c: of all that it would do, the contents of local files included.
+// In plan-digest.c: what an approval is bound to.
+// Of all that a plan would do, the contents of local files included.
 int plan_digest(struct storage_plan *plan, char text[DIGEST_TEXT_SIZE]);
 void plan_digest_site(struct digest *digest, const struct site *site);
 // Opens a step's local source, and checks that it is what was planned.
 int plan_open_source(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
+
+// In plan-consent.c.
+// As consent_recall, and consent_seek, for the plans of one command.
+int plan_recall(const struct storage_plan *plans, size_t count);
+enum consent plan_seek(struct storage_plan *plans, size_t count, int64_t deadline);
+// The same for one plan, with a digest and details of the caller's own. Frees `details`.
+enum consent plan_ask(const struct storage_plan *plan, const char *digest, cJSON *details,
+		      int64_t deadline);
+
+// In sync.c: drops the steps that would change nothing, and adds the deletes.
+int sync_finish(struct storage_plan *plan);
 
 // In targets.c.
 // Asks the rules about the remote destination, as far as that can be done before the source is

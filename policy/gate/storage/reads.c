@@ -15,6 +15,7 @@ struct list_reply {
 	struct site site;
 	cJSON *result;
 	cJSON *entries;
+	const char *prefix; // of the paths to list, if it is more than the directory
 	size_t most, count, hidden;
 	bool truncated;
 };
@@ -80,6 +81,8 @@ static int add_entry(struct storage_entry *entry, void *context)
 	const char *directory = listing->site.path;
 	cJSON *object;
 
+	if (listing->prefix && !text_starts_with(entry->path, listing->prefix))
+		return 0;
 	if (!text_starts_with(entry->path, directory) ||
 	    !site_allows(&listing->site, entry->path, ACTION_LIST, REACH_READ)) {
 		listing->hidden++;
@@ -99,8 +102,11 @@ static int add_entry(struct storage_entry *entry, void *context)
 static int list_page(struct list_reply *listing, bool recursive, const char *token)
 {
 	struct site *site = &listing->site;
-	struct storage_listing asked = { site->path, recursive, listing->most,
-					 *token ? token : NULL };
+	bool by_server = site_has(site, STORAGE_PREFIXES);
+	struct storage_listing asked = {
+		listing->prefix && by_server ? listing->prefix : site->path, recursive,
+		listing->prefix && !by_server ? MOST_FILES : listing->most, *token ? token : NULL
+	};
 	struct storage_page page = { 0 };
 	struct lease lease;
 	int result;
@@ -128,9 +134,6 @@ static int list_directory(struct list_reply *listing, const cJSON *arguments)
 	const char *token = wire_string(arguments, "token");
 	bool recursive = wire_flag(arguments, "recursive");
 
-	if (site_make_directory(site) < 0 ||
-	    site_permit(site, site->path, ACTION_LIST, REACH_READ, NULL) < 0)
-		return -1;
 	if (site_has(site, STORAGE_PAGING))
 		return list_page(listing, recursive, token);
 	if (*token)
@@ -143,34 +146,99 @@ static int list_directory(struct list_reply *listing, const cJSON *arguments)
 	return site_walk(site, site->path, add_entry, listing) < 0 && !listing->truncated ? -1 : 0;
 }
 
+static bool has_found(const struct list_reply *listing)
+{
+	return listing->count + listing->hidden > 0 || listing->truncated;
+}
+
+static int list_by_prefix(struct list_reply *listing, const cJSON *arguments)
+{
+	struct site *site = &listing->site;
+	char *prefix = site->path;
+	int result;
+
+	site->path = strndup(prefix, (size_t)(path_name(prefix) - prefix));
+	listing->prefix = prefix;
+	result = site->path ? list_directory(listing, arguments)
+			    : fault_errno(&site->request->fault, "cannot list");
+	listing->prefix = NULL;
+	free(site->path);
+	site->path = prefix;
+	return result;
+}
+
+// A token carries on the kind of listing that the first page turned out to be.
+static int list_more(struct list_reply *listing, const cJSON *arguments)
+{
+	struct site *site = &listing->site;
+	struct storage_entry entry = { 0 };
+	size_t length = strlen(site->path);
+	int result = site_make_directory(site);
+
+	if (result == 0 && site_allows(site, site->path, ACTION_LIST, REACH_READ))
+		result = site_look(site, site->path, &entry, &site->request->fault);
+	if (result == 0 && !entry.path)
+		site->path[length] = '\0';
+	if (result == 0)
+		result = entry.path ? list_directory(listing, arguments)
+				    : list_by_prefix(listing, arguments);
+	storage_entry_clear(&entry);
+	return result;
+}
+
+// The path is no directory with anything in it. It may be an empty one, a file, or the start of
+// some names.
+static int list_other(struct list_reply *listing, const cJSON *arguments)
+{
+	struct site *site = &listing->site;
+	struct fault *fault = &site->request->fault, first;
+	struct storage_entry entry = { 0 };
+	int result = site_resolve(site, ACTION_STAT, REACH_READ, &entry, NULL);
+
+	first = *fault;
+	if (!site_is_directory(site->path) && (result == 0 || first.code == FAULT_NOT_FOUND)) {
+		// Keys that may not list can still be shown the one file.
+		if (list_by_prefix(listing, arguments) == 0 && listing->count > 0) {
+			result = 0;
+		} else if (result == 0) {
+			cJSON *object = wire_append(listing->entries);
+
+			cJSON_AddStringToObject(object, "name", path_name(site->path));
+			describe(object, site, site->path, &entry);
+		} else if (!fault->code || fault->code == FAULT_NOT_FOUND) {
+			*fault = first;
+		}
+	}
+	storage_entry_clear(&entry);
+	return result;
+}
+
 // Most paths that are listed are directories with something in them, which one request shows.
 static int list(struct list_reply *listing, const cJSON *arguments)
 {
 	struct site *site = &listing->site;
 	struct fault *fault = &site->request->fault;
-	struct storage_entry entry = { 0 };
+	bool continues = *wire_string(arguments, "token");
 	size_t length;
 	int result;
 
 	if (site_permit_either(site, ACTION_LIST, REACH_READ) < 0)
 		return -1;
 	length = strlen(site->path);
-	result = list_directory(listing, arguments);
-	if (result < 0 ? fault->code != FAULT_NOT_FOUND && fault->code != FAULT_DENIED
-		       : listing->count + listing->hidden > 0 || length == 0 ||
-				 *wire_string(arguments, "token") || listing->truncated)
-		return result;
+	if (continues && !site_is_directory(site->path) && site_has(site, STORAGE_PAGING))
+		return list_more(listing, arguments);
+	result = site_make_directory(site);
+	if (result == 0)
+		result = site_permit(site, site->path, ACTION_LIST, REACH_READ, NULL);
+	if (result == 0)
+		result = list_directory(listing, arguments);
+	if (result == 0 && (has_found(listing) || length == 0 || continues))
+		return 0;
+	if (result < 0 && fault->code != FAULT_NOT_FOUND && fault->code != FAULT_DENIED)
+		return -1;
 	fault->code = FAULT_NONE;
 	site->path[length] = '\0';
-	result = site_resolve(site, ACTION_STAT, REACH_READ, &entry, NULL);
-	if (result == 0 && !entry.directory) {
-		cJSON *object = wire_append(listing->entries);
-
-		cJSON_AddStringToObject(object, "name", path_name(site->path));
-		describe(object, site, site->path, &entry);
-	}
-	storage_entry_clear(&entry);
-	return result;
+	return list_other(listing, arguments);
 }
 
 cJSON *method_list(struct request *request, enum action action)

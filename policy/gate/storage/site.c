@@ -3,6 +3,7 @@
 
 #include "common/array.h"
 #include "common/shown.h"
+#include "policy/gate/workers.h"
 #include "policy/rules/urls.h"
 
 #include <stdlib.h>
@@ -105,8 +106,10 @@ int site_permit(struct site *site, const char *path, enum action action, enum re
 				  action, reach, &ruling, &request->fault);
 
 	request->rule_line = ruling.line;
-	if (automatic && !ruling.automatic)
+	if (automatic && !ruling.automatic) {
 		*automatic = false;
+		site->needs_approval = true;
+	}
 	return result;
 }
 
@@ -159,6 +162,39 @@ int site_lease(struct site *site, struct lease *lease, enum lease_use use, struc
 	if (site_connect(site) < 0)
 		return -1;
 	return lease_begin(lease, site->request, site->connection, use, fault);
+}
+
+size_t site_workers(const struct site *site)
+{
+	return !site->section || site_has(site, STORAGE_PARALLEL) ? MANY_WORKERS : FEW_WORKERS;
+}
+
+bool site_is_versioned(struct site *site)
+{
+	struct fault ignored;
+	struct lease lease;
+	bool versioned;
+
+	if (!connection_backend(site->section)->is_versioned ||
+	    site_lease(site, &lease, LEASE_TO_LOOK, &ignored) < 0)
+		return false;
+	versioned = lease.backend->is_versioned(lease.storage, &lease.call);
+	lease_end(&lease, 0);
+	return versioned;
+}
+
+int site_check_name(struct site *site, const char *path)
+{
+	struct fault *fault = &site->request->fault;
+	struct lease lease;
+
+	if (!connection_backend(site->section)->check_name)
+		return 0;
+	if (site_lease(site, &lease, LEASE_TO_LOOK, fault) < 0)
+		return -1;
+	if (lease_end(&lease, LEASED(&lease, check_name, path)) < 0)
+		return site_blame(site, NULL, path, fault);
+	return 0;
 }
 
 int site_stat(struct site *site, const char *path, struct storage_entry *entry,

@@ -10,6 +10,7 @@ struct site {
 	struct request *request;
 	const struct config_storage *section;
 	char *path;
+	bool needs_approval;           // by a rule that site_permit has met
 	struct connection *connection; // made on first use, after the rules have been checked
 };
 
@@ -40,6 +41,12 @@ int site_permit_either(struct site *site, enum action action, enum reach reach);
 
 // False for a local site.
 bool site_has(const struct site *site, enum storage_capability capability);
+// How many calls it may be sent at once. MANY_WORKERS for a local site.
+size_t site_workers(const struct site *site);
+// Whether what is replaced or removed there stays, as an earlier version. It asks the server.
+bool site_is_versioned(struct site *site);
+// Fails if the server could not be given a file of that name.
+int site_check_name(struct site *site, const char *path);
 int site_connect(struct site *site);
 int site_lease(struct site *site, struct lease *lease, enum lease_use use, struct fault *fault);
 int site_stat(struct site *site, const char *path, struct storage_entry *entry,

@@ -3,6 +3,7 @@
 // if that is written as a directory.
 #include "policy/gate/storage/plan.h"
 
+#include "common/array.h"
 #include "common/path.h"
 #include "common/shown.h"
 #include "policy/gate/ssh/root.h"
@@ -18,7 +19,8 @@ struct matching {
 	struct plan_step **steps; // by target
 	size_t count;
 	bool prefixes;
-	uint64_t spent; // in entries
+	struct storage_page *extras; // takes the files that are no target; only for a sync
+	uint64_t spent;              // in entries
 };
 
 static const char *source_name(const struct storage_plan *plan)
@@ -78,15 +80,19 @@ static int check_collision(struct storage_plan *plan, const struct plan_step *st
 			fault, FAULT_EXISTS,
 			"%s cannot be a directory, as a file or a link has that name; choose another",
 			where);
-	return plan->overwrite ? 0
-			       : fault_set(fault, FAULT_EXISTS,
-					   "%s exists; add --overwrite to replace it", where);
+	return plan->overwrite
+		       ? 0
+		       : fault_set(
+				 fault, FAULT_EXISTS,
+				 "%s exists; add --overwrite (for a tool, overwrite: true) to replace it",
+				 where);
 }
 
 // Asks the client what is at each target; with no steps named yet, at the local path itself.
 static cJSON *probe(struct storage_plan *plan, bool of_steps)
 {
-	cJSON *ask = request_message("ask", "probe"), *names = cJSON_AddArrayToObject(ask, "names");
+	cJSON *ask = plan_message(plan, "probe", NULL),
+	      *names = cJSON_AddArrayToObject(ask, "names");
 
 	for (size_t i = 0; i < (of_steps ? plan->count : 1); i++) {
 		cJSON *name = cJSON_CreateString(of_steps ? plan->steps[i].target : "");
@@ -203,15 +209,27 @@ static int note_if_target(struct storage_entry *entry, void *context)
 		storage_entry_clear(&step->replaced);
 		step->replaced = *entry;
 		*entry = (struct storage_entry){ 0 };
+	} else if (matching->extras && !entry->directory) {
+		struct storage_entry *slot =
+			matching->extras->count < MOST_FILES
+				? ARRAY_PUSH(matching->extras->entries, matching->extras->count)
+				: NULL;
+
+		if (!slot)
+			return -1;
+		*slot = *entry;
+		*entry = (struct storage_entry){ 0 };
 	}
-	return matching->spent > matching->count * ENTRIES_PER_REQUEST ? -1 : 0;
+	return !matching->extras && matching->spent > matching->count * ENTRIES_PER_REQUEST ? -1
+											    : 0;
 }
 
 // Returns 1 if it has seen all that is there, and 0 if listing is not the way to.
 static int list_destination(struct storage_plan *plan)
 {
-	struct matching matching = { calloc(plan->count, sizeof(struct plan_step *)), plan->count,
-				     site_has(&plan->to, STORAGE_PREFIXES), 0 };
+	struct matching matching = { calloc(plan->count + 1, sizeof(struct plan_step *)),
+				     plan->count, site_has(&plan->to, STORAGE_PREFIXES),
+				     plan->delete_extras ? &plan->extra_files : NULL, 0 };
 	struct fault *fault = &plan->request->fault;
 	enum fault_code cause;
 	int result;
@@ -225,6 +243,13 @@ static int list_destination(struct storage_plan *plan)
 	result = site_walk(&plan->to, plan->to.path, note_if_target, &matching);
 	free(matching.steps);
 	cause = result < 0 ? fault->code : FAULT_NONE;
+	if (result < 0 && plan->delete_extras && cause == FAULT_NONE)
+		return fault_set(fault, FAULT_TOO_LARGE,
+				 "%s has over %s that the source lacks; sync it in parts",
+				 site_shown(&plan->to, plan->to.path),
+				 shown_count(MOST_FILES, "file"));
+	if (result < 0 && plan->delete_extras && cause != FAULT_NOT_FOUND)
+		return -1;
 	if (cause && cause != FAULT_NOT_FOUND && cause != FAULT_PERMISSION &&
 	    cause != FAULT_TOO_LARGE)
 		return -1;
@@ -246,7 +271,7 @@ static int look_at(struct storage_plan *plan, struct plan_step *step, const char
 
 static int look_at_targets(struct storage_plan *plan)
 {
-	int listed = plan->count > MOST_LOOKED_UP ? list_destination(plan) : 0;
+	int listed = plan->count > MOST_LOOKED_UP || plan->sync ? list_destination(plan) : 0;
 
 	for (size_t i = 0; i < plan->count && listed >= 0; i++) {
 		struct plan_step *step = &plan->steps[i];
@@ -254,9 +279,7 @@ static int look_at_targets(struct storage_plan *plan)
 		bool known =
 			step->replaced.path || (listed && strcmp(step->target, plan->to.path) != 0);
 
-		// The undo of a move takes away the directories that it made.
-		if (!known && (!step->source.directory || plan->action == ACTION_MOVE) &&
-		    look_at(plan, step, step->target) < 0)
+		if (!known && !step->source.directory && look_at(plan, step, step->target) < 0)
 			return -1;
 	}
 	return listed < 0 ? -1 : 0;
@@ -266,8 +289,7 @@ static int look_at_targets(struct storage_plan *plan)
 // typed.
 static int check_remote_collision(struct storage_plan *plan, struct plan_step *step)
 {
-	bool typed = plan->request->author.depth == 0 &&
-		     (!plan->of_directory || plan->action == ACTION_MKDIR);
+	bool typed = !plan->of_directory || plan->action == ACTION_MKDIR;
 
 	if (site_has(&plan->to, STORAGE_PREFIXES) && !typed &&
 	    step->replaced.directory != step->source.directory)
@@ -286,6 +308,8 @@ int targets_look_at_directory(struct storage_plan *plan, struct plan_step *step)
 			 site_allows(&plan->to, name, ACTION_STAT, REACH_READ) ? name
 									       : step->target);
 	free(name);
+	if (result == 0)
+		result = site_check_name(&plan->to, step->target);
 	return result < 0 ? -1 : check_remote_collision(plan, step);
 }
 
@@ -300,6 +324,11 @@ static int check_overlap(struct storage_plan *plan)
 		return fault_set(&plan->request->fault, FAULT_USAGE,
 				 "%s is both source and destination, so nothing was done",
 				 site_shown(from, from->path));
+	if (plan->delete_extras && text_starts_with(from->path, to->path))
+		return fault_set(
+			&plan->request->fault, FAULT_USAGE,
+			"%s lies within the destination, so --delete would take it too; choose a destination outside it",
+			site_shown(from, from->path));
 	for (size_t i = 0; i < plan->count && plan->of_directory; i++)
 		if (text_starts_with(plan->steps[i].target, from->path))
 			return fault_set(
@@ -340,6 +369,9 @@ static int find_remote_targets(struct storage_plan *plan)
 	for (size_t i = 0; i < plan->count; i++)
 		if (site_permit(to, plan->steps[i].target, plan->action, REACH_WRITE,
 				&plan->automatic) < 0)
+			return -1;
+	for (size_t i = 0; i < plan->count; i++)
+		if (site_check_name(to, plan->steps[i].target) < 0)
 			return -1;
 	if (site_connect(to) < 0 || check_overlap(plan) < 0 || look_at_targets(plan) < 0)
 		return -1;

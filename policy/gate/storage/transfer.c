@@ -2,7 +2,9 @@
 // One step of a copy, a move, an upload, a download or a mkdir.
 #include "common/spool.h"
 #include "policy/gate/storage/execute.h"
+#include "policy/gate/storage/metadata.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 // Only what was seen, and so kept, may be replaced.
@@ -21,32 +23,80 @@ static int fetch(struct storage_plan *plan, const struct plan_step *step, int fd
 	return lease_end(&lease, LEASED(&lease, download, &step->source, fd));
 }
 
-// Notes in the step whether the target may have changed.
-static int note_write(struct plan_step *step, int result, const struct fault *fault)
+// One call that writes a step's target.
+struct target_write {
+	struct lease lease;
+	struct storage_outcome outcome;
+	const char *etag;
+};
+
+static int begin_write(struct target_write *write, struct storage_plan *plan,
+		       const struct plan_step *step, enum lease_use use, struct fault *fault)
 {
-	if (step->outcome != STEP_UNSURE)
+	*write = (struct target_write){ .etag = step->replaced.etag };
+	if (site_lease(&plan->to, &write->lease, use, fault) < 0)
+		return -1;
+	write->lease.call.etags = &write->etag;
+	write->lease.call.existing = step->restores || step->action == ACTION_MOVE;
+	write->lease.call.outcome = &write->outcome;
+	return 0;
+}
+
+// Notes in the step whether the target may have changed, and in the journal what it has become.
+static int note_write(struct storage_plan *plan, struct plan_step *step,
+		      const struct storage_outcome *outcome, int result, const struct fault *fault)
+{
+	if (step->outcome != STEP_UNSURE && (result == 0 || !outcome->untouched))
 		step->outcome = result == 0 ? STEP_UNSURE : execute_outcome(fault);
+	safeguard_written(plan, step, outcome, result == 0);
 	return result;
+}
+
+static int end_write(struct target_write *write, struct storage_plan *plan, struct plan_step *step,
+		     int result)
+{
+	return note_write(plan, step, &write->outcome, lease_end(&write->lease, result),
+			  write->lease.call.fault);
 }
 
 static int deliver(struct storage_plan *plan, struct plan_step *step, int fd,
 		   const struct storage_metadata *metadata, struct fault *fault)
 {
-	struct lease lease;
+	struct target_write write;
 
-	if (site_lease(&plan->to, &lease, LEASE_TO_TRANSFER, fault) < 0)
+	if (begin_write(&write, plan, step, LEASE_TO_TRANSFER, fault) < 0)
 		return -1;
-	return note_write(step,
-			  lease_end(&lease, LEASED(&lease, upload, step->target, fd,
-						   step->source.size, metadata, write_mode(step))),
-			  fault);
+	return end_write(&write, plan, step,
+			 LEASED(&write.lease, upload, step->target, fd, step->source.size, metadata,
+				write_mode(step)));
+}
+
+static int describe_upload(const struct storage_plan *plan, const struct plan_step *step,
+			   struct storage_metadata *metadata)
+{
+	const char *type = plan->content_type;
+
+	if (step->kept)
+		return metadata_decode(metadata, step->kept->entry.detail);
+	if (!type || !*type)
+		type = metadata_guess_type(*step->source.path || !plan->local ? step->source.path
+									      : plan->local);
+	if (!type)
+		type = metadata_guess_type(step->target);
+	return type ? storage_metadata_add(metadata, "content-type", type) : 0;
 }
 
 static int upload(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
-	int fd = plan_open_source(plan, step, fault);
-	int result = fd < 0 ? -1 : deliver(plan, step, fd, plan->metadata, fault);
+	struct storage_metadata metadata = { 0 };
+	int fd = plan_open_source(plan, step, fault), result = -1;
 
+	if (fd >= 0 && describe_upload(plan, step, &metadata) < 0)
+		fault_errno(fault, "cannot upload");
+	else if (fd >= 0)
+		result =
+			deliver(plan, step, fd, plan->metadata ? plan->metadata : &metadata, fault);
+	storage_metadata_clear(&metadata);
 	sys_close(fd);
 	return result;
 }
@@ -60,18 +110,12 @@ static int tell_client(struct storage_plan *plan, cJSON *ask, struct fault *faul
 	return reply ? 0 : -1;
 }
 
-static cJSON *ask_about(const char *what, const struct plan_step *step)
-{
-	cJSON *ask = request_message("ask", what);
-
-	cJSON_AddStringToObject(ask, "name", step->target);
-	return ask;
-}
-
 static int download(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	int fd = -1;
-	cJSON *created = request_ask(plan->request, ask_about("create", step), &fd, fault), *commit;
+	cJSON *created = request_ask(plan->request, plan_message(plan, "create", step->target), &fd,
+				     fault),
+	      *commit;
 	uint64_t handle = wire_count(created, "handle");
 	int result = created ? fetch(plan, step, fd, fault) : -1;
 
@@ -81,7 +125,7 @@ static int download(struct storage_plan *plan, struct plan_step *step, struct fa
 		result = fault_errno(fault, "cannot write the local file");
 	if (result < 0)
 		return -1;
-	commit = request_message("ask", "commit");
+	commit = plan_message(plan, "commit", NULL);
 	cJSON_AddNumberToObject(commit, "handle", (double)handle);
 	cJSON_AddBoolToObject(commit, "overwrite", step->replaced.path != NULL);
 	cJSON_AddNumberToObject(commit, "mtime", (double)step->source.mtime);
@@ -89,28 +133,40 @@ static int download(struct storage_plan *plan, struct plan_step *step, struct fa
 	return tell_client(plan, commit, fault);
 }
 
-static int make_directory(struct storage_plan *plan, const struct plan_step *step,
-			  struct fault *fault)
+static int write_by_hook(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
-	struct lease lease;
+	struct storage_outcome outcome = { 0 };
+	int result = plan->write(plan, step, &outcome, fault);
 
-	if (!plan->to.section)
-		return tell_client(plan, ask_about("folder", step), fault);
-	if (!*step->target || step->implied)
-		return 0;
-	if (site_lease(&plan->to, &lease, LEASE_TO_LOOK, fault) < 0)
-		return -1;
-	return lease_end(&lease, LEASED(&lease, mkdir, step->target));
+	if (result == 0 && site_is_directory(step->target) && !step->replaced.path)
+		outcome.first_made = strlen(step->target);
+	return note_write(plan, step, &outcome, result, fault);
 }
 
-// Returns 1 if the copy is there and of the right size, 0 if it is not.
-static int has_arrived(struct storage_plan *plan, const struct plan_step *step, struct fault *fault)
+static int make_directory(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
+{
+	struct target_write write;
+
+	if (plan->write)
+		return write_by_hook(plan, step, fault);
+	if (!plan->to.section)
+		return tell_client(plan, plan_message(plan, "folder", step->target), fault);
+	if (!*step->target || step->implied)
+		return 0;
+	if (begin_write(&write, plan, step, LEASE_TO_LOOK, fault) < 0)
+		return -1;
+	return end_write(&write, plan, step, LEASED(&write.lease, mkdir, step->target));
+}
+
+static int check_arrival(struct storage_plan *plan, const struct plan_step *step,
+			 struct fault *fault)
 {
 	struct storage_entry copy = { 0 };
 	int result = site_look(&plan->to, step->target, &copy, fault);
 
-	if (result == 0)
-		result = copy.path && !copy.directory && copy.size == step->source.size;
+	if (result == 0 && (!copy.path || copy.directory || copy.size != step->source.size))
+		result = fault_set(fault, FAULT_HASH_MISMATCH,
+				   "the copy did not arrive whole, so the source was left");
 	storage_entry_clear(&copy);
 	return result;
 }
@@ -121,17 +177,14 @@ static int remove_source(struct storage_plan *plan, const struct plan_step *step
 			 const struct storage_entry *copied, enum likeness likeness,
 			 struct fault *fault)
 {
-	const char *paths[] = { step->source.path };
-	int arrived = has_arrived(plan, step, fault);
+	const char *paths[] = { step->source.path }, *etags[] = { copied->etag };
 	bool removed = false;
 	struct lease lease;
 
-	if (arrived == 0)
-		return fault_set(fault, FAULT_HASH_MISMATCH,
-				 "the copy did not arrive whole, so the source was left");
-	if (arrived < 0 || site_confirm(&plan->from, copied, likeness, fault) < 0 ||
+	if (site_confirm(&plan->from, copied, likeness, fault) < 0 ||
 	    site_lease(&plan->from, &lease, LEASE_TO_LOOK, fault) < 0)
 		return -1;
+	lease.call.etags = etags;
 	return lease_end(&lease, LEASED(&lease, remove, paths, 1, &removed));
 }
 
@@ -142,8 +195,11 @@ static int repair_if_gone(struct storage_plan *plan, struct plan_step *step, int
 	struct storage_entry copy = { 0 };
 	int result = site_look(&plan->to, step->target, &copy, fault);
 
-	if (result == 0 && !copy.path)
+	if (result == 0 && !copy.path) {
+		free(step->replaced.etag);
+		step->replaced.etag = NULL;
 		result = deliver(plan, step, spool, metadata, fault);
+	}
 	storage_entry_clear(&copy);
 	return result;
 }
@@ -158,6 +214,30 @@ static int confirm_victim(struct storage_plan *plan, const struct plan_step *ste
 	return victim && !victim->link ? site_confirm(site, victim, BY_SIZE_AND_ETAG, fault) : 0;
 }
 
+// KMS keys and storage classes belong to one provider and region.
+static bool stays_in_store(const struct storage_plan *plan)
+{
+	const struct storage_access *from = &plan->from.section->access,
+				    *to = &plan->to.section->access;
+
+	return plan->from.section->kind == plan->to.section->kind &&
+	       strcmp(from->endpoint ? from->endpoint : "", to->endpoint ? to->endpoint : "") ==
+		       0 &&
+	       strcmp(from->region ? from->region : "", to->region ? to->region : "") == 0;
+}
+
+// An earlier version cannot be looked at by its name, so its entry describes it.
+static int describe_source(struct storage_plan *plan, const struct plan_step *step,
+			   struct storage_entry *source, struct storage_metadata *metadata,
+			   struct fault *fault)
+{
+	if (!step->source.version)
+		return site_stat(&plan->from, step->source.path, source, metadata, fault);
+	return metadata_decode(metadata, step->kept->entry.detail) < 0
+		       ? fault_errno(fault, "cannot undo")
+		       : 0;
+}
+
 static int relay(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	struct storage_metadata metadata = { 0 };
@@ -166,14 +246,18 @@ static int relay(struct storage_plan *plan, struct plan_step *step, struct fault
 
 	if (spool < 0)
 		return fault_errno(fault, "cannot make a temporary file");
-	if (site_stat(&plan->from, step->source.path, &source, &metadata, fault) == 0 &&
+	if (describe_source(plan, step, &source, &metadata, fault) == 0 &&
 	    fetch(plan, step, spool, fault) == 0 && confirm_victim(plan, step, fault) == 0) {
 		// Its bytes are counted again on their way out.
 		plan->request->tally.bytes -= (int64_t)step->source.size;
 		if (source.mode)
 			SYS(fchmod, spool, source.mode);
+		if (!stays_in_store(plan))
+			metadata_leave_store(&metadata);
 		result = deliver(plan, step, spool, &metadata, fault);
 	}
+	if (result == 0 && step->action == ACTION_MOVE)
+		result = check_arrival(plan, step, fault);
 	if (result == 0 && step->action == ACTION_MOVE)
 		result = remove_source(plan, step, &source, BY_TIME_TOO, fault);
 	if (result == 0 && step->action == ACTION_MOVE && step->replaced.path)
@@ -184,38 +268,64 @@ static int relay(struct storage_plan *plan, struct plan_step *step, struct fault
 	return result;
 }
 
+// The backend checks its copy.
+static int copy_on_server(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
+{
+	struct storage_metadata metadata = { 0 };
+	struct target_write write;
+	int result = step->source.version ? describe_source(plan, step, NULL, &metadata, fault) : 0;
+
+	if (result == 0)
+		result = begin_write(&write, plan, step, LEASE_TO_LOOK, fault);
+	if (result == 0) {
+		write.lease.call.metadata = step->source.version ? &metadata : NULL;
+		result = end_write(
+			&write, plan, step,
+			LEASED(&write.lease, copy, &step->source, step->target, write_mode(step)));
+	}
+	storage_metadata_clear(&metadata);
+	if (result == 0 && step->action == ACTION_MOVE)
+		result = remove_source(plan, step, &step->source, BY_SIZE_AND_ETAG, fault);
+	return result;
+}
+
+static int rename_on_server(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
+{
+	struct target_write write;
+
+	if (begin_write(&write, plan, step, LEASE_TO_LOOK, fault) < 0)
+		return -1;
+	return end_write(
+		&write, plan, step,
+		LEASED(&write.lease, rename, step->source.path, step->target, write_mode(step)));
+}
+
 static int copy_or_move(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	const struct storage_backend *backend = connection_backend(plan->to.section);
 	bool renames = step->action == ACTION_MOVE && backend->rename;
-	struct lease lease;
 	int result;
 
 	if (plan->from.section != plan->to.section || (!renames && !backend->copy))
 		return relay(plan, step, fault);
-	if (site_lease(&plan->to, &lease, LEASE_TO_LOOK, fault) < 0)
-		return -1;
-	if (renames)
-		result = LEASED(&lease, rename, step->source.path, step->target, write_mode(step));
-	else
-		result = LEASED(&lease, copy, &step->source, step->target, write_mode(step));
-	if (note_write(step, lease_end(&lease, result), fault) < 0)
-		return -1;
-	plan->request->tally.bytes += (int64_t)step->source.size;
-	return step->action == ACTION_MOVE && !renames
-		       ? remove_source(plan, step, &step->source, BY_SIZE_AND_ETAG, fault)
-		       : 0;
+	result = renames ? rename_on_server(plan, step, fault) : copy_on_server(plan, step, fault);
+	if (result == 0)
+		plan->request->tally.bytes += (int64_t)step->source.size;
+	return result;
 }
 
 static int transfer_file(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
-	if ((plan->files > 1 && confirm_victim(plan, step, fault) < 0) ||
-	    (step->action == ACTION_MOVE && safeguard_move(plan, step, fault) < 0))
+	if (((plan->files > 1 || plan->among_others) && confirm_victim(plan, step, fault) < 0) ||
+	    safeguard_change(plan, step, fault) < 0)
 		return -1;
+	if (plan->write)
+		return write_by_hook(plan, step, fault);
 	if (step->action == ACTION_UPLOAD)
 		return upload(plan, step, fault);
-	return step->action == ACTION_DOWNLOAD ? download(plan, step, fault)
-					       : copy_or_move(plan, step, fault);
+	if (step->action == ACTION_DOWNLOAD)
+		return download(plan, step, fault);
+	return copy_or_move(plan, step, fault);
 }
 
 int transfer_step(struct storage_plan *plan, struct plan_step *step, struct fault *fault)

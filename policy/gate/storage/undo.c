@@ -1,161 +1,183 @@
 // SPDX-License-Identifier: MIT
-// Undoes remote entries of the trash. One approval covers them all; then each becomes a plan of
-// its own, since it depends on what the one before has left.
-#include "backends/trash/journal/blob.h"
+// Undoes remote entries of the trash, under one approval. The result is
+//
+//   {op, restored, folders, moved, trashed, conflicts, failed, needs_approval, changes}
+//
+// and each change is {kind, path, now, directory, size, entry, obstacle, note}, obstacles first.
+// `kind` says what the entries did: removed, modified, moved (to `now`) or created. `obstacle` is
+// changed (a conflict), not_kept, evicted or failed. A dry run gives what the real one would.
+#include "backends/trash/journal/catalog.h"
 #include "common/array.h"
-#include "common/hash.h"
-#include "common/map.h"
 #include "common/shown.h"
-#include "policy/gate/consent.h"
 #include "policy/gate/methods.h"
-#include "policy/gate/storage/execute.h"
-#include "policy/gate/storage/metadata.h"
+#include "policy/gate/storage/undo-net.h"
 
 #include <stdlib.h>
-
-#define MOST_DETAILS 20
 
 struct undoing {
 	struct request *request;
 	struct operation **operations;
 	size_t operation_count;
-	const struct kept **steps;
+	struct map operation_numbers; // by id, from 1
+	const struct kept **entries;
 	size_t count;
-	uint64_t restored, directories, moved, trashed;
-	struct map stuck; // the URLs of steps that failed, which later steps must leave alone
-	size_t failures;
-	struct fault first_failure;
+	struct net net;
+	bool automatic, dry_run;
+	uint64_t trashed;
+	struct map unfinished; // the groups of `net` that are not back
 };
 
 static const struct operation *operation_of(struct undoing *undoing, uint64_t id)
 {
+	uint64_t number = map_get(&undoing->operation_numbers, id);
 	struct operation **slot;
 
-	for (size_t i = undoing->operation_count; i-- > 0;)
-		if (undoing->operations[i] && undoing->operations[i]->id == id)
-			return undoing->operations[i];
+	if (number)
+		return undoing->operations[number - 1];
 	slot = ARRAY_PUSH(undoing->operations, undoing->operation_count);
-	return slot ? *slot = operation_load(undoing->request->gate->settings->root, id) : NULL;
+	if (!slot || map_set(&undoing->operation_numbers, id, undoing->operation_count) < 0)
+		return NULL;
+	*slot = operation_load(undoing->request->gate->settings->root, id);
+	return *slot && net_add_operation(&undoing->net, *slot) == 0 ? *slot : NULL;
 }
 
-static int add_step(struct undoing *undoing, const char *word)
+static int add_entry(struct undoing *undoing, const char *word)
 {
 	char *end;
 	const struct operation *operation = operation_of(undoing, strtoull(word, &end, ID_BASE));
+	const struct kept *kept, **slot;
 	uint64_t number = 0;
-	const struct kept **slot;
 
 	if (!operation || *end != '.' || !text_to_number(end + 1, 10, &number) || number == 0 ||
 	    number > operation->count ||
 	    !(operation->entries[number - 1].entry.flags & ENTRY_REMOTE))
 		return fault_set(&undoing->request->fault, FAULT_NOT_FOUND,
 				 "the trash has no remote entry %s", shown(word));
-	if (!kept_is_undoable(&operation->entries[number - 1]))
+	kept = &operation->entries[number - 1];
+	if (kept->kind == RECORD_EFFECT ||
+	    (kept->state != KEPT_PENDING && kept->state != KEPT_PURGED))
 		return 0;
-	slot = ARRAY_PUSH(undoing->steps, undoing->count);
+	slot = ARRAY_PUSH(undoing->entries, undoing->count);
 	if (!slot)
 		return fault_errno(&undoing->request->fault, "cannot undo");
-	*slot = &operation->entries[number - 1];
+	*slot = kept;
 	return 0;
 }
 
-static enum action action_of(const struct kept *kept)
-{
-	if (kept->kind == RECORD_MOVE)
-		return ACTION_MOVE;
-	return kept->kind == RECORD_CREATE ? ACTION_DELETE
-	       : S_ISDIR(kept->entry.mode) ? ACTION_MKDIR
-					   : ACTION_UPLOAD;
-}
-
-// A directory is made before the files of its operation come back, and removed after they have
-// left.
-static int turn_of(const struct kept *kept)
-{
-	return !S_ISDIR(kept->entry.mode) ? 0 : kept->kind == RECORD_CREATE ? 1 : -1;
-}
-
-static int by_turn(const void *a, const void *b)
+static int oldest_first(const void *a, const void *b)
 {
 	const struct kept *left = *(const struct kept *const *)a,
 			  *right = *(const struct kept *const *)b;
 
-	if (turn_of(left) != turn_of(right))
-		return turn_of(left) - turn_of(right);
-	if (turn_of(left) != 0)
-		return turn_of(left) < 0 ? strcmp(left->entry.path, right->entry.path)
-					 : strcmp(right->entry.path, left->entry.path);
-	return (left->number < right->number) - (left->number > right->number);
+	if (left->operation != right->operation)
+		return left->operation->id < right->operation->id ? -1 : 1;
+	return (left->number > right->number) - (left->number < right->number);
 }
 
-static void order_steps(struct undoing *undoing)
+static int read_entries(struct undoing *undoing)
 {
-	const struct kept **steps = undoing->steps;
+	const cJSON *word;
 
-	for (size_t first = 0, end = 0; first < undoing->count; first = end) {
-		while (end < undoing->count && steps[end]->operation == steps[first]->operation)
-			end++;
-		qsort(steps + first, end - first, sizeof(struct kept *), by_turn);
-	}
+	cJSON_ArrayForEach (word, wire_member(undoing->request->arguments, "entries"))
+		if (add_entry(undoing, word->valuestring) < 0)
+			return -1;
+	if (undoing->count > 0)
+		qsort(undoing->entries, undoing->count, sizeof(struct kept *), oldest_first);
+	for (size_t i = 0; i < undoing->count; i++)
+		if ((i == 0 || undoing->entries[i] != undoing->entries[i - 1]) &&
+		    net_add_entry(&undoing->net, undoing->entries[i]) < 0)
+			return -1;
+	return net_choose_repairs(&undoing->net);
 }
 
-// To be freed, or NULL.
-static char *url_of(const struct kept *kept)
+static int permit(struct undoing *undoing, const struct net_object *object, enum action action)
 {
-	char *url;
+	char *name;
+	int result;
 
-	return asprintf(&url, "%s%s", kept->entry.path, S_ISDIR(kept->entry.mode) ? "/" : "") < 0
-		       ? NULL
-		       : url;
-}
-
-static int permit(struct request *request, const char *url, enum action action,
-		  struct digest *digest, bool *automatic)
-{
-	struct site site;
-	int result = site_open(&site, request, url) < 0
-			     ? -1
-			     : site_permit(&site, site.path, action, REACH_WRITE, automatic);
-
-	plan_digest_site(digest, &site);
-	site_close(&site);
+	if (!object->site->section->root)
+		return site_permit(object->site, object->path, action, REACH_WRITE,
+				   &undoing->automatic);
+	// A root has rules only for writing a file, and they hold for taking that back.
+	name = strndup(object->path, strlen(object->path) - object->directory);
+	if (!name)
+		return fault_errno(&undoing->request->fault, "cannot undo");
+	result = site_permit(object->site, name, ACTION_UPLOAD, REACH_WRITE, &undoing->automatic);
+	free(name);
 	return result;
 }
 
-static void add_detail(cJSON *details, const struct kept *kept)
+static bool is_to_be_repaired(const struct net_object *object)
 {
-	const struct entry *entry = &kept->entry;
+	return object->repair && !object->hindrance;
+}
+
+static int permit_repairs(struct undoing *undoing)
+{
+	const struct net *net = &undoing->net;
+
+	undoing->automatic = true;
+	for (const struct net_object *object = net->objects;
+	     object && object < net->objects + net->count; object++) {
+		enum action action = object->directory ? ACTION_MKDIR : ACTION_UPLOAD;
+
+		if (!is_to_be_repaired(object))
+			continue;
+		if (object->repair != REPAIR_PUT_BACK)
+			action = object->repair == REPAIR_DELETE ? ACTION_DELETE : ACTION_MOVE;
+		if (permit(undoing, object, action) < 0 ||
+		    (action == ACTION_MOVE &&
+		     permit(undoing, &net->objects[object->lies_at - 1], action) < 0))
+			return -1;
+	}
+	return 0;
+}
+
+static uint64_t size_of(const struct net_object *object)
+{
+	return object->before ? object->before->entry.size : object->now.size;
+}
+
+static void add_detail(cJSON *details, const struct net *net, const struct net_object *object)
+{
 	char line[3 * PATH_MAX];
 
-	if (kept->kind == RECORD_MOVE)
-		snprintf(line, sizeof(line), "move %s back to %s", shown(entry->detail),
-			 shown(entry->path));
+	if (object->repair == REPAIR_MOVE_BACK)
+		snprintf(line, sizeof(line), "move %s back to %s",
+			 shown(net->objects[object->lies_at - 1].url), shown(object->url));
 	else
 		snprintf(line, sizeof(line), "%s %s (%s)",
-			 kept->kind == RECORD_CREATE ? "delete" : "put back", shown(entry->path),
-			 shown_size(entry->size));
+			 object->repair == REPAIR_DELETE ? "delete" : "put back",
+			 shown(object->url), shown_size(size_of(object)));
 	cJSON_AddItemToArray(details, cJSON_CreateString(line));
 }
 
-static int seek_consent(struct undoing *undoing, const char *digest, const char *summary)
+static int seek_consent(struct undoing *undoing, const char *summary)
 {
-	struct request *request = undoing->request;
+	const struct net *net = &undoing->net;
+	struct digest *digest = digest_new();
+	char text[DIGEST_TEXT_SIZE];
 	cJSON *details = cJSON_CreateArray();
 	const struct question question = {
-		digest, summary, "This can be undone: whatever is in the way is kept in the trash.",
-		true, details
+		text, summary, "This can be undone: whatever is in the way is kept in the trash.",
+		true, .details = details
 	};
 	int result;
 
-	for (size_t i = 0; i < undoing->count && i < MOST_DETAILS; i++)
-		add_detail(details, undoing->steps[i]);
-	if (undoing->count > MOST_DETAILS) {
-		char more[64];
-
-		snprintf(more, sizeof(more), "and %zu more", undoing->count - MOST_DETAILS);
-		cJSON_AddItemToArray(details, cJSON_CreateString(more));
+	for (const struct net_object *object = net->objects; object < net->objects + net->count;
+	     object++) {
+		if (!is_to_be_repaired(object))
+			continue;
+		add_detail(details, net, object);
+		plan_digest_site(digest, object->site);
+		digest_add_string(digest, object->path);
+		digest_add_number(digest, object->repair);
+		digest_add_number(digest, object->first->operation->id);
+		digest_add_number(digest, object->first->number);
 	}
-	result = consent_obtain(request, &question);
+	result = digest_end(digest, text, &undoing->request->fault);
+	if (result == 0)
+		result = consent_obtain(undoing->request, &question);
 	cJSON_Delete(details);
 	return result;
 }
@@ -163,226 +185,199 @@ static int seek_consent(struct undoing *undoing, const char *digest, const char 
 static int approve(struct undoing *undoing, const char *summary)
 {
 	struct request *request = undoing->request;
-	struct digest *digest = digest_new();
-	char text[DIGEST_TEXT_SIZE];
-	bool automatic = true;
+
+	if (!undoing->automatic && !request->confirmed)
+		return seek_consent(undoing, summary);
+	request->verdict = undoing->automatic ? "auto" : "approved";
+	snprintf(request->approver, sizeof(request->approver), "%s",
+		 undoing->automatic ? "" : "the user, at undo's own prompt");
+	return 0;
+}
+
+static bool is_finished(const struct undoing *undoing, const struct kept *kept)
+{
+	const struct net_object *object = net_find(&undoing->net, kept);
+
+	return !object || !map_get(&undoing->unfinished, net_group(&undoing->net, object));
+}
+
+static int mark_redone(struct operation *operation, void *context)
+{
+	struct undoing *undoing = context;
+	struct request *request = undoing->request;
+
+	if (operation_complete(request->gate->settings->root, operation) < 0)
+		return -1;
+	for (size_t i = 0; i < operation->count; i++) {
+		const struct kept *kept = &operation->entries[i];
+
+		if (kept->entry.flags & ENTRY_REMOTE && kept->state == KEPT_UNDONE &&
+		    map_get(&undoing->operation_numbers, kept->undone_by) &&
+		    is_finished(undoing, kept) && remote_mark_redone(&request->author, kept) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+// An entry is undone once its whole group is back, or lost for good. If it was an undo's, what that
+// undo reversed stands again.
+static int mark_undone(struct undoing *undoing)
+{
+	const struct net *net = &undoing->net;
+	const struct kept *oldest = undoing->entries[0];
 	int result = 0;
 
-	for (size_t i = 0; i < undoing->count && result == 0; i++) {
-		const struct kept *kept = undoing->steps[i];
-		char *url = url_of(kept);
+	for (size_t i = 0; i < net->count && result == 0; i++) {
+		const struct net_object *object = &net->objects[i];
 
-		digest_add_number(digest, kept->operation->id);
-		digest_add_number(digest, kept->number);
-		result = url ? permit(request, url, action_of(kept), digest, &automatic)
-			     : fault_errno(&request->fault, "cannot undo");
-		free(url);
-		if (result == 0 && kept->kind == RECORD_MOVE)
-			result = permit(request, kept->entry.detail, ACTION_MOVE, digest,
-					&automatic);
+		if (object->repair && !object->done && object->hindrance != HINDRANCE_NOT_KEPT &&
+		    object->hindrance != HINDRANCE_EVICTED)
+			result = map_set(&undoing->unfinished, net_group(net, object), 1);
 	}
-	if (digest_end(digest, text, &request->fault) < 0 || result < 0)
-		return -1;
-	if (!automatic && !request->confirmed)
-		return seek_consent(undoing, text, summary);
-	request->verdict = automatic ? "auto" : "approved";
-	snprintf(request->approver, sizeof(request->approver), "%s",
-		 automatic ? "" : "the user, at undo's own prompt");
-	return 0;
+	for (size_t i = 0; i < undoing->count && result == 0; i++) {
+		const struct kept *kept = undoing->entries[i];
+
+		if (kept->state == KEPT_PENDING && kept->kind != RECORD_LOST &&
+		    is_finished(undoing, kept))
+			result = remote_mark_undone(&undoing->request->author, kept);
+	}
+	if (result < 0 || oldest->operation->header.depth % 2 == 0 || !oldest->entry.device)
+		return result;
+	return catalog_each(undoing->request->gate->settings->root, oldest->entry.device,
+			    oldest->operation->id - 1, mark_redone, undoing);
 }
 
-static int run_plan(struct undoing *undoing, struct storage_plan *plan)
-{
-	if (!plan->undoable)
-		return fault_set(
-			&undoing->request->fault, FAULT_TOO_LARGE,
-			"%s is in the way and cannot be kept, and undo never destroys; move it away first",
-			plan->to.section ? site_shown(&plan->to, plan->to.path)
-					 : site_shown(&plan->from, plan->from.path));
-	if (execute(plan) < 0)
-		return -1;
-	undoing->trashed += plan->victims;
-	undoing->restored += plan->action == ACTION_UPLOAD;
-	undoing->directories += plan->action == ACTION_MKDIR;
-	undoing->moved += plan->action == ACTION_MOVE;
-	return 0;
-}
-
-static int put_back(struct undoing *undoing, const struct kept *kept, struct storage_plan *plan,
-		    struct storage_metadata *metadata)
+static int carry_out(struct undoing *undoing)
 {
 	struct request *request = undoing->request;
-	struct blob blob;
-	int fd, result;
-
-	if (metadata_decode(metadata, kept->entry.detail) < 0)
-		return fault_errno(&request->fault, "cannot undo");
-	// Without a blob the keeping was cut short, so the change itself was never made.
-	if (blob_find(&blob, request->gate->settings->root, kept, "") < 0)
-		return errno == ENOENT ? 0 : fault_errno(&request->fault, "cannot read the trash");
-	fd = -1;
-	if (blob_verify(&blob, request->gate->settings->root, kept) == 0)
-		fd = sys_open(blob.dirfd, blob.name, O_RDONLY | O_NOFOLLOW, 0);
-	blob_close(&blob);
-	result = fd < 0 ? fault_errno(&request->fault, "cannot read the trash")
-			: plan_put_back(plan, request, kept->entry.path, fd, metadata);
-	if (result == 0)
-		result = run_plan(undoing, plan);
-	sys_close(fd);
-	return result;
-}
-
-// Whether a failure only shows that there is nothing left to do.
-static bool is_done_already(struct request *request, const struct kept *kept)
-{
-	struct storage_entry entry = { 0 };
-	struct fault cause = request->fault;
-	struct site site = { 0 };
-	bool done;
-
-	if (kept->kind == RECORD_CREATE)
-		return cause.code == FAULT_NOT_FOUND || cause.code == FAULT_DIR_NOT_EMPTY;
-	done = kept->kind == RECORD_MOVE && cause.code == FAULT_NOT_FOUND &&
-	       site_open(&site, request, kept->entry.path) == 0 &&
-	       site_stat(&site, site.path, &entry, NULL, &request->fault) == 0;
-	storage_entry_clear(&entry);
-	site_close(&site);
-	request->fault = cause;
-	return done;
-}
-
-static bool is_what_moved(const struct kept *kept, const struct storage_entry *file)
-{
-	return file->path && !file->directory && file->size == kept->entry.size &&
-	       remote_version(file->etag) == kept->entry.inode &&
-	       file->mtime == kept->entry.mtime / NS_PER_SECOND;
-}
-
-// A move is recorded before it is made. If it was cut short, the target may be another file.
-static bool never_left(const struct kept *kept, const struct plan_step *back)
-{
-	return kept->kind == RECORD_MOVE && is_what_moved(kept, &back->replaced) &&
-	       (kept->entry.inode || !is_what_moved(kept, &back->source));
-}
-
-static int reverse(struct undoing *undoing, const struct kept *kept, struct storage_plan *plan)
-{
-	struct request *request = undoing->request;
-	char *url = url_of(kept);
-	cJSON *arguments;
+	const struct operation *subject = undoing->entries[undoing->count - 1]->operation;
+	char summary[128], id[ID_SIZE];
 	int result;
 
-	if (!url)
-		return fault_errno(&request->fault, "cannot undo");
-	arguments = request_message(kept->kind == RECORD_MOVE ? "destination" : "url", url);
-	free(url);
-	cJSON_AddStringToObject(arguments, "source", kept->entry.detail);
-	cJSON_AddTrueToObject(arguments, "overwrite");
-	result = plan_make(plan, request, action_of(kept), arguments);
-	if (result < 0 && is_done_already(request, kept))
-		result = 0;
-	else if (result == 0 && plan->count > 0 && !never_left(kept, plan->steps))
-		result = run_plan(undoing, plan);
-	cJSON_Delete(arguments);
-	return result;
-}
-
-static int take_step(struct undoing *undoing, const struct kept *kept)
-{
-	struct request *request = undoing->request;
-	struct storage_metadata metadata = { 0 };
-	struct storage_plan plan = { 0 };
-	int result = action_of(kept) == ACTION_UPLOAD ? put_back(undoing, kept, &plan, &metadata)
-						      : reverse(undoing, kept, &plan);
-
-	if (result == 0 && remote_mark_undone(&request->author, kept) < 0)
-		result = fault_errno(&request->fault, "cannot write to the trash");
-	plan_clear(&plan);
-	storage_metadata_clear(&metadata);
-	return result;
-}
-
-// Whether the next file may well fare better.
-static bool is_of_one_file(enum fault_code code)
-{
-	return code == FAULT_NOT_FOUND || code == FAULT_EXISTS || code == FAULT_IS_A_DIRECTORY ||
-	       code == FAULT_TOO_LARGE || code == FAULT_CHANGED || code == FAULT_PERMISSION ||
-	       code == FAULT_DENIED;
-}
-
-// One file that cannot come back must not keep the others away.
-static int try_step(struct undoing *undoing, const struct kept *kept)
-{
-	struct fault *fault = &undoing->request->fault;
-	uint64_t here = hash_of_string(kept->entry.path),
-		 there = kept->kind == RECORD_MOVE ? hash_of_string(kept->entry.detail) : here;
-
-	if (!map_get(&undoing->stuck, here) && !map_get(&undoing->stuck, there)) {
-		if (take_step(undoing, kept) == 0)
-			return 0;
-		if (!is_of_one_file(fault->code))
-			return -1;
-		if (undoing->failures == 0)
-			undoing->first_failure = *fault;
+	for (size_t i = 0; i < undoing->net.count; i++) {
+		request->tally.total_files += is_to_be_repaired(&undoing->net.objects[i]);
+		request->tally.total_bytes += is_to_be_repaired(&undoing->net.objects[i])
+						      ? size_of(&undoing->net.objects[i])
+						      : 0;
 	}
-	undoing->failures++;
-	return map_set(&undoing->stuck, here, 1) < 0 || map_set(&undoing->stuck, there, 1) < 0
-		       ? fault_errno(fault, "cannot undo")
-		       : 0;
-}
-
-static int undo_all(struct undoing *undoing)
-{
-	struct request *request = undoing->request;
-	const struct operation *subject = undoing->steps[0]->operation;
-	char summary[128], id[ID_SIZE];
-
-	for (size_t i = 0; i < undoing->count; i++)
-		request->tally.total_bytes += undoing->steps[i]->entry.size;
-	request->tally.total_files = undoing->count;
 	snprintf(summary, sizeof(summary), "undo %s (%s, %s)", id_format(id, subject->id),
-		 shown_count(undoing->count, "remote change"),
+		 shown_count(request->tally.total_files, "remote change"),
 		 shown_size(request->tally.total_bytes));
-	order_steps(undoing);
 	if (approve(undoing, summary) < 0)
 		return -1;
 	request_begin_job(request, summary);
 	request->author.run = subject->header.run;
 	request->author.depth = subject->header.depth + 1;
-	for (size_t i = 0; i < undoing->count; i++)
-		if (try_step(undoing, undoing->steps[i]) < 0)
-			return -1;
-	if (undoing->failures == 0)
-		return 0;
-	return fault_set(&request->fault, undoing->first_failure.code,
-			 "%s (%s not undone, of %zu; undo can be run again)",
-			 undoing->first_failure.message, shown_count(undoing->failures, "change"),
-			 undoing->count);
+	// The local half of the same undo may have begun its step.
+	text_to_number(wire_string(request->arguments, "step"), ID_BASE, &request->author.own_step);
+	request->undoes_from = undoing->entries[0]->operation->id;
+	result = net_apply(&undoing->net, &undoing->trashed);
+	if (mark_undone(undoing) < 0 && result == 0)
+		return fault_errno(&request->fault, "cannot write to the trash");
+	return result;
+}
+
+static const char *kind_of(const struct net_object *object)
+{
+	if (object->repair == REPAIR_PUT_BACK)
+		return object->writer ? "modified" : "removed";
+	return object->repair == REPAIR_DELETE ? "created" : "moved";
+}
+
+static cJSON *describe_change(const struct net *net, const struct net_object *object)
+{
+	static const char *const obstacles[] = { [HINDRANCE_CHANGED] = "changed",
+						 [HINDRANCE_NOT_KEPT] = "not_kept",
+						 [HINDRANCE_EVICTED] = "evicted",
+						 [HINDRANCE_FAILED] = "failed" };
+	cJSON *change = request_message("kind", kind_of(object));
+	char id[ID_SIZE], entry[2 * ID_SIZE + 24];
+
+	snprintf(entry, sizeof(entry), "%s.%zu", id_format(id, object->first->operation->id),
+		 object->first->number);
+	cJSON_AddStringToObject(change, "path", object->url);
+	if (object->repair == REPAIR_MOVE_BACK)
+		cJSON_AddStringToObject(change, "now", net->objects[object->lies_at - 1].url);
+	cJSON_AddBoolToObject(change, "directory", object->directory);
+	cJSON_AddNumberToObject(change, "size", (double)size_of(object));
+	cJSON_AddStringToObject(change, "entry", entry);
+	if (object->hindrance) {
+		cJSON_AddStringToObject(change, "obstacle", obstacles[object->hindrance]);
+		cJSON_AddStringToObject(change, "note", object->note ? object->note : "");
+	}
+	return change;
+}
+
+static cJSON *describe(const struct undoing *undoing)
+{
+	const struct net *net = &undoing->net;
+	cJSON *result = cJSON_CreateObject(), *changes = cJSON_CreateArray();
+	uint64_t restored = 0, directories = 0, moved = 0, in_the_way = 0, conflicts = 0,
+		 failed = 0;
+
+	for (size_t i = 0; i < net->count; i++) {
+		const struct net_object *object = &net->objects[i];
+
+		if (!object->repair || !object->hindrance)
+			continue;
+		cJSON_AddItemToArray(changes, describe_change(net, object));
+		conflicts += object->hindrance == HINDRANCE_CHANGED;
+		failed += object->hindrance != HINDRANCE_CHANGED;
+	}
+	for (size_t i = 0; i < net->count; i++) {
+		const struct net_object *object = &net->objects[i];
+
+		if (!is_to_be_repaired(object))
+			continue;
+		cJSON_AddItemToArray(changes, describe_change(net, object));
+		restored += object->repair == REPAIR_PUT_BACK && !object->directory;
+		directories += object->repair == REPAIR_PUT_BACK && object->directory;
+		moved += object->repair == REPAIR_MOVE_BACK;
+		in_the_way += object->now.path && !object->holds;
+	}
+	request_add_ids(result, undoing->request);
+	cJSON_AddNumberToObject(result, "restored", (double)restored);
+	cJSON_AddNumberToObject(result, "folders", (double)directories);
+	cJSON_AddNumberToObject(result, "moved", (double)moved);
+	cJSON_AddNumberToObject(result, "trashed",
+				(double)(undoing->dry_run ? in_the_way : undoing->trashed));
+	cJSON_AddNumberToObject(result, "conflicts", (double)conflicts);
+	cJSON_AddNumberToObject(result, "failed", (double)failed);
+	cJSON_AddBoolToObject(result, "needs_approval", !undoing->automatic);
+	cJSON_AddItemToObject(result, "changes", changes);
+	return result;
+}
+
+// The rules are checked before any connection is made, and again on what is left to do.
+static int undo(struct undoing *undoing)
+{
+	if (read_entries(undoing) < 0 || permit_repairs(undoing) < 0 ||
+	    net_look(&undoing->net) < 0 || permit_repairs(undoing) < 0)
+		return -1;
+	if (undoing->dry_run)
+		undoing->request->verdict = "dry-run";
+	return undoing->dry_run || undoing->count == 0 ? 0 : carry_out(undoing);
 }
 
 cJSON *method_undo(struct request *request, enum action action)
 {
-	struct undoing undoing = { .request = request };
-	cJSON *result = NULL;
-	const cJSON *word;
-	char id[ID_SIZE];
+	const cJSON *arguments = request->arguments;
+	struct undoing undoing = {
+		.request = request,
+		.net = { .request = request,
+			 .force = wire_flag(arguments, "force"),
+			 .keep_new = wire_flag(arguments, "keep_new") },
+		.dry_run = wire_flag(arguments, "dry_run"),
+	};
+	cJSON *result = undo(&undoing) == 0 ? describe(&undoing) : NULL;
 
 	(void)action;
-	cJSON_ArrayForEach (word, wire_member(request->arguments, "entries")) {
-		if (add_step(&undoing, word->valuestring) < 0)
-			break;
-	}
-	if (!request->fault.code && (undoing.count == 0 || undo_all(&undoing) == 0)) {
-		result = request_message("op", id_format(id, request->author.op));
-		cJSON_AddNumberToObject(result, "restored", (double)undoing.restored);
-		cJSON_AddNumberToObject(result, "folders", (double)undoing.directories);
-		cJSON_AddNumberToObject(result, "moved", (double)undoing.moved);
-		cJSON_AddNumberToObject(result, "trashed", (double)undoing.trashed);
-	}
+	net_clear(&undoing.net);
 	for (size_t i = 0; i < undoing.operation_count; i++)
 		operation_free(undoing.operations[i]);
 	free(undoing.operations);
-	free(undoing.steps);
-	map_clear(&undoing.stuck);
+	free(undoing.entries);
+	map_clear(&undoing.operation_numbers);
+	map_clear(&undoing.unfinished);
 	return result;
 }
