@@ -2,6 +2,7 @@
 #include "cli/context.h"
 
 #include "backends/trash/keep/environment.h"
+#include "backends/trash/trash.h"
 #include "cli/run/run-settings.h"
 #include "common/installed.h"
 #include "common/path.h"
@@ -104,6 +105,7 @@ static enum status join_run(struct context *context, const char *inherited)
 {
 	snprintf(context->assignment, sizeof(context->assignment), SETTINGS_VARIABLE "=%s",
 		 inherited);
+	withhold_begin(&context->settings);
 	context->config = config_load(context->settings.config, &context->config_error);
 	if (context->config)
 		return STATUS_DONE;

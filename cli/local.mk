@@ -37,6 +37,7 @@ belay_SOURCES = \
 	cli/doctor/doors.c \
 	cli/doctor/findings.c cli/doctor/findings.h \
 	cli/doctor/capture.c cli/doctor/capture.h \
+	cli/doctor/secrets.c \
 	cli/doctor/stores.c \
 	cli/output/describe.c cli/output/describe.h \
 	cli/output/diff.c cli/output/diff.h \
@@ -61,15 +62,19 @@ belay_SOURCES = \
 	cli/run/settler.c cli/run/settler.h \
 	cli/run/standby.c cli/run/standby.h \
 	cli/run/unsettled.c cli/run/unsettled.h \
+	cli/run/secrets.c cli/run/secrets.h \
+	cli/run/signer.c cli/run/signer.h \
 	cli/supervisor/caller.c cli/supervisor/caller.h \
 	cli/supervisor/filter.c cli/supervisor/filter.h \
 	cli/supervisor/inspect.c cli/supervisor/inspect.h \
 	cli/supervisor/intercept.c cli/supervisor/intercept.h \
+	cli/supervisor/libc-sites.c cli/supervisor/libc-sites.h \
 	cli/supervisor/listings.c cli/supervisor/listings.h \
 	cli/supervisor/lookup.c cli/supervisor/lookup.h \
 	cli/supervisor/message.c cli/supervisor/message.h \
 	cli/supervisor/mounts.c cli/supervisor/mounts.h \
 	cli/supervisor/outcome.c cli/supervisor/outcome.h \
+	cli/supervisor/reads.c cli/supervisor/reads.h \
 	cli/supervisor/rights.c cli/supervisor/rights.h \
 	cli/supervisor/supervisor.c cli/supervisor/supervisor.h
 belay_CPPFLAGS = $(AM_CPPFLAGS) $(CJSON_CFLAGS) $(PATCH_CFLAGS) $(SECCOMP_CFLAGS)

@@ -82,6 +82,9 @@ static const struct {
 	  "the volume that holds it is not mounted; mount it and run this again" },
 	{ EBADMSG, FAULT_HASH_MISMATCH,
 	  "the kept copy is damaged; `belay trash list` may show another version" },
+	// BLOB_WITHHELD
+	{ EKEYREVOKED, FAULT_DENIED,
+	  "it may hold credentials, which belay hides from an agent; the user can get it from outside the run" },
 	{ EKEYREJECTED, FAULT_DENIED,
 	  "belay's own files are there; restore it elsewhere, with --to" },
 };

@@ -12,6 +12,7 @@ libpolicy_a_SOURCES = \
 	policy/config/section-artifacts.c \
 	policy/config/section-remote.c \
 	policy/config/section-root.c \
+	policy/config/section-secrets.c \
 	policy/config/section-ssh.c \
 	policy/config/section-storage.c \
 	policy/config/section-trash.c \
@@ -21,6 +22,7 @@ libpolicy_a_SOURCES = \
 	policy/config/value-command.c \
 	policy/config/value-path.c \
 	policy/config/value-prefix.c \
+	policy/credentials/dotenv.c policy/credentials/secrets.h \
 	policy/rules/commands.c policy/rules/commands.h \
 	policy/rules/hosts.c policy/rules/hosts.h \
 	policy/rules/match.c policy/rules/match.h \
@@ -35,9 +37,8 @@ libpolicy_a_SOURCES = \
 if WITH_REMOTE
 noinst_LIBRARIES += libcredentials.a
 endif
-libcredentials_a_CPPFLAGS = $(AM_CPPFLAGS) $(REMOTE_CFLAGS)
+libcredentials_a_CPPFLAGS = $(AM_CPPFLAGS) $(CJSON_CFLAGS) $(REMOTE_CFLAGS)
 libcredentials_a_SOURCES = \
 	policy/credentials/credentials.c policy/credentials/credentials.h \
-	policy/credentials/dotenv.c \
-	policy/credentials/secrets.h \
+	policy/credentials/profile.c policy/credentials/profile.h \
 	policy/credentials/yaml.c

@@ -77,6 +77,16 @@ __attribute__((noinline)) static int keep_in_root(const struct call *call,
 	return result;
 }
 
+// A raw open that has nothing more to keep. Without settings, only the supervisor knows what is
+// hidden.
+static long open_unkept(const struct call *call, const struct guard_action *action)
+{
+	enum sys_mark mark = process_settings() ? SYS_MARK_KEPT : SYS_MARK_KEEP;
+
+	return secrets_check_opened((int)sys_marked(mark, action->number, action->args),
+				    call->path);
+}
+
 static long guard_openat2(struct call *call, const struct guard_action *action)
 {
 	const struct open_how *how = (const struct open_how *)action->args[2];
@@ -88,7 +98,7 @@ static long guard_openat2(struct call *call, const struct guard_action *action)
 		if (keep_in_root(call, how) < 0)
 			return -1;
 	}
-	return sys_marked(SYS_MARK_KEPT, action->number, action->args);
+	return open_unkept(call, action);
 }
 
 static bool changes_descriptor(const struct syscall_form *form, const struct call *call,
@@ -117,8 +127,10 @@ static long guard(const struct guard_action *action)
 		call.path = path_of_fd(path, call.dirfd);
 		call.nofollow = false;
 	}
-	if (call.kind == CALL_OPEN && (!call.path || !call_opens_for_change((int)call.flags)))
+	if (call.kind == CALL_OPEN && !call.path)
 		return sys_marked(SYS_MARK_KEPT, action->number, action->args);
+	if (call.kind == CALL_OPEN && !call_opens_for_change((int)call.flags))
+		return open_unkept(&call, action);
 	return guard_call(&call, action);
 }
 
@@ -131,12 +143,26 @@ long files_syscall(long number, const long args[5])
 #define GUARD_THROUGH_LIBC(name, ...)                                                              \
 	((int)guard(&(struct guard_action){ SYS_##name, { __VA_ARGS__ }, name##_through_libc }))
 
+static int open_for_reading(int dirfd, const char *path, int flags, mode_t mode)
+{
+	const long args[5] = { dirfd, (long)path, flags, mode };
+	int fd;
+
+	if (flags & (O_DIRECTORY | O_PATH) || !secrets_are_hidden())
+		return NEXT(openat)(dirfd, path, flags, mode);
+	if (guard_is_supervised())
+		fd = (int)guard_call_cancellably(SYS_openat, args);
+	else
+		fd = NEXT(openat)(dirfd, path, flags, mode);
+	return secrets_check_opened(fd, path);
+}
+
 int files_open(int dirfd, const char *path, int flags, mode_t mode)
 {
-	if (!(flags & O_DIRECTORY) && secrets_check(dirfd, path) < 0)
-		return -1;
 	if (!call_opens_for_change(flags))
-		return NEXT(openat)(dirfd, path, flags, mode);
+		return open_for_reading(dirfd, path, flags, mode);
+	if (secrets_check(dirfd, path) < 0)
+		return -1;
 	return GUARD_THROUGH_LIBC(openat, dirfd, (long)path, flags, mode);
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "preload/secrets.h"
 
+#include "backends/trash/keep/guard.h"
+#include "backends/trash/keep/hidden.h"
 #include "backends/trash/keep/process.h"
 #include "common/installed.h"
 #include "common/sys.h"
@@ -13,17 +15,6 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-static bool is_secret(const char *secrets, const struct statx *status)
-{
-	struct statx secret;
-
-	// Each is looked at afresh, since an editor replaces a file that it saves.
-	FOR_EACH_LISTED (path, secrets)
-		if (sys_stat(AT_FDCWD, path, &secret) == 0 && sys_same_inode(&secret, status))
-			return true;
-	return false;
-}
-
 // In a shell guarded by `belay env` the gate is a child of the caller, and libssh2 goes through
 // libc. Not inlined, so that an ordinary open does not pay for its stack.
 __attribute__((noinline)) static bool is_gate(void)
@@ -35,46 +26,83 @@ __attribute__((noinline)) static bool is_gate(void)
 	       text_ends_with(program, "/belay-gate");
 }
 
-// NULL without remotes: there is nothing to hide then, and a read costs nothing extra.
-static const char *secrets_of_run(void)
+// belay hands kept files to diff(1) as /dev/fd/N, which diff could read without opening it again.
+static bool may_read_store(const char *path)
+{
+	uint64_t fd;
+
+	if (text_starts_with(path, "/dev/fd/") &&
+	    text_to_number(path + strlen("/dev/fd/"), 10, &fd))
+		return !(SYS(fcntl, (long)fd, F_GETFL) & O_PATH);
+	return installed_is_running();
+}
+
+bool secrets_are_hidden(void)
 {
 	const struct settings *settings;
 
 	next_start();
 	settings = process_settings();
-	return settings && *settings->secrets ? settings->secrets : NULL;
+	return settings && (settings->hides || *settings->secrets);
+}
+
+__attribute__((noinline)) static void explain(enum hidden hidden, const char *path)
+{
+	static atomic_flag told = ATOMIC_FLAG_INIT;
+	char buffer[HIDDEN_LINE_SIZE];
+	struct text line = TEXT_OVER(buffer);
+
+	hidden_explain(&line, hidden, path);
+	if (!atomic_flag_test_and_set(&told) && process_has_stderr())
+		sys_write_all(STDERR_FILENO, line.bytes, line.length);
+}
+
+int secrets_check_opened(int fd, const char *path)
+{
+	enum hidden hidden = HIDDEN_NOT;
+
+	if (fd >= 0 && secrets_are_hidden())
+		hidden = hidden_judge(process_settings(), fd);
+	if (hidden == HIDDEN_NOT || (hidden == HIDDEN_STORE ? may_read_store(path) : is_gate()))
+		return fd;
+	sys_close(fd);
+	explain(hidden, path);
+	errno = EACCES;
+	return -1;
 }
 
 int secrets_check(int dirfd, const char *path)
 {
-	static const char line[] =
-		"belay: refused to open a credentials file: the s3, fds, ftp, ssh and scp commands use the keys for you\n";
-	static atomic_flag told = ATOMIC_FLAG_INIT;
-	const char *secrets = secrets_of_run();
-	struct statx status;
-	int saved = errno;
-	bool refused;
+	int saved = errno, fd;
 
-	refused = secrets && sys_stat_following(dirfd, path, &status) == 0 &&
-		  (S_ISREG(status.stx_mode) || S_ISSOCK(status.stx_mode)) &&
-		  is_secret(secrets, &status) && !is_gate();
-	if (refused && !atomic_flag_test_and_set(&told) && process_has_stderr())
-		sys_write_all(STDERR_FILENO, line, sizeof(line) - 1);
-	errno = refused ? EACCES : saved;
-	return refused ? -1 : 0;
+	if (!secrets_are_hidden())
+		return 0;
+	fd = (int)SYS(openat, dirfd, (long)path, O_PATH | O_CLOEXEC);
+	if (fd >= 0 && secrets_check_opened(fd, path) < 0)
+		return -1;
+	// Unlike any other, an O_PATH descriptor drops no record lock when it is closed.
+	sys_close(fd);
+	errno = saved;
+	return 0;
 }
 
 // An SSH agent signs for whoever reaches its socket.
 HOOK int connect(int fd, __CONST_SOCKADDR_ARG address, socklen_t length)
 {
+	const long args[5] = { fd, (long)address.__sockaddr__, length };
 	struct sockaddr_un local = { 0 };
 	char path[sizeof(local.sun_path) + 1] = "";
 
-	if (secrets_of_run() && sys_can_read((const char *)address.__sockaddr__))
+	if (!secrets_are_hidden())
+		return NEXT(connect)(fd, address, length);
+	if (length > sizeof(sa_family_t) && sys_can_read(address.__sockaddr__) &&
+	    address.__sockaddr__->sa_family == AF_UNIX) {
 		memcpy(&local, address.__sockaddr__, MIN(length, sizeof(local)));
-	if (local.sun_family == AF_UNIX)
 		memcpy(path, local.sun_path, sizeof(local.sun_path));
+	}
 	if (*path && secrets_check(AT_FDCWD, path) < 0)
 		return -1;
+	if (guard_is_supervised())
+		return (int)guard_call_cancellably(SYS_connect, args);
 	return NEXT(connect)(fd, address, length);
 }

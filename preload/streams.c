@@ -86,11 +86,24 @@ static FILE *stream_over(int fd, int flags, const char *mode, FILE *reused)
 	return stream;
 }
 
+// Opened here so that the file is checked once, and the supervisor is not asked.
+static FILE *open_read_stream(const char *path, const char *mode)
+{
+	int fd = files_open(AT_FDCWD, path, strchr(mode, 'e') ? O_RDONLY | O_CLOEXEC : O_RDONLY, 0);
+	FILE *stream = fd < 0 ? NULL : fdopen(fd, mode);
+
+	if (!stream)
+		sys_close(fd);
+	return stream;
+}
+
 static FILE *open_stream(const char *path, const char *mode)
 {
 	int flags = flags_of(mode), fd;
 	FILE *stream;
 
+	if (flags == O_RDONLY && *mode == 'r' && !strchr(mode, ',') && secrets_are_hidden())
+		return open_read_stream(path, mode);
 	if (flags == O_RDONLY)
 		return secrets_check(AT_FDCWD, path) < 0 ? NULL : NEXT(fopen)(path, mode);
 	fd = open_for_stream(path, flags);

@@ -14,6 +14,7 @@ trash_keep_sources = \
 	backends/trash/keep/created.c backends/trash/keep/created.h \
 	backends/trash/keep/environment.c backends/trash/keep/environment.h \
 	backends/trash/keep/guard.c backends/trash/keep/guard.h \
+	backends/trash/keep/hidden.c backends/trash/keep/hidden.h \
 	backends/trash/keep/inquiry.c backends/trash/keep/inquiry.h \
 	backends/trash/keep/journal.c backends/trash/keep/journal.h \
 	backends/trash/keep/keep.c backends/trash/keep/keep.h \
@@ -73,6 +74,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/journal/summary-cache.c backends/trash/journal/summary-cache.h \
 	backends/trash/journal/timeline.c backends/trash/journal/timeline.h \
 	backends/trash/journal/tree.c backends/trash/journal/tree.h \
+	backends/trash/journal/withhold.c backends/trash/journal/withhold.h \
 	backends/trash/undo/attributes.c backends/trash/undo/attributes.h \
 	backends/trash/undo/changes.c \
 	backends/trash/undo/conflicts.c \

@@ -61,6 +61,7 @@ static void examine(struct findings *findings, const struct context *context)
 		return;
 	}
 	check_config(findings, context);
+	check_secrets(findings, context);
 	if (!check_trash(findings, context))
 		return;
 	check_usage(findings, context);

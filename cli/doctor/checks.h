@@ -9,6 +9,9 @@
 // Which of the shims, the library and the supervisor guard the calling shell.
 void check_coverage(struct findings *findings, const struct context *context);
 
+// Tries to read the hidden files, and lists the usual credentials that are not among them.
+void check_secrets(struct findings *findings, const struct context *context);
+
 // Returns whether the trash can be written to. The checks below need that.
 bool check_trash(struct findings *findings, const struct context *context);
 void check_usage(struct findings *findings, const struct context *context);

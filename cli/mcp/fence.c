@@ -3,6 +3,7 @@
 
 #include "backends/trash/keep/protect.h"
 #include "backends/trash/shim.h"
+#include "backends/trash/trash.h"
 #include "common/path.h"
 #include "common/resolve.h"
 #include "common/shown.h"
@@ -96,6 +97,7 @@ int fence_build(struct fence *fence, const struct context *context, struct fault
 
 	if (join_trash(context, fault) < 0)
 		return -1;
+	withhold_begin(&context->settings);
 	// The gate reads the policy afresh, so it may use keys that are new since the start.
 	config = config_load(context->settings.config, &error);
 	FOR_EACH_LISTED (path, context->settings.protect)

@@ -3,6 +3,8 @@
 
 #include "backends/trash/keep/record.h"
 #include "cli/run/s3-clients.h"
+#include "cli/run/secrets.h"
+#include "cli/run/signer.h"
 #include "common/installed.h"
 #include "common/shown.h"
 #include "common/sys.h"
@@ -58,21 +60,6 @@ static int start_gate(const struct context *context, int endpoint)
 	return child < 0 ? -1 : 0;
 }
 
-// /proc shows the bytes that a process began with, so unsetenv would not do.
-static void wipe_variable(const char *name)
-{
-	size_t length = strlen(name);
-	char **kept = environ;
-
-	for (char **variable = environ; *variable; variable++) {
-		if (strncmp(*variable, name, length) == 0 && (*variable)[length] == '=')
-			explicit_bzero(*variable, strlen(*variable));
-		else
-			*kept++ = *variable;
-	}
-	*kept = NULL;
-}
-
 // The trash must go on working if this fails: remote requests will say that they cannot get
 // through.
 static void start_broker(struct context *context)
@@ -97,9 +84,24 @@ static void start_broker(struct context *context)
 	sys_close(endpoint);
 }
 
+static void withhold_secrets(const struct context *context)
+{
+	const struct config *config = context->config;
+	const char *variable = getenv(AGENT_VARIABLE);
+	char agent[PATH_MAX];
+
+	snprintf(agent, sizeof(agent), "%s", variable ? variable : "");
+	secrets_warn(context);
+	secrets_wipe_variables(config);
+	if (config->host_count > 0 && !secrets_exposes_variable(config, AGENT_VARIABLE))
+		signer_start(&context->settings, agent);
+}
+
 void broker_start(struct context *context)
 {
 	const struct config *config = context->config;
+	// A nested run's variables hold the outer run's throw-away keys.
+	bool nested = context->settings.broker != 0;
 
 	if (config->remote_error)
 		fprintf(stderr,
@@ -107,8 +109,8 @@ void broker_start(struct context *context)
 			config->remote_error);
 	if (context_has_remotes(context) && !context->settings.broker && !sys_supervised())
 		start_broker(context);
-	for (size_t i = 0; i < config->references.count; i++)
-		wipe_variable(config->references.items[i]);
+	if (!nested)
+		withhold_secrets(context);
 	s3_clients_configure(context);
 }
 

@@ -1,24 +1,31 @@
 // SPDX-License-Identifier: MIT
 #include "cli/run/run-settings.h"
 
+#include "backends/trash/keep/hidden.h"
 #include "backends/trash/keep/run-state.h"
 #include "backends/trash/keep/store.h"
+#include "cli/run/secrets.h"
+#include "cli/run/signer.h"
 #include "common/hash.h"
 #include "common/installed.h"
 #include "common/path.h"
 #include "common/resolve.h"
 #include "common/shown.h"
 #include "common/sys.h"
+#include "common/walk.h"
 #include "policy/credentials/credentials.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 
+// Every process of the run carries the list: this is room for about 150 files.
+#define IDS_LIMIT 2048
+
 struct builder {
 	char *root, *config, *config_folder, *data, *desktop, *project, *library, *preload;
-	struct text scratch, exclude, protect, secrets;
-	char buffers[4][SETTINGS_SIZE];
+	struct text scratch, exclude, protect, secrets, secret_ids, key_dirs;
+	char buffers[6][SETTINGS_SIZE];
 };
 
 // `name` under an XDG base directory.
@@ -111,6 +118,18 @@ static int add_lists(struct builder *builder, const struct config_trash *trash)
 	return 0;
 }
 
+static int add_id(const struct walk_entry *entry, void *context)
+{
+	struct text *ids = context;
+	char id[HIDDEN_ID_SIZE];
+
+	if (ids->length > IDS_LIMIT)
+		return -1;
+	if (!S_ISDIR(entry->status.stx_mode))
+		add_once(ids, hidden_id(id, &entry->status));
+	return WALK_ON;
+}
+
 static void hide(struct builder *builder, const char *path)
 {
 	char *real = protect(builder, path);
@@ -120,14 +139,44 @@ static void hide(struct builder *builder, const char *path)
 	free(real);
 }
 
-static void hide_ssh_keys(struct builder *builder, const struct config *config)
+// Single files come first, since a large directory may use up the room. What has no id is still
+// hidden by its path.
+static void add_secret_ids(struct builder *builder)
 {
-	const char *agent = getenv(AGENT_VARIABLE);
+	char id[HIDDEN_ID_SIZE];
+	struct statx status;
 
-	for (size_t i = 0; i < config->key_files.count; i++)
-		hide(builder, config->key_files.items[i]);
-	if (config->host_count > 0 && agent && *agent)
-		hide(builder, agent);
+	FOR_EACH_LISTED (path, builder->secrets.bytes)
+		if (path_stat(path, &status) == 0 && !S_ISDIR(status.stx_mode))
+			add_once(&builder->secret_ids, hidden_id(id, &status));
+	FOR_EACH_LISTED (path, builder->secrets.bytes)
+		walk(AT_FDCWD, path, &(struct walker){ add_id, .context = &builder->secret_ids });
+}
+
+static int hide_secrets(struct builder *builder, const struct config *config)
+{
+	struct config_list paths = { 0 }, key_dirs = { 0 };
+	char signer[PATH_MAX];
+	int result = secrets_find(config, &paths);
+
+	if (result == 0)
+		result = secrets_find_key_dirs(config, &key_dirs);
+	for (size_t i = 0; i < paths.count; i++)
+		hide(builder, paths.items[i]);
+	for (size_t i = 0; i < key_dirs.count; i++) {
+		char *real = resolve(key_dirs.items[i], NULL);
+
+		if (real)
+			add_once(&builder->key_dirs, real);
+		free(real);
+	}
+	snprintf(signer, sizeof(signer), "%s/" SIGNER_DIRECTORY, builder->data);
+	if (config->host_count > 0)
+		hide(builder, signer);
+	add_secret_ids(builder);
+	config_list_clear(&paths);
+	config_list_clear(&key_dirs);
+	return result;
 }
 
 // Beside a belay.ini with no remotes, a .env is more likely the project's own.
@@ -148,7 +197,6 @@ static int hide_credentials(struct builder *builder, const struct context *conte
 			continue;
 		hide(builder, path);
 	}
-	hide_ssh_keys(builder, context->config);
 	free(config);
 	free(own);
 	return builder->config_folder ? 0 : -1;
@@ -243,6 +291,7 @@ static enum status encode(struct context *context, const struct builder *builder
 		.view = settings_view(),
 		.max_copy = trash->max_copy,
 		.proceed = trash->proceed,
+		.hides = secrets_wanted(context),
 		.root = builder->root,
 		.config = builder->config,
 		.config_dir = builder->config_folder,
@@ -255,6 +304,8 @@ static enum status encode(struct context *context, const struct builder *builder
 		.exclude = builder->exclude.bytes,
 		.protect = builder->protect.bytes,
 		.secrets = builder->secrets.bytes,
+		.secret_ids = builder->secret_ids.bytes,
+		.key_dirs = builder->key_dirs.bytes,
 	};
 
 	run_state_set_clock(&settings);
@@ -290,6 +341,7 @@ static int collect(struct builder *builder, const struct context *context,
 	builder->root = protect(builder, trash->root ? trash->root : places->trash);
 	if (!builder->config || !builder->root || !builder->data ||
 	    hide_credentials(builder, context, config_path, places->config_folder) < 0 ||
+	    hide_secrets(builder, context->config) < 0 ||
 	    protect_installed(builder, context, library) < 0)
 		return -1;
 	return add_lists(builder, trash);
@@ -307,6 +359,8 @@ enum status run_settings_build(struct context *context, const struct places *pla
 	builder->exclude = TEXT_OVER(builder->buffers[1]);
 	builder->protect = TEXT_OVER(builder->buffers[2]);
 	builder->secrets = TEXT_OVER(builder->buffers[3]);
+	builder->secret_ids = TEXT_OVER(builder->buffers[4]);
+	builder->key_dirs = TEXT_OVER(builder->buffers[5]);
 	if (collect(builder, context, places, config_path, library) < 0)
 		status = report_errno(errno,
 				      "cannot resolve the paths of the trash and its settings");

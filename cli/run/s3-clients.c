@@ -3,6 +3,7 @@
 // or SECRET in its name, and sh drops those that would name an rclone remote with a hyphen.
 #include "cli/run/s3-clients.h"
 
+#include "cli/run/secrets.h"
 #include "common/shown.h"
 #include "common/sys.h"
 #include "policy/client/endpoint-address.h"
@@ -110,6 +111,8 @@ static int configure(const struct context *context, const struct endpoint_addres
 	    setenv("S3_ENDPOINT_URL", address->url, 1) < 0 ||
 	    setenv("RCLONE_CONFIG", paths[ENDPOINT_RCLONE_FILE], 1) < 0 || bypass_proxy() < 0)
 		return -1;
+	if (secrets_exposes_aws(context))
+		return 0;
 	if (set_region(context->config) < 0)
 		return -1;
 	return endpoint_use_keys(address, &context->settings);

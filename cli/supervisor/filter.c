@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/supervisor/filter.h"
 
+#include "cli/supervisor/libc-sites.h"
 #include "common/in-child.h"
 #include "common/macros.h"
 #include "common/sys.h"
@@ -17,8 +18,9 @@
 // Linux 5.7, which can let a trapped call go on.
 #define NEEDED_API_LEVEL 6
 #define MARK_ARGUMENT 5
-#define MARK_OFFSET                                                                                \
-	(offsetof(struct seccomp_data, args[MARK_ARGUMENT]) + (BYTE_ORDER == BIG_ENDIAN ? 4 : 0))
+#define LOW_WORD(field) (offsetof(struct seccomp_data, field) + (BYTE_ORDER == BIG_ENDIAN ? 4 : 0))
+#define HIGH_WORD(field) (LOW_WORD(field) ^ 4)
+#define MARK_OFFSET LOW_WORD(args[MARK_ARGUMENT])
 #define X32_CALL 0x40000000U
 // From this call of Linux 5.1 on, each has the same number in 32-bit and 64-bit programs.
 #define FIRST_COMMON_CALL SYS_pidfd_send_signal
@@ -42,7 +44,8 @@ static int add_architectures(scmp_filter_ctx filter)
 	}
 }
 
-static int add_trap(scmp_filter_ctx filter, const struct syscall_form *form)
+static int add_trap(scmp_filter_ctx filter, const struct syscall_form *form,
+		    enum filter_traps traps)
 {
 	static const unsigned changing[] = { O_WRONLY, O_RDWR, O_TRUNC, O_CREAT };
 	const struct scmp_arg_cmp unmarked = SCMP_CMP(MARK_ARGUMENT, SCMP_CMP_NE, SYS_MARK_KEPT, 0);
@@ -53,6 +56,10 @@ static int add_trap(scmp_filter_ctx filter, const struct syscall_form *form)
 					SCMP_CMP(1, SCMP_CMP_GT, FALLOC_FL_KEEP_SIZE, 0));
 	if (form->kind != CALL_OPEN || !form->flags)
 		return seccomp_rule_add(filter, SCMP_ACT_NOTIFY, number, 1, unmarked);
+	if (traps & TRAP_READS)
+		return seccomp_rule_add(
+			filter, SCMP_ACT_NOTIFY, number, 2, unmarked,
+			SCMP_CMP(form->flags - 1U, SCMP_CMP_MASKED_EQ, O_PATH | O_DIRECTORY, 0));
 	for (size_t i = 0; i < COUNT_OF(changing) && !failed; i++)
 		failed =
 			seccomp_rule_add(filter, SCMP_ACT_NOTIFY, number, 2, unmarked,
@@ -61,7 +68,7 @@ static int add_trap(scmp_filter_ctx filter, const struct syscall_form *form)
 	return failed;
 }
 
-static int add_rules(scmp_filter_ctx filter)
+static int add_rules(scmp_filter_ctx filter, enum filter_traps traps)
 {
 	// A ring's requests never pass a filter. Programs take ENOSYS for an older kernel.
 	int failed =
@@ -71,7 +78,7 @@ static int add_rules(scmp_filter_ctx filter)
 				 SCMP_CMP(MARK_ARGUMENT, SCMP_CMP_EQ, SYS_MARK_PROBE, 0));
 
 	for (const struct syscall_form *form = syscall_forms; *form->name && !failed; form++)
-		failed = form->number < FIRST_COMMON_CALL && add_trap(filter, form);
+		failed = form->number < FIRST_COMMON_CALL && add_trap(filter, form, traps);
 	return failed;
 }
 
@@ -114,6 +121,31 @@ static void add_native_trap(struct sock_fprog *program, long number, enum sys_ma
 	append(program, trap, COUNT_OF(trap));
 }
 
+// A program that is not position-independent lies below 4 GiB, where no library does.
+static void spare_libc_reads(struct sock_fprog *program)
+{
+	uintptr_t sites[LIBC_SITE_COUNT];
+
+	libc_sites_find(sites);
+	for (size_t i = 0; i < COUNT_OF(sites); i++) {
+		const struct sock_filter spare[] = {
+			BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+			BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 8),
+			BPF_STMT(BPF_LD | BPF_W | BPF_ABS, LOW_WORD(args[2])),
+			BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, ~(uint32_t)O_CLOEXEC, 6, 0),
+			BPF_STMT(BPF_LD | BPF_W | BPF_ABS, HIGH_WORD(instruction_pointer)),
+			BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 4, 0),
+			BPF_STMT(BPF_LD | BPF_W | BPF_ABS, LOW_WORD(instruction_pointer)),
+			BPF_STMT(BPF_ALU | BPF_AND | BPF_K, LIBC_SITE_MASK),
+			BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, sites[i] & LIBC_SITE_MASK, 0, 1),
+			BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+		};
+
+		if (sites[i])
+			append(program, spare, COUNT_OF(spare));
+	}
+}
+
 // libseccomp 2.5 cannot ask for WAIT_KILLABLE_RECV, so it only compiles.
 static int compile(struct sock_fprog *program, enum filter_traps traps)
 {
@@ -124,10 +156,15 @@ static int compile(struct sock_fprog *program, enum filter_traps traps)
 	for (const struct syscall_form *form = syscall_forms; *form->name; form++)
 		if (form->number >= FIRST_COMMON_CALL)
 			add_common_trap(program, form->number);
+	if (traps & TRAP_READS)
+		spare_libc_reads(program);
+	if (traps & TRAP_CONNECTS)
+		add_native_trap(program, SYS_connect, SYS_MARK_KEPT);
 	if (traps & TRAP_LISTINGS)
 		add_native_trap(program, SYS_getdents64, SYS_MARK_LIST);
 	errno = EINVAL;
-	if (filter && fd >= 0 && add_rules(filter) == 0 && seccomp_export_bpf(filter, fd) == 0)
+	if (filter && fd >= 0 && add_rules(filter, traps) == 0 &&
+	    seccomp_export_bpf(filter, fd) == 0)
 		size = pread(fd, program->filter + program->len,
 			     (BPF_MAXINSNS - program->len) * sizeof(*program->filter), 0);
 	if (size > 0)

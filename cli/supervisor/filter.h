@@ -11,6 +11,8 @@
 // Calls that change nothing, and are trapped only in the runs that need it.
 enum filter_traps {
 	TRAP_LISTINGS = 1 << 0,
+	TRAP_READS = 1 << 1,
+	TRAP_CONNECTS = 1 << 2,
 };
 
 // Loads the filter into this process, for good. Returns the listener, or -1.

@@ -17,30 +17,12 @@
 
 #define BUFFER_SIZE 32768
 
-// Cuts a directory's path to that of the repository around it, if there is one.
-static void cut_to_repository(char *path)
-{
-	char marker[PATH_MAX + sizeof("/.git")];
-
-	for (size_t length = strlen(path); length > 1; length--) {
-		if (path[length] && path[length] != '/')
-			continue;
-		snprintf(marker, sizeof(marker), "%.*s/.git", (int)length, path);
-		if (sys_access(AT_FDCWD, marker, F_OK) == 0) {
-			path[length] = '\0';
-			return;
-		}
-	}
-}
-
 bool listings_need_filtering(const struct settings *settings)
 {
-	char project[PATH_MAX], parent[PATH_MAX + sizeof("/..")], home[PATH_MAX];
+	const char *project = settings->project;
+	char parent[PATH_MAX + sizeof("/..")], home[PATH_MAX];
 	struct statx here, above, store;
 
-	if (!getcwd(project, sizeof(project)))
-		return false;
-	cut_to_repository(project);
 	snprintf(parent, sizeof(parent), "%s/..", project);
 	if (path_stat(project, &here) < 0 || path_stat(parent, &above) < 0 ||
 	    sys_access(AT_FDCWD, project, W_OK) < 0 ||

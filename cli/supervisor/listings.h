@@ -7,7 +7,7 @@
 
 #include <linux/seccomp.h>
 
-// Whether a store lies, or would be made, in the project that the current directory is in. Only
+// Whether a store lies, or would be made, in the run's project. Only
 // then is it worth trapping every listing.
 bool listings_need_filtering(const struct settings *settings);
 

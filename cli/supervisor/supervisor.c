@@ -12,6 +12,7 @@
 #include "cli/supervisor/inspect.h"
 #include "cli/supervisor/intercept.h"
 #include "cli/supervisor/listings.h"
+#include "cli/supervisor/reads.h"
 #include "common/fdpass.h"
 #include "common/sys.h"
 
@@ -63,7 +64,8 @@ int supervisor_attach(const struct settings *settings, int channel)
 	errno = error;
 	if (error)
 		return -1;
-	listener = filter_load(listings_need_filtering(settings) ? TRAP_LISTINGS : 0);
+	listener = filter_load(reads_traps(settings) |
+			       (listings_need_filtering(settings) ? TRAP_LISTINGS : 0));
 	if (listener < 0)
 		return -1;
 	fdpass_send(channel, "", 1, listener);
@@ -186,7 +188,7 @@ static void *serve(void *unused)
 		begin_work((pid_t)request.pid);
 		if (filter_is_native(&request.data, SYS_getdents64))
 			listings_answer(supervisor.listener, &request);
-		else
+		else if (!reads_answer(supervisor.settings, supervisor.listener, &request))
 			intercept(supervisor.settings, supervisor.listener, &request);
 		if (!end_work())
 			break;

@@ -16,8 +16,8 @@
 #define FILE_LIMIT MIB
 
 static const struct section *const sections[] = {
-	&trash_section, &remote_section, &s3_section,   &fds_section,
-	&ftp_section,   &ssh_section,    &root_section, &artifacts_section,
+	&trash_section, &remote_section, &s3_section,        &fds_section,     &ftp_section,
+	&ssh_section,   &root_section,   &artifacts_section, &secrets_section,
 };
 
 int config_list_add(struct config_list *list, const char *item)
@@ -43,7 +43,8 @@ void config_list_clear(struct config_list *list)
 
 static bool in_remote_half(const struct loader *loader)
 {
-	return loader->section && loader->section != &trash_section;
+	return loader->section && loader->section != &trash_section &&
+	       loader->section != &secrets_section;
 }
 
 // Returns -1 if the problem ends the load.
@@ -96,7 +97,7 @@ static int read_heading(struct loader *loader, const struct line *line)
 	if (!section || strcasecmp(section->name, line->name) != 0)
 		return problem_set(
 			problem,
-			"unknown section; write [trash], [remote], [s3 NAME], "
+			"unknown section; write [trash], [remote], [secrets], [s3 NAME], "
 			"[fds NAME], [ftp NAME], [ssh ALIAS], [root ALIAS:NAME] or [artifacts]");
 	if (!section->is_named && *line->value)
 		return problem_set(problem, "this section takes no name; write [%s]",
@@ -194,6 +195,7 @@ static void free_storage(struct config_storage *storage)
 	free((char *)storage->access.encryption);
 	free((char *)storage->access.kms_key);
 	free((char *)storage->access.storage_class);
+	free(storage->profile);
 	free(storage->user_ref);
 	free(storage->secret_ref);
 	free(storage->session_token_ref);
@@ -249,6 +251,8 @@ void config_free(struct config *config)
 	free(config->trash.root);
 	config_list_clear(&config->trash.scratch);
 	config_list_clear(&config->trash.exclude);
+	config_list_clear(&config->secrets.hide);
+	config_list_clear(&config->secrets.expose);
 	free(config->remote_error);
 	config_list_clear(&config->remote.notify);
 	for (size_t i = 0; i < config->storage_count; i++)

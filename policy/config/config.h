@@ -74,7 +74,8 @@ struct config_storage {
 	char *name;
 	size_t line;
 	struct storage_access access; // less the credentials and what [remote] gives
-	// The names under which those are looked up.
+	char *profile;                // the AWS profile that has the credentials, or NULL
+	// Otherwise, the names under which they are looked up.
 	char *user_ref;
 	char *secret_ref;
 	char *session_token_ref; // NULL if there is none
@@ -140,9 +141,15 @@ struct config_artifacts {
 	uint64_t max_size;
 };
 
+// Each item is an absolute path, or a pattern for the names of variables.
+struct config_secrets {
+	struct config_list hide, expose;
+};
+
 struct config {
 	char *path; // NULL for the defaults
 	struct config_trash trash;
+	struct config_secrets secrets;
 	// The first mistake in a section of the remote half, worded like config_load's error, or
 	// NULL. With one, every remote request is refused, and the trash goes on working.
 	char *remote_error;

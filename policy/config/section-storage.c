@@ -140,6 +140,12 @@ static int read_auto(struct loader *loader, const struct line *line, void *field
 	return result;
 }
 
+static int read_profile(struct loader *loader, const struct line *line, void *field)
+{
+	(void)loader;
+	return section_copy(field, line->value);
+}
+
 #define STORAGE(field) offsetof(struct config_storage, field)
 
 // clang-format off
@@ -159,6 +165,7 @@ static const struct key s3_keys[] = {
 	{ "path_style", section_read_switch, STORAGE(access.path_style), 0 },
 	{ "access_key_ref", section_read_reference, STORAGE(user_ref), 0 },
 	{ "secret_key_ref", section_read_reference, STORAGE(secret_ref), 0 },
+	{ "profile", read_profile, STORAGE(profile), 0 },
 	{ "session_token_ref", section_read_reference, STORAGE(session_token_ref), 0 },
 	{ "encryption", read_encryption, STORAGE(access.encryption), 0 },
 	{ "kms_key", read_kms_key, STORAGE(access.kms_key), 0 },
@@ -252,6 +259,13 @@ static int close_s3(struct loader *loader)
 	if (access->kms_key && access->encryption && strcmp(access->encryption, "AES256") == 0)
 		return problem_set(&loader->problem,
 				   "kms_key needs encryption = aws:kms, not AES256");
+	if (storage->profile &&
+	    (storage->user_ref || storage->secret_ref || storage->session_token_ref))
+		return problem_set(
+			&loader->problem,
+			"this [s3] section has both a profile and a _ref key; remove one of the two");
+	if (storage->profile)
+		return 0;
 	if (!storage->user_ref && !storage->secret_ref)
 		return use_aws_variables(loader, storage);
 	if (!storage->user_ref || !storage->secret_ref)

@@ -45,7 +45,7 @@ struct section {
 };
 
 extern const struct section trash_section, remote_section, s3_section, fds_section, ftp_section;
-extern const struct section ssh_section, root_section, artifacts_section;
+extern const struct section ssh_section, root_section, artifacts_section, secrets_section;
 extern const struct config_artifacts artifacts_defaults;
 extern const struct config_trash trash_defaults;
 extern const struct config_remote remote_defaults;

@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FILE_LIMIT ((size_t)1 << 20)
-
 struct source {
 	const char *folder;
 	const char *name;
@@ -62,7 +60,7 @@ static int read_source(struct secret_search *search, const struct source *source
 		       struct problem *problem)
 {
 	size_t size;
-	char *text = trusted_read(path, source->trust, FILE_LIMIT, &size, problem);
+	char *text = trusted_read(path, source->trust, CREDENTIALS_FILE_LIMIT, &size, problem);
 	const char *complaint;
 	int result;
 

@@ -8,6 +8,7 @@
 
 #define CREDENTIALS_FILE "credentials.yaml"
 #define DOTENV_FILE ".env"
+#define CREDENTIALS_FILE_LIMIT ((size_t)1 << 20)
 
 // Searched in this order: `environment`, credentials.yaml in `config_directory`, .env in
 // `project_directory`, .env in `config_directory`.

@@ -4,6 +4,7 @@
 #include "backends/ssh/ssh.h"
 #include "common/text.h"
 #include "policy/credentials/credentials.h"
+#include "policy/credentials/profile.h"
 #include "policy/gate/workers.h"
 
 #include <stdlib.h>
@@ -73,6 +74,16 @@ static int find_credentials(struct request *request, const struct config_storage
 {
 	struct fault *fault = &request->fault;
 
+	if (section->profile) {
+		struct profile_keys keys;
+		int result =
+			profile_find(section->profile, request->gate->environment, &keys, fault);
+
+		access->user = keys.access_key;
+		access->secret = keys.secret_key;
+		access->session_token = keys.session_token;
+		return result;
+	}
 	if (!(access->user = look_up(request, section->user_ref)) ||
 	    !(access->secret = look_up(request, section->secret_ref)))
 		return -1;

@@ -57,3 +57,12 @@ overhead() {
 	overhead 'Making and deleting 10,000 temporary files' 'workload temporaries 10000' \
 		--target 1.15 --rounds 21
 }
+
+@test 'a Go build while credentials are hidden' {
+	need go
+	mkdir -p "$XDG_CONFIG_HOME/belay" ~/.aws
+	touch ~/.aws/credentials
+	printf '%s\n' '[s3 lab]' 'endpoint = http://127.0.0.1:1' 'bucket = lab' >"$XDG_CONFIG_HOME/belay/belay.ini"
+	export GOPROXY=off CGO_ENABLED=0
+	overhead 'A Go build from nothing, while credentials are hidden' 'go build -a encoding/json' --target 1.1
+}

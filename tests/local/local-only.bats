@@ -80,7 +80,7 @@ write_policy() {
 	assert_contains "$output" 'key: Permission denied'
 	assert_contains "$output" 'credentials.yaml: Permission denied'
 	assert_lacks "$output" hunter2
-	assert_lacks "$output" SSH_AUTH_SOCK
+	assert_lacks "$output" "SSH_AUTH_SOCK=$HOME/agent"
 }
 
 @test "MCP offers the trash's tools alone, and they work" {

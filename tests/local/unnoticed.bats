@@ -110,5 +110,8 @@ REMOVER='int unlink(const char *); int main(void) { return unlink("file"); }'
 		}
 	END
 	make_files file
-	undoable preloaded ../program
+	preloaded ../program
+	assert_file file ''
+	undo
+	assert_file file file
 }

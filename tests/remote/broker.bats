@@ -58,10 +58,10 @@ keys_to() {
 	assert_lacks "$(server_keys)" twin
 }
 
-@test "the project's .env is searched too, and is the project's to read" {
+@test "the project's .env is searched too, and is then hidden" {
 	keys_to .env %s=%s
 	agent fds ls fds://lab/
-	agent grep -q TEST_SECRET_KEY .env
+	run -2 agent grep -q TEST_SECRET_KEY .env
 }
 
 @test "a rotated key and an edited policy apply to the next request" {

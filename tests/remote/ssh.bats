@@ -261,7 +261,7 @@ needs approval: copy ssh://gpu:work/ ($CONFIG/belay.ini:10)"
 	run agent bash -c 'env; SSH_AUTH_SOCK=$2 ssh-add -l; SSH_AUTH_SOCK=link ssh-add -l; "$1" gpu true' \
 		bash "$SSH" "$SSH_AUTH_SOCK"
 	assert_status 0
-	assert_lacks "$output" SSH_AUTH_SOCK=
+	assert_lacks "$output" "SSH_AUTH_SOCK=$SSH_AUTH_SOCK"
 	assert_lacks "$output" ED25519
 	assert_contains "$output" 'Permission denied'
 	bash -c 'eval "$(belay env)" && "$1" gpu true' bash "$SSH"

@@ -155,8 +155,14 @@ static int extract(struct blob *blob, int store, struct blob_name name, struct d
 int blob_find(struct blob *blob, const char *root, const struct kept *kept, const char *inside)
 {
 	struct delta delta;
-	int store, result = find_plain(blob, root, kept, inside);
+	int store, result;
 
+	if (withhold_entry(root, kept, inside)) {
+		*blob = (struct blob){ .dirfd = -1 };
+		errno = BLOB_WITHHELD;
+		return -1;
+	}
+	result = find_plain(blob, root, kept, inside);
 	if (result == 0 || errno != ENOENT || *inside || !may_be_delta(&kept->entry))
 		return result;
 	store = open_checked_store(root, &kept->entry);

@@ -4,6 +4,7 @@
 #define BELAY_JOURNAL_BLOB_H
 
 #include "backends/trash/journal/operation.h"
+#include "backends/trash/journal/withhold.h"
 #include "backends/trash/keep/delta.h"
 
 #include <errno.h>

@@ -114,16 +114,15 @@ static enum verdict keep_here(struct keep *keep, const struct call *call)
 	return !error && attempt.verdict == VERDICT_FAILED ? VERDICT_GO : attempt.verdict;
 }
 
-// libc's open is a cancellation point, and that of a FIFO may wait for ever.
-static long open_cancellably(const struct guard_action *action)
+long guard_call_cancellably(long number, const long args[5])
 {
 	int before;
-	long fd;
+	long result;
 
 	pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &before); // NOLINT(cert-pos47-c)
-	fd = sys_marked(SYS_MARK_KEPT, action->number, action->args);
+	result = sys_marked(SYS_MARK_KEPT, number, args);
 	pthread_setcanceltype(before, NULL);
-	return fd;
+	return result;
 }
 
 static long perform(const struct guard_action *action)
@@ -133,7 +132,7 @@ static long perform(const struct guard_action *action)
 	if (action->through_libc && !guard_is_supervised())
 		return action->through_libc(action->args);
 	if (action->through_libc && action->number == SYS_openat)
-		return open_cancellably(action);
+		return guard_call_cancellably(action->number, action->args);
 	return sys_marked(SYS_MARK_KEPT, action->number, action->args);
 }
 

@@ -26,4 +26,8 @@ bool guard_is_supervised(void);
 // Whether this process may call the keep path itself, rather than through guard_call.
 bool guard_is_unhindered(const struct settings *settings);
 
+// Makes a marked call that is a cancellation point, as libc's open and connect are: they may wait
+// for ever.
+long guard_call_cancellably(long number, const long args[5]);
+
 #endif

@@ -10,10 +10,7 @@ bool protect_covers(const struct settings *settings, const char *path)
 	FOR_EACH_LISTED (own, settings->protect)
 		if (path_within(path, own))
 			return true;
-	for (; (path = strstr(path, "/" VOLUME_STORE_PREFIX)); path++)
-		if (store_is_volume_name(path + 1))
-			return true;
-	return false;
+	return store_is_on_path(path);
 }
 
 bool protect_has_inode(const struct settings *settings, const struct statx *status)

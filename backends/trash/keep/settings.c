@@ -41,6 +41,7 @@ void settings_encode(const struct settings *settings, struct text *out)
 	put_number(out, settings->epoch);
 	put_number(out, settings->max_copy);
 	put_number(out, settings->proceed);
+	put_number(out, settings->hides);
 	put_string(out, settings->root);
 	put_string(out, settings->config);
 	put_string(out, settings->config_dir);
@@ -53,6 +54,8 @@ void settings_encode(const struct settings *settings, struct text *out)
 	put_list(out, settings->exclude);
 	put_list(out, settings->protect);
 	put_list(out, settings->secrets);
+	put_list(out, settings->secret_ids);
+	put_list(out, settings->key_dirs);
 }
 
 static bool take_number(char **rest, uint64_t *number)
@@ -87,7 +90,7 @@ int settings_decode(struct settings *settings, const char *encoded, char *storag
 {
 	struct text copy = text_over(storage, SETTINGS_SIZE);
 	char *rest = storage;
-	uint64_t layout, proceed;
+	uint64_t layout, hides, proceed;
 
 	text_add(&copy, encoded);
 	if (!copy.overflowed && take_number(&rest, &settings->run) && take_number(&rest, &layout) &&
@@ -95,14 +98,17 @@ int settings_decode(struct settings *settings, const char *encoded, char *storag
 	    take_number(&rest, &settings->broker) && take_number(&rest, &settings->segment) &&
 	    take_number(&rest, &settings->boot) && take_number(&rest, &settings->epoch) &&
 	    take_number(&rest, &settings->max_copy) && take_number(&rest, &proceed) &&
-	    take_path(&rest, &settings->root) && take_path(&rest, &settings->config) &&
-	    take_path(&rest, &settings->config_dir) && take_path(&rest, &settings->data) &&
+	    take_number(&rest, &hides) && take_path(&rest, &settings->root) &&
+	    take_path(&rest, &settings->config) && take_path(&rest, &settings->config_dir) &&
+	    take_path(&rest, &settings->data) &&
 	    (settings->desktop = text_take_field(&rest, SEPARATOR)) &&
 	    take_path(&rest, &settings->library) && take_path(&rest, &settings->preload) &&
 	    take_path(&rest, &settings->project) && take_list(&rest, &settings->scratch) &&
 	    take_list(&rest, &settings->exclude) && take_list(&rest, &settings->protect) &&
-	    take_list(&rest, &settings->secrets)) {
+	    take_list(&rest, &settings->secrets) && take_list(&rest, &settings->secret_ids) &&
+	    take_list(&rest, &settings->key_dirs)) {
 		settings->proceed = proceed;
+		settings->hides = hides;
 		return 0;
 	}
 	errno = EINVAL;

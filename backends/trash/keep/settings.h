@@ -24,6 +24,7 @@ struct settings {
 	uint64_t epoch;   // its clock, less the uptime
 	uint64_t max_copy;
 	bool proceed;           // destroy what cannot be kept
+	bool hides;             // it has remotes or `hide`, so the supervisor checks reads too
 	const char *root;       // the home store; this and all other paths are real
 	const char *config;     // belay.ini, whether or not it exists
 	const char *config_dir; // where the credentials files are
@@ -35,7 +36,9 @@ struct settings {
 	const char *scratch; // lists
 	const char *exclude;
 	const char *protect;
-	const char *secrets; // files that may not even be read
+	const char *secrets;    // files and directories that may not even be read
+	const char *secret_ids; // hidden_id() of the files in those, when the run started
+	const char *key_dirs;   // directories whose old files the trash does not give out
 };
 
 void settings_encode(const struct settings *settings, struct text *out);

@@ -96,6 +96,14 @@ bool store_is_volume_name(const char *name)
 	return digits > 0 && digits == strcspn(name, "/");
 }
 
+bool store_is_on_path(const char *path)
+{
+	for (; (path = strstr(path, "/" VOLUME_STORE_PREFIX)); path++)
+		if (store_is_volume_name(path + 1))
+			return true;
+	return false;
+}
+
 bool store_grows_in(const char *name)
 {
 	return strcmp(name, "blobs") == 0 || strcmp(name, "journal") == 0 ||

@@ -50,6 +50,8 @@ bool store_grows_in(const char *name);
 
 // Whether a name, which ends at a slash or a NUL, is that of some user's store on a volume.
 bool store_is_volume_name(const char *name);
+// Whether any component of an absolute path is such a name.
+bool store_is_on_path(const char *path);
 // The name of this user's store on a volume.
 const char *store_volume_name(char buffer[BLOB_PATH_SIZE]);
 

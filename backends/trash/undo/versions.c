@@ -45,6 +45,11 @@ static void open_state(int dirfd, const char *name, const struct statx *status,
 		state->fd = open_link(dirfd, name);
 	else
 		state->fd = S_ISREG(status->stx_mode) ? copy_open_source(dirfd, name, status) : -1;
+	if (state->fd >= 0 && withhold_file(state->fd)) {
+		sys_close(state->fd);
+		state->fd = -1;
+		errno = BLOB_WITHHELD;
+	}
 }
 
 static bool open_entry(struct plan *plan, uint32_t event, struct file_state *state)

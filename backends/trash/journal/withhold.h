@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: MIT
+// Keeps old copies of hidden files in the trash, in a process that serves an agent.
+#ifndef BELAY_JOURNAL_WITHHOLD_H
+#define BELAY_JOURNAL_WITHHOLD_H
+
+#include "backends/trash/journal/kept.h"
+#include "backends/trash/keep/settings.h"
+
+#include <errno.h>
+
+// The errno of blob_find for what is withheld.
+#define BLOB_WITHHELD EKEYREVOKED
+
+// Until this is called nothing is withheld. The settings must outlive their use.
+void withhold_begin(const struct settings *settings);
+
+// Whether an entry, or the part `inside` its tree, was a hidden file or holds one.
+bool withhold_entry(const char *root, const struct kept *kept, const char *inside);
+// Whether an open file is a hidden one.
+bool withhold_file(int fd);
+
+#endif

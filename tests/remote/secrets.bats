@@ -1,0 +1,240 @@
+# SPDX-License-Identifier: MIT
+# What a run cannot read. No request is sent: the sections only switch the hiding on.
+# Needs the remote half
+# Network: loopback only
+# shellcheck disable=SC2016,SC2088 # The guarded shell, and belay, expand what is in single quotes.
+load ../lib/helpers
+load ../lib/library
+
+S3=$'[s3 lab]\nendpoint = http://127.0.0.1:1\nbucket = lab'
+FTP=$'[ftp lab]\nhost = 127.0.0.1\ntls = none\nuser_ref = FTP_USER\npassword_ref = FTP_PASSWORD'
+SSH=$'[ssh lab]\nhost = 127.0.0.1\nuser = me\nagent = yes'
+
+policy() {
+	mkdir -p "$XDG_CONFIG_HOME/belay"
+	printf '%s\n' "$@" >"$XDG_CONFIG_HOME/belay/belay.ini"
+}
+
+# plant PATH...: each holds hunter2.
+plant() {
+	local path
+	for path; do
+		mkdir -p "$(dirname "$path")"
+		echo hunter2 >"$path"
+	done
+}
+
+# assert_hidden PATH...: from a dynamic and from a static program.
+assert_hidden() {
+	local path reader
+	for path; do
+		assert_exists "$path"
+		for reader in cat 'busybox cat'; do
+			# shellcheck disable=SC2086 # It is a list of words.
+			run -1 supervised $reader "$path"
+			assert_contains "$output" 'belay: refused to open'
+			assert_contains "$output" 'Permission denied'
+		done
+	done
+}
+
+assert_readable() {
+	local path
+	for path; do
+		assert_equal "$(supervised sh -c 'cat "$0" && busybox cat "$0"' "$path")" "$(cat "$path" "$path")"
+	done
+}
+
+new_key() {
+	mkdir -p "${1%/*}"
+	ssh-keygen -q -t ed25519 -N "${2:-}" -f "$1"
+}
+
+@test "each section hides its own kind of credentials, and no section hides none" {
+	local s3=(~/.aws/{credentials,credentials.bak,sso/cache/a.json} ~/.config/rclone/rclone.conf
+		~/.s3cfg ~/.mc/config.json)
+	plant "${s3[@]}" ~/.netrc ~/.ssh/config
+	new_key ~/.ssh/work/second
+	assert_readable "${s3[0]}" ~/.netrc ~/.ssh/work/second
+	policy "$S3"
+	assert_hidden "${s3[@]}"
+	assert_readable ~/.netrc ~/.ssh/work/second
+	policy "$FTP"
+	assert_hidden ~/.netrc
+	assert_readable "${s3[0]}"
+	policy "$SSH"
+	assert_hidden ~/.ssh/work/second
+	assert_readable ~/.ssh/config ~/.ssh/work/second.pub
+}
+
+@test "secret variables are gone, unless exposed" {
+	export AWS_SECRET_ACCESS_KEY=hunter2 MC_HOST_lab=hunter2 RCLONE_CONFIG_A_SECRET_ACCESS_KEY=hunter2 \
+		MY_TOKEN=hunter2 OTHER_THING=plain
+	policy "$S3" '[secrets]' 'hide = *_TOKEN'
+	run -0 supervised sh -c 'env; tr "\0" "\n" </proc/$PPID/environ'
+	assert_lacks "$output" hunter2
+	assert_contains "$output" OTHER_THING=plain
+	policy "$S3" '[secrets]' 'expose = AWS_*'
+	assert_equal "$(supervised env | grep hunter2 | sort)" $'AWS_SECRET_ACCESS_KEY=hunter2\nMY_TOKEN=hunter2'
+}
+
+@test "a .env is hidden only if it has a value that the policy refers to" {
+	policy "$FTP"
+	echo DEBUG=1 >.env
+	assert_readable .env
+	echo 'export FTP_PASSWORD="hunter2"' >>.env
+	assert_hidden .env
+	mkdir below
+	cd below
+	assert_hidden ../.env
+}
+
+@test "no other name, program or environment reaches a hidden file" {
+	policy '[secrets]' 'hide = ~/vault'
+	plant ~/vault/key
+	ln ~/vault/key hard
+	ln -s ../vault link
+	assert_hidden hard link/key /proc/self/cwd/../vault/key "/proc/self/root$HOME/vault/key"
+	run supervised sh -c 'exec 2>&1; cd ~/vault; busybox cat key; busybox sh -c "cat <>key"; cat <>key; cd ~/project
+		busybox env -i /bin/cat hard; busybox env -i /bin/sed p hard; env -u BELAY_RUN busybox env -u BELAY_RUN /bin/cat hard
+		busybox cp hard copy; busybox mv ~/vault moved; busybox mv ~/vault/key moved; cat moved moved/key copy
+		busybox tar cf - ~/vault; python3 -c "print(open(\"hard\").read())"
+		mkdir view; bwrap --dev-bind / / --bind ~/vault view sh -c "cat view/key; busybox cat view/key"; echo ran'
+	assert_lacks "$output" hunter2
+	assert_equal "${lines[-1]}" ran
+}
+
+@test "a file that the user writes during the run is hidden too" {
+	policy "$S3"
+	mkfifo ../started ../written
+	supervised sh -c 'echo >../started; read -r _ <../written; exec 2>&1
+		for file in ~/.aws/credentials ~/.aws/sso/new; do
+			ln "$file" twin; busybox ln "$file" twin; cat "$file" twin; busybox cat "$file" twin
+		done; true' >../out 3>&- &
+	read -r _ <../started
+	plant ~/.aws/credentials ~/.aws/sso/new
+	echo >../written
+	wait $!
+	assert_contains "$(<../out)" 'Permission denied'
+	assert_lacks "$(<../out)" hunter2
+}
+
+@test "old credentials do not come out of the trash, and other files do" {
+	local id
+	plant ~/.aws/credentials ~/.ssh/retired ~/tree/.netrc ~/.s3cfg
+	echo plain >notes
+	supervised sh -c 'echo new >~/.s3cfg; rm -r ~/.aws ~/tree notes; /bin/rm ~/.ssh/retired'
+	policy "$S3" "$SSH" '[secrets]' 'hide = ~/tree/.netrc'
+	for id in $(logged id); do
+		run supervised sh -c 'belay show --diff "$0"; belay diff "$0"' "$id"
+		assert_lacks "$output" hunter2
+	done
+	run supervised sh -c 'for path in .aws .aws/credentials .ssh/retired tree .s3cfg; do
+			belay trash restore ~/$path --to "out$((n += 1))"
+		done; grep -ra hunter2 . "$0"; busybox grep -r hunter2 "$0"; belay trash restore notes' "$XDG_DATA_HOME/belay"
+	assert_contains "$output" 'may hold credentials'
+	assert_lacks "$output" hunter2
+	assert_equal "$(ls)" notes
+	belay trash restore ~/.ssh/retired --to out
+	assert_file out hunter2
+}
+
+@test "a diff inside a run shows ordinary files, and no hidden one" {
+	local id
+	echo old >notes
+	supervised sh -c 'echo new >notes; echo hunter2 >.token'
+	id=$(logged id | head -n 1)
+	policy '[secrets]' "hide = $PWD/.token"
+	assert_contains "$(belay diff "$id")" +hunter2
+	run supervised sh -c 'belay diff "$0"; belay show --diff "$0"' "$id"
+	assert_equal "$(grep -c '^+new' <<<"$output")" 2
+	assert_lacks "$output" +hunter2
+}
+
+@test "expose wins over a section and over hide, also inside a hidden directory" {
+	plant ~/.aws/credentials ~/.s3cfg ~/vault/{open,shut}
+	policy "$S3" '[secrets]' 'expose = ~/.aws' 'hide = ~/vault' 'expose = ~/vault/open'
+	assert_readable ~/.aws/credentials ~/vault/open
+	assert_hidden ~/.s3cfg ~/vault/shut
+}
+
+@test "a mistake under [secrets] stops the run" {
+	local line
+	for line in 'hide = relative/path' 'hide = ~/*.pem' 'hid = ~/a' 'hide = *'; do
+		policy '[secrets]' "$line"
+		run supervised touch ran
+		assert_contains "$output" belay.ini:2:
+		assert_missing ran
+	done
+}
+
+@test "an agent on Bedrock is told of expose at the start" {
+	policy "$S3"
+	run -0 supervised true
+	assert_equal "$output" ''
+	export CLAUDE_CODE_USE_BEDROCK=1
+	run -0 supervised true
+	assert_matches "$output" '^belay: CLAUDE_CODE_USE_BEDROCK .*expose = ~/.aws'
+	policy "$S3" '[secrets]' 'expose = ~/.aws'
+	run -0 supervised true
+	assert_equal "$output" ''
+}
+
+@test "doctor tries the reads, and lists what is still readable" {
+	local way
+	plant ~/.aws/credentials ~/.kube/config
+	policy "$S3"
+	for way in env supervised; do
+		run -0 "$way" belay doctor
+		assert_matches "$output" 'ok +secrets +No hidden.*1 tried'
+		assert_matches "$output" 'note +readable .*them: [^,]*/.kube/config\.'
+	done
+	run -0 preloaded belay doctor
+	assert_matches "$output" 'note +secrets +Without the supervisor, [^,]*/.aws/credentials'
+}
+
+@test "dynamic programs start and read without waiting for the supervisor" {
+	policy '[secrets]' 'hide = ~/vault'
+	echo text >file
+	# The supervisor reads the path of each trapped open from the caller's memory.
+	strace -f -qq -e trace=process_vm_readv -o ../trace belay run -- sh -c 'sed p file; sort file'
+	assert_equal "$(grep -c process_vm_readv\( ../trace)" 1
+}
+
+# assert_signs KEY: git makes a commit inside a run, and its signature is good.
+assert_signs() {
+	git init -q
+	echo "me@localhost $(cat "${1%.pub}.pub")" >../signers
+	supervised git -c user.name=me -c user.email=me@localhost -c gpg.format=ssh -c user.signingkey="$1" \
+		commit -q -S --allow-empty -m signed
+	git -c gpg.ssh.allowedSignersFile="$HOME/signers" verify-commit HEAD
+}
+
+@test "commits are signed with a hidden key file" {
+	new_key ~/.ssh/id_ed25519
+	new_key ~/.ssh/locked passphrase
+	policy "$SSH"
+	assert_signs ~/.ssh/id_ed25519
+	assert_signs ~/.ssh/id_ed25519.pub
+}
+
+@test "the user's agent signs commits for the run, and nothing else" {
+	export SSH_AUTH_SOCK=$SCRATCH/agent
+	new_key "$SCRATCH/keys/key"
+	ssh-agent -D -a "$SSH_AUTH_SOCK" >/dev/null 3>&- &
+	until_true ssh-add -q "$SCRATCH/keys/key"
+	rm "$SCRATCH/keys/key"
+	policy "$SSH"
+	assert_signs "$SCRATCH/keys/key.pub"
+	# -T asks for a signature over plain data, as a login does.
+	ssh-add -T "$SCRATCH/keys/key.pub"
+	run -1 supervised ssh-add -T "$SCRATCH/keys/key.pub"
+	assert_contains "$output" 'agent refused operation'
+	refute supervised ssh-keygen -Y sign -n file -f "$SCRATCH/keys/key.pub" ../signers
+	refute supervised ssh-add -D
+	# Without the library, only the supervisor stands before the real socket.
+	run -2 supervised busybox env -i SSH_AUTH_SOCK="$SSH_AUTH_SOCK" /usr/bin/ssh-add -l
+	assert_contains "$output" 'Permission denied'
+	ssh-add -l
+	until_true refute compgen -G '/tmp/belay-signer-*'
+}
