@@ -3,6 +3,7 @@
 
 #include "cli/arguments.h"
 #include "cli/output/describe.h"
+#include "cli/output/json.h"
 #include "common/shown.h"
 
 #include <stdlib.h>
@@ -26,6 +27,8 @@ static int call_gate(struct recovery *recovery, cJSON *entries, bool dry_run)
 	cJSON_AddBoolToObject(arguments, "force", (recovery->flags & PLAN_FORCE) != 0);
 	cJSON_AddBoolToObject(arguments, "keep_new", (recovery->flags & PLAN_KEEP_NEW) != 0);
 	cJSON_AddBoolToObject(arguments, "dry_run", dry_run);
+	if (recovery->outcome.step)
+		json_add_id(arguments, "step", recovery->outcome.step, 0);
 	recovery->gate.operation = "remote_undo";
 	recovery->gate.arguments = arguments;
 	recover_clear(recovery);

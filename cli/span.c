@@ -15,17 +15,32 @@
 // No id is older than belay.
 #define FIRST_ID TIME_TO_ID(INT64_C(1700000000) * NS_PER_SECOND)
 
-static int copy_step(const struct step *step, void *found)
+static int match_id(struct operation *operation, void *context)
 {
-	*(struct step *)found = (struct step){ step->id, step->run, .turn = step->turn };
+	struct step *step = context;
+
+	if (operation->id != step->id && operation_step(operation) != step->id)
+		return operation->header.run == step->id;
+	*step = (struct step){ operation_step(operation), operation->header.run,
+			       .turn = operation->header.turn };
 	return 1;
 }
 
-// Sets the ids of the first step that matches.
-static bool find_step(const char *root, struct step_query query, struct step *found)
+// Sets the ids of the step that a step's or an operation's id stands for. No operation is older
+// than its step, and the first comes soon after.
+static bool find_step(const char *root, uint64_t id, struct step *step)
 {
-	query.all = true;
-	return trash_each_step(root, &query, copy_step, found, &(struct fault){ 0 }) > 0;
+	const struct query query = { .after = id - 1, .oldest_first = true };
+
+	*step = (struct step){ .id = id };
+	trash_each_operation(root, &query, match_id, step, &(struct fault){ 0 });
+	return step->run != 0;
+}
+
+static int stop(const struct step *step, void *context)
+{
+	(void)step, (void)context;
+	return 1;
 }
 
 // Any name of ten letters reads as an id, "frameworks" even as a recent one.
@@ -37,7 +52,7 @@ static bool is_id(const char *root, const char *word, struct id *id)
 	if (!arguments_parse_id(word, id) || id->op < FIRST_ID || id->op > 2 * FIRST_ID)
 		return false;
 	return (strpbrk(word, "0123456789") && sys_stat(AT_FDCWD, word, &status) < 0) ||
-	       find_step(root, (struct step_query){ .id = id->op }, &step);
+	       find_step(root, id->op, &step);
 }
 
 static int add_operand(struct named_span *named, const char *root, const char *word, bool is_path,
@@ -82,7 +97,7 @@ static int parse_group(struct span *span, const char *root, const char *word, st
 		return fault_set(fault, FAULT_USAGE, "--%s takes a %s's id or \"last\", not %s",
 				 noun, noun, shown(word));
 	span->id = id.op;
-	if (!find_step(root, (struct step_query){ .id = id.op }, &step))
+	if (!find_step(root, id.op, &step))
 		return 0;
 	span->id = span->kind == SPAN_RUN ? step.run : step.turn;
 	if (span->id)
@@ -104,8 +119,7 @@ static int parse_since(struct span *span, const char *root, const char *word, st
 				 "%s has not come yet; for an earlier day, give the date too",
 				 shown(word));
 	}
-	if (arguments_parse_id(word, &id) && !id.number &&
-	    find_step(root, (struct step_query){ .id = id.op }, &step))
+	if (arguments_parse_id(word, &id) && !id.number && find_step(root, id.op, &step))
 		span->id = step.id;
 	else
 		span->label = word;
@@ -170,10 +184,10 @@ static int check_paths(const struct span *span, const char *root, struct fault *
 	for (size_t i = 0; i < span->path_count; i++) {
 		const char *path = span->paths[i];
 		struct statx status;
-		struct step step;
 
 		if (path_stat(path, &status) < 0 &&
-		    !find_step(root, (struct step_query){ .path = path }, &step))
+		    trash_each_step(root, &(struct step_query){ .path = path, .all = true }, stop,
+				    NULL, fault) == 0)
 			return fault_set(
 				fault, FAULT_NOT_FOUND,
 				"%s does not exist, and no step has touched it; `belay log` lists the steps",

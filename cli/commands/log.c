@@ -7,12 +7,14 @@
 #include "common/shown.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 struct log_view {
 	const char *root;
 	const struct named_span *named;
 	struct selection selection; // if a span was named
+	uint64_t oldest;            // no step of the span is older
 	const char *path;
 	bool all, terminal;
 	size_t limit, shown;
@@ -21,35 +23,34 @@ struct log_view {
 	struct fault fault;
 };
 
-static int newest_first(const void *a, const void *b)
-{
-	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-
-	return (left < right) - (left > right);
-}
-
 static bool is_selected(const struct log_view *view, uint64_t op)
 {
-	const struct ids *ids = &view->selection.operations;
-
-	return !view->named->named ||
-	       (ids->count > 0 && bsearch(&op, ids->items, ids->count, sizeof(op), newest_first));
+	return !view->named->named || ids_have(&view->selection.operations, op);
 }
 
-// Whether all of the span has been passed, going back. Runs may overlap, so their queries say so.
-static bool is_before_span(const struct log_view *view, uint64_t op)
+// Lets a listing stop there, where it would read the whole trash.
+static void find_oldest(struct log_view *view)
 {
 	const struct ids *ids = &view->selection.operations;
 
-	return view->named->named && (ids->count == 0 || op < ids->items[ids->count - 1]);
+	view->oldest = UINT64_MAX;
+	for (size_t i = 0; i < ids->count; i++) {
+		struct operation *operation = operation_load_header(view->root, ids->items[i]);
+
+		if (operation)
+			view->oldest = MIN(view->oldest, operation_step(operation));
+		operation_free(operation);
+	}
 }
 
-static int print_label(const struct step *turn, void *context)
+static void print_turn(const char *root, uint64_t id)
 {
-	(void)context;
-	if (turn->label && *turn->label)
-		printf(": %s", shown(turn->label));
-	return 1;
+	struct operation *turn = operation_peek(root, id);
+	const char *label = turn && turn->label ? turn->label : "";
+	char word[ID_SIZE];
+
+	printf("Turn %s%s%s\n", id_format(word, id), *label ? ": " : "", shown(label));
+	operation_free(turn);
 }
 
 // Runs are set apart only for the eye.
@@ -60,14 +61,10 @@ static void print_headings(struct log_view *view, const struct step *step)
 	if (view->terminal && step->run != view->run)
 		printf("%sRun %s, started %s\n", view->shown ? "\n" : "", id_format(id, step->run),
 		       shown_time(ID_TO_TIME(step->run)));
-	if (step->turn && step->turn != view->turn) {
-		printf("Turn %s", id_format(id, step->turn));
-		trash_each_step(view->root, &(struct step_query){ step->turn, .all = true },
-				print_label, NULL, &view->fault);
-		putchar('\n');
-	} else if (!step->turn && view->turn && !(view->terminal && step->run != view->run)) {
+	if (step->turn && step->turn != view->turn)
+		print_turn(view->root, step->turn);
+	else if (!step->turn && view->turn && !(view->terminal && step->run != view->run))
 		puts("Outside any turn");
-	}
 	view->run = step->run;
 	view->turn = step->turn;
 }
@@ -85,6 +82,8 @@ static bool is_in_span(const struct log_view *view, const struct step *step)
 	// The query sees to these.
 	if (!view->named->named || kind == SPAN_RUN || kind == SPAN_TURN)
 		return true;
+	if (MAX(step->time, step->last_time) < view->selection.since)
+		return false;
 	for (size_t i = 0; i < step->operation_count; i++)
 		if (is_selected(view, step->operations[i]))
 			return true;
@@ -95,6 +94,8 @@ static int print_step(const struct step *step, void *context)
 {
 	struct log_view *view = context;
 
+	if (step->id < view->oldest)
+		return 1;
 	if (step->is_turn || (step->label && view->path) || !is_in_span(view, step))
 		return 0;
 	if (!has_room(view))
@@ -143,9 +144,10 @@ static int print_operation(struct operation *operation, void *context)
 {
 	struct log_view *view = context;
 
-	if (is_before_span(view, operation->id))
+	if (operation->id < view->oldest)
 		return 1;
-	if (!operation_is_real(operation) || !is_selected(view, operation->id) ||
+	if (!operation_is_real(operation) || operation->summary.last_time < view->selection.since ||
+	    !is_selected(view, operation->id) ||
 	    (view->path && !operation_touches(view->root, operation, view->path)))
 		return 0;
 	if (!has_room(view))
@@ -184,7 +186,15 @@ static int prepare(struct log_view *view, struct named_span *named, const struct
 		return fault_set(&view->fault, FAULT_USAGE, "unexpected argument %s",
 				 shown(named->paths[1]));
 	view->path = named->span.path_count ? named->paths[0] : NULL;
-	return named->named ? span_resolve(named, view->root, &view->selection, &view->fault) : 0;
+	if (!named->named)
+		return 0;
+	if (span_resolve(named, view->root, &view->selection, &view->fault) < 0)
+		return -1;
+	if (named->span.kind == SPAN_RUN || named->span.kind == SPAN_TURN)
+		view->oldest = view->selection.id;
+	else
+		find_oldest(view);
+	return 0;
 }
 
 static enum status run_log(struct context *context, const struct options *options)

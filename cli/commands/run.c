@@ -63,8 +63,11 @@ static void leave(void *data)
 static void conclude(void *data)
 {
 	const struct run *run = data;
+	// The front has let go of standard error, so that its reader sees the command close it.
+	int terminal = sys_open(AT_FDCWD, "/dev/tty", O_WRONLY | O_NOCTTY, 0);
 
-	status_note_losses(&run->context->settings);
+	if (terminal >= 0 && dup2(terminal, STDERR_FILENO) >= 0)
+		status_note_losses(&run->context->settings);
 }
 
 static int launch_run(char *const envp[], void *data)

@@ -177,16 +177,11 @@ static int note_own_removal(const struct step *step, void *context)
 	return ++view->searched == RECENT_STEPS || view->own_removals == MOST_OWN_REMOVALS;
 }
 
-static int print_project(const struct step *step, void *context)
-{
-	(void)context;
-	printf(" in %s", terminal_path(*step->project ? step->project : step->cwd));
-	return 1;
-}
-
 static void print_title(const char *root, const struct span *span,
 			const struct plan_summary *summary)
 {
+	struct operation *operation =
+		operation_load_header(root, summary->selection.operations.items[0]);
 	uint64_t chosen = summary->selection.id;
 	char id[ID_SIZE];
 
@@ -195,9 +190,11 @@ static void print_title(const char *root, const struct span *span,
 		       id_format(id, chosen), shown_time(ID_TO_TIME(chosen)));
 	else
 		fputs(shown_count(summary->step_count, "step"), stdout);
-	if (summary->step_count > 0)
-		trash_each_step(root, &(struct step_query){ summary->steps[0], .all = true },
-				print_project, NULL, &(struct fault){ 0 });
+	if (operation)
+		printf(" in %s",
+		       terminal_path(*operation->header.project ? operation->header.project
+								: operation->header.cwd));
+	operation_free(operation);
 	putchar('\n');
 }
 

@@ -99,11 +99,19 @@ static int print_change(const struct change *change, void *context)
 	return 0;
 }
 
+// The steps that are still to be printed, newest first.
+struct step_queue {
+	const uint64_t *next, *end;
+};
+
 static int print_step(const struct step *step, void *context)
 {
-	(void)context;
-	history_print_step(step);
-	return 1;
+	struct step_queue *queue = context;
+
+	while (queue->next < queue->end && *queue->next >= step->id)
+		if (*queue->next++ == step->id)
+			history_print_step(step);
+	return queue->next == queue->end;
 }
 
 static void print_steps(const struct undo_view *view)
@@ -111,10 +119,12 @@ static void print_steps(const struct undo_view *view)
 	const struct plan_summary *summary = plan_summary(view->plan);
 	size_t count = view->dry ? summary->step_count : MIN(summary->step_count, STEP_LINES);
 
-	for (size_t i = 0; i < count; i++)
-		trash_each_step(view->recovery.settings->root,
-				&(struct step_query){ summary->steps[i], .all = true }, print_step,
-				NULL, &(struct fault){ 0 });
+	if (count > 0)
+		trash_each_step(
+			view->recovery.settings->root,
+			&(struct step_query){ .before = summary->steps[0] + 1, .all = true },
+			print_step, &(struct step_queue){ summary->steps, summary->steps + count },
+			&(struct fault){ 0 });
 	if (count < summary->step_count)
 		printf("and %s\n", shown_count(summary->step_count - count, "earlier step"));
 }
@@ -169,14 +179,16 @@ static int print_element(const struct change *change, void *context)
 // Before the undo changes them.
 static cJSON *operations_json(const struct undo_view *view)
 {
-	const struct ids *ids = &plan_summary(view->plan)->selection.operations;
+	const struct selection *selection = &plan_summary(view->plan)->selection;
+	const struct ids *ids = &selection->operations;
 	cJSON *array = cJSON_CreateArray();
 
 	for (size_t i = 0; i < ids->count; i++) {
 		struct operation *operation =
 			operation_peek(view->recovery.settings->root, ids->items[i]);
 
-		if (operation && operation_is_real(operation))
+		if (operation && operation_is_real(operation) &&
+		    operation->summary.last_time >= selection->since)
 			cJSON_AddItemToArray(array, json_operation(operation));
 		operation_free(operation);
 	}

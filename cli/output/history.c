@@ -77,9 +77,12 @@ void history_print_step(const struct step *step)
 	printf("%-*s  ", COMMAND_WIDTH, describe_command(step->command));
 	count = print_tally(&step->tally, step->is_undo);
 	if (step->path && *step->path)
-		printf("%s %s", count == 1 ? ":" : " in", terminal_path(step->path));
+		printf("%s %s", count == 1 && !step->tally.moved ? ":" : " in",
+		       terminal_path(step->path));
 	if (step->undone_by)
 		fputs("  [undone]", stdout);
+	else if (step->partly_undone)
+		fputs("  [partly undone]", stdout);
 	else if (step->class != CLASS_WORK)
 		printf("  [%s]", class_name(step->class));
 	putchar('\n');

@@ -18,6 +18,7 @@
 // The bytes on a line of a binary patch.
 #define BINARY_LINE 52
 #define LONGEST_BAR 30
+#define PASSES 3
 
 // One version of a file, mapped into memory.
 struct side {
@@ -33,6 +34,7 @@ static const struct side no_file = { .fd = -1, .bytes = "" };
 struct writer {
 	struct patch *patch;
 	struct plan *plan;
+	int pass;                       // see pass_of
 	bool moved_only;                // the change in hand left the bytes alone
 	uint64_t insertions, deletions; // of the file in hand
 };
@@ -389,13 +391,22 @@ static int visit_file(const struct file_state *before, const struct file_state *
 	return result;
 }
 
+// A name must be free before it is taken, whichever way git applies the patch.
+static int pass_of(const struct change *change)
+{
+	if (change->kind == CHANGE_REMOVED)
+		return 0;
+	return change->kind == CHANGE_CREATED ? 2 : 1;
+}
+
 static int visit_change(const struct change *change, void *context)
 {
 	struct writer *writer = context;
 	struct patch *patch = writer->patch;
 
-	if (change->kind == CHANGE_REPOSITORY || change->kind == CHANGE_EFFECT ||
-	    change->obstacle == OBSTACLE_SANDBOX || (change->class != CLASS_WORK && !patch->all))
+	if (pass_of(change) != writer->pass || change->kind == CHANGE_REPOSITORY ||
+	    change->kind == CHANGE_EFFECT || change->obstacle == OBSTACLE_SANDBOX ||
+	    (change->class != CLASS_WORK && !patch->all))
 		return 0;
 	if (change->remote) {
 		patch->outside++;
@@ -407,7 +418,12 @@ static int visit_change(const struct change *change, void *context)
 
 int patch_write(struct patch *patch, struct plan *plan, struct fault *fault)
 {
-	if (plan_each_change(plan, visit_change, &(struct writer){ patch, .plan = plan }) < 0)
+	struct writer writer = { patch, .plan = plan };
+	int result = 0;
+
+	for (; writer.pass < PASSES && result == 0; writer.pass++)
+		result = plan_each_change(plan, visit_change, &writer);
+	if (result < 0)
 		return fault_errno(fault, "cannot compare the files with diff(1)");
 	if (patch->form == PATCH_STAT && patch->files > 0)
 		fprintf(patch->out, " %s changed, %s(+), %s(-)\n",

@@ -28,7 +28,7 @@ struct launch_hooks {
 	// command, the front waits for this too.
 	void (*leave)(void *context);
 	void *context;
-	// Unless NULL: in a child of the front, with the caller's descriptors and open to Ctrl-C,
+	// Unless NULL: in a child of the front, which Ctrl-C can end,
 	// last before the front ends.
 	void (*conclude)(void *context);
 };

@@ -25,7 +25,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("command", help="belay's command")
     parser.add_argument("--beside", nargs=2, metavar=("NAME", "COMMAND"), action="append",
                         required=True, help="a peer")
-    parser.add_argument("--target", type=float, required=True, help="the highest ratio that holds")
+    targets = parser.add_mutually_exclusive_group(required=True)
+    targets.add_argument("--target", type=float, help="the highest ratio that holds")
+    targets.add_argument("--seconds", type=float, help="the longest time that holds")
     parser.add_argument("--memory", type=int, metavar="MIB", help="the most memory that holds")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--prepare", help="runs before each command, with SIDE=belay or its NAME")
@@ -94,8 +96,11 @@ def main() -> None:
     medians = median_seconds(options)
     ours = medians.pop("belay")
     ratio = ours / min(medians.values())
-    result, target = f"{ratio:.3f}x" if ratio < 0.1 else f"{ratio:.2f}x", f"{options.target:g}x"
-    holds = ratio <= options.target
+    result = f"{ratio:.3f}x" if ratio < 0.1 else f"{ratio:.2f}x"
+    if options.seconds:
+        target, holds = duration(options.seconds), ours <= options.seconds
+    else:
+        target, holds = f"{options.target:g}x", ratio <= options.target
     if options.memory:
         run_hook(options.prepare, "belay")
         peak = peak_memory_of(options.command) / MIB

@@ -59,7 +59,7 @@ setup() {
 
 @test "each client that setup takes is offered" {
 	local synopsis
-	synopsis=$(belay setup --help | sed -n 's/^usage: belay setup //p')
+	synopsis=$(belay setup --help | sed -n 's/^usage: belay setup \([^ ]*\).*/\1/p')
 	assert_equal "$(offered setup '')" "${synopsis//|/ }"
 	assert_equal "$(offered call '')" "$(belay call | grep -oE '^[a-z_]+' | paste -sd' ')"
 	completes 'setup cod^' 'setup|codex'
@@ -73,14 +73,17 @@ setup() {
 		'run cat not^' 'run|cat|notes.txt'
 }
 
-@test "operations, runs and entries are offered with what they were" {
-	local op run shell
+@test "steps, runs and entries are offered with what they were" {
+	local op step run shell
 	echo kept >notes.txt
 	belay run -- rm notes.txt
 	op=$(newest_op) run=$(belay log --json | field 'j[0]["run"]')
+	step=$(belay log --json | field 'j[0]["step"]')
 	completes \
-		'show ^' "show|$op" \
-		'undo ^' "undo|$op" \
+		'show ^' "show|$step" \
+		'undo ^' "undo|$step" \
+		'undo not^' 'undo|notes.txt' \
+		'status --turn l^' 'status|--turn|last' \
 		'undo --run l^' 'undo|--run|last' \
 		"log --run=${run:0:2}^" "log|--run=$run" \
 		'trash delete ^' "trash|delete|$op.1" \
@@ -89,10 +92,12 @@ setup() {
 	belay run -- rm other.txt
 	for shell in bash zsh; do
 		assert_matches "$(typist $shell screen $'belay show \t\t\t')" \
-			"rm other.txt.*$op [^a-z]*rm notes.txt"
+			"rm other.txt.*$step [^a-z]*rm notes.txt"
 	done
 	belay undo --yes "$op"
-	assert_lacks "$(offered undo '')" "$op"
+	assert_lacks "$(offered undo '')" "$step"
+	belay run -- belay mark good
+	completes 'diff --since go^' 'diff|--since|good'
 }
 
 @test "paths lead into removed trees, whether they went whole or file by file" {

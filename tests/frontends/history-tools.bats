@@ -8,7 +8,7 @@ load ../lib/trash
 	echo precious >notes.md
 	belay run -- sh -ec 'echo good >kept; belay mark; rm notes.md; belay mark
 		belay call history_status >"$SCRATCH/status"; belay call history_diff path=notes.md >"$SCRATCH/diff"
-		belay call history_undo path=notes.md' >"$SCRATCH/undo"
+		belay call history_undo path=notes.md >"$SCRATCH/undo"'
 	assert_equal "$(field 'j["lost"], j["changes"][0]["path"], j["changes"][0]["change"]' <"$SCRATCH/status")" \
 		"(1, '$PWD/notes.md', 'removed')"
 	assert_contains "$(field 'j["diff"]' <"$SCRATCH/diff")" $'\n-precious'

@@ -237,10 +237,11 @@ def failing():
     os.remove("away")
     with Server() as server:
         run = log()[0]["run"]
-        expect([each["code"] for each in server.get("plan", run=run)["problems"]], ["NOT_KEPT"])
+        expect([each["code"] for each in server.get("plan", run=run)["problems"]],
+               ["CONFLICT", "NOT_KEPT"])
         done = server.post("undo", run=run)
         expect((done["failed"], [(name_of(each), each["code"]) for each in done["problems"]]),
-               (2, [(b"moved", "NOT_FOUND"), (b"large", "NOT_KEPT")]))
+               (2, [(b"moved", "CONFLICT"), (b"large", "NOT_KEPT")]))
 
 
 def copying():

@@ -58,6 +58,17 @@ round_trip() {
 	assert_contains "$(cat "$SCRATCH/patch")" $'rename from moved\nrename to elsewhere'
 }
 
+@test "a name that is given up and taken again, and two files that swap" {
+	seq 10 >a
+	seq 20 >left
+	seq 30 >right
+	mkdir src
+	seq 40 >src/main.c
+	echo file >kind
+	round_trip 'mv a b; echo new >a; mv left t; mv right left; mv t right; mv src lib; mkdir src
+		echo other >src/main.c; rm kind; mkdir kind; echo inner >kind/inner'
+}
+
 @test "names are exact for git, and stay text" {
 	local name
 	for name in 'two words' 'q"uote' 'back\slash' $'tab\t' $'new\nline\e[31m' $'latin\xe9' naïve -dash; do

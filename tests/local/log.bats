@@ -26,12 +26,12 @@ for i in range(10000):
 	assert_equal "$(belay trash list --json | field '[(e["path"], e["files"]) for e in j]')" \
 		"[('$PWD/tree', 10000)]"
 	belay trash restore tree/3/1500
-	assert_contains "$(belay log tree/0)" "[partly undone]"
+	assert_contains "$(belay log)" "[partly undone]"
 }
 
 @test "the newest comes first, and --limit says that it cut" {
 	touch a b c
-	belay run -- sh -c 'rm a; rm b; rm c'
+	for name in a b c; do belay run -- rm "$name"; done
 	assert_equal "$(belay log --json | field '[o["command"] for o in j]')" "['rm c', 'rm b', 'rm a']"
 	run belay log --limit 2
 	assert_contains "$output" "newest 2"
@@ -42,8 +42,8 @@ for i in range(10000):
 	mkdir -p node_modules/x
 	touch node_modules/x/i.js main.o
 	belay run -- rm -r node_modules main.o
-	assert_contains "$(belay log 2>&1)" "Only scratch"
-	assert_contains "$(belay log --all)" "[scratch]"
+	assert_contains "$(belay log 2>&1)" "only routine steps"
+	assert_contains "$(belay log --all)" "[routine]"
 }
 
 @test "a built-in pattern matches at any depth, and with all of its names" {
@@ -82,28 +82,47 @@ for i in range(10000):
 	assert_contains "$(belay log --run "$(belay log --json | field 'j[1]["run"]')")" "rm -r src"
 }
 
-@test "one command's many writes to a file are folded" {
+@test "a file that one step writes many times is one file" {
 	echo start >db
 	belay run -- sh -c 'for i in 1 2 3 4 5 6 7 8; do sh -c "echo $i > db"; done'
-	assert_equal "$(belay log | wc -l)" 4
-	assert_contains "$(belay log)" "and 5 more like it"
-	assert_equal "$(belay log --all | wc -l)" 8
+	assert_matches "$(belay log)" "^[^"$'\n'"]* changed 1 file \(6 B\): $PWD/db\$"
+	assert_equal "$(belay log --json | field 'len(j), len({o["step"] for o in j})')" '(8, 1)'
 }
 
-@test "an operation that lost other files is not folded among the same command's writes" {
+@test "steps stand under their turns, and a span narrows the log" {
+	touch a b c
+	belay run -- sh -c 'step() { echo "$*" | belay mark --hook step; "$@"; }
+		echo tidy up | belay mark --hook turn; step rm a; belay mark half; step rm b
+		echo go on | belay mark --hook turn; step rm c'
+	assert_matches "$(belay log)" '^Turn \w+: go on.*rm c.*Turn \w+: tidy up.*rm b.*mark: half.*rm a'
+	assert_equal "$(belay log --turn last | grep -o 'rm .')" 'rm c'
+	assert_equal "$(belay log --since half | grep -o 'rm .' | xargs)" 'rm c rm b'
+	assert_equal "$(belay log --since half --json | field 'len(j)')" 2
+	local step
+	step=$(belay log | grep 'rm b' | cut -c 1-10)
+	assert_equal "$(belay log "$step" | grep -o 'rm .')" 'rm b'
+	assert_equal "$(belay log --turn "$step" --json | field '[o["command"] for o in j]')" "['rm b', 'rm a']"
+}
+
+@test "show gives a step's net change, also once it is undone" {
 	mkdir tree
-	echo start | tee db >tree/file
-	belay run -- sh -c 'python3 -c "import shutil; shutil.rmtree(\"tree\"); open(\"db\", \"w\").write(\"0\")"
-		for i in 1 2 3 4; do python3 -c "open(\"db\", \"w\").write(\"$i\")"; done'
-	assert_contains "$(belay log)" "removed 1 file, overwrote 1 file"
-	assert_contains "$(belay log)" "and 1 more like it"
+	echo old | tee file tree/inner >/dev/null
+	belay run -- sh -c 'sed -i s/old/mid/ file; sed -i s/mid/new/ file; rm -r tree'
+	local step
+	step=$(belay log | cut -c 1-10)
+	assert_contains "$(belay show "$step" --diff)" $'-old\n+new'
+	belay undo --yes
+	assert_matches "$(belay show "$step")" "Undone by.*removed +$PWD/tree/"
+	assert_equal "$(belay show "$step" --json | field 'j["overwritten"], len(j["operations"]), [e["change"] for e in j["entries"] if e["path"][-4:] == "file"]')" \
+		"(1, 3, ['changed'])"
 }
 
 @test "--run takes the id of any of the run's operations, and does not vouch for an unknown one" {
 	touch a b
 	belay run -- sh -c 'rm a; rm b'
-	assert_equal "$(belay log --run "$(newest_op)" | wc -l)" 2
-	assert_contains "$(belay log --run 0123456789 2>&1)" "nothing from that run"
+	assert_contains "$(belay log --run "$(newest_op)")" "removed 2 files"
+	run -1 belay log --run 0123456789
+	assert_contains "$output" "nothing from run"
 	belay undo --run "$(newest_op)" --yes
 	assert_exists a
 }

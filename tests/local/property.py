@@ -156,7 +156,6 @@ class Generator:
         return chosen
 
     def metadata(self):
-        """Only the starting tree gets these: undo does not take back a chmod or a setxattr."""
         modes = {"-": [b"600", b"755", b"444"], "d": [b"700", b"775", b"1777", b"555"]}
         chosen = []
         for path, text in self.entries.items():
@@ -182,12 +181,24 @@ def differences(expected, actual, paths):
         for path in sorted(paths) if expected.get(path) != actual.get(path))
 
 
+def mtime(description):
+    return int(found[1]) if (found := re.search(r" mtime=(\d+)", description or "")) else 0
+
+
+def differences_but_touched(expected, actual, after):
+    """A reverted file gets the current time, which is no earlier than the bystander's."""
+    actual = dict(actual)
+    for path, found in actual.items():
+        if path in expected and mtime(found) >= mtime(after[b"./bystander"]):
+            actual[path] = found.replace(f"mtime={mtime(found)}", f"mtime={mtime(expected[path])}")
+    return differences(expected, actual, {*expected, *actual})
+
+
 def violations(case, guard):
     """Yields (kind, detail) for each property in turn; the detail is empty where it holds."""
-    # There is always something to undo, and always a new file that is in nothing's way.
+    # There is always something to undo.
     build = case.build + [Step("fileops", [b"create", b"./victim", b"text"], -1)]
-    wreck = case.wreck + [Step("fileops", [b"unlink", b"./victim"], -1),
-                          Step("fileops", [b"create", b"./bystander", b"text"], -1)]
+    wreck = case.wreck + [Step("fileops", [b"unlink", b"./victim"], -1)]
     wipe()
     play(build)
     plain_result, plain_tree = play(wreck), tree(times=False)
@@ -202,19 +213,21 @@ def violations(case, guard):
     yield "the guard changed the output", "" if same else f"{plain_result}\n{result}"
     yield "the guard changed the tree", differences(
         plain_tree, guarded_tree, {*plain_tree, *guarded_tree})
+    play([Step("fileops", [b"create", b"./bystander", b"text"], -1)])
     after = tree()
+    before[b"./bystander"] = after[b"./bystander"]
 
     status, output = execute("belay", "undo", "--run", "last", "--yes")
     yield "undo failed", f"status {status}\n{output}" if status else ""
     undone = tree()
-    yield "undo did not give the tree back", differences(before, undone, before)
-    yield "undo touched a new file", differences(after, undone, [b"./bystander"])
+    yield "undo did not give the tree back", differences_but_touched(before, undone, after)
+    yield "a missing file did not get its old time", differences(before, undone, [b"./victim"])
 
     newest = json.loads(subprocess.check_output(["belay", "log", "--json", "--all"]))[0]
     status, output = execute("belay", "undo", str(newest["id"]), "--yes")
     yield "undoing the undo failed", f"status {status}\n{output}" if status else ""
     redone = tree()
-    yield "undoing the undo gave another tree", differences(after, redone, {*after, *redone})
+    yield "undoing the undo gave another tree", differences_but_touched(after, redone, after)
 
 
 def check(case, guard):

@@ -16,7 +16,7 @@ repository() {
 # Runs every command that status offers for a loss.
 follow_remedies() {
 	local remedies
-	remedies=$(belay status "$@" | sed -n 's/^      \(belay .*\)/\1 --yes/p')
+	remedies=$(belay status | sed -n 's/^      \(belay .*\)/\1 --yes/p')
 	[[ -n $remedies ]] || fail 'status offers nothing' || return
 	bash -ec "$remedies"
 }

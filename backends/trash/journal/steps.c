@@ -177,6 +177,7 @@ static int visit_step(const struct step_walk *walk, const struct open_step *open
 		changed = result == 0 && sum_net(walk, &net, &step, &scope);
 	}
 	step.path = scope && *scope ? scope : "/";
+	step.partly_undone = stands && step.undone_by;
 	if (stands)
 		step.undone_by = 0;
 	if (result == 0 && step.command && is_listed(walk, &step, changed))

@@ -20,7 +20,7 @@ struct step {
 	int64_t time, last_time;
 	const char *command, *cwd, *project;
 	const char *label; // NULL, unless it is a mark or the start of a turn
-	bool is_turn, is_undo;
+	bool is_turn, is_undo, partly_undone;
 	enum change_class class;   // the highest among its changes
 	uint64_t undone_by;        // 0 while any of it stands
 	struct change_tally tally; // of its changes of that class

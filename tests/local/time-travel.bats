@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: MIT
+# Random steps, undone back to any of them; see time_travel.py. TEST_SEEDS=500 tries that many.
+load ../lib/helpers
+
+@test "undo gives an earlier step's state and spares later work, and redo gives the other" {
+	time_limit $((120 + 5 * ${TEST_SEEDS:-0}))
+	/usr/bin/python3 -IS "$TESTS/local/time_travel.py" 1 "${TEST_SEEDS:-25}"
+}

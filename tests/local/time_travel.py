@@ -1,0 +1,208 @@
+# SPDX-License-Identifier: MIT
+"""Random steps, with real git commands and the user's own edits among them, undone and redone.
+
+Snapshots are the oracle. Going back to before any step must give that step's snapshot wherever
+there is no conflict, must change no path that has one, and must lose nothing that the user wrote.
+Redo must give back the state before the undo. Run from time-travel.bats.
+"""
+
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+from collections import namedtuple
+
+FILES = ["a", "b", "c", "d/a", "d/b", "e/a", "d/in/c"]
+DIRECTORIES = ["d", "e", "f", "d/in"]
+ON_FILES = """
+    echo {text} >{file}
+    echo {text} >>{file}
+    mkdir -p {dir}; echo {text} >{dir}/new
+    sed -i 's/$/ {text}/' {file}
+    rm {file}
+    rm -rf {dir}
+    /bin/rm -rf {dir}
+    mv -T {file} {other}
+    mv -T {dir} {elsewhere}
+    cp {file} {other}
+    mv {file} {file}~ && echo {text} >{file}; rm {file}~
+    chmod 755 {file}
+    ln -sfn nowhere-{text} link
+""".strip().split("\n    ")
+WITH_GIT = """
+    git add -A
+    git add -A; git commit -qm {text}
+    git commit -qam {text}
+    git commit -qa --amend -m {text}
+    git reset -q --hard
+    git reset -q --hard HEAD~
+    git clean -qfd
+    git stash -qu
+    git stash pop -q
+    git stash drop -q
+    git checkout -qB {branch}
+    git checkout -q {branch}
+    git branch -qD {branch}
+    git merge -q --no-edit {branch}
+    git gc -q
+""".strip().split("\n    ")
+REPOSITORY = """git for-each-ref; git symbolic-ref -q HEAD; git ls-files -s; git stash list
+    git fsck --no-dangling --no-progress; ls .git | grep -E 'lock|MERGE_HEAD'"""
+
+State = namedtuple("State", "files repository")
+# What the user did after `step` steps: to a path, or with None in the repository.
+Edit = namedtuple("Edit", "step path text")
+
+
+def shell(script, *guard):
+    return subprocess.run([*guard, "bash", "-c", script], stdin=subprocess.DEVNULL, text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+
+
+def describe(path):
+    if os.path.islink(path):
+        return f"-> {os.readlink(path)}"
+    mode = f"{os.stat(path).st_mode:o}"
+    if os.path.isdir(path):
+        return mode
+    with open(path) as file:
+        return f"{mode} {file.read()}"
+
+
+def state():
+    files = {}
+    for top, directories, names in os.walk("."):
+        directories[:] = set(directories) - {".git"}
+        for name in directories + names:
+            path = os.path.normpath(f"{top}/{name}")
+            files[path] = describe(path)
+    return State(files, shell(REPOSITORY).stdout)
+
+
+def within(path, directory):
+    return f"{path}/".startswith(f"{directory}/")
+
+
+def own_texts(files):
+    return set(re.findall(r"mine\d+\b", " ".join(files.values())))
+
+
+class Story:
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.lines = []
+        self.before = []  # the state before each step
+        self.edits = []
+        self.seed = seed
+
+    def play(self, script, *guard):
+        self.lines.append(" ".join([*guard, "bash -c", json.dumps(script)]))
+        return shell(script, *guard)
+
+    def existing(self):
+        files = [path for path in FILES if os.path.isfile(path)]
+        return self.random.choice(files or FILES)
+
+    def command(self):
+        choose = self.random.choice
+        return choose(choose([ON_FILES, ON_FILES, WITH_GIT])).format(
+            text=f"agent{self.random.randrange(10**6)}", file=self.existing(), other=choose(FILES),
+            dir=choose(DIRECTORIES), elsewhere=choose(DIRECTORIES), branch=choose(["main", "side"]))
+
+    def step(self):
+        self.before.append(state())
+        commands = "; ".join(self.command() for _ in range(self.random.randint(1, 3)))
+        self.play(f"belay mark s{self.seed}-{len(self.before) - 1}; {commands}", "belay", "run", "--")
+
+    def edit(self):
+        text, kind = f"mine{len(self.lines)}", self.random.random()
+        path = self.random.choice([self.existing(), self.random.choice(FILES)])
+        if kind < 0.25:
+            self.play("git status")  # It refreshes the index, which is no change.
+        elif kind < 0.4:
+            self.play(f"git commit -q --allow-empty -m {text}")
+            self.edits.append(Edit(len(self.before), None, text))
+        elif self.play(f"echo {text} >>{path}").returncode == 0:
+            self.edits.append(Edit(len(self.before), path, text))
+
+    def tell(self):
+        self.play(f"git init -q -b main; mkdir -p d/in e; for f in {' '.join(FILES)}; do "
+                  "echo first $f >$f; done; git add a b d; git commit -qm first; git branch side")
+        meddling = self.random.choice([0, 0.2, 0.5])
+        for _ in range(self.random.randint(2, 6)):
+            self.step()
+            if self.random.random() < meddling:
+                self.edit()
+
+    def belay(self, words):
+        done = self.play(f"belay {words} --yes --json 2>../errors")
+        with open("../errors") as errors:
+            self.lines.append(f"# status {done.returncode} {errors.read()}")
+        return done.returncode, json.loads(done.stdout)
+
+
+def check_files(wanted, now, undone, conflicts, edits):
+    edited = [edit.path for edit in edits if edit.path]
+    texts = {edit.text for edit in edits}
+    for path in sorted({*wanted, *now, *undone}):
+        found = undone.get(path)
+        if any(within(path, conflict) for conflict in conflicts):
+            assert found == now.get(path), f"{path} has a conflict, but became {found!r}"
+        elif own_texts({path: found or ""}) & texts or path in edited:
+            continue
+        elif not any(within(held, path) for held in [*conflicts, *edited]):
+            assert found == wanted.get(path), f"{path} is {found!r}, not {wanted.get(path)!r}"
+    lost = (own_texts(now) & texts) - own_texts(undone)
+    assert not lost, f"the user's {lost} went"
+
+
+def check_return(story, step):
+    now, commits = state(), shell("git log --all --format=%s").stdout.split()
+    edits = [edit for edit in story.edits if edit.step > step]
+    status, outcome = story.belay(f"undo --since s{story.seed}-{step}")
+    conflicts = [os.path.relpath(change[key]) for change in outcome["conflicts"]
+                 for key in ("path", "to") if key in change]
+    undone = state()
+
+    assert edits or not conflicts, f"false alarm: {conflicts}"
+    assert outcome["failed"] == len(outcome["conflicts"]), "something failed"
+    assert status == bool(conflicts), f"status {status} with the conflicts {conflicts}"
+    check_files(story.before[step].files, now.files, undone.files, conflicts, edits)
+    own_commits = {edit.text for edit in edits if not edit.path}
+    if ".git" in conflicts:
+        assert undone.repository == now.repository, "the repository has a conflict, but changed"
+    elif not own_commits:
+        assert undone.repository == story.before[step].repository, (
+            f"the repository is\n{undone.repository}\nnot\n{story.before[step].repository}")
+    lost = (own_commits & set(commits)) - set(shell("git log --all --format=%s").stdout.split())
+    assert not lost, f"the user's commits {lost} went"
+
+    if outcome["id"]:
+        assert story.belay("redo")[0] == 0, "redo failed"
+    redone = state()
+    assert redone == now, f"redo gave\n{redone}\nnot\n{now}"
+
+
+def main(first, last):
+    assert os.getcwd() == f"{os.environ['SCRATCH']}/home/project"
+    for role in "AUTHOR", "COMMITTER":
+        os.environ.update({f"GIT_{role}_NAME": "me", f"GIT_{role}_EMAIL": "me@example.com"})
+    failures = 0
+    for seed in range(first, last + 1):
+        os.makedirs(f"{os.environ['HOME']}/{seed}/project")
+        os.chdir(f"{os.environ['HOME']}/{seed}/project")
+        story = Story(seed)
+        story.tell()
+        try:
+            for step in story.random.sample(range(len(story.before)), 2):
+                check_return(story, step)
+        except (AssertionError, json.JSONDecodeError) as failure:
+            print(f"seed {seed}: {failure}", *story.lines, "", sep="\n", flush=True)
+            failures += 1
+    sys.exit(1 if failures else 0)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]), int(sys.argv[2]))
