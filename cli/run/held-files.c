@@ -13,6 +13,10 @@
 #include <sys/param.h>
 
 #define QUIET (2 * NS_PER_SECOND)
+// A step may begin with a write that no hook sees, after a pause of one second. A file that can be
+// copied in time is ready for that.
+#define QUIET_IF_SMALL (NS_PER_SECOND * 3 / 4)
+#define SMALL_FILE ((uint64_t)64 << 20)
 #define ROUTINE (ENTRY_SCRATCH | ENTRY_HOUSEKEEPING)
 
 enum phase {
@@ -172,7 +176,9 @@ static void look(struct held_file *file, int64_t now)
 static bool is_quiet(const struct held_file *file, int64_t now)
 {
 	FOR_EACH_HELD(other)
-	if (now - other->changed_at < QUIET && belong_together(file, other))
+	if (now - other->changed_at <
+		    (other->status.stx_size <= SMALL_FILE ? QUIET_IF_SMALL : QUIET) &&
+	    belong_together(file, other))
 		return false;
 	return true;
 }

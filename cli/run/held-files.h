@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Files that a process of the run holds open for writing, such as a database. No hook sees those
-// writes, so each file is copied when it has been quiet for two seconds and when a step begins. If
+// writes, so each file is copied when it has been quiet for a while and when a step begins. If
 // it then changes, that copy becomes the blob of a new entry, in the step of the change.
 //
 // Part of the settler, and called under its lock.

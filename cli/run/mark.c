@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #define MARK_WAIT (5 * NS_PER_SECOND)
-#define HOOK_WAIT (NS_PER_SECOND / 500)
 
 static struct author own_author(const struct context *context)
 {
@@ -106,7 +105,7 @@ int mark_hook(const struct context *context, enum hook_event event, const char *
 		label_make(label, sizeof(label), text);
 	own = step_actor(&author);
 	agent = find_agent(state, own);
-	run_state_flush(state, HOOK_WAIT);
+	run_state_flush(state, 0);
 	if (event == HOOK_TURN)
 		turn = record_mark(&author, (struct mark){ .is_turn = true, .label = label });
 	if (turn)

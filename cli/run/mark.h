@@ -17,9 +17,9 @@ enum hook_event {
 	HOOK_END,  // the tool call is over; a pause ends a step again
 };
 
-// Call it in a descendant of the agent. It affects only the nearest such agent, waits for the
-// settler no longer than 2 ms, and outside a run does nothing. Of the text, which may be "", it
-// keeps the start, with what looks like a secret masked, and only if `[trash] labels` allows.
+// Call it in a descendant of the agent. It affects only the nearest such agent, wakes the settler
+// without waiting for it, and outside a run does nothing. Of the text, which may be "", it keeps
+// the start, with what looks like a secret masked, and only if `[trash] labels` allows.
 int mark_hook(const struct context *context, enum hook_event event, const char *text);
 
 #endif

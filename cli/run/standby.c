@@ -2,6 +2,7 @@
 #include "cli/run/standby.h"
 
 #include "backends/trash/journal/settle.h"
+#include "backends/trash/keep/delta.h"
 #include "backends/trash/keep/keep.h"
 #include "backends/trash/keep/step.h"
 #include "common/path.h"
@@ -189,7 +190,11 @@ uint64_t standby_record(struct standby *standby, struct author *author, enum rec
 		result = keep_record(keep, &record);
 	} else if (keep && place_find(&keep->from, AT_FDCWD, standby->copy) == 0) {
 		record.entry.flags |= ENTRY_COPY;
-		result = keep_by_moving(keep, &keep->from, &record);
+		// Of a large file, copying stores only the changed blocks.
+		if (delta_suits(&keep->from.status))
+			result = keep_by_copying(keep, &keep->from, &record, COPY_UNLIMITED);
+		if (result < 0)
+			result = keep_by_moving(keep, &keep->from, &record);
 	}
 	if (result == 0)
 		id = keep->receipts[0].record.entry.id;

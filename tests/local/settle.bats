@@ -106,6 +106,37 @@ os.unlink("b")' &
 	wait_for_cases
 }
 
+@test "a step that begins with an unseen write can be undone" {
+	need sqlite3
+	belay run -- python3 -c '
+import sqlite3, time
+db, file = sqlite3.connect("app.db", isolation_level=None), open("made", "wb", buffering=0)
+db.executescript("pragma journal_mode=wal; create table t(x); insert into t values (1), (2)")
+file.write(b"good")
+time.sleep(1.7)
+file.seek(0)
+file.write(b"evil")
+db.execute("delete from t")
+db.close()'
+	belay undo --yes
+	assert_equal "$(rows app.db) $(<made)" '2 good'
+}
+
+@test "versions of a large open file cost their changed blocks" {
+	head -c 8M /dev/urandom >big
+	cp big ../before
+	belay run -- python3 -c '
+import os, subprocess
+file = os.open("big", os.O_RDWR)
+for n in range(5):
+    os.pwrite(file, b"change", n << 20)
+    subprocess.run(["belay", "mark"])'
+	assert_equal "$(journal steps | wc -l)" 5
+	(($(du -sm "$XDG_DATA_HOME/belay/trash/blobs" | cut -f1) <= 10))
+	for _ in 1 2 3 4 5; do belay undo --yes; done
+	cmp big ../before
+}
+
 @test "an open file is kept again when a step begins" {
 	echo old | tee a log
 	belay run -- python3 -c '

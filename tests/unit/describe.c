@@ -46,6 +46,7 @@ static void commands_say_something(void **state)
 		{ "python3\t/usr/bin/aws\ts3\tsync\ts3://logs/a\ts3://k:hunter@b",
 		  "aws s3 sync s3://logs/a ..." },
 		{ "rclone\tcopy\tbox:a\t--x\tme:hunter", "rclone copy box:a --x ..." },
+		{ "find\t-name\t*.c\t-exec\tsed\t-i\ts/a/b/", "find -name *.c -exec sed -i ..." },
 		{ "busybox\tsh\t-c\trm x", "busybox sh -c 'rm x'" },
 		{ "/bin/bash\t-lc\trm -rf build/*; make\tname",
 		  "bash -lc 'rm -rf build/*; make' ..." },

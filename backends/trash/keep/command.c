@@ -178,6 +178,10 @@ static bool is_harmless_operand(struct writer *writer, const char *word)
 	if (writer->is_git && writer->operands == 0 &&
 	    is_among(previous, " -C -c --git-dir --work-tree --namespace "))
 		return false;
+	// These are find's.
+	if (is_among(previous, " -exec -name -iname -path "))
+		return is_plain(word, PATH_CHARACTERS) &&
+		       (strchr(word, '*') || program_find(word)->kind != PROGRAM_OTHER);
 	writer->operands++;
 	if (operands == OPERANDS_FILES)
 		return strcmp(previous, "-P") != 0 && is_plain(word, PATH_CHARACTERS);

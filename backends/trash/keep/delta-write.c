@@ -252,20 +252,21 @@ done:
 }
 
 // `call` is SYS_pread64 or SYS_pwrite64.
-static void access_slot(long call, int store, const struct statx *file, struct base_slot *slot)
+static void access_slot(long call, int store, uint64_t inode, struct base_slot *slot)
 {
 	int fd = sys_open(store, "bases", O_RDWR | O_CREAT | O_NOFOLLOW, OWNER_ONLY);
-	long offset = (long)(file->stx_ino % BASE_SLOTS * sizeof(*slot));
+	long offset = (long)(inode % BASE_SLOTS * sizeof(*slot));
 
 	SYS(fchmod, fd, OWNER_ONLY);
 	sys_marked(SYS_MARK_KEPT, call, (const long[5]){ fd, (long)slot, sizeof(*slot), offset });
 	sys_close(fd);
 }
 
-void delta_note_copy(int store, struct blob_name name, const struct statx *file)
+void delta_note_copy(int store, struct blob_name name, uint64_t inode, const struct statx *file)
 {
 	if (delta_suits(file))
-		access_slot(SYS_pwrite64, store, file, &(struct base_slot){ { name, name, name } });
+		access_slot(SYS_pwrite64, store, inode,
+			    &(struct base_slot){ { name, name, name } });
 }
 
 // An undo may be about to rename the plain blob into place. gc holds the lock only for moments.
@@ -312,8 +313,8 @@ static int write_if_similar(const char *root, int store, struct blob_name name, 
 	return delta_write(store, name, file, earlier, space);
 }
 
-int delta_keep(const char *root, int store, struct blob_name name, int dirfd, const char *file,
-	       struct copy_space *space)
+int delta_keep(const char *root, int store, struct blob_name name, uint64_t inode, int dirfd,
+	       const char *file, struct copy_space *space)
 {
 	struct base_slot slot = { 0 };
 	struct statx status;
@@ -322,14 +323,14 @@ int delta_keep(const char *root, int store, struct blob_name name, int dirfd, co
 	if (sys_stat(dirfd, file, &status) < 0 || !delta_suits(&status) ||
 	    store_make_blobs(store, name.op) < 0)
 		return -1;
-	access_slot(SYS_pread64, store, &status, &slot);
+	access_slot(SYS_pread64, store, inode, &slot);
 	fd = copy_open_source(dirfd, file, &status);
 	for (size_t i = 0; i < COUNT_OF(slot.recent) && fd >= 0 && result < 0; i++) {
 		result = write_if_similar(root, store, name, fd, status.stx_size, slot.recent[i],
 					  space);
 		if (result == 0)
 			access_slot(
-				SYS_pwrite64, store, &status,
+				SYS_pwrite64, store, inode,
 				&(struct base_slot){ { name, slot.recent[i], slot.recent[2] } });
 	}
 	sys_close(fd);

@@ -79,10 +79,11 @@ void delta_abandon(int store, struct blob_name name);
 void delta_remove(int store, struct blob_name name);
 
 // For the keep path: stores a file as a delta against one of its recent copies. Fails, leaving
-// nothing, if there is none or a copy would be as cheap.
-int delta_keep(const char *root, int store, struct blob_name name, int dirfd, const char *file,
-	       struct copy_space *space);
+// nothing, if there is none or a copy would be as cheap. `inode` is that of the file, or of the one
+// that it is a copy of.
+int delta_keep(const char *root, int store, struct blob_name name, uint64_t inode, int dirfd,
+	       const char *file, struct copy_space *space);
 // Offers a whole copy of the file as a base to later calls of delta_keep.
-void delta_note_copy(int store, struct blob_name name, const struct statx *file);
+void delta_note_copy(int store, struct blob_name name, uint64_t inode, const struct statx *file);
 
 #endif

@@ -256,12 +256,12 @@ static int make_version(struct keep *keep, const struct place *place, const stru
 	if (record->entry.size < DELTA_MIN_SIZE || record->entry.flags & ENTRY_TWIN ||
 	    record->kind == RECORD_ALTER)
 		return make_copy(keep, place, receipt, method);
-	if (delta_keep(keep->author->settings->root, store, name, place->dirfd, place->name,
-		       &keep->copy) == 0)
+	if (delta_keep(keep->author->settings->root, store, name, record->entry.inode, place->dirfd,
+		       place->name, &keep->copy) == 0)
 		return 0;
 	if (make_copy(keep, place, receipt, method) < 0)
 		return -1;
-	delta_note_copy(store, name, &place->status);
+	delta_note_copy(store, name, record->entry.inode, &place->status);
 	return 0;
 }
 
