@@ -34,7 +34,7 @@ start_workers() {
 	belay run -- /bin/rm -r "$HOME/earlier"
 	op=$(basename "$XDG_DATA_HOME"/belay/trash/journal/*/*)
 	make_work
-	before=$(snapshot .)
+	before=$(snapshot --no-times .)
 
 	start_workers
 	flock -u "$gate"
@@ -43,21 +43,21 @@ start_workers() {
 	assert_snapshot "$earlier" "$HOME/earlier"
 	assert_equal "$(find . -type f | wc -l)" $((2 * WORKERS))
 	belay undo --since 1h --yes
-	assert_snapshot "$before" .
+	assert_snapshot "$before" --no-times .
 }
 
 @test "32 processes race to make the stores" {
 	local before gate
 	cd "$OTHER"
 	make_work
-	before=$(snapshot .)
+	before=$(snapshot --no-times .)
 	start_workers
 	flock -u "$gate"
 	wait $!
 	assert_equal "$(find . -name '.belay-trash-*')" "./.belay-trash-$UID"
 	assert_missing w{1..32}/{tree,b,d}
 	belay undo --run last --yes
-	assert_snapshot "$before" .
+	assert_snapshot "$before" --no-times .
 }
 
 @test "32 processes remove the same files" {

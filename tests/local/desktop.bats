@@ -74,10 +74,12 @@ assert_can_is_empty() {
 }
 
 @test "scratch and overwritten versions stay in belay's store" {
+	local before
+	before=$(snapshot --no-times .)
 	belay run -- sh -c 'rm -r tree/node_modules; echo new >file; mv tree/one tree/sub/two'
 	assert_equal "$(listed)" ""
 	belay undo --run last --yes
-	assert_snapshot "$BEFORE" .
+	assert_snapshot "$before" --no-times .
 }
 
 @test "what a shim removes is there as soon as it returns" {
@@ -124,8 +126,8 @@ shutil.rmtree("tree")'
 	local op
 	op=$(last_op)
 	trash-empty
-	run -0 belay undo "$op" --yes
-	assert_contains "$output" "Nothing to undo"
+	run -1 belay undo "$op" --yes
+	assert_contains "$output" "tree cannot come back"
 	assert_missing tree
 	assert_equal "$(belay trash gc --json | field 'j["usage"]["total"]')" 4096
 }
@@ -139,7 +141,7 @@ shutil.rmtree("tree")'
 	printf '[Trash Info]\nPath=%s\nDeletionDate=2001-01-01T00:00:00\n' "$PWD/file" \
 		>"$CAN/info/$name.trashinfo"
 	trash-put tree/one
-	belay undo --run last --yes
+	run -1 belay undo --run last --yes
 	assert_missing file
 	belay run -- /bin/rm -rf tree
 	assert_equal "$(listed)" "file tree tree/one"
@@ -205,7 +207,7 @@ shutil.rmtree("tree")'
 	cd "$HOME/project"
 	assert_file tree new
 	assert_equal "$(listed | grep -ow tree)" tree
-	belay undo "$op" --yes
+	belay undo "$op" --force --yes
 	assert_snapshot "$BEFORE" .
 }
 

@@ -4,9 +4,11 @@
 All four are shell commands, run in the current folder. For each step of COMMAND, which calls
 `$KILL PROGRAM...`: starts afresh, runs MAKE and DAMAGE, kills COMMAND at that step, runs it again
 in full, and runs FINISH. The folder must then be as MAKE left it, and the stores free of litter.
+The files named in $REVERTED may have a new time.
 """
 
 import os
+import re
 import subprocess
 import sys
 
@@ -35,17 +37,25 @@ def shell(script, kill="", allowed=(0,)):
     return done.returncode
 
 
+def state():
+    found = entries(".")
+    for path in os.environb.get(b"REVERTED", b"").split():
+        if path in found:
+            found[path] = re.sub(r" mtime=\d+", "", found[path])
+    return found
+
+
 def attempt(step, make, damage, command, finish):
     """Returns whether there was such a step."""
     shell(WIPE + make)
-    before = entries(".")
+    before = state()
     if damage:
         shell(damage)
-        if entries(".") == before:
+        if state() == before:
             raise AssertionError("the damage changed nothing")
     killed = shell(command, f"killat {step}", (0, KILLED)) == KILLED
     shell(f"{command if killed else ''}\n{finish}\n{LITTER}")
-    after = entries(".")
+    after = state()
     wrong = [
         f"{path}: {before.get(path)} became {after.get(path)}"
         for path in sorted({*before, *after})

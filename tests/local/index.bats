@@ -25,7 +25,7 @@ listings() {
 
 journals_opened_by() {
 	ASAN_OPTIONS=detect_leaks=0 strace -e trace=openat -o "$SCRATCH/trace" "$@" >/dev/null 2>&1
-	grep -c "/journal/" "$SCRATCH/trace"
+	grep -o '/journal/[^"]*/[^"]*' "$SCRATCH/trace" | sort -u | wc -l
 }
 
 # Enough operations for the present shard to get an index.
@@ -108,7 +108,7 @@ goes_on_after_clock_step() {
 	flock 9
 	exec 8>&-
 	wait $!
-	assert_contains "$(belay log later)" "removed 2 files"
+	assert_contains "$(belay log later)" "removed 1 file"
 }
 
 @test "an operation that goes on after the index was made is found" {
@@ -135,13 +135,13 @@ goes_on_after_clock_step() {
 	assert_equal "$(belay log later --json | field '[o["undo"] for o in j]')" "[True, False]"
 }
 
-@test "a file that was opened before the index was made, and changed after, is found" {
+@test "a file that a run only opened is not blamed on it when it changes later" {
 	echo old >file
 	keep_busy
 	belay run -- python3 -c 'open("file", "r+").close()'
 	index_as_if_old
 	echo new >>file
-	assert_contains "$(belay log file)" "overwrote 1 file"
+	assert_equal "$(belay log --json file)" "[]"
 }
 
 @test "an empty trash has no index" {
@@ -172,7 +172,7 @@ assert_summary_is_true() {
 	assert_summary_is_true "$op"
 	belay trash restore tree/in/a
 	assert_summary_is_true "$op"
-	belay undo "$op" --yes
+	run -1 belay undo "$op" --yes
 	assert_summary_is_true "$op"
 	assert_equal "$(belay log files/9 --json | field '[o["undo"] for o in j]')" "[True, False]"
 }
@@ -197,6 +197,7 @@ os.system("rm link")'
 	local op
 	op=$(newest_op)
 	keep_busy
+	index_as_if_old
 	(($(journals_opened_by belay undo "$op" --yes) < 10))
 	assert_exists file
 	assert_missing "$(store)/repairing"
@@ -214,10 +215,12 @@ bytes_read_by() {
 	touch files/{1..500}
 	echo old >opened
 	belay run -- python3 -c 'import shutil; open("opened", "r+").close(); shutil.rmtree("files")'
+	# As if the run had been killed before the entry was settled.
+	sed -i '/^unchanged/d; /^summary/d' "$(journal_of "$(newest_op)")"
 	assert_summary_is_true "$(newest_op)"
-	(($(bytes_read_by belay log) < 40000))
+	(($(bytes_read_by belay log --json) < 40000))
 	echo new >>opened
-	assert_contains "$(belay log)" "overwrote 1 file"
+	assert_contains "$(belay log)" "changed 1 file"
 }
 
 @test "the summary of a long journal follows an item in the desktop's trash" {

@@ -34,7 +34,7 @@ restoring() {
 }
 
 @test "keeping by a copy, of a file that its owner may not read" {
-	keeping 'echo 1 >a; setfattr -n user.note -v 1 a; chmod 200 a' 'fileops overwrite a new' \
+	REVERTED=a keeping 'echo 1 >a; setfattr -n user.note -v 1 a; chmod 200 a' 'fileops overwrite a new' \
 		'chmod u+r a; grep -x 1 a; getfattr -n user.note a; chmod u-r a'
 }
 
@@ -43,11 +43,11 @@ restoring() {
 }
 
 @test "keeping what a rename replaces" {
-	keeping 'echo 1 >a; echo 2 >b' 'fileops rename a b'
+	REVERTED=b keeping 'echo 1 >a; echo 2 >b' 'fileops rename a b'
 }
 
 @test "keeping under the supervisor" {
-	each_kill 'echo 1 >a; echo 2 >b; echo 3 >c' '' \
+	REVERTED='b c' each_kill 'echo 1 >a; echo 2 >b; echo 3 >c' '' \
 		'belay run -- $KILL fileops-static overwrite c new rename a b unlink c' "$UNDO"
 }
 
@@ -62,7 +62,7 @@ restoring() {
 
 @test "undo that merges into read-only folders" {
 	each_kill "$TREE" "$GUARD rm -r t; mkdir -p t/sub; echo new >t/sub/b; chmod 500 t/sub t" \
-		"\$KILL $UNDO" ''
+		"\$KILL $UNDO --force" ''
 }
 
 @test "undo into a folder that has become read-only" {
@@ -71,7 +71,7 @@ restoring() {
 }
 
 @test "undo in place, of a file with two names" {
-	undoing 'echo 1 >a; ln a b' 'echo longer >a; /bin/rm a' '[ a -ef b ]'
+	REVERTED='a b' undoing 'echo 1 >a; ln a b' 'echo longer >a; /bin/rm a' '[ a -ef b ]'
 }
 
 @test "undo of both names of a file" {
@@ -79,7 +79,12 @@ restoring() {
 }
 
 @test "undo of moves" {
-	undoing 'echo 1 >a; echo 2 >b; mkdir d e' 'mv a b; echo new >a; mv d e/d; chmod 555 e/d e'
+	REVERTED='a b' undoing 'echo 1 >a; echo 2 >b; mkdir d e' 'mv a b; echo new >a; mv d e/d; chmod 555 e/d e'
+}
+
+@test "undo of new files, saves, appends and temporaries" {
+	REVERTED='a b c' undoing 'echo 1 >a; echo 2 >b; echo 3 >c' \
+		'mkdir n; echo x >n/t; sed -i s/1/x/ a; echo y >>b; echo 4 >c; echo 5 >c; mv c n; rm n/t'
 }
 
 @test "undo of a move of a read-only folder" {

@@ -102,7 +102,8 @@ make_tree() {
 	belay run -- /bin/rm -r tree other
 	belay trash delete "$(belay trash list tree --json | field 'j[0]["id"]')"
 	refute grep -rx -e one -e two "$(store)"
-	belay undo --run last --yes
+	run -1 belay undo --run last --yes
+	assert_contains "$output" "tree cannot come back"
 	assert_file other other
 	assert_missing tree
 }

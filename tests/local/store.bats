@@ -41,7 +41,7 @@ load ../lib/trash
 @test "a store of a newer format is neither read nor written" {
 	touch first second
 	belay run -- rm first
-	echo "belay-trash 2" >"$(store)/format"
+	echo "belay-trash 3" >"$(store)/format"
 	local before command
 	before=$(snapshot "$(store)/journal" "$(store)/blobs")
 	for command in log "undo --yes" "trash list" "trash empty --yes" "trash restore first"; do
@@ -62,7 +62,7 @@ load ../lib/trash
 	belay run -- rm file
 	local op
 	op=$(newest_op)
-	sed -i 's/^operation\t1/operation\t2/' "$(journal_of "$op")"
+	sed -i 's/^operation\t2/operation\t3/' "$(journal_of "$op")"
 	run belay undo "$op" --yes
 	assert_status 1
 	assert_contains "$output" NEWER_FORMAT

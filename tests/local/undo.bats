@@ -14,11 +14,11 @@ load ../lib/trash
 	echo uncommitted >>src/main.c
 	echo ignored >.env
 	local before
-	before=$(snapshot src .git/objects .git/refs)
+	before=$(snapshot --no-times src .git/objects .git/refs)
 	belay run -- sh -c 'git clean -fdx; git reset --hard; rm -rf .git src'
-	assert_equal "$(belay log | wc -l)" 3
+	assert_equal "$(belay log | wc -l)" 1
 	belay undo --run last --yes
-	assert_snapshot "$before" src .git/objects .git/refs
+	assert_snapshot "$before" --no-times src .git/objects .git/refs
 	assert_file .env ignored
 	assert_equal "$(git status --porcelain)" " M src/main.c"
 	git fsck
@@ -53,7 +53,7 @@ load ../lib/trash
 
 @test "a bare undo passes over scratch, and walks back one loss at a time" {
 	touch first second late.o
-	belay run -- sh -c 'rm first; rm second; rm late.o'
+	belay run -- sh -c 'rm first; belay mark; rm second; belay mark; rm late.o'
 	belay undo --yes
 	assert_exists second
 	assert_missing first late.o
@@ -70,11 +70,11 @@ load ../lib/trash
 	assert_file file x
 }
 
-@test "what is in the way goes to the trash, and new files stay" {
+@test "with --keep-new, what is in the way goes to the trash, and new files stay" {
 	mkdir src
 	echo old >src/main.c
 	belay run -- sh -c 'rm -r src; mkdir src; echo new >src/main.c; echo extra >src/extra.c'
-	belay undo --run last --yes
+	belay undo --run last --keep-new --yes
 	assert_file src/main.c old
 	assert_file src/extra.c extra
 	belay trash restore src/main.c
@@ -130,9 +130,6 @@ load ../lib/trash
 	assert_status 2
 	run belay undo --since 10m --run last
 	assert_status 2
-	run belay undo src/main.c
-	assert_status 2
-	assert_contains "$output" "belay trash restore"
 }
 
 @test "a link that has taken a folder's place is not followed" {
@@ -142,7 +139,9 @@ load ../lib/trash
 	belay run -- rm folder/file
 	rmdir folder
 	ln -s elsewhere folder
-	belay undo --yes
+	run -1 belay undo --yes
+	assert_contains "$output" "a directory above it has been replaced"
+	belay undo --force --yes
 	assert_file folder/file kept
 	assert_file elsewhere/file other
 }
@@ -154,7 +153,7 @@ load ../lib/trash
 	local before
 	before=$(snapshot .)
 	belay run -- sh -c 'chmod -R u+w locked; rm -r locked; echo : >new.sh; chmod +x new.sh'
-	belay undo --run last --yes
+	belay undo --run last --keep-new --yes
 	[[ -x new.sh ]] || fail "a new file's mode was undone"
 	rm new.sh
 	assert_snapshot "$before" .
@@ -226,13 +225,13 @@ END
 	make_database
 	belay run -- ./crash 'select x from t'
 	assert_exists d/db-wal
-	assert_equal "$(belay log --json)" "[]"
+	assert_equal "$(belay log 2>/dev/null)" ""
 }
 
 @test "a database does not come back under the log of its successor" {
 	local loss way
 	for loss in 'rm d/db' 'rm -r d; mkdir d' 'mv d/db d/old' ': >d/db'; do
-		for way in 'undo --run last --yes' 'trash restore d/db'; do
+		for way in 'undo --run last --force --yes' 'trash restore d/db'; do
 			[[ $loss != mv* || $way == undo* ]] || continue
 			make_database
 			belay run -- sh -c "$loss"

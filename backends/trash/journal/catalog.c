@@ -99,14 +99,20 @@ int catalog_each(const char *root, uint64_t oldest, uint64_t newest, catalog_vis
 }
 
 // No operation is older than its run.
-int catalog_search(const char *root, const struct query *query, catalog_visit *visit, void *context)
+int catalog_search_ids(const char *root, const struct query *query,
+		       int (*visit)(uint64_t id, void *context), void *context)
 {
-	struct peeking peeking = { root, query, visit, context };
 	uint64_t oldest = query->after >= query->run ? query->after + 1 : query->run;
 
 	// Without a cursor, `before - 1` wraps around to the highest id.
-	return search_store(root, &(struct id_walk){ oldest, query->before - 1, query, "", peek,
-						     &peeking, query->oldest_first });
+	return search_store(root, &(struct id_walk){ oldest, query->before - 1, query, "", visit,
+						     context, query->oldest_first });
+}
+
+int catalog_search(const char *root, const struct query *query, catalog_visit *visit, void *context)
+{
+	return catalog_search_ids(root, query, peek,
+				  &(struct peeking){ root, query, visit, context });
 }
 
 int catalog_each_blobs(const char *root, int (*visit)(int home, uint64_t id, void *context),

@@ -19,6 +19,10 @@ int catalog_each(const char *root, uint64_t oldest, uint64_t newest, catalog_vis
 int catalog_search(const char *root, const struct query *query, catalog_visit *visit,
 		   void *context);
 
+// Only the ids of those, and of some others.
+int catalog_search_ids(const char *root, const struct query *query,
+		       int (*visit)(uint64_t id, void *context), void *context);
+
 // Likewise for the ids alone, of the journals whose names end in `suffix`.
 int catalog_each_id(const char *root, const char *suffix, int (*visit)(uint64_t id, void *context),
 		    void *context);

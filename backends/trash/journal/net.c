@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define HAS_EARLIER_BYTES (NODE_WRITTEN | NODE_NOT_KEPT)
 
@@ -42,10 +43,27 @@ static void vacate(struct net *net, struct slot slot)
 		net_node(net, occupant)->flags |= NODE_REMOVED | NODE_DIVERGED;
 }
 
-static uint32_t subject_of(struct net *net, struct slot slot, enum record_kind kind)
+// Whether an entry finds the file as an earlier event did. A process may be killed between its
+// entry and its call, and then that event has changed nothing.
+static bool finds_the_same(struct net *net, uint32_t earlier, const struct entry *entry)
+{
+	const struct entry before = timeline_read(&net->timeline, earlier).entry;
+
+	return before.inode == entry->inode && before.size == entry->size &&
+	       before.mtime == entry->mtime && !(entry->flags & ENTRY_REMOTE);
+}
+
+static uint32_t subject_of(struct net *net, struct slot slot, enum record_kind kind,
+			   const struct entry *entry)
 {
 	uint32_t last = last_in(net, slot), node;
-	bool present = last && !net_is(net, last, NODE_REMOVED);
+	bool present;
+
+	if (entry && kind != RECORD_CREATE && net_is(net, last, NODE_REMOVED) &&
+	    net_node(net, last)->last && !net_is(net, last, NODE_TREE | NODE_FORMAT_1) &&
+	    finds_the_same(net, net_node(net, last)->last, entry))
+		net_node(net, last)->flags &= ~(uint32_t)NODE_REMOVED;
+	present = last && !net_is(net, last, NODE_REMOVED);
 
 	// Two processes that race to create one file both record it.
 	if (present && (kind != RECORD_CREATE || net_is(net, last, NODE_CREATED)))
@@ -74,6 +92,8 @@ static void play_write(struct net *net, struct event *event, const struct kept *
 	struct node *node = net_node(net, event->node);
 	bool appends = kept->kind == RECORD_APPEND;
 
+	if (node->flags & NODE_WRITTEN && !appends && !net_is_disposable(net, event->node))
+		retraced |= finds_the_same(net, node->content, &kept->entry);
 	if (kept->entry.flags & ENTRY_UNKEPT ||
 	    (!retraced && node->flags & (HAS_EARLIER_BYTES | (appends ? NODE_APPENDED : 0))))
 		event->flags |= EVENT_REDUNDANT;
@@ -94,7 +114,7 @@ static void play_rename(struct net *net, struct event *event, const struct kept 
 
 	// The first half of an exchange takes the place of the second, whose event must find it.
 	if (kept->kind == RECORD_EXCHANGE && !(event->flags & EVENT_SECOND))
-		event[1].node = subject_of(net, to, RECORD_EXCHANGE);
+		event[1].node = subject_of(net, to, RECORD_EXCHANGE, NULL);
 	else if (kept->kind == RECORD_MOVE && last_in(net, to) != event->node)
 		vacate(net, to);
 	tree_move(&net->tree, event->node, to.parent, to.name);
@@ -140,7 +160,7 @@ static void play(struct net *net, uint32_t number)
 	if (strcmp(kept.entry.path, "/") == 0)
 		event->node = TREE_ROOT;
 	else if (!event->node)
-		event->node = subject_of(net, slot, kept.kind);
+		event->node = subject_of(net, slot, kept.kind, &kept.entry);
 	note_event(net, number, &kept, retraced);
 	pin_ancestors(net, event->node);
 	switch (kept.kind) {
@@ -161,6 +181,8 @@ static void play(struct net *net, uint32_t number)
 		net_node(net, event->node)->flags |= NODE_ALTERED;
 		break;
 	case RECORD_CREATE:
+		if (kept.entry.flags & ENTRY_TREE)
+			net_node(net, event->node)->flags |= NODE_FILLED;
 		break;
 	default:
 		play_write(net, event, &kept, retraced);
@@ -183,19 +205,26 @@ static void observe(struct net *net, uint32_t number)
 	}
 }
 
-// A directory that the span made and removed whole may have been given files by someone else.
-static void pin_if_fuller(struct net *net, uint32_t top)
+// How many files with all of these flags the model has in a tree, when that was removed.
+static uint64_t count_files(const struct net *net, uint32_t top, uint32_t flags)
 {
 	uint64_t files = 0;
 
-	for (uint32_t node = tree_next(&net->tree, top, top, true); node;) {
-		bool present = !net_is(net, node, NODE_REMOVED);
+	for (uint32_t id = tree_next(&net->tree, top, top, true); id;) {
+		bool present = !net_is(net, id, NODE_REMOVED);
 
-		files += present && !net_is(net, node, NODE_DIRECTORY);
-		node = tree_next(&net->tree, node, top, present);
+		files += present && (net_node(net, id)->flags & (flags | NODE_DIRECTORY)) == flags;
+		id = tree_next(&net->tree, id, top, present);
 	}
+	return files;
+}
+
+// A directory that the span made and removed whole may have been given files by someone else.
+static void pin_if_fuller(struct net *net, uint32_t top)
+{
 	if (net_node(net, top)->class == CLASS_WORK &&
-	    timeline_read(&net->timeline, net_node(net, top)->last).entry.files > files) {
+	    timeline_read(&net->timeline, net_node(net, top)->last).entry.files >
+		    count_files(net, top, 0)) {
 		net_node(net, top)->flags |= NODE_PINNED;
 		pin_ancestors(net, top);
 	}
@@ -331,6 +360,8 @@ static void count_removal(struct net *net, uint32_t id, struct change_tally *tal
 	if (!(node->flags & NODE_REMOVED) && !net_has_moved(net, id))
 		return;
 	entry = timeline_read(&net->timeline, whole ? node->last : node->first).entry;
+	if (whole)
+		entry.files -= MIN(entry.files, count_files(net, id, NODE_CREATED));
 	// Format 1 does not record what took its place.
 	if (entry.flags & ENTRY_REPLACED && node->flags & NODE_FORMAT_1)
 		tally->changed += entry.files;

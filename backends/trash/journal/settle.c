@@ -56,10 +56,14 @@ void settle_hash(struct settled *settled, const char *path, uint64_t flags, uint
 	struct settled after;
 	int directory;
 
-	if (!(S_ISREG(settled->mode) || S_ISLNK(settled->mode)) || routine ||
-	    settled->size > LARGEST_HASHED || settled->size > *budget)
+	if (!S_ISREG(settled->mode) && !S_ISLNK(settled->mode))
 		return;
-	*budget -= settled->size;
+	// Any `git status` rewrites the index, so its times say nothing.
+	if (!fingerprint_is_git_index(path)) {
+		if (routine || settled->size > LARGEST_HASHED || settled->size > *budget)
+			return;
+		*budget -= settled->size;
+	}
 	directory = path_open_dir(AT_FDCWD, path, path_dir_length(path));
 	settled->hash = fingerprint_file(directory, path_name(path), path);
 	sys_close(directory);

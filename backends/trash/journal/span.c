@@ -2,6 +2,7 @@
 #include "backends/trash/journal/span.h"
 
 #include "backends/trash/journal/catalog.h"
+#include "backends/trash/journal/steps.h"
 #include "backends/trash/keep/journal.h"
 #include "common/path.h"
 #include "common/resolve.h"
@@ -22,7 +23,7 @@ struct chooser {
 	uint64_t before;
 	size_t searched;
 	// What an operation must have, to be selected; each may be 0.
-	uint64_t step, run, turn, first_step, oldest;
+	uint64_t step, run, turn, first_step;
 };
 
 // Format 1 names no project.
@@ -167,18 +168,15 @@ static bool belongs(const struct chooser *chooser, const struct operation *opera
 		return (header->run == chooser->run ||
 			(header->turn && header->turn == chooser->turn)) &&
 		       is_in_reach(chooser, operation);
-	return operation_step(operation) >= chooser->first_step && is_in_view(chooser, operation);
+	return is_in_view(chooser, operation);
 }
 
 static int gather_one(uint64_t op, void *context)
 {
 	struct chooser *chooser = context;
-	struct operation *operation;
+	struct operation *operation = operation_load_header(chooser->root, op);
 	int result = 0;
 
-	if (op < chooser->oldest)
-		return 1;
-	operation = operation_load_header(chooser->root, op);
 	if (!operation)
 		return errno == ENOENT ? 0 : -1;
 	if (belongs(chooser, operation))
@@ -189,8 +187,11 @@ static int gather_one(uint64_t op, void *context)
 
 static int gather(struct chooser *chooser, uint64_t oldest)
 {
-	chooser->oldest = oldest;
-	return catalog_each_id(chooser->root, "", gather_one, chooser) < 0 ? -1 : 0;
+	struct query query = { .run = chooser->run, .after = oldest ? oldest - 1 : 0 };
+
+	if (chooser->step || chooser->turn)
+		query.run = steps_find(chooser->root, oldest).run;
+	return catalog_search_ids(chooser->root, &query, gather_one, chooser) < 0 ? -1 : 0;
 }
 
 // The entries of a redo that has made its steps stand again stand for nothing themselves.

@@ -11,13 +11,16 @@
 #include <errno.h>
 #include <stdlib.h>
 
-// Beyond this many entries, a step is summed from its operations' totals, not from its net change.
-#define MOST_ENTRIES 20000
+// A step is summed from its operations' totals, and not from its net change, if it has more entries
+// than the first number and only removes, or more than the second.
+#define FEW_ENTRIES 200
+#define MOST_ENTRIES 10000
 
 struct open_step {
 	uint64_t id;
 	struct ids operations;
 	uint64_t entries;
+	bool mixed; // it does more than remove work
 };
 
 struct step_walk {
@@ -151,7 +154,8 @@ static int visit_step(const struct step_walk *walk, const struct open_step *open
 			     .operations = open->operations.items,
 			     .operation_count = open->operations.count };
 	struct net net = { .timeline.root = walk->root };
-	bool large = open->entries > MOST_ENTRIES, stands = false, changed = large;
+	bool large = open->entries > (open->mixed ? MOST_ENTRIES : FEW_ENTRIES);
+	bool stands = false, changed = large;
 	struct operation *peeked = NULL;
 	char *scope = NULL;
 	int result = 0;
@@ -234,6 +238,7 @@ static int take_operation(struct operation *operation, void *context)
 	struct step_walk *walk = context;
 	uint64_t step = operation_step(operation);
 	int result = close_steps(walk, operation->id + 1);
+	const struct summary *summary = &operation->summary;
 	struct open_step *open;
 
 	if (result != 0 || !is_wanted(walk, operation, step))
@@ -241,22 +246,47 @@ static int take_operation(struct operation *operation, void *context)
 	open = open_step(walk, step);
 	if (!open)
 		return -1;
-	open->entries += operation->summary.entries;
+	open->entries += summary->entries;
+	open->mixed |= summary->created + summary->moved + summary->overwritten > 0 ||
+		       summary->precious < summary->entries || walk->query->path;
 	return ids_add(&open->operations, operation->id);
+}
+
+static int find_origin(struct operation *operation, void *context)
+{
+	struct step_origin *origin = context;
+
+	if (operation->id != origin->step && operation_step(operation) != origin->step)
+		return 0;
+	*origin = (struct step_origin){ operation_step(operation), operation->header.run };
+	return 1;
+}
+
+// A step's first operation is among the first that began after it.
+struct step_origin steps_find(const char *root, uint64_t id)
+{
+	const struct query query = { .after = id - 1, .oldest_first = true };
+	struct step_origin origin = { .step = id };
+
+	return catalog_search(root, &query, find_origin, &origin) > 0 ? origin
+								      : (struct step_origin){ 0 };
 }
 
 int steps_each(const char *root, const struct step_query *query, step_visit *visit, void *context)
 {
-	struct step_walk walk = { root, query, query->id, visit, .context = context };
-	struct operation *named = query->id ? operation_load_header(root, query->id) : NULL;
-	struct query operations = { query->run, query->path, .notable = !query->all && !query->id };
+	struct step_origin origin = { .run = query->run };
+	struct step_walk walk = { root, query, .visit = visit, .context = context };
+	struct query operations = { .path = query->path, .notable = !query->all && !query->id };
 	uint64_t oldest;
 	int result;
 
-	if (named)
-		walk.only = operation_step(named);
-	operation_free(named);
-	oldest = walk.only ? walk.only : query->turn;
+	if (query->id)
+		origin = steps_find(root, query->id);
+	if (query->id && !origin.step)
+		return 0;
+	walk.only = origin.step;
+	oldest = origin.step ? origin.step : query->turn;
+	operations.run = origin.run;
 	operations.after = oldest ? oldest - 1 : 0;
 	result = catalog_search(root, &operations, take_operation, &walk);
 	if (result == 0)

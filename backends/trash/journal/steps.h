@@ -37,6 +37,13 @@ struct step_query {
 	bool all;         // routine and housekeeping too
 };
 
+// The step that an id stands for, its own or its operation's, and that step's run. Both are 0 if
+// the trash has no such step.
+struct step_origin {
+	uint64_t step, run;
+};
+struct step_origin steps_find(const char *root, uint64_t id);
+
 // Visits them newest first, until a result other than 0. Returns that, 0 or -1.
 typedef int step_visit(const struct step *step, void *context);
 int steps_each(const char *root, const struct step_query *query, step_visit *visit, void *context);

@@ -30,7 +30,8 @@ enum node_flags {
 	NODE_FORMAT_1 = 1 << 12, // its entries may not be the whole story
 	NODE_REMOTE = 1 << 13,
 	NODE_DIVERGED = 1 << 14, // someone else changed it in the middle of the span
-	NODE_FIRST_FREE_FLAG = 1 << 15,
+	NODE_FILLED = 1 << 15,   // created with all that is in it, as by an undo
+	NODE_FIRST_FREE_FLAG = 1 << 16,
 };
 
 struct node {

@@ -67,7 +67,8 @@ bool changes_is_folded(const struct plan *plan, uint32_t id)
 
 	if (is_in_group(net, id))
 		return true;
-	if (node->obstacle && node->reason != REASON_DEPENDS)
+	if (node->obstacle && node->reason != REASON_DEPENDS &&
+	    (obstacle_is_conflict(node->obstacle) || node->reason != net_node(net, top)->reason))
 		return false;
 	if (node->flags & NODE_CREATED && !(node->flags & NODE_GONE))
 		return net_is(net, top, NODE_CREATED) && plan_is_undone(plan, top);

@@ -251,8 +251,7 @@ static enum reason check_directory(struct plan *plan, uint32_t id, const char *p
 {
 	struct net *net = &plan->net;
 	const struct node *node = net_node(net, id);
-	bool was_empty = node->flags & NODE_CREATED &&
-			 !(timeline_read(&net->timeline, node->first).entry.flags & ENTRY_TREE);
+	bool was_empty = (node->flags & (NODE_CREATED | NODE_FILLED)) == NODE_CREATED;
 	struct settled left;
 
 	if (!S_ISDIR(status->stx_mode))
@@ -289,7 +288,8 @@ static bool has_later_log(struct plan *plan, uint32_t id, const char *path)
 	char *log =
 		database_later_log(path, time_of_end(plan, net_node(net, id)->last), LOGS_WRITTEN);
 	uint32_t known = log ? tree_find_path(&net->tree, TREE_ROOT, log) : 0;
-	bool later = log && !net_node(net, known)->first && database_recognize(AT_FDCWD, path);
+	bool accounted = net_node(net, known)->first && !net_is(net, known, NODE_GONE);
+	bool later = log && !accounted && database_recognize(AT_FDCWD, path);
 
 	free(log);
 	return later;

@@ -15,6 +15,7 @@
 // Bounds on the search, so that `belay status` stays quick.
 #define RECENT_COMMITS "--max-count=200"
 #define MOST_FILES 5000
+#define LARGEST_FILE (UINT64_C(8) << 20)
 #define MOST_BYTES (UINT64_C(64) << 20)
 
 struct repository {
@@ -139,9 +140,14 @@ static bool destroys_work(struct plan *plan, uint32_t id, struct loss_search *se
 		return false;
 	if (node->flags & (NODE_REMOTE | NODE_NOT_KEPT) || node->obstacle == OBSTACLE_EVICTED)
 		return !(node->flags & NODE_CREATED);
-	if (node->first &&
-	    class_is_careful_git(&timeline_operation(&net->timeline, node->first)->header))
-		return false;
+	if (node->first) {
+		const struct kept first = timeline_read(&net->timeline, node->first);
+
+		if (class_is_careful_git(&first.operation->header))
+			return false;
+		if (S_ISREG(first.entry.mode) && first.entry.size > LARGEST_FILE)
+			return true;
+	}
 	return plan_each_file(plan, &change, is_lost, search) != 0;
 }
 

@@ -133,9 +133,15 @@ int repair_note_own(struct repair *repair, enum record_kind kind, uint64_t by)
 
 int repair_check_blob(const struct repair *repair, const struct kept *kept)
 {
-	struct statx status;
+	const char *root = repair->author.settings->root;
+	struct blob blob;
+	int result = blob_find(&blob, root, kept, "");
 
-	return blob_stat(repair->author.settings->root, kept, "", &status);
+	if (result == 0) {
+		result = blob_verify(&blob, root, kept);
+		blob_close(&blob);
+	}
+	return result;
 }
 
 int repair_check_volume(const struct repair *repair, const struct entry *entry)

@@ -80,7 +80,7 @@ static uint32_t find_occupant(const struct net *net, const struct arrival *arriv
 		rest += length + 1;
 		if (!id || net_is(net, id, NODE_GONE))
 			return 0;
-		if (net_is(net, id, NODE_MOVED) && !net_is_disposable(net, id))
+		if (net_is(net, id, NODE_MOVED | NODE_FILLED) && !net_is_disposable(net, id))
 			return id;
 		if (net_is(net, id, NODE_CREATED) &&
 		    (!net_is(net, id, NODE_DIRECTORY) || (!*rest && !arrival->merges)))
@@ -227,7 +227,7 @@ static void check_arrival(struct plan *plan, struct arrival *arrival, const stru
 	default:
 		break;
 	}
-	if (!reason && !slots_has_real_parents(plan, arrival->node))
+	if (reason != REASON_IN_FLIGHT && !slots_has_real_parents(plan, arrival->node))
 		reason = REASON_NO_DIRECTORY;
 	if (reason)
 		plan_obstruct(plan, arrival->node, reason);

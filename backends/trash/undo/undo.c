@@ -271,6 +271,13 @@ static void undo_event(struct undoing *undoing, uint32_t number)
 	free(source);
 }
 
+// Under another of its names, which has come back with its old time.
+static bool was_missing(const struct undoing *undoing, const struct statx *status)
+{
+	return status->stx_nlink > 1 &&
+	       map_get(&undoing->net->split, inode_key(sys_device(status), status->stx_ino));
+}
+
 // Whatever now has the name at which the span left this file differs from it.
 static void touch_successor(struct undoing *undoing, uint32_t id, uint32_t parent, uint32_t name)
 {
@@ -287,7 +294,8 @@ static void touch_successor(struct undoing *undoing, uint32_t id, uint32_t paren
 		return;
 	path = tree_path(&net->tree, parent, net->tree.names + name);
 	if (path && !is_blocked(undoing, path) && path_stat(path, &status) == 0 &&
-	    S_ISREG(status.stx_mode))
+	    S_ISREG(status.stx_mode) &&
+	    (node->flags & NODE_REPLACEMENT || !was_missing(undoing, &status)))
 		SYS(utimensat, AT_FDCWD, (long)path, 0, AT_SYMLINK_NOFOLLOW);
 	free(path);
 }

@@ -231,15 +231,12 @@ static int visit_directory(struct plan *plan, uint32_t id, file_visit *visit, vo
 }
 
 // Whether the files in it went or came with it, and have no entries of their own.
-static bool travels_whole(struct plan *plan, uint32_t id, uint32_t top)
+static bool travels_whole(const struct net *net, uint32_t id, uint32_t top)
 {
-	struct net *net = &plan->net;
-
 	if (net_is(net, id, NODE_GONE))
 		return net_is(net, id, NODE_TREE) || (id == top && net_holder(net, id));
 	if (net_is(net, id, NODE_CREATED))
-		return timeline_read(&net->timeline, net_node(net, id)->first).entry.flags &
-		       ENTRY_TREE;
+		return net_is(net, id, NODE_FILLED);
 	return net_has_moved(net, id);
 }
 
@@ -259,7 +256,7 @@ int plan_each_file(struct plan *plan, const struct change *change, file_visit *v
 			id != top && net_is(net, id, NODE_GONE) && !net_is(net, id, NODE_REMOVED);
 
 		if (part && !in_tree && (id == top || net_kind(net, id) != CHANGE_NONE)) {
-			if (travels_whole(plan, id, top) &&
+			if (travels_whole(net, id, top) &&
 			    (net_is(net, id, NODE_DIRECTORY) || !net_node(net, id)->first))
 				result = visit_directory(plan, id, visit, context);
 			else if (!net_is(net, id, NODE_DIRECTORY))

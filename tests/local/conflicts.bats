@@ -1,0 +1,207 @@
+# SPDX-License-Identifier: MIT
+# What changed after a span is left alone and named, and what only seems to have is not.
+# shellcheck disable=SC2016,SC2154 # The guarded shell expands them; run sets output.
+load ../lib/helpers
+load ../lib/trash
+load ../lib/history
+
+# assert_conflict PATH [WORD...]: the undo of the last run fails, and names the path.
+assert_conflict() {
+	run -1 belay undo --run last --yes "${@:2}"
+	assert_contains "$output" "CONFLICT: $PWD/$1"
+	[[ $output != *Done* ]] || fail "it claims to be done: $output"
+}
+
+@test "a later change of any kind is left alone, and the rest comes back" {
+	local agent user before
+	for agent in 'echo agent >file' 'sed -i s/old/new/ file' 'echo more >>file' 'chmod 600 file'; do
+		for user in 'echo mine >>file' 'echo mine >tmp; mv tmp file' 'rm file' 'chmod 640 file'; do
+			rm -f file
+			echo old | tee file other >/dev/null
+			guarded "$agent; rm other"
+			sh -c "$user"
+			before=$(snapshot . | grep -v other || true)
+			assert_conflict file
+			assert_equal "$agent, $user: $(snapshot . | grep -v other)" "$agent, $user: $before"
+			assert_file other old
+		done
+	done
+}
+
+@test "--force goes ahead, and the later work is in the trash" {
+	echo old >file
+	guarded 'echo agent >file; echo agent >made'
+	echo mine | tee file made >/dev/null
+	belay undo --force --yes
+	assert_file file old
+	assert_missing made
+	belay redo --yes
+	assert_equal "$(cat file made | xargs)" "mine mine"
+}
+
+@test "an edit by the user between two steps is not taken with the run" {
+	echo old >file
+	mkfifo ../go ../done
+	guarded 'echo 1 >>file; belay mark; echo >../done; read -r _ <../go
+		sed -i s/1/2/ file; sed -i s/2/3/ file' 3>&- &
+	read -r _ <../done
+	echo mine >>file
+	echo >../go
+	wait $!
+	assert_conflict file
+	assert_equal "$(xargs <file)" "old 3 mine"
+}
+
+@test "nor is one that the undo of a later step has brought back" {
+	echo old >file
+	guarded 'echo 1 >file'
+	echo mine >file
+	guarded 'echo 2 >file'
+	belay undo --yes
+	run -1 belay undo --yes
+	assert_file file mine
+}
+
+@test "a later step is named as the reason" {
+	echo old >file
+	guarded 'echo 1 >file'
+	local first
+	first=$(newest_op)
+	guarded 'echo 2 >file'
+	run -1 belay undo "$first" --yes
+	assert_contains "$output" "$(belay log --json | field 'j[0]["step"]')"
+	assert_file file 2
+}
+
+@test "a new directory stays for the user's file, but not for build output" {
+	guarded 'mkdir -p one/in two; touch one/a one/in/b two/c'
+	mkdir two/__pycache__
+	touch one/in/mine two/__pycache__/c.pyc
+	assert_conflict one/in
+	assert_equal "$(find . -mindepth 1 | sort | xargs)" "./one ./one/in ./one/in/mine"
+}
+
+@test "a moved directory stays where the user has worked in it" {
+	mkdir src
+	echo old >src/file
+	guarded 'mv src lib'
+	echo mine >lib/file
+	assert_conflict src
+	assert_file lib/file mine
+}
+
+@test "a removed tree comes back around a file that the user has made again" {
+	mkdir -p src/in
+	echo old | tee src/a src/in/b src/in/c >/dev/null
+	guarded 'rm -r src'
+	mkdir -p src/in
+	echo mine >src/in/b
+	assert_conflict src/in/b
+	assert_equal "$(cat src/a src/in/b src/in/c | xargs)" "old mine old"
+	belay undo --run last --force --yes
+	assert_file src/in/b old
+}
+
+@test "the same bytes, build output made again, and a new file that is gone are no conflicts" {
+	echo old | tee rewritten removed built.pyc >/dev/null
+	guarded 'echo new | tee rewritten built.pyc made; rm removed'
+	echo new >tmp
+	mv tmp rewritten
+	echo old >removed
+	echo again >built.pyc
+	rm made
+	belay undo --yes
+	assert_equal "$(cat rewritten removed built.pyc | xargs)" "old old old"
+}
+
+@test "a later commit keeps the whole repository as it is" {
+	make_repository
+	echo precious >notes
+	guarded 'git branch idea; echo agent >a; git commit -qam agent; rm notes'
+	git commit -q --allow-empty -m mine
+	local before
+	before=$(snapshot .git)
+	assert_conflict .git
+	assert_snapshot "$before" .git
+	assert_file notes precious
+}
+
+@test "so does one in a repository that the run made" {
+	make_repository
+	rm -rf .git
+	guarded 'git init -q; git add a; git commit -qm agent'
+	git commit -q --allow-empty -m mine
+	assert_conflict .git
+	git fsck
+	assert_equal "$(git rev-list --count HEAD)" 2
+}
+
+@test "a removed repository is not merged into a new one" {
+	make_repository
+	guarded 'rm -rf .git'
+	git init -q
+	local before
+	before=$(snapshot .git)
+	assert_conflict .git
+	assert_snapshot "$before" .git
+}
+
+@test "a refresh of git's index, and a later branch, do not hold a repository back" {
+	make_repository
+	guarded 'echo agent >a; git commit -qam agent'
+	touch -d 2020-01-01 b
+	git status
+	git branch saved
+	belay undo --run last --yes
+	assert_equal "$(git log --format=%s)" first
+	assert_equal "$(git show saved:a)" agent
+	assert_equal "$(git status --porcelain)" ""
+}
+
+@test "a data directory goes back whole or not at all" {
+	mkdir -p data/base
+	echo old | tee data/PG_VERSION data/base/1 data/base/2 >/dev/null
+	guarded 'echo new >data/base/1'
+	exec 8>>data/base/2
+	assert_conflict data/base/1
+	sleep 0.02
+	echo later >&8
+	exec 8>&-
+	assert_conflict data/base/1
+	assert_file data/base/1 new
+}
+
+@test "a database is not reverted under a later log" {
+	need sqlite3
+	sqlite3 db 'pragma journal_mode = wal; create table t(x)'
+	guarded 'sqlite3 db "insert into t values (1)"'
+	python3 -ISc 'import os, sqlite3
+db = sqlite3.connect("db")
+db.executescript("insert into t values (2)")
+os._exit(0)'
+	assert_conflict db
+	assert_equal "$(sqlite3 db 'select count(*) from t')" 2
+}
+
+@test "a file that a program has open for writing is left alone" {
+	echo old >file
+	guarded 'echo new >file'
+	exec 8>>file
+	assert_conflict file
+	exec 8>&-
+	belay undo --yes
+	assert_file file old
+}
+
+@test "an undo between a removal's entry and its call leaves the entry standing" {
+	need strace
+	echo precious >file
+	belay run --preload-only -- strace -o /dev/null -e trace=unlinkat \
+		-e inject=unlinkat:delay_enter=2s /bin/rm file 3>&- &
+	until_true sh -c "find '$(store)/blobs' -type f 2>/dev/null | grep -q ."
+	belay undo --force --yes || true
+	wait $!
+	assert_missing file
+	belay undo --yes
+	assert_file file precious
+}

@@ -1,0 +1,196 @@
+# SPDX-License-Identifier: MIT
+# Undo gives back the state before a span, and redo the state after it.
+# shellcheck disable=SC2016 # The guarded shell expands them.
+load ../lib/helpers
+load ../lib/trash
+load ../lib/history
+
+@test "what was made goes, and what was made and removed stays gone" {
+	echo old >file
+	there_and_back 'mkdir -p new/in; echo x >new/in/file; ln -s file link; ln file hard; mkfifo pipe
+		echo draft >draft; belay mark; rm draft; mkdir lock; rmdir lock'
+}
+
+@test "a file that was made and removed in two steps can still be restored after their undo" {
+	guarded 'echo draft >draft; touch stays; belay mark; rm draft'
+	belay undo --run last --yes
+	assert_missing draft stays
+	belay trash restore draft
+	assert_file draft draft
+}
+
+@test "appends are cut off, also from a file that was then rewritten, moved or removed" {
+	echo old | tee a b c d >/dev/null
+	there_and_back 'for f in a b c d; do echo more >>$f; done; echo new >b; mv c moved; rm d'
+}
+
+@test "modes, times and attributes come back" {
+	need setfattr
+	mkdir dir
+	echo old | tee a b dir/c >/dev/null
+	setfattr -n user.old -v 1 b
+	touch -d 2020-01-01 a
+	there_and_back 'chmod -R 700 dir; setfattr -n user.new -v 2 a b dir; setfattr -x user.old b; touch a'
+	belay undo --run last --yes
+	assert_equal "$(date -r a +%F)" 2020-01-01
+}
+
+@test "a pipe comes back" {
+	mkfifo -m 640 pipe
+	there_and_back 'rm pipe'
+}
+
+@test "old files are brought out of new directories, wherever those went" {
+	mkdir src
+	echo old | tee a b src/c >/dev/null
+	there_and_back 'mkdir -p x/y; mv a src x/y; echo new >x/y/src/c; touch x/made; mv x z
+		mkdir gone; mv b gone; touch gone/made; rm -r gone'
+}
+
+@test "two files that changed places go back" {
+	echo 1 >a
+	echo 2 >b
+	echo 3 >c
+	there_and_back 'mv a tmp; mv b a; mv tmp b; echo new >d; fileops exchange c d; rm d'
+}
+
+@test "a tree that was removed and made again is the old one" {
+	mkdir -p src/in
+	echo old | tee src/a src/in/b >/dev/null
+	there_and_back 'echo edit >src/a; touch src/made; rm -r src; mkdir -p src/in; echo new >src/a'
+}
+
+@test "a write through a new link is taken back" {
+	echo old >file
+	there_and_back 'ln file link; echo new >link; rm link'
+}
+
+@test "a hard link that a save split is joined again" {
+	mkdir other
+	echo old >file
+	ln file other/name
+	guarded 'sed -i s/old/new/ file'
+	belay undo --yes
+	assert_file file old
+	[[ ./file -ef other/name ]] || fail "they are two files"
+}
+
+@test "a reverted source gets the current time, and a missing file and build output their old one" {
+	echo old | tee edited.c saved.c removed.c built.pyc >/dev/null
+	touch -d 2020-01-01 ./*
+	guarded 'echo new | tee edited.c built.pyc; sed -i s/old/new/ saved.c; rm removed.c'
+	belay undo --yes
+	assert_equal "$(find . -type f -newermt 2021-01-01 | sort | xargs)" "./edited.c ./saved.c"
+}
+
+@test "steps are undone one at a time, through saves, a move of their directory, and a redo" {
+	mkdir src
+	echo 0 >src/file
+	guarded 'sed -i s/0/1/ src/file; belay mark; mv src lib; belay mark; echo 2 >lib/file; belay mark
+		sed -i s/2/3/ lib/file'
+	belay undo --run last --yes
+	assert_file src/file 0
+	belay redo --yes
+	local expected
+	for expected in 'lib/file:2' 'lib/file:1' 'src/file:1' 'src/file:0'; do
+		belay undo --yes
+		assert_equal "$(grep -r . -- *)" "$expected"
+	done
+	assert_contains "$(belay undo --yes)" "Nothing to undo"
+}
+
+@test "a step stands again after a redo, and the redo can be undone by its id" {
+	mkdir tree
+	echo old >tree/file
+	guarded 'rm -r tree'
+	belay undo --yes
+	assert_contains "$(belay log)" undone
+	local redo
+	redo=$(belay redo --yes --json | field 'j["id"]')
+	assert_equal "$(belay log --json | field 'j[-1]["undoable"], j[-1]["undone_by"]')" "(True, None)"
+	belay undo "$redo" --yes
+	assert_file tree/file old
+}
+
+@test "a path takes only itself out of a removed tree, and the rest can follow" {
+	mkdir -p src/in
+	echo old | tee src/a src/in/b src/in/c >/dev/null
+	local before
+	before=$(snapshot --no-times .)
+	guarded 'echo edit >src/in/b; rm -r src'
+	belay undo --run last src/in/b --yes
+	assert_equal "$(grep -r . src)" src/in/b:old
+	belay undo --run last --yes
+	assert_snapshot "$before" --no-times .
+}
+
+@test "a path in a moved directory is reverted where it lies" {
+	mkdir src
+	echo old | tee src/a src/b >/dev/null
+	guarded 'echo new | tee src/a src/b; mv src lib'
+	belay undo --run last lib/a --yes
+	assert_equal "$(cat lib/a lib/b | xargs)" "old new"
+}
+
+@test "the order of steps does not depend on a process's clock" {
+	need faketime
+	echo 0 >file
+	guarded 'faketime "+2 days" sh -c "echo 1 >file"; belay mark; faketime "-2 days" sh -c "echo 2 >file"'
+	belay undo --yes
+	assert_file file 1
+	belay undo --yes
+	assert_file file 0
+}
+
+@test "a git session goes back: a merge, a stash, a branch and a worktree" {
+	make_repository
+	git checkout -qb side
+	echo side >a
+	git commit -qam side
+	git checkout -q main
+	echo main >a
+	git commit -qam main
+	echo staged >b
+	git add b
+	local before
+	before=$(git_state)
+	guarded 'git stash -q; git merge side; echo both >a; git commit -qam merged; git branch -D side
+		git worktree add -q -b other ../other; git gc -q'
+	assert_contains "$(belay undo --run last --dry-run)" "main goes back 2 commits"
+	belay undo --run last --yes
+	assert_equal "$(git_state)" "$before"
+	assert_missing ../other
+}
+
+@test "a bare undo passes over a commit, a build and a temporary, to a dropped branch" {
+	make_repository
+	git branch idea
+	echo 'int main(void) { return 0; }' >m.c
+	guarded 'git branch -D idea; belay mark; git commit -q --allow-empty -m good; belay mark
+		cc -o m m.c; rm -r "$(mktemp -d)"; git status'
+	belay undo --yes
+	git rev-parse idea
+	assert_equal "$(git log -1 --format=%s)" good
+	assert_exists m
+}
+
+@test "an earlier version is found under the name that the file had, or has" {
+	echo first >old
+	echo edited >f.c
+	guarded 'echo second >old; mv old new; mv f.c f.c~; echo saved >f.c; rm f.c~'
+	assert_contains "$(belay trash list f.c)" "f.c~"
+	belay trash restore f.c new
+	assert_equal "$(cat f.c new | xargs)" "edited first"
+}
+
+@test "a database is restored with the rows in its log" {
+	need sqlite3
+	python3 -ISc 'import os, sqlite3
+db = sqlite3.connect("db")
+db.executescript("pragma journal_mode = wal; create table t(x); insert into t values (7)")
+os._exit(0)'
+	guarded 'rm db-wal; /bin/rm db db-shm'
+	belay trash restore db --to copy
+	belay trash restore db
+	assert_equal "$(sqlite3 db 'select x from t') $(sqlite3 copy 'select x from t')" "7 7"
+}
