@@ -9,7 +9,9 @@
 
 #include <stdlib.h>
 
-#define MOST_IDLE MANY_WORKERS
+// A stock client has this many requests under way at once, and each new connection costs a
+// handshake.
+#define MOST_IDLE 256
 // Anything shorter would blot out pieces of ordinary words.
 #define SHORTEST_BLOTTED 4
 
@@ -308,7 +310,8 @@ int lease_end(struct lease *lease, int result)
 	struct fault *fault = lease->call.fault;
 
 	pthread_mutex_lock(&lock);
-	if (connection->idle_count < MOST_IDLE) {
+	if (connection->idle_count <
+	    (lease->backend->capabilities & STORAGE_BUCKETS ? MOST_IDLE : MANY_WORKERS)) {
 		connection->idle[connection->idle_count++] = lease->storage;
 		lease->storage = NULL;
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "policy/gate/request.h"
 
+#include "backends/trash/keep/step.h"
 #include "policy/client/jobs.h"
 #include "policy/client/mailbox.h"
 
@@ -105,6 +106,9 @@ bool request_goes_on(struct request *request)
 	    atomic_compare_exchange_strong(&request->next_poll, &due, now + POLL_INTERVAL)) {
 		if (poll(&client, 1, 0) > 0 && client.revents & ~POLLOUT)
 			request->cancelled = true;
+		// A stock client that waits for a reply has not paused, so its step goes on.
+		if (request->stock_client)
+			step_of(&request->author);
 		if (request->job)
 			report_progress(request, client.revents == POLLOUT);
 	}

@@ -7,7 +7,7 @@ load bench
 load ../lib/endpoint
 
 # In memory, as the disk of the server is no part of what is compared.
-MINIO_VOLUME=/dev/shm
+export MINIO_VOLUME=/dev/shm
 
 # through WORK COMMAND OPTION...: a run replaces these variables with its own.
 through() {

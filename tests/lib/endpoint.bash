@@ -61,3 +61,11 @@ contents() {
 audit_log() {
 	cat "$XDG_DATA_HOME/belay/audit.jsonl"
 }
+
+has_pending() {
+	[[ $(belay pending --json) != '[]' ]]
+}
+
+pending_ids() {
+	belay pending --json | field '" ".join(r["id"] for r in j)'
+}

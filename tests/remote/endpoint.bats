@@ -81,6 +81,32 @@ is_clean() {
 	assert_equal "$(server_keys)" results/x
 }
 
+@test 'the commands of one step are one question, and a no holds' {
+	local step=(sh -c 'for key in a b c; do "$@" delete "results/$key"; done' sh "${CLIENT[@]}") id
+	policy
+	for id in a b c; do stored "results/$id" x; done
+	agent "${step[@]}"
+	id=$(pending_ids)
+	assert_matches "$id" '^[0-9a-z]+$'
+	belay deny "$id"
+	assert_equal "$(agent "${step[@]}" | grep -c 'the user has refused')" 3
+	assert_equal "$(server_keys)" $'results/a\nresults/b\nresults/c'
+}
+
+@test 'what is too large to keep needs approval, whatever the auto rules' {
+	stored results/x "$(seq 2000)"
+	REMOTE='keep_limit = 1K' policy 'auto = *'
+	assert_contains "$(agent "${CLIENT[@]}" delete results/x)" 'still waits for approval'
+	assert_contains "$(belay pending)" 'cannot be undone'
+	assert_equal "$(server_keys)" results/x
+}
+
+@test "a new object gets the section's storage class" {
+	policy 'auto = *' 'storage_class = REDUCED_REDUNDANCY'
+	agent "${CLIENT[@]}" put results/x
+	assert_contains "$(server_headers results/x)" 'storage-class: REDUCED_REDUNDANCY'
+}
+
 @test 'a download that the store breaks off does not look whole' {
 	head -c 2M /dev/urandom >large
 	start_faulty

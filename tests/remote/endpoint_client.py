@@ -173,6 +173,10 @@ def get(key):
     print(Request("GET", key).send())
 
 
+def put(key):
+    Request("PUT", key, LARGE).expect()
+
+
 def delete(key):
     print(Request("DELETE", key).send())
 

@@ -47,6 +47,10 @@ def delete(key):
     call("delete_object", key)
 
 
+def retag(key):
+    call("put_object_tagging", key, Tagging={"TagSet": [{"Key": name, "Value": "new"} for name in "ab"]})
+
+
 def check_listings():
     for key in "results/a b+c", "results/z/1":
         call("put_object", key, Body=b"x")
@@ -57,6 +61,7 @@ def check_listings():
         assert keys("results/", operation, PaginationConfig={"PageSize": 1}) == ["results/a b+c", "results/z/1"]
         assert call(operation, Prefix="results/", Delimiter="/")["CommonPrefixes"] == [{"Prefix": "results/z/"}]
         assert "is allowed" in fails("AccessDenied", operation)
+    assert call("list_objects_v2", Prefix="results/")["KeyCount"] == 2
     hidden = call("list_objects", Prefix="results/", Marker="results/b", MaxKeys=1)
     assert "Contents" not in hidden and "one" not in hidden["NextMarker"], hidden
 

@@ -23,15 +23,22 @@ make_trees() {
 	stored elsewhere/precious precious
 }
 
-# syncs COMMAND...: it makes results/run/ like out/, but for *.tmp.
-syncs() {
+# syncs_and_is_undone COMMAND...: it makes results/run/ like out/, but for *.tmp.
+syncs_and_is_undone() {
+	local before
 	make_trees
+	before=$(contents)
 	agent "$@"
 	assert_equal "$(server_keys)" "$(printf '%s\n' elsewhere/precious \
 		results/run/{changed,"deep/$ODD",empty,large,spared.tmp})"
 	server_get results/run/large | cmp - out/large
 	assert_equal "$(server_get results/run/changed)" 'changed here'
 	assert_matches "$(audit_log)" '"s3:DeleteObjects?".*results/run/stale.*"auto"'
+
+	belay undo --yes
+	assert_equal "$(contents)" "$before"
+	assert_contains "$(server_headers results/run/changed)" 'content-type: text/x-before'
+	assert_contains "$(server_headers results/run/changed)" 'meta-owner: me'
 }
 
 # is_refused COMMAND...: it tries to delete elsewhere/precious.
@@ -42,31 +49,31 @@ is_refused() {
 	((status != 0))
 }
 
-@test 'aws syncs and deletes, and is refused outside the rules' {
-	syncs aws s3 sync --delete --exclude '*.tmp' out "s3://$BUCKET/results/run"
+@test 'aws syncs and deletes, is undone, and is refused outside the rules' {
+	syncs_and_is_undone aws s3 sync --delete --exclude '*.tmp' out "s3://$BUCKET/results/run"
 	is_refused aws s3 rm "s3://$BUCKET/elsewhere/precious"
 }
 
 @test "so does Debian's aws, through the shim" {
 	need /usr/bin/aws
 	rm "$SCRATCH/bin/aws"
-	syncs aws s3 sync --delete --exclude '*.tmp' out "s3://$BUCKET/results/run"
+	syncs_and_is_undone aws s3 sync --delete --exclude '*.tmp' out "s3://$BUCKET/results/run"
 	is_refused aws --output text s3api delete-object --bucket "$BUCKET" --key elsewhere/precious
 }
 
 @test 'so does boto3' {
 	local boto=("$S3_CLIENTS/python" "$TESTS/remote/stock_boto3.py")
-	syncs "${boto[@]}" sync out results/run/
+	syncs_and_is_undone "${boto[@]}" sync out results/run/
 	is_refused "${boto[@]}" delete elsewhere/precious
 }
 
 @test 'so does s5cmd' {
-	syncs s5cmd sync --delete --exclude '*.tmp' out/ "s3://$BUCKET/results/run/"
+	syncs_and_is_undone s5cmd sync --delete --exclude '*.tmp' out/ "s3://$BUCKET/results/run/"
 	is_refused s5cmd rm "s3://$BUCKET/elsewhere/precious"
 }
 
 @test 'so does rclone, with a remote named as the section' {
-	syncs sh -c 'rclone sync --exclude "*.tmp" out "test-lab:$BUCKET/results/run"'
+	syncs_and_is_undone sh -c 'rclone sync --exclude "*.tmp" out "test-lab:$BUCKET/results/run"'
 	is_refused rclone delete --retries 1 "test-lab:$BUCKET/elsewhere/"
 }
 
@@ -86,12 +93,74 @@ is_refused() {
 	done
 }
 
+@test 'each client moves a large object on a versioned bucket, and all is undone' {
+	local before
+	server_client version
+	head -c 9M /dev/urandom >large
+	server_put results/one large 'meta-owner: me' 'x-amz-tagging: kind=large'
+	before=$(contents)
+	agent sh -ec 'aws s3 mv "s3://$BUCKET/results/one" "s3://$BUCKET/results/two"
+		s5cmd mv "s3://$BUCKET/results/two" "s3://$BUCKET/results/three"
+		rclone moveto "test-lab:$BUCKET/results/three" "test-lab:$BUCKET/results/four"
+		echo piped | rclone rcat "test-lab:$BUCKET/results/piped"
+		rclone touch "test-lab:$BUCKET/results/piped"'
+	assert_equal "$(server_keys)" $'results/four\nresults/piped'
+	server_get results/four | cmp - large
+	belay undo --yes
+	assert_equal "$(contents)" "$before"
+}
+
+@test 'new tags are undone' {
+	stored results/one one 'x-amz-tagging: old=1'
+	agent "$S3_CLIENTS/python" "$TESTS/remote/stock_boto3.py" retag results/one
+	assert_contains "$(server_headers results/one)" 'tagging-count: 2'
+	belay undo --yes
+	assert_contains "$(server_headers results/one)" 'tagging-count: 1'
+}
+
 @test 'boto3 lists, reads, writes, copies, tags and deletes as it does directly' {
 	stored results/private/one secret
 	stored results/private/two secret
 	agent "$S3_CLIENTS/python" "$TESTS/remote/stock_boto3.py" operations
 	assert_equal "$(server_uploads)" ''
 	assert_equal "$(server_get results/private/one)" secret
+}
+
+@test 'a sync is one question, and outlasts the timeout of a client while it waits' {
+	local sync id
+	WAIT=50 policy 'allow = results/'
+	make_trees
+	AWS_MAX_ATTEMPTS=1 agent aws s3 sync --delete out "s3://$BUCKET/results/run" \
+		--cli-read-timeout 3 3>&- &
+	sync=$!
+	until_true has_pending
+	# The point is that this much time passes.
+	sleep 4
+	id=$(pending_ids)
+	assert_matches "$id" '^[0-9a-z]+$'
+	assert_contains "$(belay pending)" "aws s3 sync --delete out s3://$BUCKET/results/run"
+	assert_equal "$(server_get results/run/changed)" before
+	belay approve "$id"
+	wait "$sync"
+	server_get results/run/large | cmp - out/large
+	assert_lacks "$(server_keys)" stale
+}
+
+@test 'after PENDING the same command goes through once approved, and no other does' {
+	local before id sync=(s5cmd sync --delete out/ "s3://$BUCKET/results/run/")
+	policy 'allow = results/'
+	make_trees
+	stored results/other other
+	before=$(contents)
+	run agent "${sync[@]}"
+	assert_status 1
+	id=$(pending_ids)
+	assert_contains "$output" "belay approve $id"
+	belay approve "$id"
+	refute agent s5cmd rm "s3://$BUCKET/results/other"
+	assert_equal "$(contents)" "$before"
+	agent "${sync[@]}"
+	assert_lacks "$(server_keys)" stale
 }
 
 @test 'clients work without the variables that name a key, and behind a proxy setting' {

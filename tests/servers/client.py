@@ -110,6 +110,10 @@ class S3(Client):
         for key in self.document("GET", query={"uploads": ""}).iterfind("{*}Upload/{*}Key"):
             print(key.text)
 
+    def version(self):
+        body = b"<VersioningConfiguration><Status>Enabled</Status></VersioningConfiguration>"
+        self.send("PUT", query={"versioning": ""}, body=body)
+
     def session(self):
         self.service, self.bucket = "sts", ""
         form = {"content-type": "application/x-www-form-urlencoded"}

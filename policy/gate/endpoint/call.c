@@ -3,6 +3,7 @@
 
 #include "backends/file.h"
 #include "backends/s3/xml.h"
+#include "backends/trash/keep/step.h"
 #include "common/shown.h"
 #include "common/spool.h"
 #include "policy/gate/endpoint/documents.h"
@@ -60,6 +61,7 @@ static int admit(struct s3_call *call)
 	    route_find(&call->head, &call->operation, refusal) < 0)
 		return -1;
 	call->request.method = route_name(call->operation);
+	call->request.series.id = step_of(&call->request.author);
 	call->payload =
 		(struct payload){ read_channel, &call->channel, &call->auth, .refusal = refusal };
 	if (payload_open(&call->payload, &call->head) < 0)

@@ -24,7 +24,8 @@ struct s3_reply {
 struct s3_call {
 	struct request request;
 	const struct endpoint_address *address;
-	cJSON *arguments; // for the audit log
+	cJSON *arguments;           // for the audit log
+	char command[COMMAND_SIZE]; // for a question
 	struct head head;
 	enum s3_operation operation;
 	struct auth auth;
@@ -69,8 +70,6 @@ int call_forward(struct s3_call *call, const struct forwarding *forwarding, stru
 
 // In plans.c: the gate's own plans, made of exact keys.
 
-// With no steps. Release with plan_clear.
-void call_begin_plan(struct s3_call *call, struct storage_plan *plan, enum action action);
 // Asks the rules about a key, for the plan's action.
 int call_permit(struct storage_plan *plan, struct site *site, const char *key, enum reach reach);
 // What has exactly that key; `entry` stays zeroed if nothing does.
@@ -80,12 +79,12 @@ int call_look_for_write(struct site *site, struct storage_entry *entry, struct f
 // Checks the client's If-Match and If-None-Match against what was seen.
 int call_check_conditions(struct s3_call *call, const struct site *site,
 			  const struct storage_entry *there);
-// Whether the plan would wait for the user, as far as the rules say.
+// Whether the plan would wait for the user: neither a rule nor an earlier yes covers it.
 bool call_must_ask(const struct storage_plan *plan);
 // Has `fill` add the steps, and gets the user's approval if they need it. After a wait the steps
 // are made afresh.
 typedef int plan_filler(struct storage_plan *plan, void *context);
-int call_approve(struct storage_plan *plan, plan_filler *fill, void *context);
+int call_approve(struct s3_call *call, struct storage_plan *plan, plan_filler *fill, void *context);
 
 // The operations, in reads.c, writes.c and deletes.c.
 typedef int s3_handler(struct s3_call *call);

@@ -60,10 +60,10 @@ int serve_delete(struct s3_call *call)
 	struct storage_plan plan;
 	int result = -1;
 
-	call_begin_plan(call, &plan, ACTION_DELETE);
+	plan_begin(&plan, &call->request, ACTION_DELETE);
 	if (call_open_site(call, &plan.from, &call->head.name, plan.action, REACH_WRITE) == 0 &&
 	    call_permit(&plan, &plan.from, key, REACH_WRITE) == 0 &&
-	    call_approve(&plan, fill, &(struct deletion){ call, &key, 1 }) == 0)
+	    call_approve(call, &plan, fill, &(struct deletion){ call, &key, 1 }) == 0)
 		result = execute(&plan);
 	call->reply.status = 204;
 	plan_clear(&plan);
@@ -114,12 +114,13 @@ static void write_outcomes(const struct storage_plan *plan, const struct deletio
 
 	for (size_t i = 0; i < deletion->count; i++) {
 		const char *key = deletion->keys[i];
-		bool gone = true;
+		const struct plan_step *step = NULL;
 
 		if (next < plan->count && strcmp(plan->steps[next].source.path, key) == 0)
-			gone = plan->steps[next++].outcome == STEP_DONE;
-		if (!gone) {
-			write_failure(out, key, &plan->request->fault);
+			step = &plan->steps[next++];
+		if (step && step->outcome != STEP_DONE) {
+			write_failure(out, key,
+				      step->failure ? step->failure : &plan->request->fault);
 		} else if (!quiet) {
 			fputs("<Deleted>", out);
 			xml_write(out, "Key", key);
@@ -155,10 +156,11 @@ static int delete_listed(struct s3_call *call, struct storage_plan *plan,
 	if (deletion.count > 0) {
 		call->request.fault.code = FAULT_NONE;
 		narrow_to_common_directory(plan->from.path, &deletion);
-		result = call_approve(plan, fill, &deletion);
+		result = call_approve(call, plan, fill, &deletion);
 	}
 	// From here on a failure is reported for each key, in a reply that succeeds.
 	if (result == 0 && deletion.count > 0) {
+		plan->goes_on = true;
 		execute(plan);
 		write_outcomes(plan, &deletion, list->quiet, out);
 	}
@@ -172,7 +174,7 @@ int serve_delete_objects(struct s3_call *call)
 	struct storage_plan plan;
 	int result = delete_list_parse(&list, call->body, call->payload.size, &call->refusal);
 
-	call_begin_plan(call, &plan, ACTION_DELETE);
+	plan_begin(&plan, &call->request, ACTION_DELETE);
 	if (result == 0) {
 		const struct object_name first = { call->head.name.bucket, list.items->key };
 

@@ -69,6 +69,8 @@ void delete_list_clear(struct delete_list *list)
 struct rewriter {
 	const struct listing_filter *filter;
 	bool encoded, truncated;
+	bool counted;   // the listing has a KeyCount
+	size_t visible; // what that must become
 	FILE *out;
 	char open[256]; // the path of the elements that are open in `out`, each name with a slash
 	long start;     // in `out`, of the current child of the root
@@ -97,6 +99,7 @@ static int judge_key(struct rewriter *rewriter, char *key)
 	if ((rewriter->encoded && !http_decode(key)) || strlen(key) >= sizeof(rewriter->last))
 		return -1;
 	rewriter->hidden |= !rewriter->filter->allows(key, rewriter->filter->context);
+	rewriter->visible += !rewriter->hidden;
 	if (strcmp(key, rewriter->last) > 0)
 		memcpy(rewriter->last, key, strlen(key) + 1);
 	return 0;
@@ -121,6 +124,10 @@ static int rewrite_element(const char *path, char *text, void *context)
 		return -1;
 	if (strcmp(path, "IsTruncated") == 0)
 		rewriter->truncated = strcasestr(text, "true");
+	if (strcmp(path, "KeyCount") == 0) {
+		rewriter->counted = true;
+		return 0;
+	}
 	if (rewriter->filter->by_marker && strcmp(path, "NextMarker") == 0)
 		return 0;
 	copy_element(rewriter, path, text);
@@ -176,6 +183,8 @@ char *listing_filter(const struct listing_filter *filter, const char *xml, size_
 	result = xml_read(&document, filter->root, rewrite_element, &rewriter);
 	if (filter->by_marker && rewriter.truncated && *rewriter.last)
 		write_marker(&rewriter);
+	if (rewriter.counted)
+		fprintf(rewriter.out, "<KeyCount>%zu</KeyCount>", rewriter.visible);
 	// The NUL cuts off what is left of a hidden element.
 	fprintf(rewriter.out, "</%s>%c", filter->root, '\0');
 	text = xml_finish(rewriter.out, &text);

@@ -163,19 +163,6 @@ static void copy_query(struct http_request *request, const struct head *head)
 	}
 }
 
-static int send_write(struct http_task *task, struct http_request *request,
-		      const struct plan_step *step, struct http_reply *reply)
-{
-	char etag[HTTP_ETAG_SIZE + 2];
-
-	if (step->replaced.etag && task->client->honours_conditions && !request->copying) {
-		snprintf(etag, sizeof(etag), "\"%s\"", step->replaced.etag);
-		request->headers[0] = (struct http_field){ "if-match", etag };
-	}
-	return http_send_write(task, request,
-			       step->replaced.path ? STORAGE_OVERWRITE : STORAGE_CREATE, reply);
-}
-
 static bool has_own_condition(const struct head *head)
 {
 	for (size_t i = 0; i < head->headers.count; i++)
@@ -219,6 +206,7 @@ static int adopt_reply(struct relay *relay, struct http_reply *reply)
 
 int call_forward(struct s3_call *call, const struct forwarding *forwarding, struct fault *fault)
 {
+	const struct plan_step *step = forwarding->step;
 	struct site *site = forwarding->site;
 	struct relay relay = { call, site, fault };
 	const struct http_sink sink = { begin_object, write_object, &relay };
@@ -227,6 +215,8 @@ int call_forward(struct s3_call *call, const struct forwarding *forwarding, stru
 		.method = call->head.method,
 		.key = *call->head.name.key ? site->path : NULL,
 		.more_headers = &headers,
+		.creates = call->operation == S3_PUT_OBJECT || call->operation == S3_COPY_OBJECT ||
+			   call->operation == S3_CREATE_MULTIPART_UPLOAD,
 		.copying = forwarding->source,
 		.sink = call->operation == S3_GET_OBJECT ? &sink : NULL,
 		.long_reply = true,
@@ -245,15 +235,23 @@ int call_forward(struct s3_call *call, const struct forwarding *forwarding, stru
 	request.body = body_of(&relay, &headers);
 	if (site_lease(site, &lease, LEASE_TO_TRANSFER, fault) < 0)
 		goto out;
+	if (step)
+		lease.call.etags = (const char *const *)&step->replaced.etag;
 	task = http_task(lease.storage, &lease.call, site->path);
-	result = forwarding->step ? send_write(&task, &request, forwarding->step, &reply)
-				  : http_send(&task, &request, &reply);
+	if (step)
+		result = http_send_write(&task, &request,
+					 step->replaced.path ? STORAGE_OVERWRITE : STORAGE_CREATE,
+					 &reply);
+	else
+		result = http_send(&task, &request, &reply);
 	result = lease_end(&lease, http_finish(&task, reply.status == 304 ? 0 : result));
 	if (result == 0) {
 		result = adopt_reply(&relay, &reply);
 	} else {
 		adopt_error(call, &reply);
-		site_blame(site, NULL, site->path, fault);
+		// The gate names the file of a step itself.
+		if (!step)
+			site_blame(site, NULL, site->path, fault);
 	}
 out:
 	http_reply_clear(&reply);

@@ -22,6 +22,7 @@ libexec_belay_gate_SOURCES += \
 	policy/gate/endpoint/peer.c policy/gate/endpoint/peer.h \
 	policy/gate/endpoint/plans.c \
 	policy/gate/endpoint/reads.c \
+	policy/gate/endpoint/series.c policy/gate/endpoint/series.h \
 	policy/gate/endpoint/server.c \
 	policy/gate/endpoint/uploads.c policy/gate/endpoint/uploads.h \
 	policy/gate/endpoint/writes.c

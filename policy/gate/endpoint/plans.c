@@ -2,14 +2,9 @@
 // Unlike the s3 command, a stock client names exact keys: "a" never means the directory "a/".
 #include "backends/http/object.h"
 #include "policy/gate/endpoint/call.h"
+#include "policy/gate/endpoint/series.h"
 
 #include <stdlib.h>
-
-void call_begin_plan(struct s3_call *call, struct storage_plan *plan, enum action action)
-{
-	plan_begin(plan, &call->request, action);
-	plan->overwrite = true;
-}
 
 int call_permit(struct storage_plan *plan, struct site *site, const char *key, enum reach reach)
 {
@@ -74,33 +69,47 @@ int call_check_conditions(struct s3_call *call, const struct site *site,
 
 bool call_must_ask(const struct storage_plan *plan)
 {
-	return !plan->automatic;
+	struct storage_plan probe = *plan;
+
+	// A grant goes by the sites' paths, so any one step will do.
+	probe.steps = &(struct plan_step){ .action = plan->action };
+	probe.count = 1;
+	probe.undoable = true;
+	return !plan->automatic && plan_recall(&probe, 1) <= 0;
 }
 
-int call_approve(struct storage_plan *plan, plan_filler *fill, void *context)
+// Back to no steps, but with its sites and its hook.
+static void restart(struct storage_plan *plan)
 {
-	const struct storage_plan empty = { plan->request,     .action = plan->action,
-					    .overwrite = true, .automatic = plan->automatic,
-					    .blob = -1,        .write = plan->write };
+	const struct storage_plan old = *plan;
+
+	plan->from = plan->to = (struct site){ 0 };
+	plan_clear(plan);
+	plan_begin(plan, old.request, old.action);
+	plan->from = old.from;
+	plan->to = old.to;
+	plan->write = old.write;
+}
+
+int call_approve(struct s3_call *call, struct storage_plan *plan, plan_filler *fill, void *context)
+{
+	const bool automatic = plan->automatic;
 	enum consent consent = CONSENT_STALE;
 	int64_t deadline = 0;
 
 	while (consent == CONSENT_STALE) {
-		struct site from = plan->from, to = plan->to;
-
-		plan->from = plan->to = (struct site){ 0 };
-		plan_clear(plan);
-		*plan = empty;
-		plan->from = from;
-		plan->to = to;
+		restart(plan);
+		plan->automatic = automatic;
 		if (fill(plan, context) < 0 || plan_count(plan, NULL) < 0)
 			return -1;
 		if (plan->automatic)
-			plan->request->verdict = "auto";
+			call->request.verdict = "auto";
 		if (plan->automatic || plan->count == 0)
 			return 0;
-		if (deadline == 0)
-			deadline = consent_deadline(plan->request);
+		if (deadline == 0) {
+			series_describe(&call->request, call->command);
+			deadline = consent_deadline(&call->request);
+		}
 		consent = plan_seek(plan, 1, deadline);
 	}
 	return consent == CONSENT_GIVEN ? 0 : -1;

@@ -151,13 +151,13 @@ int serve_stat(struct s3_call *call)
 static int fill_download(struct storage_plan *plan, void *context)
 {
 	struct s3_call *call = context;
-	struct plan_step *step = plan_add_step(plan);
+	struct plan_step *step;
 
-	if (!step)
-		return -1;
 	if (!call_must_ask(plan))
 		return 0;
-	if (call_look(&plan->from, plan->from.path, &step->source, &call->request.fault) < 0)
+	step = plan_add_step(plan);
+	if (!step ||
+	    call_look(&plan->from, plan->from.path, &step->source, &call->request.fault) < 0)
 		return -1;
 	if (!step->source.path)
 		return refuse(&call->refusal, S3_NO_SUCH_KEY, "%s: no such file",
@@ -170,10 +170,10 @@ int serve_get(struct s3_call *call)
 	struct storage_plan plan;
 	int result = -1;
 
-	call_begin_plan(call, &plan, ACTION_DOWNLOAD);
+	plan_begin(&plan, &call->request, ACTION_DOWNLOAD);
 	if (call_open_site(call, &plan.from, &call->head.name, plan.action, REACH_READ) == 0 &&
 	    call_permit(&plan, &plan.from, plan.from.path, REACH_READ) == 0 &&
-	    call_approve(&plan, fill_download, call) == 0)
+	    call_approve(call, &plan, fill_download, call) == 0)
 		result = forward(call, &plan.from);
 	plan_clear(&plan);
 	return result;

@@ -8,9 +8,12 @@
 #include "policy/gate/endpoint/call.h"
 #include "policy/gate/endpoint/peer.h"
 
+#include <errno.h>
 #include <microhttpd.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 // s5cmd opens up to 256 at once, and five times that for large files. Further ones wait.
 #define MOST_CONNECTIONS 1536U
@@ -27,18 +30,44 @@ static struct {
 	struct MHD_Daemon *daemon;
 } server;
 
+// Its requests come one at a time, so they share an author and a worker.
 struct client_connection {
 	int socket;
-	struct author author; // shared by its requests, which come one at a time
+	struct author author;
+	pthread_t worker;
+	bool has_worker;
+	struct s3_call *next; // for the worker; NULL ends it
+	sem_t begun, ended;
 };
 
 struct served {
 	struct s3_call call;
 	struct client_connection *client;
-	pthread_t worker;
 	bool started;
 	bool answered; // at the first call
 };
+
+static void await_signal(sem_t *signal)
+{
+	TEMP_FAILURE_RETRY(sem_wait(signal));
+}
+
+static void *work(void *context)
+{
+	struct client_connection *client = context;
+
+	for (await_signal(&client->begun); client->next; await_signal(&client->begun)) {
+		call_serve(client->next);
+		sem_post(&client->ended);
+	}
+	return NULL;
+}
+
+static void hand_to_worker(struct client_connection *client, struct s3_call *call)
+{
+	client->next = call;
+	sem_post(&client->begun);
+}
 
 // Another user is turned away before a byte is read.
 static enum MHD_Result accept_own_user(void *context, const struct sockaddr *peer, socklen_t size)
@@ -50,11 +79,18 @@ static enum MHD_Result accept_own_user(void *context, const struct sockaddr *pee
 static void track_connection(void *context, struct MHD_Connection *connection, void **state,
 			     enum MHD_ConnectionNotificationCode event)
 {
+	struct client_connection *client = *state;
+
 	(void)context, (void)connection;
-	if (event == MHD_CONNECTION_NOTIFY_STARTED)
-		*state = calloc(1, sizeof(struct client_connection));
-	else
-		free(*state);
+	if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+		*state = calloc(1, sizeof(*client));
+		return;
+	}
+	if (client && client->has_worker) {
+		hand_to_worker(client, NULL);
+		pthread_join(client->worker, NULL);
+	}
+	free(client);
 }
 
 static struct client_connection *identify(struct MHD_Connection *connection)
@@ -66,7 +102,7 @@ static struct client_connection *identify(struct MHD_Connection *connection)
 	const void *peer = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
 				   ->client_addr;
 
-	if (!client || client->author.settings)
+	if (!client || client->has_worker)
 		return client;
 	client->socket =
 		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
@@ -74,7 +110,10 @@ static struct client_connection *identify(struct MHD_Connection *connection)
 					  .pid = peer_process(
 						  peer_socket(peer, server.address.port), settings),
 					  .foreign = true };
-	return client;
+	sem_init(&client->begun, 0, 0);
+	sem_init(&client->ended, 0, 0);
+	client->has_worker = pthread_create(&client->worker, NULL, work, client) == 0;
+	return client->has_worker ? client : NULL;
 }
 
 // This callback alone gets the target as it was sent, which is what the signature covers.
@@ -123,7 +162,7 @@ static void end_request(void *context, struct MHD_Connection *connection, void *
 	call = &served->call;
 	channel_abandon(&call->channel);
 	if (served->started)
-		pthread_join(served->worker, NULL);
+		await_signal(&served->client->ended);
 	served->client->author = call->request.author;
 	storage_metadata_clear(&call->reply.headers);
 	free(call->reply.text);
@@ -144,12 +183,6 @@ static enum MHD_Result take_header(void *context, enum MHD_ValueKind kind, const
 	(void)kind;
 	return head_add_header(&call->head, name, value ? value : "", &call->refusal) == 0 ? MHD_YES
 											   : MHD_NO;
-}
-
-static void *work(void *call)
-{
-	call_serve(call);
-	return NULL;
 }
 
 // A reply that the store broke off must not look whole.
@@ -201,9 +234,8 @@ static enum MHD_Result start(struct served *served, struct MHD_Connection *conne
 	if (!call->request.fault.code)
 		MHD_get_connection_values(connection, MHD_HEADER_KIND, take_header, call);
 	http_header_number(&call->head.headers, "content-length", &length);
-	served->started = pthread_create(&served->worker, NULL, work, call) == 0;
-	if (!served->started)
-		return MHD_NO;
+	served->started = true;
+	hand_to_worker(served->client, call);
 	if (length <= LARGEST_DROPPED && !head_header(&call->head, "expect"))
 		return MHD_YES;
 	served->answered = channel_await_first_move(&call->channel);

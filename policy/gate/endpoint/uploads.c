@@ -29,15 +29,19 @@ int uploads_add(const struct site *site, const char *id)
 	return result;
 }
 
-bool uploads_find(const struct site *site, const char *id, uint64_t *size)
+uint64_t uploads_part_size(const struct site *site, const char *id, uint64_t number)
 {
-	uint64_t stored;
+	uint64_t size;
 
 	pthread_mutex_lock(&lock);
-	stored = map_get(&sizes, key_of(site, id, WHOLE));
+	size = map_get(&sizes, key_of(site, id, number));
 	pthread_mutex_unlock(&lock);
-	*size = stored - 1;
-	return stored > 0;
+	return size;
+}
+
+bool uploads_has(const struct site *site, const char *id)
+{
+	return uploads_part_size(site, id, WHOLE) > 0;
 }
 
 int uploads_add_part(const struct site *site, const char *id, uint64_t number, uint64_t size,

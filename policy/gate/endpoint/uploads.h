@@ -8,9 +8,10 @@
 #define UPLOAD_MOST_PARTS 10000
 
 int uploads_add(const struct site *site, const char *id);
-// False if this run has begun none of that id for that key. Sets *size to that of all its parts.
-bool uploads_find(const struct site *site, const char *id, uint64_t *size);
-// A part takes the place of an earlier one of its number. Sets *total as uploads_find does.
+bool uploads_has(const struct site *site, const char *id);
+// 0 for a part that was not sent.
+uint64_t uploads_part_size(const struct site *site, const char *id, uint64_t number);
+// A part takes the place of an earlier one of its number. Sets *total to the size of them all.
 int uploads_add_part(const struct site *site, const char *id, uint64_t number, uint64_t size,
 		     uint64_t *total);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The operations that write an object. Each is a plan of one step, which the gate carries out as it
 // does any other, with the forwarded request as the transfer.
+#include "backends/s3/s3.h"
 #include "backends/s3/xml.h"
 #include "common/shown.h"
 #include "policy/gate/endpoint/call.h"
@@ -37,7 +38,12 @@ static int transfer(struct storage_plan *plan, struct plan_step *step,
 	struct write *write = (struct write *)plan;
 	struct s3_call *call = write->call;
 	int result = forward(write, changes_tags(call) ? NULL : step, fault);
+	const char *etag = http_header(&call->reply.headers, "etag");
 
+	// It spares the gate a look at the new object.
+	outcome->described = result == 0 && etag && call->operation == S3_PUT_OBJECT;
+	if (outcome->described)
+		s3_unquote(outcome->etag, etag);
 	outcome->untouched = result < 0 && (call->payload.done < call->payload.size ||
 					    call->refusal.status / 100 == 4);
 	return result;
@@ -68,7 +74,10 @@ static int begin(struct write *write, struct s3_call *call)
 	bool marks = call->operation == S3_PUT_OBJECT && site_is_directory(call->head.name.key);
 
 	*write = (struct write){ .call = call, .size = call->payload.size };
-	call_begin_plan(call, plan, copies ? ACTION_COPY : marks ? ACTION_MKDIR : ACTION_UPLOAD);
+	plan_begin(plan, &call->request,
+		   copies  ? ACTION_COPY
+		   : marks ? ACTION_MKDIR
+			   : ACTION_UPLOAD);
 	plan->write = transfer;
 	if (call_open_site(call, &plan->to, &call->head.name, plan->action, REACH_WRITE) < 0 ||
 	    call_permit(plan, &plan->to, plan->to.path, REACH_WRITE) < 0)
@@ -132,7 +141,8 @@ static int fill(struct storage_plan *plan, void *context)
 
 static int carry_out(struct write *write)
 {
-	return call_approve(&write->plan, fill, write) < 0 ? -1 : execute(&write->plan);
+	return call_approve(write->call, &write->plan, fill, write) < 0 ? -1
+									: execute(&write->plan);
 }
 
 // A trailing checksum goes to the store as a header, ahead of the bytes.
@@ -173,7 +183,7 @@ static int create_upload(struct write *write)
 	int result;
 
 	write->blind = true;
-	if (call_approve(&write->plan, fill, write) < 0 ||
+	if (call_approve(call, &write->plan, fill, write) < 0 ||
 	    forward(write, NULL, &call->request.fault) < 0)
 		return -1;
 	document.body = call->reply.text;
@@ -193,7 +203,7 @@ static int find_upload(struct write *write)
 {
 	const struct site *to = &write->plan.to;
 
-	if (uploads_find(to, head_query(&write->call->head, "uploadId"), &write->size))
+	if (uploads_has(to, head_query(&write->call->head, "uploadId")))
 		return 0;
 	return refuse(&write->call->refusal, S3_ACCESS_DENIED,
 		      "this run did not begin that upload of %s; begin a new one, or ask the user "
@@ -229,7 +239,7 @@ static int upload_part(struct write *write)
 	if (find_upload(write) < 0)
 		return -1;
 	write->blind = true;
-	if (write->plan.from.section && call_approve(&write->plan, fill, write) < 0)
+	if (write->plan.from.section && call_approve(call, &write->plan, fill, write) < 0)
 		return -1;
 	write->size = write->plan.from.section ? copied_size(write) : call->payload.size;
 	if (call_check_size(call, to, write->size) < 0)
@@ -241,9 +251,33 @@ static int upload_part(struct write *write)
 	return forward(write, NULL, &call->request.fault);
 }
 
+static int add_listed_part(const char *path, char *text, void *context)
+{
+	struct write *write = context;
+	uint64_t number;
+
+	if (strcmp(path, "Part/PartNumber") != 0)
+		return 0;
+	if (!text_to_number(text, 10, &number) || number == 0)
+		return -1;
+	write->size += uploads_part_size(&write->plan.to,
+					 head_query(&write->call->head, "uploadId"), number);
+	return 0;
+}
+
+// The object is made of the parts that are listed, which need not be all that were sent.
 static int complete_upload(struct write *write)
 {
-	return find_upload(write) < 0 ? -1 : carry_out(write);
+	struct s3_call *call = write->call;
+	const struct http_reply document = { .body = call->body, .length = call->payload.size };
+
+	if (find_upload(write) < 0)
+		return -1;
+	write->size = 0;
+	if (xml_read(&document, "CompleteMultipartUpload", add_listed_part, write) < 0)
+		return refuse(&call->refusal, S3_MALFORMED_XML,
+			      "the body is not a <CompleteMultipartUpload> with numbered parts");
+	return carry_out(write);
 }
 
 static int abort_upload(struct write *write)
