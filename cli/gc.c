@@ -26,7 +26,9 @@ struct gc_demand gc_demand_from_environment(void)
 
 	if (value) {
 		demand.device = strtoull(value, &rest, 10);
-		demand.bytes = strtoull(rest, NULL, 10);
+		demand.bytes = strtoull(rest, &rest, 10);
+		if (strtoull(rest, NULL, 10))
+			demand.pressure = PRESSURE_URGENT;
 	}
 	return demand;
 }

@@ -53,6 +53,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/gc/plan.c backends/trash/gc/plan.h \
 	backends/trash/gc/recover.c backends/trash/gc/recover.h \
 	backends/trash/gc/scan.c \
+	backends/trash/gc/trim.c backends/trash/gc/trim.h \
 	backends/trash/journal/blob.c backends/trash/journal/blob.h \
 	backends/trash/journal/blob-checksum.c \
 	backends/trash/journal/catalog.c backends/trash/journal/catalog.h \

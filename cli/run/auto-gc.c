@@ -116,8 +116,7 @@ static void *watch_room(void *unused)
 		wait_ms = room_watch(gc.root, &gc.limits, &gc.demand);
 		if (gc.demand.bytes)
 			background_run(run_gc, &(struct gc_job){ .gc = gc }, -1);
-		else
-			poll(NULL, 0, wait_ms);
+		poll(NULL, 0, wait_ms);
 	}
 	return unused;
 }

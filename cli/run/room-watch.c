@@ -2,7 +2,7 @@
 #include "cli/run/room-watch.h"
 
 #include "backends/trash/keep/volumes.h"
-#include "common/map.h"
+#include "common/array.h"
 
 #include <sys/param.h>
 
@@ -19,43 +19,73 @@ struct look {
 	uint64_t wait_ms;
 };
 
-// By device, plus 1: the room at the last look, and the room below which gc is run again.
-static struct map rooms, thresholds;
+struct watched_volume {
+	uint64_t device;
+	uint64_t room;
+	int64_t looked_at;  // uptime
+	uint64_t consumed;  // in about the last second
+	uint64_t threshold; // unless 0, gc has run, and runs again only below this room
+};
+
+static struct watched_volume *volumes;
+static size_t volume_count;
+
+static struct watched_volume *find_volume(uint64_t device)
+{
+	struct watched_volume *volume;
+
+	for (size_t i = 0; i < volume_count; i++)
+		if (volumes[i].device == device)
+			return &volumes[i];
+	volume = ARRAY_PUSH(volumes, volume_count);
+	if (volume)
+		volume->device = device;
+	return volume;
+}
+
+// Returns how much the room has fallen since the last look.
+static uint64_t note_room(struct watched_volume *volume, uint64_t room)
+{
+	uint64_t fall = volume->room > room ? volume->room - room : 0;
+	int64_t now = sys_uptime(), elapsed_ms = (now - volume->looked_at) / (NS_PER_SECOND / 1000);
+
+	volume->consumed = volume->consumed / 1000 * (uint64_t)MAX(1000 - elapsed_ms, 0) + fall;
+	volume->room = room;
+	volume->looked_at = now;
+	return fall;
+}
 
 static int look_at(const char *path, void *context)
 {
 	struct look *look = context;
-	uint64_t device, room, before, fall, min_free, threshold;
-	struct statvfs volume;
+	struct watched_volume *volume;
+	uint64_t room, fall, min_free, wait_ms;
+	struct statvfs figures;
 	struct statx status;
-	bool urgent;
 
-	if (sys_stat_following(AT_FDCWD, path, &status) < 0 || statvfs(path, &volume) < 0 ||
-	    volume.f_blocks == 0)
+	if (sys_stat_following(AT_FDCWD, path, &status) < 0 || statvfs(path, &figures) < 0 ||
+	    figures.f_blocks == 0 || !(volume = find_volume(sys_device(&status))))
 		return 0;
-	device = sys_device(&status);
-	room = (uint64_t)volume.f_bavail * volume.f_frsize;
-	before = map_get(&rooms, device);
-	fall = before > room ? before - 1 - room : 0;
-	map_set(&rooms, device, room + 1);
-	look->wait_ms = MIN(look->wait_ms,
-			    MAX(room / BYTES_PER_MS / 2, fall ? SHORTEST_WAIT_MS : IDLE_WAIT_MS));
-
-	// A volume that is merely low is left to the periodic gc.
-	min_free = gc_min_free(look->limits, &volume);
-	threshold = map_get(&thresholds, device);
+	room = (uint64_t)figures.f_bavail * figures.f_frsize;
+	fall = note_room(volume, room);
+	min_free = gc_min_free(look->limits, &figures);
+	wait_ms = MAX(room / BYTES_PER_MS / 2, fall ? SHORTEST_WAIT_MS : IDLE_WAIT_MS);
+	look->wait_ms = MIN(look->wait_ms, wait_ms);
 	if (room >= min_free + 2 * fall)
-		map_set(&thresholds, device, 0);
-	urgent = room < min_free && room < 2 * fall;
-	if (fall == 0 || min_free == 0 || room >= min_free + 2 * fall ||
-	    (!urgent && threshold && room >= threshold))
+		volume->threshold = 0;
+	// A volume that is low and stays so is left to the periodic gc.
+	if (fall == 0 || min_free == 0 || room >= min_free + 2 * fall)
 		return 0;
-	map_set(&thresholds, device, room / 4 * 3 + 1);
-	if (urgent)
-		*look->demand = (struct gc_demand){ device, min_free, PRESSURE_URGENT };
-	else
-		*look->demand = (struct gc_demand){ device, min_free + 2 * fall, PRESSURE_LOW };
-	return 1;
+	if (room < min_free && room < volume->consumed) {
+		*look->demand = (struct gc_demand){ volume->device,
+						    min_free + MIN(volume->consumed, min_free),
+						    PRESSURE_URGENT };
+	} else if (!volume->threshold || room < volume->threshold) {
+		*look->demand =
+			(struct gc_demand){ volume->device, min_free + 2 * fall, PRESSURE_LOW };
+		volume->threshold = room / 4 * 3 + 1;
+	}
+	return look->demand->bytes > 0;
 }
 
 int room_watch(const char *root, const struct gc_limits *limits, struct gc_demand *demand)
@@ -66,5 +96,5 @@ int room_watch(const char *root, const struct gc_limits *limits, struct gc_deman
 	if (look_at(root, &look) == 0)
 		volumes_each(root, look_at, &look);
 	// The store may be made at any moment.
-	return rooms.count > 0 ? (int)look.wait_ms : NO_STORE_WAIT_MS;
+	return volume_count > 0 ? (int)look.wait_ms : NO_STORE_WAIT_MS;
 }

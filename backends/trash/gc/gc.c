@@ -6,6 +6,7 @@
 #include "backends/trash/gc/evict.h"
 #include "backends/trash/gc/log.h"
 #include "backends/trash/gc/recover.h"
+#include "backends/trash/gc/trim.h"
 #include "backends/trash/journal/blob.h"
 #include "backends/trash/journal/catalog.h"
 
@@ -46,6 +47,21 @@ static bool is_due(const struct kept *kept, const void *context)
 	return false;
 }
 
+static void trim_trees(const char *root, const struct selection *selection,
+		       const struct operation *operation)
+{
+	const struct gc_part *parts = &selection->plan->parts[selection->item->first_part];
+
+	for (size_t i = 0; i < selection->item->part_count; i++) {
+		for (size_t j = 0; j < operation->count && parts[i].trim; j++) {
+			const struct kept *kept = &operation->entries[j];
+
+			if (kept->entry.id == parts[i].entry && kept_is_content(kept))
+				gc_trim_tree(root, kept, parts[i].trim);
+		}
+	}
+}
+
 // Closes the lock.
 static int evict(const struct gc *gc, const struct selection *selection,
 		 const struct operation *operation, int lock)
@@ -60,6 +76,7 @@ static int evict(const struct gc *gc, const struct selection *selection,
 		eviction.reason = REASON_FORGOTTEN;
 		eviction.forget_absent = true;
 	}
+	trim_trees(gc->root, selection, operation);
 	// A journal that has grown needs a new plan before it can go.
 	errno = EAGAIN;
 	if (!item->whole)

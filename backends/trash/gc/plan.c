@@ -250,6 +250,15 @@ static int enforce_cap(struct planner *planner, uint64_t cap)
 	return evict_steps(planner, limit, STEP_IS_YOUNG);
 }
 
+static void trim_tree(struct planner *planner, struct gc_part *part, uint64_t bytes)
+{
+	struct gc_item *item = &planner->plan->items[part->item];
+
+	part->trim = bytes;
+	item->reason = GC_LOW_ROOM;
+	item->due += bytes;
+}
+
 static bool is_on(const struct gc_plan *plan, const struct gc_part *part, uint64_t device)
 {
 	return plan->stores[part->store].device == device && !plan->items[part->item].away;
@@ -286,6 +295,10 @@ static void make_room(struct planner *planner, const struct gc_store *store, uin
 		if (part->reason != GC_KEEP || part->weight == 0 ||
 		    !is_on(plan, part, store->device))
 			continue;
+		if (goes && part->young && part->is_tree && part->bytes / 2 > wanted - room) {
+			trim_tree(planner, planner->parts[i], wanted - room);
+			return;
+		}
 		if (goes)
 			evict_family(planner, i, GC_LOW_ROOM);
 		// What is only too young goes when the room is really needed.

@@ -76,6 +76,8 @@ struct gc_part {
 	bool young;
 	// Blobs that share their bytes go together, and `weight` is what they free together.
 	uint64_t family, weight;
+	bool is_tree;
+	uint64_t trim; // of a tree that stays: the bytes to take out of it
 	// Of a large file.
 	uint64_t path, size; // the first is a hash
 	bool removed;        // rather than overwritten or replaced

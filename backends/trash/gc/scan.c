@@ -181,6 +181,7 @@ static int add_large(struct scan *scan, const struct kept *kept)
 	part = part_for(scan, entry, entry->id);
 	if (part) {
 		part->bytes = entry->disk;
+		part->is_tree = entry->flags & ENTRY_TREE && !kept->head;
 		part->removed = kept->kind == RECORD_REMOVE && !(entry->flags & ENTRY_REPLACED);
 		if (!kept_may_have_blob(kept) || is_temporary(kept))
 			part->tier = MIN(part->tier, TIER_REPEATED);

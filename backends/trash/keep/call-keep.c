@@ -238,8 +238,11 @@ static const struct place *victim_of(const struct keep *keep, const struct call 
 enum verdict call_keep(struct keep *keep, const struct call *call)
 {
 	const struct place *victim = victim_of(keep, call);
-	enum verdict verdict = keep_call(keep, call);
+	enum verdict verdict;
 
+	if (call->kind == CALL_OPEN && !victim->sandboxed)
+		room_check(keep, victim);
+	verdict = keep_call(keep, call);
 	while (verdict == VERDICT_FAILED && room_make(keep, victim))
 		verdict = keep_call(keep, call);
 	if (verdict == VERDICT_FAILED && room_excuses(keep, victim))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/keep/journal.h"
 
+#include "backends/trash/keep/room.h"
 #include "backends/trash/keep/step.h"
 #include "backends/trash/keep/store.h"
 #include "common/path.h"
@@ -67,10 +68,11 @@ int journal_add(const char *root, uint64_t op, const struct record *record,
 	return journal_add_lines(root, op, &line, space->path);
 }
 
-static int make_shard(struct text *path)
+static int make_shard(const char *root, struct text *path)
 {
 	size_t shard = path_dir_length(path->bytes), journal;
 
+	room_renew_reserve(root);
 	text_cut(path, shard);
 	journal = path_dir_length(path->bytes);
 	path->bytes[journal] = '\0';
@@ -91,7 +93,7 @@ int journal_create(const char *root, uint64_t *op, struct text *path)
 			      S_IRUSR);
 		if (fd >= 0)
 			SYS(fchmod, fd, S_IRUSR | S_IWUSR);
-		if (fd >= 0 || (errno != EEXIST && (errno != ENOENT || make_shard(path) < 0)))
+		if (fd >= 0 || (errno != EEXIST && (errno != ENOENT || make_shard(root, path) < 0)))
 			return fd;
 	}
 }

@@ -5,6 +5,7 @@
 #include "backends/trash/keep/scratch.h"
 #include "common/in-child.h"
 #include "common/installed.h"
+#include "common/path.h"
 
 #include <sys/param.h>
 #include <sys/statfs.h>
@@ -25,6 +26,7 @@ struct volume {
 struct gc_request {
 	struct keep *keep;
 	uint64_t device, bytes;
+	bool urgent;
 };
 
 // One that cannot be measured has all the room there is.
@@ -116,6 +118,7 @@ static int run_gc(void *context)
 	text_add_number(&demand, request->device, 10);
 	text_add_char(&demand, ' ');
 	text_add_number(&demand, request->bytes, 10);
+	text_add(&demand, request->urgent ? " 1" : " 0");
 	SYS(close_range, 0, UINT_MAX);
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		SYS(openat, AT_FDCWD, (long)"/dev/null", O_RDWR);
@@ -126,7 +129,7 @@ static int run_gc(void *context)
 }
 
 // Returns whether gc made any room on the volume of the open directory.
-static bool ask_gc(struct keep *keep, int directory, uint64_t bytes)
+static bool ask_gc(struct keep *keep, int directory, uint64_t bytes, bool urgent)
 {
 	static _Atomic int64_t fruitless_until;
 	uint64_t before = measure(directory).room;
@@ -135,7 +138,7 @@ static bool ask_gc(struct keep *keep, int directory, uint64_t bytes)
 	if (before >= bytes || sys_uptime() < fruitless_until ||
 	    sys_stat(directory, "", &status) < 0)
 		return false;
-	in_child(run_gc, &(struct gc_request){ keep, sys_device(&status), bytes });
+	in_child(run_gc, &(struct gc_request){ keep, sys_device(&status), bytes, urgent });
 	if (measure(directory).room > before)
 		return true;
 	fruitless_until = sys_uptime() + FRUITLESS_TIME;
@@ -153,9 +156,10 @@ bool room_make(struct keep *keep, const struct place *victim)
 	home = store_open(root);
 	made = room_release_reserve(root);
 	if (!made)
-		made = ask_gc(keep, home, RESERVE_SIZE);
+		made = ask_gc(keep, home, RESERVE_SIZE, false);
 	if (!made && victim->exists)
-		made = ask_gc(keep, victim->dirfd, victim->status.stx_blocks * 512 + RESERVE_SIZE);
+		made = ask_gc(keep, victim->dirfd, victim->status.stx_blocks * 512 + RESERVE_SIZE,
+			      false);
 	sys_close(home);
 	errno = cause;
 	return made;
@@ -170,7 +174,24 @@ void room_prepare(struct keep *keep, const struct place *victim)
 	if (keep->receipt_count > 0 && entry->disk >= DELTA_MIN_SIZE &&
 	    !(entry->flags & ENTRY_COPY) &&
 	    (record->kind == RECORD_OVERWRITE || entry->flags & ENTRY_REPLACED))
-		ask_gc(keep, victim->dirfd, entry->disk + entry->disk / 4 + RESERVE_SIZE);
+		ask_gc(keep, victim->dirfd, entry->disk + entry->disk / 4 + RESERVE_SIZE, false);
+}
+
+void room_check(struct keep *keep, const struct place *file)
+{
+	static _Atomic int64_t next_check;
+	int64_t now = sys_uptime();
+	struct volume volume;
+	int directory;
+
+	if (now < next_check)
+		return;
+	next_check = now + ROOMY_TIME;
+	directory = path_open_dir(AT_FDCWD, file->path.bytes, path_dir_length(file->path.bytes));
+	volume = measure(directory);
+	if (volume.room <= RESERVE_SIZE)
+		ask_gc(keep, directory, MIN(NEARLY_FULL, volume.size / ROOM_SHARE), true);
+	sys_close(directory);
 }
 
 bool room_excuses(const struct keep *keep, const struct place *victim)

@@ -9,7 +9,8 @@
 #define ROOM_DEFAULT_MIN_FREE ((uint64_t)1 << 30)
 // On a small volume, the room to keep free is one part in this many.
 #define ROOM_SHARE 10
-// Tells `belay trash gc` the device and the bytes wanted on it, in decimal, with a space between.
+// Tells `belay trash gc` the device, the bytes wanted on it, and 1 if the volume is full: in
+// decimal, with spaces between.
 #define ROOM_VARIABLE "BELAY_ROOM"
 
 // The reserve is a file in the home store. Renewing needs plenty of room, and does nothing without.
@@ -28,6 +29,8 @@ int room_record_unkept(struct keep *keep, const struct record *record);
 bool room_make(struct keep *keep, const struct place *victim);
 // After keeping: the next version of a large file will need as much room as the one just kept.
 void room_prepare(struct keep *keep, const struct place *victim);
+// Before a file is opened to be written: makes room if its volume has none at all.
+void room_check(struct keep *keep, const struct place *file);
 // Whether the victim may go unkept, now that keeping has failed with errno.
 bool room_excuses(const struct keep *keep, const struct place *victim);
 

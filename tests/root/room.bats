@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: MIT
+# With the default limits, the trash is never why a program runs out of room.
+# shellcheck disable=SC2016,SC2154 # The inner shells expand their own variables; run sets output.
+load ../lib/helpers
+load ../lib/retention
+load mounts
+
+# small_home SIZE: the home store and the project on one volume.
+small_home() {
+	new_volume tmpfs "$SCRATCH/small" "size=$1"
+	export XDG_DATA_HOME=$SCRATCH/small/data
+	as_user mkdir "$XDG_DATA_HOME" "$SCRATCH/small/project"
+	cd "$SCRATCH/small/project" || return
+}
+
+fill() {
+	refute as_user dd if=/dev/zero of=filler bs=4K status=none 2>/dev/null
+}
+
+guarded() {
+	as_user belay run -- sh -ec "$1"
+}
+
+@test "a checkpoint loop costs its middle versions, and not the first, the last or other work" {
+	local save
+	small_home 40M
+	for save in 'head -c 4M /dev/urandom >model' 'head -c 4M /dev/urandom >next; mv next model'; do
+		user_shell 'echo text >thesis; head -c 4M /dev/urandom >model'
+		cp model "$SCRATCH/first"
+		guarded 'rm thesis'
+		guarded "for n in \$(seq 14); do belay mark; cp model ~/previous; $save; done"
+		as_user belay trash restore model --to ~/last
+		cmp ~/last ~/previous
+		as_user belay undo --run last --yes model
+		cmp model "$SCRATCH/first"
+		as_user belay trash restore thesis
+		as_user belay trash empty --yes
+		rm ~/last
+	done
+}
+
+@test "a volume that is merely low costs no recent work, however large" {
+	small_home 20M
+	user_shell 'head -c 8M /dev/urandom >accident; head -c 11M /dev/zero >filler'
+	guarded 'rm accident; echo 1 >note'
+	as_user belay trash gc
+	assert_equal "$(held)" accident
+}
+
+@test "the default min_free is scaled to a small volume" {
+	small_home 20M
+	user_shell 'head -c 1M /dev/urandom >a.pyc'
+	guarded 'rm a.pyc'
+	as_user belay trash gc
+	assert_equal "$(held)" a.pyc
+	user_shell 'head -c 17500K /dev/zero >filler'
+	as_user belay trash gc
+	assert_equal "$(held)" ""
+}
+
+@test "a program that is filling the volume gets the room of large work, and undo names that" {
+	small_home 20M
+	user_shell 'echo text >thesis; head -c 10M /dev/urandom >download'
+	guarded 'rm thesis download'
+	# It goes on when a write fails, so that the test does not depend on who is faster.
+	guarded 'exec 3>out; until [ $(stat -c %s out) -gt 14000000 ]; do head -c 500K /dev/zero >&3 || sleep 0.05; done'
+	assert_equal "$(held)" thesis
+	run -1 as_user belay undo --since 1h --yes thesis download
+	assert_matches "$output" 'download: it has left the trash'
+	assert_file thesis text
+}
+
+@test "only the largest files of a large tree go for a little room" {
+	small_home 40M
+	user_shell 'mkdir tree; echo text >tree/notes; head -c 6M /dev/urandom >tree/huge
+		for n in $(seq 20); do head -c 1M /dev/urandom >tree/$n; done'
+	guarded 'rm -r tree'
+	fill
+	guarded 'head -c 1M /dev/zero >new'
+	run -1 as_user belay undo --since 1h --yes tree
+	assert_matches "$output" 'tree/huge: it has left the trash'
+	assert_file tree/notes text
+	assert_equal "$(find tree -type f | wc -l)" 21
+}
+
+@test "on a full volume, build output is really freed, at each door" {
+	local door
+	need busybox
+	small_home 8M
+	for door in $DOORS; do
+		user_shell 'mkdir node_modules; for n in $(seq 30); do head -c 100K /dev/zero >node_modules/$n; done'
+		fill
+		remove_by "$door" node_modules
+		user_shell 'head -c 2400K /dev/zero >new; rm new filler'
+	done
+}
+
+@test "on a full volume, a removal is still kept and a restore works" {
+	small_home 8M
+	user_shell 'echo text | tee thesis >notes; seq 50000 >data'
+	guarded 'rm thesis; echo oops >data'
+	fill
+	guarded 'rm notes'
+	as_user belay trash restore thesis data notes
+	assert_file thesis text
+	assert_file notes text
+	seq 50000 | cmp - data
+}
+
+@test "a refusal for lack of room advises nothing that destroys work" {
+	small_home 8M
+	user_shell 'seq 200000 >app.db'
+	fill
+	run -1 guarded 'echo 1 | dd of=app.db conv=notrunc'
+	assert_contains "$output" 'No space left on device'
+	assert_lacks "$output" 'trash empty'
+	assert_lacks "$output" /bin/rm
+	seq 200000 | cmp - app.db
+}
