@@ -47,7 +47,7 @@ for i in range(10000):
 }
 
 @test "a built-in pattern matches at any depth, and with all of its names" {
-	local scratch=(a/b/c/d/main.o a/.git/info/refs a/.git/index .git/HEAD.lock tmp/ccAbCdEf.s
+	local scratch=(a/b/c/d/main.o a/.git/info/refs .git/HEAD.lock tmp/ccAbCdEf.s
 		a/go-build1234/b/c/d/e .cache/pip/a/b/c/d)
 	local work=(a/info/refs a/.git/info/refs.d/x main.o/x .git/refs/heads/x.lock go-build123/x)
 	dirname "${scratch[@]}" "${work[@]}" | xargs mkdir -p

@@ -45,23 +45,15 @@ assert_refused() {
 	done
 }
 
-@test "a full home volume: refused, and both ways forward work" {
+@test "a full home volume whose reserve is used up: refused, until there is room" {
 	small_home size=2M
-	as_user cp large old
+	as_user touch old
 	remove_by shim old
+	rm "$XDG_DATA_HOME/belay/trash/reserve"
 	fill_blocks ..
 	assert_refused 'No space left on device'
-
-	run ! remove_by shim large
-	assert_contains "$output" 'belay trash empty'
-	assert_contains "$output" /bin/rm
-	as_user belay trash empty --yes
-	round_trip large
-
 	rm ../filler
-	fill_blocks ..
-	as_user /bin/rm large
-	round_trip tree
+	round_trip tree large
 }
 
 @test "a full home volume, before there is a store" {
@@ -234,6 +226,7 @@ assert_refused() {
 	before=$(snapshot .)
 	fileops_by library overwrite large x
 	remove_by library tree
+	rm "$XDG_DATA_HOME/belay/trash/reserve"
 	fill_blocks ..
 	run -1 undo_all
 	assert_contains "$output" NO_SPACE

@@ -314,7 +314,7 @@ static void relieve_volume(struct planner *planner, const struct gc_store *store
 	uint64_t min_free = gc_min_free(limits, &store->volume);
 
 	// A file system that has no size reports no room either.
-	if (store->volume.f_blocks == 0)
+	if (store->volume.f_blocks == 0 || min_free == 0)
 		return;
 	make_room(planner, store, min_free, min_free, PRESSURE_LOW);
 	if (demand && demand->device == store->device)

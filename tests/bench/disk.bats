@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: MIT
+# What the trash costs in room.
+# shellcheck disable=SC2016 # The inner shell expands its own variables.
+load bench
+
+@test 'small updates of a large database' {
+	local size peak=0 now run
+	need sqlite3
+	sqlite3 app.db 'create table t(x); insert into t select randomblob(1000) from generate_series(1, 195000)'
+	size=$(du -k app.db | cut -f1)
+	belay run -- sh -ec 'for n in $(seq 200); do
+		belay mark >/dev/null
+		sqlite3 app.db "update t set x = 0 where rowid = $n * 900"
+	done' 3>&- &
+	run=$!
+	while kill -0 "$run" 2>/dev/null; do
+		now=$(du -sk "$XDG_DATA_HOME/belay" 2>/dev/null | cut -f1)
+		peak=$((now > peak ? now : peak))
+		sleep 0.02
+	done
+	wait "$run"
+	belay undo --yes
+	assert_equal "$(sqlite3 app.db 'select count(*) from t where x = 0')" 199
+	awk -v peak="$peak" -v size="$size" 'BEGIN {
+		printf "# | The trash at its largest, over 200 steps that each update a row | %d MiB ", peak / 1024
+		printf "| the database: %d MiB | %.2fx | 1.2x | %s |\n", size / 1024, peak / size,
+			(peak <= 1.2 * size ? "yes" : "no")
+	}' >&3
+}
