@@ -85,7 +85,9 @@ static struct actor *find_agent(struct run_state *state, struct actor *own)
 {
 	struct actor *parent = actor_parent(state, own);
 
-	for (struct actor *actor = own; actor; actor = actor_parent(state, actor))
+	if (own->role == ACTOR_AGENT)
+		return own;
+	for (struct actor *actor = parent; actor; actor = actor_parent(state, actor))
 		if (actor->role == ACTOR_AGENT)
 			return actor;
 	return own->pid == getpid() && parent ? parent : own;

@@ -263,9 +263,10 @@ static void begin_command(struct writer *writer, const char *separator)
 
 static void add_commands(struct writer *writer, char *script)
 {
-	struct script_reader reader = { .next = script };
+	struct script_reader reader = { 0 };
 	struct script_token token;
 
+	reader.next = script;
 	while (!writer->out->overflowed && script_read(&reader, &token)) {
 		if (token.kind == SCRIPT_SEPARATOR) {
 			begin_command(writer, token.symbol);

@@ -10,7 +10,7 @@
 // Returns what follows the `...`, $(...), ${...} or (...) that starts here.
 static char *skip_substitution(char *at)
 {
-	char quote = 0;
+	int quote = 0;
 	int depth = 0;
 
 	if (*at == '`') {
@@ -22,11 +22,11 @@ static char *skip_substitution(char *at)
 		if (*at == '\\' && at[1] && quote != '\'')
 			at++;
 		else if (quote)
-			quote = *at == quote ? '\0' : quote;
+			quote = *at == quote ? 0 : quote;
 		else if (*at == '<' && at[1] == '<')
 			return at + strlen(at); // a here-document's text may hold anything
 		else if (*at == '\'' || *at == '"')
-			quote = *at;
+			quote = (unsigned char)*at;
 		else if (*at == '(' || *at == '{')
 			depth++;
 		else if ((*at == ')' || *at == '}') && --depth == 0)
@@ -39,7 +39,7 @@ static char *read_word(struct script_reader *reader)
 {
 	char *word = reader->next + strspn(reader->next, " \t"), *in = word, *out = word;
 	bool escapes = false; // within $'...'
-	char quote = 0;
+	int quote = 0;
 
 	while (*in) {
 		bool is_array = !quote && *in == '(' && out > word && out[-1] == '=';
@@ -56,7 +56,7 @@ static char *read_word(struct script_reader *reader)
 			in += 2;
 		} else if (quote ? *in == quote : *in == '\'' || *in == '"') {
 			escapes = !quote && out > word && out[-1] == '$';
-			quote = quote ? '\0' : *in;
+			quote = quote ? 0 : (unsigned char)*in;
 			in++;
 		} else {
 			*out++ = *in++;
