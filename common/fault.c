@@ -85,6 +85,7 @@ static const struct {
 	// BLOB_WITHHELD
 	{ EKEYREVOKED, FAULT_DENIED,
 	  "it may hold credentials, which belay hides from an agent; the user can get it from outside the run" },
+	{ EL2NSYNC, FAULT_CONFLICT, "a running program has just changed it" },
 	{ EKEYREJECTED, FAULT_DENIED,
 	  "belay's own files are there; restore it elsewhere, with --to" },
 };

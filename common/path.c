@@ -200,3 +200,8 @@ size_t path_common_length(const char *a, const char *b)
 	slash = memrchr(a, '/', same);
 	return slash ? (size_t)(slash - a) : 0;
 }
+
+bool path_is_git_directory(const char *name)
+{
+	return text_ends_with(name, ".git");
+}

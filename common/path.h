@@ -17,6 +17,8 @@ size_t path_dir_length(const char *path);
 size_t path_common_length(const char *a, const char *b);
 // Whether the name is "." or "..".
 bool path_is_dots(const char *name);
+// Whether the name is ".git", or a bare repository's "NAME.git".
+bool path_is_git_directory(const char *name);
 // Adds a slash, unless there is one, and the name.
 void path_add(struct text *path, const char *name);
 

@@ -67,6 +67,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/journal/prefix.h \
 	backends/trash/journal/reader.c backends/trash/journal/reader.h \
 	backends/trash/journal/replay.c backends/trash/journal/replay.h \
+	backends/trash/journal/runs.c backends/trash/journal/runs.h \
 	backends/trash/journal/settle.c backends/trash/journal/settle.h \
 	backends/trash/journal/shard.c backends/trash/journal/shard.h \
 	backends/trash/journal/span.c backends/trash/journal/span.h \

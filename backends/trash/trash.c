@@ -50,6 +50,8 @@ static bool is_item(const struct kept *kept, const struct query *query)
 {
 	const char *path = query->path;
 
+	if (query->notable && class_is_git_internal(kept) && !(path && strstr(path, ".git")))
+		return false;
 	return kept_is_content(kept) && kept->top == kept && (kept->precious || !query->notable) &&
 	       (!path || path_within(kept->entry.path, path) ||
 		(S_ISDIR(kept->entry.mode) && path_within(path, kept->entry.path)));

@@ -54,6 +54,11 @@ static uint64_t print_tally(const struct change_tally *tally, bool is_undo)
 	describe_part(&separator, "moved", tally->moved, "item");
 	describe_part(&separator, is_undo ? "restored" : "created", tally->created, "file");
 	describe_part(&separator, "changed the metadata of", tally->altered, "item");
+	if (tally->repositories > 0) {
+		printf("%s%s", separator,
+		       *separator ? "and git's records" : "changed git's records");
+		separator = ", ";
+	}
 	describe_part(&separator, "cannot be undone:", tally->effects, "remote action");
 	if (tally->not_kept > 0)
 		printf("%s%s NOT KEPT", separator, shown_count(tally->not_kept, "file"));
@@ -136,6 +141,7 @@ cJSON *history_step_json(const struct step *step)
 	json_add_count(object, "overwritten", tally->changed);
 	json_add_count(object, "folders", tally->directories);
 	json_add_count(object, "moved", tally->moved);
+	json_add_count(object, "repositories", tally->repositories);
 	json_add_count(object, "created", step->is_undo ? 0 : tally->created);
 	json_add_count(object, "restored", step->is_undo ? tally->created : 0);
 	json_add_count(object, "not_kept", tally->not_kept);

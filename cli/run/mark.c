@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "cli/run/mark.h"
 
+#include "backends/trash/journal/runs.h"
 #include "backends/trash/keep/step.h"
 #include "cli/run/label.h"
 
 #include <stdlib.h>
-#include <sys/shm.h>
 #include <unistd.h>
 
 #define MARK_WAIT (5 * NS_PER_SECOND)
@@ -36,8 +36,10 @@ static uint64_t record_mark(struct author *author, struct mark mark)
 }
 
 // With a mark of 0, has each settle what is pending; otherwise ends their steps.
-static void tell_run(struct run_state *state, uint64_t mark)
+static void tell_run(struct run_state *state, void *id)
 {
+	uint64_t mark = *(uint64_t *)id;
+
 	if (mark)
 		state->boundary = run_state_new_id(state, mark);
 	else
@@ -46,23 +48,9 @@ static void tell_run(struct run_state *state, uint64_t mark)
 
 static void tell_runs(const struct context *context, uint64_t mark)
 {
-	struct shm_info info;
-	int last = context->inside_run ? -1 : shmctl(0, SHM_INFO, (struct shmid_ds *)&info);
-
-	tell_run(run_state_of(&context->settings), mark);
-	for (int i = 0; i <= last; i++) {
-		struct shmid_ds status;
-		int segment = shmctl(i, SHM_STAT, &status);
-		struct run_state *state = NULL;
-
-		if (segment >= 0 && status.shm_segsz == sizeof(*state) &&
-		    status.shm_perm.uid == geteuid())
-			state = run_state_attach_other(&context->settings, segment);
-		if (state) {
-			tell_run(state, mark);
-			shmdt(state);
-		}
-	}
+	tell_run(run_state_of(&context->settings), &mark);
+	if (!context->inside_run)
+		runs_each(&context->settings, tell_run, &mark);
 }
 
 uint64_t mark_add(const struct context *context, const char *label)

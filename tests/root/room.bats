@@ -66,7 +66,7 @@ guarded() {
 	guarded 'exec 3>out; until [ $(stat -c %s out) -gt 14000000 ]; do head -c 500K /dev/zero >&3 || sleep 0.05; done'
 	assert_equal "$(held)" thesis
 	run -1 as_user belay undo --since 1h --yes thesis download
-	assert_matches "$output" 'download: it has left the trash'
+	assert_matches "$output" 'download: it was evicted from the trash'
 	assert_file thesis text
 }
 
@@ -78,7 +78,7 @@ guarded() {
 	fill
 	guarded 'head -c 1M /dev/zero >new'
 	run -1 as_user belay undo --since 1h --yes tree
-	assert_matches "$output" 'tree/huge: it has left the trash'
+	assert_matches "$output" 'tree/huge: it was evicted from the trash'
 	assert_file tree/notes text
 	assert_equal "$(find tree -type f | wc -l)" 21
 }

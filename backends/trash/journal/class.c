@@ -71,6 +71,14 @@ static bool is_git_in(const char *command, const char *subcommands)
 	       !has_one_of(subcommand, git_reckless_options);
 }
 
+bool class_is_git_internal(const struct kept *kept)
+{
+	const struct header *header = &kept->operation->header;
+
+	return header->version > 1 && strstr(kept->entry.path, ".git/") &&
+	       (header->depth > 0 || git_subcommand(header->command));
+}
+
 bool class_is_careful_git(const struct header *header)
 {
 	return is_git_in(header->command, git_careful);

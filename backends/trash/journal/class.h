@@ -16,6 +16,8 @@ enum change_class class_of(const struct kept *kept);
 // "work" and so on.
 const char *class_name(enum change_class class);
 
+// Whether git itself made the change, to one of its own files.
+bool class_is_git_internal(const struct kept *kept);
 // Whether the operation is a git command that refuses to touch what is not committed.
 bool class_is_careful_git(const struct header *header);
 

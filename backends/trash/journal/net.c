@@ -350,6 +350,16 @@ uint32_t net_holder(const struct net *net, uint32_t id)
 	return net_is(net, id, NODE_TREE) ? id : 0;
 }
 
+uint32_t net_repository(const struct net *net, uint32_t id)
+{
+	uint32_t found = 0;
+
+	while ((id = net_node(net, id)->parent))
+		if (path_is_git_directory(tree_name(&net->tree, id)))
+			found = id;
+	return net_is(net, found, NODE_CREATED | NODE_GONE | NODE_FORMAT_1) ? 0 : found;
+}
+
 static void count_removal(struct net *net, uint32_t id, struct change_tally *tally)
 {
 	const struct node *node = net_node(net, id);

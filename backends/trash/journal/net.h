@@ -53,6 +53,8 @@ bool net_has_moved(const struct net *net, uint32_t node);
 uint32_t net_replacement(const struct net *net, uint32_t node);
 // The removed tree that holds the node, or 0.
 uint32_t net_holder(const struct net *net, uint32_t node);
+// The git directory that holds the node and was there both before and after, or 0.
+uint32_t net_repository(const struct net *net, uint32_t node);
 // Adds the node's change to the tally.
 void net_count(struct net *net, uint32_t node, struct change_tally *tally);
 

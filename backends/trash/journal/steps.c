@@ -74,6 +74,7 @@ static bool counts(const struct step_walk *walk, const struct net *net, uint32_t
 // Returns whether it has changed anything.
 static bool sum_net(const struct step_walk *walk, struct net *net, struct step *step, char **scope)
 {
+	uint32_t repository = 0;
 	bool changed = false;
 
 	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++) {
@@ -85,11 +86,18 @@ static bool sum_net(const struct step_walk *walk, struct net *net, struct step *
 	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++) {
 		if (!counts(walk, net, id) || net_node(net, id)->class != step->class)
 			continue;
+		if (net_repository(net, id) && !net_is(net, id, NODE_FORMAT_1)) {
+			step->tally.repositories += net_repository(net, id) != repository;
+			repository = net_repository(net, id);
+			continue;
+		}
 		net_count(net, id, &step->tally);
 		widen(scope, tree_path(&net->tree, id, NULL));
 		if (!net_is(net, id, NODE_CREATED))
 			widen(scope, tree_old_path(&net->tree, id));
 	}
+	if (repository && !*scope)
+		*scope = tree_path(&net->tree, repository, NULL);
 	for (uint32_t number = 1; number < net->timeline.count && !walk->query->path; number++)
 		step->tally.effects += net->timeline.events[number].kind == RECORD_EFFECT;
 	if (!changed)

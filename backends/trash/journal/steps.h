@@ -11,6 +11,7 @@ struct change_tally {
 	uint64_t removed, changed, moved, created; // files; a moved directory counts once
 	uint64_t altered;                          // in mode, owner, times or attributes alone
 	uint64_t directories;                      // removed
+	uint64_t repositories; // whose own files changed; those are not counted above
 	uint64_t not_kept, effects;
 	uint64_t size; // of the earlier versions of what was removed or changed
 };

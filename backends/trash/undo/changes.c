@@ -3,7 +3,6 @@
 // is all that happened in a git directory.
 #include "backends/trash/undo/planner.h"
 
-#include "backends/trash/undo/git.h"
 #include "common/array.h"
 #include "common/path.h"
 
@@ -22,7 +21,7 @@ static const char *const reasons[] = {
 	[REASON_IN_FLIGHT] = "a running program is changing it",
 	[REASON_DEPENDS] = "it goes back only together with something that cannot",
 	[REASON_NOT_KEPT] = "it was not kept",
-	[REASON_EVICTED] = "it has left the trash",
+	[REASON_EVICTED] = "it was evicted from the trash, or deleted there",
 	[REASON_SANDBOX] = "it lay on a sandbox's own volume",
 };
 
@@ -37,7 +36,7 @@ struct extent {
 
 static bool is_repository(const struct net *net, uint32_t id)
 {
-	return net_is(net, id, NODE_GROUP) && git_is_directory_name(tree_name(&net->tree, id)) &&
+	return net_is(net, id, NODE_GROUP) && path_is_git_directory(tree_name(&net->tree, id)) &&
 	       !net_is(net, id, NODE_GONE | NODE_CREATED | NODE_MOVED);
 }
 
@@ -55,7 +54,7 @@ static bool is_in_group(const struct net *net, uint32_t id)
 {
 	while ((id = net_node(net, id)->parent))
 		if (net_is(net, id, NODE_GROUP))
-			return git_is_directory_name(tree_name(&net->tree, id));
+			return path_is_git_directory(tree_name(&net->tree, id));
 	return false;
 }
 

@@ -3,7 +3,6 @@
 
 #include "common/macros.h"
 #include "common/sys.h"
-#include "common/text.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -12,11 +11,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-bool git_is_directory_name(const char *name)
-{
-	return text_ends_with(name, ".git");
-}
 
 int git_start(struct git *git, const char *directory, const char *const words[])
 {

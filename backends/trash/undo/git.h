@@ -4,7 +4,6 @@
 #ifndef BELAY_UNDO_GIT_H
 #define BELAY_UNDO_GIT_H
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <sys/types.h>
 
@@ -12,9 +11,6 @@ struct git {
 	pid_t pid;
 	FILE *output; // its descriptor is also git's standard input
 };
-
-// ".git", or a bare repository's "NAME.git".
-bool git_is_directory_name(const char *name);
 
 // `words` follow "git", and end with NULL.
 int git_start(struct git *git, const char *directory, const char *const words[]);

@@ -3,13 +3,15 @@
 
 #include "backends/trash/journal/catalog.h"
 #include "backends/trash/journal/database.h"
-#include "backends/trash/undo/git.h"
+#include "backends/trash/journal/runs.h"
 #include "backends/trash/undo/writers.h"
 #include "common/array.h"
 #include "common/path.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
 
 void plan_depend(struct plan *plan, uint32_t node, uint32_t on)
 {
@@ -174,7 +176,7 @@ static void form_groups(struct plan *plan)
 	for (uint32_t id = TREE_ROOT; id;) {
 		const char *name = tree_name(&net->tree, id);
 		bool group = net_node(net, id)->child &&
-			     (git_is_directory_name(name) ||
+			     (path_is_git_directory(name) ||
 			      (!net_is(net, id, NODE_GONE) && is_data_directory(net, id)));
 
 		if (group)
@@ -396,9 +398,18 @@ static int assess(struct plan *plan, bool with_later)
 // Most spans are as they were left, which the disk shows without a look at any later journal.
 int plan_refresh(struct plan *plan)
 {
+	bool busy = !(plan->flags & PLAN_HISTORY) && runs_settle(plan->settings);
+	int64_t time;
+
+	// So that whatever is written from now on has a later time than all that the plan has seen.
+	if (busy)
+		usleep(FILE_TIME_LAG / 1000);
+	time = sys_clock(CLOCK_REALTIME_COARSE);
 	if (assess(plan, false) < 0 || (plan->wants_later && assess(plan, true) < 0) ||
 	    changes_list(plan) < 0 || count_entries(plan) < 0)
 		return -1;
+	plan->busy = busy;
+	plan->time = time;
 	return net_check(&plan->net);
 }
 

@@ -66,6 +66,8 @@ struct plan {
 	size_t dependency_count;
 	bool has_later;   // the timeline also has the operations that followed the span
 	bool wants_later; // they would settle a doubt
+	bool busy;        // an agent is at work, and may change a file while the undo does
+	int64_t time;     // at which the disk was looked at, by the clock that stamps files
 	struct map writers;
 	struct map restored_paths; // 1 for those that later undos alone have touched
 

@@ -12,6 +12,8 @@
 
 #define REPAIR_PROTECTED EKEYREJECTED // the path is one of belay's own
 
+#define REPAIR_OVERTAKEN EL2NSYNC // a program has written there since the plan was made
+
 // What takes several steps to make is made under a name like this, then renamed. The next attempt
 // clears away an unfinished one.
 #define REPAIR_STAGING ".belay-restoring"

@@ -120,6 +120,8 @@ bool repository_describe(struct plan *plan, uint32_t git, struct text *words)
 		say(&account, "HEAD", " goes back");
 	if (words->length == 0 && has_changed(net, tree_find_path(&net->tree, git, "/index")))
 		say(&account, "what was staged", " is as before");
+	if (words->length == 0)
+		text_add(words, "no branch moves");
 	free(account.directory);
 	return account.lost;
 }

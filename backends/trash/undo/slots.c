@@ -3,7 +3,6 @@
 
 #include "backends/trash/journal/database.h"
 #include "backends/trash/journal/fingerprint.h"
-#include "backends/trash/undo/git.h"
 #include "common/path.h"
 #include "common/walk.h"
 
@@ -99,7 +98,7 @@ static enum occupancy look(struct plan *plan, struct arrival *arrival, uint32_t 
 		*occupant = find_occupant(&plan->net, arrival);
 		return *occupant ? SLOT_VACATED : blocked ? SLOT_TAKEN : SLOT_FREE;
 	}
-	if (arrival->merges && (git_is_directory_name(path_name(arrival->path)) ||
+	if (arrival->merges && (path_is_git_directory(path_name(arrival->path)) ||
 				database_is_directory(arrival->path)))
 		arrival->merges = false;
 	*occupant = find_occupant(&plan->net, arrival);

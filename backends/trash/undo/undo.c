@@ -9,12 +9,17 @@
 #include "backends/trash/undo/links.h"
 #include "backends/trash/undo/merge.h"
 #include "backends/trash/undo/planner.h"
+#include "backends/trash/undo/putback.h"
 #include "backends/trash/undo/redo.h"
 #include "backends/trash/undo/reverse.h"
 #include "common/array.h"
 #include "common/path.h"
 
 #include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#define LARGEST_SPARE_COPY (UINT64_C(64) << 20)
 
 // Where the span left a node that the undo has moved.
 struct relocation {
@@ -60,6 +65,20 @@ static void finish_place(struct repair *repair)
 	place_close(&repair->keep->to);
 }
 
+// Fails if an agent has written there while the undo was under way.
+static int check_untouched(const struct undoing *undoing, const char *path)
+{
+	const struct plan *plan = undoing->plan;
+	struct statx status;
+
+	if (!plan->busy || plan->flags & PLAN_FORCE || path_stat(path, &status) < 0 ||
+	    S_ISDIR(status.stx_mode) || sys_nanoseconds(status.stx_mtime) < plan->time ||
+	    sys_nanoseconds(status.stx_mtime) > sys_clock(CLOCK_REALTIME))
+		return 0;
+	errno = REPAIR_OVERTAKEN;
+	return -1;
+}
+
 static void dispose_of(struct undoing *undoing, uint32_t id)
 {
 	struct repair *repair = &undoing->repair;
@@ -69,6 +88,8 @@ static void dispose_of(struct undoing *undoing, uint32_t id)
 	struct statx status;
 	int result = path ? repair_check_volume(repair, &kept.entry) : -1;
 
+	if (result == 0)
+		result = check_untouched(undoing, path);
 	if (result == 0 && (path_stat(path, &status) == 0 || errno == EACCES))
 		result = repair_enter(repair, path) < 0 ? -1 : repair_clear(repair);
 	if (result < 0) {
@@ -181,9 +202,26 @@ static bool is_retraced(const struct undoing *undoing, const struct event *event
 	       event->state == KEPT_PENDING && event->kind != RECORD_LOST;
 }
 
-// Returns 0 if the entry is undone, 1 if it is in part, or -1.
-static int retrace(struct undoing *undoing, const struct event *event, struct kept kept,
-		   const char *path, const char *now)
+// A call that was kept for before the undo may be made after it, and would then destroy the file
+// that has come back. So beside a busy agent a copy comes back, and the trash keeps the blob.
+static bool goes_back_as_copy(const struct undoing *undoing, const struct kept *kept)
+{
+	const struct entry *entry = &kept->entry;
+
+	return undoing->plan->busy && kept_is_content(kept) && S_ISREG(entry->mode) &&
+	       entry->links == 1 && entry->size <= LARGEST_SPARE_COPY && entry->uid == geteuid() &&
+	       !(entry->flags & ENTRY_SCRATCH) && !kept->head;
+}
+
+enum progress {
+	UNDO_FAILED = -1,
+	UNDO_DONE,
+	UNDO_COPIED,
+	UNDO_PARTLY, // the entry still stands
+};
+
+static enum progress retrace(struct undoing *undoing, const struct event *event, struct kept kept,
+			     const char *path, const char *now)
 {
 	const char *root = undoing->plan->settings->root;
 	const struct event *other = event->flags & EVENT_SECOND ? event - 1 : event + 1;
@@ -192,11 +230,17 @@ static int retrace(struct undoing *undoing, const struct event *event, struct ke
 
 	// The second half of an exchange is met first, and leaves the work to the first.
 	if (exchanges && event->flags & EVENT_SECOND)
-		return 1;
+		return UNDO_PARTLY;
 	if (kept.kind == RECORD_EXCHANGE && !exchanges)
 		kept.kind = RECORD_MOVE;
 	if (kept.entry.flags & ENTRY_UNKEPT && !S_ISDIR(kept.entry.mode))
-		return 0;
+		return UNDO_DONE;
+	if (check_untouched(undoing, path) < 0)
+		return UNDO_FAILED;
+	if (goes_back_as_copy(undoing, &kept) &&
+	    repair_check_volume(&undoing->repair, &kept.entry) == 0 &&
+	    putback_entry(&undoing->repair, &kept, path, PUTBACK_COPY) == 0)
+		return UNDO_COPIED;
 	links_prepare(&undoing->links, root, &kept, path);
 	if (kept.kind == RECORD_REMOVE && is_taken_in_part(undoing->net, event->node) &&
 	    kept.entry.flags & ENTRY_TREE)
@@ -209,7 +253,7 @@ static int retrace(struct undoing *undoing, const struct event *event, struct ke
 		relocate(undoing, event, path_name(kept.entry.path));
 	if (result == 0 && kept.kind == RECORD_REMOVE)
 		links_note(&undoing->links, &kept, path);
-	return result;
+	return result > 0 ? UNDO_PARTLY : (enum progress)result;
 }
 
 // A redo can give a blob back only if it left the trash in one piece.
@@ -227,17 +271,21 @@ static int see_to(struct undoing *undoing, const struct event *event, const stru
 	struct repair *repair = &undoing->repair;
 	uint64_t previous = repair->author.last_entry;
 	bool retraced = is_retraced(undoing, event), whole = retraced && lands_whole(kept, path);
-	int result = retraced ? retrace(undoing, event, *kept, path, now) : 0;
+	enum progress result = retraced ? retrace(undoing, event, *kept, path, now) : UNDO_DONE;
 	struct note note = { 0 };
 
 	// Before the note, after which there may be no next attempt to repay what is owed.
 	finish_place(repair);
-	if (result != 0 ||
+	if (result == UNDO_FAILED)
+		return -1;
+	if (result == UNDO_PARTLY ||
 	    (event->flags & EVENT_SECOND && plan_is_undone(undoing->plan, event[-1].node)))
-		return result < 0 ? -1 : 0;
+		return 0;
 	if ((whole || kept->kind == RECORD_CREATE) && repair->author.last_entry != previous)
 		note.inode = repair->author.last_entry;
-	return repair_note(repair, kept, retraced ? RECORD_UNDONE : RECORD_SUPERSEDED, note);
+	return repair_note(repair, kept,
+			   retraced && result == UNDO_DONE ? RECORD_UNDONE : RECORD_SUPERSEDED,
+			   note);
 }
 
 static void undo_event(struct undoing *undoing, uint32_t number)

@@ -189,6 +189,9 @@ static int sweep_entry(const struct walk_entry *entry, void *context)
 	bool known = entry->depth > 0 && id && net_node(net, id)->first &&
 		     !net_is(net, id, NODE_REMOVED);
 
+	// One that was saved with the bytes that it had has only come along.
+	if (known && net_is(net, id, NODE_SAME) && !net_is(net, id, NODE_GONE))
+		known = false;
 	if (known &&
 	    (net_is(net, id, NODE_CREATED | NODE_LISTED) && !S_ISDIR(entry->status.stx_mode)))
 		return WALK_PAST;
