@@ -11,6 +11,7 @@
 #include <linux/futex.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -154,6 +155,7 @@ void settler_detach(pid_t owner)
 	if (fork() != 0)
 		return;
 	daemonize("belay-settler");
+	signal(SIGCHLD, SIG_IGN);
 	settler_start();
 	ended.fd = (int)SYS(pidfd_open, owner);
 	while (!proc_has_exited(owner))

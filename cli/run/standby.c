@@ -2,7 +2,6 @@
 #include "cli/run/standby.h"
 
 #include "backends/trash/journal/settle.h"
-#include "backends/trash/keep/delta.h"
 #include "backends/trash/keep/keep.h"
 #include "backends/trash/keep/step.h"
 #include "common/path.h"
@@ -14,7 +13,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define HELD_DIRECTORY "held"
 // A copy is made only if the volume has this many times its size free.
 #define ROOM_FACTOR 4
 
@@ -99,23 +97,43 @@ static int share_blob(const struct standby *standby, int store, const char *path
 	return -1;
 }
 
+static int make_copy(struct standby *standby, struct keep *keep, int store, int directory,
+		     const char *blob)
+{
+	const struct settings *settings = keep->author->settings;
+	struct place *place = &keep->from;
+	int64_t stored;
+
+	standby->disk = 0;
+	if (share_blob(standby, store, place->path.bytes, blob) == 0)
+		return 0;
+	stored = delta_keep(settings->root, store, standby->name, place->status.stx_ino,
+			    place->dirfd, place->name, &keep->copy);
+	if (stored >= 0) {
+		standby->disk = (uint64_t)stored;
+		return 0;
+	}
+	if (check_room(directory, &place->status) < 0)
+		return -1;
+	return copy_entry(place->dirfd, place->name, directory, path_name(standby->copy),
+			  settings->max_copy, &keep->copy);
+}
+
 static int fill(struct standby *standby, struct keep *keep, const struct store *store,
 		const char *blob)
 {
-	static unsigned number;
-	const struct settings *settings = keep->author->settings;
+	static uint32_t number;
+	const char *top = *store->path ? store->path : keep->author->settings->root;
 	struct place *place = &keep->from;
 	int directory = open_held_directory(store->fd), result = -1;
+	char path[BLOB_PATH_SIZE];
 
+	standby->name = (struct blob_name){ .entry = (uint64_t)getpid() << 32 | ++number };
 	if (directory < 0 ||
-	    asprintf(&standby->copy, "%s/" HELD_DIRECTORY "/%d.%u",
-		     *store->path ? store->path : settings->root, (int)getpid(), ++number) < 0)
+	    asprintf(&standby->copy, "%s/%s", top, delta_path(path, standby->name, "")) < 0)
 		standby->copy = NULL;
-	else if (share_blob(standby, store->fd, place->path.bytes, blob) == 0)
-		result = 0;
-	else if (check_room(directory, &place->status) == 0)
-		result = copy_entry(place->dirfd, place->name, directory, path_name(standby->copy),
-				    settings->max_copy, &keep->copy);
+	else
+		result = make_copy(standby, keep, store->fd, directory, blob);
 	sys_close(directory);
 	if (result == 0 && (place_refresh(place) < 0 ||
 			    !settle_is_as_before(&standby->before.entry, &place->status))) {
@@ -146,14 +164,23 @@ int standby_copy(struct standby *standby, struct author *holder, const char *pat
 	return result;
 }
 
+static int open_store_of(const struct standby *standby)
+{
+	return path_open_dir(AT_FDCWD, standby->copy,
+			     path_dir_length(standby->copy) - strlen("/" HELD_DIRECTORY));
+}
+
 void standby_drop(struct standby *standby)
 {
 	int saved = errno;
 
 	if (standby->copy) {
+		int store = open_store_of(standby);
+
 		sys_unlink(AT_FDCWD, standby->copy, 0);
-		standby->copy[path_dir_length(standby->copy)] = '\0';
-		sys_unlink(AT_FDCWD, standby->copy, AT_REMOVEDIR);
+		delta_abandon(store, standby->name);
+		sys_unlink(store, HELD_DIRECTORY, AT_REMOVEDIR);
+		sys_close(store);
 	}
 	free(standby->copy);
 	standby->copy = NULL;
@@ -162,16 +189,22 @@ void standby_drop(struct standby *standby)
 
 bool standby_is_prefix(const struct standby *standby, const char *path)
 {
-	int copy = path_open(standby->copy, O_RDONLY);
-	int file = path_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+	int store = open_store_of(standby),
+	    file = path_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
 	char ours[32768], theirs[sizeof(ours)];
-	ssize_t got;
+	struct delta copy;
+	ssize_t got = -1;
 
-	do
-		got = read(copy, ours, sizeof(ours));
-	while (got > 0 && read(file, theirs, (size_t)got) == got &&
-	       memcmp(ours, theirs, (size_t)got) == 0);
-	sys_close(copy);
+	if (delta_open(&copy, store, standby->name) == 0) {
+		for (uint64_t offset = 0;; offset += (uint64_t)got) {
+			got = delta_read(&copy, ours, sizeof(ours), offset);
+			if (got <= 0 || read(file, theirs, (size_t)got) != got ||
+			    memcmp(ours, theirs, (size_t)got) != 0)
+				break;
+		}
+		delta_close(&copy);
+	}
+	sys_close(store);
 	sys_close(file);
 	return got == 0;
 }
@@ -190,11 +223,9 @@ uint64_t standby_record(struct standby *standby, struct author *author, enum rec
 		result = keep_record(keep, &record);
 	} else if (keep && place_find(&keep->from, AT_FDCWD, standby->copy) == 0) {
 		record.entry.flags |= ENTRY_COPY;
-		// Of a large file, copying stores only the changed blocks.
-		if (delta_suits(&keep->from.status))
-			result = keep_by_copying(keep, &keep->from, &record, COPY_UNLIMITED);
-		if (result < 0)
-			result = keep_by_moving(keep, &keep->from, &record);
+		if (standby->disk)
+			record.entry.disk = standby->disk;
+		result = keep_by_adopting(keep, &keep->from, &record, standby->name);
 	}
 	if (result == 0)
 		id = keep->receipts[0].record.entry.id;

@@ -4,6 +4,7 @@
 #ifndef BELAY_RUN_STANDBY_H
 #define BELAY_RUN_STANDBY_H
 
+#include "backends/trash/keep/delta.h"
 #include "backends/trash/keep/journal.h"
 
 // All zeros is an empty one.
@@ -11,7 +12,9 @@ struct standby {
 	struct record before;       // describes the file as it was; has no strings
 	struct actor_ref actor;     // of its holder, who may be gone when a change is noticed
 	char command[COMMAND_SIZE]; // likewise
-	char *copy;                 // its path, or NULL
+	char *copy;                 // its path, or NULL; a large one may be a delta beside that
+	struct blob_name name;
+	uint64_t disk; // of such a delta
 };
 
 // Describes the file as its holder has it now. EAGAIN: it is no longer as in `status`.

@@ -41,6 +41,33 @@ assert_version() {
 	cmp big ../v7
 }
 
+@test "a file that stays open costs its blocks too, also while the run goes on" {
+	cp -p big ../first
+	belay run -- python3 -IS -c '
+import os, subprocess, sys, time
+fd = os.open("big", os.O_RDWR)
+for n in range(5):
+    subprocess.run(["belay", "mark"], check=True)
+    time.sleep(0.02)
+    if n == 4:
+        subprocess.run(["cp", "big", "../last"], check=True)
+    os.pwrite(fd, b"changed", n * 100000)
+subprocess.run(["belay", "mark"], check=True)
+os.system(f"du -sk {sys.argv[1]} >../size")' "$(store)"
+	(($(cut -f1 ../size) < 4900))
+	belay trash restore big --to out
+	cmp out ../last
+	belay undo --run last --yes big
+	cmp big ../first
+}
+
+@test "deleting versions says how much room that really frees" {
+	poke 0
+	poke 100000
+	poke 200000
+	(($(belay trash empty --yes --json | field 'j["freed"]') < 4200 * 1024))
+}
+
 @test "versions that grow, shrink and change their mode, chosen by a seed" {
 	local n ops=()
 	RANDOM=7

@@ -68,7 +68,16 @@ volume() {
 	assert_equal "$(find disk/.belay-trash-*/blobs -mindepth 1)" ""
 }
 
-@test "it is forgotten only long after its retention" {
+@test "the blobs of a damaged journal are recovered on another volume too" {
+	volume disk 8M
+	lose -0 disk/file 4
+	truncate -s 0 "$(store)"/journal/*/*
+	as_user belay trash gc
+	as_user belay trash restore ~/belay-recovered
+	assert_equal "$(cat ~/belay-recovered/*/* | wc -c)" 4096
+}
+
+@test "an operation whose volume is away is forgotten only long after its retention" {
 	volume disk 8M
 	lose -0 disk/away 4
 	umount disk

@@ -3,6 +3,7 @@
 
 #include "backends/trash/journal/catalog.h"
 #include "backends/trash/keep/delta.h"
+#include "backends/trash/keep/journal.h"
 #include "backends/trash/keep/preserve.h"
 #include "common/hash.h"
 #include "common/macros.h"
@@ -21,6 +22,7 @@ struct compaction {
 	struct map new_sizes;
 	struct map latest; // from a path or a content key to a part's index, plus 1
 	struct copy_space space;
+	struct journal_space journal;
 };
 
 static struct blob_name name_of(const struct gc_plan *plan, const struct gc_part *part)
@@ -102,6 +104,7 @@ static bool rebase(struct compaction *compaction, int store, struct blob_name na
 	uint64_t number = map_get(&compaction->latest, key);
 	struct blob_name earlier;
 	struct delta base;
+	int64_t stored = -1;
 	bool ready;
 
 	if (!number)
@@ -112,8 +115,13 @@ static bool rebase(struct compaction *compaction, int store, struct blob_name na
 	ready = delta_is_similar(&base, plain->base, plain->status.stx_size, &compaction->space) &&
 		share(compaction->root, store, earlier, &base) == 0;
 	delta_close(&base);
-	return ready && delta_write(store, name, plain->base, earlier, &compaction->space) == 0 &&
-	       drop_plain(compaction->root, store, name, plain);
+	if (ready)
+		stored = delta_write(store, name, plain->base, earlier, &compaction->space);
+	if (stored < 0 || !drop_plain(compaction->root, store, name, plain))
+		return false;
+	journal_note_delta(compaction->root, name.op, name.entry, plain->status.stx_blocks * 512,
+			   (uint64_t)stored, &compaction->journal);
+	return true;
 }
 
 static bool compact_part(struct compaction *compaction, size_t index)

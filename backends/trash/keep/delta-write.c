@@ -22,6 +22,7 @@
 struct delta_writer {
 	int list;
 	int blocks;
+	uint64_t added;              // to `blocks`
 	struct delta_extent pending; // not yet in the list, since the next may continue it
 };
 
@@ -95,6 +96,7 @@ static int add_blocks(struct delta_writer *writer, const char *bytes, uint64_t l
 		errno = ENOSPC;
 	if ((uint64_t)written != length)
 		return -1;
+	writer->added += length;
 	end = SYS(lseek, writer->blocks, 0, SEEK_CUR);
 	return add_extent(writer, (struct delta_extent){ offset, length, (uint64_t)end - length });
 }
@@ -224,8 +226,8 @@ void delta_remove(int store, struct blob_name name)
 	delta_abandon(store, name);
 }
 
-int delta_write(int store, struct blob_name name, int file, struct blob_name earlier,
-		struct copy_space *space)
+int64_t delta_write(int store, struct blob_name name, int file, struct blob_name earlier,
+		    struct copy_space *space)
 {
 	char part[BLOB_PATH_SIZE], list[BLOB_PATH_SIZE];
 	struct delta_writer writer = { .list = -1, .blocks = -1 };
@@ -248,7 +250,7 @@ done:
 	delta_close(&old);
 	if (result < 0)
 		delta_abandon(store, name);
-	return result;
+	return result < 0 ? -1 : BLOCK + (int64_t)writer.added;
 }
 
 // `call` is SYS_pread64 or SYS_pwrite64.
@@ -267,6 +269,24 @@ void delta_note_copy(int store, struct blob_name name, uint64_t inode, const str
 	if (delta_suits(file))
 		access_slot(SYS_pwrite64, store, inode,
 			    &(struct base_slot){ { name, name, name } });
+}
+
+int delta_rename(int store, struct blob_name from, struct blob_name to, uint64_t inode)
+{
+	char old[BLOB_PATH_SIZE], new[BLOB_PATH_SIZE];
+	struct base_slot slot = { 0 };
+
+	if (join_family(store, to, from, FORM_DELTA) < 0 ||
+	    sys_rename(store, delta_path(old, from, BLOB_DELTA), store,
+		       delta_path(new, to, BLOB_DELTA), 0) < 0) {
+		delta_abandon(store, to);
+		return -1;
+	}
+	delta_abandon(store, from);
+	access_slot(SYS_pread64, store, inode, &slot);
+	slot.recent[0] = to;
+	access_slot(SYS_pwrite64, store, inode, &slot);
+	return 0;
 }
 
 // An undo may be about to rename the plain blob into place. gc holds the lock only for moments.
@@ -298,8 +318,8 @@ static bool can_reflink(int store, struct blob_name name, int file)
 	return cloned;
 }
 
-static int write_if_similar(const char *root, int store, struct blob_name name, int file,
-			    uint64_t size, struct blob_name earlier, struct copy_space *space)
+static int64_t write_if_similar(const char *root, int store, struct blob_name name, int file,
+				uint64_t size, struct blob_name earlier, struct copy_space *space)
 {
 	struct delta old;
 	bool pays;
@@ -313,22 +333,23 @@ static int write_if_similar(const char *root, int store, struct blob_name name, 
 	return delta_write(store, name, file, earlier, space);
 }
 
-int delta_keep(const char *root, int store, struct blob_name name, uint64_t inode, int dirfd,
-	       const char *file, struct copy_space *space)
+int64_t delta_keep(const char *root, int store, struct blob_name name, uint64_t inode, int dirfd,
+		   const char *file, struct copy_space *space)
 {
 	struct base_slot slot = { 0 };
 	struct statx status;
-	int fd, result = -1;
+	int64_t result = -1;
+	int fd;
 
 	if (sys_stat(dirfd, file, &status) < 0 || !delta_suits(&status) ||
-	    store_make_blobs(store, name.op) < 0)
+	    (name.op && store_make_blobs(store, name.op) < 0))
 		return -1;
 	access_slot(SYS_pread64, store, inode, &slot);
 	fd = copy_open_source(dirfd, file, &status);
 	for (size_t i = 0; i < COUNT_OF(slot.recent) && fd >= 0 && result < 0; i++) {
 		result = write_if_similar(root, store, name, fd, status.stx_size, slot.recent[i],
 					  space);
-		if (result == 0)
+		if (result >= 0)
 			access_slot(
 				SYS_pwrite64, store, inode,
 				&(struct base_slot){ { name, slot.recent[i], slot.recent[2] } });

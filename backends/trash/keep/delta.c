@@ -152,5 +152,14 @@ int delta_extract(struct delta *delta, int to, struct copy_space *space)
 
 const char *delta_path(char buffer[BLOB_PATH_SIZE], struct blob_name name, const char *suffix)
 {
-	return store_blob_path(buffer, name.op, name.entry, suffix);
+	struct text path = text_over(buffer, BLOB_PATH_SIZE);
+
+	if (name.op)
+		return store_blob_path(buffer, name.op, name.entry, suffix);
+	text_add(&path, HELD_DIRECTORY "/");
+	text_add_number(&path, name.entry >> 32, 10);
+	text_add_char(&path, '.');
+	text_add_number(&path, name.entry & UINT32_MAX, 10);
+	text_add(&path, suffix);
+	return buffer;
 }

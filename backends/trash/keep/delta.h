@@ -16,6 +16,9 @@
 
 #define DELTA_MIN_SIZE ((uint64_t)256 * 1024)
 
+// With an `op` of 0 it is a copy in the store's directory "held", which no entry names yet. `entry`
+// then has a process id in its upper half, and a number in its lower.
+#define HELD_DIRECTORY "held"
 struct blob_name {
 	uint64_t op;
 	uint64_t entry;
@@ -71,18 +74,21 @@ bool delta_suits(const struct statx *file);
 bool delta_is_similar(struct delta *delta, int file, uint64_t size, struct copy_space *space);
 // Turns a plain blob into a shared one. The caller holds catalog_lock.
 int delta_share(int store, struct blob_name name);
-// Stores `file` as the delta `name`, against an `earlier` version that is not plain.
-int delta_write(int store, struct blob_name name, int file, struct blob_name earlier,
-		struct copy_space *space);
+// Stores `file` as the delta `name`, against an `earlier` version that is not plain. Returns
+// the bytes that this has added to the store.
+int64_t delta_write(int store, struct blob_name name, int file, struct blob_name earlier,
+		    struct copy_space *space);
 // Both keep errno. The first takes back delta_write; the second also removes a shared blob.
 void delta_abandon(int store, struct blob_name name);
 void delta_remove(int store, struct blob_name name);
 
-// For the keep path: stores a file as a delta against one of its recent copies. Fails, leaving
+// For the keep path: delta_write against one of the file's recent copies. Fails, leaving
 // nothing, if there is none or a copy would be as cheap. `inode` is that of the file, or of the one
 // that it is a copy of.
-int delta_keep(const char *root, int store, struct blob_name name, uint64_t inode, int dirfd,
-	       const char *file, struct copy_space *space);
+int64_t delta_keep(const char *root, int store, struct blob_name name, uint64_t inode, int dirfd,
+		   const char *file, struct copy_space *space);
+// Gives a delta from delta_keep another name.
+int delta_rename(int store, struct blob_name from, struct blob_name to, uint64_t inode);
 // Offers a whole copy of the file as a base to later calls of delta_keep.
 void delta_note_copy(int store, struct blob_name name, uint64_t inode, const struct statx *file);
 

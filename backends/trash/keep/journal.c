@@ -225,3 +225,12 @@ uint64_t journal_add_entry(struct author *author, struct record *record,
 		run_state_notify(run_state_of(author->settings), op | author->notice_flags);
 	return op;
 }
+
+void journal_note_delta(const char *root, uint64_t op, uint64_t entry, uint64_t disk,
+			uint64_t stored, struct journal_space *space)
+{
+	struct record note = { RECORD_TAKEN, .note = { entry, .disk = disk - stored } };
+
+	if (stored < disk)
+		journal_add(root, op, &note, space);
+}

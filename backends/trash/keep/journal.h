@@ -65,5 +65,8 @@ int journal_add(const char *root, uint64_t op, const struct record *record,
 // The same for records that are encoded already. `buffer` is working space.
 int journal_add_lines(const char *root, uint64_t op, const struct text *lines,
 		      char buffer[PATH_MAX]);
+// Notes that an entry's blob has become a delta of `stored` bytes, and so takes less room.
+void journal_note_delta(const char *root, uint64_t op, uint64_t entry, uint64_t disk,
+			uint64_t stored, struct journal_space *space);
 
 #endif

@@ -15,6 +15,7 @@ struct method {
 		    const struct method *method);
 	uint64_t limit;
 	const char *earlier_blob;
+	struct blob_name held;
 };
 
 // Mapping costs more than most calls, so a few are held for reuse. The first needs no mapping,
@@ -250,19 +251,45 @@ static int make_version(struct keep *keep, const struct place *place, const stru
 			const struct method *method)
 {
 	const struct record *record = &receipt->record;
+	const char *root = keep->author->settings->root;
 	struct blob_name name = { receipt->op, record->entry.id };
 	int store = receipt->store.fd;
+	int64_t stored;
 
 	if (record->entry.size < DELTA_MIN_SIZE || record->entry.flags & ENTRY_TWIN ||
 	    record->kind == RECORD_ALTER)
 		return make_copy(keep, place, receipt, method);
-	if (delta_keep(keep->author->settings->root, store, name, record->entry.inode, place->dirfd,
-		       place->name, &keep->copy) == 0)
+	stored = delta_keep(root, store, name, record->entry.inode, place->dirfd, place->name,
+			    &keep->copy);
+	if (stored >= 0) {
+		journal_note_delta(root, name.op, name.entry, record->entry.disk, (uint64_t)stored,
+				   &keep->journal);
 		return 0;
+	}
 	if (make_copy(keep, place, receipt, method) < 0)
 		return -1;
 	delta_note_copy(store, name, record->entry.inode, &place->status);
 	return 0;
+}
+
+static int make_adoption(struct keep *keep, const struct place *place,
+			 const struct receipt *receipt, const struct method *method)
+{
+	const struct entry *entry = &receipt->record.entry;
+	struct blob_name name = { receipt->op, entry->id };
+
+	if (!place->exists)
+		return delta_rename(receipt->store.fd, method->held, name, entry->inode);
+	if (make_move(keep, place, receipt, method) < 0)
+		return -1;
+	delta_note_copy(receipt->store.fd, name, entry->inode, &place->status);
+	return 0;
+}
+
+int keep_by_adopting(struct keep *keep, const struct place *place, const struct record *record,
+		     struct blob_name held)
+{
+	return keep_nearby(keep, place, record, &(struct method){ make_adoption, .held = held });
 }
 
 int keep_by_linking(struct keep *keep, const struct place *place, const struct record *record)

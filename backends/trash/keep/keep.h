@@ -7,6 +7,7 @@
 #ifndef BELAY_KEEP_H
 #define BELAY_KEEP_H
 
+#include "backends/trash/keep/delta.h"
 #include "backends/trash/keep/journal.h"
 #include "backends/trash/keep/store.h"
 #include "common/copy.h"
@@ -59,6 +60,9 @@ int keep_by_linking(struct keep *keep, const struct place *place, const struct r
 int keep_by_moving(struct keep *keep, const struct place *place, const struct record *record);
 int keep_by_copying(struct keep *keep, const struct place *place, const struct record *record,
 		    uint64_t limit);
+// Takes a copy that waits in a store's "held" directory, at `place` or as a delta beside it.
+int keep_by_adopting(struct keep *keep, const struct place *place, const struct record *record,
+		     struct blob_name held);
 // Makes the blob a link to an earlier entry's. ENOENT: that blob is gone.
 int keep_by_sharing(struct keep *keep, const struct place *place, const struct record *record,
 		    uint64_t op, uint64_t entry);
