@@ -77,11 +77,12 @@ static bool read_target(struct target *target, const struct seccomp_notif *reque
 	       inspect_path((pid_t)request->pid, call.path, target->path) == 0;
 }
 
-// The fast path: without links, the kernel resolves a path for us as it will for the caller. Fails
-// with ELOOP at a link.
-static int open_without_links(pid_t tid, const struct target *target)
+// The fast path, where the kernel resolves a path for us as it will for the caller. Fails with
+// ELOOP where it may not: /proc/self, which any link can lead to, would mean the supervisor.
+static int open_directly(pid_t tid, const struct target *target)
 {
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS };
+	bool rooted = *target->path == '/' || target->flags & LOOKUP_IN_ROOT;
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_MAGICLINKS };
 	char start[64];
 	int base, fd;
 
@@ -91,12 +92,16 @@ static int open_without_links(pid_t tid, const struct target *target)
 		snprintf(start, sizeof(start), "/proc/%d/cwd", tid);
 	else
 		snprintf(start, sizeof(start), "/proc/%d/fd/%d", tid, target->dirfd);
-	if (*target->path == '/' || target->flags & LOOKUP_IN_ROOT)
-		how.resolve |= RESOLVE_IN_ROOT;
 	base = sys_open(AT_FDCWD, start, O_PATH, 0);
 	if (base < 0)
 		return -1;
+	how.resolve |= rooted ? RESOLVE_IN_ROOT : RESOLVE_BENEATH;
 	fd = (int)SYS(openat2, base, (long)target->path, (long)&how, sizeof(how));
+	// A failure holds for the caller too only if no link was on the way.
+	if (fd < 0) {
+		how.resolve = RESOLVE_NO_SYMLINKS | (rooted ? RESOLVE_IN_ROOT : 0);
+		fd = (int)SYS(openat2, base, (long)target->path, (long)&how, sizeof(how));
+	}
 	sys_close(base);
 	return fd;
 }
@@ -145,7 +150,7 @@ static void explain(const struct caller *caller, enum hidden hidden, const char 
 static bool is_refused(const struct settings *settings, const struct seccomp_notif *request,
 		       const struct target *target)
 {
-	int fd = open_without_links((pid_t)request->pid, target);
+	int fd = open_directly((pid_t)request->pid, target);
 	// EAGAIN: a rename or a mount raced with "..".
 	bool unresolved = fd < 0 && (errno == ELOOP || errno == EAGAIN);
 	enum hidden hidden = judge(settings, fd);
