@@ -41,9 +41,9 @@ struct door {
 	const char *remedy;
 	// In a child that works in the directory. Says what went wrong, and returns an exit status.
 	int (*remove)(const struct context *context, int channel);
-	bool needs_supervisor;
 	const char *argv[4]; // without `remove`: a program to run with the library
-	bool has_fallback;   // the supervisor covers what the library misses here
+	bool needs_supervisor;
+	bool has_fallback; // the supervisor covers what the library misses here
 };
 
 static int cannot(const char *action)
