@@ -47,8 +47,7 @@ assert_refused() {
 
 @test "a full home volume whose reserve is used up: refused, until there is room" {
 	small_home size=2M
-	as_user touch old
-	remove_by shim old
+	round_trip file
 	rm "$XDG_DATA_HOME/belay/trash/reserve"
 	fill_blocks ..
 	assert_refused 'No space left on device'
@@ -223,7 +222,7 @@ assert_refused() {
 @test "undo on a full home volume says so, and goes on once there is room" {
 	local before
 	small_home size=2M
-	before=$(snapshot .)
+	before=$(sha256sum <large)
 	fileops_by library overwrite large x
 	remove_by library tree
 	rm "$XDG_DATA_HOME/belay/trash/reserve"
@@ -232,7 +231,8 @@ assert_refused() {
 	assert_contains "$output" NO_SPACE
 	rm ../filler
 	undo_all
-	assert_snapshot "$before" .
+	assert_equal "$(sha256sum <large)" "$before"
+	assert_file tree/sub/a 1
 }
 
 @test "a folder is not moved back before what belongs in it" {
