@@ -163,11 +163,11 @@ assert_conflict() {
 	echo old | tee data/PG_VERSION data/base/1 data/base/2 >/dev/null
 	guarded 'echo new >data/base/1'
 	exec 8>>data/base/2
-	assert_conflict data/base/1
+	assert_conflict data
 	sleep 0.02
 	echo later >&8
 	exec 8>&-
-	assert_conflict data/base/1
+	assert_conflict data
 	assert_file data/base/1 new
 }
 
@@ -191,6 +191,23 @@ os._exit(0)'
 	exec 8>&-
 	belay undo --yes
 	assert_file file old
+}
+
+@test "a running server keeps its pid file and its shared memory" {
+	mkfifo ../stop
+	belay run -- python3 -ISc '
+import ctypes, os
+open("server.pid", "w").write(f"{os.getpid()}\n")
+fd = os.open("shared", os.O_RDWR | os.O_CREAT)
+os.ftruncate(fd, 4096)
+ctypes.CDLL(None).mmap(None, 4096, 3, 1, fd, 0)
+os.close(fd)
+open("ready", "w").close()
+open("../stop").read()' 3>&- &
+	exec 8>../stop
+	assert_conflict server.pid
+	assert_exists server.pid shared
+	assert_missing ready
 }
 
 @test "an undo between a removal's entry and its call leaves the entry standing" {

@@ -21,13 +21,17 @@ bool database_recognize(int dirfd, const char *name)
 
 bool database_is_directory(const char *path)
 {
-	static const char *const markers[] = { "PG_VERSION", "ibdata1", "WiredTiger", "CURRENT" };
+	static const char *const markers[][2] = { { "PG_VERSION", "base" },
+						  { "ibdata1", "mysql" },
+						  { "WiredTiger", "WiredTiger.wt" },
+						  { "CURRENT", "LOCK" } };
 	int directory = path_open_dir(AT_FDCWD, path, strlen(path));
 	struct statx status;
 	bool found = false;
 
 	for (size_t i = 0; directory >= 0 && i < COUNT_OF(markers) && !found; i++)
-		found = sys_stat(directory, markers[i], &status) == 0 && S_ISREG(status.stx_mode);
+		found = sys_stat(directory, markers[i][0], &status) == 0 &&
+			sys_stat(directory, markers[i][1], &status) == 0;
 	sys_close(directory);
 	return found;
 }

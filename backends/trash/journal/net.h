@@ -15,7 +15,7 @@ enum change_kind {
 	CHANGE_MOVED,
 	CHANGE_CREATED,
 	CHANGE_METADATA,
-	CHANGE_REPOSITORY, // all that changed in one git directory
+	CHANGE_REPOSITORY, // all that changed in a git directory, or in a database's data directory
 	CHANGE_EFFECT,     // a push, or a command over SSH
 };
 

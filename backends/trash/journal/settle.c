@@ -9,6 +9,7 @@
 
 #include <signal.h>
 #include <time.h>
+#include <unistd.h>
 
 #define LONGEST_LINE 256
 #define LARGEST_HASHED ((uint64_t)64 << 20)
@@ -41,6 +42,15 @@ struct settled settle_look(uint64_t entry, const char *path)
 	}
 	settled.time = sys_clock(CLOCK_REALTIME);
 	return settled;
+}
+
+void settle_await_tick(const struct record *record, const struct settled *settled)
+{
+	if (!S_ISDIR(settled->mode) ||
+	    (record->kind != RECORD_MOVE && record->kind != RECORD_EXCHANGE))
+		return;
+	for (int i = 0; i < 20 && sys_clock(CLOCK_REALTIME_COARSE) <= settled->ctime; i++)
+		usleep(500);
 }
 
 bool settle_is_same(const struct settled *a, const struct settled *b)

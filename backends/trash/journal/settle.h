@@ -25,6 +25,9 @@ bool settle_is_as_before(const struct entry *entry, const struct statx *status);
 
 // Looks at the path, but leaves the hash 0. The mode is 0 if nothing is there.
 struct settled settle_look(uint64_t entry, const char *path);
+// The files in a directory that came whole have no entries, so only their times tell what is
+// changed there later. This waits, for a few milliseconds at most, until they would.
+void settle_await_tick(const struct record *record, const struct settled *settled);
 // Whether two looks found the same.
 bool settle_is_same(const struct settled *a, const struct settled *b);
 // Adds the hash, unless the file has changed since the look, is routine by the entry's flags, or

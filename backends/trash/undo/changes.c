@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The changes of a plan as the user sees them: a directory that went or came whole is one, and so
-// is all that happened in a git directory.
+// is all that happened in a git directory or in a database's data directory.
 #include "backends/trash/undo/planner.h"
 
 #include "common/array.h"
@@ -18,6 +18,7 @@ static const char *const reasons[] = {
 	[REASON_NO_DIRECTORY] = "a directory above it has been replaced since",
 	[REASON_HOLDS_LATER] = "it holds later work",
 	[REASON_OPEN] = "a running program has it open for writing",
+	[REASON_PID_FILE] = "it belongs to a program that is still running",
 	[REASON_IN_FLIGHT] = "a running program is changing it",
 	[REASON_DEPENDS] = "it goes back only together with something that cannot",
 	[REASON_NOT_KEPT] = "it was not kept",
@@ -36,7 +37,7 @@ struct extent {
 
 static bool is_repository(const struct net *net, uint32_t id)
 {
-	return net_is(net, id, NODE_GROUP) && path_is_git_directory(tree_name(&net->tree, id)) &&
+	return net_is(net, id, NODE_GROUP) &&
 	       !net_is(net, id, NODE_GONE | NODE_CREATED | NODE_MOVED);
 }
 
@@ -54,7 +55,7 @@ static bool is_in_group(const struct net *net, uint32_t id)
 {
 	while ((id = net_node(net, id)->parent))
 		if (net_is(net, id, NODE_GROUP))
-			return path_is_git_directory(tree_name(&net->tree, id));
+			return true;
 	return false;
 }
 
@@ -240,7 +241,9 @@ static void explain(struct plan *plan, uint32_t top, uint32_t id, struct text *r
 		}
 	}
 	if (is_repository(net, top) && node->obstacle == OBSTACLE_CHANGED_LATER)
-		text_add(reason, "the repository was changed afterwards, and goes back only whole");
+		text_add(reason, "it was changed afterwards, and goes back only whole");
+	else if (is_repository(net, top) && node->obstacle == OBSTACLE_IN_USE)
+		text_add(reason, "a running program is using it, and it goes back only whole");
 	else
 		text_add(reason, reasons[node->reason]);
 	if (node->obstacle == OBSTACLE_CHANGED_LATER && node->next &&

@@ -261,7 +261,13 @@ static enum reason check_directory(struct plan *plan, uint32_t id, const char *p
 		return REASON_CHANGED;
 	if (!(node->flags & (NODE_CREATED | NODE_MOVED)))
 		return REASON_NONE;
-	return inspect(plan, id, path, was_empty ? INT64_MIN : time_of_end(plan, node->last));
+	if (was_empty)
+		return inspect(plan, id, path, INT64_MIN);
+	// The move itself gave the directory that time, by the very clock that stamps its files.
+	if (net->timeline.events[node->last].kind == RECORD_MOVE &&
+	    read_outcome(plan, node->last, 0, &left))
+		return inspect(plan, id, path, left.ctime);
+	return inspect(plan, id, path, time_of_end(plan, node->last));
 }
 
 // The latest end among the nodes that depend on this one.
@@ -311,6 +317,20 @@ static bool is_in_flight(struct plan *plan, uint32_t id, const struct statx *sta
 	       sys_nanoseconds(status->stx_mtime) == kept.entry.mtime;
 }
 
+// A server closes its pid file and its lock files, and relies on them for as long as it runs.
+static bool is_live_pid_file(struct plan *plan, uint32_t id, const char *path,
+			     const struct statx *status)
+{
+	const struct operation *writer =
+		timeline_operation(&plan->net.timeline, net_node(&plan->net, id)->last);
+	char start[16];
+
+	return S_ISREG(status->stx_mode) && status->stx_size < 512 && writer->header.depth == 0 &&
+	       (text_ends_with(path, "pid") || text_ends_with(path, "lock")) &&
+	       sys_read_file(AT_FDCWD, path, start, sizeof(start)) > 0 &&
+	       strtoull(start, NULL, 10) == writer->header.pid && operation_process_lives(writer);
+}
+
 static enum reason check_missing(struct plan *plan, uint32_t id)
 {
 	struct node *node = net_node(&plan->net, id);
@@ -351,6 +371,8 @@ static enum reason check_present(struct plan *plan, uint32_t id, const char *pat
 		return check_directory(plan, id, path, &status);
 	if (is_in_flight(plan, id, &status))
 		return REASON_IN_FLIGHT;
+	if (is_live_pid_file(plan, id, path, &status))
+		return REASON_PID_FILE;
 	if (node->flags & NODE_DIVERGED)
 		return REASON_DIVERGED;
 	if (!is_as_left(plan, id, path, &status) ||
@@ -396,7 +418,7 @@ static void check_node(struct plan *plan, uint32_t id)
 	if (path)
 		reason = check_present(plan, id, path);
 	free(path);
-	if (reason == REASON_OPEN || reason == REASON_IN_FLIGHT || (reason && !disposable))
+	if (reason && (!disposable || plan_obstacle_for(reason) == OBSTACLE_IN_USE))
 		plan_obstruct(plan, id, reason);
 }
 

@@ -23,10 +23,11 @@ void plan_depend(struct plan *plan, uint32_t node, uint32_t on)
 		plan->net.tree.failed = true;
 }
 
-static enum obstacle obstacle_for(enum reason reason)
+enum obstacle plan_obstacle_for(enum reason reason)
 {
 	switch (reason) {
 	case REASON_OPEN:
+	case REASON_PID_FILE:
 	case REASON_IN_FLIGHT:
 		return OBSTACLE_IN_USE;
 	case REASON_DEPENDS:
@@ -45,7 +46,7 @@ static enum obstacle obstacle_for(enum reason reason)
 void plan_obstruct(struct plan *plan, uint32_t id, enum reason reason)
 {
 	struct node *node = net_node(&plan->net, id);
-	enum obstacle obstacle = obstacle_for(reason);
+	enum obstacle obstacle = plan_obstacle_for(reason);
 
 	if (node->flags & NODE_LEFT)
 		return;
@@ -388,6 +389,7 @@ static int assess(struct plan *plan, bool with_later)
 		return net_check(&plan->net);
 	}
 	writers_list(&plan->writers);
+	writers_list_mapped(&plan->writers);
 	conflicts_trace(plan);
 	while (begin_round(plan))
 		conflicts_check(plan);

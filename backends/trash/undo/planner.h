@@ -44,6 +44,7 @@ enum reason {
 	REASON_NO_DIRECTORY,
 	REASON_HOLDS_LATER,
 	REASON_OPEN,
+	REASON_PID_FILE,
 	REASON_IN_FLIGHT,
 	REASON_DEPENDS,
 	REASON_NOT_KEPT,
@@ -84,6 +85,7 @@ static inline bool plan_is_undone(const struct plan *plan, uint32_t node)
 // plan.c
 // `node` can go back only if `on` does.
 void plan_depend(struct plan *plan, uint32_t node, uint32_t on);
+enum obstacle plan_obstacle_for(enum reason reason);
 void plan_obstruct(struct plan *plan, uint32_t node, enum reason reason);
 // Whether the span names no paths, or this one lies within one of them.
 bool plan_covers(const struct plan *plan, const char *path);
@@ -110,7 +112,8 @@ void versions_open_after(struct plan *plan, uint32_t node, struct file_state *st
 void lost_mark(struct plan *plan);
 
 // repository.c
-// What the undo does to a git directory, in words. Returns whether that brings back lost work.
+// What the undo does to a git or data directory, in words. Returns whether that brings back lost
+// work.
 bool repository_describe(struct plan *plan, uint32_t node, struct text *words);
 
 #endif

@@ -4,6 +4,7 @@
 #include "backends/trash/undo/planner.h"
 
 #include "backends/trash/undo/git.h"
+#include "common/path.h"
 #include "common/shown.h"
 
 #include <stdlib.h>
@@ -99,6 +100,15 @@ static void describe_refs(struct account *account, uint32_t git, const char *dir
 	free(top_path);
 }
 
+static bool has_lost_bytes(const struct net *net, uint32_t top)
+{
+	for (uint32_t id = top; id; id = tree_next(&net->tree, id, top, true))
+		if (has_changed(net, id) && net_is(net, id, NODE_GONE | NODE_WRITTEN) &&
+		    !net_is(net, id, NODE_CREATED))
+			return true;
+	return false;
+}
+
 bool repository_describe(struct plan *plan, uint32_t git, struct text *words)
 {
 	struct net *net = &plan->net;
@@ -107,6 +117,11 @@ bool repository_describe(struct plan *plan, uint32_t git, struct text *words)
 
 	if (!account.directory)
 		return false;
+	if (!path_is_git_directory(tree_name(&net->tree, git))) {
+		text_add(words, "the whole database goes back");
+		free(account.directory);
+		return has_lost_bytes(net, git);
+	}
 	describe_refs(&account, git, "/logs/refs/heads", "branch ");
 	describe_refs(&account, git, "/refs/tags", "tag ");
 	if (has_changed(net, stash)) {

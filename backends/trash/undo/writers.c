@@ -6,6 +6,8 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 struct fd_listing {
 	struct map *files;
@@ -54,4 +56,39 @@ static int add_process(const char *name, uint64_t inode, void *context)
 void writers_list(struct map *files)
 {
 	list_directory(&(struct fd_listing){ .files = files }, AT_FDCWD, "/proc", add_process);
+}
+
+// "ADDRESSES rw-s OFFSET MAJOR:MINOR INODE PATH"
+static void add_mapping(struct map *files, const char *line)
+{
+	char *rest = strchr(line, ' ');
+	uint64_t major, minor;
+
+	if (!rest || !text_starts_with(rest, " rw-s "))
+		return;
+	strtoull(rest + strlen(" rw-s "), &rest, 16);
+	major = strtoull(rest, &rest, 16);
+	minor = strtoull(rest + (*rest == ':'), &rest, 16);
+	map_set(files, inode_key(major << 32 | minor, strtoull(rest, NULL, 10)), 1);
+}
+
+static int add_mappings(const char *name, uint64_t inode, void *context)
+{
+	const struct fd_listing *processes = context;
+	char path[NAME_MAX + sizeof("/proc//maps")], line[PATH_MAX];
+	FILE *maps;
+
+	(void)inode;
+	snprintf(path, sizeof(path), "/proc/%s/maps", name);
+	maps = isdigit((unsigned char)*name) ? fopen(path, "re") : NULL;
+	while (maps && fgets(line, sizeof(line), maps))
+		add_mapping(processes->files, line);
+	if (maps)
+		fclose(maps);
+	return 0;
+}
+
+void writers_list_mapped(struct map *files)
+{
+	list_directory(&(struct fd_listing){ .files = files }, AT_FDCWD, "/proc", add_mappings);
 }

@@ -7,5 +7,7 @@
 
 // Adds the inode_key of each, as far as it can.
 void writers_list(struct map *files);
+// Adds those that are mapped shared and writable, which need no descriptor.
+void writers_list_mapped(struct map *files);
 
 #endif
