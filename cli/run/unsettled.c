@@ -234,6 +234,7 @@ static void write_looks(void)
 		const struct entry *entry = &pending->record.entry;
 
 		if (pending->look.at) {
+			settle_await_tick(&pending->record, &pending->look);
 			settle_hash(&pending->look, entry->path, entry->flags, &budget);
 			settle_write(queue.batch, operation_of(pending), &pending->look);
 			pending->look.at = 0;
