@@ -71,7 +71,6 @@ belay_SOURCES = \
 	cli/supervisor/libc-sites.c cli/supervisor/libc-sites.h \
 	cli/supervisor/listings.c cli/supervisor/listings.h \
 	cli/supervisor/lookup.c cli/supervisor/lookup.h \
-	cli/supervisor/message.c cli/supervisor/message.h \
 	cli/supervisor/mounts.c cli/supervisor/mounts.h \
 	cli/supervisor/outcome.c cli/supervisor/outcome.h \
 	cli/supervisor/reads.c cli/supervisor/reads.h \

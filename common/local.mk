@@ -22,6 +22,7 @@ libcommon_a_SOURCES = $(common_guest_sources) \
 	common/fdpass.c common/fdpass.h \
 	common/loopback.c common/loopback.h \
 	common/map.c common/map.h \
+	common/message.c common/message.h \
 	common/resolve.c common/resolve.h \
 	common/shown.c common/shown.h \
 	common/spool.c common/spool.h \

@@ -5,6 +5,7 @@
 #include "common/text.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define NS_PER_TICK (NS_PER_SECOND / 100)
@@ -93,4 +94,18 @@ pid_t proc_parent(pid_t pid)
 	struct proc_status status;
 
 	return pid > 0 && proc_read_status(pid, &status) == 0 ? status.parent : 0;
+}
+
+int proc_descriptor_flags(int proc, int fd)
+{
+	char name[32], info[128];
+	struct text text = TEXT_OVER(name);
+	const char *flags;
+
+	text_add(&text, "fdinfo/");
+	text_add_number(&text, (uint64_t)fd, 10);
+	if (sys_read_file(proc, name, info, sizeof(info)) < 0)
+		return -1;
+	flags = strstr(info, "\nflags:");
+	return flags ? (int)strtol(flags + strlen("\nflags:"), NULL, 8) : -1;
 }

@@ -26,5 +26,7 @@ bool proc_has_exited(pid_t pid);
 bool proc_is_idle(pid_t pid);
 // 0 if there is no telling.
 pid_t proc_parent(pid_t pid);
+// The flags of a descriptor of the process whose directory is open as `proc`, or -1.
+int proc_descriptor_flags(int proc, int fd);
 
 #endif

@@ -5,8 +5,8 @@
 #include "cli/run/environment.h"
 #include "cli/run/launch.h"
 #include "cli/run/settler.h"
-#include "cli/supervisor/message.h"
 #include "cli/supervisor/supervisor.h"
+#include "common/message.h"
 #include "common/sys.h"
 
 #include <errno.h>

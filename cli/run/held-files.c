@@ -72,7 +72,7 @@ static bool only_appends(const struct held_file *file)
 {
 	char path[PROC_PATH_SIZE];
 	int proc = sys_open(AT_FDCWD, proc_path(path, file->holder.pid, ""), O_PATH, 0);
-	int flags = inspect_descriptor_flags(proc, file->holder.fd);
+	int flags = proc_descriptor_flags(proc, file->holder.fd);
 
 	sys_close(proc);
 	return flags >= 0 && flags & O_APPEND;

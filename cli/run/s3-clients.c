@@ -19,12 +19,36 @@ static const char *region_of(const struct config_storage *section)
 }
 
 // An access key of KEY.SECTION confines its client to that section.
-static void write_profile(FILE *out, const struct endpoint_address *address,
-			  const struct config_storage *section)
+static void write_profile(FILE *out, const struct endpoint_address *address, const char *name,
+			  const char *section)
 {
-	fprintf(out, "[%s]\naws_access_key_id = %s%s%s\naws_secret_access_key = %s\n\n",
-		section ? section->name : "default", address->key, section ? "." : "",
-		section ? section->name : "", address->secret);
+	fprintf(out, "[%s]\naws_access_key_id = %s%s%s\naws_secret_access_key = %s\n\n", name,
+		address->key, *section ? "." : "", section, address->secret);
+}
+
+// aws rejects a file in which a name comes twice.
+static bool is_new_profile(const struct config *config, const struct config_storage *section)
+{
+	for (size_t i = 0; i < config->storage_count; i++) {
+		const struct config_storage *other = &config->storages[i];
+
+		if (other->kind == STORAGE_S3 && strcmp(other->name, section->profile) == 0)
+			return false;
+		if (other < section && other->profile &&
+		    strcmp(other->profile, section->profile) == 0)
+			return false;
+	}
+	return strcmp(section->profile, "default") != 0;
+}
+
+// A project's scripts may well name the profile that the section takes its keys from.
+static void write_profiles(FILE *out, const struct endpoint_address *address,
+			   const struct config *config, const struct config_storage *section)
+{
+	if (strcmp(section->name, "default") != 0)
+		write_profile(out, address, section->name, section->name);
+	if (section->profile && is_new_profile(config, section))
+		write_profile(out, address, section->profile, "");
 }
 
 // With no_check_bucket, rclone does not try to create the bucket before each upload.
@@ -52,7 +76,7 @@ static int write_file(const char *path, enum endpoint_file file, const struct co
 	}
 	SYS(fchmod, fd, S_IRUSR | S_IWUSR);
 	if (file == ENDPOINT_AWS_FILE)
-		write_profile(out, address, NULL);
+		write_profile(out, address, "default", "");
 	for (size_t i = 0; i < config->storage_count; i++) {
 		const struct config_storage *section = &config->storages[i];
 
@@ -60,8 +84,8 @@ static int write_file(const char *path, enum endpoint_file file, const struct co
 			continue;
 		if (file == ENDPOINT_RCLONE_FILE)
 			write_remote(out, address, section);
-		else if (strcmp(section->name, "default") != 0)
-			write_profile(out, address, section);
+		else
+			write_profiles(out, address, config, section);
 	}
 	return fclose(out);
 }

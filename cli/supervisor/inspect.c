@@ -76,14 +76,6 @@ pid_t inspect_process_id(int proc)
 	return read_number(proc, "status", "\nTgid:", 10);
 }
 
-int inspect_descriptor_flags(int proc, int fd)
-{
-	char file[32];
-
-	snprintf(file, sizeof(file), "fdinfo/%d", fd);
-	return read_number(proc, file, "\nflags:", 8);
-}
-
 int inspect_descriptor(pid_t tid, int fd, struct descriptor_state *state)
 {
 	char path[64], text[512];

@@ -32,9 +32,8 @@ struct descriptor_state {
 	bool locked;
 };
 
-// Each returns -1 if it cannot tell.
+// -1 if it cannot tell.
 pid_t inspect_process_id(int proc);
-int inspect_descriptor_flags(int proc, int fd);
 int inspect_descriptor(pid_t tid, int fd, struct descriptor_state *state);
 int inspect_credentials(int proc, struct credentials *credentials);
 

@@ -4,10 +4,11 @@
 #include "cli/supervisor/filter.h"
 #include "cli/supervisor/inspect.h"
 #include "cli/supervisor/lookup.h"
-#include "cli/supervisor/message.h"
 #include "cli/supervisor/mounts.h"
 #include "cli/supervisor/rights.h"
+#include "common/message.h"
 #include "common/path.h"
+#include "common/proc.h"
 
 #include <linux/openat2.h>
 #include <stdlib.h>
@@ -30,7 +31,7 @@ struct trap {
 // The bytes behind a descriptor that does not append were kept when it was opened.
 static int read_descriptor(const struct trap *trap)
 {
-	int flags = inspect_descriptor_flags(trap->caller.proc, trap->call.dirfd);
+	int flags = proc_descriptor_flags(trap->caller.proc, trap->call.dirfd);
 
 	if (flags < 0)
 		return trap->delegated ? -1 : 0;
@@ -159,7 +160,7 @@ static int refuse(struct trap *trap, enum verdict verdict)
 
 	if (atomic_exchange(&trap->caller.process->last_refusal, cause) != cause) {
 		call_explain(&line, trap->keep, &trap->call, verdict, cause);
-		message_send(&trap->caller, line.bytes);
+		message_send(trap->caller.process->author.pid, trap->caller.proc, line.bytes);
 	}
 	return cause;
 }

@@ -4,7 +4,7 @@
 #include "backends/trash/keep/hidden.h"
 #include "cli/supervisor/inspect.h"
 #include "cli/supervisor/lookup.h"
-#include "cli/supervisor/message.h"
+#include "common/message.h"
 #include "common/sys.h"
 
 #include <linux/openat2.h>
@@ -144,7 +144,7 @@ static void explain(const struct caller *caller, enum hidden hidden, const char 
 
 	hidden_explain(&line, hidden, path);
 	if (atomic_exchange(&caller->process->last_refusal, EACCES) != EACCES)
-		message_send(caller, line.bytes);
+		message_send(caller->process->author.pid, caller->proc, line.bytes);
 }
 
 static bool is_refused(const struct settings *settings, const struct seccomp_notif *request,

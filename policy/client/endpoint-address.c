@@ -72,7 +72,9 @@ int endpoint_use_keys(const struct endpoint_address *address, const struct setti
 	unsetenv("AWS_SECURITY_TOKEN");
 	unsetenv("AWS_SESSION_TOKEN");
 	endpoint_file_path(path, settings, ENDPOINT_AWS_FILE);
-	return setenv("AWS_ACCESS_KEY_ID", address->key, 1) |
+	// aws keeps its telemetry session beside cached keys, in a directory that a run hides.
+	return setenv("AWS_CLI_SESSION_ID_DISABLED", "true", 1) |
+	       setenv("AWS_ACCESS_KEY_ID", address->key, 1) |
 	       setenv("AWS_SECRET_ACCESS_KEY", address->secret, 1) |
 	       setenv("AWS_SHARED_CREDENTIALS_FILE", path, 1) |
 	       setenv("AWS_CONFIG_FILE", "/dev/null", 1);

@@ -6,6 +6,7 @@
 //   belay-gate broker SETTINGS   for a whole run; descriptor 3 tells when that has ended, and
 //                                descriptor 4 may be its S3 endpoint
 #include "backends/trash/keep/environment.h"
+#include "common/message.h"
 #include "common/sys.h"
 #include "policy/client/client.h"
 #include "policy/client/endpoint-address.h"
@@ -54,6 +55,7 @@ static int detach(void)
 	sigset_t none;
 
 	setsid();
+	message_note_stderr();
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	signal(SIGPIPE, SIG_IGN);

@@ -20,7 +20,8 @@ cJSON *request_message(const char *kind, const char *name)
 
 void request_tell(struct request *request, cJSON *event)
 {
-	if (request->stock_client) {
+	if (request->observer) {
+		request->observer(request, event);
 		cJSON_Delete(event);
 		return;
 	}
@@ -107,7 +108,7 @@ bool request_goes_on(struct request *request)
 		if (poll(&client, 1, 0) > 0 && client.revents & ~POLLOUT)
 			request->cancelled = true;
 		// A stock client that waits for a reply has not paused, so its step goes on.
-		if (request->stock_client)
+		if (request->observer)
 			step_of(&request->author);
 		if (request->job)
 			report_progress(request, client.revents == POLLOUT);

@@ -35,7 +35,8 @@ struct request {
 	// As the client sent them: consent.c decides whether they count.
 	bool prompts;
 	const cJSON *answer;
-	bool stock_client; // `socket` speaks HTTP, so it takes no events
+	// Set for a stock client, whose `socket` speaks HTTP: takes its events.
+	void (*observer)(struct request *request, const cJSON *event);
 	struct series series;
 	struct config *config;
 	struct author author; // of what it keeps

@@ -25,11 +25,11 @@ setup() {
 	assert_missing "$XDG_DATA_HOME/belay"
 }
 
-@test "so has every shim that is not GNU's" {
+@test "so has every shim that does not stand in for GNU's or for aws" {
 	local shim name seen=()
 	for shim in "$SHIMS"/* "$SHIMS"/*/*; do
 		name=${shim##*/}
-		[[ -f $shim && $name != rm && $name != rmdir ]] || continue
+		[[ -f $shim && $name != rm && $name != rmdir && $name != aws ]] || continue
 		seen+=("$name")
 		run -0 --separate-stderr "$shim" --help
 		assert_matches "$output" "^[Uu]sage: $name .*Example:"$'\n'"  $name "

@@ -83,7 +83,8 @@ edit_main() {
 	local shim name page option options
 	for shim in "$PREFIX"/libexec/belay/shims/{*,*/*}; do
 		name=${shim##*/}
-		[[ -f $shim ]] || continue
+		# aws only passes its words on: belay-endpoint(7) describes it.
+		[[ -f $shim && $name != aws ]] || continue
 		page=$(page_of "$name")
 		# These two take the system's options.
 		[[ $name != rm && $name != rmdir ]] || continue
@@ -258,7 +259,7 @@ start_uncommitted_work() {
 	play "$(indented remote)"
 	assert_matches "$output" 'has its credentials.*needs approval'
 	# shellcheck disable=SC2016 # The backquotes are Markdown's.
-	mapfile -t rows < <(sed -n 's/^| `\([^`]*\)` |.*/\1/p' "$TESTS/../docs/remote.md")
+	mapfile -t rows < <(sed -n 's/^| `\(s3 [^`]*\)` |.*/\1/p' "$TESTS/../docs/remote.md")
 	assert_equal "${#rows[@]}" 4
 	echo 1 >out.txt
 	server_put logs/2025/a out.txt

@@ -35,6 +35,18 @@ is_clean() {
 	assert_equal "$(belay log --json)" '[]'
 }
 
+@test 'writes that race for one key are all undone' {
+	local i
+	stored results/x original
+	for i in {1..6}; do
+		echo "$i" >"$i"
+		echo "cp $i s3://$BUCKET/results/x"
+	done >commands
+	agent s5cmd run commands
+	belay undo --yes
+	assert_equal "$(server_get results/x)" original
+}
+
 @test 'a request must be signed, whole, with the keys of the run' {
 	agent "${CLIENT[@]}" signatures
 	assert_equal "$(server_keys)" ''

@@ -6,6 +6,7 @@ import hmac
 import http.client
 import os
 import re
+import socket
 import sys
 import time
 import zlib
@@ -62,10 +63,13 @@ class Request:
         self.signature = key.hex()
         return self.signature
 
-    def send(self):
+    def start(self):
         connection = http.client.HTTPConnection("127.0.0.1", int(PORT))
         connection.request(self.method, self.target, self.body, self.headers)
-        reply = connection.getresponse()
+        return connection
+
+    def send(self):
+        reply = self.start().getresponse()
         self.reply_headers = reply.headers
         return reply.status, reply.read()
 
@@ -125,6 +129,12 @@ def damaged():
             short = in_chunks(key, data, SIGNED)
             short.body = short.body[:-1000]
             short.expect("IncompleteBody")
+        # The client stops one byte short, and waits to be hung up on.
+        cut = Request("PUT", key, LARGE[:-1], {"content-length": str(len(LARGE)),
+                                               "x-amz-content-sha256": "UNSIGNED-PAYLOAD"})
+        connection = cut.start()
+        connection.sock.shutdown(socket.SHUT_WR)
+        connection.sock.recv(1)
 
 
 def signatures():

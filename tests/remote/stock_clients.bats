@@ -52,6 +52,9 @@ is_refused() {
 @test 'aws syncs and deletes, is undone, and is refused outside the rules' {
 	syncs_and_is_undone aws s3 sync --delete --exclude '*.tmp' out "s3://$BUCKET/results/run"
 	is_refused aws s3 rm "s3://$BUCKET/elsewhere/precious"
+	assert_lacks "$output" .aws
+	# This starts with a HEAD, whose reply has no room for the advice.
+	is_refused aws s3 cp "s3://$BUCKET/elsewhere/precious" .
 }
 
 @test "so does Debian's aws, through the shim" {
@@ -131,7 +134,7 @@ is_refused() {
 	WAIT=50 policy 'allow = results/'
 	make_trees
 	AWS_MAX_ATTEMPTS=1 agent aws s3 sync --delete out "s3://$BUCKET/results/run" \
-		--cli-read-timeout 3 3>&- &
+		--cli-read-timeout 3 2>errors 3>&- &
 	sync=$!
 	until_true has_pending
 	# The point is that this much time passes.
@@ -140,6 +143,7 @@ is_refused() {
 	assert_matches "$id" '^[0-9a-z]+$'
 	assert_contains "$(belay pending)" "aws s3 sync --delete out s3://$BUCKET/results/run"
 	assert_equal "$(server_get results/run/changed)" before
+	assert_equal "$(grep -c "belay approve $id" errors)" 1
 	belay approve "$id"
 	wait "$sync"
 	server_get results/run/large | cmp - out/large
@@ -170,6 +174,19 @@ is_refused() {
 		env -u AWS_ACCESS_KEY_ID -u AWS_SECRET_ACCESS_KEY "$SCRATCH/bin/aws" \
 		s3 cp "s3://$BUCKET/results/one" one
 	assert_file one one
+}
+
+@test "a section's profile can be named, and exposed keys stay for the agent's own use" {
+	stored results/one one
+	mkdir ~/.aws
+	(umask 077 && printf '%s\n' '[work]' "aws_access_key_id = $TEST_ACCESS_KEY" \
+		"aws_secret_access_key = $TEST_SECRET_KEY" >~/.aws/credentials)
+	SECTION=$(grep -v _ref <<<"$SECTION")
+	policy 'profile = work' 'auto = *' '[secrets]' 'expose = AWS_*'
+	AWS_ACCESS_KEY_ID=own AWS_SECRET_ACCESS_KEY=own agent \
+		sh -c 'aws --profile work s3 cp "s3://$BUCKET/results/one" one; echo "$AWS_ACCESS_KEY_ID" >key'
+	assert_file one one
+	assert_file key own
 }
 
 @test 'the aws shim leaves other commands and endpoints alone' {

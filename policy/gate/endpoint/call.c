@@ -4,10 +4,14 @@
 #include "backends/file.h"
 #include "backends/s3/xml.h"
 #include "backends/trash/keep/step.h"
+#include "common/hash.h"
+#include "common/message.h"
+#include "common/proc.h"
 #include "common/shown.h"
 #include "common/spool.h"
 #include "policy/gate/endpoint/documents.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/param.h>
@@ -89,11 +93,46 @@ static int run(struct request *request, void *context)
 	return result;
 }
 
+// For what no reply can carry. A client's threads all meet the same, so a line is not repeated.
+PRINTF_LIKE(2) static void tell_process(const struct request *request, const char *format, ...)
+{
+	static _Atomic uint64_t latest;
+	char path[PROC_PATH_SIZE], line[2 * sizeof(request->fault.message)];
+	pid_t pid = request->author.pid;
+	uint64_t hash;
+	va_list rest;
+	int proc;
+
+	va_start(rest, format);
+	vsnprintf(line, sizeof(line), format, rest);
+	va_end(rest);
+	hash = hash_of_string(line) + (uint64_t)pid;
+	if (!pid || atomic_exchange(&latest, hash) == hash)
+		return;
+	proc = sys_open(AT_FDCWD, proc_path(path, pid, ""), O_PATH, 0);
+	message_send(pid, proc, line);
+	sys_close(proc);
+}
+
+void call_observe(struct request *request, const cJSON *event)
+{
+	if (strcmp(wire_string(event, "event"), "waiting") == 0)
+		tell_process(
+			request,
+			"belay: waiting for approval. The user can give it with: belay approve %s\n",
+			wire_string(event, "id"));
+}
+
 static void reply_with_error(struct s3_call *call)
 {
+	const struct fault *fault = &call->request.fault;
 	FILE *stream;
 
 	refusal_complete(&call->refusal);
+	// The reply to a HEAD has no body.
+	if (call->refusal.status == 403 && strcmp(call->head.method, "HEAD") == 0)
+		tell_process(&call->request, "belay: %s: %s\n", fault_name(fault->code),
+			     fault->message);
 	storage_metadata_clear(&call->reply.headers);
 	stream = call_begin_document(call);
 	if (stream) {

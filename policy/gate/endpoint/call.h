@@ -41,6 +41,9 @@ struct s3_call {
 // Checks the call, serves it, and closes its channel.
 void call_serve(struct s3_call *call);
 
+// For request.observer.
+void call_observe(struct request *request, const cJSON *event);
+
 // Whether it is an [s3] section, and the one that the client's access key names if that names any.
 bool call_may_use(const struct s3_call *call, const struct config_storage *section);
 bool call_same_server(const struct config_storage *a, const struct config_storage *b);
@@ -62,7 +65,8 @@ struct forwarding {
 	struct site *site;
 	const struct site *source;    // of a copy
 	const struct plan_step *step; // for a write: only what it saw there may be replaced
-	uint64_t workload;            // bytes that the store must copy before it can answer
+	bool *untouched;   // optional: set if it failed, and the store has certainly not acted
+	uint64_t workload; // bytes that the store must copy before it can answer
 };
 
 // The store's reply becomes the call's. A payload that is not held is streamed, as is an object.
@@ -85,6 +89,9 @@ bool call_must_ask(const struct storage_plan *plan);
 // are made afresh.
 typedef int plan_filler(struct storage_plan *plan, void *context);
 int call_approve(struct s3_call *call, struct storage_plan *plan, plan_filler *fill, void *context);
+// The same for a change to one key, and then executes it. Such changes take turns.
+int call_carry_out(struct s3_call *call, struct storage_plan *plan, plan_filler *fill,
+		   void *context);
 
 // The operations, in reads.c, writes.c and deletes.c.
 typedef int s3_handler(struct s3_call *call);

@@ -62,9 +62,8 @@ int serve_delete(struct s3_call *call)
 
 	plan_begin(&plan, &call->request, ACTION_DELETE);
 	if (call_open_site(call, &plan.from, &call->head.name, plan.action, REACH_WRITE) == 0 &&
-	    call_permit(&plan, &plan.from, key, REACH_WRITE) == 0 &&
-	    call_approve(call, &plan, fill, &(struct deletion){ call, &key, 1 }) == 0)
-		result = execute(&plan);
+	    call_permit(&plan, &plan.from, key, REACH_WRITE) == 0)
+		result = call_carry_out(call, &plan, fill, &(struct deletion){ call, &key, 1 });
 	call->reply.status = 204;
 	plan_clear(&plan);
 	return result;

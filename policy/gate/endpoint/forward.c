@@ -245,6 +245,8 @@ int call_forward(struct s3_call *call, const struct forwarding *forwarding, stru
 	else
 		result = http_send(&task, &request, &reply);
 	result = lease_end(&lease, http_finish(&task, reply.status == 304 ? 0 : result));
+	if (forwarding->untouched)
+		*forwarding->untouched = result < 0 && !task.written && !task.in_doubt;
 	if (result == 0) {
 		result = adopt_reply(&relay, &reply);
 	} else {

@@ -1,10 +1,25 @@
 // SPDX-License-Identifier: MIT
 // Unlike the s3 command, a stock client names exact keys: "a" never means the directory "a/".
 #include "backends/http/object.h"
+#include "common/hash.h"
 #include "policy/gate/endpoint/call.h"
 #include "policy/gate/endpoint/series.h"
+#include "policy/gate/storage/execute.h"
 
+#include <poll.h>
 #include <stdlib.h>
+#include <sys/queue.h>
+
+#define CLAIM_POLL_MS 5
+
+// A key that a request is changing.
+struct claim {
+	uint64_t key;
+	LIST_ENTRY(claim) link;
+};
+
+static LIST_HEAD(, claim) claims;
+static pthread_mutex_t claims_lock = PTHREAD_MUTEX_INITIALIZER;
 
 int call_permit(struct storage_plan *plan, struct site *site, const char *key, enum reach reach)
 {
@@ -113,4 +128,43 @@ int call_approve(struct s3_call *call, struct storage_plan *plan, plan_filler *f
 		consent = plan_seek(plan, 1, deadline);
 	}
 	return consent == CONSENT_GIVEN ? 0 : -1;
+}
+
+static bool try_claim(struct claim *claim)
+{
+	const struct claim *other;
+
+	pthread_mutex_lock(&claims_lock);
+	other = LIST_FIRST(&claims);
+	while (other && other->key != claim->key)
+		other = LIST_NEXT(other, link);
+	if (!other)
+		LIST_INSERT_HEAD(&claims, claim, link);
+	pthread_mutex_unlock(&claims_lock);
+	return !other;
+}
+
+// Not every store has If-Match, or checks it atomically. Two requests that changed one key at once
+// would both keep the old object, and the first one's would be lost.
+int call_carry_out(struct s3_call *call, struct storage_plan *plan, plan_filler *fill,
+		   void *context)
+{
+	const struct site *site = plan->to.section ? &plan->to : &plan->from;
+	struct claim claim = { .key = hash_bytes(hash_of_string(site->section->access.bucket),
+						 site->path, strlen(site->path)) };
+	int result;
+
+	while (!try_claim(&claim)) {
+		if (call_hold_body(call) < 0 ||
+		    request_check(&call->request, &call->request.fault) < 0)
+			return -1;
+		poll(NULL, 0, CLAIM_POLL_MS);
+	}
+	result = call_approve(call, plan, fill, context);
+	if (result == 0)
+		result = execute(plan);
+	pthread_mutex_lock(&claims_lock);
+	LIST_REMOVE(&claim, link);
+	pthread_mutex_unlock(&claims_lock);
+	return result;
 }

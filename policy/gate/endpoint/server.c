@@ -133,7 +133,7 @@ static void *begin_request(void *context, const char *target, struct MHD_Connect
 				.gate = server.gate,
 				.method = "s3:other",
 				.author = client->author,
-				.stock_client = true,
+				.observer = call_observe,
 				.socket_lock = PTHREAD_MUTEX_INITIALIZER,
 				.socket = client->socket,
 			},

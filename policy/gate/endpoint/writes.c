@@ -6,7 +6,6 @@
 #include "common/shown.h"
 #include "policy/gate/endpoint/call.h"
 #include "policy/gate/endpoint/uploads.h"
-#include "policy/gate/storage/execute.h"
 
 #include <stdlib.h>
 
@@ -23,13 +22,20 @@ static bool changes_tags(const struct s3_call *call)
 	       call->operation == S3_DELETE_OBJECT_TAGGING;
 }
 
-static int forward(struct write *write, const struct plan_step *step, struct fault *fault)
+static struct forwarding forwarding_of(struct write *write)
 {
 	struct storage_plan *plan = &write->plan;
-	const struct forwarding forwarding = { &plan->to, plan->from.section ? &plan->from : NULL,
-					       step, step ? step->source.size : write->size };
 
-	return call_forward(write->call, &forwarding, fault);
+	return (struct forwarding){ &plan->to, plan->from.section ? &plan->from : NULL,
+				    .workload = write->size };
+}
+
+// For a request that makes no object appear.
+static int forward(struct write *write)
+{
+	const struct forwarding forwarding = forwarding_of(write);
+
+	return call_forward(write->call, &forwarding, &write->call->request.fault);
 }
 
 static int transfer(struct storage_plan *plan, struct plan_step *step,
@@ -37,16 +43,21 @@ static int transfer(struct storage_plan *plan, struct plan_step *step,
 {
 	struct write *write = (struct write *)plan;
 	struct s3_call *call = write->call;
-	int result = forward(write, changes_tags(call) ? NULL : step, fault);
-	const char *etag = http_header(&call->reply.headers, "etag");
+	struct forwarding forwarding = forwarding_of(write);
+	const char *etag;
 
-	// It spares the gate a look at the new object.
-	outcome->described = result == 0 && etag && call->operation == S3_PUT_OBJECT;
+	forwarding.step = changes_tags(call) ? NULL : step;
+	forwarding.workload = step->source.size;
+	forwarding.untouched = &outcome->untouched;
+	outcome->untouched = true;
+	if (call_forward(call, &forwarding, fault) < 0)
+		return -1;
+	// This spares the gate a look at the new object.
+	etag = http_header(&call->reply.headers, "etag");
+	outcome->described = etag && call->operation == S3_PUT_OBJECT;
 	if (outcome->described)
 		s3_unquote(outcome->etag, etag);
-	outcome->untouched = result < 0 && (call->payload.done < call->payload.size ||
-					    call->refusal.status / 100 == 4);
-	return result;
+	return 0;
 }
 
 static int open_source(struct write *write)
@@ -141,8 +152,7 @@ static int fill(struct storage_plan *plan, void *context)
 
 static int carry_out(struct write *write)
 {
-	return call_approve(write->call, &write->plan, fill, write) < 0 ? -1
-									: execute(&write->plan);
+	return call_carry_out(write->call, &write->plan, fill, write);
 }
 
 // A trailing checksum goes to the store as a header, ahead of the bytes.
@@ -183,8 +193,7 @@ static int create_upload(struct write *write)
 	int result;
 
 	write->blind = true;
-	if (call_approve(call, &write->plan, fill, write) < 0 ||
-	    forward(write, NULL, &call->request.fault) < 0)
+	if (call_approve(call, &write->plan, fill, write) < 0 || forward(write) < 0)
 		return -1;
 	document.body = call->reply.text;
 	document.length = call->reply.size;
@@ -248,7 +257,7 @@ static int upload_part(struct write *write)
 		return fault_errno(&call->request.fault, "cannot note the part");
 	if (call_check_size(call, to, total) < 0 || hold_if_needed(call) < 0)
 		return -1;
-	return forward(write, NULL, &call->request.fault);
+	return forward(write);
 }
 
 static int add_listed_part(const char *path, char *text, void *context)
@@ -282,7 +291,7 @@ static int complete_upload(struct write *write)
 
 static int abort_upload(struct write *write)
 {
-	return find_upload(write) < 0 ? -1 : forward(write, NULL, &write->call->request.fault);
+	return find_upload(write) < 0 ? -1 : forward(write);
 }
 
 // New tags count as a new version of the object, so the old one is kept, with its tags.
