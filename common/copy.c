@@ -6,11 +6,14 @@
 #include <errno.h>
 #include <linux/fs.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/statfs.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #define ACCESS_LIST "system.posix_acl_access"
 #define DEFAULT_LIST "system.posix_acl_default"
+#define LARGE_COPY ((uint64_t)16 * 1024 * 1024)
 
 static int open_noatime(int dirfd, const char *name)
 {
@@ -51,17 +54,32 @@ static int copy_range(int from, int to, off_t start, off_t end)
 	return 0;
 }
 
-int copy_bytes(int from, int to, uint64_t limit)
+// A large copy that cannot fit must not fill the volume first, and fail other programs' writes.
+static bool has_room(int to, const struct statx *status)
+{
+	uint64_t needed = MIN(status->stx_size, status->stx_blocks * 512);
+	struct statfs volume;
+
+	return needed < LARGE_COPY || SYS(fstatfs, to, (long)&volume) < 0 || volume.f_blocks == 0 ||
+	       needed / (uint64_t)volume.f_bsize < volume.f_bavail;
+}
+
+static int copy_or_clone(int from, int to, uint64_t limit, bool *was_cloned)
 {
 	struct statx status;
 	off_t size, data, hole = 0;
 
-	if (limit == COPY_NO_BYTES || SYS(ioctl, to, FICLONE, from) == 0)
+	*was_cloned = limit != COPY_NO_BYTES && SYS(ioctl, to, FICLONE, from) == 0;
+	if (limit == COPY_NO_BYTES || *was_cloned)
 		return 0;
 	if (sys_stat(from, "", &status) < 0)
 		return -1;
 	if (status.stx_size > limit && status.stx_blocks > limit / 512) {
 		errno = COPY_OVER_LIMIT;
+		return -1;
+	}
+	if (!has_room(to, &status)) {
+		errno = ENOSPC;
 		return -1;
 	}
 	size = (off_t)status.stx_size;
@@ -74,6 +92,11 @@ int copy_bytes(int from, int to, uint64_t limit)
 			return -1;
 	}
 	return (int)SYS(ftruncate, to, size);
+}
+
+int copy_bytes(int from, int to, uint64_t limit)
+{
+	return copy_or_clone(from, to, limit, &(bool){ false });
 }
 
 // An attribute that this user or this file system may not have is left out.
@@ -236,7 +259,8 @@ int copy_entry(int from_dirfd, const char *from, int to_dirfd, const char *to, u
 		return copy_node(from_dirfd, from, to_dirfd, to, &status, space);
 	source = copy_open_source(from_dirfd, from, &status);
 	copy = source < 0 ? -1 : create(to_dirfd, to, status.stx_mode);
-	if (copy >= 0 && (S_ISDIR(status.stx_mode) || copy_bytes(source, copy, limit) == 0))
+	if (copy >= 0 && (S_ISDIR(status.stx_mode) ||
+			  copy_or_clone(source, copy, limit, &space->was_cloned) == 0))
 		result = copy_metadata(source, copy, &status, space);
 	sys_close(source);
 	// A network file system may report a failed write only now.

@@ -12,6 +12,7 @@
 struct copy_space {
 	char names[65536];
 	char value[65536];
+	bool was_cloned; // set by copy_entry if it made a reflink, which is atomic
 };
 
 #define COPY_UNLIMITED UINT64_MAX

@@ -151,7 +151,15 @@ int sys_link(int from_dirfd, const char *from, int to_dirfd, const char *to)
 
 int sys_rename(int from_dirfd, const char *from, int to_dirfd, const char *to, unsigned flags)
 {
-	return (int)SYS(renameat2, from_dirfd, (long)from, to_dirfd, (long)to, flags);
+	int result = (int)SYS(renameat2, from_dirfd, (long)from, to_dirfd, (long)to, flags);
+	struct statx target;
+
+	if (result == 0 || errno != EINVAL || flags != RENAME_NOREPLACE)
+		return result;
+	// NFS and many FUSE file systems take no flags.
+	if (sys_stat(to_dirfd, to, &target) == 0)
+		errno = EEXIST;
+	return errno == ENOENT ? sys_rename(from_dirfd, from, to_dirfd, to, 0) : -1;
 }
 
 int sys_unlink(int dirfd, const char *path, int flags)

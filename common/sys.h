@@ -58,6 +58,7 @@ int sys_set_mtime(int dirfd, const char *path, int64_t nanoseconds);
 // The directory gets exactly this mode, whatever the umask.
 int sys_mkdir(int dirfd, const char *path, mode_t mode);
 int sys_link(int from_dirfd, const char *from, int to_dirfd, const char *to);
+// RENAME_NOREPLACE works on every file system, but is not atomic on those that lack it.
 int sys_rename(int from_dirfd, const char *from, int to_dirfd, const char *to, unsigned flags);
 int sys_unlink(int dirfd, const char *path, int flags);
 // Ends the target with a NUL, or fails with ENAMETOOLONG.

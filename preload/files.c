@@ -189,7 +189,8 @@ static int keep_only(struct call *call)
 
 int files_keep_for_open(int dirfd, const char *path, int flags)
 {
-	struct call call = { CALL_OPEN, dirfd, path, .flags = (unsigned)flags };
+	struct call call = { CALL_OPEN, dirfd, path, .flags = (unsigned)flags,
+			     .is_deferred = true };
 
 	return call_opens_for_change(flags) ? keep_only(&call) : 0;
 }

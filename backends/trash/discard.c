@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
 // A file in the tree that has a name outside it, or is open for writing, would go on changing in
-// the trash. After the rename, such a file is replaced there by a copy of its own.
+// the trash. After the rename, such a file is replaced there by a copy of its own. A shim leaves
+// the harder cases to a removal file by file.
 #include "backends/trash/discard.h"
 
 #include "backends/trash/journal/kept.h"
-#include "backends/trash/keep/preserve.h"
+#include "backends/trash/keep/openers.h"
 #include "backends/trash/keep/protect.h"
 #include "backends/trash/keep/room.h"
 #include "backends/trash/keep/scratch.h"
@@ -15,10 +16,14 @@
 #include "common/sys.h"
 #include "common/walk.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 // Past this many files, listing every process's descriptors is cheaper than asking about each.
 #define MOST_PROBED 500
+// The bytes of hard-linked files worth copying inside a tree. A file that is kept on its own can
+// share an earlier copy, so that a row of snapshots costs one copy in all.
+#define MOST_LINKED_BYTES ((uint64_t)8 * 1024 * 1024)
 
 struct survey {
 	struct keep *keep;
@@ -32,6 +37,10 @@ struct survey {
 	struct map open;  // for writing
 	bool listed_open;
 	uint64_t shared; // files that need a copy
+	// Of files with a name outside the tree.
+	uint64_t linked_bytes, linked_scratch_bytes;
+	bool was_overwritten; // some file with several names, whose inode an undo must reach
+	struct map occupied;  // the working directories of processes
 };
 
 static uint64_t key_of(const struct statx *status)
@@ -62,26 +71,69 @@ static bool is_scratch(const struct survey *survey, const struct walk_entry *ent
 	return scratch_matches(survey->keep->author->settings, path.bytes, &entry->status);
 }
 
-static int note_sharing(struct survey *survey, const struct walk_entry *entry)
+static int note_writers(struct survey *survey, const struct walk_entry *entry)
 {
 	const struct statx *status = &entry->status;
-	uint64_t key = key_of(status), names;
+	uint64_t key = key_of(status);
 
 	if (!survey->listed_open && survey->files > MOST_PROBED) {
 		writers_list(&survey->open);
 		survey->listed_open = true;
 	}
 	if (survey->listed_open ? map_get(&survey->open, key)
-				: preserve_is_open(entry->dirfd, entry->name, status)) {
+				: openers_forbid_link(entry->dirfd, entry->name, status)) {
 		survey->shared++;
 		return map_set(&survey->open, key, 1);
 	}
-	if (status->stx_nlink == 1)
-		return 0;
-	names = map_get(&survey->names, key) + 1;
-	survey->shared += names == 1;
-	survey->shared -= names == status->stx_nlink;
+	return 0;
+}
+
+static int note_names(struct survey *survey, const struct walk_entry *entry)
+{
+	const struct statx *status = &entry->status;
+	uint64_t key = key_of(status), names = map_get(&survey->names, key) + 1;
+	bool scratch = survey->scratch_tree || is_scratch(survey, entry);
+	uint64_t *bytes = scratch ? &survey->linked_scratch_bytes : &survey->linked_bytes;
+
+	if (names == 1) {
+		survey->shared++;
+		*bytes += status->stx_blocks * 512;
+		if (!scratch &&
+		    versions_was_overwritten(survey->keep->author->settings->root, status))
+			survey->was_overwritten = true;
+	} else if (names == status->stx_nlink) {
+		survey->shared--;
+		*bytes -= MIN(*bytes, status->stx_blocks * 512);
+	}
 	return map_set(&survey->names, key, names);
+}
+
+static int note_working_directory(const char *name, uint64_t inode, void *context)
+{
+	char buffer[NAME_MAX + 16];
+	struct text path = TEXT_OVER(buffer);
+	struct statx status;
+
+	(void)inode;
+	text_add(&path, "/proc/");
+	text_add(&path, name);
+	text_add(&path, "/cwd");
+	// A process may stand on a network volume that does not answer.
+	if (*name < '1' || *name > '9' ||
+	    SYS(statx, AT_FDCWD, (long)buffer, AT_STATX_DONT_SYNC, STATX_INO, (long)&status) < 0)
+		return 0;
+	return map_set(context, key_of(&status), 1);
+}
+
+// A process would move into the trash with the tree that it stands in, and go on working there.
+static void list_working_directories(struct survey *survey)
+{
+	struct copy_space *spare = &survey->keep->copy;
+	int proc = sys_open(AT_FDCWD, "/proc", O_RDONLY | O_DIRECTORY, 0);
+
+	sys_list(proc, spare->names, sizeof(spare->names), note_working_directory,
+		 &survey->occupied);
+	sys_close(proc);
 }
 
 static int survey_entry(const struct walk_entry *entry, void *context)
@@ -89,8 +141,9 @@ static int survey_entry(const struct walk_entry *entry, void *context)
 	struct survey *survey = context;
 	const struct statx *status = &entry->status;
 
-	// The rename would carry a mounted volume, or a store, into the trash.
-	if (status->stx_attributes & STATX_ATTR_MOUNT_ROOT || store_is_volume_name(entry->name)) {
+	// The rename would carry a mounted volume, a process or a store into the trash.
+	if (status->stx_attributes & STATX_ATTR_MOUNT_ROOT ||
+	    map_get(&survey->occupied, key_of(status)) || store_is_volume_name(entry->name)) {
 		errno = EBUSY;
 		return -1;
 	}
@@ -111,26 +164,28 @@ static int survey_entry(const struct walk_entry *entry, void *context)
 	}
 	survey->files++;
 	survey->size += status->stx_size;
+	if (S_ISREG(status->stx_mode) && status->stx_nlink > 1 && note_names(survey, entry) < 0)
+		return -1;
 	if (survey->scratch_tree)
 		return WALK_ON;
 	if (!survey->precious)
 		survey->precious = !is_scratch(survey, entry);
-	return S_ISREG(status->stx_mode) ? note_sharing(survey, entry) : WALK_ON;
+	return S_ISREG(status->stx_mode) ? note_writers(survey, entry) : WALK_ON;
 }
 
 static bool needs_own_copy(const struct survey *survey, const struct walk_entry *entry)
 {
 	const struct statx *status = &entry->status;
 	uint64_t names = map_get(&survey->names, key_of(status));
-	struct version version;
 
 	if (!S_ISREG(status->stx_mode) ||
 	    (!map_get(&survey->open, key_of(status)) && (names == 0 || names == status->stx_nlink)))
 		return false;
+	if (is_scratch(survey, entry))
+		return names > 0 && survey->linked_scratch_bytes <= MOST_LINKED_BYTES;
 	// Undoing an earlier overwrite must reach the file's other names, so that link stays.
-	return !is_scratch(survey, entry) &&
-	       (status->stx_nlink == 1 || versions_lookup(survey->keep->author->settings->root,
-							  status, &version) == VERSION_UNKNOWN);
+	return status->stx_nlink == 1 ||
+	       !versions_was_overwritten(survey->keep->author->settings->root, status);
 }
 
 // Where no copy can be made, the file stays as it is: still kept.
@@ -163,8 +218,7 @@ static void unshare_files(struct survey *survey)
 	struct receipt *receipt = &keep->receipts[keep->receipt_count - 1];
 	char blob[BLOB_PATH_SIZE];
 
-	receipt->store.fd = store_open(*receipt->store.path ? receipt->store.path
-							    : keep->author->settings->root);
+	receipt->store.fd = keep_open_store(keep, receipt);
 	walk(receipt->store.fd, store_blob_path(blob, receipt->op, receipt->record.entry.id, ""),
 	     &(struct walker){ .enter = copy_if_shared, .context = survey });
 	sys_close(receipt->store.fd);
@@ -186,6 +240,8 @@ int discard_tree(struct keep *keep, const struct place *place, enum discard_chec
 				 .scratch_tree = record.entry.flags & ENTRY_SCRATCH };
 	int result = -1;
 
+	if (checks)
+		list_working_directories(&survey);
 	errno = EPERM;
 	if (protect_covers(settings, place->path.bytes) ||
 	    protect_lies_below(settings, place->path.bytes) ||
@@ -195,6 +251,9 @@ int discard_tree(struct keep *keep, const struct place *place, enum discard_chec
 		goto done;
 	if (survey.precious)
 		record.entry.flags &= ~(uint64_t)ENTRY_SCRATCH;
+	errno = EBUSY;
+	if (checks && (survey.was_overwritten || survey.linked_bytes > MOST_LINKED_BYTES))
+		goto done;
 	record.entry.flags |=
 		ENTRY_TREE | (survey.files > 0 && !survey.precious ? ENTRY_SCRATCH : 0);
 	record.entry.files = survey.files;
@@ -204,11 +263,13 @@ int discard_tree(struct keep *keep, const struct place *place, enum discard_chec
 		errno = ENOSPC;
 		goto done;
 	}
+	place_forget_paths();
 	result = keep_by_moving(keep, place, &record);
 	if (result == 0 && survey.shared > 0)
 		unshare_files(&survey);
 done:
 	map_clear(&survey.names);
 	map_clear(&survey.open);
+	map_clear(&survey.occupied);
 	return result;
 }

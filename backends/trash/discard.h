@@ -12,7 +12,7 @@ enum discard_check {
 };
 
 // Records the directory at `place` as removed, with all that is in it. A failure changes nothing.
-// EBUSY: it holds a mount point or a store.
+// EBUSY: it holds a mount point or a store, or, given any check, is better removed file by file.
 int discard_tree(struct keep *keep, const struct place *place, enum discard_check checks);
 
 #endif

@@ -18,6 +18,7 @@ trash_keep_sources = \
 	backends/trash/keep/inquiry.c backends/trash/keep/inquiry.h \
 	backends/trash/keep/journal.c backends/trash/keep/journal.h \
 	backends/trash/keep/keep.c backends/trash/keep/keep.h \
+	backends/trash/keep/openers.c backends/trash/keep/openers.h \
 	backends/trash/keep/place.c backends/trash/keep/place.h \
 	backends/trash/keep/process.c backends/trash/keep/process.h \
 	backends/trash/keep/program.c \
@@ -28,6 +29,7 @@ trash_keep_sources = \
 	backends/trash/keep/scratch.c backends/trash/keep/scratch.h \
 	backends/trash/keep/script.c backends/trash/keep/script.h \
 	backends/trash/keep/settings.c backends/trash/keep/settings.h \
+	backends/trash/keep/snapshot.c backends/trash/keep/snapshot.h \
 	backends/trash/keep/step.c backends/trash/keep/step.h \
 	backends/trash/keep/store.c backends/trash/keep/store.h \
 	backends/trash/keep/syscalls.c backends/trash/keep/syscalls.h \

@@ -73,7 +73,7 @@ const struct config_trash trash_defaults = {
 	.grace_hours = 24,
 	.max_size = 5 * GIB,
 	.min_free = GIB,
-	.max_copy = GIB,
+	.max_copy = UINT64_MAX,
 };
 
 #define TRASH(field) offsetof(struct config_trash, field)

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
-// Usage: stingy seccomp|process_vm_readv|pidfd_getfd|listener COMMAND...
+// Usage: stingy seccomp|process_vm_readv|pidfd_getfd|listener|rename_flags COMMAND...
 // Runs COMMAND as a container might: with that call refused, or with the one listener taken.
+// With rename_flags, renameat2 takes no flags, as on NFS.
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -17,15 +19,20 @@ static long number_of(const char *name)
 		return SYS_seccomp;
 	if (strcmp(name, "process_vm_readv") == 0)
 		return SYS_process_vm_readv;
+	if (strcmp(name, "rename_flags") == 0)
+		return SYS_renameat2;
 	return strcmp(name, "pidfd_getfd") == 0 ? SYS_pidfd_getfd : -1;
 }
 
 static long refuse(long number, int flags)
 {
+	int is_rename = number == SYS_renameat2;
 	struct sock_filter program[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 3),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[4])),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, is_rename, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (is_rename ? EINVAL : EPERM)),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 

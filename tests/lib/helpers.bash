@@ -169,3 +169,8 @@ assert_snapshot() {
 	now=$(snapshot "${@:2}") || return
 	assert_equal "$now" "$1"
 }
+
+# assert_reverted SNAPSHOT DIR...: likewise, times apart, since undo gives a reverted file a new one.
+assert_reverted() {
+	assert_snapshot "$(sed -E 's/ mtime=-?[0-9]+//' <<<"$1")" --no-times "${@:2}"
+}

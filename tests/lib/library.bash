@@ -39,7 +39,7 @@ logged() {
 }
 
 assert_nothing_logged() {
-	assert_equal "$(belay log --all 2>&1)" 'Nothing has been destroyed.'
+	assert_equal "$(belay log --all 2>&1)" 'Nothing has been changed.'
 }
 
 assert_one_run() {
@@ -52,7 +52,7 @@ undoable() {
 	before=$(snapshot .)
 	"$@" || fail "status $? from: $*" || return
 	[[ $(snapshot .) != "$before" ]] || fail "nothing was changed by: $*" || return
-	undo && assert_snapshot "$before" .
+	undo && assert_reverted "$before" .
 }
 
 # undoable_both_ways COMMAND...: with the library alone, and with the supervisor behind it.

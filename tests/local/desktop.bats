@@ -236,3 +236,8 @@ shutil.rmtree("tree")'
 	belay run -- rm -rf tree
 	assert_missing "$CAN"
 }
+
+@test "the desktop gets its items on a volume without RENAME_NOREPLACE" {
+	stingy rename_flags belay run -- sh -c 'rm -r tree; /bin/rm file'
+	assert_equal "$(listed)" "file tree"
+}

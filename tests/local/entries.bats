@@ -154,6 +154,11 @@ os.remove("file")' &
 	assert_equal "$(cat "$XDG_DATA_HOME"/belay/trash/blobs/*/*)" good
 }
 
+@test "so is one that is overwritten at once" {
+	preloaded fileops create file good overwrite file bad
+	assert_equal "$(cat "$XDG_DATA_HOME"/belay/trash/blobs/*/*)" good
+}
+
 @test "a store of format 1 becomes format 2 at the first write" {
 	mkdir -p "$XDG_DATA_HOME/belay/trash"
 	echo 'belay-trash 1' >"$XDG_DATA_HOME/belay/trash/format"

@@ -24,7 +24,7 @@ check_every_door() {
 	assert_equal "$(recorded | grep -v tree/)" "$(printf '%s\n' 'moved from' 'overwritten written' \
 		'removed dynamic' 'removed static' 'removed tree' 'replaced to')"
 	undo_run
-	assert_snapshot "$BEFORE" .
+	assert_reverted "$BEFORE" .
 }
 
 @test "every door keeps with a read-only home and the workspace at its own path" {
@@ -76,8 +76,9 @@ check_every_door() {
 	assert_file static static
 }
 
-@test "a file removed in a sandbox is kept by a link, not a copy" {
+@test "a large file removed in a sandbox is kept by a link, not a copy" {
 	local inode
+	truncate -s 2M static
 	inode=$(stat -c %i static)
 	belay run -- bwrap "${ELSEWHERE[@]}" rawcalls-static unlink static
 	assert_matches "$(find "$XDG_DATA_HOME" -inum "$inode")" /blobs/
@@ -95,12 +96,12 @@ check_every_door() {
 		sh -ec 'echo new >/mnt/a; rawcalls-static open /mnt/b'
 	assert_recorded 'overwritten '{written,static}
 	undo_run
-	assert_snapshot "$BEFORE" .
+	assert_reverted "$BEFORE" .
 }
 
 @test "what is removed from a private /tmp is kept, and undo does not put it outside" {
 	belay run -- bwrap "${READ_ONLY[@]}" --tmpfs "$TMPDIR" --chdir "$TMPDIR" sh -ec \
-		'echo private >file; rm file; rawcalls-static creat own unlink own'
+		'echo private >file; rm file'
 	assert_recorded "removed $TMPDIR/file"
 	undo_run || true
 	assert_missing "$TMPDIR/file"
@@ -120,7 +121,7 @@ check_every_door() {
 		'echo new >/dev/stdout; rawcalls-static open /dev/fd/5' >>written 5<static
 	assert_recorded 'overwritten '{written,static}
 	undo_run
-	assert_snapshot "$BEFORE" .
+	assert_reverted "$BEFORE" .
 }
 
 @test "the trash is protected under any path that a sandbox gives it" {
@@ -137,5 +138,5 @@ check_every_door() {
 	run -1 belay run -- unshare --map-root-user rawcalls-static unlink tree/sub/file open tree/sub/file
 	assert_contains "$output" 'it cannot be kept (Permission denied)'
 	chmod 755 tree/sub
-	assert_snapshot "$BEFORE" .
+	assert_reverted "$BEFORE" .
 }

@@ -27,9 +27,9 @@ check_every_call() {
 	before=$(snapshot .)
 
 	belay run -- "$1" "${calls[@]}" exchange left right reserve ../roomy
-	assert_recorded "${expected[@]}" 'exchanged left'
+	assert_recorded "${expected[@]}" 'exchanged left' "appended $HOME/roomy" 'appended in/'{ftruncate{,64},punch}
 	undo_run
-	assert_snapshot "$before" .
+	assert_reverted "$before" .
 }
 
 # check_protection DRIVER
@@ -70,7 +70,7 @@ readonly KILL_SUPERVISOR='reaper=$(ps -o ppid= -p $PPID); kill -KILL $reaper
 	check_every_call rawcalls
 }
 
-@test "what a Go program destroys is kept, and its own temporary is not" {
+@test "what a Go program destroys is kept" {
 	local before
 	need go
 	cat >../main.go <<-'END'
@@ -97,10 +97,10 @@ readonly KILL_SUPERVISOR='reaper=$(ps -o ppid= -p $PPID); kill -KILL $reaper
 	make_files saved written cut tree/sub/file
 	before=$(snapshot .)
 	belay run -- ../destroy
-	assert_equal "$(recorded | grep -v tree/)" \
+	assert_equal "$(recorded | grep -vE 'tree/| [0-9]+$')" \
 		$'overwritten cut\noverwritten written\nremoved tree\nreplaced saved'
 	undo_run
-	assert_snapshot "$before" .
+	assert_reverted "$before" .
 }
 
 @test "fchmodat2 is recorded, though libseccomp may not know it" {
@@ -118,7 +118,7 @@ readonly KILL_SUPERVISOR='reaper=$(ps -o ppid= -p $PPID); kill -KILL $reaper
 @test "a descriptor that has outlived the right to write still has its file kept" {
 	make_files file other
 	belay run -- rawcalls-static ftruncate-read-only file
-	assert_recorded 'mode set file' 'overwritten file'
+	assert_recorded 'appended file' 'mode set file' 'overwritten file'
 	belay run --preload-only -- rawcalls ftruncate-read-only other
 	belay undo --run last --yes
 	assert_file other other
@@ -150,12 +150,14 @@ readonly KILL_SUPERVISOR='reaper=$(ps -o ppid= -p $PPID); kill -KILL $reaper
 	assert_equal "$output" $'io_uring: Function not implemented\nio_uring: Function not implemented'
 }
 
-@test "a static program's own temporaries are not kept, and another's are" {
+@test "a static program's own temporaries stay gone after an undo, and another's come back" {
 	belay run -- rawcalls-static creat a open a rename a b unlink b mkdir d creat d/f unlink d/f \
 		rmdir d symlink s unlink s creat left
-	assert_recorded
 	belay run -- rawcalls-static unlink left
-	assert_recorded 'removed left'
+	undo_run
+	assert_equal "$(ls)" left
+	belay undo --since 1h --yes
+	assert_equal "$(ls)" ''
 }
 
 @test "a call that the kernel refuses has the same error, and leaves nothing in the log" {
@@ -224,7 +226,7 @@ readonly KILL_SUPERVISOR='reaper=$(ps -o ppid= -p $PPID); kill -KILL $reaper
 		unlink /proc/self/cwd/cwd unlink /dev/fd/7/file >>out 5<five 6<six 7<folder
 	assert_recorded 'overwritten '{out,five,six} 'removed '{cwd,folder/file}
 	undo_run
-	assert_snapshot "$before" .
+	assert_reverted "$before" .
 }
 
 @test "a pipe, a device and a deleted file are written to with nothing kept" {
@@ -294,7 +296,8 @@ signal.setitimer(signal.ITIMER_REAL, 0)'
 
 @test "one slow copy does not stall another process" {
 	need strace
-	make_files "$OTHER/slow" quick
+	make_files "$OTHER/slow"
+	: >quick
 	# strace holds each sendfile until it is killed, and only a copy makes one.
 	strace -D -f -o ../trace -e trace=sendfile -e inject=sendfile:delay_enter=600s belay run -- sh -c '
 		rawcalls-static open "$OTHER/slow" &
@@ -308,16 +311,16 @@ signal.setitimer(signal.ITIMER_REAL, 0)'
 	assert_recorded 'removed quick' "overwritten $OTHER/slow"
 }
 
-@test "many threads of many processes at once lose nothing, and keep no temporary" {
+@test "many threads of many processes at once lose nothing" {
 	local before
 	mkdir -p {1..6}/{1..16}
 	make_files {1..6}/{1..16}/{1..8}
 	before=$(snapshot .)
 	belay run -- sh -c 'for top in *; do rawcalls-static threads $top & done; wait' >../said
 	assert_file ../said ''
-	assert_recorded 'removed '{1..6}/{1..16}/{1..8}
+	assert_equal "$(recorded | grep -v temporary)" "$(printf 'removed %s\n' {1..6}/{1..16}/{1..8} | sort)"
 	undo_run
-	assert_snapshot "$before" .
+	assert_reverted "$before" .
 }
 
 @test "a daemon left behind is still guarded, and holds none of the caller's pipes" {
@@ -346,11 +349,11 @@ signal.setitimer(signal.ITIMER_REAL, 0)'
 	mkdir tree
 	make_files tree/file written removed
 	belay run -- sh -c "$KILL_SUPERVISOR"'
-		echo new >written; /bin/rm removed; rm -r tree; ls >../left
+		echo new >written; /bin/rm removed; rm -r tree; echo left: *
 		belay undo --run last --yes
-		: >../done' >/dev/null 2>&1 || true
+		: >../done' >../said 2>/dev/null || true
 	await test -e ../done
-	assert_file ../left written
+	assert_equal "$(head -n 1 ../said)" 'left: written'
 	assert_equal "$(cat tree/file written removed)" $'tree/file\nwritten\nremoved'
 }
 

@@ -192,10 +192,10 @@ assert_refused() {
 	make_files
 	remove_by shim file
 	new_volume tmpfs file/volume
-	run -1 undo_all
+	run -1 undo_all --force
 	assert_contains "$output" busy
 	umount file/volume
-	undo_all
+	undo_all --force
 	assert_file file 2
 }
 
@@ -250,7 +250,7 @@ assert_refused() {
 	assert_file twin x
 	rm filler
 	undo_all
-	assert_snapshot "$before" .
+	assert_reverted "$before" .
 }
 
 @test "undo says so when a volume's store has been deleted" {
@@ -273,7 +273,7 @@ assert_refused() {
 	as_user mkdir top/spare{1..20}
 	mv "$(find top -inum "$number")" top/old
 	rmdir top/spare*
-	undo_all
+	undo_all --force
 	assert_snapshot "$before" .
 }
 

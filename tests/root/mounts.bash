@@ -41,8 +41,9 @@ fileops_by() {
 	fi
 }
 
+# shellcheck disable=SC2120 # Some suites pass options.
 undo_all() {
-	as_user belay undo --since 1h --yes
+	as_user belay undo --since 1h --yes "$@"
 }
 
 # round_trip PATH...: through each door, they go, and undo brings this folder back as it was.

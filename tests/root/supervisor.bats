@@ -20,7 +20,7 @@ setup() {
 	assert_equal "$(recorded | grep -v tree/)" \
 		$'overwritten written\nremoved dynamic\nremoved static\nremoved tree'
 	undo_run
-	assert_snapshot "$before" .
+	assert_reverted "$before" .
 }
 
 @test "nothing is linked or copied for a call that the caller has no right to make" {

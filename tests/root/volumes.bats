@@ -31,7 +31,7 @@ exercise() {
 			rename tree/file tree/shared
 		assert_equal "$output" ''
 		undo_all
-		assert_snapshot "$before" .
+		assert_reverted "$before" .
 		assert_sparse tree/sparse
 	done
 }
@@ -78,7 +78,7 @@ on_volume() {
 			assert_equal "$(ls -A merged/deep)" ''
 		fi
 		undo_all
-		assert_snapshot "$before" merged
+		assert_reverted "$before" merged
 		umount --lazy merged
 	done
 }
@@ -98,7 +98,7 @@ reflinks() {
 		((free - $(stat -fc '%a * %S' volume) < 8000000)) || fail 'it was copied'
 		assert_equal "$(head -c 7 volume/large)" changed
 		undo_all
-		assert_snapshot "$before" volume
+		assert_reverted "$before" volume
 	done
 }
 

@@ -170,7 +170,7 @@ static void assert_defaults(const struct config_trash *trash)
 	assert_int_equal(trash->grace_hours, 24);
 	assert_int_equal(trash->max_size, 5 * GIB);
 	assert_int_equal(trash->min_free, GIB);
-	assert_int_equal(trash->max_copy, GIB);
+	assert_int_equal(trash->max_copy, UINT64_MAX);
 	assert_int_equal(trash->scratch.count + trash->exclude.count, 0);
 }
 

@@ -4,7 +4,7 @@
 #include "backends/trash/journal/catalog.h"
 #include "backends/trash/keep/delta.h"
 #include "backends/trash/keep/journal.h"
-#include "backends/trash/keep/preserve.h"
+#include "backends/trash/keep/openers.h"
 #include "common/hash.h"
 #include "common/macros.h"
 #include "common/map.h"
@@ -56,7 +56,7 @@ static bool is_at_rest(int store, struct blob_name name, const struct statx *exa
 	return sys_stat(store, delta_path(path, name, ""), &status) == 0 &&
 	       sys_same_inode(&status, examined) && status.stx_nlink == 1 &&
 	       sys_nanoseconds(status.stx_ctime) == sys_nanoseconds(examined->stx_ctime) &&
-	       !preserve_is_open(store, path, &status);
+	       !openers_forbid_link(store, path, &status);
 }
 
 static int share(const char *root, int store, struct blob_name name, const struct delta *base)

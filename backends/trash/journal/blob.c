@@ -221,23 +221,14 @@ int blob_stat(const char *root, const struct kept *kept, const char *inside, str
 bool blob_has_bytes(const char *root, const struct kept *kept, int fd)
 {
 	struct copy_space *space = malloc(sizeof(*space));
-	struct statx status;
 	struct delta delta;
 	bool same;
 
-	if (!space || sys_stat(fd, "", &status) < 0 || blob_open(&delta, root, kept) < 0) {
+	if (!space || blob_open(&delta, root, kept) < 0) {
 		free(space);
 		return false;
 	}
-	same = status.stx_size == delta.status.stx_size;
-	for (uint64_t offset = 0; same && offset < status.stx_size;) {
-		ssize_t length = delta_read(&delta, space->names, sizeof(space->names), offset);
-
-		same = length > 0 &&
-		       sys_pread(fd, space->value, (size_t)length, offset) == length &&
-		       memcmp(space->names, space->value, (size_t)length) == 0;
-		offset += (uint64_t)length;
-	}
+	same = delta_has_bytes(&delta, fd, space);
 	delta_close(&delta);
 	free(space);
 	return same;

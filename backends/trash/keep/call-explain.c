@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/keep/call.h"
 
+#include "backends/trash/keep/protect.h"
+
 #define LONGEST_PATH_SHOWN 200
 
 static void add_path(struct text *line, const char *path)
@@ -63,7 +65,10 @@ void call_explain(struct text *line, const struct keep *keep, const struct call 
 		text_add(line, " to ");
 		add_path(line, keep->to.path.length > 0 ? keep->to.path.bytes : call->to);
 	}
-	if (verdict == VERDICT_PROTECTED) {
+	if (verdict == VERDICT_PROTECTED && call->kind == CALL_CHMOD &&
+	    !protect_covers(keep->author->settings, keep->from.path.bytes)) {
+		text_add(line, ": that would lock belay out of its own files; leave u+x on it");
+	} else if (verdict == VERDICT_PROTECTED) {
 		text_add(line, ": belay's own files can only be changed from outside the run");
 	} else {
 		text_add(line, ": it cannot be kept (");

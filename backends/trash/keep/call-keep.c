@@ -34,6 +34,9 @@ static bool is_protected(const struct keep *keep, const struct call *call,
 	if (call->kind == CALL_RENAME && S_ISDIR(place->status.stx_mode) &&
 	    holds_volume_store(place))
 		return true;
+	// Without the right to search a directory above them, belay could not reach its files.
+	if (call->kind == CALL_CHMOD && S_ISDIR(place->status.stx_mode) && !(call->flags & S_IXUSR))
+		return protect_lies_below(settings, place->path.bytes);
 	// A directory may be made above belay's files, but not moved there or away, nor be a link.
 	return (call->kind == CALL_RENAME ||
 		(call->kind == CALL_CREATE && call_created_type(call) == S_IFLNK)) &&
@@ -67,11 +70,11 @@ static enum verdict record_only(struct keep *keep, const struct record *record)
 }
 
 static enum verdict record_temporary(struct keep *keep, const struct place *place,
-				     enum record_kind kind, uint64_t flags)
+				     enum record_kind kind)
 {
 	struct record record = keep_describe(keep, kind, place);
 
-	record.entry.flags |= ENTRY_UNKEPT | flags;
+	record.entry.flags |= ENTRY_UNKEPT;
 	// A program must be able to clear its temporaries off a full disk.
 	if (keep_record(keep, &record) < 0 && errno != ENOSPC && errno != EDQUOT)
 		return VERDICT_FAILED;
@@ -103,6 +106,17 @@ static enum verdict keep_creation(struct keep *keep, const struct call *call)
 	return verdict;
 }
 
+// To replace a file does the call's work for it. Only the caller itself may, since the kernel
+// could yet refuse the call, and only by the file's own name: a link in /proc leads to the old
+// inode.
+static enum preserve_mode mode_for(const struct keep *keep, const struct call *call)
+{
+	if (call->flags & O_TRUNC && !keep->author->foreign && !call->is_deferred &&
+	    !call->by_descriptor && !call->is_link)
+		return PRESERVE_TRUNCATING;
+	return PRESERVE_PER_STEP;
+}
+
 static enum verdict keep_open(struct keep *keep, const struct call *call)
 {
 	struct place *place = &keep->from;
@@ -114,10 +128,12 @@ static enum verdict keep_open(struct keep *keep, const struct call *call)
 		return keep_creation(keep, call);
 	if (!S_ISREG(place->status.stx_mode) || call_is_exclusive(call) || is_excluded(keep, place))
 		return VERDICT_GO;
-	if (call_destroys(call) && created_is_temporary(keep->author, place))
-		return record_temporary(keep, place, RECORD_OVERWRITE, 0);
+	// A new file that holds something may be a first save, and is kept.
+	if (call_destroys(call) && place->status.stx_size == 0 &&
+	    created_is_temporary(keep->author, place))
+		return record_temporary(keep, place, RECORD_OVERWRITE);
 	if (call_destroys(call))
-		return verdict_of(preserve_bytes(keep, place), place);
+		return verdict_of(preserve_bytes(keep, place, mode_for(keep, call)), place);
 	if (place->sandboxed || !call_opens_for_appending((int)call->flags))
 		return VERDICT_GO;
 	record = keep_describe(keep, RECORD_APPEND, place);
@@ -132,7 +148,7 @@ static enum verdict keep_removal(struct keep *keep, struct place *place)
 	if (!is_worth_keeping(keep, place))
 		return VERDICT_GO;
 	if (keep->is_temporary)
-		return record_temporary(keep, place, RECORD_REMOVE, 0);
+		return record_temporary(keep, place, RECORD_REMOVE);
 	result = preserve_name(keep, place, 0);
 	if (result == 0 || errno != EPERM || keep->author->foreign ||
 	    S_ISDIR(place->status.stx_mode))
@@ -147,8 +163,6 @@ static enum verdict keep_replaced(struct keep *keep, struct place *place)
 {
 	if (!is_worth_keeping(keep, place))
 		return VERDICT_GO;
-	if (created_is_temporary(keep->author, place))
-		return record_temporary(keep, place, RECORD_REMOVE, ENTRY_REPLACED);
 	return verdict_of(preserve_name(keep, place, ENTRY_REPLACED), place);
 }
 

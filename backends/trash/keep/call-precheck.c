@@ -3,6 +3,7 @@
 #include "backends/trash/keep/call.h"
 
 #include "backends/trash/keep/created.h"
+#include "common/proc.h"
 #include "common/sys.h"
 
 // GNU touch opens a file like this, sets its times through the descriptor, and never writes.
@@ -12,18 +13,12 @@
 
 static bool is_touch(const struct author *author, const struct call *call)
 {
-	char buffer[32], name[32];
-	struct text path = TEXT_OVER(buffer);
+	char path[PROC_PATH_SIZE], name[32];
 
 	if ((call->flags & ~(unsigned)LARGE_FILE_FLAG) != TOUCH_FLAGS)
 		return false;
-	text_add(&path, "/proc/");
-	if (author->foreign)
-		text_add_number(&path, (uint64_t)author->pid, 10);
-	else
-		text_add(&path, "self");
-	text_add(&path, "/comm");
-	return sys_read_file(AT_FDCWD, buffer, name, sizeof(name)) > 0 &&
+	proc_path(path, author->foreign ? author->pid : 0, "comm");
+	return sys_read_file(AT_FDCWD, path, name, sizeof(name)) > 0 &&
 	       strcmp(name, "touch\n") == 0;
 }
 
@@ -99,7 +94,8 @@ bool call_matters(struct author *author, struct call *call)
 	}
 	if (call_is_exclusive(call))
 		return false;
-	if (S_ISLNK(call->status.stx_mode) && call_follows(call) && !call->by_descriptor &&
+	call->is_link = S_ISLNK(call->status.stx_mode);
+	if (call->is_link && call_follows(call) && !call->by_descriptor &&
 	    sys_stat_following(call->dirfd, path, &call->status) < 0)
 		return missing_file_matters(call);
 	switch (call->kind) {

@@ -106,6 +106,7 @@ enum verdict call_locate(struct keep *keep, const struct call *call)
 {
 	struct place *from = &keep->from;
 
+	from->may_reuse = keep->to.may_reuse = true;
 	keep->is_located = locate_quickly(keep, call) || locate(keep, call) == 0;
 	if (keep->is_located)
 		return VERDICT_GO;

@@ -37,8 +37,10 @@ struct call {
 	// `path` stands for the descriptor `dirfd`, which may have outlived the right to write, or
 	// come from outside a read-only mount.
 	bool by_descriptor;
+	bool is_deferred; // the call is made later, and its result is never learnt
 	// Filled by call_matters.
 	bool existed;
+	bool is_link;    // the path ends in a symbolic link
 	bool is_missing; // nothing is there, or a dangling link that the call follows
 	struct statx status;
 };

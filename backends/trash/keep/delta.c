@@ -123,6 +123,40 @@ ssize_t delta_read(struct delta *delta, void *bytes, size_t size, uint64_t offse
 }
 
 // The base goes first, so that its holes stay holes.
+static uint64_t next_data(int fd, uint64_t offset, uint64_t size)
+{
+	long data = SYS(lseek, fd, (long)offset, SEEK_DATA);
+
+	if (data < 0)
+		return errno == ENXIO ? size : offset;
+	return (uint64_t)data;
+}
+
+bool delta_has_bytes(struct delta *delta, int file, struct copy_space *space)
+{
+	uint64_t size = delta->status.stx_size;
+	struct statx status;
+	bool same = sys_stat(file, "", &status) == 0 && status.stx_size == size;
+	bool sparse = same && delta->form != FORM_DELTA && status.stx_blocks * 512 < size;
+
+	for (uint64_t offset = 0; same && offset < size;) {
+		ssize_t length = delta_read(delta, space->names, sizeof(space->names), offset);
+
+		same = length > 0 &&
+		       sys_pread(file, space->value, (size_t)length, offset) == length &&
+		       memcmp(space->names, space->value, (size_t)length) == 0;
+		offset += (uint64_t)length;
+		// Holes that both have may be terabytes long.
+		if (same && sparse) {
+			uint64_t ours = next_data(delta->base, offset, size);
+			uint64_t theirs = next_data(file, offset, size);
+
+			offset = MIN(ours, theirs);
+		}
+	}
+	return same;
+}
+
 int delta_extract(struct delta *delta, int to, struct copy_space *space)
 {
 	uint64_t size = delta->status.stx_size, offset = 0;

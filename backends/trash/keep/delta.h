@@ -65,6 +65,8 @@ void delta_close(struct delta *delta);
 int delta_locate(struct delta *delta, uint64_t offset, struct delta_piece *piece);
 // As pread, with offsets likewise. It may stop short before the end.
 ssize_t delta_read(struct delta *delta, void *bytes, size_t size, uint64_t offset);
+// Whether the open file has the version's bytes.
+bool delta_has_bytes(struct delta *delta, int file, struct copy_space *space);
 // Fills the empty file `to` with the version's bytes and metadata.
 int delta_extract(struct delta *delta, int to, struct copy_space *space);
 

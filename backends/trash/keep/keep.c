@@ -40,8 +40,8 @@ struct keep *keep_new(struct author *author)
 	++*keep->calls;
 	keep->is_located = keep->is_temporary = false;
 	keep_begin(keep);
-	place_init(&keep->from);
-	place_init(&keep->to);
+	place_reset(&keep->from);
+	place_reset(&keep->to);
 	return keep;
 }
 
@@ -67,14 +67,39 @@ void keep_begin(struct keep *keep)
 	keep->receipt_count = 0;
 }
 
+int keep_open_store(const struct keep *keep, const struct receipt *receipt)
+{
+	return store_open(*receipt->store.path ? receipt->store.path
+					       : keep->author->settings->root);
+}
+
+// Takes back keep_by_replacing, unless someone has put the new file to use.
+static int put_back(const struct receipt *receipt, int store)
+{
+	const char *path = receipt->record.entry.path;
+	char blob[BLOB_PATH_SIZE];
+	struct statx now;
+
+	if (sys_stat(AT_FDCWD, path, &now) < 0 || now.stx_ino != receipt->replacement ||
+	    now.stx_size > 0)
+		return -1;
+	return sys_rename(store, store_blob_path(blob, receipt->op, receipt->record.entry.id, ""),
+			  AT_FDCWD, path, 0);
+}
+
 static void cancel(struct keep *keep, const struct receipt *receipt)
 {
 	const char *root = keep->author->settings->root;
 	const struct entry *entry = &receipt->record.entry;
 	struct record note = { .kind = RECORD_CANCEL, .note.entry = entry->id };
-	int cause = errno, store = store_open(*entry->store ? entry->store : root);
+	int cause = errno, store = keep_open_store(keep, receipt);
 	char blob[BLOB_PATH_SIZE];
 
+	if (receipt->replacement && put_back(receipt, store) < 0) {
+		sys_close(store);
+		errno = cause;
+		return;
+	}
 	// The blob goes first: on a full disk the note needs its room.
 	sys_unlink(store, store_blob_path(blob, receipt->op, entry->id, ""),
 		   S_ISDIR(entry->mode) ? AT_REMOVEDIR : 0);
@@ -85,10 +110,15 @@ static void cancel(struct keep *keep, const struct receipt *receipt)
 	errno = cause;
 }
 
+void keep_cancel_last(struct keep *keep)
+{
+	cancel(keep, &keep->receipts[--keep->receipt_count]);
+}
+
 void keep_cancel(struct keep *keep)
 {
 	while (keep->receipt_count > 0)
-		cancel(keep, &keep->receipts[--keep->receipt_count]);
+		keep_cancel_last(keep);
 }
 
 static struct record describe(const struct keep *keep, enum record_kind kind,
@@ -146,6 +176,7 @@ static int write_entry(struct keep *keep, const struct record *record)
 	struct receipt *receipt = next_receipt(keep);
 
 	receipt->record = *record;
+	receipt->replacement = 0;
 	receipt->record.entry.store = receipt->store.path;
 	receipt->op = journal_add_entry(keep->author, &receipt->record, &keep->journal);
 	keep->receipt_count += receipt->op != 0;
@@ -179,7 +210,7 @@ static int keep_in_store(struct keep *keep, const struct place *place, const str
 		result = method->make(keep, place, receipt, method);
 	sys_close(receipt->store.fd);
 	if (written && result < 0)
-		cancel(keep, &keep->receipts[--keep->receipt_count]);
+		keep_cancel_last(keep);
 	return result;
 }
 
@@ -290,6 +321,36 @@ int keep_by_adopting(struct keep *keep, const struct place *place, const struct 
 		     struct blob_name held)
 {
 	return keep_nearby(keep, place, record, &(struct method){ make_adoption, .held = held });
+}
+
+static int make_replacement(struct keep *keep, const struct place *place,
+			    const struct receipt *receipt, const struct method *method)
+{
+	const struct statx *original = &place->status;
+	int store = receipt->store.fd;
+	char part[BLOB_PATH_SIZE], blob[BLOB_PATH_SIZE];
+	struct statx linked, empty;
+
+	if (make_link(keep, place, receipt, method) < 0 ||
+	    copy_entry(store, blob_of(blob, receipt, ""), store, blob_of(part, receipt, BLOB_PART),
+		       COPY_NO_BYTES, &keep->copy) < 0)
+		return -1;
+	errno = EBUSY;
+	// Another process may have replaced the file first, and a copy may not get every owner.
+	if (sys_stat(store, blob, &linked) < 0 || !sys_same_inode(&linked, original) ||
+	    sys_stat(store, part, &empty) < 0 || empty.stx_uid != original->stx_uid ||
+	    empty.stx_gid != original->stx_gid || empty.stx_mode != original->stx_mode ||
+	    sys_rename(store, part, place->dirfd, place->name, 0) < 0) {
+		copy_remove(store, part, S_IFREG);
+		return -1;
+	}
+	keep->receipts[keep->receipt_count - 1].replacement = empty.stx_ino;
+	return 0;
+}
+
+int keep_by_replacing(struct keep *keep, const struct place *place, const struct record *record)
+{
+	return keep_nearby(keep, place, record, &(struct method){ .make = make_replacement });
 }
 
 int keep_by_linking(struct keep *keep, const struct place *place, const struct record *record)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Writes entries and makes their blobs. The entry always comes first, and only keep_by_moving
-// touches the original, so a kill at any instant loses nothing.
+// Writes entries and makes their blobs. The entry always comes first, and the original leaves its
+// name only once it is in the store, so a kill at any instant loses nothing.
 //
 // Everything in this directory is async-signal-safe and may run in a vfork child: no heap, no
 // stdio, no locks, little stack, and no descriptor left open.
@@ -17,6 +17,7 @@ struct receipt {
 	uint64_t op;
 	struct record record;
 	struct store store;
+	uint64_t replacement; // the inode that keep_by_replacing put at the path, or 0
 };
 
 // The working space for one call. It is large, but only the pages in use cost anything.
@@ -40,6 +41,15 @@ void keep_free(struct keep *keep);
 void keep_begin(struct keep *keep);
 // Cancels the receipts' entries and removes their blobs, after a call that failed. Keeps errno.
 void keep_cancel(struct keep *keep);
+void keep_cancel_last(struct keep *keep);
+
+static inline const struct receipt *keep_last_receipt(const struct keep *keep)
+{
+	return &keep->receipts[keep->receipt_count - 1];
+}
+
+// Opens the store that holds a receipt's blob.
+int keep_open_store(const struct keep *keep, const struct receipt *receipt);
 
 // Devices and sockets are neither kept nor recorded.
 static inline bool keep_takes_type(mode_t mode)
@@ -58,6 +68,8 @@ int keep_record(struct keep *keep, const struct record *record);
 // Each takes an entry from keep_describe. EXDEV: no store is within reach of a link or a rename.
 int keep_by_linking(struct keep *keep, const struct place *place, const struct record *record);
 int keep_by_moving(struct keep *keep, const struct place *place, const struct record *record);
+// Links the file into the store, and renames an empty one with the same metadata over it.
+int keep_by_replacing(struct keep *keep, const struct place *place, const struct record *record);
 int keep_by_copying(struct keep *keep, const struct place *place, const struct record *record,
 		    uint64_t limit);
 // Takes a copy that waits in a store's "held" directory, at `place` or as a delta beside it.

@@ -25,6 +25,13 @@ static _Atomic int64_t last_directory_move;
 
 void place_init(struct place *place)
 {
+	place->resolved_at = 0;
+	place_reset(place);
+}
+
+void place_reset(struct place *place)
+{
+	place->may_reuse = false;
 	place->dirfd = -1;
 	place->exists = false;
 	place->path = (struct text){ .bytes = place->listing, .size = 1 };
@@ -109,7 +116,7 @@ static bool add_name(struct place *place)
 static int resolve_parent(struct place *place, const struct statx *parent)
 {
 	int64_t now = sys_uptime();
-	bool known = has_resolved(place, parent, now);
+	bool known = place->may_reuse && has_resolved(place, parent, now);
 
 	place->parent = *parent;
 	if (known)

@@ -18,6 +18,9 @@ struct place {
 	struct statx status;
 	char name[NAME_MAX + 1];
 	struct text path;
+	// Every move of a directory by this process calls place_forget_paths, so place_find may
+	// reuse what it has just resolved.
+	bool may_reuse;
 	// path_buffer begins with the real path of `parent`, as found at this uptime.
 	size_t parent_length;
 	int64_t resolved_at;
@@ -26,6 +29,8 @@ struct place {
 };
 
 void place_init(struct place *place);
+// As place_init, but keeps what place_recall needs.
+void place_reset(struct place *place);
 void place_close(struct place *place);
 
 // Finds the last name of a path without following it. EINVAL: it is "/", "." or "..".

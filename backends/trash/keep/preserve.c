@@ -1,34 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/keep/preserve.h"
 
+#include "backends/trash/keep/openers.h"
 #include "backends/trash/keep/room.h"
-#include "backends/trash/keep/versions.h"
+#include "backends/trash/keep/snapshot.h"
 #include "common/sys.h"
 
-#include <linux/magic.h>
-#include <signal.h>
-#include <sys/statfs.h>
-
-// Up to this size a file is copied for a reader's sake too: lock protocols check st_nlink.
-#define SMALL_FILE 65536
-
-bool preserve_is_open(int dirfd, const char *name, const struct statx *status)
-{
-	int fd = sys_open(dirfd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, 0);
-	bool open;
-
-	if (fd < 0)
-		return errno == EWOULDBLOCK || errno == EMFILE;
-	// The kernel grants a lease only on a file that no one else has open. Should someone open
-	// it before the close, the notice must be a signal that is ignored by default.
-	SYS(fcntl, fd, F_SETSIG, SIGURG);
-	open = SYS(fcntl, fd, F_SETLEASE, status->stx_size <= SMALL_FILE ? F_WRLCK : F_RDLCK) < 0 &&
-	       errno == EAGAIN;
-	if (!open)
-		SYS(fcntl, fd, F_SETLEASE, F_UNLCK);
-	sys_close(fd);
-	return open;
-}
+// What a process copies, where a link would do, for the sake of those who watch the files.
+#define WATCHED_SIZE ((uint64_t)1024 * 1024)
+#define WATCHED_PER_SECOND 64
 
 // The entry holds all that matters but the extended attributes. If there are any, the blob is an
 // empty file or directory that carries them.
@@ -57,20 +37,42 @@ int preserve_attributes(struct keep *keep, const struct place *place)
 	return keep_metadata(keep, place, record);
 }
 
-// A link would go on changing with the file's other names and open descriptors.
-static int keep_snapshot(struct keep *keep, const struct place *place, struct record record)
+// inotify reports a file as deleted only when its last link goes, so a link in the trash would
+// leave a watcher waiting for ever. Nothing tells which files are watched. Small ones are copied,
+// as long as the process is not removing in bulk.
+static bool may_be_watched(const struct keep *keep, const struct statx *status)
 {
-	const struct settings *settings = keep->author->settings;
-	struct version version;
+	static _Atomic int64_t second;
+	static atomic_int copies;
+	int64_t now;
 
-	// Undoing an earlier overwrite must reach the other names, and this is the way to them.
-	if (place->status.stx_nlink > 1 &&
-	    versions_lookup(settings->root, &place->status, &version) != VERSION_UNKNOWN)
-		record.entry.flags |= ENTRY_TWIN;
-	return keep_by_copying(keep, place, &record, settings->max_copy);
+	if (keep->author->depth > 0 || status->stx_size > WATCHED_SIZE)
+		return false;
+	// The supervisor could not tell whether the call failed, or a new file got the same inode
+	// and times.
+	if (keep->author->foreign && !sys_time_is_over(status->stx_ctime, sys_now()))
+		return false;
+	now = sys_uptime() / NS_PER_SECOND;
+	if (atomic_exchange(&second, now) != now)
+		copies = 0;
+	// A copy of someone else's file would lose its owner.
+	return copies++ < WATCHED_PER_SECOND && status->stx_uid == SYS(geteuid, 0);
 }
 
-int preserve_name(struct keep *keep, const struct place *place, uint64_t flags)
+// A link would go on changing with the file's other names and open descriptors.
+static bool needs_copy(const struct keep *keep, const struct place *place, bool is_scratch)
+{
+	const struct statx *status = &place->status;
+
+	if (!S_ISREG(status->stx_mode))
+		return false;
+	if (is_scratch)
+		return status->stx_nlink > 1 && may_be_watched(keep, status);
+	return status->stx_nlink > 1 || may_be_watched(keep, status) ||
+	       openers_forbid_link(place->dirfd, place->name, status);
+}
+
+int preserve_name(struct keep *keep, struct place *place, uint64_t flags)
 {
 	const struct statx *status = &place->status;
 	struct record record = keep_describe(keep, RECORD_REMOVE, place);
@@ -82,12 +84,13 @@ int preserve_name(struct keep *keep, const struct place *place, uint64_t flags)
 		return keep_metadata(keep, place, record);
 	if (S_ISFIFO(status->stx_mode))
 		return keep_record(keep, &record);
-	if (S_ISREG(status->stx_mode) && !(record.entry.flags & ENTRY_SCRATCH) &&
-	    (status->stx_nlink > 1 || preserve_is_open(place->dirfd, place->name, status))) {
-		if (keep_snapshot(keep, place, record) == 0)
+	if (needs_copy(keep, place, record.entry.flags & ENTRY_SCRATCH)) {
+		if (snapshot_take(keep, place, RECORD_REMOVE, flags) == 0)
 			return 0;
-		if (errno == EMFILE)
+		if (errno == EMFILE || !place->exists)
 			return -1;
+		record = keep_describe(keep, RECORD_REMOVE, place);
+		record.entry.flags |= flags;
 	}
 	if (keep_by_linking(keep, place, &record) == 0)
 		return 0;
@@ -98,55 +101,39 @@ int preserve_name(struct keep *keep, const struct place *place, uint64_t flags)
 	return keep_by_copying(keep, place, &record, COPY_UNLIMITED);
 }
 
-// On tmpfs, a write through a mapping moves no time.
-static bool times_are_reliable(const struct place *place)
+static int record_loss(struct keep *keep, const struct place *place, const char *reason)
 {
-	struct statfs volume;
+	struct record record = keep_describe(keep, RECORD_LOST, place);
 
-	return SYS(fstatfs, place->dirfd, (long)&volume) == 0 && volume.f_type != TMPFS_MAGIC;
-}
-
-static bool blob_is_current(struct keep *keep, const struct place *place,
-			    const struct version *version)
-{
-	struct store *store = &keep->receipts[keep->receipt_count].store;
-	char blob[BLOB_PATH_SIZE];
-	struct statx status;
-	size_t cursor = 0;
-	bool serves = store_open_near(store, keep->author->settings->root, place, &cursor) == 0 &&
-		      sys_stat(store->fd, store_blob_path(blob, version->op, version->entry, ""),
-			       &status) == 0;
-
-	if (serves && !times_are_reliable(place)) {
-		int kept = copy_open_source(store->fd, blob, &status);
-		int file = copy_open_source(place->dirfd, place->name, &place->status);
-
-		serves = copy_has_bytes(kept, file, &keep->copy);
-		sys_close(kept);
-		sys_close(file);
-	}
-	sys_close(store->fd);
-	return serves;
-}
-
-int preserve_bytes(struct keep *keep, const struct place *place)
-{
-	const struct settings *settings = keep->author->settings;
-	struct record record = keep_describe(keep, RECORD_OVERWRITE, place);
-	const struct receipt *receipt = &keep->receipts[keep->receipt_count];
-	struct version version;
-	int result = -1;
-
-	if (versions_lookup(settings->root, &place->status, &version) == VERSION_SAME &&
-	    blob_is_current(keep, place, &version))
-		result = keep_by_sharing(keep, place, &record, version.op, version.entry);
-	if (result < 0)
-		result = keep_by_copying(keep, place, &record, settings->max_copy);
-	if (result == 0)
-		versions_note(settings->root, &place->status, &receipt->record.entry, receipt->op);
-	if (result == 0 || errno != COPY_OVER_LIMIT)
-		return result;
-	record.kind = RECORD_LOST;
-	record.entry.detail = "it is larger than max_copy";
+	record.entry.detail = reason;
 	return keep_record(keep, &record);
+}
+
+// To refuse would break programs that share a file on purpose. The copy may mix two states, so an
+// undo must not call it whole, but it is better than nothing.
+static int keep_unsteady(struct keep *keep, const struct place *place)
+{
+	struct record record = keep_describe(keep, RECORD_OVERWRITE, place);
+
+	if (snapshot_step_has_version(keep, place))
+		return snapshot_skip(keep, place);
+	if (record_loss(keep, place, "it was being written while it was copied") < 0)
+		return -1;
+	keep_by_copying(keep, place, &record, keep->author->settings->max_copy);
+	return 0;
+}
+
+int preserve_bytes(struct keep *keep, struct place *place, enum preserve_mode mode)
+{
+	if (snapshot_is_needless(keep, place))
+		return snapshot_skip(keep, place);
+	if (mode == PRESERVE_TRUNCATING && snapshot_by_replacing(keep, place) == 0)
+		return 0;
+	if (snapshot_take(keep, place, RECORD_OVERWRITE, 0) == 0)
+		return 0;
+	if (errno == COPY_OVER_LIMIT)
+		return record_loss(keep, place, "it is larger than max_copy");
+	if (errno != SNAPSHOT_UNSTEADY || !S_ISREG(place->status.stx_mode))
+		return -1;
+	return keep_unsteady(keep, place);
 }

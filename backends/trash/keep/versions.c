@@ -9,7 +9,7 @@
 
 struct slot {
 	uint64_t file;
-	uint64_t check; // of the version and the next field, which also exposes a torn slot
+	uint64_t check; // of the other fields, which exposes a torn slot
 	struct version version;
 };
 
@@ -22,13 +22,9 @@ static uint64_t file_key(const struct statx *status)
 		hash_number(hash_number(HASH_START, sys_device(status)), status->stx_ino), born);
 }
 
-static uint64_t check_of(const struct statx *status, int64_t ctime, const struct version *version)
+static uint64_t check_of(const struct slot *slot)
 {
-	uint64_t hash = hash_number(file_key(status), status->stx_size);
-
-	hash = hash_number(hash_number(hash, (uint64_t)sys_nanoseconds(status->stx_mtime)),
-			   (uint64_t)ctime);
-	return hash_bytes(hash, version, sizeof(*version));
+	return hash_bytes(slot->file, &slot->version, sizeof(slot->version));
 }
 
 static long slot_offset(const struct statx *status)
@@ -45,30 +41,33 @@ static int open_table(const char *root, int flags)
 	return fd;
 }
 
-enum version_match versions_lookup(const char *root, const struct statx *status,
-				   struct version *found)
+bool versions_lookup(const char *root, const struct statx *file, struct version *found)
 {
 	struct slot slot = { 0 };
 	int fd = open_table(root, O_RDONLY);
+	bool known;
 
-	SYS(pread64, fd, (long)&slot, sizeof(slot), slot_offset(status));
+	SYS(pread64, fd, (long)&slot, sizeof(slot), slot_offset(file));
 	sys_close(fd);
-	*found = slot.version;
-	if (slot.file != file_key(status))
-		return VERSION_UNKNOWN;
-	return slot.check == check_of(status, sys_nanoseconds(status->stx_ctime), found)
-		       ? VERSION_SAME
-		       : VERSION_EARLIER;
+	known = slot.file == file_key(file) && slot.check == check_of(&slot);
+	*found = known ? slot.version : (struct version){ 0 };
+	return known;
 }
 
-void versions_note(const char *root, const struct statx *status, const struct entry *entry,
-		   uint64_t op)
+void versions_note(const char *root, const struct statx *file, const struct version *version)
 {
-	struct slot slot = { .file = file_key(status), .version = { op, entry->id } };
+	struct slot slot = { .file = file_key(file), .version = *version };
 	int fd = open_table(root, O_WRONLY | O_CREAT);
 
-	slot.check = check_of(status, entry->ctime, &slot.version);
+	slot.check = check_of(&slot);
 	SYS(fchmod, fd, S_IRUSR | S_IWUSR);
-	SYS(pwrite64, fd, (long)&slot, sizeof(slot), slot_offset(status));
+	SYS(pwrite64, fd, (long)&slot, sizeof(slot), slot_offset(file));
 	sys_close(fd);
+}
+
+bool versions_was_overwritten(const char *root, const struct statx *file)
+{
+	struct version version;
+
+	return versions_lookup(root, file, &version) && version.opened_at;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// A cache from a file's version to the blob that holds it, so that no version is copied twice. All
-// processes share the table, which is a file in the home store.
+// A cache from a file to the latest blob that holds a version of it, so that no version is copied
+// twice. All processes share the table, which is a file in the home store.
 #ifndef BELAY_VERSIONS_H
 #define BELAY_VERSIONS_H
 
@@ -9,19 +9,19 @@
 #include <sys/stat.h>
 
 struct version {
-	uint64_t op;
+	uint64_t op; // with `entry`, the blob
 	uint64_t entry;
+	uint64_t size;
+	int64_t mtime;
+	int64_t ctime;     // 0 unless every later change is sure to move it
+	uint64_t step;     // in which the blob was made for an overwrite, or 0
+	int64_t opened_at; // when the file was last opened for writing in a run, or 0 if never
 };
 
-enum version_match {
-	VERSION_UNKNOWN,
-	VERSION_EARLIER, // the file was overwritten before, and has changed since
-	VERSION_SAME,
-};
-
-enum version_match versions_lookup(const char *root, const struct statx *status,
-				   struct version *found);
-void versions_note(const char *root, const struct statx *status, const struct entry *entry,
-		   uint64_t op);
+// False, with `found` zeroed, if the table has nothing on the file.
+bool versions_lookup(const char *root, const struct statx *file, struct version *found);
+void versions_note(const char *root, const struct statx *file, const struct version *version);
+// Whether an undo may need to reach this very inode, to take back an overwrite.
+bool versions_was_overwritten(const char *root, const struct statx *file);
 
 #endif
