@@ -85,6 +85,18 @@ setup() {
 	done
 }
 
+@test "removed duplicates that share their bytes are verified too" {
+	local name
+	seq 200000 | tee a >b
+	belay run -- rm a b
+	belay trash gc
+	printf x | dd "of=$(echo "$(store)"/blobs/*/*.shared)" bs=1 seek=100000 conv=notrunc status=none
+	for name in a b; do
+		run -1 belay trash restore "$name"
+		assert_contains "$output" damaged
+	done
+}
+
 @test "a copy that has been cut short is not restored" {
 	seq 1000 >data
 	echo new | belay run -- dd of=data conv=notrunc status=none

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/gc/compact.h"
 
+#include "backends/trash/journal/blob.h"
 #include "backends/trash/journal/catalog.h"
 #include "backends/trash/keep/delta.h"
 #include "backends/trash/keep/journal.h"
@@ -98,27 +99,37 @@ static bool drop_plain(const char *root, int store, struct blob_name name,
 	return dropped;
 }
 
-static bool rebase(struct compaction *compaction, int store, struct blob_name name,
-		   const struct delta *plain, uint64_t key)
+// From now on it comes back as a copy.
+static void ensure_checksum(const struct compaction *compaction, const struct gc_part *part,
+			    struct delta *delta)
+{
+	if (!part->is_copy && delta->form == FORM_PLAIN)
+		blob_note_checksum(compaction->root, name_of(compaction->plan, part), delta);
+}
+
+static bool rebase(struct compaction *compaction, int store, const struct gc_part *part,
+		   struct delta *plain, uint64_t key)
 {
 	uint64_t number = map_get(&compaction->latest, key);
-	struct blob_name earlier;
-	struct delta base;
+	const struct gc_part *earlier = number ? &compaction->plan->parts[number - 1] : NULL;
+	struct blob_name name = name_of(compaction->plan, part), base_name;
 	int64_t stored = -1;
-	bool ready;
+	struct delta base;
 
-	if (!number)
+	if (!earlier)
 		return false;
-	earlier = name_of(compaction->plan, &compaction->plan->parts[number - 1]);
-	if (delta_open(&base, store, earlier) < 0)
+	base_name = name_of(compaction->plan, earlier);
+	if (delta_open(&base, store, base_name) < 0)
 		return false;
-	ready = delta_is_similar(&base, plain->base, plain->status.stx_size, &compaction->space) &&
-		share(compaction->root, store, earlier, &base) == 0;
+	if (delta_is_similar(&base, plain->base, plain->status.stx_size, &compaction->space) &&
+	    share(compaction->root, store, base_name, &base) == 0) {
+		ensure_checksum(compaction, earlier, &base);
+		stored = delta_write(store, name, plain->base, base_name, &compaction->space);
+	}
 	delta_close(&base);
-	if (ready)
-		stored = delta_write(store, name, plain->base, earlier, &compaction->space);
 	if (stored < 0 || !drop_plain(compaction->root, store, name, plain))
 		return false;
+	ensure_checksum(compaction, part, plain);
 	journal_note_delta(compaction->root, name.op, name.entry, plain->status.stx_blocks * 512,
 			   (uint64_t)stored, &compaction->journal);
 	return true;
@@ -140,9 +151,9 @@ static bool compact_part(struct compaction *compaction, size_t index)
 		by_content = content_key(compaction, &delta, hash_number(HASH_START, part->store));
 		if (is_candidate(compaction, part) && delta.form == FORM_PLAIN &&
 		    delta_suits(&delta.status)) {
-			changed = rebase(compaction, store, name, &delta, by_path);
+			changed = rebase(compaction, store, part, &delta, by_path);
 			if (!changed)
-				changed = rebase(compaction, store, name, &delta, by_content);
+				changed = rebase(compaction, store, part, &delta, by_content);
 		}
 		map_set(&compaction->latest, by_content, index + 1);
 		delta_close(&delta);

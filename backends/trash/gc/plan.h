@@ -83,6 +83,7 @@ struct gc_part {
 	bool removed;        // rather than overwritten or replaced
 	bool superseded;     // the trash holds a later version
 	bool plain;          // a whole file that may become a delta
+	bool is_copy;        // and so has a checksum already
 	bool shareable;      // a delta may rest on it
 };
 

@@ -16,6 +16,7 @@
 
 #include <stdlib.h>
 #include <sys/file.h>
+#include <time.h>
 #include <unistd.h>
 
 #define RECOVERED_DIRECTORY "belay-recovered"
@@ -334,6 +335,30 @@ static void recover_operation(struct recovery *recovery)
 	sys_close(lock);
 }
 
+// A copy that waited for its file to change is of no use once the machine has restarted.
+static int remove_if_before_boot(const char *name, uint64_t inode, void *context)
+{
+	int directory = *(const int *)context;
+	struct statx status;
+
+	(void)inode;
+	if (sys_stat(directory, name, &status) == 0 &&
+	    sys_nanoseconds(status.stx_ctime) < sys_clock(CLOCK_REALTIME) - sys_uptime())
+		sys_unlink(directory, name, 0);
+	return 0;
+}
+
+static void clear_held(struct recovery *recovery)
+{
+	int held =
+		sys_open(recovery->store, HELD_DIRECTORY, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
+
+	if (held >= 0)
+		sys_list(held, recovery->space.line, sizeof(recovery->space.line),
+			 remove_if_before_boot, &held);
+	sys_close(held);
+}
+
 static void recover_store(struct recovery *recovery, const char *path)
 {
 	struct ids ops = { 0 };
@@ -346,6 +371,7 @@ static void recover_store(struct recovery *recovery, const char *path)
 			recovery->op = ops.items[i];
 			recover_operation(recovery);
 		}
+		clear_held(recovery);
 	}
 	free(ops.items);
 	sys_close(recovery->store);

@@ -159,6 +159,7 @@ static void measure_version(struct scan *scan, struct gc_part *part, const struc
 	part->plain = delta->form == FORM_PLAIN && delta->status.stx_nlink == 1 &&
 		      delta->status.stx_uid == geteuid() && !(entry->flags & ENTRY_TWIN) &&
 		      !kept->head && kept_is_content(kept);
+	part->is_copy = blob_is_copy(kept);
 	part->shareable = part->plain || delta->form != FORM_PLAIN;
 }
 

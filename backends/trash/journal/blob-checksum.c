@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // A copy's checksum is the XXH3 of its bytes, in a note of its journal. A removed file is kept by
-// a link and so is no copy, and hashing it would mean reading all that is ever removed.
+// a link and gets one only if gc stores it as a delta: hashing them all would mean reading all that
+// is ever removed.
 #include "backends/trash/journal/blob.h"
 
 #include "backends/trash/journal/reader.h"
@@ -59,15 +60,6 @@ static uint64_t recorded_checksum(const char *root, uint64_t op, uint64_t entry)
 	return checksum;
 }
 
-static bool is_copy(const struct kept *kept)
-{
-	const struct entry *entry = &kept->entry;
-
-	return S_ISREG(entry->mode) && !(entry->flags & ENTRY_UNKEPT) &&
-	       (kept->kind == RECORD_OVERWRITE ||
-		(kept->kind == RECORD_REMOVE && entry->flags & (ENTRY_COPY | ENTRY_REMOTE)));
-}
-
 // Returns 0 only for a failure.
 static uint64_t hash_version(struct delta *delta)
 {
@@ -89,23 +81,29 @@ static uint64_t hash_version(struct delta *delta)
 	return hash;
 }
 
-void blob_seal(const char *root, const struct kept *kept)
+void blob_note_checksum(const char *root, struct blob_name name, struct delta *delta)
 {
-	struct record note = { RECORD_CHECKSUM, .note.entry = kept->entry.id };
+	struct record note = { RECORD_CHECKSUM, .note.entry = name.entry };
 	struct journal_space *space;
-	struct delta delta;
 
-	if (!is_copy(kept) || kept->entry.size == 0 || blob_open(&delta, root, kept) < 0)
-		return;
 	// Reading the holes of a sparse file could take hours.
-	if (delta.form == FORM_DELTA ||
-	    delta.status.stx_size < MOST_HASHED_HOLES + delta.status.stx_blocks * 512)
-		note.note.by = hash_version(&delta);
-	delta_close(&delta);
+	if (delta->form == FORM_DELTA ||
+	    delta->status.stx_size < MOST_HASHED_HOLES + delta->status.stx_blocks * 512)
+		note.note.by = hash_version(delta);
 	space = note.note.by ? malloc(sizeof(*space)) : NULL;
 	if (space)
-		journal_add(root, kept->operation->id, &note, space);
+		journal_add(root, name.op, &note, space);
 	free(space);
+}
+
+void blob_seal(const char *root, const struct kept *kept)
+{
+	struct delta delta;
+
+	if (!blob_is_copy(kept) || kept->entry.size == 0 || blob_open(&delta, root, kept) < 0)
+		return;
+	blob_note_checksum(root, (struct blob_name){ kept->operation->id, kept->entry.id }, &delta);
+	delta_close(&delta);
 }
 
 // A removed file with other names is kept by a link only where a copy was out of the question.
@@ -121,19 +119,18 @@ static bool changed_by_other_name(const struct blob *blob, const struct kept *ke
 int blob_verify(const struct blob *blob, const char *root, const struct kept *kept)
 {
 	struct delta delta = { .status = blob->status, .blocks = -1 };
+	bool has_changed = !blob_is_copy(kept) && changed_by_other_name(blob, kept);
 	uint64_t expected, actual;
 
-	if (!is_copy(kept) && !changed_by_other_name(blob, kept))
+	if (!blob_is_copy(kept) && !blob->extracted && !has_changed)
 		return 0;
 	expected = recorded_checksum(root, kept->operation->id, kept->entry.id);
 	if (expected == REPLACED)
 		return 0;
 	errno = BLOB_DAMAGED;
-	if (!is_copy(kept))
-		return -1;
 	// A power cut that comes before the checksum leaves a copy short.
 	if (!expected)
-		return blob->status.stx_size < kept->entry.size ? -1 : 0;
+		return has_changed || blob->status.stx_size < kept->entry.size ? -1 : 0;
 	delta.base = delta.carrier = copy_open_source(blob->dirfd, blob->name, &blob->status);
 	if (delta.base < 0)
 		return -1;

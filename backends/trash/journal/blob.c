@@ -191,6 +191,15 @@ const char *blob_twin_name(char buffer[BLOB_PATH_SIZE], const struct entry *entr
 	return path_name(store_blob_path(buffer, 0, entry->id, BLOB_TWIN));
 }
 
+bool blob_is_copy(const struct kept *kept)
+{
+	const struct entry *entry = &kept->entry;
+
+	return S_ISREG(entry->mode) && !(entry->flags & ENTRY_UNKEPT) &&
+	       (kept->kind == RECORD_OVERWRITE ||
+		(kept->kind == RECORD_REMOVE && entry->flags & (ENTRY_COPY | ENTRY_REMOTE)));
+}
+
 int blob_open(struct delta *delta, const char *root, const struct kept *kept)
 {
 	int store = open_checked_store(root, &kept->entry);

@@ -47,11 +47,16 @@ int blob_open(struct delta *delta, const char *root, const struct kept *kept);
 // Whether the open file has the same bytes as the blob.
 bool blob_has_bytes(const char *root, const struct kept *kept, int fd);
 
+// Whether it is the bytes of a regular file, rather than the removed file itself.
+bool blob_is_copy(const struct kept *kept);
+
 // Call it with a blob from blob_find before its bytes go back. BLOB_DAMAGED: they are not the ones
-// that were kept. It needs libxxhash, as does the next.
+// that were kept. It needs libxxhash, as do the next two.
 int blob_verify(const struct blob *blob, const char *root, const struct kept *kept);
 // Notes in the journal the checksum that blob_verify goes by, if the blob is a copy.
 void blob_seal(const char *root, const struct kept *kept);
+// The same for any open version.
+void blob_note_checksum(const char *root, struct blob_name name, struct delta *delta);
 
 // Whether another file has the blob's type, mode, time and contents.
 bool blob_equals(const struct blob *blob, int dirfd, const char *name, const struct statx *status);
