@@ -36,7 +36,8 @@ static bool parse_authorization(struct authorization *fields, char *text)
 	fields->key = strsep(&credential, "/");
 	fields->day = strsep(&credential, "/");
 	fields->region = strsep(&credential, "/");
-	return credential && strcmp(credential, "s3/aws4_request") == 0 && fields->signed_headers &&
+	return fields->key && fields->day && fields->region && credential &&
+	       strcmp(credential, "s3/aws4_request") == 0 && fields->signed_headers &&
 	       fields->signature && strlen(fields->region) <= SIGV4_LONGEST_REGION;
 }
 

@@ -222,7 +222,7 @@ int call_open_site(struct s3_call *call, struct site *site, const struct object_
 	if (!site->path)
 		return fault_errno(&call->request.fault, "cannot read the request");
 	result = find_section(call, site, name->bucket, action, reach);
-	if (asprintf(&url, "s3://%s/%s", result == 0 ? site->section->name : name->bucket,
+	if (asprintf(&url, "s3://%s/%s", site->section ? site->section->name : name->bucket,
 		     name->key) >= 0) {
 		cJSON_AddStringToObject(call->arguments, role, url);
 		free(url);

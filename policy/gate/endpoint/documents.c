@@ -108,12 +108,10 @@ static int judge_key(struct rewriter *rewriter, char *key)
 // xml_read drops a namespace prefix, and what is left of a name need not be one.
 static bool has_plain_names(const char *path)
 {
-	for (const char *name = path; name; name = strchr(name, '/')) {
-		name += name != path;
-		if (!isalpha((unsigned char)*name))
+	for (const char *at = path; *at; at++)
+		if (*at == ':' || (*at == '/' && !isalpha((unsigned char)at[1])))
 			return false;
-	}
-	return !strchr(path, ':');
+	return isalpha((unsigned char)*path);
 }
 
 static int rewrite_element(const char *path, char *text, void *context)

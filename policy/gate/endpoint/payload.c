@@ -114,6 +114,7 @@ static int read_line(struct payload *payload, char line[LINE_SIZE])
 	size_t length = 0;
 	char c = '\0';
 
+	*line = '\0';
 	while (payload->source(payload->context, &c, 1) == 1 && c != '\n') {
 		if (!c || length == LINE_SIZE - 1)
 			return refuse_framing(payload);
