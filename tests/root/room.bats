@@ -107,6 +107,28 @@ guarded() {
 	seq 50000 | cmp - data
 }
 
+@test "on a full volume, a version that is stored as changed blocks comes back" {
+	small_home 12M
+	user_shell 'head -c 4M /dev/urandom >db; cp db ~/first'
+	guarded 'echo 1 | dd of=db conv=notrunc; cp db ~/second'
+	guarded 'echo 2 | dd of=db bs=1 seek=3000000 conv=notrunc'
+	fill
+	as_user belay undo --yes db
+	cmp db ~/second
+	as_user belay undo --yes db
+	cmp db ~/first
+	rm filler
+	as_user belay redo --yes
+	cmp db ~/second
+}
+
+@test "a file that has filled the volume can be truncated" {
+	small_home 8M
+	guarded 'touch note'
+	fill
+	guarded ': >filler; head -c 3M /dev/zero >new'
+}
+
 @test "a refusal for lack of room advises nothing that destroys work" {
 	small_home 8M
 	user_shell 'seq 200000 >app.db'

@@ -116,11 +116,21 @@ static bool changed_by_other_name(const struct blob *blob, const struct kept *ke
 		sys_nanoseconds(blob->status.stx_mtime) != entry->mtime);
 }
 
+static int check_hash(struct delta *delta, uint64_t expected)
+{
+	uint64_t actual = hash_version(delta);
+
+	if (actual && actual != expected)
+		errno = BLOB_DAMAGED;
+	return actual == expected ? 0 : -1;
+}
+
 int blob_verify(const struct blob *blob, const char *root, const struct kept *kept)
 {
 	struct delta delta = { .status = blob->status, .blocks = -1 };
 	bool has_changed = !blob_is_copy(kept) && changed_by_other_name(blob, kept);
-	uint64_t expected, actual;
+	uint64_t expected;
+	int result;
 
 	if (!blob_is_copy(kept) && !blob->extracted && !has_changed)
 		return 0;
@@ -132,11 +142,14 @@ int blob_verify(const struct blob *blob, const char *root, const struct kept *ke
 	if (!expected)
 		return has_changed || blob->status.stx_size < kept->entry.size ? -1 : 0;
 	delta.base = delta.carrier = copy_open_source(blob->dirfd, blob->name, &blob->status);
-	if (delta.base < 0)
-		return -1;
-	actual = hash_version(&delta);
+	result = delta.base < 0 ? -1 : check_hash(&delta, expected);
 	delta_close(&delta);
-	if (actual && actual != expected)
-		errno = BLOB_DAMAGED;
-	return actual == expected ? 0 : -1;
+	return result;
+}
+
+int blob_verify_version(struct delta *delta, const char *root, const struct kept *kept)
+{
+	uint64_t expected = recorded_checksum(root, kept->operation->id, kept->entry.id);
+
+	return !expected || expected == REPLACED ? 0 : check_hash(delta, expected);
 }

@@ -51,8 +51,10 @@ bool blob_has_bytes(const char *root, const struct kept *kept, int fd);
 bool blob_is_copy(const struct kept *kept);
 
 // Call it with a blob from blob_find before its bytes go back. BLOB_DAMAGED: they are not the ones
-// that were kept. It needs libxxhash, as do the next two.
+// that were kept. It needs libxxhash, as do the next three.
 int blob_verify(const struct blob *blob, const char *root, const struct kept *kept);
+// The same for a blob from blob_open.
+int blob_verify_version(struct delta *delta, const char *root, const struct kept *kept);
 // Notes in the journal the checksum that blob_verify goes by, if the blob is a copy.
 void blob_seal(const char *root, const struct kept *kept);
 // The same for any open version.

@@ -122,7 +122,6 @@ ssize_t delta_read(struct delta *delta, void *bytes, size_t size, uint64_t offse
 	return -1;
 }
 
-// The base goes first, so that its holes stay holes.
 static uint64_t next_data(int fd, uint64_t offset, uint64_t size)
 {
 	long data = SYS(lseek, fd, (long)offset, SEEK_DATA);
@@ -157,6 +156,7 @@ bool delta_has_bytes(struct delta *delta, int file, struct copy_space *space)
 	return same;
 }
 
+// The base goes first, so that its holes stay holes.
 int delta_extract(struct delta *delta, int to, struct copy_space *space)
 {
 	uint64_t size = delta->status.stx_size, offset = 0;
@@ -180,6 +180,25 @@ int delta_extract(struct delta *delta, int to, struct copy_space *space)
 		offset += (uint64_t)length;
 	}
 	if (SYS(ftruncate, to, (long)size) < 0)
+		return -1;
+	return copy_metadata(delta->carrier, to, &delta->status, space);
+}
+
+int delta_patch(struct delta *delta, int to, struct copy_space *space)
+{
+	uint64_t offset = 0;
+	ssize_t length;
+
+	while ((length = delta_read(delta, space->names, sizeof(space->names), offset)) > 0) {
+		bool same = sys_pread(to, space->value, (size_t)length, offset) == length &&
+			    memcmp(space->names, space->value, (size_t)length) == 0;
+
+		if (!same && (SYS(lseek, to, (long)offset, SEEK_SET) < 0 ||
+			      sys_write_all(to, space->names, (size_t)length) < 0))
+			return -1;
+		offset += (uint64_t)length;
+	}
+	if (length < 0 || SYS(ftruncate, to, (long)offset) < 0)
 		return -1;
 	return copy_metadata(delta->carrier, to, &delta->status, space);
 }

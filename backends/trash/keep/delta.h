@@ -67,6 +67,9 @@ int delta_locate(struct delta *delta, uint64_t offset, struct delta_piece *piece
 ssize_t delta_read(struct delta *delta, void *bytes, size_t size, uint64_t offset);
 // Whether the open file has the version's bytes.
 bool delta_has_bytes(struct delta *delta, int file, struct copy_space *space);
+// Gives the file `to`, which is open for reading and writing, the version's bytes and metadata. It
+// writes only the blocks that differ.
+int delta_patch(struct delta *delta, int to, struct copy_space *space);
 // Fills the empty file `to` with the version's bytes and metadata.
 int delta_extract(struct delta *delta, int to, struct copy_space *space);
 

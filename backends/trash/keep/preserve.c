@@ -127,10 +127,17 @@ int preserve_bytes(struct keep *keep, struct place *place, enum preserve_mode mo
 {
 	if (snapshot_is_needless(keep, place))
 		return snapshot_skip(keep, place);
-	if (mode == PRESERVE_TRUNCATING && snapshot_by_replacing(keep, place) == 0)
+	if (mode == PRESERVE_TRUNCATING && snapshot_by_replacing(keep, place, false) == 0)
 		return 0;
 	if (snapshot_take(keep, place, RECORD_OVERWRITE, 0) == 0)
 		return 0;
+	// Where a copy does not fit, the file itself needs no room.
+	if (mode == PRESERVE_TRUNCATING && errno == ENOSPC) {
+		int result = snapshot_by_replacing(keep, place, true);
+
+		errno = ENOSPC;
+		return result;
+	}
 	if (errno == COPY_OVER_LIMIT)
 		return record_loss(keep, place, "it is larger than max_copy");
 	if (errno != SNAPSHOT_UNSTEADY || !S_ISREG(place->status.stx_mode))

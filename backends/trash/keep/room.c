@@ -18,6 +18,7 @@
 #define ROOMY_TIME (NS_PER_SECOND / 10)
 #define TIGHT_TIME (10 * NS_PER_SECOND)
 #define FRUITLESS_TIME NS_PER_SECOND
+#define CHECK_INTERVAL (NS_PER_SECOND / 500)
 
 struct volume {
 	uint64_t size, room;
@@ -28,6 +29,9 @@ struct gc_request {
 	uint64_t device, bytes;
 	bool urgent;
 };
+
+// Uptimes before which room_check does nothing, and gc is not asked again, urgently or not.
+static _Atomic int64_t next_check, fruitless_until[2];
 
 // One that cannot be measured has all the room there is.
 static struct volume measure(int fd)
@@ -131,17 +135,16 @@ static int run_gc(void *context)
 // Returns whether gc made any room on the volume of the open directory.
 static bool ask_gc(struct keep *keep, int directory, uint64_t bytes, bool urgent)
 {
-	static _Atomic int64_t fruitless_until;
 	uint64_t before = measure(directory).room;
 	struct statx status;
 
-	if (before >= bytes || sys_uptime() < fruitless_until ||
+	if (before >= bytes || sys_uptime() < fruitless_until[urgent] ||
 	    sys_stat(directory, "", &status) < 0)
 		return false;
 	in_child(run_gc, &(struct gc_request){ keep, sys_device(&status), bytes, urgent });
 	if (measure(directory).room > before)
 		return true;
-	fruitless_until = sys_uptime() + FRUITLESS_TIME;
+	fruitless_until[urgent] = sys_uptime() + FRUITLESS_TIME;
 	return false;
 }
 
@@ -170,23 +173,25 @@ void room_prepare(struct keep *keep, const struct place *victim)
 	const struct record *record = &keep->receipts[0].record;
 	const struct entry *entry = &record->entry;
 
+	if (keep->receipt_count == 0 || entry->disk < DELTA_MIN_SIZE)
+		return;
+	// gc has something new to give.
+	next_check = fruitless_until[true] = 0;
 	// A file that has been copied is overwritten in the room that it has.
-	if (keep->receipt_count > 0 && entry->disk >= DELTA_MIN_SIZE &&
-	    !(entry->flags & ENTRY_COPY) &&
+	if (!(entry->flags & ENTRY_COPY) &&
 	    (record->kind == RECORD_OVERWRITE || entry->flags & ENTRY_REPLACED))
 		ask_gc(keep, victim->dirfd, entry->disk + entry->disk / 4 + RESERVE_SIZE, false);
 }
 
 void room_check(struct keep *keep, const struct place *file)
 {
-	static _Atomic int64_t next_check;
 	int64_t now = sys_uptime();
 	struct volume volume;
 	int directory;
 
 	if (now < next_check)
 		return;
-	next_check = now + ROOMY_TIME;
+	next_check = now + CHECK_INTERVAL;
 	directory = path_open_dir(AT_FDCWD, file->path.bytes, path_dir_length(file->path.bytes));
 	volume = measure(directory);
 	if (volume.room <= RESERVE_SIZE)

@@ -128,13 +128,13 @@ static void note_blob(struct keep *keep, const struct place *place, struct versi
 		versions_note(keep->author->settings->root, &place->status, version);
 }
 
-int snapshot_by_replacing(struct keep *keep, struct place *place)
+int snapshot_by_replacing(struct keep *keep, struct place *place, bool any_size)
 {
 	struct record record = keep_describe(keep, RECORD_OVERWRITE, place);
 	struct version version = { 0 };
 
 	errno = EBUSY;
-	if (record.entry.disk < HUGE_FILE || record.entry.links > 1 ||
+	if ((record.entry.disk < HUGE_FILE && !any_size) || record.entry.links > 1 ||
 	    openers_of(place->dirfd, place->name, O_RDWR) != OPENERS_NONE ||
 	    keep_by_replacing(keep, place, &record) < 0)
 		return -1;

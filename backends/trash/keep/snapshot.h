@@ -19,7 +19,8 @@ int snapshot_skip(struct keep *keep, const struct place *place);
 // attempt. Fails with SNAPSHOT_UNSTEADY, ENOENT if the file has gone, or as keep_by_copying does.
 int snapshot_take(struct keep *keep, struct place *place, enum record_kind kind, uint64_t flags);
 // Before a file is truncated: keeps the file itself, and puts an empty one in its place. Fails,
-// changing nothing, unless the file is huge, and nobody has it open or under another name.
-int snapshot_by_replacing(struct keep *keep, struct place *place);
+// changing nothing, unless the file is huge or `any_size` is set, and nobody has it open or under
+// another name.
+int snapshot_by_replacing(struct keep *keep, struct place *place, bool any_size);
 
 #endif

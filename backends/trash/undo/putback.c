@@ -135,9 +135,13 @@ int putback_entry(struct repair *repair, const struct kept *kept, const char *pa
 		return put_bare_directory(repair, entry, path);
 	if (S_ISFIFO(entry->mode))
 		return put_pipe(repair, entry, path);
-	if (blob_find(&blob, repair->author.settings->root, kept, "") < 0)
-		return errno == ENOENT && mode == PUTBACK_TAKE ? do_without_blob(repair, kept, path)
-							       : -1;
+	result = blob_find(&blob, repair->author.settings->root, kept, "");
+	if (result < 0 && mode == PUTBACK_TAKE && errno == ENOENT)
+		return do_without_blob(repair, kept, path);
+	if (result < 0 && mode == PUTBACK_TAKE && errno == ENOSPC && kept->kind == RECORD_OVERWRITE)
+		return rewrite_blocks(repair, kept, path);
+	if (result < 0)
+		return -1;
 	result = blob_verify(&blob, repair->author.settings->root, kept);
 	if (result == 0)
 		result = put_blob(repair, kept, &blob, path, mode);

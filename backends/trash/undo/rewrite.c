@@ -99,3 +99,42 @@ int rewrite_file(struct repair *repair, const struct kept *kept, const struct bl
 	sys_unlink(blob->dirfd, blob->name, 0);
 	return 1;
 }
+
+static int patch(struct repair *repair, struct delta *version)
+{
+	struct keep *keep = repair->keep;
+	struct place *place = &keep->from;
+	struct record record = keep_describe(keep, RECORD_OVERWRITE, place);
+	int fd = sys_open(place->dirfd, place->name, O_RDWR | O_NOFOLLOW, 0), result = -1;
+
+	keep_begin(keep);
+	if (fd >= 0 && has_room(fd, &place->status, &version->status) &&
+	    keep_by_copying(keep, place, &record, COPY_UNLIMITED) == 0)
+		result = delta_patch(version, fd, &keep->copy);
+	sys_close(fd);
+	return result;
+}
+
+int rewrite_blocks(struct repair *repair, const struct kept *kept, const char *path)
+{
+	const char *root = repair->author.settings->root;
+	struct place *place = &repair->keep->from;
+	struct delta version;
+	int result;
+
+	if (repair_enter(repair, path) < 0)
+		return -1;
+	errno = ENOSPC;
+	if (!may_rewrite(&place->status, kept) || blob_open(&version, root, kept) < 0)
+		return -1;
+	result = blob_verify_version(&version, root, kept);
+	if (result == 0)
+		result = repair_clear_logs(repair, place->dirfd, place->name, kept->entry.time,
+					   LOGS_WRITTEN);
+	if (result == 0)
+		result = patch(repair, &version);
+	delta_close(&version);
+	repair->totals.restored += result == 0;
+	repair->totals.displaced += result == 0;
+	return result;
+}
