@@ -144,7 +144,19 @@ print("new", file=open("/proc/self/fd/%d" % os.open("model", os.O_PATH), "w"))'
 	cmp data ../data
 }
 
-@test "but what someone else wrote to it meanwhile is kept" {
+@test "a large file that is only opened, step after step, is copied once" {
+	random_file data 3M
+	preloaded sh -c ': <>data'
+	local first
+	first=$(find "$(store)/blobs" -type f -size +1024k -printf '%i\n')
+	preloaded sh -c ': <>data'
+	preloaded fileops patch data x
+	assert_equal "$(find "$(store)/blobs" -type f -size +1024k -printf '%i\n' | sort -u)" "$first"
+	undo
+	cmp data ../data
+}
+
+@test "what someone else writes to a large file during a step is kept" {
 	random_file data 3M
 	preloaded sh -c 'fileops patch data mine; sleep 0.6; fileops-static patch data theirs
 		fileops patch data wrecked; true'

@@ -222,7 +222,8 @@ static int add_parts(struct scan *scan, struct gc_item *item, struct operation *
 		const struct kept *kept = &operation->entries[i];
 
 		if (takes_blob(kept) && is_large(&kept->entry) &&
-		    (kept_may_have_blob(kept) || kept->state == KEPT_UNDONE))
+		    (kept_may_have_blob(kept) || kept->state == KEPT_UNDONE ||
+		     kept->state == KEPT_UNCHANGED))
 			result = add_large(scan, kept);
 	}
 	return result;

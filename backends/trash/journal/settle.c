@@ -5,6 +5,7 @@
 #include "backends/trash/journal/fingerprint.h"
 #include "backends/trash/journal/reader.h"
 #include "backends/trash/keep/journal.h"
+#include "backends/trash/keep/versions.h"
 #include "common/path.h"
 
 #include <signal.h>
@@ -136,7 +137,8 @@ static bool drop_unchanged(const char *root, uint64_t op, const struct record *r
 		return false;
 	unchanged = sys_stat(fd, "", &after) == 0 && settle_is_as_before(&record->entry, &after) &&
 		    sys_nanoseconds(after.stx_ctime) == sys_nanoseconds(before.stx_ctime);
-	if (unchanged && record->kind == RECORD_OVERWRITE)
+	if (unchanged && record->kind == RECORD_OVERWRITE &&
+	    !versions_demote(root, &after, record->entry.id))
 		blob_remove(root, &kept);
 	SYS(fcntl, fd, F_SETLEASE, F_UNLCK);
 	return unchanged;

@@ -13,8 +13,6 @@
 #include <sys/statfs.h>
 #include <time.h>
 
-// Below this size, every version is kept, and comparing bytes costs as little as avoiding it.
-#define LARGE_FILE ((uint64_t)1024 * 1024)
 // From this size on, a new inode disturbs a program less than the wait for a copy.
 #define HUGE_FILE (64 * LARGE_FILE)
 #define ATTEMPTS_SMALL 8

@@ -65,6 +65,18 @@ void versions_note(const char *root, const struct statx *file, const struct vers
 	sys_close(fd);
 }
 
+bool versions_demote(const char *root, const struct statx *file, uint64_t entry)
+{
+	struct version version;
+
+	if (file->stx_size < LARGE_FILE || !versions_lookup(root, file, &version) ||
+	    version.entry != entry)
+		return false;
+	version.step = 0;
+	versions_note(root, file, &version);
+	return true;
+}
+
 bool versions_was_overwritten(const char *root, const struct statx *file)
 {
 	struct version version;

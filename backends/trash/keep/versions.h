@@ -8,6 +8,9 @@
 
 #include <sys/stat.h>
 
+// Below this size every version is kept, and comparing bytes costs as little as avoiding it.
+#define LARGE_FILE ((uint64_t)1024 * 1024)
+
 struct version {
 	uint64_t op; // with `entry`, the blob
 	uint64_t entry;
@@ -21,6 +24,9 @@ struct version {
 // False, with `found` zeroed, if the table has nothing on the file.
 bool versions_lookup(const char *root, const struct statx *file, struct version *found);
 void versions_note(const char *root, const struct statx *file, const struct version *version);
+// For an entry that proved to change nothing: returns whether its blob is the file's latest, and so
+// worth holding for the next open to share. That blob then no longer stands for its step.
+bool versions_demote(const char *root, const struct statx *file, uint64_t entry);
 // Whether an undo may need to reach this very inode, to take back an overwrite.
 bool versions_was_overwritten(const char *root, const struct statx *file);
 
