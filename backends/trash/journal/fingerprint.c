@@ -143,3 +143,12 @@ uint64_t fingerprint_file(int dirfd, const char *name, const char *path)
 	sys_close(fd);
 	return hash;
 }
+
+uint64_t fingerprint_path(const char *path)
+{
+	int directory = path_open_dir(AT_FDCWD, path, path_dir_length(path));
+	uint64_t hash = fingerprint_file(directory, path_name(path), path);
+
+	sys_close(directory);
+	return hash;
+}

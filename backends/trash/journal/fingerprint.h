@@ -10,6 +10,8 @@
 // `path` is where the file belongs. Of git's index only the entries count, less their cached stat
 // data, so a refresh by `git status` is no change. Journals hold these, so it must never change.
 uint64_t fingerprint_file(int dirfd, const char *name, const char *path);
+// Likewise, by an absolute path of any length.
+uint64_t fingerprint_path(const char *path);
 // The same for a regular file that is open. Its offset does not matter, and stays.
 uint64_t fingerprint_fd(int fd, const char *path);
 bool fingerprint_is_git_index(const char *path);

@@ -65,7 +65,6 @@ void settle_hash(struct settled *settled, const char *path, uint64_t flags, uint
 	bool routine =
 		flags & (ENTRY_SCRATCH | ENTRY_HOUSEKEEPING) && !fingerprint_is_git_index(path);
 	struct settled after;
-	int directory;
 
 	if (!S_ISREG(settled->mode) && !S_ISLNK(settled->mode))
 		return;
@@ -75,9 +74,7 @@ void settle_hash(struct settled *settled, const char *path, uint64_t flags, uint
 			return;
 		*budget -= settled->size;
 	}
-	directory = path_open_dir(AT_FDCWD, path, path_dir_length(path));
-	settled->hash = fingerprint_file(directory, path_name(path), path);
-	sys_close(directory);
+	settled->hash = fingerprint_path(path);
 	after = settle_look(settled->entry, path);
 	if (!settle_is_same(settled, &after))
 		settled->hash = 0;

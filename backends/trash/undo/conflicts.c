@@ -161,7 +161,7 @@ static bool matches(const struct settled *left, const char *path, const struct s
 		return false;
 	if (!left->hash || (same_times && times_tell))
 		return same_times;
-	return fingerprint_file(AT_FDCWD, path, path) == left->hash;
+	return fingerprint_path(path) == left->hash;
 }
 
 // By the clock that stamps files.

@@ -116,7 +116,7 @@ static bool has_same_bytes(int dirfd, const char *name, const struct statx *kept
 	    kept->stx_size != status->stx_size)
 		return false;
 	hash = fingerprint_file(dirfd, name, path);
-	return hash && hash == fingerprint_file(AT_FDCWD, path, path);
+	return hash && hash == fingerprint_path(path);
 }
 
 // A file and the one that took its name go back together, or neither does.
