@@ -256,7 +256,9 @@ done:
 // `call` is SYS_pread64 or SYS_pwrite64.
 static void access_slot(long call, int store, uint64_t inode, struct base_slot *slot)
 {
-	int fd = sys_open(store, "bases", O_RDWR | O_CREAT | O_NOFOLLOW, OWNER_ONLY);
+	// A look-up must not take the last free inode from the blob.
+	int flags = call == SYS_pread64 ? O_RDONLY : O_WRONLY | O_CREAT;
+	int fd = sys_open(store, "bases", flags | O_NOFOLLOW, OWNER_ONLY);
 	long offset = (long)(inode % BASE_SLOTS * sizeof(*slot));
 
 	SYS(fchmod, fd, OWNER_ONLY);
