@@ -122,7 +122,8 @@ static void print_steps(const struct undo_view *view)
 	if (count > 0)
 		trash_each_step(
 			view->recovery.settings->root,
-			&(struct step_query){ .before = summary->steps[0] + 1, .all = true },
+			&(struct step_query){ .newest = summary->selection.operations.items[0],
+					      .all = true },
 			print_step, &(struct step_queue){ summary->steps, summary->steps + count },
 			&(struct fault){ 0 });
 	if (count < summary->step_count)

@@ -159,9 +159,7 @@ void describe_totals(const struct outcome *totals, bool whole)
 	describe_part(&separator, "restored", totals->restored ? 0 : totals->directories, "folder");
 	describe_part(&separator, "moved back", totals->moved, "item");
 	describe_part(&separator, "trashed", totals->displaced, "file");
-	printf("%s. To reverse this: belay undo %s", *separator ? "" : "only metadata changed",
-	       id_format(id, totals->op));
-	if (totals->remote_op)
-		printf(" %s", id_format(id, totals->remote_op));
-	putchar('\n');
+	// The step holds the local and the remote operation.
+	printf("%s. To reverse this: belay undo %s\n", *separator ? "" : "only metadata changed",
+	       id_format(id, totals->step ? totals->step : totals->op));
 }

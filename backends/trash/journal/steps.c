@@ -296,6 +296,7 @@ int steps_each(const char *root, const struct step_query *query, step_visit *vis
 	oldest = origin.step ? origin.step : query->turn;
 	operations.run = origin.run;
 	operations.after = oldest ? oldest - 1 : 0;
+	operations.before = query->newest ? query->newest + 1 : 0;
 	result = catalog_search(root, &operations, take_operation, &walk);
 	if (result == 0)
 		result = close_steps(&walk, 0);

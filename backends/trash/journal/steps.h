@@ -34,6 +34,7 @@ struct step {
 struct step_query {
 	uint64_t id, run, turn;
 	uint64_t before;  // a cursor: only steps with a lower id
+	uint64_t newest;  // unless 0, later operations are not read
 	const char *path; // only steps that changed something at or below it
 	bool all;         // routine and housekeeping too
 };
