@@ -4,6 +4,7 @@ belay_SOURCES = \
 	cli/arguments.c cli/arguments.h \
 	cli/command-table.c cli/command-table.h \
 	cli/context.c cli/context.h \
+	cli/discarded.c cli/discarded.h \
 	cli/gc.c cli/gc.h \
 	cli/main.c \
 	cli/options.c cli/options.h \

@@ -122,6 +122,8 @@ static int each_step(struct log_view *view, bool all, step_visit *visit)
 		query.run = view->selection.id;
 	else if (view->named->named && kind == SPAN_TURN)
 		query.turn = view->selection.id;
+	else if (view->named->named && kind == SPAN_IDS)
+		query.before = view->selection.operations.items[0] + 1;
 	return trash_each_step(view->root, &query, visit, view, &view->fault);
 }
 

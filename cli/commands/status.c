@@ -3,11 +3,11 @@
 // brings it back.
 #include "cli/arguments.h"
 #include "cli/commands/command.h"
+#include "cli/discarded.h"
 #include "cli/output/describe.h"
 #include "cli/output/history.h"
 #include "cli/output/terminal.h"
 #include "cli/span.h"
-#include "common/map.h"
 #include "common/path.h"
 #include "common/shown.h"
 
@@ -15,15 +15,14 @@
 #include <unistd.h>
 
 #define SCREEN_LIMIT 8
-// How many of a run's newest steps are searched for work that it made and then removed.
-#define RECENT_STEPS 50
-#define MOST_OWN_REMOVALS 3
 
 // In the order in which they are printed.
 enum group {
 	GROUP_LOST_REMOVED,
+	GROUP_DISCARDED,
 	GROUP_LOST_CHANGED,
 	GROUP_FINAL,
+	GROUP_TIDIED,
 	GROUP_REMOVED,
 	GROUP_CHANGED,
 	GROUP_MOVED,
@@ -36,8 +35,10 @@ static const struct {
 	enum colour colour;
 } headings[GROUP_COUNT] = {
 	{ "Lost", "removed, and now only in belay's trash", COLOUR_RED },
+	{ "Lost", "made in this run, then thrown away; only in belay's trash", COLOUR_RED },
 	{ "Lost", "overwritten; the earlier version is only in belay's trash", COLOUR_RED },
 	{ "Cannot be undone", NULL, COLOUR_RED },
+	{ "Made in this run, and removed again", NULL, COLOUR_YELLOW },
 	{ "Removed", NULL, COLOUR_YELLOW },
 	{ "Changed", NULL, COLOUR_YELLOW },
 	{ "Moved", NULL, COLOUR_YELLOW },
@@ -45,6 +46,7 @@ static const struct {
 };
 
 struct status_view {
+	const struct settings *settings;
 	bool all;
 	size_t limit;
 	char *words; // that name the span
@@ -54,8 +56,6 @@ struct status_view {
 		size_t size, count;
 	} groups[GROUP_COUNT];
 	size_t listed, routine;
-	struct map removers; // the steps whose removals are listed
-	size_t searched, own_removals;
 };
 
 static enum group group_of(const struct change *change)
@@ -120,18 +120,15 @@ static bool is_listed(struct status_view *view, const struct change *change)
 	return listed;
 }
 
-static int add_change(const struct change *change, void *context)
+// `words` name the span whose undo brings it back.
+static void add_to_group(struct status_view *view, enum group group, const struct change *change,
+			 const char *words)
 {
-	struct status_view *view = context;
-	enum group group = group_of(change);
 	FILE *out = view->groups[group].out;
 	char id[ID_SIZE];
 
-	if (change->kind == CHANGE_REMOVED && map_set(&view->removers, change->step, 1) < 0)
-		return -1;
-	if (!is_listed(view, change) || view->groups[group].count++ >= view->limit)
-		return 0;
-	view->listed++;
+	if (view->groups[group].count++ >= view->limit)
+		return;
 	fputs("  ", out);
 	history_write_change(out, change, show_relative);
 	fprintf(out, "  by `%s`, step %s", describe_command(change->command),
@@ -140,7 +137,37 @@ static int add_change(const struct change *change, void *context)
 		fprintf(out, "  [%s]", shown(change->reason));
 	fputc('\n', out);
 	if (group <= GROUP_LOST_CHANGED)
-		write_remedy(out, change, view->words);
+		write_remedy(out, change, words);
+}
+
+static int add_change(const struct change *change, void *context)
+{
+	struct status_view *view = context;
+
+	if (is_listed(view, change)) {
+		view->listed++;
+		add_to_group(view, group_of(change), change, view->words);
+	}
+	return 0;
+}
+
+static int add_discarded(const struct change *change, void *view)
+{
+	char id[ID_SIZE];
+
+	add_to_group(view, GROUP_DISCARDED, change, id_format(id, change->step));
+	return 0;
+}
+
+static int add_tidying(uint64_t step, uint64_t files, uint64_t size, void *context)
+{
+	struct status_view *view = context;
+	char id[ID_SIZE];
+
+	if (view->groups[GROUP_TIDIED].count++ < view->limit)
+		fprintf(view->groups[GROUP_TIDIED].out, "  %s (%s) at %s\n      belay undo %s\n",
+			shown_count(files, "file"), shown_size(size), shown_time(ID_TO_TIME(step)),
+			id_format(id, step));
 	return 0;
 }
 
@@ -156,25 +183,6 @@ static void print_group(const struct status_view *view, enum group group)
 	       headings[group].remark ? headings[group].remark : "", view->groups[group].text);
 	if (count > view->limit)
 		printf("  and %zu more; --limit 0 lists them\n", count - view->limit);
-}
-
-// The net change says nothing of a file that the run wrote and then removed, yet an hour's work
-// may have gone that way.
-static int note_own_removal(const struct step *step, void *context)
-{
-	struct status_view *view = context;
-	const struct change_tally *tally = &step->tally;
-	char id[ID_SIZE];
-
-	if (tally->removed > 0 && tally->size > 0 && !step->is_undo && !step->undone_by &&
-	    !map_get(&view->removers, step->id)) {
-		if (view->own_removals++ == 0)
-			puts("\nMade in this run, and removed again:");
-		printf("  %s (%s) at %s\n      belay undo %s\n",
-		       shown_count(tally->removed, "file"), shown_size(tally->size),
-		       shown_time(step->time), id_format(id, step->id));
-	}
-	return ++view->searched == RECENT_STEPS || view->own_removals == MOST_OWN_REMOVALS;
 }
 
 static void print_title(const char *root, const struct span *span,
@@ -201,6 +209,7 @@ static void print_title(const char *root, const struct span *span,
 static void print_footer(const struct status_view *view, const struct span *span,
 			 const struct plan_summary *summary)
 {
+	size_t own = view->groups[GROUP_DISCARDED].count + view->groups[GROUP_TIDIED].count;
 	uint64_t hidden = view->routine + summary->housekeeping;
 	char id[ID_SIZE];
 
@@ -210,7 +219,7 @@ static void print_footer(const struct status_view *view, const struct span *span
 	else if (view->listed == 0)
 		printf("No work that was there before has changed%s.\n",
 		       span->path_count ? " at that path" : "");
-	else if (summary->lost + summary->unrecoverable + view->own_removals == 0)
+	else if (summary->lost + summary->unrecoverable + own == 0)
 		puts("Nothing is lost: what was removed or overwritten is still in git or on disk.");
 	if (hidden > 0)
 		printf("Not listed: %s to build output, caches, programs' own state and the like (--all).\n",
@@ -240,24 +249,22 @@ static int print_text(struct status_view *view, const char *root, const struct s
 	}
 	if (result == 0)
 		result = plan_each_change(plan, add_change, view);
+	if (result == 0)
+		result = discarded_each(
+			view->settings, span, plan,
+			&(struct discarded_visitor){ add_discarded, add_tidying, view });
 	for (size_t i = 0; i < GROUP_COUNT; i++)
 		if (view->groups[i].out && fclose(view->groups[i].out) != 0)
 			result = -1;
 	if (result == 0) {
 		print_title(root, span, summary);
-		for (enum group group = 0; group < GROUP_COUNT; group++) {
+		for (enum group group = 0; group < GROUP_COUNT; group++)
 			print_group(view, group);
-			if (group == GROUP_FINAL && span->kind == SPAN_RUN && span->path_count == 0)
-				trash_each_step(
-					root, &(struct step_query){ .run = summary->selection.id },
-					note_own_removal, view, &(struct fault){ 0 });
-		}
 		print_footer(view, span, summary);
 	}
 	for (size_t i = 0; i < GROUP_COUNT; i++)
 		free(view->groups[i].text);
 	free(view->words);
-	map_clear(&view->removers);
 	return result;
 }
 
@@ -271,20 +278,31 @@ static int print_element(const struct change *change, void *context)
 	return ++view->listed == view->limit;
 }
 
-static int print_json(struct status_view *view, struct plan *plan)
+static int print_discarded(const struct change *change, void *context)
+{
+	(void)context;
+	json_stream_element(history_change_json(change));
+	return 0;
+}
+
+static int print_json(struct status_view *view, const struct span *span, struct plan *plan)
 {
 	int result;
 
 	json_stream_open(history_summary_json(plan_summary(plan)));
 	json_stream_array("changes");
 	result = plan_each_change(plan, print_element, view);
+	json_stream_array("discarded");
+	if (result >= 0)
+		result = discarded_each(view->settings, span, plan,
+					&(struct discarded_visitor){ .loss = print_discarded });
 	json_stream_close();
 	return result;
 }
 
 static enum status run_status(struct context *context, const struct options *options)
 {
-	struct status_view view = { .all = options->given[OPTION_ALL] };
+	struct status_view view = { &context->settings, .all = options->given[OPTION_ALL] };
 	enum status status = arguments_limit("status", options, &view.limit);
 	struct named_span named = { .span.kind = SPAN_RUN };
 	const char *root = context->settings.root;
@@ -300,7 +318,8 @@ static enum status run_status(struct context *context, const struct options *opt
 		plan = span_plan(&named, &context->settings, view.all ? PLAN_ALL : 0, &fault);
 	if (!plan)
 		status = span_report("status", &fault);
-	else if ((json ? print_json(&view, plan) : print_text(&view, root, &named.span, plan)) < 0)
+	else if ((json ? print_json(&view, &named.span, plan)
+		       : print_text(&view, root, &named.span, plan)) < 0)
 		status = report_errno(errno, "cannot read the trash at %s", shown(root));
 	else
 		span_note_passed_over(&plan_summary(plan)->selection);
@@ -309,13 +328,24 @@ static enum status run_status(struct context *context, const struct options *opt
 	return status;
 }
 
+static int count_loss(const struct change *change, void *count)
+{
+	(void)change;
+	++*(uint64_t *)count;
+	return 0;
+}
+
 void status_note_losses(const struct settings *settings)
 {
 	const struct span span = { SPAN_RUN, .id = settings->run };
 	struct plan *plan = trash_plan(settings, &span, 0, &(struct fault){ 0 });
 	const struct plan_summary *summary = plan ? plan_summary(plan) : NULL;
+	uint64_t losses = summary ? summary->lost + summary->unrecoverable : 0;
 
-	if (summary && summary->lost + summary->unrecoverable > 0)
+	if (plan && losses == 0)
+		discarded_each(settings, &span, plan,
+			       &(struct discarded_visitor){ count_loss, .context = &losses });
+	if (summary && losses > 0)
 		fprintf(stderr,
 			"belay: this run removed or overwrote work that is not in git. `belay status` shows what%s.\n",
 			summary->unrecoverable ? "" : ", and how to bring it back");

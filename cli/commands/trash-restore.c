@@ -20,8 +20,10 @@ static int choose(struct versions *versions, const char *root, const char *word,
 	struct id id;
 	int result;
 
-	if (!path)
-		return fault_errno(fault, "cannot resolve %s", shown(word));
+	if (!path) {
+		fault_errno(fault, "cannot resolve %s", shown(word));
+		return -1;
+	}
 	result = trash_choose(versions, root, path, from, fault);
 	free(path);
 	// A file may be named like an id, so a path that the trash knows comes first.

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // An agent can see what it has changed, and take it back: in its own run only, and never by force.
+#include "cli/discarded.h"
 #include "cli/mcp/fence.h"
 #include "cli/mcp/tools.h"
 #include "cli/output/history.h"
@@ -77,8 +78,9 @@ static int add_change(const struct change *change, void *context)
 
 	if (change->class != CLASS_WORK && !page->all)
 		return 0;
-	if (page->room-- == 0)
+	if (page->room == 0)
 		return 1;
+	page->room--;
 	object = history_change_json(change);
 	// They repeat the other fields, and a model pays for each word.
 	for (size_t i = 0; i < COUNT_OF(for_scripts); i++)
@@ -111,6 +113,13 @@ static cJSON *status(const struct tool_work *work, const cJSON *arguments)
 
 	if (history_open(&history, work, SPAN_RUN, all ? PLAN_ALL : 0) == 0)
 		result = list_changes(work, history.plan, all);
+	if (result) {
+		struct change_page page = { cJSON_AddArrayToObject(result, "discarded"),
+					    DEFAULT_CHANGES, all };
+
+		discarded_each(work->settings, &history.named.span, history.plan,
+			       &(struct discarded_visitor){ add_change, .context = &page });
+	}
 	history_close(&history);
 	return result;
 }
@@ -195,27 +204,29 @@ static cJSON *undo(const struct tool_work *work, const cJSON *arguments)
 	MAY("since", STRING, "Only from this step on, or since a mark's label, or an age such as 10m"), \
 	MAY("path", STRING, "Only what lies at or below this path")
 
+#define CHANGE_MEMBERS FIELDS( \
+	MUST("path", TEXT, "A local path or a remote URL"), \
+	MUST("change", STRING, "removed, changed, moved, created, altered, repository or effect"), \
+	MAY("to", STRING, "Where it was moved to"), \
+	MUST("lost", FLAG, "Whether only belay's trash has the earlier bytes"), \
+	MAY("obstacle", STRING, "Why an undo leaves it: changed_later, in_use, depends, not_kept, evicted or sandbox"), \
+	MAY("reason", TEXT, "The same in words"), \
+	MAY("note", TEXT, "What an undo does to a repository, or what an effect was"), \
+	MUST("class", STRING, "work, routine or housekeeping"), \
+	MUST("type", STRING, "file, folder, link or special"), \
+	MUST("files", NUMBER, "How many it holds"), \
+	MUST("size", NUMBER, "In bytes"), \
+	MUST("step", STRING, "The id of the step that did it"), \
+	MUST("command", TEXT, "What that step ran"), \
+	MUST("time", STRING, "RFC 3339, in UTC"))
+
 #define CHANGE_FIELDS \
 	MAY("run", STRING, "Its id"), \
 	MAY("steps", NUMBER, "How many changed something"), \
 	MAY("lost", NUMBER, "Changes that took work which is now neither on disk nor in git"), \
 	MAY("conflicts", NUMBER, "Changes that an undo would leave alone"), \
 	MAY("unrecoverable", NUMBER, "Changes whose earlier state is not in the trash"), \
-	LIST_OF("changes", "Conflicts first, then lost work, then the rest", FIELDS( \
-		MUST("path", TEXT, "A local path or a remote URL"), \
-		MUST("change", STRING, "removed, changed, moved, created, altered, repository or effect"), \
-		MAY("to", STRING, "Where it was moved to"), \
-		MUST("lost", FLAG, "Whether only belay's trash has the earlier bytes"), \
-		MAY("obstacle", STRING, "Why an undo leaves it: changed_later, in_use, depends, not_kept, evicted or sandbox"), \
-		MAY("reason", TEXT, "The same in words"), \
-		MAY("note", TEXT, "What an undo does to a repository, or what an effect was"), \
-		MUST("class", STRING, "work, routine or housekeeping"), \
-		MUST("type", STRING, "file, folder, link or special"), \
-		MUST("files", NUMBER, "How many it holds"), \
-		MUST("size", NUMBER, "In bytes"), \
-		MUST("step", STRING, "The id of the step that did it"), \
-		MUST("command", TEXT, "What that step ran"), \
-		MUST("time", STRING, "RFC 3339, in UTC"))), \
+	LIST_OF("changes", "Conflicts first, then lost work, then the rest", CHANGE_MEMBERS), \
 	MAY("truncated", FLAG, "Whether there are more changes: narrow it with path")
 
 const struct own_tool tool_history_status = {
@@ -225,7 +236,8 @@ const struct own_tool tool_history_status = {
 	  FIELDS(SPAN_FIELDS,
 		 MAY("all", FLAG, "Also build output, caches and programs' own state"),
 		 MAY("limit", COUNT, "50 by default, 1000 at most")),
-	  FIELDS(CHANGE_FIELDS) },
+	  FIELDS(CHANGE_FIELDS,
+		 LIST_OF("discarded", "Work that this run made and then threw away; history_undo with its step brings it back", CHANGE_MEMBERS)) },
 	status,
 };
 

@@ -59,11 +59,51 @@ follow_remedies() {
 	assert_file draft.restored first
 }
 
-@test "work that the run made and then removed is not passed over in silence" {
-	belay run -- sh -c 'mkdir src; echo hours >src/main.c; belay mark; rm -r src'
-	assert_contains "$(belay status)" 'Made in this run, and removed again'
+@test "a directory that the run made and then removed is lost work" {
+	belay run -- sh -c 'mkdir src; echo hours >src/main.c; belay mark; rm -r src; belay mark; touch later'
+	assert_matches "$(belay status)" 'Lost \(1\): made in this run.*  src/'
 	follow_remedies
 	assert_file src/main.c hours
+}
+
+@test "so is uncommitted work of its own that git threw away, and the run's last line says so" {
+	repository
+	git add notes.md
+	git -c user.name=me -c user.email=me@example.com commit -qm notes
+	local accident
+	for accident in 'git reset -q --hard' 'git checkout -q .' 'git restore a.txt'; do
+		run -0 on_terminal "belay run -- sh -c 'echo hours >>a.txt; belay mark; $accident'" </dev/null
+		assert_contains "$output" '`belay status`'
+		assert_matches "$(belay status)" 'Lost \(1\): made in this run.*  a\.txt'
+		assert_equal "$(belay status --json | field '[c["path"] for c in j["discarded"]]')" "['$PWD/a.txt']"
+		assert_equal "$(belay call history_status | field 'len(j["discarded"])')" 1
+		follow_remedies
+		assert_file a.txt $'one\nhours'
+		git checkout -q .
+	done
+}
+
+@test "a branch and a stash of its own that it dropped come back" {
+	repository
+	git config user.name me
+	git config user.email me@example.com
+	belay run -- sh -c 'git checkout -qb side; echo hours >a.txt; git commit -qam hours; git checkout -q -
+		belay mark; git branch -qD side'
+	follow_remedies
+	assert_equal "$(git show side:a.txt)" hours
+	belay run -- sh -c 'echo more >b.txt; git stash -q; belay mark; git stash drop -q'
+	follow_remedies
+	assert_equal "$(git show stash:b.txt)" more
+}
+
+@test "editing its own work is no loss, and a removed temporary is counted but not named" {
+	run -0 on_terminal "belay run -- sh -c 'echo 1 | tee draft scrap; belay mark; echo 2 >draft; belay mark; rm scrap'" </dev/null
+	assert_lacks "$output" '`belay status`'
+	run -0 belay status
+	assert_matches "$output" 'removed again \(1\):.  1 file \(2 B\)'
+	assert_lacks "$output" Lost
+	assert_lacks "$output" 'Nothing is lost'
+	assert_lacks "$output" '  scrap'
 }
 
 @test "a file that was not kept is named, and no command is offered for it" {

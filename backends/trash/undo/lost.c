@@ -9,6 +9,8 @@
 #include "common/resolve.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -94,6 +96,22 @@ static bool is_in_git(struct loss_search *search, const struct file_state *file)
 	       map_get(&repository->objects, hash_bytes(HASH_START, line, strcspn(line, "\n")));
 }
 
+// Of a file that was appended to, only the first bytes are the earlier version.
+static bool is_prefix_in_git(struct loss_search *search, const struct file_state *file)
+{
+	struct file_state prefix = *file;
+	struct stat status;
+	bool found;
+
+	if (fstat(file->fd, &status) < 0 || (uint64_t)status.st_size <= file->size)
+		return is_in_git(search, file);
+	prefix.fd = memfd_create("belay-prefix", MFD_CLOEXEC);
+	found = sendfile(prefix.fd, file->fd, &(off_t){ 0 }, file->size) == (ssize_t)file->size &&
+		is_in_git(search, &prefix);
+	sys_close(prefix.fd);
+	return found;
+}
+
 static int is_lost(const struct file_state *before, const struct file_state *after, void *context)
 {
 	struct loss_search *search = context;
@@ -108,7 +126,7 @@ static int is_lost(const struct file_state *before, const struct file_state *aft
 	if (before->size > 0 && map_get(&search->sizes, before->size) &&
 	    map_get(&search->fingerprints, fingerprint_fd(before->fd, before->path)))
 		return 0;
-	return !is_in_git(search, before);
+	return !is_prefix_in_git(search, before);
 }
 
 static void list_survivors(struct net *net, struct loss_search *search)

@@ -109,11 +109,24 @@ static bool has_lost_bytes(const struct net *net, uint32_t top)
 	return false;
 }
 
+// Dropping the only stash replaces its log and then removes that, so the name has two nodes.
+static uint32_t find_stash_log(const struct net *net, uint32_t git)
+{
+	uint32_t logs = tree_find_path(&net->tree, git, "/logs/refs");
+
+	for (uint32_t id = logs ? net_node(net, logs)->child : 0; id;
+	     id = net_node(net, id)->sibling)
+		if (net_kind(net, id) == CHANGE_REMOVED &&
+		    strcmp(tree_name(&net->tree, id), "stash") == 0)
+			return id;
+	return tree_find_path(&net->tree, git, "/logs/refs/stash");
+}
+
 bool repository_describe(struct plan *plan, uint32_t git, struct text *words)
 {
 	struct net *net = &plan->net;
 	struct account account = { plan, tree_path(&net->tree, git, NULL), words, false };
-	uint32_t stash = tree_find_path(&net->tree, git, "/logs/refs/stash");
+	uint32_t stash = find_stash_log(net, git);
 
 	if (!account.directory)
 		return false;
