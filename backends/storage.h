@@ -85,6 +85,11 @@ struct storage_call {
 	// The file is not new, but moved or put back: its lack of a storage class is carried over
 	// too.
 	bool existing;
+	// SSH. A write fails if a link lies on the way to its target.
+	bool follows_no_links;
+	// SSH. Unless it is 0, a download takes the file as it is on opening, up to this size, and
+	// what is appended meanwhile is no failure.
+	uint64_t may_grow_to;
 	// A download fills it. A copy gives it to the new file, in place of the source's.
 	struct storage_metadata *metadata;
 	struct storage_outcome *outcome; // of an upload, a copy, a rename or a mkdir
@@ -99,6 +104,7 @@ struct storage_entry {
 	char *etag;    // or NULL
 	unsigned mode; // SSH: its permission bits; else 0
 	char *version; // of a source: an earlier one to read, in a versioned bucket; else NULL
+	bool special;  // SSH: a pipe, a socket or a device
 };
 
 // Content type, cache control, user metadata and their like, as the headers that carry them,

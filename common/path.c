@@ -25,6 +25,16 @@ const char *path_name(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+const char *path_last_name(const char *path, char buffer[PATH_MAX])
+{
+	struct text trimmed = text_over(buffer, PATH_MAX);
+
+	text_add(&trimmed, path);
+	while (trimmed.length > 0 && buffer[trimmed.length - 1] == '/')
+		text_cut(&trimmed, trimmed.length - 1);
+	return path_name(buffer);
+}
+
 size_t path_dir_length(const char *path)
 {
 	size_t length = (size_t)(path_name(path) - path);

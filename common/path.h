@@ -5,13 +5,16 @@
 
 #include "common/text.h"
 
+#include <limits.h>
 #include <sys/stat.h>
 
 // Whether path is directory or lies below it. Both are absolute, with no ".", ".." or "//".
 bool path_within(const char *path, const char *directory);
 // What follows the last slash.
 const char *path_name(const char *path);
-// The length of what precedes it: 1 for a name in "/", 0 for a bare name.
+// The same, but with final slashes left off. The result lies in `buffer`.
+const char *path_last_name(const char *path, char buffer[PATH_MAX]);
+// The length of what precedes the last slash: 1 for a name in "/", 0 for a bare name.
 size_t path_dir_length(const char *path);
 // The length of the longest path that holds both; 0 if that is "/", or they are URLs of two kinds.
 size_t path_common_length(const char *a, const char *b);

@@ -7,9 +7,12 @@
 
 #include <openssl/evp.h>
 #include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 // libssh2 asks for four buffers ahead, even past the end of the file.
 #define SMALLEST_BUFFER ((size_t)8 * 1024)
+#define SAMPLE_SIZE ((size_t)4096)
 
 struct source {
 	struct ssh_task *task;
@@ -18,17 +21,20 @@ struct source {
 	char etag[SFTP_ETAG_SIZE]; // as it was opened
 };
 
+struct comparison {
+	int fd;
+	bool differs;
+};
+
 // Takes bytes that start at `offset` of the file.
 typedef int sink(struct ssh_task *task, void *context, uint64_t offset, const char *bytes,
 		 size_t size);
 
 static int fail_changed(struct source *source)
 {
-	return fault_set(
-		source->task->fault, FAULT_CHANGED,
-		"%s on %s has changed meanwhile; try again once nothing writes to it, or read a "
-		"growing log with ssh_read_file",
-		shown(source->place.asked), ssh_name(source->task));
+	return fault_set(source->task->fault, FAULT_CHANGED,
+			 "%s on %s has changed meanwhile; try again once nothing rewrites it",
+			 shown(source->place.asked), ssh_name(source->task));
 }
 
 static int refresh(struct source *source, char etag[SFTP_ETAG_SIZE])
@@ -100,16 +106,51 @@ static int write_out(struct ssh_task *task, void *fd, uint64_t offset, const cha
 	return file_write(*(int *)fd, bytes, size, offset, task->fault);
 }
 
+static int compare_with(struct ssh_task *task, void *context, uint64_t offset, const char *bytes,
+			size_t size)
+{
+	struct comparison *comparison = context;
+	char copy[SAMPLE_SIZE];
+
+	if (file_read(comparison->fd, copy, size, offset, task->fault) < 0)
+		return -1;
+	comparison->differs |= memcmp(copy, bytes, size) != 0;
+	return 0;
+}
+
+// A file that was only appended to still begins as the copy does, and has the copy's end where it
+// was.
+static int require_appended(struct source *source, uint64_t size, int fd)
+{
+	struct comparison comparison = { .fd = fd };
+	uint64_t sample = MIN(size, SAMPLE_SIZE);
+
+	if (source->place.status.filesize <= size)
+		return fail_changed(source);
+	if (read_span(source, 0, sample, compare_with, &comparison) < 0 ||
+	    read_span(source, size - sample, size, compare_with, &comparison) < 0)
+		return -1;
+	return comparison.differs ? fail_changed(source) : 0;
+}
+
 static int download(struct source *source, const struct storage_entry *entry, int fd)
 {
+	uint64_t size = source->place.status.filesize,
+		 may_grow_to = source->task->retry.call.may_grow_to;
+	bool is_as_seen =
+		size == entry->size && (!entry->etag || strcmp(entry->etag, source->etag) == 0);
 	char etag[SFTP_ETAG_SIZE];
 
-	if (source->place.status.filesize != entry->size ||
-	    (entry->etag && strcmp(entry->etag, source->etag) != 0))
+	if (!is_as_seen && (!may_grow_to || size > may_grow_to))
 		return fail_changed(source);
-	if (read_span(source, 0, entry->size, write_out, &fd) < 0 || refresh(source, etag) < 0)
+	// An earlier attempt may have written more.
+	if (may_grow_to && ftruncate(fd, 0) < 0)
+		return fault_errno(source->task->fault, "cannot write the local file");
+	if (read_span(source, 0, size, write_out, &fd) < 0 || refresh(source, etag) < 0)
 		return -1;
-	return strcmp(etag, source->etag) == 0 ? 0 : fail_changed(source);
+	if (strcmp(etag, source->etag) == 0)
+		return 0;
+	return may_grow_to ? require_appended(source, size, fd) : fail_changed(source);
 }
 
 int ssh_download(struct storage *storage, const struct storage_call *call,

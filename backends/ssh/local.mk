@@ -6,6 +6,7 @@ libremote_a_SOURCES += \
 	backends/ssh/hostkey.c backends/ssh/hostkey.h \
 	backends/ssh/login.c backends/ssh/login.h \
 	backends/ssh/packet.c backends/ssh/packet.h \
+	backends/ssh/pipeline.c backends/ssh/pipeline.h \
 	backends/ssh/rsa.c backends/ssh/rsa.h \
 	backends/ssh/sftp.c backends/ssh/sftp.h \
 	backends/ssh/shell.c backends/ssh/shell.h \

@@ -2,10 +2,20 @@
 #include "backends/ssh/sftp.h"
 
 #include "backends/ssh/login.h"
+#include "backends/ssh/pipeline.h"
 #include "common/path.h"
 #include "common/shown.h"
 
 #include <inttypes.h>
+
+// How many names of a path are asked after at once.
+#define MOST_FORESEEN 32
+
+// The replies for a path's first names, which hold until one of them turns out to be a link.
+struct forecast {
+	struct sftp_reply replies[MOST_FORESEEN];
+	size_t count, used;
+};
 
 static const struct {
 	unsigned long refusal;
@@ -95,15 +105,20 @@ LIBSSH2_SFTP_HANDLE *sftp_open(struct ssh_task *task, const char *path, unsigned
 	return handle;
 }
 
+static int judge_lstat(struct ssh_task *task, const char *asked, unsigned long refusal)
+{
+	if (refusal == LIBSSH2_FX_NO_SUCH_FILE || refusal == LIBSSH2_FX_NO_SUCH_PATH)
+		return 0;
+	return refusal ? sftp_fail(task, refusal, "look at", asked) : 1;
+}
+
 int sftp_lstat(struct ssh_task *task, const char *asked, const char *path,
 	       LIBSSH2_SFTP_ATTRIBUTES *status)
 {
 	ssize_t result = SSH_AWAIT(task, libssh2_sftp_lstat(task->client->sftp, path, status));
 	unsigned long refusal = sftp_refusal(task, result);
 
-	if (refusal == LIBSSH2_FX_NO_SUCH_FILE || refusal == LIBSSH2_FX_NO_SUCH_PATH)
-		return 0;
-	return result < 0 ? sftp_fail(task, refusal, "look at", asked) : 1;
+	return result < 0 && !refusal ? ssh_lost(task) : judge_lstat(task, asked, refusal);
 }
 
 int sftp_require_file(struct ssh_task *task, const struct sftp_place *place)
@@ -146,19 +161,51 @@ static bool has_dot_dot(const char *path)
 	return false;
 }
 
-static int find_root(struct ssh_task *task, char root[PATH_MAX], LIBSSH2_SFTP_ATTRIBUTES *status)
+// Adds the next name of *path to `whole`, and moves past it. False at the end.
+static bool add_next_name(const char **path, struct text *whole)
+{
+	while (**path) {
+		const char *name = *path;
+		size_t length = strcspn(name, "/");
+
+		*path += length + (name[length] != '\0');
+		if (length > 1 || (length == 1 && *name != '.')) {
+			path_add(whole, "");
+			text_add_bytes(whole, name, length);
+			return true;
+		}
+	}
+	return false;
+}
+
+// Finds the root's real path, and in the same round trip asks after each name of `path`.
+static int find_root(struct ssh_task *task, const char *path, struct text *root,
+		     LIBSSH2_SFTP_ATTRIBUTES *status, struct forecast *forecast)
 {
 	const char *configured = task->client->access->root;
-	int found;
+	struct sftp_reply real = { .string = root }, directory = { 0 };
+	struct pipeline pipeline = { .task = task };
+	char buffer[PATH_MAX];
+	struct text guess = TEXT_OVER(buffer);
 
 	if (!configured)
 		return fault_set(task->fault, FAULT_DENIED,
 				 "files on %s can be reached only under a root", ssh_name(task));
-	if (sftp_connect(task) < 0 ||
-	    sftp_check(task, ask_real_path(task, configured, root), "find", "") < 0 ||
-	    (found = sftp_lstat(task, "", root, status)) < 0)
+	if (sftp_connect(task) < 0)
 		return -1;
-	if (!found || root[0] != '/' || !sftp_is(status, LIBSSH2_SFTP_S_IFDIR))
+	pipeline_ask(&pipeline, SFTP_REALPATH, configured, &real);
+	pipeline_ask(&pipeline, SFTP_STAT, configured, &directory);
+	text_add(&guess, configured);
+	while (forecast->count < MOST_FORESEEN && add_next_name(&path, &guess) && !guess.overflowed)
+		pipeline_ask(&pipeline, SFTP_LSTAT, buffer, &forecast->replies[forecast->count++]);
+	if (pipeline_wait(&pipeline) < 0)
+		return -1;
+	if (real.refusal)
+		return sftp_fail(task, real.refusal, "find", "");
+	if (judge_lstat(task, "", directory.refusal) < 0)
+		return -1;
+	*status = directory.status;
+	if (*root->bytes != '/' || !sftp_is(status, LIBSSH2_SFTP_S_IFDIR))
 		return fault_set(task->fault, FAULT_NOT_FOUND,
 				 "the root is not a folder on %s; check its path in belay.ini",
 				 ssh_name(task));
@@ -180,6 +227,7 @@ static int follow_link(struct ssh_task *task, const char *root, struct sftp_plac
 		return -1;
 	if (!found || sftp_is(&place->status, LIBSSH2_SFTP_S_IFLNK))
 		return fail_outside(task, place->asked);
+	place->through_link = true;
 	text_cut(path, 0);
 	text_add(path, real);
 	return 0;
@@ -187,14 +235,22 @@ static int follow_link(struct ssh_task *task, const char *root, struct sftp_plac
 
 // Looks at the name that has just been added to the path.
 static int step(struct ssh_task *task, const char *root, struct sftp_place *place,
-		struct text *path)
+		struct text *path, struct forecast *forecast)
 {
 	LIBSSH2_SFTP_ATTRIBUTES status;
 	int found;
 
 	if (!sftp_is(&place->status, LIBSSH2_SFTP_S_IFDIR))
 		return sftp_fail(task, LIBSSH2_FX_NOT_A_DIRECTORY, "reach", place->asked);
-	if ((found = sftp_lstat(task, place->asked, place->path, &status)) <= 0) {
+	if (!place->through_link && forecast->used < forecast->count) {
+		const struct sftp_reply *reply = &forecast->replies[forecast->used++];
+
+		found = judge_lstat(task, place->asked, reply->refusal);
+		status = reply->status;
+	} else {
+		found = sftp_lstat(task, place->asked, place->path, &status);
+	}
+	if (found <= 0) {
 		place->exists = false;
 		return found;
 	}
@@ -208,8 +264,9 @@ static int step(struct ssh_task *task, const char *root, struct sftp_place *plac
 // Name by name, since servers disagree on the real path of what does not exist.
 int sftp_locate(struct ssh_task *task, const char *path, struct sftp_place *place)
 {
-	struct text whole;
-	char root[PATH_MAX] = "";
+	struct forecast forecast = { 0 };
+	char root[PATH_MAX];
+	struct text whole = TEXT_OVER(root);
 
 	*place = (struct sftp_place){ .asked = path, .exists = true };
 	if (path[0] == '/' || has_dot_dot(path))
@@ -217,20 +274,15 @@ int sftp_locate(struct ssh_task *task, const char *path, struct sftp_place *plac
 				 "%s could lead outside the root; write a path from the root "
 				 "down, without \"..\"",
 				 shown(path));
-	if (find_root(task, root, &place->status) < 0)
+	if (find_root(task, path, &whole, &place->status, &forecast) < 0)
 		return -1;
 	whole = TEXT_OVER(place->path);
 	text_add(&whole, root);
 	place->root_length = place->real_length = whole.length;
-	for (size_t length; *path; path += length + (path[length] != '\0')) {
-		length = strcspn(path, "/");
-		if (length == 0 || (length == 1 && *path == '.'))
-			continue;
-		path_add(&whole, "");
-		text_add_bytes(&whole, path, length);
+	while (add_next_name(&path, &whole)) {
 		if (whole.overflowed)
 			return sftp_fail(task, LIBSSH2_FX_BAD_MESSAGE, "reach", place->asked);
-		if (place->exists && step(task, root, place, &whole) < 0)
+		if (place->exists && step(task, root, place, &whole, &forecast) < 0)
 			return -1;
 	}
 	if (place->exists && text_ends_with(place->asked, "/") &&
@@ -246,17 +298,45 @@ int sftp_find(struct ssh_task *task, const char *path, struct sftp_place *place)
 	return place->exists ? 0 : sftp_fail(task, LIBSSH2_FX_NO_SUCH_FILE, "find", path);
 }
 
+int sftp_locate_target(struct ssh_task *task, const char *path, struct sftp_place *place)
+{
+	if (sftp_locate(task, path, place) < 0)
+		return -1;
+	if (place->through_link && task->retry.call.follows_no_links)
+		return fault_set(
+			task->fault, FAULT_DENIED,
+			"%s on %s goes through a link, so another file would be written; copy to where the link leads, or exclude it",
+			shown(path), ssh_name(task));
+	return 0;
+}
+
+void sftp_note_directories(const struct ssh_task *task, const struct sftp_place *place,
+			   size_t first_made)
+{
+	struct storage_outcome *outcome = task->retry.call.outcome;
+
+	// The caller's path lacks the root and the slash after it, and ends in a slash.
+	if (outcome && first_made && !place->through_link)
+		outcome->first_made = first_made - place->root_length + (place->root_length == 1);
+}
+
+int sftp_require_same_path(struct ssh_task *task, const struct sftp_place *place,
+			   const char *opened, const char *real)
+{
+	if (strcmp(real, opened) == 0)
+		return 0;
+	return fault_set(task->fault, FAULT_CHANGED,
+			 "the way to %s on %s changed as it was opened; try again",
+			 shown(place->asked), ssh_name(task));
+}
+
 int sftp_confirm(struct ssh_task *task, const struct sftp_place *place, const char *opened)
 {
 	char real[PATH_MAX];
 
 	if (sftp_check(task, ask_real_path(task, opened, real), "find", place->asked) < 0)
 		return -1;
-	if (strcmp(real, opened) != 0)
-		return fault_set(task->fault, FAULT_CHANGED,
-				 "the way to %s on %s changed as it was opened; try again",
-				 shown(place->asked), ssh_name(task));
-	return 0;
+	return sftp_require_same_path(task, place, opened, real);
 }
 
 int sftp_make_directories(struct ssh_task *task, const struct sftp_place *place, size_t length,

@@ -17,6 +17,7 @@ struct sftp_place {
 	size_t root_length;
 	size_t real_length; // of the part of `path` that exists
 	bool exists;
+	bool through_link;              // `asked` is not the real path
 	LIBSSH2_SFTP_ATTRIBUTES status; // of that part
 };
 
@@ -26,12 +27,20 @@ int sftp_connect(struct ssh_task *task);
 int sftp_locate(struct ssh_task *task, const char *path, struct sftp_place *place);
 // The same, and fails unless it exists.
 int sftp_find(struct ssh_task *task, const char *path, struct sftp_place *place);
+// The same as sftp_locate, but obeys the call's follows_no_links.
+int sftp_locate_target(struct ssh_task *task, const char *path, struct sftp_place *place);
 // SFTP opens by name alone. After opening `opened`, this checks that no link has come in the way.
 int sftp_confirm(struct ssh_task *task, const struct sftp_place *place, const char *opened);
+// The same, given the real path of `opened`.
+int sftp_require_same_path(struct ssh_task *task, const struct sftp_place *place,
+			   const char *opened, const char *real);
 // Makes the missing directories among the first `length` bytes of place->path. *first_made is set
 // to the length of the first that it makes.
 int sftp_make_directories(struct ssh_task *task, const struct sftp_place *place, size_t length,
 			  size_t *first_made);
+// Puts that into the call's outcome.
+void sftp_note_directories(const struct ssh_task *task, const struct sftp_place *place,
+			   size_t first_made);
 
 // As libssh2_sftp_open_ex. After NULL, ssh_error_of has the reason.
 LIBSSH2_SFTP_HANDLE *sftp_open(struct ssh_task *task, const char *path, unsigned long flags,

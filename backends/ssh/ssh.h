@@ -9,7 +9,8 @@
 // inside are followed, except by `list`, which marks them, and by `remove`. An upload that replaces
 // a file keeps its mode, and fails with CHANGED if that changes meanwhile; a new file has the mode
 // of its source. One that fails leaves nothing, not even the directories that it made. There is no
-// `copy` or `rename`, and no metadata.
+// `copy` or `rename`. As metadata, stat gives a file's "mode", in octal, and an upload takes that
+// and an "mtime".
 #ifndef BELAY_SSH_H
 #define BELAY_SSH_H
 

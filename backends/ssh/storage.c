@@ -25,6 +25,7 @@ static int describe(struct ssh_task *task, const char *directory, const char *na
 	if (asprintf(&entry->path, "%s%s%s", directory, name, needs_slash ? "/" : "") < 0)
 		entry->path = NULL;
 	if (!entry->directory) {
+		entry->special = !entry->link && !sftp_is(status, LIBSSH2_SFTP_S_IFREG);
 		entry->size = status->filesize;
 		entry->mode = status->permissions & ACCESSPERMS;
 		sftp_etag(status, etag);
@@ -65,13 +66,19 @@ static int ssh_stat(struct storage *storage, const struct storage_call *call, co
 	struct ssh_task task;
 	int result;
 
-	(void)metadata;
 	ssh_begin(&task, storage, call);
 	do
 		result = sftp_find(&task, path, &place);
 	while (ssh_again(&task, result));
 	if (result == 0)
 		result = describe(&task, path, "", &place.status, entry);
+	if (result == 0 && metadata && !entry->directory) {
+		char mode[8];
+
+		snprintf(mode, sizeof(mode), "%lo", place.status.permissions & ALLPERMS);
+		if (storage_metadata_add(metadata, "mode", mode) < 0)
+			result = fault_errno(task.fault, "cannot describe a file");
+	}
 	return ssh_finish(&task, result);
 }
 
@@ -151,10 +158,13 @@ static int make_directory(struct ssh_task *task, const char *directory)
 {
 	struct sftp_place place;
 	size_t first_made = 0;
+	int result;
 
-	if (sftp_locate(task, directory, &place) < 0)
+	if (sftp_locate_target(task, directory, &place) < 0)
 		return -1;
-	return sftp_make_directories(task, &place, strlen(place.path), &first_made);
+	result = sftp_make_directories(task, &place, strlen(place.path), &first_made);
+	sftp_note_directories(task, &place, first_made);
+	return result;
 }
 
 static int ssh_mkdir(struct storage *storage, const struct storage_call *call,

@@ -1,229 +1,241 @@
 // SPDX-License-Identifier: MIT
-// The bytes go to a hidden file beside the target, which takes its name only when it is whole.
+// The bytes go to a hidden file beside the target, which takes its name only when it is whole. A
+// small file costs four round trips: to locate, to open, to write and close, and to rename.
 #include "backends/file.h"
-#include "backends/ssh/packet.h"
+#include "backends/ssh/pipeline.h"
 #include "backends/ssh/sftp.h"
-#include "backends/ssh/shell.h"
 #include "backends/ssh/transfer.h"
 #include "common/path.h"
 #include "common/shown.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+#include <sys/param.h>
 #include <sys/random.h>
 #include <unistd.h>
 
-#define SSH_FXP_STATUS 101
-#define SSH_FXP_EXTENDED 200
-#define REQUEST_ID UINT32_MAX
-// Its type, id and code; words follow.
-#define SHORTEST_STATUS 9
-
-// SFTP's own rename never replaces. OpenSSH has an extension that does (its PROTOCOL file, under
-// "posix-rename@openssh.com"), which libssh2 lacks before 1.11.1. So that one request is written
-// here, on the SFTP channel, while no other is under way.
-static int ask_to_replace(struct ssh_task *task, const char *from, const char *to,
-			  unsigned long *refusal)
-{
-	LIBSSH2_CHANNEL *channel = libssh2_sftp_get_channel(task->client->sftp);
-	char buffer[2 * PATH_MAX + 64];
-	struct text packet = TEXT_OVER(buffer);
-	struct packet reply = { (unsigned char *)buffer, sizeof(uint32_t) };
-	uint32_t length;
-
-	packet_add_number(&packet, 0);
-	text_add_char(&packet, (char)SSH_FXP_EXTENDED);
-	packet_add_number(&packet, REQUEST_ID);
-	packet_add_string(&packet, "posix-rename@openssh.com");
-	packet_add_string(&packet, from);
-	packet_add_string(&packet, to);
-	packet_set_length(&packet);
-
-	if (ssh_channel_send(task, channel, buffer, packet.length) < 0 ||
-	    ssh_channel_receive(task, channel, 0, buffer, sizeof(length)) <= 0)
-		return ssh_lost(task);
-	length = packet_take_number(&reply);
-	reply = (struct packet){ (unsigned char *)buffer + 1, SHORTEST_STATUS - 1 };
-	if (length < SHORTEST_STATUS || length > sizeof(buffer) ||
-	    ssh_channel_receive(task, channel, 0, buffer, length) <= 0 ||
-	    buffer[0] != SSH_FXP_STATUS || packet_take_number(&reply) != REQUEST_ID)
-		return ssh_lost(task);
-	*refusal = packet_take_number(&reply);
-	return 0;
-}
-
-// Replaces `to` only if it existed when it was located; otherwise a new one gives EXISTS.
-static int sftp_rename(struct ssh_task *task, const char *from, const struct sftp_place *to)
-{
-	LIBSSH2_SFTP_ATTRIBUTES status;
-	unsigned long refusal = LIBSSH2_FX_OK;
-	ssize_t result;
-
-	if (to->exists) {
-		if (ask_to_replace(task, from, to->path, &refusal) < 0)
-			return -1;
-		return refusal ? sftp_fail(task, refusal, "replace", to->asked) : 0;
-	}
-	result = SSH_AWAIT(task,
-			   libssh2_sftp_rename_ex(task->client->sftp, from, (unsigned)strlen(from),
-						  to->path, (unsigned)strlen(to->path), 0));
-	if (result == 0)
-		return 0;
-	refusal = sftp_refusal(task, result);
-	if (refusal && sftp_lstat(task, to->asked, to->path, &status) > 0)
-		refusal = LIBSSH2_FX_FILE_ALREADY_EXISTS;
-	return sftp_fail(task, refusal, "create", to->asked);
-}
+#define LONGEST_HANDLE 256
 
 struct upload {
 	struct ssh_task *task;
 	int fd;
 	int64_t version;
 	uint64_t size;
+	const struct storage_metadata *metadata;
 	struct sftp_place place;
 	size_t first_made;        // the length of the highest directory that was made for it, or 0
 	char temporary[PATH_MAX]; // empty until it may exist
-	LIBSSH2_SFTP_HANDLE *handle;
+	struct text handle;       // empty until it is open
+	char handle_bytes[LONGEST_HANDLE + 1];
+	struct sftp_reply file; // its status, and the first refusal
 	bool renaming;
+	struct pipeline pipeline;
 };
 
-static int check(struct upload *upload, ssize_t result)
+static int await_replies(struct upload *upload)
 {
-	return sftp_check(upload->task, result, "write", upload->place.asked);
+	if (pipeline_wait(&upload->pipeline) < 0)
+		return -1;
+	return upload->file.refusal
+		       ? sftp_fail(upload->task, upload->file.refusal, "write", upload->place.asked)
+		       : 0;
+}
+
+static struct text *begin_on_handle(struct upload *upload, enum sftp_request type,
+				    struct sftp_reply *reply)
+{
+	struct text *request = pipeline_begin(&upload->pipeline, type, reply);
+
+	if (type == SFTP_EXTENDED)
+		packet_add_string(request, "fsync@openssh.com");
+	packet_add_bytes(request, upload->handle.bytes, upload->handle.length);
+	return request;
+}
+
+static void ask_on_handle(struct upload *upload, enum sftp_request type, struct sftp_reply *reply)
+{
+	begin_on_handle(upload, type, reply);
+	pipeline_send(&upload->pipeline);
+}
+
+static void set_status(struct upload *upload, const LIBSSH2_SFTP_ATTRIBUTES *status,
+		       struct sftp_reply *reply)
+{
+	pipeline_add_status(begin_on_handle(upload, SFTP_FSETSTAT, reply), status);
+	pipeline_send(&upload->pipeline);
+}
+
+static bool get_number(const struct upload *upload, const char *name, unsigned base,
+		       uint64_t *number)
+{
+	const char *value = upload->metadata ? storage_metadata_get(upload->metadata, name) : NULL;
+
+	return value && text_to_number(value, base, number);
+}
+
+static int name_temporary(struct upload *upload)
+{
+	const struct sftp_place *place = &upload->place;
+	uint64_t random;
+
+	if (getrandom(&random, sizeof(random), 0) < 0)
+		return fault_errno(upload->task->fault, "cannot name a temporary file");
+	if (snprintf(upload->temporary, PATH_MAX, "%.*s.belay-%016" PRIx64,
+		     (int)(path_name(place->path) - place->path), place->path, random) < PATH_MAX)
+		return 0;
+	upload->temporary[0] = '\0';
+	return sftp_fail(upload->task, LIBSSH2_FX_BAD_MESSAGE, "write", place->asked);
 }
 
 static int open_temporary(struct upload *upload)
 {
-	const unsigned long flags = LIBSSH2_FXF_WRITE | LIBSSH2_FXF_CREAT | LIBSSH2_FXF_EXCL;
-	const struct sftp_place *place = &upload->place;
-	struct ssh_task *task = upload->task;
+	LIBSSH2_SFTP_ATTRIBUTES status = { .flags = LIBSSH2_SFTP_ATTR_PERMISSIONS };
+	char buffer[PATH_MAX];
+	struct text real = TEXT_OVER(buffer), *request;
+	struct sftp_reply found = { .string = &real };
 	struct stat source;
-	uint64_t random;
-	long mode;
 
 	if (fstat(upload->fd, &source) < 0)
-		return fault_errno(task->fault, "cannot read the file to send");
+		return fault_errno(upload->task->fault, "cannot read the file to send");
+	if (name_temporary(upload) < 0)
+		return -1;
 	// What replaces a private file must never be readable. A new one is left to the umask.
-	mode = place->exists ? 0600 : (long)(source.st_mode & ACCESSPERMS) | S_IWUSR;
-	if (getrandom(&random, sizeof(random), 0) < 0)
-		return fault_errno(task->fault, "cannot name a temporary file");
-	if (snprintf(upload->temporary, PATH_MAX, "%.*s.belay-%016" PRIx64,
-		     (int)(path_name(place->path) - place->path), place->path,
-		     random) >= PATH_MAX) {
-		upload->temporary[0] = '\0';
-		return sftp_fail(task, LIBSSH2_FX_BAD_MESSAGE, "write", place->asked);
-	}
-	upload->handle = sftp_open(task, upload->temporary, flags, mode, LIBSSH2_SFTP_OPENFILE);
-	if (!upload->handle)
-		return check(upload, ssh_error_of(task, NULL));
-	return sftp_confirm(task, place, upload->temporary);
+	status.permissions = upload->place.exists ? 0600 : (source.st_mode & ACCESSPERMS) | S_IWUSR;
+	upload->handle = TEXT_OVER(upload->handle_bytes);
+	upload->file.string = &upload->handle;
+	request = pipeline_begin(&upload->pipeline, SFTP_OPEN, &upload->file);
+	packet_add_string(request, upload->temporary);
+	packet_add_number(request, LIBSSH2_FXF_WRITE | LIBSSH2_FXF_CREAT | LIBSSH2_FXF_EXCL);
+	pipeline_add_status(request, &status);
+	pipeline_send(&upload->pipeline);
+	pipeline_ask(&upload->pipeline, SFTP_REALPATH, upload->temporary, &found);
+	if (await_replies(upload) < 0)
+		return -1;
+	return sftp_require_same_path(upload->task, &upload->place, upload->temporary, buffer);
 }
 
-// libssh2 sends all that it is given, but counts only what the server has confirmed, and must be
-// given the rest again. Topping the buffer up at half keeps the line full.
-static int send_through(struct upload *upload, char *buffer, size_t room)
-{
-	struct ssh_task *task = upload->task;
-	size_t start = 0, held = 0;
-
-	for (uint64_t done = 0; done < upload->size;) {
-		uint64_t unread = upload->size - done - held;
-		ssize_t confirmed;
-
-		if (unread > 0 && held <= room / 2) {
-			size_t more = unread < room - held ? unread : room - held;
-
-			memmove(buffer, buffer + start, held);
-			if (file_read(upload->fd, buffer + held, more, done + held, task->fault) <
-			    0)
-				return -1;
-			start = 0;
-			held += more;
-		}
-		if (ssh_check(task) < 0)
-			return -1;
-		confirmed =
-			SSH_AWAIT(task, libssh2_sftp_write(upload->handle, buffer + start, held));
-		if (check(upload, confirmed) < 0)
-			return -1;
-		if (confirmed == 0 && !ssh_wait(task))
-			return ssh_lost(task);
-		start += (size_t)confirmed;
-		held -= (size_t)confirmed;
-		done += (size_t)confirmed;
-		ssh_count(task, confirmed);
-	}
-	return 0;
-}
-
+// Leaves the last replies to be waited for.
 static int send_bytes(struct upload *upload)
 {
-	size_t room = upload->size < SFTP_BUFFER_SIZE ? upload->size : SFTP_BUFFER_SIZE;
-	char *buffer = malloc(room + 1);
-	int result = buffer ? send_through(upload, buffer, room)
-			    : fault_errno(upload->task->fault, "cannot send a file");
+	struct ssh_task *task = upload->task;
+	char bytes[PIPELINE_MOST_DATA];
 
-	free(buffer);
-	// libssh2 may have stopped in the middle of a request, and would send the next into it.
-	if (result < 0) {
-		upload->task->client->broken = true;
-		return -1;
+	for (uint64_t done = 0; done < upload->size;) {
+		size_t size = MIN(upload->size - done, sizeof(bytes));
+		struct text *request;
+
+		if (task->client->broken || upload->file.refusal)
+			return await_replies(upload);
+		if (ssh_check(task) < 0 ||
+		    file_read(upload->fd, bytes, size, done, task->fault) < 0)
+			return -1;
+		request = begin_on_handle(upload, SFTP_WRITE, &upload->file);
+		packet_add_number(request, (uint32_t)(done >> 32));
+		packet_add_number(request, (uint32_t)done);
+		packet_add_bytes(request, bytes, size);
+		pipeline_send(&upload->pipeline);
+		ssh_count(task, (int64_t)size);
+		done += size;
 	}
-	return file_check_version(upload->fd, upload->version, upload->task->fault);
+	return file_check_version(upload->fd, upload->version, task->fault);
 }
 
-static ssize_t set_status(struct upload *upload, LIBSSH2_SFTP_ATTRIBUTES status)
-{
-	return SSH_AWAIT(upload->task, libssh2_sftp_fsetstat(upload->handle, &status));
-}
-
-// The owner and the group too, as far as the account may give them.
-static int keep_mode(struct upload *upload, const LIBSSH2_SFTP_ATTRIBUTES *now)
+// Gives it the old file's owner and group, as far as the account may. Returns whether both are
+// kept.
+static bool keep_owners(struct upload *upload)
 {
 	const LIBSSH2_SFTP_ATTRIBUTES *old = &upload->place.status;
 	LIBSSH2_SFTP_ATTRIBUTES owners = { LIBSSH2_SFTP_ATTR_UIDGID, .uid = old->uid,
 					   .gid = old->gid };
-	LIBSSH2_SFTP_ATTRIBUTES mode = { LIBSSH2_SFTP_ATTR_PERMISSIONS,
-					 .permissions = old->permissions & 07777 };
+	struct sftp_reply now = { 0 }, both = { 0 }, group = { 0 };
 
-	if ((old->flags & now->flags & LIBSSH2_SFTP_ATTR_UIDGID) &&
-	    (old->uid != now->uid || old->gid != now->gid) && set_status(upload, owners) < 0) {
-		owners.uid = now->uid;
-		set_status(upload, owners);
-		// They would lend this account's rights, not the old owner's.
-		mode.permissions &= ~(unsigned long)(S_ISUID | S_ISGID);
-	}
-	return check(upload, set_status(upload, mode));
+	ask_on_handle(upload, SFTP_FSTAT, &now);
+	if (pipeline_wait(&upload->pipeline) < 0 ||
+	    !(old->flags & now.status.flags & LIBSSH2_SFTP_ATTR_UIDGID) ||
+	    (old->uid == now.status.uid && old->gid == now.status.gid))
+		return true;
+	set_status(upload, &owners, &both);
+	if (pipeline_wait(&upload->pipeline) < 0 || !both.refusal)
+		return true;
+	owners.uid = now.status.uid;
+	set_status(upload, &owners, &group);
+	pipeline_wait(&upload->pipeline);
+	return false;
 }
 
-static int finish_temporary(struct upload *upload)
+static void set_mode_and_time(struct upload *upload)
 {
-	struct ssh_task *task = upload->task;
-	LIBSSH2_SFTP_ATTRIBUTES status;
-	ssize_t result;
+	LIBSSH2_SFTP_ATTRIBUTES status = { 0 };
+	uint64_t mode = upload->place.status.permissions, mtime;
 
-	if (check(upload, SSH_AWAIT(task, libssh2_sftp_fstat(upload->handle, &status))) < 0)
-		return -1;
-	if (status.filesize != upload->size)
-		return fault_set(task->fault, FAULT_REMOTE_ERROR,
-				 "%s did not store all of %s; its disk may be full", ssh_name(task),
-				 shown(upload->place.asked));
-	if (upload->place.exists && keep_mode(upload, &status) < 0)
-		return -1;
-	result = SSH_AWAIT(task, libssh2_sftp_fsync(upload->handle));
-	return sftp_refusal(task, result) == LIBSSH2_FX_OP_UNSUPPORTED ? 0 : check(upload, result);
+	if (get_number(upload, "mode", 8, &mode) || upload->place.exists) {
+		status.flags |= LIBSSH2_SFTP_ATTR_PERMISSIONS;
+		status.permissions = mode & ALLPERMS;
+	}
+	// These bits would lend this account's rights, not the old owner's.
+	if (!upload->place.exists || !keep_owners(upload))
+		status.permissions &= ~(unsigned long)(S_ISUID | S_ISGID);
+	if (get_number(upload, "mtime", 10, &mtime)) {
+		status.flags |= LIBSSH2_SFTP_ATTR_ACMODTIME;
+		status.atime = status.mtime = mtime;
+	}
+	if (status.flags)
+		set_status(upload, &status, &upload->file);
 }
 
 static int fill_temporary(struct upload *upload)
 {
-	ssize_t closed = 0;
-	int result = -1;
+	struct ssh_task *task = upload->task;
+	struct sftp_reply synced = { 0 };
+	int result = open_temporary(upload);
 
-	if (open_temporary(upload) == 0 && send_bytes(upload) == 0)
-		result = finish_temporary(upload);
-	if (upload->handle)
-		closed = SSH_AWAIT(upload->task, libssh2_sftp_close(upload->handle));
-	return result < 0 ? -1 : check(upload, closed);
+	if (result == 0)
+		result = send_bytes(upload);
+	if (result == 0) {
+		set_mode_and_time(upload);
+		ask_on_handle(upload, SFTP_FSTAT, &upload->file);
+		ask_on_handle(upload, SFTP_EXTENDED, &synced);
+	}
+	if (upload->handle.length > 0)
+		ask_on_handle(upload, SFTP_CLOSE, &upload->file);
+	if (result < 0) {
+		struct fault cause = *task->fault;
+
+		pipeline_wait(&upload->pipeline);
+		*task->fault = cause;
+		return -1;
+	}
+	if (await_replies(upload) < 0)
+		return -1;
+	if (synced.refusal && synced.refusal != LIBSSH2_FX_OP_UNSUPPORTED)
+		return sftp_fail(task, synced.refusal, "write", upload->place.asked);
+	if (upload->file.status.filesize != upload->size)
+		return fault_set(task->fault, FAULT_REMOTE_ERROR,
+				 "%s did not store all of %s; its disk may be full", ssh_name(task),
+				 shown(upload->place.asked));
+	return 0;
+}
+
+// Replaces the target only if it existed when it was located. SFTP's own rename never replaces;
+// OpenSSH has an extension that does (see its PROTOCOL file).
+static int rename_temporary(struct upload *upload)
+{
+	const struct sftp_place *to = &upload->place;
+	struct sftp_reply reply = { 0 };
+	struct text *request =
+		pipeline_begin(&upload->pipeline, to->exists ? SFTP_EXTENDED : SFTP_RENAME, &reply);
+
+	if (to->exists)
+		packet_add_string(request, "posix-rename@openssh.com");
+	packet_add_string(request, upload->temporary);
+	packet_add_string(request, to->path);
+	pipeline_send(&upload->pipeline);
+	if (pipeline_wait(&upload->pipeline) < 0)
+		return -1;
+	if (!reply.refusal)
+		return 0;
+	if (!to->exists && sftp_lstat(upload->task, to->asked, to->path, &reply.status) > 0)
+		reply.refusal = LIBSSH2_FX_FILE_ALREADY_EXISTS;
+	return sftp_fail(upload->task, reply.refusal, to->exists ? "replace" : "create", to->asked);
 }
 
 static int check_target(struct upload *upload, enum storage_write write)
@@ -263,13 +275,13 @@ static int attempt(struct upload *upload, const char *path, enum storage_write w
 	struct sftp_place *place = &upload->place;
 	struct ssh_task *task = upload->task;
 
-	if (sftp_locate(task, path, place) < 0 || check_target(upload, write) < 0 ||
+	if (sftp_locate_target(task, path, place) < 0 || check_target(upload, write) < 0 ||
 	    sftp_make_directories(task, place, path_dir_length(place->path), &upload->first_made) <
 		    0 ||
 	    fill_temporary(upload) < 0 || check_unchanged(upload) < 0 || ssh_check(task) < 0)
 		return -1;
 	task->committed = upload->renaming = true;
-	return sftp_rename(task, upload->temporary, place);
+	return rename_temporary(upload);
 }
 
 // rmdir spares one that another request has put something in.
@@ -321,13 +333,21 @@ static int clean_up(struct upload *upload)
 		  status.filesize == upload->size;
 	ssh_end_epilogue(task);
 	task->gave_up = false;
-	if (removed < 0 && (upload->handle || fault->code == FAULT_NETWORK)) {
+	if (removed < 0 && (upload->handle.length > 0 || fault->code == FAULT_NETWORK)) {
 		task->committed = true;
 		fault_set(fault, fault->code, "%s; %s%s may be left beside it", fault->message,
 			  in_doubt ? "the file may have been written, or " : "",
 			  *upload->temporary ? path_name(upload->temporary) : "an empty folder");
 	}
 	return arrived ? 0 : -1;
+}
+
+static void describe(const struct upload *upload, struct storage_outcome *outcome)
+{
+	sftp_note_directories(upload->task, &upload->place, upload->first_made);
+	outcome->described = true;
+	outcome->mtime = (int64_t)upload->file.status.mtime;
+	sftp_etag(&upload->file.status, outcome->etag);
 }
 
 int ssh_upload(struct storage *storage, const struct storage_call *call, const char *path, int fd,
@@ -337,13 +357,16 @@ int ssh_upload(struct storage *storage, const struct storage_call *call, const c
 	struct ssh_task task;
 	int result;
 
-	(void)metadata;
 	ssh_begin(&task, storage, call);
 	do {
-		struct upload upload = { &task, fd, version, .size = size };
+		struct upload upload = {
+			&task, fd, version, size, metadata, .pipeline.task = &task
+		};
 
 		if ((result = attempt(&upload, path, write)) < 0)
 			result = clean_up(&upload);
+		if (result == 0 && call->outcome)
+			describe(&upload, call->outcome);
 	} while (ssh_again(&task, result));
 	return ssh_finish(&task, result);
 }

@@ -75,8 +75,22 @@ static void judge_order(struct verdicts *verdicts, const struct order *order)
 	}
 }
 
-static void judge_place(struct verdicts *verdicts, const struct scp_place *place,
-			enum action action, enum reach reach, const char *name)
+// Only the host knows where a path from the account's home leads.
+static char *locate_at_gate(const struct context *context, const struct scp_place *place,
+			    struct fault *fault)
+{
+	cJSON *result = check_ask_gate(context, "ssh_locate", scp_place_arguments(place), fault);
+	char *url = result ? strdup(wire_string(
+				     cJSON_GetArrayItem(wire_member(result, "places"), 0), "url"))
+			   : NULL;
+
+	cJSON_Delete(result);
+	return url;
+}
+
+static void judge_place(const struct context *context, struct verdicts *verdicts,
+			const struct scp_place *place, enum action action, enum reach reach,
+			const char *name)
 {
 	struct fault fault = { 0 };
 	const struct config_host *host =
@@ -85,6 +99,9 @@ static void judge_place(struct verdicts *verdicts, const struct scp_place *place
 
 	if (host)
 		url = roots_url(verdicts->config, host, "", place->path, &fault);
+	if (host && !url && *place->path != '/' &&
+	    hosts_list_roots(verdicts->config, host, NULL) > 0)
+		url = locate_at_gate(context, place, &fault);
 	if (url)
 		judge(verdicts, &(struct order){ .action = action }, url, reach, name);
 	else
@@ -92,7 +109,8 @@ static void judge_place(struct verdicts *verdicts, const struct scp_place *place
 	free(url);
 }
 
-static void judge_copies(struct verdicts *verdicts, const struct scp_words *words)
+static void judge_copies(const struct context *context, struct verdicts *verdicts,
+			 const struct scp_words *words)
 {
 	const struct scp_place *target = &words->places[words->count - 1];
 
@@ -102,9 +120,10 @@ static void judge_copies(struct verdicts *verdicts, const struct scp_words *word
 						    : ACTION_DOWNLOAD;
 
 		if (source->host)
-			judge_place(verdicts, source, action, REACH_READ, "");
+			judge_place(context, verdicts, source, action, REACH_READ, "");
 		if (target->host)
-			judge_place(verdicts, target, action, REACH_WRITE, path_name(source->path));
+			judge_place(context, verdicts, target, action, REACH_WRITE,
+				    path_name(source->path));
 	}
 }
 
@@ -121,7 +140,7 @@ enum status check_scp(const struct context *context, const struct options *optio
 	} else {
 		struct verdicts verdicts = verdicts_begin(context, options);
 
-		judge_copies(&verdicts, &words);
+		judge_copies(context, &verdicts, &words);
 		status = verdicts_end(&verdicts);
 	}
 	scp_words_clear(&words);

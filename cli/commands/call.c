@@ -39,7 +39,7 @@ static cJSON *value_of(const struct field *field, const char *word)
 		return cJSON_CreateBool(is_either(word, "true", "yes"));
 	if ((type == FIELD_COUNT || type == FIELD_NUMBER) && text_to_number(word, 10, &number))
 		return cJSON_CreateNumber((double)number);
-	return cJSON_CreateString(word);
+	return type == FIELD_STRINGS ? cJSON_CreateStringArray(&word, 1) : cJSON_CreateString(word);
 }
 
 static enum status add_argument(const struct tool_call *call, const char *word)
@@ -50,6 +50,9 @@ static enum status add_argument(const struct tool_call *call, const char *word)
 
 	if (!name)
 		status = report_usage("call", "expected NAME=VALUE, not %s", shown(word));
+	else if (cJSON_IsArray(wire_member(call->arguments, name)))
+		cJSON_AddItemToArray(cJSON_GetObjectItemCaseSensitive(call->arguments, name),
+				     cJSON_CreateString(equals + 1));
 	else if (wire_member(call->arguments, name))
 		status = report_usage("call", "%s is given twice", shown(name));
 	else

@@ -4,6 +4,7 @@
 #include "common/text.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,6 +21,40 @@ int filters_add(cJSON *filters, bool include, const char *pattern)
 	added = cJSON_AddItemToArray(filters, cJSON_CreateString(filter));
 	free(filter);
 	return added ? 0 : -1;
+}
+
+int filters_include_exactly(cJSON *filters, const char *name, bool with_contents)
+{
+	char buffer[3 * PATH_MAX + 2];
+	struct text pattern = TEXT_OVER(buffer);
+
+	// Filters have no backslash, so a sign is made plain by brackets.
+	for (; *name; name++) {
+		bool is_sign = strchr("*?[", *name);
+
+		text_add(&pattern, is_sign ? "[" : "");
+		text_add_char(&pattern, *name);
+		text_add(&pattern, is_sign ? "]" : "");
+	}
+	if (filters_add(filters, true, buffer) < 0)
+		return -1;
+	text_add(&pattern, "/");
+	return with_contents ? filters_add(filters, true, buffer) : 0;
+}
+
+int filters_exclude_anywhere(cJSON *filters, const char *pattern)
+{
+	char *deeper;
+	int result;
+
+	if (*pattern == '/' || text_starts_with(pattern, "./"))
+		return filters_add(filters, false, pattern + (*pattern == '/'));
+	if (asprintf(&deeper, "*/%s", pattern) < 0)
+		return -1;
+	result =
+		filters_add(filters, false, pattern) < 0 ? -1 : filters_add(filters, false, deeper);
+	free(deeper);
+	return result;
 }
 
 // Unlike aws, excluding a directory by its bare name spares what it holds, as people expect.
@@ -44,7 +79,8 @@ bool filters_prune(const cJSON *filters, const char *directory)
 	const cJSON *filter;
 
 	cJSON_ArrayForEach (filter, filters)
-		if (cJSON_IsString(filter) && *filter->valuestring == '+')
+		if (cJSON_IsString(filter) && *filter->valuestring == '+' &&
+		    strpbrk(filter->valuestring, "/*?["))
 			return false;
 	return !filters_admit(filters, directory);
 }

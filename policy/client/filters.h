@@ -8,6 +8,10 @@
 #include "policy/client/wire.h"
 
 int filters_add(cJSON *filters, bool include, const char *pattern);
+// Admits one name, whatever signs it has.
+int filters_include_exactly(cJSON *filters, const char *name, bool with_contents);
+// As rsync has it: at any depth, unless the pattern starts with a slash.
+int filters_exclude_anywhere(cJSON *filters, const char *pattern);
 // `filters` may be NULL.
 bool filters_admit(const cJSON *filters, const char *name);
 // Whether nothing below a directory can be admitted.

@@ -206,6 +206,8 @@ static int give_name(struct arrival *arrival, const cJSON *ask)
 		if (shim_unlink(arrival->directory, arrival->name, 0) < 0)
 			return -1;
 	}
+	if (wire_flag(ask, "preserve"))
+		SYS(fchmod, arrival->fd, (long)(wire_count(ask, "mode") & ACCESSPERMS));
 	// Neither way replaces what has appeared meanwhile. The second needs no hard link and no
 	// flag to rename, which CIFS and vboxsf lack.
 	if (!*arrival->temporary)

@@ -37,6 +37,7 @@ libexec_belay_gate_SOURCES = \
 	policy/gate/ssh/glob.c policy/gate/ssh/glob.h \
 	policy/gate/ssh/push.c policy/gate/ssh/push.h \
 	policy/gate/ssh/hosts.c \
+	policy/gate/ssh/root-copy.c \
 	policy/gate/ssh/root-list.c \
 	policy/gate/ssh/root-read.c \
 	policy/gate/ssh/root-write.c \

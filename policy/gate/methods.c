@@ -20,6 +20,7 @@
 #define DRY_RUN MAY("dry_run", FLAG, "Only say what would happen. Needs no approval")
 
 #define FILTERS MAY("filters", STRINGS, NULL) // see policy/client/filters.h
+#define PRESERVE MAY("preserve", FLAG, NULL) // scp -p
 #define SYNC MAY("sync", FLAG, NULL), MAY("delete", FLAG, NULL)
 
 #define REMOTE_FILE \
@@ -33,6 +34,10 @@
 #define IN_ROOT \
 	MUST("host", STRING, "An alias from ssh_list_file_roots"), \
 	MUST("root", STRING, "One of that host's roots")
+#define ROOT_COPY \
+	RECURSIVE, OVERWRITE, DRY_RUN, \
+	MAY("exclude", STRINGS, "Patterns of names to leave out at any depth, such as .git and *.pyc"), \
+	MAY("preserve", FLAG, "Give each file exactly its source's mode and time")
 #define ROOT_FILE \
 	MUST("url", STRING, "As the trash and the audit log name it"), \
 	MUST("path", TEXT, "Relative to the root")
@@ -111,7 +116,7 @@ static const struct method methods[] = {
 	    TRAIT_CHANGES | TRAIT_DESTROYS | TRAIT_CONNECTS | TRAIT_JOB,
 	    FIELDS(MUST("source", STRING, URL_FORMS),
 		   MUST("destination", STRING, "The copy's URL. If it ends in /, the folder to copy into"),
-		   RECURSIVE, OVERWRITE, DRY_RUN, FILTERS, SYNC),
+		   RECURSIVE, OVERWRITE, DRY_RUN, FILTERS, PRESERVE, SYNC),
 	    change_results },
 	  ACTION_COPY, RUN(method_change) },
 
@@ -120,7 +125,7 @@ static const struct method methods[] = {
 	    TRAIT_CHANGES | TRAIT_DESTROYS | TRAIT_CONNECTS | TRAIT_JOB,
 	    FIELDS(MUST("url", STRING, URL_FORMS),
 		   MUST("local_path", STRING, "The local file to write, or a folder to put it in. Best absolute"),
-		   RECURSIVE, OVERWRITE, DRY_RUN, FILTERS, SYNC),
+		   RECURSIVE, OVERWRITE, DRY_RUN, FILTERS, PRESERVE, SYNC),
 	    change_results },
 	  ACTION_DOWNLOAD, RUN(method_change) },
 
@@ -130,7 +135,7 @@ static const struct method methods[] = {
 	    FIELDS(MUST("local_path", STRING, "The local file or folder. Best absolute"),
 		   MUST("url", STRING, URL_FORMS ". If it ends in /, the folder to put it in"),
 		   MAY("content_type", STRING, "Such as text/html"),
-		   RECURSIVE, OVERWRITE, DRY_RUN, FILTERS, SYNC),
+		   RECURSIVE, OVERWRITE, DRY_RUN, FILTERS, PRESERVE, SYNC),
 	    change_results },
 	  ACTION_UPLOAD, RUN(method_change) },
 
@@ -256,10 +261,30 @@ static const struct method methods[] = {
 		   MAY("job", STRING, "Its id, for job_list and job_cancel")) },
 	  ACTION_UPLOAD, RUN(method_stage_artifact) },
 
-	// The URL of one of scp's operands: of a file that exists, or of where one that is `arriving`
-	// under that name would land.
+	{ { "ssh_upload", "Copy to an SSH host",
+	    "Copies a local file, or all that a local folder holds, to a path under a read-write root. It is one change, with one approval and one undo. Links are left out." APPROVAL AS_JOB,
+	    TRAIT_CHANGES | TRAIT_DESTROYS | TRAIT_CONNECTS | TRAIT_JOB,
+	    FIELDS(IN_ROOT,
+		   MUST("local_path", STRING, "The local file or folder. Best absolute"),
+		   MAY("path", TEXT, "Relative to the root: the new file, or the folder that gets the contents. If it ends in /, a file goes into it"),
+		   ROOT_COPY),
+	    change_results },
+	  ACTION_UPLOAD, RUN(method_root_copy) },
+
+	{ { "ssh_download", "Copy from an SSH host",
+	    "Copies a file, or all that a folder holds, from under a root to this machine. A log that is still growing is copied as far as it has got. Links are followed only to files inside the root." AS_JOB,
+	    TRAIT_CHANGES | TRAIT_DESTROYS | TRAIT_CONNECTS | TRAIT_JOB,
+	    FIELDS(IN_ROOT,
+		   MAY("path", TEXT, "Relative to the root. It may have wildcards, as in runs/*/metrics.json, which gives the matches by their paths below runs"),
+		   MUST("local_path", STRING, "The local file to write, or the folder that gets the contents. Best absolute"),
+		   ROOT_COPY),
+	    change_results },
+	  ACTION_DOWNLOAD, RUN(method_root_copy) },
+
+	// What one of scp's operands names: {places: [{url, name, type} or {error}]}. A source must
+	// exist, and may have wildcards.
 	{ { "ssh_locate", NULL, NULL, TRAIT_CONNECTS,
-	    FIELDS(MUST("host", STRING, NULL), MUST("path", TEXT, NULL), MAY("arriving", STRING, NULL),
+	    FIELDS(MUST("host", STRING, NULL), MUST("path", TEXT, NULL), MAY("source", FLAG, NULL),
 		   MAY("user", TEXT, NULL), MAY("port", TEXT, NULL)), NULL },
 	  ACTION_STAT, RUN(method_locate) },
 

@@ -33,6 +33,7 @@ cJSON *method_undo(struct request *request, enum action action);
 cJSON *method_list_roots(struct request *request, enum action action);
 cJSON *method_list_directory(struct request *request, enum action action);
 cJSON *method_locate(struct request *request, enum action action);
+cJSON *method_root_copy(struct request *request, enum action action);
 cJSON *method_read_file(struct request *request, enum action action);
 cJSON *method_write_file(struct request *request, enum action action);
 cJSON *method_stage_artifact(struct request *request, enum action action);

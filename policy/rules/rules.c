@@ -203,11 +203,6 @@ static int decide_in_root(const struct rule_query *request)
 			request, root->line,
 			"files in a root can only be read and written; ask the user, or use a "
 			"command that the host's rules allow");
-	if (request->reach & REACH_BELOW ||
-	    (writes && (!*request->path || text_ends_with(request->path, "/"))))
-		return refuse(
-			request, root->line,
-			"a root takes single files; name them one by one, or send an archive");
 	if (writes && !root->writable)
 		return refuse(request, root->line,
 			      "the root is read-only; ask the user to set access = read-write");

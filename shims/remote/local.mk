@@ -40,7 +40,7 @@ libexec_shims_remote_ftp_ftp_LDADD = $(remote_shim_libraries)
 
 sshshimdir = $(shimdir)/remote-ssh
 sshshim_PROGRAMS = libexec/shims/remote-ssh/ssh
-libexec_shims_remote_ssh_ssh_SOURCES = shims/ssh/ssh.c
+libexec_shims_remote_ssh_ssh_SOURCES = shims/ssh/ssh.c shims/ssh/rsync.c shims/ssh/rsync.h
 libexec_shims_remote_ssh_ssh_CPPFLAGS = $(libremoteshims_a_CPPFLAGS)
 libexec_shims_remote_ssh_ssh_LDADD = $(remote_shim_libraries)
 

@@ -3,24 +3,27 @@
 
 #include "common/shown.h"
 #include "common/text.h"
+#include "policy/client/filters.h"
 
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define LETTERS "+:2346ABCc:D:dF:fi:J:l:Oo:P:pqRrS:sTtvX:"
-// -r is harmless until it meets a directory, which is refused then.
-#define HARMLESS_LETTERS "2346BCORrsTvX"
+#define HARMLESS_LETTERS "2346BCORsTvX"
 #define LETTERS_OF_SSH "AcFiJoq"
 #define URI_START "scp://"
+
+enum {
+	OPTION_DRY_RUN = 256,
+	OPTION_EXCLUDE,
+};
 
 static int refuse_letter(int letter, struct fault *fault)
 {
 	const char *reason = "belay makes the connection itself; leave it out";
 
-	if (letter == 'p')
-		reason = "times and modes cannot be set on a host; leave it out";
-	else if (letter == 'l')
+	if (letter == 'l')
 		reason = "the bandwidth cannot be limited; leave it out";
 	return fault_set(fault, FAULT_DENIED, "-%c is refused: %s", letter, reason);
 }
@@ -37,9 +40,26 @@ static int take_option(struct scp_words *words, int letter, struct fault *fault)
 	case 'd':
 		words->into_directory = true;
 		return 0;
+	case 'r':
+		words->recursive = true;
+		return 0;
+	case 'p':
+		words->preserve = true;
+		return 0;
+	case OPTION_DRY_RUN:
+		words->dry_run = true;
+		return 0;
+	case OPTION_EXCLUDE:
+		if (!words->filters)
+			words->filters = cJSON_CreateArray();
+		return filters_exclude_anywhere(words->filters, optarg) < 0
+			       ? fault_errno(fault, "cannot read the command line")
+			       : 0;
 	case 'P':
 		return invocation_take_option(&words->options, 'p', fault);
 	case ':':
+		if (optopt == OPTION_EXCLUDE)
+			return fault_set(fault, FAULT_USAGE, "--exclude needs a pattern");
 		return fault_set(fault, FAULT_USAGE, "-%c needs a value", optopt);
 	case '?':
 		return fault_set(fault, FAULT_USAGE, "unknown option%s%s; see `scp --help`",
@@ -137,6 +157,17 @@ int scp_place_parse(struct scp_place *place, const char *word, struct fault *fau
 	return 0;
 }
 
+cJSON *scp_place_arguments(const struct scp_place *place)
+{
+	cJSON *arguments = cJSON_CreateObject();
+
+	cJSON_AddStringToObject(arguments, "host", place->host);
+	cJSON_AddStringToObject(arguments, "user", place->user);
+	cJSON_AddStringToObject(arguments, "port", place->port);
+	cJSON_AddStringToObject(arguments, "path", place->path);
+	return arguments;
+}
+
 static int take_place(struct scp_place *place, const char *word, const struct invocation *options,
 		      struct fault *fault)
 {
@@ -174,9 +205,13 @@ static int take_places(struct scp_words *words, int count, char **operands, stru
 
 int scp_words_parse(struct scp_words *words, int argc, char **argv, struct fault *fault)
 {
-	static const struct option long_options[] = { { "help", no_argument, NULL, 'h' },
-						      { "version", no_argument, NULL, 'V' },
-						      { 0 } };
+	static const struct option long_options[] = {
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'V' },
+		{ "dry-run", no_argument, NULL, OPTION_DRY_RUN },
+		{ "exclude", required_argument, NULL, OPTION_EXCLUDE },
+		{ 0 }
+	};
 	int letter;
 
 	*words = (struct scp_words){ .options = { .user = "", .port = "" } };
@@ -194,4 +229,5 @@ void scp_words_clear(struct scp_words *words)
 	for (size_t i = 0; i < words->count; i++)
 		free(words->places[i].storage);
 	free(words->places);
+	cJSON_Delete(words->filters);
 }

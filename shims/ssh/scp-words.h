@@ -18,12 +18,17 @@ struct scp_place {
 struct scp_words {
 	struct invocation options; // those that ssh has too
 	bool into_directory;       // the target must be one
-	struct scp_place *places;  // the sources, then the target
+	bool recursive, preserve, dry_run;
+	cJSON *filters;           // or NULL
+	struct scp_place *places; // the sources, then the target
 	size_t count;
 };
 
 // One operand. place->storage is to be freed either way.
 int scp_place_parse(struct scp_place *place, const char *word, struct fault *fault);
+
+// Those of ssh_locate.
+cJSON *scp_place_arguments(const struct scp_place *place);
 
 // argv[0] is not looked at. Fails with USAGE or DENIED. Clear it either way.
 int scp_words_parse(struct scp_words *words, int argc, char **argv, struct fault *fault);

@@ -6,6 +6,7 @@
 #include "common/sys.h"
 #include "shims/remote/session.h"
 #include "shims/ssh/invocation.h"
+#include "shims/ssh/rsync.h"
 
 #include <signal.h>
 #include <sys/param.h>
@@ -144,11 +145,12 @@ static int serve(const struct invocation *invocation)
 int main(int argc, char **argv)
 {
 	struct invocation invocation;
-	struct fault fault;
+	struct fault fault = { 0 };
 	int status = 0;
 
 	fill_closed_streams();
-	if (invocation_parse(&invocation, argc, argv, &fault) < 0) {
+	if (invocation_parse(&invocation, argc, argv, &fault) < 0 ||
+	    (invocation.command && rsync_refuse(invocation.command, &fault) < 0)) {
 		fprintf(stderr, "ssh: %s: %s\n", fault_name(fault.code), fault.message);
 		status = OWN_FAILURE;
 	} else if (invocation.version) {

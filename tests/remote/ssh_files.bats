@@ -266,8 +266,8 @@ copy() {
 	fails_with 'another port' copy -P 1 mine lab:work/
 	fails_with 'has no host' copy mine unlisted:work/
 	fails_with 'lab:view, lab:work' copy mine lab:
-	fails_with 'single files' copy -r . lab:work/
-	fails_with 'wildcards' copy 'lab:work/*' .
+	fails_with 'add -r' copy . lab:work/
+	fails_with 'nothing matches' copy 'lab:work/*.none' .
 	fails_with 'use cp' copy mine ./a:b
 	fails_with 'not a directory' copy lab:work/notes lab:work/notes mine
 	run ! copy mine mine lab:work/notes

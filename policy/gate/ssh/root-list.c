@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Which roots there are, what a directory in one holds, and where a path leads.
+// Which roots there are, and what a directory in one holds.
 #include "policy/gate/methods.h"
 #include "policy/gate/ssh/root.h"
 #include "policy/rules/hosts.h"
@@ -96,48 +96,6 @@ cJSON *method_list_directory(struct request *request, enum action action)
 	    site_make_directory(&site) == 0)
 		result = list_page(&site, offset,
 				   most ? MIN(most, STORAGE_MOST_ENTRIES) : DEFAULT_ENTRIES);
-	site_close(&site);
-	return result;
-}
-
-// As cp does: a file that is sent to a directory goes into it.
-static int enter_if_directory(struct site *site, const char *name)
-{
-	struct storage_entry entry = { 0 };
-	int result = site_look(site, site->path, &entry, &site->request->fault);
-	bool directory = entry.directory || site_is_directory(site->path);
-
-	storage_entry_clear(&entry);
-	if (result < 0 || !directory)
-		return result;
-	if (site_make_directory(site) < 0 || site_extend(site, name) < 0)
-		return -1;
-	return site_permit(site, site->path, ACTION_STAT, REACH_READ, NULL);
-}
-
-static int require_file(struct site *site)
-{
-	struct storage_entry entry = { 0 };
-	int result = site_stat(site, site->path, &entry, NULL, &site->request->fault);
-
-	if (result == 0 && entry.directory)
-		result = fault_set(&site->request->fault, FAULT_IS_A_DIRECTORY,
-				   "%s is a directory; name the files in it one by one",
-				   site_shown(site, site->path));
-	storage_entry_clear(&entry);
-	return result;
-}
-
-cJSON *method_locate(struct request *request, enum action action)
-{
-	const char *arriving = wire_string(request->arguments, "arriving");
-	cJSON *result = NULL;
-	struct site site;
-
-	if (root_open(&site, request, action, REACH_READ, NULL) == 0 &&
-	    (*arriving ? enter_if_directory(&site, arriving) : require_file(&site)) == 0 &&
-	    root_resolve(&site) == 0)
-		result = root_result(&site);
 	site_close(&site);
 	return result;
 }

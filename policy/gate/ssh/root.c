@@ -64,15 +64,44 @@ int root_open_path(struct site *site, struct request *request, const struct conf
 	return result;
 }
 
-static int open_named(struct site *site, struct request *request)
+// What is no root's name is read as OpenSSH reads it: from the account's home. If that leads to no
+// root either, the first refusal stands.
+static int open_from_home(struct site *site, struct request *request,
+			  const struct config_host *host, const char *path)
+{
+	struct fault refusal = request->fault;
+	char home[PATH_MAX], whole[2 * PATH_MAX];
+
+	if (root_ask_home(request, host, home) < 0)
+		return -1;
+	snprintf(whole, sizeof(whole), "%s/%s", home,
+		 path + (*path == '~' && (!path[1] || path[1] == '/')));
+	request->fault.code = FAULT_NONE;
+	if (root_open_path(site, request, host, "", whole) == 0)
+		return 0;
+	request->fault = refusal;
+	return -1;
+}
+
+int root_open_typed(struct site *site, struct request *request, const char *path)
 {
 	const struct config_host *host = root_find_host(request);
+	const char *root = wire_string(request->arguments, "root");
 
 	*site = (struct site){ 0 };
 	if (!host)
 		return -1;
-	return root_open_path(site, request, host, wire_string(request->arguments, "root"),
-			      wire_string(request->arguments, "path"));
+	if (root_open_path(site, request, host, root, path) == 0)
+		return 0;
+	if (*root || *path == '/' || request->fault.code != FAULT_DENIED ||
+	    hosts_list_roots(request->config, host, NULL) == 0)
+		return -1;
+	return open_from_home(site, request, host, path);
+}
+
+static int open_named(struct site *site, struct request *request)
+{
+	return root_open_typed(site, request, wire_string(request->arguments, "path"));
 }
 
 int root_open(struct site *site, struct request *request, enum action action, enum reach reach,

@@ -16,6 +16,8 @@ int root_ask_home(struct request *request, const struct config_host *host, char 
 // Opens the site of a path as roots_url takes it. site_close must follow, whatever the outcome.
 int root_open_path(struct site *site, struct request *request, const struct config_host *host,
 		   const char *root, const char *path);
+// The same for the request's host and root. Without a root, the path may also start from the home.
+int root_open_typed(struct site *site, struct request *request, const char *path);
 // Opens the site that the request names, and asks the rules about it. Connects to nothing.
 // site_close must follow, whatever the outcome.
 int root_open(struct site *site, struct request *request, enum action action, enum reach reach,

@@ -102,6 +102,7 @@ int plan_digest(struct storage_plan *plan, char text[DIGEST_TEXT_SIZE])
 
 	digest_add_number(digest, plan->action);
 	digest_add_number(digest, plan->undoable);
+	digest_add_number(digest, plan->preserve);
 	digest_add_string(digest, plan->local);
 	digest_add_string(digest, plan->content_type);
 	plan_digest_site(digest, &plan->from);

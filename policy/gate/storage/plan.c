@@ -85,14 +85,46 @@ bool plan_leaves_out(const struct storage_plan *plan, const char *name)
 	return false;
 }
 
+// Under an SSH root, a link to a file that is inside the root counts as that file.
+static int follow_if_inside(struct storage_plan *plan, struct storage_entry *entry)
+{
+	struct storage_entry real = { 0 };
+	struct fault fault;
+
+	if (site_stat(&plan->from, entry->path, &real, NULL, &fault) < 0 &&
+	    fault.code != FAULT_DENIED && fault.code != FAULT_NOT_FOUND &&
+	    fault.code != FAULT_PERMISSION) {
+		plan->request->fault = fault;
+		return -1;
+	}
+	if (real.path && !real.directory) {
+		storage_entry_clear(entry);
+		*entry = real;
+	} else {
+		storage_entry_clear(&real);
+	}
+	return 0;
+}
+
 static int add_source(struct storage_entry *entry, void *context)
 {
 	struct storage_plan *plan = context;
 	const char *name = entry->path + strlen(plan->from.path);
 	struct plan_step *step;
 
-	if (!filters_admit(plan->filters, name))
-		return leave_out(plan, name, NULL);
+	if (!filters_admit(plan->filters, name)) {
+		if (leave_out(plan, name, NULL) < 0)
+			return -1;
+		return *name && entry->directory && filters_prune(plan->filters, name) ? SITE_SKIP
+										       : 0;
+	}
+	if (plan->from.section->root && entry->link && follow_if_inside(plan, entry) < 0)
+		return -1;
+	name = entry->path + strlen(plan->from.path);
+	if (plan->from.section->root && *name && (entry->link || entry->special)) {
+		plan->links_left++;
+		return leave_out(plan, name, &plan->left_out);
+	}
 	if (must_stay(plan, entry)) {
 		if (plan->skipped++ == 0)
 			plan->first_skipped = site_url(&plan->from, entry->path);
@@ -335,6 +367,7 @@ int plan_make_part(struct storage_plan *plan, struct request *request, enum acti
 	plan->recursive = plan->sync || wire_flag(arguments, "recursive");
 	plan->filters = plan->recursive ? wire_member(arguments, "filters") : NULL;
 	plan->content_type = wire_string(arguments, "content_type");
+	plan->preserve = wire_flag(arguments, "preserve");
 	if (open_sites(plan, arguments) < 0 || add_steps(plan) < 0 ||
 	    (plan->to.section && site_connect(&plan->to) < 0))
 		return -1;

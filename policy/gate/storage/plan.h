@@ -46,6 +46,7 @@ struct storage_plan {
 	char *local;            // the same made absolute, for people to read
 	bool overwrite, recursive;
 	bool sync, delete_extras;
+	bool preserve;            // modes and times, under an SSH root
 	const cJSON *filters;     // see policy/client/filters.h
 	const char *content_type; // of an upload; NULL or "" to go by each name
 	bool goes_on;             // after a failure that concerns one file alone
@@ -69,7 +70,7 @@ struct storage_plan {
 	// What cannot be handled safely, and stays as it is.
 	uint64_t skipped;
 	char *first_skipped;
-	uint64_t links_left; // local links and special files
+	uint64_t links_left; // links and special files, here or under an SSH root
 	// By the hashes of names below the source, without a final slash: those that are left out,
 	// and the directories that hold them.
 	struct map left_out, occupied;

@@ -270,7 +270,9 @@ static int visit_page(struct walking *walking, const struct storage_listing *lis
 
 	for (struct storage_entry *entry = page->entries;
 	     entry && entry < page->entries + page->count; entry++) {
+		size_t queued = walking->count;
 		char **slot;
+		int result;
 
 		if (!text_starts_with(entry->path, listing->directory) ||
 		    strcmp(entry->path, listing->directory) == 0)
@@ -281,8 +283,10 @@ static int visit_page(struct walking *walking, const struct storage_listing *lis
 		     !(*slot = strdup(entry->path))))
 			return fault_errno(&site->request->fault, "cannot list %s",
 					   site_shown(site, entry->path));
-		if (walking->visit(entry, walking->context) < 0)
+		if ((result = walking->visit(entry, walking->context)) < 0)
 			return -1;
+		if (result == SITE_SKIP && walking->count > queued)
+			free(walking->directories[--walking->count]);
 	}
 	return 0;
 }

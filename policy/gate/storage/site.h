@@ -69,6 +69,8 @@ int site_resolve(struct site *site, enum action action, enum reach reach,
 		 struct storage_entry *entry, struct storage_metadata *metadata);
 
 // Visits all that is below a directory, parents first. A visitor that keeps the entry zeroes it.
+// One that returns SITE_SKIP for a directory may be spared what that holds.
+#define SITE_SKIP 1
 typedef int site_visit(struct storage_entry *entry, void *context);
 int site_walk(struct site *site, const char *directory, site_visit *visit, void *context);
 

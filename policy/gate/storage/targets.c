@@ -21,6 +21,7 @@ struct matching {
 	bool prefixes;
 	struct storage_page *extras; // takes the files that are no target; only for a sync
 	uint64_t spent;              // in entries
+	bool is_root;
 };
 
 static const char *source_name(const struct storage_plan *plan)
@@ -181,6 +182,23 @@ static struct plan_step *step_at(const struct matching *matching, const char *pa
 	return found ? *found : NULL;
 }
 
+static int by_prefix(const void *prefix, const void *step)
+{
+	return strncmp(prefix, (*(struct plan_step *const *)step)->target, strlen(prefix));
+}
+
+// Any step whose target lies in the directory, or behind the link, of that name.
+static struct plan_step *step_below(const struct matching *matching, const char *path)
+{
+	struct plan_step **found;
+	char prefix[PATH_MAX];
+
+	snprintf(prefix, sizeof(prefix), "%s%s", path, site_is_directory(path) ? "" : "/");
+	found = bsearch(prefix, matching->steps, matching->count, sizeof(struct plan_step *),
+			by_prefix);
+	return found ? *found : NULL;
+}
+
 // On a server with real directories, a file and a directory cannot share a name.
 static struct plan_step *step_of_other_type(const struct matching *matching, const char *path)
 {
@@ -202,6 +220,11 @@ static int note_if_target(struct storage_entry *entry, void *context)
 	struct matching *matching = context;
 	struct plan_step *step = step_at(matching, entry->path);
 
+	if (entry->directory && !matching->prefixes && !matching->extras &&
+	    !step_below(matching, entry->path) && !step_of_other_type(matching, entry->path))
+		return SITE_SKIP;
+	if (!step && entry->link && matching->is_root)
+		step = step_below(matching, entry->path);
 	matching->spent += entry->directory && !matching->prefixes ? ENTRIES_PER_REQUEST : 1;
 	if (!step && !matching->prefixes)
 		step = step_of_other_type(matching, entry->path);
@@ -228,8 +251,11 @@ static int note_if_target(struct storage_entry *entry, void *context)
 static int list_destination(struct storage_plan *plan)
 {
 	struct matching matching = { calloc(plan->count + 1, sizeof(struct plan_step *)),
-				     plan->count, site_has(&plan->to, STORAGE_PREFIXES),
-				     plan->delete_extras ? &plan->extra_files : NULL, 0 };
+				     plan->count,
+				     site_has(&plan->to, STORAGE_PREFIXES),
+				     plan->delete_extras ? &plan->extra_files : NULL,
+				     0,
+				     plan->to.section->root != NULL };
 	struct fault *fault = &plan->request->fault;
 	enum fault_code cause;
 	int result;
@@ -291,6 +317,11 @@ static int check_remote_collision(struct storage_plan *plan, struct plan_step *s
 {
 	bool typed = !plan->of_directory || plan->action == ACTION_MKDIR;
 
+	if (plan->to.section->root && step->replaced.link)
+		return fault_set(
+			&plan->request->fault, FAULT_DENIED,
+			"%s is a link, so another file would be written; copy to where it leads, or exclude it",
+			site_shown(&plan->to, step->replaced.path));
 	if (site_has(&plan->to, STORAGE_PREFIXES) && !typed &&
 	    step->replaced.directory != step->source.directory)
 		storage_entry_clear(&step->replaced);

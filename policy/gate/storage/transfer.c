@@ -20,6 +20,7 @@ static int fetch(struct storage_plan *plan, const struct plan_step *step, int fd
 
 	if (site_lease(&plan->from, &lease, LEASE_TO_TRANSFER, fault) < 0)
 		return -1;
+	lease.call.may_grow_to = plan->request->config->remote.max_transfer;
 	return lease_end(&lease, LEASED(&lease, download, &step->source, fd));
 }
 
@@ -39,6 +40,7 @@ static int begin_write(struct target_write *write, struct storage_plan *plan,
 	write->lease.call.etags = &write->etag;
 	write->lease.call.existing = step->restores || step->action == ACTION_MOVE;
 	write->lease.call.outcome = &write->outcome;
+	write->lease.call.follows_no_links = true;
 	return 0;
 }
 
@@ -86,12 +88,31 @@ static int describe_upload(const struct storage_plan *plan, const struct plan_st
 	return type ? storage_metadata_add(metadata, "content-type", type) : 0;
 }
 
+// Under an SSH root, only with `preserve` does a file get exactly the mode and the time of `fd`.
+static int add_mode_and_time(const struct storage_plan *plan, int fd,
+			     struct storage_metadata *metadata)
+{
+	char mode[8], mtime[24];
+	struct stat status;
+
+	if (!plan->preserve || !plan->to.section->root)
+		return 0;
+	if (fstat(fd, &status) < 0)
+		return -1;
+	snprintf(mode, sizeof(mode), "%o", status.st_mode & ACCESSPERMS);
+	snprintf(mtime, sizeof(mtime), "%jd", (intmax_t)status.st_mtime);
+	return storage_metadata_add(metadata, "mode", mode) < 0
+		       ? -1
+		       : storage_metadata_add(metadata, "mtime", mtime);
+}
+
 static int upload(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	struct storage_metadata metadata = { 0 };
 	int fd = plan_open_source(plan, step, fault), result = -1;
 
-	if (fd >= 0 && describe_upload(plan, step, &metadata) < 0)
+	if (fd >= 0 && (describe_upload(plan, step, &metadata) < 0 ||
+			add_mode_and_time(plan, fd, &metadata) < 0))
 		fault_errno(fault, "cannot upload");
 	else if (fd >= 0)
 		result =
@@ -130,6 +151,7 @@ static int download(struct storage_plan *plan, struct plan_step *step, struct fa
 	cJSON_AddBoolToObject(commit, "overwrite", step->replaced.path != NULL);
 	cJSON_AddNumberToObject(commit, "mtime", (double)step->source.mtime);
 	cJSON_AddNumberToObject(commit, "mode", step->source.mode);
+	cJSON_AddBoolToObject(commit, "preserve", plan->preserve && plan->from.section->root);
 	return tell_client(plan, commit, fault);
 }
 
@@ -238,6 +260,22 @@ static int describe_source(struct storage_plan *plan, const struct plan_step *st
 		       : 0;
 }
 
+// Makes the spool stand for a file under an SSH root, which may have grown since it was planned.
+static int copy_status(struct storage_plan *plan, struct plan_step *step, int spool,
+		       struct storage_metadata *metadata)
+{
+	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
+					  { .tv_sec = step->source.mtime } };
+	off_t size = lseek(spool, 0, SEEK_END);
+
+	storage_metadata_clear(metadata);
+	if (size < 0 || SYS(fchmod, spool, step->source.mode) < 0 ||
+	    SYS(utimensat, spool, 0, (long)times, 0) < 0)
+		return -1;
+	step->source.size = (uint64_t)size;
+	return add_mode_and_time(plan, spool, metadata);
+}
+
 static int relay(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
 	struct storage_metadata metadata = { 0 };
@@ -250,11 +288,13 @@ static int relay(struct storage_plan *plan, struct plan_step *step, struct fault
 	    fetch(plan, step, spool, fault) == 0 && confirm_victim(plan, step, fault) == 0) {
 		// Its bytes are counted again on their way out.
 		plan->request->tally.bytes -= (int64_t)step->source.size;
-		if (source.mode)
-			SYS(fchmod, spool, source.mode);
+
 		if (!stays_in_store(plan))
 			metadata_leave_store(&metadata);
-		result = deliver(plan, step, spool, &metadata, fault);
+		if (plan->from.section->root && copy_status(plan, step, spool, &metadata) < 0)
+			fault_errno(fault, "cannot use a temporary file");
+		else
+			result = deliver(plan, step, spool, &metadata, fault);
 	}
 	if (result == 0 && step->action == ACTION_MOVE)
 		result = check_arrival(plan, step, fault);
