@@ -9,6 +9,8 @@
 #define MANY_WORKERS 64
 // FTP servers commonly allow one user only a few logins.
 #define FEW_WORKERS 2
+// Each is a login, and OpenSSH turns some away once ten are under way.
+#define SSH_WORKERS 8
 
 typedef int worker_job(size_t index, void *context, struct fault *fault);
 

@@ -24,7 +24,7 @@ static const char usage[] =
 	"Copies files to and from the hosts of belay.ini. A remote path is ALIAS:ROOT/PATH, or any other\n"
 	"that leads into a root, and may have wildcards; `ssh --help` lists the roots.\n"
 	"What is replaced is kept for `belay undo`, on either side. See belay-scp(1).\n"
-	"\nExamples:\n  scp -r --exclude .git . lab:work/\n  scp 'lab:work/logs/*.log' .\n";
+	"\nExample:\n  scp -r --exclude .git . lab:work/\n  scp 'lab:work/logs/*.log' .\n";
 
 struct copying {
 	struct session session;

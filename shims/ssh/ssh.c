@@ -22,7 +22,7 @@ static const char usage[] =
 	"shell syntax is refused, and so are terminals, forwarding and other identities. See belay-ssh(1).\n"
 	"\n  --background    print a job's id, for `belay jobs log ID`, and let the command run on\n"
 	"  --timeout TIME  end it after that long, such as 8h; more than usual needs approval\n"
-	"\nExamples:\n  ssh lab 'nvidia-smi | head'\n  ssh --background lab:work python3 train.py\n";
+	"\nExample:\n  ssh lab 'nvidia-smi | head'\n  ssh --background lab:work python3 train.py\n";
 
 // Otherwise the socket to the gate could take the place of one.
 static void fill_closed_streams(void)

@@ -49,3 +49,18 @@ setup() {
 	compare '`ssh HOST true`, cold' 'belay run -- ssh lab true' \
 		--beside OpenSSH "$OPENSSH lab true" --target 0.5 --rounds 15
 }
+
+@test 'small files, far away' {
+	local port i
+	read -r port < <(/usr/bin/python3 -BES "$TESTS/bench/delay.py" "$SSH_PORT" 30 3>&-)
+	sed -i "s/\b$SSH_PORT\b/$port/" "$XDG_CONFIG_HOME/belay/belay.ini" ssh_config known_hosts
+	printf '%s\n' '[root lab:work]' "path = $SSH_HOME" 'access = read-write' 'auto = yes' \
+		>>"$XDG_CONFIG_HOME/belay/belay.ini"
+	mkdir files
+	for i in {1..50}; do head -c 4096 /dev/urandom >"files/$i"; done
+	# shellcheck disable=SC2016 # The backquotes are Markdown.
+	compare '50 small files up by `scp`, 30 ms away' "belay run -- scp $(echo files/*) lab:work/to/" \
+		--beside OpenSSH "$(command -v scp) -q -F ssh_config $(echo files/*) lab:to/" \
+		--prepare "rm -rf $SSH_HOME/to && mkdir $SSH_HOME/to" --check "diff -r files $SSH_HOME/to" \
+		--target 0.25 --rounds 3
+}

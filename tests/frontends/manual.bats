@@ -248,7 +248,7 @@ start_uncommitted_work() {
 	set_up "$(cat "$CONFIG/belay.ini" && fenced agents ini)" "$(fenced agents yaml)"
 	server_put results/a src/main.c
 	play "${steps[2]}"
-	pin lab "$(grep -F ED25519 <<<"$output")"
+	assert_contains "$(<"$CONFIG/belay.ini")" "fingerprint = $SSH_FINGERPRINT"
 	play "$(printf '%s\n' "${steps[@]:3}")"
 	assert_matches "$output" 'has its credentials.*s3://data/results/a.*GPU 0'
 }

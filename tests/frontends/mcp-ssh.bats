@@ -27,7 +27,7 @@ setup() {
 	END
 }
 
-@test "the tools are the nineteen, each with its schemas and true annotations" {
+@test "every tool is listed, with its schemas and true annotations" {
 	scenario catalogue
 }
 

@@ -71,6 +71,15 @@ make_project() {
 	assert_exists back/9.log
 }
 
+@test "many files go over one login if the server allows no more" {
+	ROOT_AUTO=yes with_root
+	mkdir many
+	touch many/{1..30}
+	agent bash -ec '"$1" many/1 gpu:work; mv "$2" "$2.off"; trap "mv $2.off $2" EXIT; "$1" -r many gpu:work' \
+		bash "$SCP" "$SSH_SERVER/authorized"
+	diff -r many "$WORK/many"
+}
+
 @test "-p keeps modes and times in each direction, and undo gives the old mode back" {
 	ROOT_AUTO=yes with_root
 	echo new | tee tool back >"$WORK/tool"

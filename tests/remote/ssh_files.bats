@@ -154,14 +154,18 @@ copy() {
 	assert_equal "$(cat "$ROOT/notes")" agreed
 }
 
-@test "a read-only root takes no write, and no root a delete, a move or a tree" {
+@test "a read-only root takes no write, and no root a delete or a move" {
 	mkdir "$ROOT/view"
 	fails_with read-only belay call ssh_write_file host=lab root=view path=new content=x
 	fails_with read-only copy mine "lab:$ROOT/view/"
 	fails_with DENIED belay call webfile_delete url=ssh://lab:work/notes
 	fails_with DENIED belay call webfile_move source=ssh://lab:work/notes destination=ssh://lab:work/b
 	fails_with DENIED belay call webfile_mkdir url=ssh://lab:work/dir
-	fails_with DENIED belay call webfile_upload local_path=. url=ssh://lab:work/dir recursive=true
+	mkdir -p tree/view
+	touch tree/a tree/view/b
+	fails_with read-only copy -r tree/. lab:work
+	rm -r tree/view
+	fails_with 'only be read and written' "$PREFIX/libexec/belay/shims/remote-s3/s3" sync --delete tree ssh://lab:work/
 	assert_equal "$(find "$ROOT" -mindepth 1 -printf '%P\n' | sort)" $'notes\nview'
 }
 

@@ -22,11 +22,6 @@ on_server() {
 	git -C "$SSH_HOME/repo.git" rev-parse -q --verify "$1"
 }
 
-# The sentences of the pushes that the trash has recorded.
-recorded() {
-	grep -rhao 'pushed to [^	]*' "$XDG_DATA_HOME/belay/trash" | sed 's/%20/ /g'
-}
-
 @test "an approval of a push shows its updates, and holds for them alone" {
 	local first
 	start_repository
@@ -69,7 +64,7 @@ recorded() {
 	belay approve "$(pending_id)"
 	agent git push -qf origin main
 	assert_equal "$(on_server main)" "$(git rev-parse HEAD)"
-	line=$(recorded | grep 'REWRITE main')
+	line=$(belay undo --dry-run --run last | grep 'REWRITE main')
 	WAIT=30 policy 'auto = git-receive-pack *'
 	agent sh -c "${line##*put it back: }" 3>&- &
 	until_true sh -c "belay pending | grep -q 'REWRITE main'"
@@ -138,4 +133,16 @@ recorded() {
 	belay check --scan gpu --pin
 	sed "7a fingerprint = $SSH_FINGERPRINT\r" before | cmp - "$SCRATCH/real.ini"
 	remote gpu true
+}
+
+@test "a push that the server refuses is not recorded" {
+	start_repository
+	policy 'auto = git-receive-pack *'
+	printf '%s\n' '#!/bin/sh' 'test "$1" != refs/heads/main' >"$SSH_HOME/repo.git/hooks/update"
+	chmod +x "$SSH_HOME/repo.git/hooks/update"
+	commit -m second
+	refute agent git push origin main main:new
+	run belay status
+	assert_contains "$output" 'create new'
+	assert_lacks "$output" 'advance main'
 }

@@ -88,7 +88,7 @@ log_has() {
 	refute is_gone "$(<pid)"
 	belay jobs cancel "$job"
 	is_gone "$(<pid)"
-	grep -rqa 'cannot be undone: sh -c' "$XDG_DATA_HOME/belay/trash"
+	assert_contains "$(belay log)" 'cannot be undone'
 }
 
 @test "a background command that cannot start fails in its caller" {

@@ -266,7 +266,7 @@ static int record_command(struct exec *exec, struct remote_receipt *receipt)
 	char url[PATH_MAX], buffer[1024];
 	struct text detail = TEXT_OVER(buffer);
 
-	text_add(&detail, "ran a command, which cannot be undone: ");
+	text_add(&detail, "ran: ");
 	text_add(&detail, exec->words);
 	if (remote_record(
 		    &exec->request->author,

@@ -343,7 +343,7 @@ int push_record(struct push *push, const char *url)
 		char buffer[2 * WORDS_SIZE], words[WORDS_SIZE];
 		struct text detail = TEXT_OVER(buffer);
 
-		text_add(&detail, "pushed to ");
+		text_add(&detail, "pushed: ");
 		text_add(&detail, describe(update, words));
 		add_way_back(&detail, push, update);
 		if (remote_record(&push->request->author,

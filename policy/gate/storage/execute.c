@@ -4,6 +4,7 @@
 #include "common/hash.h"
 #include "common/shown.h"
 #include "policy/client/mailbox.h"
+#include "policy/gate/ssh/root.h"
 #include "policy/gate/workers.h"
 
 #include <errno.h>
@@ -13,6 +14,7 @@
 
 // Large files are sent in parallel parts already.
 #define LARGE_FILE ((uint64_t)8 << 20)
+#define FILES_PER_LOGIN 6
 #define LOCK_POLL_MS 10
 
 struct pass {
@@ -57,6 +59,11 @@ int execute_each(struct storage_plan *plan, step_work *work)
 
 	if (plan->bytes + plan->kept_bytes > LARGE_FILE * (plan->files + plan->victims))
 		workers = FEW_WORKERS;
+	// An SSH login costs the round trips of several files.
+	if (workers == SSH_WORKERS) {
+		workers = MIN(workers, 1 + plan->count / FILES_PER_LOGIN);
+		workers = root_log_in(&plan->to, root_log_in(&plan->from, workers));
+	}
 	// If the two sections are one place after all, one step's target may be another's source.
 	if (plan->action == ACTION_MOVE && plan->replaced > 0 &&
 	    plan->from.section != plan->to.section &&

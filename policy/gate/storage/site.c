@@ -166,7 +166,9 @@ int site_lease(struct site *site, struct lease *lease, enum lease_use use, struc
 
 size_t site_workers(const struct site *site)
 {
-	return !site->section || site_has(site, STORAGE_PARALLEL) ? MANY_WORKERS : FEW_WORKERS;
+	if (site->section && site->section->root)
+return SSH_WORKERS;
+return !site->section || site_has(site, STORAGE_PARALLEL) ? MANY_WORKERS : FEW_WORKERS;
 }
 
 bool site_is_versioned(struct site *site)

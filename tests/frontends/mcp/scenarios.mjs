@@ -45,9 +45,9 @@ const scenarios = {
     const mcp = await connect(era);
     const named = (test) => mcp.tools.filter(test).map((tool) => tool.name).sort().join(" ");
     assert.equal(named((tool) => tool.annotations.readOnlyHint),
-      "job_list ssh_list_directory ssh_list_file_roots ssh_list_hosts ssh_read_file trash_list webfile_list webfile_stat");
+      "history_diff history_status job_list job_log ssh_list_directory ssh_list_file_roots ssh_list_hosts ssh_read_file trash_list webfile_list webfile_stat");
     assert.equal(named((tool) => tool.annotations.destructiveHint),
-      "ssh_exec ssh_write_file trash_restore webfile_copy webfile_delete webfile_download webfile_move webfile_upload");
+      "history_undo ssh_download ssh_exec ssh_upload ssh_write_file trash_restore webfile_copy webfile_delete webfile_download webfile_move webfile_upload");
     assert.equal(named(({ annotations }) => !annotations.readOnlyHint && !annotations.destructiveHint),
       "job_cancel ssh_stage_artifact webfile_mkdir");
     for (const { name, title, description, inputSchema, outputSchema } of mcp.tools) {
