@@ -121,7 +121,7 @@ void text_add_field(struct text *text, const char *string, char separator)
 }
 
 // What is no digit is too large for any base.
-static unsigned digit_value(char c)
+static inline unsigned digit_value(char c)
 {
 	if (c >= '0' && c <= '9')
 		return (unsigned)(c - '0');
@@ -177,19 +177,26 @@ bool text_json_has_nul(const char *json, size_t length)
 	return false;
 }
 
-bool text_to_number(const char *string, unsigned base, uint64_t *number)
+const char *text_scan_number(const char *string, unsigned base, uint64_t *number)
 {
+	const char *at = string;
 	uint64_t value = 0;
 
-	if (!string || !*string)
-		return false;
-	for (; *string; string++) {
-		unsigned digit = digit_value(*string);
-
-		if (digit >= base || __builtin_mul_overflow(value, base, &value) ||
+	for (unsigned digit; (digit = digit_value(*at)) < base; at++)
+		if (__builtin_mul_overflow(value, base, &value) ||
 		    __builtin_add_overflow(value, digit, &value))
-			return false;
-	}
+			return NULL;
+	*number = value;
+	return at > string ? at : NULL;
+}
+
+bool text_to_number(const char *string, unsigned base, uint64_t *number)
+{
+	uint64_t value;
+	const char *end = string ? text_scan_number(string, base, &value) : NULL;
+
+	if (!end || *end)
+		return false;
 	*number = value;
 	return true;
 }

@@ -46,6 +46,9 @@ char *text_take_field(char **rest, char separator);
 bool text_unescape(char *string);
 // Bare or escaped. cJSON ends a string there without a word, which turns one name into another.
 bool text_json_has_nul(const char *json, size_t length);
+// Reads the lower-case digits that begin the string. Returns what follows them, or NULL if there
+// are none or too many.
+const char *text_scan_number(const char *string, unsigned base, uint64_t *number);
 // Reads a whole string of lower-case digits. False if it is empty, malformed or too large.
 bool text_to_number(const char *string, unsigned base, uint64_t *number);
 

@@ -52,7 +52,7 @@ static void add_list(FILE *out, const struct config_list *list, void (*add)(FILE
 
 static void add_size(FILE *out, uint64_t size)
 {
-	REQUIRE(size <= INT64_MAX);
+	REQUIRE(size <= INT64_MAX || size == UINT64_MAX);
 	fprintf(out, "%" PRIu64 "\n", size);
 }
 

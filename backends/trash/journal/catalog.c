@@ -71,6 +71,7 @@ static int search_store(const char *root, struct id_walk *search)
 static bool meets(const struct operation *operation, const struct query *query)
 {
 	return (!query->run || operation->header.run == query->run) &&
+	       (!query->step || operation_step(operation) == query->step) &&
 	       (!query->notable || operation_is_notable(operation)) &&
 	       (!query->path || operation_may_touch(operation, query->path));
 }

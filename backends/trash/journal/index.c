@@ -15,7 +15,7 @@
 
 #define DIRECTORY "index"
 // To be changed with the layout or the meaning of a row. It differs between byte orders too.
-#define MAGIC UINT64_C(0x62656c6179000002)
+#define MAGIC UINT64_C(0x62656c6179000003)
 // Fewer journals than this are read about as fast as an index.
 #define FEWEST_ROWS 8
 #define TRAIL_LENGTH 11
@@ -26,11 +26,11 @@ struct head {
 	uint64_t notable_count, count;
 };
 
-// An operation that may yet grow has no length, run or trail, and so meets any query.
+// An operation that may yet grow has no length or trail, and counts as notable.
 struct row {
 	uint64_t id;
 	uint64_t length; // of its journal
-	uint64_t run;
+	uint64_t run, step;
 	uint16_t notable;
 	uint16_t
 		trail[TRAIL_LENGTH]; // a hash for each directory on the way to its path, then zeros
@@ -69,7 +69,8 @@ static bool may_meet(const struct row *row, const struct row *wanted)
 		if (row->trail[i] != wanted->trail[i])
 			return false;
 	return (row->notable || !wanted->notable) &&
-	       (!row->run || !wanted->run || row->run == wanted->run);
+	       (!row->run || !wanted->run || row->run == wanted->run) &&
+	       (!row->step || !wanted->step || row->step == wanted->step);
 }
 
 static uint64_t check_of(const struct row *row)
@@ -77,7 +78,8 @@ static uint64_t check_of(const struct row *row)
 	uint64_t hash = hash_bytes(HASH_START, row->trail, sizeof(row->trail));
 
 	hash = hash_number(hash_number(hash, row->id), row->length);
-	return hash_number(hash_number(hash, row->run), row->notable);
+	hash = hash_number(hash_number(hash, row->run), row->step);
+	return hash_number(hash, row->notable);
 }
 
 static bool is_sound(const struct head *head, int fd)
@@ -154,7 +156,7 @@ static int list_shard(struct ids *ids, int home, uint64_t shard)
 int index_search(int home, uint64_t shard, const struct query *query,
 		 int (*visit)(uint64_t id, void *context), void *context)
 {
-	struct row wanted = { .run = query->run, .notable = query->notable };
+	struct row wanted = { .run = query->run, .step = query->step, .notable = query->notable };
 	struct ids ids = { 0 };
 	uint64_t reached = UINT64_MAX;
 	struct cursor cursor;
@@ -226,9 +228,14 @@ static struct row make_row(const char *root, uint64_t id)
 	struct operation *operation = operation_peek(root, id);
 	struct row row = { id, .notable = true };
 
+	// A journal is empty for an instant, before it has its header.
+	if (operation && operation->header.version) {
+		row.run = operation->header.run;
+		row.step = operation_step(operation);
+	}
 	if (operation && is_over(operation) && count_idle(root, operation) == 0) {
-		row = (struct row){ id, operation->length, operation->header.run,
-				    .notable = operation_is_notable(operation) };
+		row.length = operation->length;
+		row.notable = operation_is_notable(operation);
 		lay_trail(&row, operation->summary.path);
 	}
 	operation_free(operation);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 // A cache for each shard of the journal, by which a search passes over operations without opening
 // them. It holds only what stays true once an operation is over, whatever is undone or deleted
-// later: its run, whether it was more than scratch, and hashes of its path. A search finds the
-// same with an index that is missing, damaged or out of date, only more slowly.
+// later: its run and step, whether it was more than scratch, and hashes of its path. A search finds
+// the same with an index that is missing, damaged or out of date, only more slowly.
 #ifndef BELAY_JOURNAL_INDEX_H
 #define BELAY_JOURNAL_INDEX_H
 
@@ -16,6 +16,7 @@ struct query {
 	bool notable;           // as operation_is_notable
 	uint64_t before, after; // the cursor: unless 0, only ids below the one and above the other
 	bool oldest_first;
+	uint64_t step;
 };
 
 // Visits a shard's ids, newest first, less some that cannot meet the query, until a result other

@@ -225,7 +225,7 @@ static void pin_if_fuller(struct net *net, uint32_t top)
 	if (net_node(net, top)->class == CLASS_WORK &&
 	    timeline_read(&net->timeline, net_node(net, top)->last).entry.files >
 		    count_files(net, top, 0)) {
-		net_node(net, top)->flags |= NODE_PINNED;
+		net_node(net, top)->flags |= NODE_PINNED | NODE_DIVERGED;
 		pin_ancestors(net, top);
 	}
 }
@@ -272,7 +272,8 @@ static void conclude(struct net *net)
 		struct node *node = net_node(net, id);
 		struct node *replacement = net_node(net, net_replacement(net, id));
 
-		if (node->flags & NODE_TREE && net_is_disposable(net, id))
+		if (node->flags & NODE_TREE &&
+		    (node->flags & (NODE_CREATED | NODE_FILLED)) == NODE_CREATED)
 			pin_if_fuller(net, id);
 		if (node->class == CLASS_WORK && is_empty_log(net, id))
 			node->class = CLASS_ROUTINE;
@@ -330,8 +331,8 @@ enum change_kind net_kind(const struct net *net, uint32_t id)
 	if (node->flags & NODE_CREATED && !(node->flags & NODE_GONE))
 		return node->flags & NODE_REPLACEMENT ? CHANGE_NONE : CHANGE_CREATED;
 	if (node->flags & NODE_CREATED)
-		return node->flags & NODE_PINNED && node->flags & NODE_TREE ? CHANGE_REMOVED
-									    : CHANGE_NONE;
+		return node->flags & NODE_DIVERGED && node->flags & NODE_TREE ? CHANGE_REMOVED
+									      : CHANGE_NONE;
 	if (node->flags & NODE_GONE)
 		return net_replacement(net, id) ? CHANGE_MODIFIED : CHANGE_REMOVED;
 	if (node->flags & (HAS_EARLIER_BYTES | NODE_APPENDED))

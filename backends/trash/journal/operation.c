@@ -99,9 +99,8 @@ void operation_clear(struct operation *operation)
 	free(operation->undoes.items);
 }
 
-// Closes the reader.
-static struct operation *load(const char *root, uint64_t id, const struct reader *reader,
-			      read_method *method)
+static struct operation *read_by(const char *root, uint64_t id, const struct reader *reader,
+				 read_method *method)
 {
 	struct operation *operation = malloc(sizeof(*operation));
 
@@ -111,8 +110,22 @@ static struct operation *load(const char *root, uint64_t id, const struct reader
 		operation_free(operation);
 		operation = NULL;
 	}
+	return operation;
+}
+
+// Closes the reader.
+static struct operation *load(const char *root, uint64_t id, const struct reader *reader,
+			      read_method *method)
+{
+	struct operation *operation = read_by(root, id, reader, method);
+
 	reader_close(reader);
 	return operation;
+}
+
+struct operation *operation_read_header(uint64_t id, const struct reader *reader)
+{
+	return read_by(NULL, id, reader, read_header);
 }
 
 struct operation *operation_load(const char *root, uint64_t id)

@@ -127,9 +127,15 @@ static bool is_too_new(const char *bytes)
 static bool is_entry(const char *line)
 {
 	for (enum record_kind kind = RECORD_REMOVE; record_is_entry(kind); kind++)
-		if (text_starts_with(line, record_kind_name(kind)))
+		if (*line == *record_kind_name(kind) &&
+		    text_starts_with(line, record_kind_name(kind)))
 			return true;
 	return false;
+}
+
+static bool is_wanted(const char *line, enum reading reading)
+{
+	return reading == READ_ALL || is_entry(line) == (reading == READ_ENTRIES);
 }
 
 static void bound_time(int64_t *time)
@@ -138,15 +144,13 @@ static void bound_time(int64_t *time)
 }
 
 // An entry from before 1970 would never be chosen for an undo, and its age would overflow.
-static bool decode(struct record *record, char *line, size_t length)
+static const struct record *bounded(struct record *record)
 {
-	if (!record_decode(record, line, length))
-		return false;
 	if (record_is_entry(record->kind))
 		bound_time(&record->entry.time);
 	else if (record->kind == RECORD_SUMMARY)
 		bound_time(&record->summary.last_time);
-	return true;
+	return record;
 }
 
 int reader_each(const struct reader *reader, uint64_t offset, enum reading reading,
@@ -168,9 +172,9 @@ int reader_each(const struct reader *reader, uint64_t offset, enum reading readi
 			break;
 		if (!line)
 			result = advance(&window, reader);
-		else if (length > 0 && (reading == READ_ALL || !is_entry(line)) &&
-			 decode(&record, line, length))
-			result = visit(&record, context);
+		else if (length > 0 && (is_wanted(line, reading)) &&
+			 record_decode(&record, line, length))
+			result = visit(bounded(&record), context);
 	}
 	free(window.bytes);
 	return result;
@@ -198,10 +202,12 @@ int reader_read(const struct reader *reader, uint64_t offset, struct line_buffer
 		if (length == size)
 			continue;
 		line->bytes[length] = '\0';
-		if (decode(record, line->bytes, length))
-			return 0;
-		errno = EIO;
-		return -1;
+		if (!record_decode_again(record, line->bytes, length)) {
+			errno = EIO;
+			return -1;
+		}
+		bounded(record);
+		return 0;
 	}
 }
 

@@ -21,7 +21,9 @@ struct line_buffer {
 
 enum reading {
 	READ_ALL,
-	READ_NO_ENTRIES, // which is much faster
+	// These spare the decoding of the other records.
+	READ_ENTRIES,
+	READ_NO_ENTRIES,
 };
 
 // The record's strings last until it returns: 0 for the next, or any other value to stop.

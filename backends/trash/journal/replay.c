@@ -273,7 +273,7 @@ int replay_each(const char *root, struct operation *operation, const struct read
 	if (result == 0 && streaming.note_count > 0)
 		qsort(streaming.notes, streaming.note_count, sizeof(*streaming.notes), by_entry);
 	if (result == 0)
-		result = reader_each(reader, 0, READ_ALL, stream_entry, &streaming);
+		result = reader_each(reader, 0, READ_ENTRIES, stream_entry, &streaming);
 	free(streaming.notes);
 	if (tangled)
 		result = replay_whole(root, operation, reader);

@@ -174,20 +174,31 @@ static bool belongs(const struct chooser *chooser, const struct operation *opera
 static int gather_one(uint64_t op, void *context)
 {
 	struct chooser *chooser = context;
-	struct operation *operation = operation_load_header(chooser->root, op);
-	int result = 0;
+	struct selection *selection = chooser->selection;
+	struct operation *operation;
+	struct reader reader;
+	bool chosen;
+	int result;
 
-	if (!operation)
+	if (reader_open_journal(&reader, chooser->root, op) < 0)
 		return errno == ENOENT ? 0 : -1;
-	if (belongs(chooser, operation))
-		result = ids_add(&chooser->selection->operations, op);
+	operation = operation_read_header(op, &reader);
+	chosen = operation && belongs(chooser, operation);
+	result = operation ? 0 : -1;
 	operation_free(operation);
+	if (chosen)
+		result = ids_add(&selection->operations, op);
+	if (chosen && result == 0 && selection->take && chooser->span->kind != SPAN_IDS)
+		return selection->take(op, reader, selection->context);
+	reader_close(&reader);
 	return result;
 }
 
 static int gather(struct chooser *chooser, uint64_t oldest)
 {
-	struct query query = { .run = chooser->run, .after = oldest ? oldest - 1 : 0 };
+	struct query query = { .run = chooser->run,
+			       .step = chooser->step,
+			       .after = oldest ? oldest - 1 : 0 };
 
 	if (chooser->step || chooser->turn)
 		query.run = steps_find(chooser->root, oldest).run;

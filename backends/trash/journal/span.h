@@ -3,6 +3,7 @@
 #ifndef BELAY_JOURNAL_SPAN_H
 #define BELAY_JOURNAL_SPAN_H
 
+#include "backends/trash/journal/reader.h"
 #include "backends/trash/journal/shard.h"
 #include "common/fault.h"
 
@@ -38,6 +39,10 @@ struct selection {
 	uint64_t redone_by;   // unless 0, only the entries that this redo has brought back
 	uint64_t passed_over; // a newer step, of another project
 	uint64_t missing;     // the id that was not found, where that is the fault
+	// If the caller sets this, it is handed each journal that had to be opened to be chosen,
+	// and takes the reader over. `since` is known by then.
+	int (*take)(uint64_t op, struct reader reader, void *context);
+	void *context;
 };
 
 // Starts from a zeroed selection; free its operations in any case. A "last" of which there is none

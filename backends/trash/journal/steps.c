@@ -295,6 +295,7 @@ int steps_each(const char *root, const struct step_query *query, step_visit *vis
 	walk.only = origin.step;
 	oldest = origin.step ? origin.step : query->turn;
 	operations.run = origin.run;
+	operations.step = origin.step;
 	operations.after = oldest ? oldest - 1 : 0;
 	operations.before = query->newest ? query->newest + 1 : 0;
 	result = catalog_search(root, &operations, take_operation, &walk);

@@ -63,6 +63,8 @@ static int add_event(const struct kept *kept, void *context)
 		return 0;
 	if (kept_stands(kept))
 		event.flags |= EVENT_STANDS;
+	if (kept->redone_by)
+		event.flags |= EVENT_REDONE;
 	if (loading->in_span && loading->in_span(kept, loading->context))
 		event.flags |= EVENT_IN_SPAN;
 	if (order_of(timeline, kept, &event.order) < 0 || push(timeline, event) < 0)
@@ -74,14 +76,21 @@ static int add_event(const struct kept *kept, void *context)
 int timeline_add(struct timeline *timeline, uint64_t op, timeline_filter *in_span,
 		 const void *context)
 {
-	struct loading loading = { timeline, in_span, context };
-	struct timeline_source *source = NULL;
-	struct operation *operation = NULL;
-	size_t count = timeline->count;
 	struct reader reader;
 
 	if (reader_open_journal(&reader, timeline->root, op) < 0)
 		return -1;
+	return timeline_add_open(timeline, op, reader, in_span, context);
+}
+
+int timeline_add_open(struct timeline *timeline, uint64_t op, struct reader reader,
+		      timeline_filter *in_span, const void *context)
+{
+	struct loading loading = { timeline, in_span, context };
+	struct timeline_source *source = NULL;
+	struct operation *operation = NULL;
+	size_t count = timeline->count;
+
 	errno = EFBIG;
 	if (reader.length <= UINT32_MAX)
 		operation = operation_scan(timeline->root, op, &reader, add_event, &loading);

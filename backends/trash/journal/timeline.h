@@ -17,6 +17,7 @@ enum event_flags {
 	EVENT_SECOND = 1 << 2,    // an exchange is two events; this one has path and detail swapped
 	EVENT_REDUNDANT = 1 << 3, // an earlier event holds the bytes from before the span
 	EVENT_ARRIVES = 1 << 4,   // outside the span: its node is at the destination of a move
+	EVENT_REDONE = 1 << 5,
 };
 
 struct event {
@@ -57,6 +58,9 @@ struct timeline {
 typedef bool timeline_filter(const struct kept *kept, const void *context);
 int timeline_add(struct timeline *timeline, uint64_t op, timeline_filter *in_span,
 		 const void *context);
+// The same for a journal that is open. Takes the reader over.
+int timeline_add_open(struct timeline *timeline, uint64_t op, struct reader reader,
+		      timeline_filter *in_span, const void *context);
 void timeline_sort(struct timeline *timeline);
 void timeline_clear(struct timeline *timeline);
 

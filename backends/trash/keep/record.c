@@ -159,36 +159,48 @@ static bool decode_fields(struct record *record, const struct layout *layout, ch
 {
 	for (size_t i = 0; i < layout->count; i++) {
 		void *value = (char *)record + layout->fields[i].offset;
-		const char *field = text_take_field(&rest, '\t');
+		unsigned base = layout->fields[i].base;
 
-		if (!field && i + layout->optional < layout->count)
+		if (!rest && i + layout->optional < layout->count)
 			return false;
-		if (!field)
-			field = layout->fields[i].base == STRING ? "" : "0";
-		if (layout->fields[i].base == STRING)
-			*(const char **)value = field;
-		else if (!text_to_number(field, layout->fields[i].base, value))
-			return false;
+		if (base == STRING) {
+			*(const char **)value = rest ? text_take_field(&rest, '\t') : "";
+		} else if (!rest) {
+			*(uint64_t *)value = 0;
+		} else {
+			rest = (char *)text_scan_number(rest, base, value);
+			if (!rest || (*rest && *rest != '\t'))
+				return false;
+			rest = *rest ? rest + 1 : NULL;
+		}
 	}
 	return true;
 }
 
-bool record_decode(struct record *record, char *line, size_t length)
+bool record_decode_again(struct record *record, char *line, size_t length)
 {
 	char *last_tab = memrchr(line, '\t', length);
 	const char *name;
-	uint64_t sum;
 
-	if (!last_tab || !text_to_number(last_tab + 1, 16, &sum) ||
-	    sum != hash_bytes(HASH_START, line, (size_t)(last_tab + 1 - line)))
+	if (!last_tab)
 		return false;
 	*last_tab = '\0';
 	name = text_take_field(&line, '\t');
 	for (size_t kind = 0; kind < COUNT_OF(layouts); kind++) {
-		if (strcmp(name, layouts[kind].name) == 0) {
+		if (*name == *layouts[kind].name && strcmp(name, layouts[kind].name) == 0) {
 			record->kind = (enum record_kind)kind;
 			return decode_fields(record, &layouts[kind], line);
 		}
 	}
 	return false;
+}
+
+bool record_decode(struct record *record, char *line, size_t length)
+{
+	const char *last_tab = memrchr(line, '\t', length);
+	uint64_t sum;
+
+	return last_tab && text_to_number(last_tab + 1, 16, &sum) &&
+	       sum == hash_bytes(HASH_START, line, (size_t)(last_tab + 1 - line)) &&
+	       record_decode_again(record, line, length);
 }

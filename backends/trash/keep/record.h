@@ -171,5 +171,7 @@ bool record_is_entry(enum record_kind kind);
 void record_encode(const struct record *record, struct text *line);
 // Decodes a line, less its newline, in place. False if it is torn or damaged.
 bool record_decode(struct record *record, char *line, size_t length);
+// The same for a line that has passed before, without the cost of its checksum.
+bool record_decode_again(struct record *record, char *line, size_t length);
 
 #endif

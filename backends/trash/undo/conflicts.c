@@ -170,6 +170,9 @@ static int64_t time_of_end(struct plan *plan, uint32_t event)
 	struct timeline *timeline = &plan->net.timeline;
 	struct settled settled;
 
+	// A redo ends by writing to the journals of the steps that it has brought back.
+	if (timeline->events[event].flags & EVENT_REDONE)
+		return timeline_operation(timeline, event)->written;
 	if (timeline_read_settled(timeline, event, 0, &settled))
 		return settled.time;
 	return timeline_operation(timeline, event)->written + LONGEST_PAUSE;
@@ -265,6 +268,7 @@ static enum reason check_directory(struct plan *plan, uint32_t id, const char *p
 		return inspect(plan, id, path, INT64_MIN);
 	// The move itself gave the directory that time, by the very clock that stamps its files.
 	if (net->timeline.events[node->last].kind == RECORD_MOVE &&
+	    !(net->timeline.events[node->last].flags & EVENT_REDONE) &&
 	    read_outcome(plan, node->last, 0, &left))
 		return inspect(plan, id, path, left.ctime);
 	return inspect(plan, id, path, time_of_end(plan, node->last));

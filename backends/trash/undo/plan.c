@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -82,30 +83,53 @@ static bool is_in_span(const struct kept *kept, const void *context)
 static int add_later(uint64_t op, void *context)
 {
 	struct plan *plan = context;
-	const struct ids *span = &plan->summary.selection.operations;
 
-	if (op < span->items[span->count - 1])
-		return 1;
-	if (ids_have(span, op))
+	if (ids_have(&plan->summary.selection.operations, op))
 		return 0;
 	return timeline_add(&plan->net.timeline, op, NULL, NULL) < 0 && errno != ENOENT ? -1 : 0;
 }
 
-static int load(struct plan *plan)
+// Adds the operations that came between or after the span's, and may have touched the same paths.
+static int load_later(struct plan *plan)
 {
-	const struct selection *selection = &plan->summary.selection;
+	const struct timeline *timeline = &plan->net.timeline;
+	const struct ids *span = &plan->summary.selection.operations;
+	char *scope = strdup(timeline->sources[0].operation->summary.path);
+	int result;
+
+	if (!scope)
+		return -1;
+	for (size_t i = 1; i < timeline->source_count; i++)
+		scope[path_common_length(scope, timeline->sources[i].operation->summary.path)] =
+			'\0';
+	result = catalog_search_ids(
+		timeline->root,
+		&(struct query){ .path = scope, .after = span->items[span->count - 1] }, add_later,
+		plan);
+	free(scope);
+	return result;
+}
+
+static int take_journal(uint64_t op, struct reader reader, void *context)
+{
+	struct plan *plan = context;
+
+	return timeline_add_open(&plan->net.timeline, op, reader, is_in_span, plan);
+}
+
+// Choosing the span may have filled the timeline already.
+static int load(struct plan *plan, bool with_later)
+{
+	const struct ids *operations = &plan->summary.selection.operations;
 	struct timeline *timeline = &plan->net.timeline;
 
-	for (size_t i = 0; i < selection->operations.count; i++) {
-		const struct summary *summary;
-
-		if (timeline_add(timeline, selection->operations.items[i], is_in_span, plan) < 0)
+	for (size_t i = timeline->source_count; i < operations->count; i++)
+		if (timeline_add(timeline, operations->items[i], is_in_span, plan) < 0)
 			return -1;
-		summary = &timeline->sources[i].operation->summary;
-		if (summary->undone_by > plan->summary.undone_by)
-			plan->summary.undone_by = summary->undone_by;
-	}
-	if (plan->has_later && catalog_each_id(timeline->root, "", add_later, plan) < 0)
+	for (size_t i = 0; i < timeline->source_count; i++)
+		plan->summary.undone_by = MAX(plan->summary.undone_by,
+					      timeline->sources[i].operation->summary.undone_by);
+	if (with_later && load_later(plan) < 0)
 		return -1;
 	return net_build(&plan->net);
 }
@@ -378,9 +402,7 @@ static void clear(struct plan *plan)
 
 static int assess(struct plan *plan, bool with_later)
 {
-	clear(plan);
-	plan->has_later = with_later;
-	if (load(plan) < 0)
+	if (load(plan, with_later) < 0)
 		return -1;
 	form_groups(plan);
 	select_nodes(plan);
@@ -398,21 +420,34 @@ static int assess(struct plan *plan, bool with_later)
 }
 
 // Most spans are as they were left, which the disk shows without a look at any later journal.
-int plan_refresh(struct plan *plan)
+static int complete(struct plan *plan, bool busy)
 {
-	bool busy = !(plan->flags & PLAN_HISTORY) && runs_settle(plan->settings);
 	int64_t time;
 
 	// So that whatever is written from now on has a later time than all that the plan has seen.
 	if (busy)
 		usleep(FILE_TIME_LAG / 1000);
 	time = sys_clock(CLOCK_REALTIME_COARSE);
-	if (assess(plan, false) < 0 || (plan->wants_later && assess(plan, true) < 0) ||
-	    changes_list(plan) < 0 || count_entries(plan) < 0)
+	if (assess(plan, false) < 0)
+		return -1;
+	if (plan->wants_later) {
+		clear(plan);
+		if (assess(plan, true) < 0)
+			return -1;
+	}
+	if (changes_list(plan) < 0 || count_entries(plan) < 0)
 		return -1;
 	plan->busy = busy;
 	plan->time = time;
 	return net_check(&plan->net);
+}
+
+int plan_refresh(struct plan *plan)
+{
+	bool busy = runs_settle(plan->settings);
+
+	clear(plan);
+	return complete(plan, busy);
 }
 
 // Whether the step before it is what the user means. One with nothing but losses for good is
@@ -444,12 +479,15 @@ struct plan *plan_new(const struct settings *settings, const struct span *span,
 	*plan = (struct plan){ settings, span,
 			       .flags = flags & PLAN_HISTORY ? flags | PLAN_QUICK : flags };
 	selection = &plan->summary.selection;
+	if (!(flags & PLAN_HISTORY))
+		runs_settle(settings);
 	do {
 		free(selection->operations.items);
-		*selection = (struct selection){ 0 };
+		clear(plan);
+		*selection = (struct selection){ .take = take_journal, .context = plan };
 		if (span_select(settings->root, span, before, selection, fault) < 0)
 			goto failed;
-		if (plan_refresh(plan) < 0) {
+		if (complete(plan, false) < 0) {
 			fault_errno(fault, "cannot read the trash");
 			goto failed;
 		}

@@ -65,8 +65,7 @@ struct plan {
 
 	struct dependency *dependencies;
 	size_t dependency_count;
-	bool has_later;   // the timeline also has the operations that followed the span
-	bool wants_later; // they would settle a doubt
+	bool wants_later; // the operations that followed the span would settle a doubt
 	bool busy;        // an agent is at work, and may change a file while the undo does
 	int64_t time;     // at which the disk was looked at, by the clock that stamps files
 	struct map writers;
