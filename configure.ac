@@ -51,7 +51,7 @@ missing_for_local=$missing_packages
 AS_IF([test "$enable_remote" = yes], [
 	BELAY_NEED([CURL], [libcurl >= 7.81], [libcurl4-openssl-dev])
 	BELAY_NEED([SSH2], [libssh2 >= 1.10], [libssh2-1-dev])
-	BELAY_NEED([CRYPTO], [libcrypto], [libssl-dev])
+	BELAY_NEED([CRYPTO], [libssl libcrypto], [libssl-dev])
 	BELAY_NEED([EXPAT], [expat], [libexpat1-dev])
 	BELAY_NEED([YAML], [yaml-0.1], [libyaml-dev])
 	REMOTE_CFLAGS="$CURL_CFLAGS $SSH2_CFLAGS $CRYPTO_CFLAGS $EXPAT_CFLAGS $YAML_CFLAGS"

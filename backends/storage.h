@@ -126,7 +126,7 @@ struct storage_page {
 };
 
 struct storage_listing {
-	const char *directory; // with STORAGE_PREFIXES, any start of a key
+	const char *directory; // with STORAGE_ANY_PREFIX, any start of a key
 	bool recursive;        // all that is below it; needs STORAGE_PAGING
 	size_t most;           // with STORAGE_PAGING, up to STORAGE_MOST_ENTRIES
 	const char *token;     // or NULL
@@ -177,11 +177,12 @@ typedef int storage_rename_fn(struct storage *storage, const struct storage_call
 			      const char *from, const char *to, enum storage_write write);
 
 enum storage_capability {
-	STORAGE_PREFIXES = 1,  // a directory is only a key prefix, or a "key/" marker
-	STORAGE_METADATA = 2,  // stat returns metadata, and upload stores it
-	STORAGE_PAGING = 4,    // listings can be recursive, and come in pages with tokens
-	STORAGE_BUCKETS = 8,   // paths start from a bucket, which is the same for every user
-	STORAGE_PARALLEL = 16, // servers take many connections from one user
+	STORAGE_PREFIXES = 1,    // a directory is only a key prefix, or a "key/" marker
+	STORAGE_METADATA = 2,    // stat returns metadata, and upload stores it
+	STORAGE_PAGING = 4,      // listings can be recursive, and come in pages with tokens
+	STORAGE_BUCKETS = 8,     // paths start from a bucket, which is the same for every user
+	STORAGE_PARALLEL = 16,   // servers take many connections from one user
+	STORAGE_ANY_PREFIX = 32, // a listing need not be of a whole directory
 };
 
 struct storage_backend {
@@ -200,6 +201,9 @@ struct storage_backend {
 	storage_upload_fn *upload;
 	storage_copy_fn *copy;
 	storage_rename_fn *rename;
+	// Optional: one attempt to log in, by which the gate learns how many logins a server
+	// allows.
+	int (*connect)(struct storage *storage, const struct storage_call *call);
 	// Optional: whether what is replaced or removed is sure to stay, as an earlier version.
 	bool (*is_versioned)(struct storage *storage, const struct storage_call *call);
 	// Optional: fails as a write to this path would, for its name alone.

@@ -16,20 +16,13 @@ static int add_entry(uint64_t op, size_t number, void *entries)
 											      : -1;
 }
 
-// Takes over the entries, and sets remote_state.
-static int call_gate(struct recovery *recovery, cJSON *entries, bool dry_run)
+// Takes over the arguments, and sets remote_state.
+static int call_method(struct recovery *recovery, const char *method, cJSON *arguments)
 {
 	const struct observer *observer = &recovery->observer;
 	struct client *client = client_open(recovery->settings, &recovery->fault);
-	cJSON *arguments = cJSON_CreateObject();
 
-	cJSON_AddItemToObject(arguments, "entries", entries);
-	cJSON_AddBoolToObject(arguments, "force", (recovery->flags & PLAN_FORCE) != 0);
-	cJSON_AddBoolToObject(arguments, "keep_new", (recovery->flags & PLAN_KEEP_NEW) != 0);
-	cJSON_AddBoolToObject(arguments, "dry_run", dry_run);
-	if (recovery->outcome.step)
-		json_add_id(arguments, "step", recovery->outcome.step, 0);
-	recovery->gate.operation = "remote_undo";
+	recovery->gate.operation = method;
 	recovery->gate.arguments = arguments;
 	recover_clear(recovery);
 	if (recovery->client)
@@ -43,6 +36,20 @@ static int call_gate(struct recovery *recovery, cJSON *entries, bool dry_run)
 	client_close(client);
 	cJSON_Delete(arguments);
 	return recovery->remote_state ? 0 : -1;
+}
+
+// Takes over the entries.
+static int call_gate(struct recovery *recovery, cJSON *entries, bool dry_run)
+{
+	cJSON *arguments = cJSON_CreateObject();
+
+	cJSON_AddItemToObject(arguments, "entries", entries);
+	cJSON_AddBoolToObject(arguments, "force", (recovery->flags & PLAN_FORCE) != 0);
+	cJSON_AddBoolToObject(arguments, "keep_new", (recovery->flags & PLAN_KEEP_NEW) != 0);
+	cJSON_AddBoolToObject(arguments, "dry_run", dry_run);
+	if (recovery->outcome.step)
+		json_add_id(arguments, "step", recovery->outcome.step, 0);
+	return call_method(recovery, "remote_undo", arguments);
 }
 
 static cJSON *remote_entries(struct recovery *recovery, struct plan *plan)
@@ -226,11 +233,34 @@ int recover_undo(struct recovery *recovery, struct plan *plan)
 	return finish(recovery, plan, result);
 }
 
+// Older operations may fill in a directory.
+static int fetch_versions(struct recovery *recovery, const struct versions *versions)
+{
+	for (size_t i = versions->chosen; i < versions->count; i++) {
+		const struct version *version = &versions->items[i];
+		cJSON *arguments;
+
+		if (i > versions->chosen && (versions->exact || version->number != 0))
+			break;
+		if (!version->in_bucket)
+			continue;
+		arguments = cJSON_CreateObject();
+		json_add_id(arguments, "op", version->op, 0);
+		cJSON_AddStringToObject(arguments, "url", versions->path);
+		if (call_method(recovery, "remote_fetch", arguments) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int recover_version(struct recovery *recovery, const struct versions *versions, const char *to)
 {
 	struct outcome *outcome = &recovery->outcome;
-	int result = trash_restore(recovery->settings, versions, to, &recovery->observer, outcome,
-				   &recovery->fault);
+	int result = to ? fetch_versions(recovery, versions) : 0;
+
+	if (result == 0)
+		result = trash_restore(recovery->settings, versions, to, &recovery->observer,
+				       outcome, &recovery->fault);
 
 	if (result == 0 && outcome->remote_count > 0) {
 		cJSON *entries = cJSON_CreateArray();

@@ -92,7 +92,7 @@ int ftp_mkdir(struct storage *storage, const struct storage_call *call, const ch
 {
 	struct ftp_task task = ftp_task(storage, call);
 
-	if (ftp_check_path(&task, directory, FTP_IN_TRANSFERS) < 0)
+	if (ftp_check_new_name(&task, directory) < 0)
 		return -1;
 	return retry_finish(&task.retry, ftp_reach(&task, directory, FTP_MAKE_IF_MISSING));
 }

@@ -54,6 +54,7 @@ struct ftp_task {
 #define FTP_LINE_SIZE (2 * FTP_LONGEST_PATH + 64)
 
 struct ftp_reply {
+	bool truncated;           // any of its lines says that a listing was cut short
 	bool final;               // a refusal that would otherwise be taken for a passing one
 	int code;                 // 0 if none came
 	char text[FTP_LINE_SIZE]; // what follows the code, on the last line

@@ -38,6 +38,8 @@ static void take_line(struct ftp_exchange *exchange, const char *line)
 	struct ftp_reply *reply = exchange->reply;
 	const char *feature = line + strspn(line, " ");
 
+	// Pure-FTPd stops at 10,000 names, and reports success.
+	reply->truncated |= text_starts_with(line, "226") && strcasestr(line, "output truncated");
 	if (strspn(line, "0123456789") == 3 && line[3] == ' ') {
 		reply->code = (int)strtol(line, NULL, 10);
 		snprintf(reply->text, sizeof(reply->text), "%s", line + 4);
@@ -172,6 +174,7 @@ static int perform(struct ftp_task *task, const struct ftp_request *request,
 	int result;
 
 	reply->code = 0;
+	reply->truncated = reply->final = false;
 	if (!client->multi)
 		client->multi = curl_multi_init();
 	if (!client->easy)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "backends/ftp/exchange.h"
 #include "backends/ftp/lookup.h"
 #include "backends/ftp/operations.h"
 
@@ -25,6 +26,22 @@ static void ftp_close(struct storage *storage)
 	free(client);
 }
 
+static int ftp_connect(struct storage *storage, const struct storage_call *call)
+{
+	struct ftp_task task = ftp_task(storage, call);
+	struct ftp_reply reply;
+
+	return ftp_attempt(&task, &(struct ftp_request){ .verb = "NOOP" }, &reply);
+}
+
+static int ftp_check_name(struct storage *storage, const struct storage_call *call,
+			  const char *path)
+{
+	struct ftp_task task = ftp_task(storage, call);
+
+	return retry_finish(&task.retry, ftp_check_new_name(&task, path));
+}
+
 const struct storage_backend ftp_backend = {
 	.scheme = "ftp",
 	.open = ftp_open,
@@ -36,4 +53,6 @@ const struct storage_backend ftp_backend = {
 	.download = ftp_download,
 	.upload = ftp_upload,
 	.rename = ftp_rename,
+	.connect = ftp_connect,
+	.check_name = ftp_check_name,
 };

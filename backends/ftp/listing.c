@@ -139,8 +139,7 @@ static int read_lines(struct ftp_task *task, const char *verb, const char *direc
 	// vsftpd passes off a directory that it may not read as an empty one, but for these words.
 	if (strstr(reply->text, "failed to open directory"))
 		reply->code = 550;
-	// Pure-FTPd stops at 10,000 names, and reports success.
-	listing->truncated = strcasestr(reply->text, "truncated");
+	listing->truncated = reply->truncated;
 	sort(listing);
 	return 0;
 }

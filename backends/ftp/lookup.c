@@ -359,6 +359,24 @@ static struct directory *reach(struct ftp_task *task, const char *path, enum ftp
 	}
 }
 
+// Pure-FTPd turns a blank at the end of a name into "_", and replaces the file of that name.
+int ftp_check_new_name(struct ftp_task *task, const char *path)
+{
+	struct ftp_reply reply;
+
+	if (ftp_check_path(task, path, FTP_IN_TRANSFERS) < 0)
+		return -1;
+	if (!text_ends_with(path, " ") && !strstr(path, " /"))
+		return 0;
+	if (ftp_command(task, "HELP SITE", NULL, &reply) < 0)
+		return -1;
+	if (!strcasestr(reply.text, "Pure-FTPd"))
+		return 0;
+	return ftp_fail(
+		task, FAULT_USAGE,
+		"the server would turn the blank at the end of a name into \"_\"; choose another name");
+}
+
 int ftp_reach(struct ftp_task *task, const char *path, enum ftp_missing missing)
 {
 	return reach(task, path, missing) ? 0 : -1;

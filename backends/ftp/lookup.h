@@ -17,6 +17,8 @@ enum ftp_missing {
 // Begins one call of the backend, and drops cached listings that are too old.
 struct ftp_task ftp_task(struct storage *storage, const struct storage_call *call);
 
+// Fails unless the server would give a new file or directory exactly this path.
+int ftp_check_new_name(struct ftp_task *task, const char *path);
 // Checks the way to the directory that holds `path`; for a directory's own path, to that directory.
 int ftp_reach(struct ftp_task *task, const char *path, enum ftp_missing missing);
 // A fresh listing, which lasts until the next call here. It may have a garbled line.

@@ -215,8 +215,8 @@ int ftp_rename(struct storage *storage, const struct storage_call *call, const c
 	struct ftp_task task = ftp_task(storage, call);
 	struct ftp_item item;
 
-	if (ftp_check_path(&task, from, FTP_IN_COMMANDS) < 0 ||
-	    ftp_check_path(&task, to, FTP_IN_TRANSFERS) < 0 || ftp_look(&task, from, &item) < 0)
+	if (ftp_check_path(&task, from, FTP_IN_COMMANDS) < 0 || ftp_check_new_name(&task, to) < 0 ||
+	    ftp_look(&task, from, &item) < 0)
 		return -1;
 	if (item.kind == FTP_DIRECTORY)
 		return ftp_fail(&task, FAULT_IS_A_DIRECTORY, "it is a directory");

@@ -115,7 +115,7 @@ static CURLcode set_access(struct ftp_client *client)
 	if (!code && access->tls != STORAGE_TLS_NONE)
 		code = curl_easy_setopt(easy, CURLOPT_USE_SSL, (long)CURLUSESSL_ALL);
 	if (!code)
-		code = tls_set_up(easy, access);
+		code = tls_set_up(easy, access, access->tls != STORAGE_TLS_NONE);
 	curl_easy_setopt(easy, CURLOPT_FTPSSLAUTH, (long)CURLFTPAUTH_TLS);
 	curl_easy_setopt(easy, CURLOPT_FTP_SKIP_PASV_IP, 1L);
 	// The handshake after AUTH TLS calls nothing back, so only this can end it.

@@ -111,7 +111,7 @@ static int deliver(struct upload *upload, enum storage_write write)
 	struct ftp_item old;
 	int replaces;
 
-	if (ftp_check_path(task, upload->path, FTP_IN_TRANSFERS) < 0)
+	if (ftp_check_new_name(task, upload->path) < 0)
 		return -1;
 	if (!*path_name(upload->path))
 		return ftp_fail(task, FAULT_IS_A_DIRECTORY, "it is a directory; name a file in it");

@@ -205,7 +205,7 @@ static CURLcode set_route(CURL *easy, const struct http_client *client, const ch
 	if (!code && proxy && proxy[0])
 		code = curl_easy_setopt(easy, CURLOPT_PROXY, proxy);
 	if (!code)
-		code = tls_set_up(easy, client->access);
+		code = tls_set_up(easy, client->access, client->secure);
 	curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
 	curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
 	curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);

@@ -59,7 +59,7 @@ static struct storage *s3_open(const struct storage_access *access)
 
 const struct storage_backend s3_backend = {
 	.scheme = "s3",
-	.capabilities = STORAGE_OBJECT_STORE,
+	.capabilities = STORAGE_OBJECT_STORE | STORAGE_ANY_PREFIX,
 	.open = s3_open,
 	.close = http_close,
 	.list = http_list,

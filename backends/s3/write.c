@@ -153,12 +153,12 @@ static int copy_whole(struct http_task *task, const struct storage_entry *from,
 	char *stated;
 
 	// Whatever the directive, S3 resets the encryption, the storage class and the redirect
-	// unless they are sent again.
+	// unless they are sent again. MinIO resets Expires too, and takes it only with REPLACE.
 	name_source(&request, source);
-	if (task->retry.call.metadata) {
+	if (task->retry.call.metadata || storage_metadata_get(metadata, "expires"))
 		request.headers[2] = (struct http_field){ "x-amz-metadata-directive", "REPLACE" };
+	if (task->retry.call.metadata)
 		request.headers[3] = (struct http_field){ "x-amz-tagging-directive", "REPLACE" };
-	}
 	if (http_send_write(task, &request, write, reply) == 0) {
 		if (expect_etag(task, reply, "CopyObjectResult", &stated) != 0)
 			return -1;

@@ -84,7 +84,7 @@ int remote_sync(const struct author *author)
 	return result;
 }
 
-static void drop_blob(const struct author *author, const struct remote_receipt *receipt)
+void remote_drop_blob(const struct author *author, const struct remote_receipt *receipt)
 {
 	int store = store_open(author->settings->root);
 	char blob[BLOB_PATH_SIZE];
@@ -107,7 +107,7 @@ void remote_cancel(const struct author *author, struct remote_receipt *receipt)
 {
 	if (!receipt->op)
 		return;
-	drop_blob(author, receipt);
+	remote_drop_blob(author, receipt);
 	append(author, receipt->op,
 	       &(struct record){ RECORD_CANCEL, .note.entry = receipt->entry });
 	*receipt = (struct remote_receipt){ 0 };
@@ -159,19 +159,19 @@ int remote_read_settled(const char *root, uint64_t op, struct settled **items, s
 	return result;
 }
 
-static int mark(const struct author *author, const struct kept *kept, enum record_kind kind)
+int remote_mark(const struct author *author, const struct kept *kept, enum record_kind kind)
 {
 	const struct record note = { kind, .note = { .entry = kept->entry.id, .by = author->op } };
 
 	return append(author, kept->operation->id, &note);
 }
 
-int remote_mark_undone(const struct author *author, const struct kept *kept)
+int remote_finish_undo(const struct author *author, struct operation *const subjects[],
+		       size_t count)
 {
-	return mark(author, kept, RECORD_UNDONE);
-}
-
-int remote_mark_redone(const struct author *author, const struct kept *kept)
-{
-	return mark(author, kept, RECORD_REDONE);
+	for (size_t i = 0; i < count; i++)
+		if (append(author, author->op,
+			   &(struct record){ RECORD_UNDOES, .note.by = subjects[i]->id }) < 0)
+			return -1;
+	return append(author, author->op, &(struct record){ .kind = RECORD_FINISHED });
 }

@@ -21,6 +21,8 @@ int remote_record(struct author *author, const struct record *record,
 // Returns an empty file for the entry's bytes, which count as kept once they are finished.
 int remote_begin_blob(const struct author *author, const struct remote_receipt *receipt);
 int remote_finish_blob(const struct author *author, const struct remote_receipt *receipt, int fd);
+// Removes it, finished or not.
+void remote_drop_blob(const struct author *author, const struct remote_receipt *receipt);
 // Makes the author's records and finished blobs outlast a power cut, as the remote change will.
 int remote_sync(const struct author *author);
 // The change was not made after all. Zeroes the receipt.
@@ -31,9 +33,10 @@ int remote_settle(const struct author *author, const struct remote_receipt *rece
 		  const struct settled *after);
 // Appends an operation's such notes to an array, as ARRAY_PUSH does.
 int remote_read_settled(const char *root, uint64_t op, struct settled **items, size_t *count);
-// The author has put an entry back. Its blob stays, for an undo that follows a redo.
-int remote_mark_undone(const struct author *author, const struct kept *kept);
-// The author has reversed that, so the entry stands again.
-int remote_mark_redone(const struct author *author, const struct kept *kept);
+// Notes that the author has undone, redone or superseded an entry. Its blob stays either way.
+int remote_mark(const struct author *author, const struct kept *kept, enum record_kind kind);
+// Notes in the author's own journal which operations it has worked on.
+int remote_finish_undo(const struct author *author, struct operation *const subjects[],
+		       size_t count);
 
 #endif

@@ -52,6 +52,7 @@ struct version {
 	bool sandboxed; // its path is a sandbox's own
 	bool renamed;   // the file had another name when it was kept
 	uint64_t step;
+	bool in_bucket; // it is a version there, which the gate must fetch for a local copy
 };
 
 struct versions {

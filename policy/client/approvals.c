@@ -124,18 +124,28 @@ cJSON *approvals_pending(const char *data)
 
 	for (cJSON *note = notes ? notes->child : NULL, *next; note; note = next) {
 		next = note->next;
-		if (answer_of(note) == ANSWER_NONE &&
-		    lasting_answer(data, note, NULL) != ANSWER_NONE) {
-			remove_request(mailbox, note);
-		} else if (!remove_if_expired(mailbox, note) && answer_of(note) == ANSWER_NONE) {
+		if (remove_if_expired(mailbox, note) || answer_of(note) != ANSWER_NONE) {
+			cJSON_Delete(cJSON_DetachItemViaPointer(notes, note));
+		} else {
 			add_details(data, note);
 			add_waiting(note);
-			continue;
 		}
-		cJSON_Delete(cJSON_DetachItemViaPointer(notes, note));
 	}
 	sys_close(mailbox);
 	return notes;
+}
+
+// A new grant or denial may answer other requests too.
+static void remove_covered(const char *data, int mailbox)
+{
+	cJSON *notes = mailbox_list(mailbox);
+	const cJSON *note;
+
+	cJSON_ArrayForEach (note, notes)
+		if (answer_of(note) == ANSWER_NONE &&
+		    lasting_answer(data, note, NULL) != ANSWER_NONE)
+			remove_request(mailbox, note);
+	cJSON_Delete(notes);
 }
 
 static int record_answer(const char *data, int mailbox, cJSON *note, enum answer answer)
@@ -162,8 +172,10 @@ static int record_answer(const char *data, int mailbox, cJSON *note, enum answer
 		result = remove_request(mailbox, note);
 	else
 		result = mailbox_write(mailbox, note);
-	if (grant)
+	if (grant) {
 		mailbox_set(note, "grant", grant);
+		remove_covered(data, mailbox);
+	}
 	return result;
 }
 

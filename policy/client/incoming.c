@@ -191,6 +191,7 @@ static void take_mode(int fd, uint64_t original)
 	}
 }
 
+// The guard is told only of the final name, so the calls before that go round it.
 static int give_name(struct arrival *arrival, const cJSON *ask)
 {
 	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
@@ -198,7 +199,7 @@ static int give_name(struct arrival *arrival, const cJSON *ask)
 	struct statx old;
 
 	if (times[1].tv_sec)
-		futimens(arrival->fd, times);
+		SYS(utimensat, arrival->fd, 0, (long)times, 0);
 	take_mode(arrival->fd, wire_count(ask, "mode"));
 	if (wire_flag(ask, "overwrite") && sys_stat(arrival->directory, arrival->name, &old) == 0) {
 		if (S_ISREG(old.stx_mode))

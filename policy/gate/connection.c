@@ -8,6 +8,7 @@
 #include "policy/gate/workers.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 // A stock client has this many requests under way at once, and each new connection costs a
 // handshake.
@@ -262,12 +263,23 @@ struct connection *connection_get_ssh(struct request *request, const struct conf
 	return fresh ? share(fresh) : NULL;
 }
 
+// Spare logins are given back, since the user's own clients need them too.
 void connection_put(struct connection *connection)
 {
+	struct storage *spare[MOST_IDLE];
+	const struct storage_backend *backend;
+	size_t count = 0;
+
+	if (!connection)
+		return;
 	pthread_mutex_lock(&lock);
-	if (connection)
-		connection->users--;
+	backend = connection->backend;
+	connection->users--;
+	while (connection->users == 0 && backend->connect && connection->idle_count > FEW_WORKERS)
+		spare[count++] = connection->idle[--connection->idle_count];
 	pthread_mutex_unlock(&lock);
+	while (count > 0)
+		backend->close(spare[--count]);
 }
 
 int lease_begin(struct lease *lease, struct request *request, struct connection *connection,
@@ -326,4 +338,45 @@ int lease_end(struct lease *lease, int result)
 			blot_out(fault->message, connection->access.user);
 	}
 	return result;
+}
+
+struct login {
+	struct lease lease;
+	struct fault fault;
+	bool leased, worked;
+};
+
+static int try_login(size_t index, void *context, struct fault *fault)
+{
+	struct login *login = (struct login *)context + index;
+	struct lease *lease = &login->lease;
+	struct storage_entry top = { 0 };
+
+	(void)fault;
+	if (login->leased && lease->backend->connect)
+		login->worked = lease->backend->connect(lease->storage, &lease->call) == 0;
+	else if (login->leased)
+		login->worked = LEASED(lease, stat, "", &top, NULL) == 0;
+	storage_entry_clear(&top);
+	return 0;
+}
+
+size_t connection_log_in(struct connection *connection, struct request *request, size_t wanted)
+{
+	struct login logins[MOST_LOGINS] = { 0 };
+	size_t count = 0;
+
+	wanted = MIN(wanted, MOST_LOGINS);
+	for (size_t i = 0; i < wanted; i++)
+		logins[i].leased = lease_begin(&logins[i].lease, request, connection, LEASE_TO_LOOK,
+					       &logins[i].fault) == 0;
+	workers_run(request, wanted, wanted, try_login, logins);
+	for (size_t i = 0; i < wanted; i++) {
+		count += logins[i].worked;
+		if (logins[i].worked)
+			lease_end(&logins[i].lease, 0);
+		else if (logins[i].leased)
+			connection->backend->close(logins[i].lease.storage);
+	}
+	return MAX(count, 1);
 }

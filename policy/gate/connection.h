@@ -21,6 +21,9 @@ const struct storage_backend *connection_backend(const struct config_storage *se
 // Whether two sections are sure to reach the same files.
 bool connection_is_same(const struct connection *a, const struct connection *b);
 
+// Tries to have `wanted` handles logged in at once, up to MOST_LOGINS. Returns how many are, or 1.
+size_t connection_log_in(struct connection *connection, struct request *request, size_t wanted);
+
 // One thread's use of a connection.
 struct lease {
 	struct connection *connection;

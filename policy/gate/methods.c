@@ -293,6 +293,10 @@ static const struct method methods[] = {
 	    FIELDS(MUST("requests", OBJECTS, NULL)), NULL },
 	  ACTION_UPLOAD, RUN(method_batch) },
 
+	// Downloads into the trash what an operation has kept at or below a URL as versions in the bucket.
+	{ { "remote_fetch", NULL, NULL, TRAIT_CONNECTS, FIELDS(MUST("op", STRING, NULL), MUST("url", STRING, NULL)), NULL },
+	  ACTION_DOWNLOAD, RUN(method_fetch) },
+
 	// Entries of the trash, as OP.N, newest first. storage/undo.c describes the result.
 	{ { "remote_undo", NULL, NULL, TRAIT_CHANGES | TRAIT_DESTROYS | TRAIT_CONNECTS,
 	    FIELDS(MUST("entries", STRINGS, NULL), MAY("force", FLAG, NULL), MAY("keep_new", FLAG, NULL),

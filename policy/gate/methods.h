@@ -27,6 +27,7 @@ cJSON *method_stat(struct request *request, enum action action);
 cJSON *method_check_credentials(struct request *request, enum action action);
 cJSON *method_change(struct request *request, enum action action);
 cJSON *method_batch(struct request *request, enum action action);
+cJSON *method_fetch(struct request *request, enum action action);
 cJSON *method_undo(struct request *request, enum action action);
 
 // In ssh/.

@@ -40,7 +40,6 @@ struct request {
 	struct series series;
 	struct config *config;
 	struct author author; // of what it keeps
-	uint64_t undoes_from; // of an undo: the oldest operation that it reverses
 	struct fault fault;
 
 	// For the audit log.

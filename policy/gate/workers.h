@@ -6,11 +6,11 @@
 #include "policy/gate/request.h"
 
 // For an object store, where a small request costs only its round trip.
-#define MANY_WORKERS 64
+#define MANY_WORKERS 128
 // FTP servers commonly allow one user only a few logins.
 #define FEW_WORKERS 2
-// Each is a login, and OpenSSH turns some away once ten are under way.
-#define SSH_WORKERS 8
+// So more are tried first, up to this many. OpenSSH turns some away once ten are under way.
+#define MOST_LOGINS 8
 
 typedef int worker_job(size_t index, void *context, struct fault *fault);
 

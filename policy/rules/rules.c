@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *rules_action_name(enum action action)
@@ -63,8 +64,8 @@ static int refuse(const struct rule_query *request, size_t line, const char *for
 // Why a server might take the path for another than the one that the rules see, or NULL.
 static const char *path_complaint(const char *path, enum storage_kind kind)
 {
-	// A server on Windows also splits at backslashes.
-	const char *separators = kind == STORAGE_FTP ? "/\\" : "/";
+	// Servers on Windows, and SeaweedFS, also split at backslashes.
+	const char *separators = kind == STORAGE_SSH ? "/" : "/\\";
 
 	for (const char *at = path; *at; at++)
 		if (iscntrl((unsigned char)*at))
@@ -154,6 +155,35 @@ static int check_below(const struct rule_query *request)
 	return 0;
 }
 
+// Some stores take a backslash for a slash and two slashes for one, so a deny rule holds for that
+// spelling too.
+static int check_deny_in_any_spelling(const struct rule_query *request)
+{
+	struct rule_query tidied = *request;
+	size_t length = 0;
+	char *path;
+	int result;
+
+	if (check_deny(request) < 0)
+		return -1;
+	if (!strchr(request->path, '\\') && !strstr(request->path, "//"))
+		return 0;
+	path = strdup(request->path);
+	if (!path)
+		return fault_errno(request->fault, "cannot check the rules");
+	for (const char *at = request->path; *at; at++) {
+		if (*at != '/' && *at != '\\')
+			path[length++] = *at;
+		else if (length > 0 && path[length - 1] != '/')
+			path[length++] = '/';
+	}
+	path[length] = '\0';
+	tidied.path = path;
+	result = check_deny(&tidied) < 0 ? -1 : check_below(&tidied);
+	free(path);
+	return result;
+}
+
 static int check_allow(const struct rule_query *request)
 {
 	const struct config_rules *allow = &request->storage->allow;
@@ -236,7 +266,8 @@ int rules_decide(const struct config *config, const struct location *location, e
 	if (storage->read_only && reach & REACH_WRITE)
 		return refuse(&request, storage->read_only,
 			      "the connection is read-only; you may list, stat and download");
-	if (check_deny(&request) < 0 || check_allow(&request) < 0 || check_below(&request) < 0)
+	if (check_deny_in_any_spelling(&request) < 0 || check_allow(&request) < 0 ||
+	    check_below(&request) < 0)
 		return -1;
 	find_automatic(&request);
 	return 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Usage: stingy seccomp|process_vm_readv|pidfd_getfd|listener|rename_flags COMMAND...
+// Usage: stingy seccomp|process_vm_readv|pidfd_getfd|listener|rename_flags|links|tmpfile COMMAND...
 // Runs COMMAND as a container might: with that call refused, or with the one listener taken.
 // With rename_flags, renameat2 takes no flags, as on NFS.
 #include <errno.h>
@@ -19,6 +19,10 @@ static long number_of(const char *name)
 		return SYS_seccomp;
 	if (strcmp(name, "process_vm_readv") == 0)
 		return SYS_process_vm_readv;
+	if (strcmp(name, "links") == 0)
+		return SYS_linkat;
+	if (strcmp(name, "tmpfile") == 0)
+		return SYS_openat;
 	if (strcmp(name, "rename_flags") == 0)
 		return SYS_renameat2;
 	return strcmp(name, "pidfd_getfd") == 0 ? SYS_pidfd_getfd : -1;
@@ -26,13 +30,18 @@ static long number_of(const char *name)
 
 static long refuse(long number, int flags)
 {
-	int is_rename = number == SYS_renameat2;
+	// These two are refused only with certain flags.
+	int is_rename = number == SYS_renameat2, is_open = number == SYS_openat;
+	unsigned error = is_open ? EOPNOTSUPP : EPERM;
 	struct sock_filter program[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 3),
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[4])),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, is_rename, 0),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (is_rename ? EINVAL : EPERM)),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+			 is_open ? offsetof(struct seccomp_data, args[2])
+				 : offsetof(struct seccomp_data, args[4])),
+		BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, is_open ? O_TMPFILE & ~O_DIRECTORY : ~0U, 0,
+			 is_rename || is_open),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (is_rename ? EINVAL : error)),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 

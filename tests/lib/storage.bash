@@ -47,6 +47,14 @@ assert_keys() {
 	assert_equal "$(server_keys | LC_ALL=C sort)" "$(printf '%s\n' "$@" | LC_ALL=C sort)"
 }
 
+# Every file, as "KEY=CONTENTS ".
+remote_contents() {
+	local key
+	for key in $(server_keys); do
+		[[ $key == */ ]] || printf '%s=%s ' "$key" "$(server_get "$key")"
+	done
+}
+
 assert_remote() {
 	assert_equal "$(server_get "$1")" "$2"
 }

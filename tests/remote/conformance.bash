@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # What every backend must do, through the real shims. Each conformance_SERVER.bats is a link to
 # this file.
+# Network: loopback only
 # shellcheck disable=SC2154 # bats' run sets status, output, lines and stderr.
 load ../lib/helpers
 load ../lib/storage
@@ -8,9 +9,11 @@ load ../lib/trash
 
 case $BATS_TEST_FILENAME in
 *_minio.bats) load ../servers/s3 ;;
+*_seaweedfs.bats) load ../servers/seaweedfs ;;
 *_fds.bats) load ../servers/fds ;;
 # vsftpd has LIST alone, and pyftpdlib has MLSD.
 *_vsftpd.bats) export FTP_SERVER=vsftpd && load ../servers/ftp ;;
+*_pure-ftpd.bats) export FTP_SERVER=pure-ftpd && load ../servers/ftp ;;
 *_pyftpdlib.bats) export FTP_SERVER=pyftpdlib && load ../servers/ftp ;;
 esac
 
@@ -263,6 +266,55 @@ setup() {
 	assert_keys belay.ini
 }
 
+# Sync and filters
+
+# changes WORD...: what a command does, as "ACTION:NAME" for each file.
+changes() {
+	remote "$@" --json | field '" ".join(sorted(i["action"] + ":" + i.get("destination", i["source"]).split("/")[-1]
+		for i in j["items"] if i["type"] == "file"))'
+}
+
+@test "sync sends what differs, deletes when told, and is undone whole" {
+	upload_tree t
+	assert_equal "$(changes sync --delete tree "$R/t")" ''
+	cp -r tree before
+	# The same size, and most likely the same second.
+	echo 33 >tree/a
+	mv tree/sub/b tree/sub/deep/moved
+	server_put t/spared.log hello
+	assert_equal "$(changes sync --dry-run tree "$R/t")" 'upload:a upload:moved'
+	assert_equal "$(changes sync --delete --exclude '*.log' tree "$R/t")" 'delete:b upload:a upload:moved'
+	assert_keys t/{.hidden,a,spared.log,sub/deep/c,sub/deep/moved,void/,zero}
+	assert_remote t/a 33
+	belay undo --yes
+	cp hello before/spared.log
+	assert_tree t before
+}
+
+@test "sync comes down, and goes between two remote directories" {
+	upload_tree t
+	remote sync -q "$R/t" down
+	remote sync -q "$R/t" "$R/u"
+	echo 33 >changed
+	server_put t/a changed
+	echo mine >down/extra
+	server_put u/extra hello
+	assert_equal "$(changes sync --delete "$R/t" "$R/u")" 'copy:a delete:extra'
+	assert_equal "$(changes sync --delete "$R/t" down)" 'delete:extra download:a'
+	belay undo --yes
+	assert_equal "$(cat down/a down/extra)" $'22\nmine'
+	cp changed tree/a
+	assert_tree u tree
+}
+
+@test "filters choose the files, and a directory that holds a spared one stays" {
+	upload_tree t
+	assert_equal "$(changes cp -r --exclude '*' --include '*c' --include a "$R/t" got)" 'download:a download:c'
+	assert_equal "$(changes mv -r --exclude 'sub/*' --include sub/b --exclude '[.zv]*' "$R/t" "$R/u")" 'move:a move:b'
+	remote rm -qr --exclude sub/deep "$R/t"
+	assert_keys t/sub/deep/c u/a u/sub/b
+}
+
 # Moves
 
 @test "moves take files and folders" {
@@ -353,8 +405,9 @@ setup() {
 	assert_contains "$stderr" 'left out 1 name'
 	refused 77 DENIED cp -r "$R/t" got
 	refused 77 DENIED cp -r tree "$R/u"
-	run remote cp "$R/t/sub//deep/c" -
-	assert_lacks "$output" 4444
+	refused 77 DENIED cp "$R/t/sub//deep/c" -
+	refused 77 DENIED cp "$R/t/sub\\deep/c" -
+	refused 77 DENIED cp "$R/t/x\\..\\sub/deep/c" -
 	assert_keys "${TREE[@]/#/t/}"
 }
 
@@ -420,7 +473,73 @@ setup() {
 	assert_tree t tree
 }
 
-@test "undo keeps what is in the way" {
+@test "undo takes away new files and directories, one step after another, and is redone" {
+	server_put a hello
+	upload_tree new/t
+	remote cp --overwrite other "$R/new/t/a"
+	remote rm "$R/new/t/a"
+	belay undo --yes
+	belay undo --yes
+	assert_remote new/t/a 22
+	belay undo --yes
+	assert_keys a
+	belay redo --yes
+	assert_keys a "${TREE[@]/#/new/t/}"
+	belay undo --yes
+	assert_keys a
+}
+
+# random_commands COUNT: a script of changes among a few names. Some of them fail.
+random_commands() {
+	local i names=(a b c d/a d/b) from to
+	for ((i = 0; i < $1; i++)); do
+		from=$R/${names[RANDOM % 5]} to=$R/${names[RANDOM % 5]}
+		case $((RANDOM % 6)) in
+		0 | 1) echo "echo $((RANDOM % 200)) | $SERVER_KIND cp --overwrite - $to" ;;
+		2 | 3) echo "$SERVER_KIND mv --overwrite $from $to" ;;
+		4) echo "$SERVER_KIND cp --overwrite $from $to" ;;
+		5) echo "$SERVER_KIND rm $from" ;;
+		esac
+	done
+}
+
+@test "undo gives back the state before each random step, and redo the state after" {
+	local seed states step
+	for ((seed = 1; seed <= ${TEST_SEEDS:-1}; seed++)); do
+		RANDOM=$seed states=()
+		for step in 0 1; do
+			states+=("$(remote_contents)")
+			random_commands 10 >script
+			belay run -- bash -c "echo $seed.$step | $SERVER_KIND cp - $R/$seed.$step; . ./script" >/dev/null 2>&1 || true
+		done
+		states+=("$(remote_contents)")
+		belay undo --yes
+		assert_equal "$(remote_contents)" "${states[1]}"
+		belay redo --yes
+		assert_equal "$(remote_contents)" "${states[2]}"
+		belay undo --yes
+		belay undo --yes
+		assert_equal "$(remote_contents)" "${states[0]}"
+		belay redo --yes
+	done
+}
+
+@test "undo leaves a file that has changed since, and names it" {
+	server_put d/a hello
+	server_put d/b hello
+	mkdir d && echo 1 | tee d/a d/b d/new
+	remote cp -qr --overwrite d "$R/d"
+	server_put d/b other
+	server_put d/new other
+	run belay undo --dry-run
+	assert_matches "$output" "$R/d/b.*changed since"
+	run belay undo --yes
+	assert_status 1
+	assert_matches "$output" "$R/d/new.*changed since"
+	assert_equal "$(server_get d/a) $(server_get d/b) $(server_get d/new)" 'hello other bytes other bytes'
+}
+
+@test "undo keeps what is in the way when forced" {
 	server_put a hello
 	remote rm "$R/a"
 	server_put a other

@@ -242,3 +242,12 @@ make_big() {
 	http_proxy=odd://me:hunter2@127.0.0.1:$FAULTY_PORT fails proxy ls fds://lab/
 	assert_lacks "$output" hunter2
 }
+
+@test "the storage class is carried through an undo, and the server's own notes are not" {
+	policy 'auto = *'
+	server_put a hello 'meta-storage-class: Standard_IA' 'meta-ongoing-restore: false' 'meta-owner: lab'
+	agent fds rm fds://lab/a
+	belay undo --yes
+	assert_matches "$(server_headers a)" 'meta-owner: lab.*meta-storage-class: Standard_IA'
+	assert_lacks "$(server_headers a)" ongoing-restore
+}

@@ -98,7 +98,7 @@ is_refused() {
 
 @test 'each client moves a large object on a versioned bucket, and all is undone' {
 	local before
-	server_client version
+	server_client versioning Enabled
 	head -c 9M /dev/urandom >large
 	server_put results/one large 'meta-owner: me' 'x-amz-tagging: kind=large'
 	before=$(contents)

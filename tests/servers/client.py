@@ -14,6 +14,8 @@ import time
 import urllib.parse
 import xml.etree.ElementTree
 
+PREFIXED = ("meta-", "server-side-", "storage-class", "tagging")
+
 
 def quote(text, safe=""):
     return urllib.parse.quote(os.fsencode(text), safe=safe)
@@ -47,7 +49,7 @@ class Client:
     def put(self, key, file, *lines):
         headers = dict(line.split(": ", 1) for line in lines)
         headers = {
-            self.PREFIX + name if name.startswith("meta-") else name: os.fsencode(value).decode("latin-1")
+            self.PREFIX + name if name.startswith(PREFIXED) else name: os.fsencode(value).decode("latin-1")
             for name, value in headers.items()
         }
         with open(file, "rb") as stream:
@@ -110,9 +112,16 @@ class S3(Client):
         for key in self.document("GET", query={"uploads": ""}).iterfind("{*}Upload/{*}Key"):
             print(key.text)
 
-    def version(self):
-        body = b"<VersioningConfiguration><Status>Enabled</Status></VersioningConfiguration>"
-        self.send("PUT", query={"versioning": ""}, body=body)
+    def tags(self, key):
+        tags = self.document("GET", key, {"tagging": ""}).iterfind("{*}TagSet/{*}Tag")
+        print(*sorted(f"{tag.findtext('{*}Key')}={tag.findtext('{*}Value')}" for tag in tags))
+
+    def versioning(self, status):
+        body = f"<VersioningConfiguration><Status>{status}</Status></VersioningConfiguration>"
+        self.send("PUT", query={"versioning": ""}, body=body.encode())
+
+    def delete(self, key):
+        self.send("DELETE", key)
 
     def session(self):
         self.service, self.bucket = "sts", ""

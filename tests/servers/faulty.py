@@ -18,9 +18,12 @@ first rule whose pattern is found in the request's line, and that is not used up
     edit PATTERN TEXT             substitute in the reply's body
     header NAME [VALUE]           set or remove a header of the reply
     hold FILE                     wait until FILE exists
+    require NAME [VALUE]          refuse with 403 unless the request has that header
+    gunzip                        decompress, and state no length, unless the request accepts gzip
     flood                         answer with a body that never ends
 """
 import collections
+import gzip
 import http.client
 import http.server
 import os
@@ -81,10 +84,25 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(data)
 
+    def lacks(self, name, value=None):
+        return name not in self.headers or value not in (None, self.headers[name])
+
+    def transcode(self, status, headers, data):
+        self.send_response_only(status)
+        for name, value in headers.items():
+            if name not in ("content-encoding", "content-length"):
+                self.send_header(name, value)
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(gzip.decompress(data))
+            self.close_connection = True
+
     def serve(self):
         length = int(self.headers["content-length"] or 0)
         body = self.rfile.read(length)
         action, *words = self.choose() if len(body) == length else ["drop"]
+        if action == "require" and self.lacks(*words):
+            action, words = "reply", ["403", "<Error><Code>AccessDenied</Code></Error>"]
         if action == "reply":
             data = words[1].encode()
             self.answer(int(words[0]), dict(w.split(": ", 1) for w in words[2:]), data, len(data))
@@ -110,7 +128,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         elif action == "header":
             headers.pop(words[0], None)
             headers.update({words[0]: value for value in words[1:]})
-        if action != "lose":
+        if action == "gunzip" and "content-encoding" in headers and self.lacks("accept-encoding", "gzip"):
+            self.transcode(status, headers, data)
+        elif action != "lose":
             sent = len(data) // 2 if action in ("cut", "freeze") else len(data)
             self.answer(status, headers, data[:sent], len(data))
 

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
 # An FTP server on loopback, with the functions of s3.bash. Set before start_server:
 #
-#   FTP_SERVER   vsftpd (the default; it has LIST alone), pyftpdlib (MLSD), or faulty (see ftp.py)
+#   FTP_SERVER   vsftpd (the default; it has LIST alone), pure-ftpd, pyftpdlib (MLSD), or faulty (see ftp.py)
 #   FTP_TLS      none (the default), explicit or implicit; for vsftpd
-#   FTP_OPTIONS  more lines for vsftpd.conf
+#   FTP_OPTIONS  more lines for vsftpd.conf, or exported, more options for pure-ftpd
 #
 # FTP has no buckets: all sections lead to the folder $FTP_ROOT, which server_section empties.
 # shellcheck source=tests/servers/http.bash
@@ -62,6 +62,11 @@ start_server() {
 		command -v vsftpd >/dev/null || skip 'vsftpd is not installed'
 		TEST_ACCESS_KEY=anonymous
 		configure_vsftpd >"$SERVER_HOME/vsftpd.conf"
+	elif [[ $FTP_SERVER == pure-ftpd ]]; then
+		command -v pure-ftpd >/dev/null || skip 'pure-ftpd is not installed; scripts/test unpacks it'
+		printf '%s\n' 'root:x:0:0::/:/bin/sh' \
+			"$TEST_ACCESS_KEY:$(openssl passwd -6 "$TEST_SECRET_KEY"):1:1::$FTP_ROOT:/bin/sh" >"$SERVER_HOME/passwd"
+		echo 'users:x:1:' >"$SERVER_HOME/group"
 	else
 		/usr/bin/python3 -I -c 'import pyftpdlib' || skip 'python3-pyftpdlib is not installed'
 	fi

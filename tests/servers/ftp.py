@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
-"""Usage: ftp.py vsftpd|pyftpdlib|faulty FOLDER
+"""Usage: ftp.py vsftpd|pure-ftpd|pyftpdlib|faulty FOLDER
 
 Serves FOLDER/root on loopback, and prints the port.
 
-vsftpd is started for each connection, as inetd would, with FOLDER/vsftpd.conf.
+vsftpd and pure-ftpd are started for each connection, as inetd would; vsftpd with FOLDER/vsftpd.conf.
 
 faulty is pyftpdlib with rules. It logs each command to FOLDER/requests, and reads
 FOLDER/fault-rules, where a line is TIMES, PATTERN, ACTION and its arguments, each ended by a NUL.
@@ -31,7 +31,7 @@ import socket
 import sys
 
 
-def serve_vsftpd(listener, home):
+def serve_as_inetd(listener, command):
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:
         connection, _ = listener.accept()
@@ -40,7 +40,15 @@ def serve_vsftpd(listener, home):
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
                 for descriptor in 0, 1, 2:
                     os.dup2(connection.fileno(), descriptor)
-                os.execvp("vsftpd", ["vsftpd", f"{home}/vsftpd.conf"])
+                os.execvp(command[0], command)
+
+
+def pure_ftpd(home):
+    """It insists on being root and on a system account, so it is shown both."""
+    accounts = [f"NSS_WRAPPER_{name.upper()}={home}/{name}" for name in ("passwd", "group")]
+    options = "--login unix --dontresolve --syslogfacility none --minuid 1 --displaydotfiles"
+    more = os.environ.get("FTP_OPTIONS", "")
+    return ["env", "LD_PRELOAD=libnss_wrapper.so", *accounts, "fakeroot", "pure-ftpd", *options.split(), *more.split()]
 
 
 class Rules:
@@ -166,7 +174,9 @@ def main(kind, home):
     listener = socket.create_server(("127.0.0.1", 0))
     print(listener.getsockname()[1], flush=True)
     if kind == "vsftpd":
-        serve_vsftpd(listener, home)
+        serve_as_inetd(listener, ["vsftpd", f"{home}/vsftpd.conf"])
+    elif kind == "pure-ftpd":
+        serve_as_inetd(listener, pure_ftpd(home))
     else:
         serve_pyftpdlib(listener, home, kind)
 

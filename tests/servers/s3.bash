@@ -15,6 +15,7 @@ start_minio() {
 	env -i HOME="$SERVER_HOME" MINIO_ROOT_USER="$TEST_ACCESS_KEY" \
 		MINIO_ROOT_PASSWORD="$TEST_SECRET_KEY" MINIO_UPDATE=off MINIO_BROWSER=off \
 		MINIO_CALLHOME_ENABLE=off MINIO_DOMAIN=localhost MINIO_API_ODIRECT=off \
+		MINIO_KMS_SECRET_KEY="lab-key:$(head -c 32 /dev/urandom | base64)" \
 		"$(command -v minio)" server --address "127.0.0.1:$SERVER_PORT" "$SERVER_HOME/data" \
 		>"$SERVER_HOME/log" 2>&1 3>&- &
 	SERVER_PID=$!

@@ -191,9 +191,9 @@ TEST(read_only_and_disabled)
 
 TEST(paths_that_a_server_would_read_another_way)
 {
-	static const char *const never[] = { ".",    "..", "a/../b", "a/./b",
-					     "a/..", "/a", "a\r\nb", "\x7f" };
-	static const char *const not_on_ftp[] = { "a//b", "a//", "a/..\\b", "~/a" };
+	static const char *const never[] = { ".",       "..", "a/../b", "a/./b", "a/..",
+					     "a/..\\b", "/a", "a\r\nb", "\x7f" };
+	static const char *const not_on_ftp[] = { "a//b", "a//", "~/a" };
 	static const char *const fine[] = { "...", ".a/..b/c..", "a/%2e%2e/b", "~a",
 					    "caf\xe9 +?#" };
 

@@ -43,7 +43,8 @@ static int add_version(struct version_search *search, const struct kept *kept, s
 				     size,
 				     kept->entry.flags & ENTRY_ASTRAY,
 				     search->name != NULL,
-				     operation_step(kept->operation) };
+				     operation_step(kept->operation),
+				     kept->entry.flags & ENTRY_VERSIONED };
 	return 0;
 }
 

@@ -2,7 +2,6 @@
 #include "policy/gate/ssh/root.h"
 
 #include "backends/ssh/ssh.h"
-#include "policy/gate/workers.h"
 #include "policy/rules/hosts.h"
 #include "policy/rules/roots.h"
 
@@ -147,46 +146,6 @@ int root_open_target(struct site *site, struct request *request, bool *automatic
 	if (there->directory)
 		return refuse_directory(site);
 	return site_permit(site, site->path, ACTION_UPLOAD, REACH_WRITE, automatic);
-}
-
-struct login {
-	struct lease lease;
-	struct fault fault;
-	bool works;
-};
-
-static int try_login(size_t index, void *logins, struct fault *unused)
-{
-	struct login *login = (struct login *)logins + index;
-	struct storage_entry entry = { 0 };
-
-	(void)unused;
-	login->works = LEASED(&login->lease, stat, "", &entry, NULL) == 0;
-	storage_entry_clear(&entry);
-	return 0;
-}
-
-size_t root_log_in(struct site *site, size_t wanted)
-{
-	struct login logins[SSH_WORKERS] = { 0 };
-	size_t count = 0, working = 0;
-
-	if (!site->section || !site->section->root || wanted == 1)
-		return wanted;
-	while (count < MIN(wanted, COUNT_OF(logins)) &&
-	       site_lease(site, &logins[count].lease, LEASE_TO_LOOK, &logins[count].fault) == 0)
-		count++;
-	workers_run(site->request, count, count, try_login, logins);
-	// The handles that are given back last are leased first.
-	for (size_t i = 0; i < count; i++)
-		if (!logins[i].works)
-			lease_end(&logins[i].lease, 0);
-	for (size_t i = 0; i < count; i++)
-		if (logins[i].works) {
-			lease_end(&logins[i].lease, 0);
-			working++;
-		}
-	return MAX(working, 1);
 }
 
 cJSON *root_result(const struct site *site)

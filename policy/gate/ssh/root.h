@@ -29,10 +29,6 @@ int root_resolve(struct site *site);
 int root_open_target(struct site *site, struct request *request, bool *automatic,
 		     struct storage_entry *there);
 
-// Gets up to `wanted` logins ready for the next leases, and returns how many, at least 1. A server
-// or its firewall may allow fewer. Returns `wanted` for a site that is no root.
-size_t root_log_in(struct site *site, size_t wanted);
-
 // A result that has the site's `url` and `path`.
 cJSON *root_result(const struct site *site);
 // Fails with USAGE unless the argument is a SHA-256 in hexadecimal, of either case.

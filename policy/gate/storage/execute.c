@@ -4,7 +4,6 @@
 #include "common/hash.h"
 #include "common/shown.h"
 #include "policy/client/mailbox.h"
-#include "policy/gate/ssh/root.h"
 #include "policy/gate/workers.h"
 
 #include <errno.h>
@@ -14,7 +13,8 @@
 
 // Large files are sent in parallel parts already.
 #define LARGE_FILE ((uint64_t)8 << 20)
-#define FILES_PER_LOGIN 6
+// Each file that is not small fills a set of buffers.
+#define WORKERS_FOR_BULK 16
 #define LOCK_POLL_MS 10
 
 struct pass {
@@ -27,7 +27,8 @@ static bool is_of_one_file(enum fault_code code)
 {
 	return code == FAULT_NOT_FOUND || code == FAULT_EXISTS || code == FAULT_IS_A_DIRECTORY ||
 	       code == FAULT_DIR_NOT_EMPTY || code == FAULT_TOO_LARGE || code == FAULT_CHANGED ||
-	       code == FAULT_PERMISSION || code == FAULT_DENIED || code == FAULT_USAGE;
+	       code == FAULT_PERMISSION || code == FAULT_DENIED || code == FAULT_USAGE ||
+	       code == FAULT_NOT_KEPT;
 }
 
 // Returns 0 if the plan goes on without the step.
@@ -55,15 +56,14 @@ static int work_on_step(size_t index, void *context, struct fault *fault)
 
 int execute_each(struct storage_plan *plan, step_work *work)
 {
-	size_t workers = MIN(site_workers(&plan->from), site_workers(&plan->to));
+	size_t workers = plan_workers(plan), bulky = 0;
 
+	for (size_t i = 0; i < plan->count; i++)
+		bulky += MAX(plan->steps[i].source.size, plan->steps[i].replaced.size) > SMALL_FILE;
+	if (bulky > WORKERS_FOR_BULK)
+		workers = MIN(workers, WORKERS_FOR_BULK);
 	if (plan->bytes + plan->kept_bytes > LARGE_FILE * (plan->files + plan->victims))
-		workers = FEW_WORKERS;
-	// An SSH login costs the round trips of several files.
-	if (workers == SSH_WORKERS) {
-		workers = MIN(workers, 1 + plan->count / FILES_PER_LOGIN);
-		workers = root_log_in(&plan->to, root_log_in(&plan->from, workers));
-	}
+		workers = MIN(workers, FEW_WORKERS);
 	// If the two sections are one place after all, one step's target may be another's source.
 	if (plan->action == ACTION_MOVE && plan->replaced > 0 &&
 	    plan->from.section != plan->to.section &&

@@ -5,6 +5,9 @@
 
 #include "policy/gate/storage/plan.h"
 
+// Up to this size, a transfer costs little but its round trips.
+#define SMALL_FILE ((uint64_t)128 << 10)
+
 int execute(struct storage_plan *plan);
 // The plans of one command, in order. All that they destroy is kept before the first change.
 int execute_all(struct storage_plan *plans, size_t count);

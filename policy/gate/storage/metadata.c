@@ -88,6 +88,17 @@ int metadata_decode(struct storage_metadata *metadata, const char *encoded)
 	return result;
 }
 
+char *metadata_version(const char *encoded)
+{
+	cJSON *object = cJSON_Parse(encoded);
+	const char *id =
+		cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, "version-id"));
+	char *version = id ? strdup(id) : NULL;
+
+	cJSON_Delete(object);
+	return version;
+}
+
 const char *metadata_guess_type(const char *name)
 {
 	const char *dot = strrchr(path_name(name), '.');

@@ -13,6 +13,8 @@ cJSON *metadata_to_json(const struct storage_metadata *metadata);
 char *metadata_encode(const struct storage_metadata *metadata);
 int metadata_decode(struct storage_metadata *metadata, const char *encoded);
 
+// The "version-id" of encoded metadata, to be freed; or NULL.
+char *metadata_version(const char *encoded);
 // The content type that goes with a name's extension, or NULL.
 const char *metadata_guess_type(const char *name);
 // Drops what means nothing at another provider, or in another region.

@@ -25,6 +25,14 @@ const struct storage_entry *plan_victim(const struct storage_plan *plan,
 	return (*site)->section && victim->path && !victim->directory ? victim : NULL;
 }
 
+size_t plan_workers(struct storage_plan *plan)
+{
+	size_t from = site_workers(&plan->from, plan->count),
+	       to = site_workers(&plan->to, plan->count);
+
+	return from < to ? from : to;
+}
+
 static int by_size(const void *a, const void *b)
 {
 	const struct candidate *left = a, *right = b;

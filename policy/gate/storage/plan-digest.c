@@ -17,6 +17,8 @@ static int open_blob(const struct storage_plan *plan, const struct kept *kept, s
 			fd = sys_open(blob.dirfd, blob.name, O_RDONLY | O_NOFOLLOW, 0);
 		blob_close(&blob);
 	}
+	if (fd < 0 && errno == BLOB_DAMAGED)
+		return fault_set(fault, FAULT_NOT_KEPT, "its copy in the trash is damaged");
 	return fd < 0 ? fault_errno(fault, "cannot read the trash") : fd;
 }
 

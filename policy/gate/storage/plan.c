@@ -187,8 +187,19 @@ static int refuse_file(struct storage_plan *plan, const char *name)
 static int add_remote_source(struct storage_plan *plan)
 {
 	struct storage_entry entry = { 0 };
-	int result = site_resolve(&plan->from, plan->action, source_reach(plan), &entry, NULL);
+	int result;
 
+	// A download has no use for the directory's marker, so a listing with anything in it will
+	// do.
+	if (plan->action == ACTION_DOWNLOAD && plan->recursive &&
+	    site_is_directory(plan->from.path) && site_has(&plan->from, STORAGE_PREFIXES)) {
+		plan->of_directory = true;
+		if (site_walk(&plan->from, plan->from.path, add_source, plan) < 0)
+			return -1;
+		if (plan->count > 0 || plan->occupied.count > 0)
+			return 0;
+	}
+	result = site_resolve(&plan->from, plan->action, source_reach(plan), &entry, NULL);
 	if (result == 0) {
 		free(entry.path);
 		entry.path = strdup(plan->from.path);

@@ -109,6 +109,8 @@ cJSON *plan_survey(struct storage_plan *plan);
 // Adds up the steps, and chooses the victims to keep: the smallest, within *keep_budget, which it
 // lowers. NULL stands for keep_limit.
 int plan_count(struct storage_plan *plan, uint64_t *keep_budget);
+// How many steps its sites can take at once.
+size_t plan_workers(struct storage_plan *plan);
 // Where a step's source is.
 struct site *plan_source_site(const struct storage_plan *plan, const struct plan_step *step);
 // The remote file that a step destroys, and its site; or NULL.

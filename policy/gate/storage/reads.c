@@ -99,31 +99,56 @@ static int add_entry(struct storage_entry *entry, void *context)
 	return 0;
 }
 
-static int list_page(struct list_reply *listing, bool recursive, const char *token)
+// Whether the page's names, which are in order, have gone past those with the prefix.
+static bool passes_prefix(const struct storage_page *page, const char *prefix)
 {
-	struct site *site = &listing->site;
-	bool by_server = site_has(site, STORAGE_PREFIXES);
-	struct storage_listing asked = {
-		listing->prefix && by_server ? listing->prefix : site->path, recursive,
-		listing->prefix && !by_server ? MOST_FILES : listing->most, *token ? token : NULL
-	};
-	struct storage_page page = { 0 };
+	return prefix && page->count > 0 &&
+	       strncmp(page->entries[page->count - 1].path, prefix, strlen(prefix)) > 0;
+}
+
+static int fetch_page(struct site *site, const struct storage_listing *asked,
+		      struct storage_page *page)
+{
 	struct lease lease;
-	int result;
 
 	if (site_lease(site, &lease, LEASE_TO_LOOK, &site->request->fault) < 0)
 		return -1;
-	result = lease_end(&lease, LEASED(&lease, list, &asked, &page));
-	if (result < 0)
-		site_blame(site, NULL, site->path, &site->request->fault);
-	// A server that sends more than was asked for has set its token after all of them.
-	if (page.token)
+	if (lease_end(&lease, LEASED(&lease, list, asked, page)) < 0)
+		return site_blame(site, NULL, site->path, &site->request->fault);
+	return 0;
+}
+
+static int list_page(struct list_reply *listing, bool recursive, const char *token)
+{
+	struct site *site = &listing->site;
+	bool sifts = listing->prefix && !site_has(site, STORAGE_ANY_PREFIX);
+	struct storage_listing asked = { listing->prefix && !sifts ? listing->prefix : site->path,
+					 recursive, listing->most, *token ? token : NULL };
+	struct storage_page page = { 0 }, before = { 0 };
+	int result;
+
+	if (sifts)
+		asked.most = site_has(site, STORAGE_PAGING) ? STORAGE_MOST_ENTRIES : MOST_FILES;
+	if (sifts && site_has(site, STORAGE_PAGING))
 		listing->most = SIZE_MAX;
-	for (size_t i = 0; result == 0 && i < page.count; i++)
-		add_entry(&page.entries[i], listing);
+	do {
+		storage_page_clear(&before);
+		before = page;
+		page = (struct storage_page){ 0 };
+		asked.token = before.token ? before.token : asked.token;
+		result = fetch_page(site, &asked, &page);
+		page.truncated &= !passes_prefix(&page, listing->prefix);
+		// A token is set after all that the server has sent, even if that is more than was
+		// asked for.
+		if (page.token)
+			listing->most = SIZE_MAX;
+		for (size_t i = 0; result == 0 && i < page.count; i++)
+			add_entry(&page.entries[i], listing);
+	} while (result == 0 && sifts && listing->count == 0 && page.truncated && page.token);
 	listing->truncated |= page.truncated;
 	if (result == 0 && page.truncated && page.token)
 		cJSON_AddStringToObject(listing->result, "next_token", page.token);
+	storage_page_clear(&before);
 	storage_page_clear(&page);
 	return result;
 }

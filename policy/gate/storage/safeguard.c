@@ -13,7 +13,7 @@
 
 // The record comes first and holds the metadata. A file up to this size is held in memory instead,
 // since its download brings the metadata too, which spares a round trip.
-#define LARGEST_HELD ((uint64_t)256 << 10)
+#define LARGEST_HELD SMALL_FILE
 
 struct recording {
 	enum record_kind kind;
@@ -32,7 +32,7 @@ static int record(struct storage_plan *plan, const struct recording *what,
 	const struct record described = { what->kind,
 					  .entry = {
 						  .flags = what->flags,
-						  .device = plan->request->undoes_from,
+
 						  .mode = file->directory
 								  ? S_IFDIR | S_IRWXU
 								  : S_IFREG | S_IRUSR | S_IWUSR,

@@ -10,6 +10,8 @@
 
 // A server that never stops listing must not be followed for ever.
 #define MOST_LISTINGS (2 * MOST_FILES)
+// A login costs the round trips of several files.
+#define JOBS_PER_LOGIN 6
 
 int site_open(struct site *site, struct request *request, const char *url)
 {
@@ -164,11 +166,14 @@ int site_lease(struct site *site, struct lease *lease, enum lease_use use, struc
 	return lease_begin(lease, site->request, site->connection, use, fault);
 }
 
-size_t site_workers(const struct site *site)
+size_t site_workers(struct site *site, size_t jobs)
 {
-	if (site->section && site->section->root)
-return SSH_WORKERS;
-return !site->section || site_has(site, STORAGE_PARALLEL) ? MANY_WORKERS : FEW_WORKERS;
+	if (!site->section || site_has(site, STORAGE_PARALLEL))
+		return MANY_WORKERS;
+	if (!site->logins && site->connection && jobs >= JOBS_PER_LOGIN)
+		site->logins = connection_log_in(site->connection, site->request,
+						 1 + jobs / JOBS_PER_LOGIN);
+	return site->logins ? site->logins : 1;
 }
 
 bool site_is_versioned(struct site *site)

@@ -10,6 +10,7 @@ struct site {
 	struct request *request;
 	const struct config_storage *section;
 	char *path;
+	size_t logins;                 // that its server has allowed at once; 0 if not tried
 	bool needs_approval;           // by a rule that site_permit has met
 	struct connection *connection; // made on first use, after the rules have been checked
 };
@@ -41,8 +42,8 @@ int site_permit_either(struct site *site, enum action action, enum reach reach);
 
 // False for a local site.
 bool site_has(const struct site *site, enum storage_capability capability);
-// How many calls it may be sent at once. MANY_WORKERS for a local site.
-size_t site_workers(const struct site *site);
+// How many of so many jobs it can be sent at once, which may take logging in to find out.
+size_t site_workers(struct site *site, size_t jobs);
 // Whether what is replaced or removed there stays, as an earlier version. It asks the server.
 bool site_is_versioned(struct site *site);
 // Fails if the server could not be given a file of that name.

@@ -21,6 +21,7 @@
 #define ZONE_SLACK (26 * 3600)
 // A remote file with no MD5 is downloaded to be compared, up to this size.
 #define LARGEST_COMPARED ((uint64_t)8 << 20)
+#define MOST_COMPARERS 16
 #define MD5_TEXT_SIZE 33
 
 static int hash_file(int fd, char md5[MD5_TEXT_SIZE])
@@ -247,15 +248,14 @@ static int permit_again(struct storage_plan *plan)
 
 int sync_finish(struct storage_plan *plan)
 {
-	size_t copies = plan->count;
+	size_t copies = plan->count, workers = plan_workers(plan);
 
 	if (!plan->to.section && match_local_files(plan) < 0)
 		return -1;
 	for (size_t i = 0; i < plan->extra_files.count; i++)
 		if (add_delete(plan, &plan->extra_files.entries[i]) < 0)
 			return -1;
-	if (workers_run(plan->request, MIN(site_workers(&plan->from), site_workers(&plan->to)),
-			copies, judge_step, plan) < 0)
+	if (workers_run(plan->request, MIN(workers, MOST_COMPARERS), copies, judge_step, plan) < 0)
 		return -1;
 	drop_needless(plan);
 	return permit_again(plan);

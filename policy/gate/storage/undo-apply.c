@@ -57,18 +57,6 @@ static int copy_entry(struct storage_entry *to, const struct storage_entry *from
 	return to->path && (to->etag || !from->etag) ? 0 : -1;
 }
 
-static int name_version(struct plan_step *step)
-{
-	struct storage_metadata metadata = { 0 };
-	const char *version;
-
-	metadata_decode(&metadata, step->kept->entry.detail);
-	version = storage_metadata_get(&metadata, "version-id");
-	step->source.version = version ? strdup(version) : NULL;
-	storage_metadata_clear(&metadata);
-	return step->source.version ? 0 : -1;
-}
-
 static int fill_step(struct plan_step *step, const struct net_object *object,
 		     const struct net_object *source)
 {
@@ -89,7 +77,10 @@ static int fill_step(struct plan_step *step, const struct net_object *object,
 	step->kept = object->keeper;
 	if (object->now.path && copy_entry(&step->replaced, &object->now, object->path) < 0)
 		return -1;
-	return step->action == ACTION_COPY ? name_version(step) : 0;
+	if (step->action != ACTION_COPY)
+		return 0;
+	step->source.version = metadata_version(step->kept->entry.detail);
+	return step->source.version ? 0 : -1;
 }
 
 static int open_site(struct site *site, struct request *request, const struct net_object *object)

@@ -393,12 +393,14 @@ int net_look(struct net *net)
 
 	for (size_t i = 0; i < net->count; i++) {
 		struct net_object *object = &net->objects[i];
+		size_t allowed;
 
 		if (!is_involved(net, object))
 			continue;
 		if (site_connect(object->site) < 0 || follow_links(object) < 0)
 			return -1;
-		workers = MIN(workers, site_workers(object->site));
+		allowed = site_workers(object->site, net->count);
+		workers = MIN(workers, allowed);
 	}
 	if (workers_run(net->request, workers, net->count, look_at_object, net) < 0)
 		return -1;

@@ -6,7 +6,6 @@
 // and each change is {kind, path, now, directory, size, entry, obstacle, note}, obstacles first.
 // `kind` says what the entries did: removed, modified, moved (to `now`) or created. `obstacle` is
 // changed (a conflict), not_kept, evicted or failed. A dry run gives what the real one would.
-#include "backends/trash/journal/catalog.h"
 #include "common/array.h"
 #include "common/shown.h"
 #include "policy/gate/methods.h"
@@ -201,30 +200,44 @@ static bool is_finished(const struct undoing *undoing, const struct kept *kept)
 	return !object || !map_get(&undoing->unfinished, net_group(&undoing->net, object));
 }
 
-static int mark_redone(struct operation *operation, void *context)
+// Writes a note on each entry of an operation that `by` has undone, or with `by` 0 that stands.
+static int mark_each(struct undoing *undoing, uint64_t id, uint64_t by, enum record_kind note)
 {
-	struct undoing *undoing = context;
 	struct request *request = undoing->request;
+	struct operation *operation = operation_load(request->gate->settings->root, id);
+	int result = operation ? 0 : -1;
 
-	if (operation_complete(request->gate->settings->root, operation) < 0)
-		return -1;
-	for (size_t i = 0; i < operation->count; i++) {
+	for (size_t i = 0; operation && i < operation->count && result == 0; i++) {
 		const struct kept *kept = &operation->entries[i];
 
-		if (kept->entry.flags & ENTRY_REMOTE && kept->state == KEPT_UNDONE &&
-		    map_get(&undoing->operation_numbers, kept->undone_by) &&
-		    is_finished(undoing, kept) && remote_mark_redone(&request->author, kept) < 0)
-			return -1;
+		if (kept->undone_by == by && kept->state == (by ? KEPT_UNDONE : KEPT_PENDING))
+			result = remote_mark(&request->author, kept, note);
 	}
-	return 0;
+	operation_free(operation);
+	return result;
 }
 
-// An entry is undone once its whole group is back, or lost for good. If it was an undo's, what that
-// undo reversed stands again.
+// After a whole redo, as on a disk, the first entries stand again in place of the redo's own.
+static void reinstate(struct undoing *undoing)
+{
+	const struct operation *undo = undoing->operations[0];
+	uint64_t redo = undoing->request->author.op;
+	int result = 0;
+
+	if (undoing->operation_count != 1 || undo->header.depth != 1 || undo->undoes.count == 0 ||
+	    !redo || undoing->unfinished.count > 0 || undoing->net.keep_new ||
+	    undoing->count < undo->summary.pending)
+		return;
+	for (size_t i = 0; i < undo->undoes.count && result == 0; i++)
+		result = mark_each(undoing, undo->undoes.items[i], undo->id, RECORD_REDONE);
+	if (result == 0)
+		mark_each(undoing, redo, 0, RECORD_SUPERSEDED);
+}
+
+// An entry is undone once its whole group is back, or lost for good.
 static int mark_undone(struct undoing *undoing)
 {
 	const struct net *net = &undoing->net;
-	const struct kept *oldest = undoing->entries[0];
 	int result = 0;
 
 	for (size_t i = 0; i < net->count && result == 0; i++) {
@@ -239,12 +252,14 @@ static int mark_undone(struct undoing *undoing)
 
 		if (kept->state == KEPT_PENDING && kept->kind != RECORD_LOST &&
 		    is_finished(undoing, kept))
-			result = remote_mark_undone(&undoing->request->author, kept);
+			result = remote_mark(&undoing->request->author, kept, RECORD_UNDONE);
 	}
-	if (result < 0 || oldest->operation->header.depth % 2 == 0 || !oldest->entry.device)
-		return result;
-	return catalog_each(undoing->request->gate->settings->root, oldest->entry.device,
-			    oldest->operation->id - 1, mark_redone, undoing);
+	if (result == 0 && undoing->request->author.op)
+		result = remote_finish_undo(&undoing->request->author, undoing->operations,
+					    undoing->operation_count);
+	if (result == 0)
+		reinstate(undoing);
+	return result;
 }
 
 static int carry_out(struct undoing *undoing)
@@ -270,7 +285,6 @@ static int carry_out(struct undoing *undoing)
 	request->author.depth = subject->header.depth + 1;
 	// The local half of the same undo may have begun its step.
 	text_to_number(wire_string(request->arguments, "step"), ID_BASE, &request->author.own_step);
-	request->undoes_from = undoing->entries[0]->operation->id;
 	result = net_apply(&undoing->net, &undoing->trashed);
 	if (mark_undone(undoing) < 0 && result == 0)
 		return fault_errno(&request->fault, "cannot write to the trash");
