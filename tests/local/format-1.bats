@@ -55,6 +55,19 @@ for new, old in zip(now, then):
 	assert_contains "$output" NOT_KEPT
 }
 
+@test "it takes new steps beside its own, and both are undone" {
+	cd wreck
+	echo new >later
+	belay run -- sh -c 'rm later; touch made'
+	assert_file "$(store)/format" "belay-trash 2"
+	belay undo --yes
+	assert_file later new
+	rm later
+	belay undo --run "$(field 'j[0]["run"]' <"$SCRATCH/expected/log.json")" --yes
+	assert_equal "$(snapshot . "$OTHER" | grep -v other-twin)" \
+		"$(grep -v other-twin "$SCRATCH/expected/wreck")"
+}
+
 @test "an undo of its time is undone" {
 	need getfattr
 	cd past

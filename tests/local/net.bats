@@ -132,6 +132,23 @@ load ../lib/history
 	assert_equal "$(cat lib/a lib/b | xargs)" "old new"
 }
 
+@test "a bare undo takes the nearest project, and what another run did to it" {
+	mkdir -p sub ../other
+	touch near sub/below reached ../far ../other/{first,second}
+	(cd sub && guarded 'rm below')
+	(cd ../other && guarded 'rm first')
+	belay undo --yes
+	assert_exists sub/below
+	guarded 'rm near'
+	(cd .. && guarded 'rm far')
+	(cd ../other && guarded 'rm ../project/reached' && guarded 'rm second')
+	belay undo --yes
+	assert_exists reached
+	belay undo --yes
+	assert_exists near
+	assert_missing ../far ../other/{first,second}
+}
+
 @test "the order of steps does not depend on a process's clock" {
 	need faketime
 	echo 0 >file

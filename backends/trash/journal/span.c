@@ -14,24 +14,44 @@
 // How many operations a search for this project's runs looks through.
 #define MOST_SEARCHED 5000
 
+// How the best project so far lies to the place where the user stands.
+enum nearness {
+	PROJECT_NONE,
+	PROJECT_ABOVE,
+	PROJECT_BELOW, // runs began below the place, which then stands for them all
+	PROJECT_HERE,
+};
+
 struct chooser {
 	const char *root;
 	const struct span *span;
 	struct selection *selection;
-	char *repository; // that the user stands in, or NULL
-	bool local;       // only this project's runs count
+	// The project that the user stands in. Without one, every run counts.
+	char *project;
+	enum nearness nearness;
+	const char *place; // the user's repository, or else directory
 	uint64_t before;
 	size_t searched;
 	// What an operation must have, to be selected; each may be 0.
 	uint64_t step, run, turn, first_step;
 };
 
-// Format 1 names no project.
-static bool is_of_project(const struct chooser *chooser, const struct header *header)
+// A run that began elsewhere counts where it has reached into the project. Format 1 names none.
+static bool is_of_project(const struct chooser *chooser, const struct operation *operation)
 {
-	return !*header->project ||
-	       (path_within(chooser->span->directory, header->project) &&
-		(!chooser->repository || path_within(header->project, chooser->repository)));
+	const char *project = operation->header.project;
+	struct operation *peeked;
+	bool reaches;
+
+	if (!*project || strcmp(project, chooser->project) == 0)
+		return true;
+	if (path_within(project, chooser->project))
+		return chooser->nearness == PROJECT_BELOW;
+	peeked = operation_peek(chooser->root, operation->id);
+	reaches = peeked && peeked->summary.precious > 0 &&
+		  operation_touches(chooser->root, peeked, chooser->project);
+	operation_free(peeked);
+	return reaches;
 }
 
 static bool is_in_reach(const struct chooser *chooser, const struct operation *operation)
@@ -47,7 +67,7 @@ static bool is_in_view(const struct chooser *chooser, const struct operation *op
 {
 	if (!is_in_reach(chooser, operation))
 		return false;
-	if (!chooser->local || is_of_project(chooser, &operation->header))
+	if (!chooser->project || is_of_project(chooser, operation))
 		return true;
 	if (!chooser->selection->passed_over && operation->summary.precious > 0 &&
 	    operation->summary.pending > 0)
@@ -55,15 +75,33 @@ static bool is_in_view(const struct chooser *chooser, const struct operation *op
 	return false;
 }
 
+static enum nearness nearness_of(const struct chooser *chooser, const char *project)
+{
+	if (!*project)
+		return PROJECT_NONE;
+	if (strcmp(project, chooser->place) == 0)
+		return PROJECT_HERE;
+	if (path_within(project, chooser->place))
+		return PROJECT_BELOW;
+	return path_within(chooser->place, project) ? PROJECT_ABOVE : PROJECT_NONE;
+}
+
 static int find_project(uint64_t op, void *context)
 {
 	struct chooser *chooser = context;
 	struct operation *operation = operation_load_header(chooser->root, op);
+	const char *project = operation ? operation->header.project : "";
+	enum nearness nearness = nearness_of(chooser, project);
 
-	chooser->local = operation && *operation->header.project &&
-			 is_of_project(chooser, &operation->header);
+	if (nearness > chooser->nearness ||
+	    (nearness == PROJECT_ABOVE && nearness == chooser->nearness &&
+	     path_within(project, chooser->project))) {
+		free(chooser->project);
+		chooser->project = strdup(nearness == PROJECT_ABOVE ? project : chooser->place);
+		chooser->nearness = chooser->project ? nearness : PROJECT_NONE;
+	}
 	operation_free(operation);
-	return chooser->local || ++chooser->searched == MOST_SEARCHED;
+	return chooser->nearness == PROJECT_HERE || ++chooser->searched == MOST_SEARCHED;
 }
 
 static bool touches_paths(const struct chooser *chooser, const struct operation *operation)
@@ -326,12 +364,13 @@ int span_select(const char *root, const struct span *span, uint64_t before,
 		struct selection *selection, struct fault *fault)
 {
 	struct chooser chooser = { root, span, selection, .before = before };
-	char id[ID_SIZE];
+	char id[ID_SIZE], *repository = span->directory ? resolve_project(span->directory) : NULL;
 	int result;
 
-	chooser.repository = span->directory ? resolve_project(span->directory) : NULL;
+	chooser.place = repository ? repository : span->directory;
 	result = choose(&chooser);
-	free(chooser.repository);
+	free(chooser.project);
+	free(repository);
 	ids_sort(&selection->operations);
 	if (result < 0)
 		return fault_errno(fault, "cannot read the trash at %s", shown(root));
