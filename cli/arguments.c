@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/arguments.h"
 
+#include "common/duration.h"
 #include "common/shown.h"
 #include "common/sys.h"
 
@@ -12,7 +13,6 @@
 #include <time.h>
 
 #define DEFAULT_LIMIT 100
-#define DAY 86400
 
 bool arguments_parse_id(const char *word, struct id *id)
 {
@@ -42,28 +42,18 @@ int arguments_id(const char *word, struct id *id, struct fault *fault)
 // "90s", "10m", "2 hours ago"
 static bool parse_age(const char *word, time_t now, time_t *time)
 {
-	static const struct {
-		const char *name;
-		time_t seconds;
-	} units[] = { { "seconds", 1 },  { "secs", 1 },   { "minutes", 60 }, { "mins", 60 },
-		      { "hours", 3600 }, { "hrs", 3600 }, { "days", DAY },   { "weeks", 7 * DAY } };
-	char *unit;
-	long amount = strtol(word, &unit, 10);
-	size_t length;
+	size_t length = strlen(word);
+	uint64_t seconds;
+	char age[64];
 
-	unit += strspn(unit, " ");
-	length = strcspn(unit, " ");
-	if (!isdigit((unsigned char)*word) || length == 0 ||
-	    (unit[length] && strcasecmp(unit + length, " ago") != 0))
+	if (length > strlen(" ago") && strcasecmp(word + length - strlen(" ago"), " ago") == 0)
+		length -= strlen(" ago");
+	// A bare number has no unit here.
+	if (snprintf(age, sizeof(age), "%.*s", (int)length, word) >= (int)sizeof(age) ||
+	    !duration_parse(age, &seconds) || !isalpha((unsigned char)age[length - 1]))
 		return false;
-	for (size_t i = 0; i < COUNT_OF(units); i++) {
-		if (strncasecmp(unit, units[i].name, length) == 0) {
-			*time = amount < now / units[i].seconds ? now - amount * units[i].seconds
-								: 0;
-			return true;
-		}
-	}
-	return false;
+	*time = seconds < (uint64_t)now ? now - (time_t)seconds : 0;
+	return true;
 }
 
 // strptime takes the 31st of any month.

@@ -118,12 +118,14 @@ static void judge_copies(const struct context *context, struct verdicts *verdict
 		enum action action = !source->host  ? ACTION_UPLOAD
 				     : target->host ? ACTION_COPY
 						    : ACTION_DOWNLOAD;
+		char buffer[PATH_MAX];
+		const char *name = path_last_name(source->path, buffer);
 
 		if (source->host)
 			judge_place(context, verdicts, source, action, REACH_READ, "");
 		if (target->host)
 			judge_place(context, verdicts, target, action, REACH_WRITE,
-				    path_name(source->path));
+				    path_is_dots(name) ? "" : name);
 	}
 }
 

@@ -33,6 +33,7 @@ libexec_belay_gate_SOURCES = \
 	policy/gate/request.c policy/gate/request.h \
 	policy/gate/ssh/artifact.c \
 	policy/gate/ssh/exec.c policy/gate/ssh/exec.h \
+	policy/gate/ssh/exec-consent.c policy/gate/ssh/exec-consent.h \
 	policy/gate/ssh/expand.c policy/gate/ssh/expand.h \
 	policy/gate/ssh/glob.c policy/gate/ssh/glob.h \
 	policy/gate/ssh/push.c policy/gate/ssh/push.h \

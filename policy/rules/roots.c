@@ -67,7 +67,8 @@ static int refuse_outside(const struct config *config, const struct config_host 
 	return fault_set(fault, FAULT_DENIED,
 			 "\"%s\" is in no root of %s; name a path in one of %s, or ask the user to "
 			 "add a root to %s",
-			 shown(path), host->name, text_elided(&known), shown(config->path));
+			 *path ? shown(path) : "~", host->name, text_elided(&known),
+			 shown(config->path));
 }
 
 static const struct config_root *deepest_holder(const struct config *config,

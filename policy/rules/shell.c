@@ -18,7 +18,7 @@
 
 #define NO_MEMORY "there is not enough memory; try again"
 #define NO_EXPANSION                                                                               \
-	"variables and substitutions ($, `) are not expanded; write the value, or put the sign in 'single quotes'"
+	"variables and substitutions ($, `) are not expanded; write the value (~ for $HOME), or put the sign in 'single quotes'"
 #define NO_PROGRAM                                                                                 \
 	"a command is missing; give a program and its arguments on each side of an operator"
 #define NO_REDIRECTION                                                                             \

@@ -54,6 +54,7 @@ make_project() {
 	assert_equal "$(tree fresh), $(tree here), $(tree "$WORK/twin")" \
 		'sub sub/file, dot dot/sub dot/sub/file sub sub/file, sub sub/file'
 	run -77 copy src/sub/file 'gpu:~/'
+	belay check -- scp -r . gpu:work
 	assert_contains "$(belay check -- scp src/sub/file 'gpu:~/project/x')" 'allowed: upload ssh://gpu:work/x'
 }
 

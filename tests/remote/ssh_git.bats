@@ -22,6 +22,13 @@ on_server() {
 	git -C "$SSH_HOME/repo.git" rev-parse -q --verify "$1"
 }
 
+# approve_about WORDS: the waiting request whose summary has them.
+approve_about() {
+	local id
+	id=$(belay pending | grep -F "$1" | grep -oE '^[0-9a-f]{10}') || return
+	belay approve "$id"
+}
+
 @test "an approval of a push shows its updates, and holds for them alone" {
 	local first
 	start_repository
@@ -61,14 +68,13 @@ on_server() {
 		assert_contains "$output" PENDING
 	done
 	assert_equal "$(on_server main) $(on_server v1)" "$second $second"
-	belay approve "$(pending_id)"
+	approve_about 'REWRITE main'
 	agent git push -qf origin main
 	assert_equal "$(on_server main)" "$(git rev-parse HEAD)"
 	line=$(belay undo --dry-run --run last | grep 'REWRITE main')
 	WAIT=30 policy 'auto = git-receive-pack *'
 	agent sh -c "${line##*put it back: }" 3>&- &
-	until_true sh -c "belay pending | grep -q 'REWRITE main'"
-	belay approve "$(belay pending --json | field '[r["id"] for r in j if "REWRITE main" in r["summary"]][0]')"
+	until_true approve_about 'REWRITE main'
 	wait $!
 	assert_equal "$(on_server main)" "$second"
 }

@@ -95,3 +95,16 @@ log_has() {
 	section_with port 'port = 1'
 	fails NETWORK --background gpu true
 }
+
+has_forgotten() {
+	remote gpu true </dev/null
+	! belay jobs --json | grep -q 'echo first'
+}
+
+@test "a background command's log outlasts many later commands" {
+	local job
+	job=$(remote --background gpu echo kept </dev/null)
+	agent bash -c '"$1" gpu echo first; for _ in {1..55}; do "$1" gpu true; done' bash "$SSH" </dev/null
+	until_true has_forgotten
+	assert_equal "$(belay jobs log "$job")" kept
+}

@@ -180,6 +180,8 @@ static int expand_words(struct expansion *expansion, struct shell_command *comma
 	struct config_list typed = command->words, patterns = command->patterns;
 	int result = 0;
 
+	if (!shell_has_patterns(command))
+		return 0;
 	command->words = command->patterns = (struct config_list){ 0 };
 	for (size_t i = 0; i < typed.count && result == 0; i++)
 		result = expand_word(expansion, command, typed.items[i], patterns.items[i]);
@@ -245,12 +247,11 @@ int expand_line(struct request *request, const struct config_host *host,
 		struct shell_command *command = &line->commands[i];
 		enum shell_operator before = i > 0 ? command[-1].followed_by : OPERATOR_NONE,
 				    after = command->followed_by;
-		bool moves;
+		bool moves = strcmp(command->words.items[0], "cd") == 0 &&
+			     before != OPERATOR_PIPE && after != OPERATOR_PIPE;
 
 		if (expand_words(&expansion, command) < 0)
 			return -1;
-		moves = strcmp(command->words.items[0], "cd") == 0 && before != OPERATOR_PIPE &&
-			after != OPERATOR_PIPE;
 		if (moves && has_roots && shell_is_cd(command) &&
 		    follow_cd(&expansion, command) < 0)
 			return -1;
