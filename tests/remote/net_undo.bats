@@ -59,7 +59,7 @@ put_with_attributes() {
 
 @test "rotated and swapped files go back" {
 	local before
-	echo 1 >1 && echo 2 >2 && echo 3 >3
+	seq 3 | split -l 1 -a 1 --numeric-suffixes=1 - ''
 	remote cp 1 2 3 hello other "$R/"
 	before=$(remote_contents)
 	step "s3 mv --overwrite $R/2 $R/3; s3 mv $R/1 $R/2

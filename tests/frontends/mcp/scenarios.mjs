@@ -75,16 +75,20 @@ const scenarios = {
     assert.match(lastAudited().approver, /MCP client/);
     for (const no of [{ action: "decline" }, { action: "accept", content: { approve: false } }]) {
       answer = () => no;
-      await mcp.fails("DENIED", ...upload("no"));
+      await mcp.fails("DENIED", ...upload(no.action));
     }
+    // A no holds, with no second prompt.
+    asked = [];
+    await mcp.fails("DENIED", ...upload("decline"));
+    assert.deepEqual(asked, []);
     // The user's no at a terminal stands.
     answer = () => (belay("deny", pending()[0].id), YES);
-    await mcp.fails("DENIED", ...upload("no"));
+    await mcp.fails("DENIED", ...upload("overruled"));
     // A yes is for the bytes that were there when the user was asked.
     answer = () => (fs.writeFileSync("hello", "other\n"), (answer = () => ({ action: "decline" })), YES);
     await mcp.fails("DENIED", ...upload("no"));
     await mcp.fails("NOT_FOUND", "webfile_stat", { url: `${top}/no` });
-    belay("deny", pending()[0].id);
+    assert.deepEqual(pending(), []);
 
     answer = () => ({ action: "cancel" });
     assert.ok((await mcp.fails("PENDING", ...upload("later"))).includes(pending()[0].id));
