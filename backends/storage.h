@@ -202,7 +202,7 @@ struct storage_backend {
 	storage_copy_fn *copy;
 	storage_rename_fn *rename;
 	// Optional: one attempt to log in, by which the gate learns how many logins a server
-	// allows.
+	// allows. Without it, a stat of the top serves.
 	int (*connect)(struct storage *storage, const struct storage_call *call);
 	// Optional: whether what is replaced or removed is sure to stay, as an earlier version.
 	bool (*is_versioned)(struct storage *storage, const struct storage_call *call);

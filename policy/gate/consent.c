@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "policy/gate/consent.h"
 
+#include "common/proc.h"
 #include "common/shown.h"
 #include "policy/client/mailbox.h"
 #include "policy/gate/digest.h"
@@ -47,6 +48,26 @@ static bool is_for_series(const struct request *request, const struct question *
 	return request->series.id && question->undoable && cJSON_GetArraySize(question->scopes) > 0;
 }
 
+static bool stat_program(pid_t pid, struct statx *status)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
+	return sys_stat_following(AT_FDCWD, path, status) == 0;
+}
+
+// Outside `belay run` a run is one process of belay's. The MCP server forks a worker for each call.
+static pid_t owner_of_run(pid_t client)
+{
+	pid_t parent = proc_parent(client);
+	struct statx ours, theirs;
+
+	if (stat_program(client, &ours) && stat_program(parent, &theirs) &&
+	    ours.stx_ino == theirs.stx_ino && sys_device(&ours) == sys_device(&theirs))
+		return parent;
+	return client;
+}
+
 // With all that a grant or a denial is matched against.
 static cJSON *begin_note(const struct request *request, const struct question *question)
 {
@@ -58,7 +79,7 @@ static cJSON *begin_note(const struct request *request, const struct question *q
 	if (gate->settings->broker)
 		cJSON_AddStringToObject(note, "broker", id_format(id, gate->settings->broker));
 	else if (gate->serves_user)
-		cJSON_AddNumberToObject(note, "pid", request->author.pid);
+		cJSON_AddNumberToObject(note, "pid", owner_of_run(request->author.pid));
 	cJSON_AddBoolToObject(note, "undoable", question->undoable);
 	if (question->undoable && question->scopes)
 		cJSON_AddItemToObject(note, "scopes", cJSON_Duplicate(question->scopes, true));
