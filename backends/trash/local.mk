@@ -61,6 +61,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/journal/catalog.c backends/trash/journal/catalog.h \
 	backends/trash/journal/class.c backends/trash/journal/class.h \
 	backends/trash/journal/database.c backends/trash/journal/database.h \
+	backends/trash/journal/entries.c backends/trash/journal/entries.h \
 	backends/trash/journal/fingerprint.c backends/trash/journal/fingerprint.h \
 	backends/trash/journal/index.c backends/trash/journal/index.h \
 	backends/trash/journal/kept.c backends/trash/journal/kept.h \

@@ -60,16 +60,25 @@ static bool is_item(const struct kept *kept, const struct query *query)
 static int visit_items(struct operation *operation, void *context)
 {
 	const struct item_walk *walk = context;
-	int result = 0;
+	struct entries entries;
+	int result;
 
 	if (walk->query->notable && operation->summary.held == 0)
 		return 0;
-	if (operation_complete(walk->root, operation) < 0 || operation_fold(operation) < 0)
-		return -1;
-	for (size_t i = operation->count; result == 0 && i-- > 0;)
-		if (is_item(&operation->entries[i], walk->query) ||
-		    is_renamed_version(walk, &operation->entries[i]))
-			result = walk->visit(&operation->entries[i], walk->context);
+	result = entries_open(&entries, walk->root, operation->id);
+	// It may have left the trash since.
+	if (result < 0 && errno == ENOENT)
+		result = 0;
+	for (size_t number = entries.count; number > 0 && result == 0; number--) {
+		struct kept kept, top;
+
+		if (entries_top(&entries, number) != number && walk->version_count == 0)
+			continue;
+		entries_get(&entries, number, &kept, &top);
+		if (is_item(&kept, walk->query) || is_renamed_version(walk, &kept))
+			result = walk->visit(&kept, walk->context);
+	}
+	entries_close(&entries);
 	return result;
 }
 
@@ -143,17 +152,30 @@ static int missing(const char *root, uint64_t op, struct fault *fault)
 		id, shown_time(found.time), shown(found.reason));
 }
 
+static int no_entry(struct id id, struct fault *fault)
+{
+	char word[ID_SIZE];
+
+	return fault_set(fault, FAULT_NOT_FOUND,
+			 "operation %s has no entry %zu; `belay show` lists those it has",
+			 id_format(word, id.op), id.number);
+}
+
+int trash_open_entries(struct entries *entries, const char *root, struct id id, struct fault *fault)
+{
+	if (entries_open(entries, root, id.op) < 0)
+		return missing(root, id.op, fault);
+	return id.number > entries->count ? no_entry(id, fault) : 0;
+}
+
 struct operation *trash_load(const char *root, struct id id, struct fault *fault)
 {
 	struct operation *operation = operation_load(root, id.op);
-	char word[ID_SIZE];
 
 	if (!operation || operation_fold(operation) < 0)
 		missing(root, id.op, fault);
 	else if (id.number > operation->count)
-		fault_set(fault, FAULT_NOT_FOUND,
-			  "operation %s has no entry %zu; `belay show` lists those it has",
-			  id_format(word, id.op), id.number);
+		no_entry(id, fault);
 	else
 		return operation;
 	operation_free(operation);

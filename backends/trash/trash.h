@@ -9,6 +9,7 @@
 
 #include "backends/trash/journal/blob.h"
 #include "backends/trash/journal/database.h"
+#include "backends/trash/journal/entries.h"
 #include "backends/trash/journal/index.h"
 #include "backends/trash/keep/settings.h"
 #include "backends/trash/undo/plan.h"
@@ -34,6 +35,9 @@ int trash_each_item(const char *root, const struct query *query,
 int trash_count(const char *root, size_t *count, uint64_t *newest, struct fault *fault);
 // The folded operation, which has that entry. NOT_FOUND says what became of an evicted one.
 struct operation *trash_load(const char *root, struct id id, struct fault *fault);
+// The same in far less memory, for a listing. Call entries_close even if this fails.
+int trash_open_entries(struct entries *entries, const char *root, struct id id,
+		       struct fault *fault);
 int trash_each_step(const char *root, const struct step_query *query, step_visit *visit,
 		    void *context, struct fault *fault);
 

@@ -13,11 +13,12 @@
 
 struct showing {
 	const char *root;
-	const struct operation *operation;
+	struct entries entries;
 	size_t only; // the number of the one entry asked for, or 0
 	bool all, diff;
 	size_t limit, shown, left_out;
-	cJSON *entries; // NULL unless the output is JSON
+	char *only_path;
+	bool json;
 	// The entry being gone through.
 	const struct kept *kept;
 	FILE *diffs;
@@ -82,8 +83,8 @@ static void show_entry(struct showing *showing, const struct kept *kept)
 
 	if (!has_room(showing))
 		return;
-	if (showing->entries) {
-		cJSON_AddItemToArray(showing->entries, json_kept(kept));
+	if (showing->json) {
+		json_stream_element(json_kept(kept));
 		return;
 	}
 	if (kept->top != kept) {
@@ -120,72 +121,82 @@ static int show_walked(const struct walk_entry *entry, void *context)
 
 static bool is_asked_for(const struct showing *showing, const struct kept *kept)
 {
-	if (showing->only) {
-		const struct kept *only = &showing->operation->entries[showing->only - 1];
-
-		return kept == only || (kept->top == only->top && kept->number < only->number &&
-					path_within(kept->entry.path, only->entry.path));
-	}
+	if (showing->only)
+		return kept->number == showing->only ||
+		       (kept->top->number == entries_top(&showing->entries, showing->only) &&
+			kept->number < showing->only &&
+			path_within(kept->entry.path, showing->only_path));
 	// An operation of nothing but scratch is shown as it is.
-	return describe_is_listed(kept->top,
-				  showing->all || !operation_is_notable(showing->operation));
+	return describe_is_listed(
+		kept->top, showing->all || !operation_is_notable(showing->entries.operation));
 }
 
+static void each_asked_for(struct showing *showing,
+			   void (*visit)(struct showing *, const struct kept *))
+{
+	for (size_t number = 1; number <= showing->entries.count; number++) {
+		struct kept kept, top;
+
+		entries_get(&showing->entries, number, &kept, &top);
+		if (is_asked_for(showing, &kept))
+			visit(showing, &kept);
+	}
+}
+
+static void show_top(struct showing *showing, const struct kept *kept)
+{
+	if (showing->only ? kept->number == showing->only : kept->top == kept)
+		show_entry(showing, kept);
+}
+
+static void show_inner(struct showing *showing, const struct kept *kept)
+{
+	if (kept->top != kept && kept->number != showing->only && !S_ISDIR(kept->entry.mode))
+		show_entry(showing, kept);
+	else if (kept->entry.flags & ENTRY_TREE)
+		walk_blob(showing, kept, show_walked);
+}
+
+static void show_diff(struct showing *showing, const struct kept *kept)
+{
+	walk_blob(showing, kept, diff_walked);
+}
+
+// Each top first, so that a cut listing still names all that went.
 static void show_entries(struct showing *showing)
 {
-	const struct operation *operation = showing->operation;
-
-	// Each top first, so that a cut listing still names all that went.
-	for (size_t i = 0; i < operation->count; i++) {
-		const struct kept *kept = &operation->entries[i];
-
-		if (showing->only ? kept->number == showing->only
-				  : kept->top == kept && is_asked_for(showing, kept))
-			show_entry(showing, kept);
-	}
-	for (size_t i = 0; i < operation->count; i++) {
-		const struct kept *kept = &operation->entries[i];
-
-		if (!is_asked_for(showing, kept))
-			continue;
-		if (kept->top != kept && kept->number != showing->only &&
-		    !S_ISDIR(kept->entry.mode))
-			show_entry(showing, kept);
-		else if (kept->entry.flags & ENTRY_TREE)
-			walk_blob(showing, kept, show_walked);
-	}
+	each_asked_for(showing, show_top);
+	each_asked_for(showing, show_inner);
 }
 
 static void show_diffs(struct showing *showing, FILE *out)
 {
 	showing->diffs = out;
-	for (size_t i = 0; i < showing->operation->count; i++)
-		if (is_asked_for(showing, &showing->operation->entries[i]))
-			walk_blob(showing, &showing->operation->entries[i], diff_walked);
+	each_asked_for(showing, show_diff);
 }
 
 static void show_as_json(struct showing *showing)
 {
-	cJSON *object = json_operation(showing->operation);
+	cJSON *head = json_operation(showing->entries.operation);
 	char *text = NULL;
 	size_t length;
 	FILE *out = showing->diff ? open_memstream(&text, &length) : NULL;
 
-	showing->entries = cJSON_AddArrayToObject(object, "entries");
-	if (showing->entries)
-		show_entries(showing);
 	if (out) {
 		show_diffs(showing, out);
 		fclose(out);
-		cJSON_AddStringToObject(object, "diff", text);
+		cJSON_AddStringToObject(head, "diff", text);
 		free(text);
 	}
-	json_print(object);
+	json_stream_open(head);
+	json_stream_array("entries");
+	show_entries(showing);
+	json_stream_close();
 }
 
 static void show_as_text(struct showing *showing)
 {
-	const struct operation *operation = showing->operation;
+	const struct operation *operation = showing->entries.operation;
 	char id[ID_SIZE];
 
 	printf("Operation  %s\n", id_format(id, operation->id));
@@ -207,21 +218,31 @@ static void show_as_text(struct showing *showing)
 enum status show_operation(const char *root, const struct options *options, struct id id,
 			   size_t limit)
 {
-	struct fault fault;
-	struct operation *operation = trash_load(root, id, &fault);
 	struct showing showing = { root,
-				   operation,
-				   id.number,
-				   options->given[OPTION_ALL],
-				   options->given[OPTION_DIFF],
-				   .limit = limit };
+				   .only = id.number,
+				   .all = options->given[OPTION_ALL],
+				   .diff = options->given[OPTION_DIFF],
+				   .limit = limit,
+				   .json = options->given[OPTION_JSON] };
+	struct kept only, top;
+	struct fault fault;
 
-	if (!operation)
-		return report_fault(&fault);
-	if (options->given[OPTION_JSON])
+	if (trash_open_entries(&showing.entries, root, id, &fault) < 0) {
+		showing.status = report_fault(&fault);
+		goto done;
+	}
+	if (id.number) {
+		entries_get(&showing.entries, id.number, &only, &top);
+		showing.only_path = strdup(only.entry.path);
+	}
+	if (id.number && !showing.only_path)
+		showing.status = report_errno(errno, "cannot show the entry");
+	else if (showing.json)
 		show_as_json(&showing);
 	else
 		show_as_text(&showing);
-	operation_free(operation);
+done:
+	free(showing.only_path);
+	entries_close(&showing.entries);
 	return showing.status;
 }

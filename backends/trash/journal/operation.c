@@ -211,6 +211,23 @@ void operation_free(struct operation *operation)
 	free(operation);
 }
 
+size_t operation_find_holder(const struct map *directories, const struct kept *kept)
+{
+	const char *path = kept->entry.path;
+
+	if (kept->kind != RECORD_REMOVE)
+		return 0;
+	return map_get(directories, hash_bytes(HASH_START, path, path_dir_length(path)));
+}
+
+int operation_note_holder(struct map *directories, const struct kept *kept)
+{
+	if (kept->kind != RECORD_REMOVE || kept->state == KEPT_CANCELLED ||
+	    !S_ISDIR(kept->entry.mode))
+		return 0;
+	return map_set(directories, hash_of_string(kept->entry.path), kept->number);
+}
+
 // Backwards, because a directory is removed after what it held.
 int operation_fold(struct operation *operation)
 {
@@ -219,21 +236,16 @@ int operation_fold(struct operation *operation)
 
 	for (size_t i = operation->count; i-- > 0 && result == 0;) {
 		struct kept *kept = &operation->entries[i];
-		const char *path = kept->entry.path;
-		uint64_t holder =
-			map_get(&directories, hash_bytes(HASH_START, path, path_dir_length(path)));
+		size_t holder = operation_find_holder(&directories, kept);
 
 		kept->top = kept;
 		kept->files = kept->size = 0;
-		if (kept->kind == RECORD_REMOVE && holder &&
-		    operation->entries[holder - 1].state == kept->state)
+		if (holder && operation->entries[holder - 1].state == kept->state)
 			kept->top = operation->entries[holder - 1].top;
 		kept->top->files += kept->entry.files;
 		kept->top->size += kept->entry.size;
 		kept->top->precious |= !(kept->entry.flags & ENTRY_SCRATCH);
-		if (kept->kind == RECORD_REMOVE && kept->state != KEPT_CANCELLED &&
-		    S_ISDIR(kept->entry.mode))
-			result = map_set(&directories, hash_of_string(path), kept->number);
+		result = operation_note_holder(&directories, kept);
 	}
 	map_clear(&directories);
 	return result;

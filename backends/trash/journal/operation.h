@@ -6,6 +6,7 @@
 #include "backends/trash/journal/kept.h"
 #include "backends/trash/journal/reader.h"
 #include "backends/trash/journal/shard.h"
+#include "common/map.h"
 
 struct operation {
 	uint64_t id;
@@ -49,6 +50,10 @@ void operation_clear(struct operation *operation);
 
 // Groups what was removed file by file under the directory that went with it.
 int operation_fold(struct operation *operation);
+// Its two steps, for each entry from the last to the first. The one gives the number of the entry
+// that removed its directory, or 0.
+size_t operation_find_holder(const struct map *directories, const struct kept *kept);
+int operation_note_holder(struct map *directories, const struct kept *kept);
 
 // The id of its step, which in format 1 is its own.
 uint64_t operation_step(const struct operation *operation);

@@ -59,7 +59,7 @@ static int add_event(const struct kept *kept, void *context)
 			       .kind = (uint8_t)kept->kind,
 			       .state = (uint8_t)kept->state };
 
-	if (!kept_is_change(kept) || !*kept->entry.path)
+	if (!timeline->takes_all && (!kept_is_change(kept) || !*kept->entry.path))
 		return 0;
 	if (kept_stands(kept))
 		event.flags |= EVENT_STANDS;
@@ -125,7 +125,13 @@ static int earlier_first(const void *a, const void *b)
 
 void timeline_sort(struct timeline *timeline)
 {
-	if (timeline->count > 1)
+	size_t sorted = 2;
+
+	// One long journal is in order already, and qsort would take as much memory again.
+	while (sorted < timeline->count &&
+	       earlier_first(&timeline->events[sorted - 1], &timeline->events[sorted]) <= 0)
+		sorted++;
+	if (sorted < timeline->count)
 		qsort(timeline->events + 1, timeline->count - 1, sizeof(struct event),
 		      earlier_first);
 	for (size_t i = 1; i < timeline->count; i++)

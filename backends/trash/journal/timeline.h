@@ -40,6 +40,7 @@ struct timeline_source {
 // Starts zeroed, but for the root.
 struct timeline {
 	const char *root;
+	bool takes_all; // entries that changed nothing too
 	struct event *events;
 	size_t count; // with the unused first one
 	struct timeline_source *sources;
