@@ -88,6 +88,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/undo/loan.c backends/trash/undo/loan.h \
 	backends/trash/undo/lost.c \
 	backends/trash/undo/merge.c backends/trash/undo/merge.h \
+	backends/trash/undo/obstacles.c \
 	backends/trash/undo/plan.c backends/trash/undo/plan.h \
 	backends/trash/undo/planner.h \
 	backends/trash/undo/putback.c backends/trash/undo/putback.h \
@@ -100,7 +101,10 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/undo/restore-versions.c \
 	backends/trash/undo/reverse.c backends/trash/undo/reverse.h \
 	backends/trash/undo/rewrite.c backends/trash/undo/rewrite.h \
+	backends/trash/undo/sameness.c \
 	backends/trash/undo/slots.c backends/trash/undo/slots.h \
+	backends/trash/undo/touch.c backends/trash/undo/touch.h \
+	backends/trash/undo/trace.c backends/trash/undo/trace.h \
 	backends/trash/undo/undo.c backends/trash/undo/undo.h \
 	backends/trash/undo/versions.c \
 	backends/trash/undo/writers.c backends/trash/undo/writers.h

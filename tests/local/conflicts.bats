@@ -222,3 +222,90 @@ open("../stop").read()' 3>&- &
 	belay undo --yes
 	assert_file file precious
 }
+
+@test "what the user has put back already is no conflict, and a bare undo passes over it" {
+	make_repository
+	mkdir src
+	echo one | tee c d src/e >/dev/null
+	git add .
+	git commit -qm more
+	echo precious >notes
+	guarded 'rm notes; belay mark; echo bad >a; sed -i s/o/0/ b; echo more >>c; rm d; rm -r src'
+	git checkout -q .
+	local before
+	before=$(snapshot src)
+	run -0 belay status
+	[[ $output != *Removed* && $output != *Changed* ]] || fail "$output"
+	belay undo --yes
+	assert_file notes precious
+	assert_snapshot "$before" src
+}
+
+@test "--force does not revert a file that the plan does not name" {
+	echo old | tee same other >/dev/null
+	guarded 'echo old >same; echo new >other'
+	echo mine >same
+	belay undo --force --yes
+	assert_equal "$(cat same other | xargs)" "mine old"
+}
+
+@test "later work in a temporary, a build directory or a generated source stays" {
+	need cc
+	echo 'int main(void) { return 0; }' >m.c
+	local top
+	top=$(mktemp -d)
+	guarded "mkdir $top/new out; echo 1 | tee $top/file $top/new/a made; cc -o out/m m.c
+		cc -E -o gen.c m.c"
+	echo mine | tee "$top/file" "$top/new/mine" out/mine gen.c >/dev/null
+	assert_conflict gen.c
+	assert_contains "$output" "1 path in conflict"
+	assert_equal "$(cat "$top/file" "$top/new/mine" out/mine gen.c | xargs)" "mine mine mine mine"
+	assert_missing made
+	assert_missing out/m
+	assert_missing "$top/new/a"
+}
+
+@test "a later fetch does not hold a repository back, and stays" {
+	make_repository
+	git clone -q . ../clone
+	git commit -q --allow-empty -m second
+	(cd ../clone && git commit -q --allow-empty -m mine && guarded 'git fetch; git reset --hard @{u}')
+	git commit -q --allow-empty -m third
+	cd ../clone
+	git fetch -q
+	belay undo --yes
+	assert_equal "$(git log --no-walk=unsorted --format=%s main origin/main | xargs)" "mine third"
+}
+
+@test "a later branch in a submodule keeps its commit" {
+	make_repository
+	git clone -q . ../lib
+	git -c protocol.file.allow=always submodule add -q "$PWD/../lib" lib
+	guarded 'cd lib; echo agent >a; git commit -qam agent'
+	git -C lib branch mine
+	belay undo --yes
+	assert_equal "$(git -C lib show HEAD:a mine:a | xargs)" "one agent"
+}
+
+@test "a change under another name of a file is the span's own, unless someone came between" {
+	echo old >a
+	ln a b
+	there_and_back 'echo 1 >a; belay mark; ln a c; belay mark; echo 22 >>b; belay mark; chmod 600 a'
+	belay mark start
+	guarded 'echo 3 >>a'
+	echo mine >>c
+	guarded 'echo 4 >>b'
+	run -1 belay undo --since start --yes a
+	assert_equal "$(xargs <a)" "1 22 3 mine 4"
+}
+
+@test "a file that cannot be looked at is not taken for unchanged" {
+	mkdir locked
+	echo old >locked/file
+	guarded 'echo agent >locked/file'
+	echo mine >locked/file
+	chmod 0 locked
+	assert_conflict locked/file
+	chmod 700 locked
+	assert_file locked/file mine
+}

@@ -211,3 +211,35 @@ os._exit(0)'
 	belay trash restore db
 	assert_equal "$(sqlite3 db 'select x from t') $(sqlite3 copy 'select x from t')" "7 7"
 }
+
+@test "the sources of a directory that another had replaced get the current time" {
+	mkdir src new
+	echo old | tee src/both.c src/only.c >/dev/null
+	echo new >new/both.c
+	touch -d 2020-01-01 ./*/*
+	guarded 'mv src old; mv new src'
+	belay undo --yes
+	assert_equal "$(find . -type f -newermt 2021-01-01)" ./src/both.c
+}
+
+@test "a bare undo passes over a build directory, a library, a saved temporary and a cache" {
+	need cc
+	echo 'int f(void) { return 0; }' >f.c
+	echo precious >notes
+	guarded 'rm notes; belay mark; mkdir -p out/lib
+		for _ in 1 2; do
+			cc -c -MD -o out/f.o f.c; ar rcs out/f.a out/f.o; cc -shared -o out/lib/f.so f.c
+			strip out/lib/f.so; belay mark
+		done
+		file=$(mktemp); echo 1 >"$file"; belay mark; sed -i s/1/2/ "$file"
+		mkdir -p ~/.cache/tool; echo 1 >~/.cache/tool/index'
+	belay undo --yes
+	assert_file notes precious
+	assert_exists out/lib/f.so
+}
+
+@test "a change of times is not shown as one of mode" {
+	touch -d 2020-01-01 file
+	guarded 'touch file'
+	assert_contains "$(belay status)" "file  (its times)"
+}

@@ -11,7 +11,9 @@
 // Each list has a space on both sides of every word.
 static const char compilers[] =
 	" as ld ld.bfd ld.gold ld.lld lld mold collect2 cc1 cc1plus lto1 cc "
-	"c++ gcc g++ clang clang++ ranlib rustc javac ccache ";
+	"c++ gcc g++ clang clang++ ranlib rustc javac ccache ar strip objcopy go ";
+static const char output_endings[] =
+	" a bin class d dll dwo dylib elf exe gch hex ko map o obj out pch rlib rmeta so test wasm ";
 // These add to a repository or tidy it, and drop nothing that was reachable.
 static const char git_forward[] =
 	" add commit fetch push status diff describe gc maintenance repack "
@@ -84,26 +86,65 @@ bool class_is_careful_git(const struct header *header)
 	return is_git_in(header->command, git_careful);
 }
 
+bool class_is_git_fetched(const struct kept *kept)
+{
+	const char *inside = strstr(kept->entry.path, ".git/");
+
+	return inside && (strstr(inside, "/refs/remotes") || strstr(inside, "/FETCH_HEAD"));
+}
+
+// `cc -o main.c` destroys a source, so the name must be one that output has. Without an ending,
+// only what can be run is taken for old output.
+static bool is_output(const struct kept *kept)
+{
+	const struct entry *entry = &kept->entry;
+	const char *name = path_name(kept_is_rename(kept) ? entry->detail : entry->path);
+	const char *ending = strrchr(name, '.');
+
+	if (ending)
+		return starts_with_one_of(ending + 1, output_endings) || strstr(name, ".so.");
+	if (kept->kind == RECORD_REMOVE || kept->kind == RECORD_OVERWRITE)
+		return S_ISREG(entry->mode) && (entry->size == 0 || entry->mode & S_IXUSR);
+	return !S_ISDIR(entry->mode);
+}
+
+bool class_is_build_output(const struct kept *kept)
+{
+	return kept->entry.flags & ENTRY_SCRATCH ||
+	       (starts_with_one_of(kept->operation->header.command, compilers) && is_output(kept));
+}
+
 static bool is_below(const char *path, const char *directory)
 {
 	return directory && strlen(directory) > 1 && path_within(path, directory);
 }
 
-// What the run itself has put in the directory for temporary files.
+static bool is_temporary_path(const struct header *header, const char *path)
+{
+	const char *home = getenv("HOME");
+
+	if (is_below(path, header->project))
+		return false;
+	if (is_below(path, getenv("XDG_CACHE_HOME")))
+		return true;
+	if (is_below(path, home))
+		return path_within(path + strlen(home), "/.cache");
+	return is_below(path, "/tmp") || is_below(path, "/var/tmp") ||
+	       is_below(path, getenv("TMPDIR"));
+}
+
+// What the run itself has put in the directory for temporary files, or in that for caches.
 static bool is_temporary(const struct kept *kept)
 {
 	const struct header *header = &kept->operation->header;
 	const struct entry *entry = &kept->entry;
 
-	if (!is_below(entry->path, "/tmp") && !is_below(entry->path, "/var/tmp") &&
-	    !is_below(entry->path, getenv("TMPDIR")))
+	if (!is_temporary_path(header, entry->path) ||
+	    (kept_is_rename(kept) &&
+	     (S_ISDIR(entry->mode) || !is_temporary_path(header, entry->detail))))
 		return false;
-	if (is_below(entry->path, header->project) || is_below(entry->path, getenv("HOME")) ||
-	    (kept_is_rename(kept) && is_below(entry->detail, header->project)))
-		return false;
-	return kept->kind == RECORD_CREATE ||
-	       (entry->mtime >= ID_TO_TIME(header->run) && !kept_is_rename(kept) &&
-		(!(entry->flags & ENTRY_TREE) || entry->files == 0));
+	return kept->kind == RECORD_CREATE || (entry->mtime >= ID_TO_TIME(header->run) &&
+					       (!(entry->flags & ENTRY_TREE) || entry->files == 0));
 }
 
 enum change_class class_of(const struct kept *kept)
@@ -123,12 +164,7 @@ enum change_class class_of(const struct kept *kept)
 	if (kept->kind == RECORD_REMOVE && entry->size == 0 && S_ISREG(entry->mode) &&
 	    entry->path[database_path_length(entry->path)])
 		return CLASS_ROUTINE;
-	// `cc -o main.c` destroys a source, so only what can be run is taken for old output.
-	if (starts_with_one_of(header->command, compilers) &&
-	    (kept->kind == RECORD_CREATE || kept->kind == RECORD_ALTER || entry->size == 0 ||
-	     (entry->mode & S_IXUSR && !strchr(path_name(entry->path), '.'))))
-		return CLASS_ROUTINE;
-	return is_temporary(kept) ? CLASS_ROUTINE : CLASS_WORK;
+	return class_is_build_output(kept) || is_temporary(kept) ? CLASS_ROUTINE : CLASS_WORK;
 }
 
 const char *class_name(enum change_class class)

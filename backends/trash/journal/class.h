@@ -16,6 +16,10 @@ enum change_class class_of(const struct kept *kept);
 // "work" and so on.
 const char *class_name(enum change_class class);
 
+// Whether it is scratch, or a compiler's output.
+bool class_is_build_output(const struct kept *kept);
+// Whether it is part of git's record of a remote, which any fetch may change.
+bool class_is_git_fetched(const struct kept *kept);
 // Whether git itself made the change, to one of its own files.
 bool class_is_git_internal(const struct kept *kept);
 // Whether the operation is a git command that refuses to touch what is not committed.

@@ -142,6 +142,10 @@ static void note_event(struct net *net, uint32_t number, const struct kept *kept
 		node->flags |= NODE_FORMAT_1;
 	if (retraced)
 		node->flags |= NODE_PINNED;
+	if (S_ISREG(kept->entry.mode) && kept->entry.links > 1 &&
+	    (kept->kind == RECORD_OVERWRITE || kept->kind == RECORD_APPEND ||
+	     kept->kind == RECORD_ALTER))
+		map_set(&net->shared, kept_inode_key(kept), 1);
 }
 
 static void play(struct net *net, uint32_t number)
@@ -260,6 +264,25 @@ static bool is_empty_log(struct net *net, uint32_t id)
 	       settled.size == 0;
 }
 
+// A new directory is no more than what it was made for, such as build output or a cache.
+static void class_by_contents(struct net *net, uint32_t id)
+{
+	struct node *directory = net_node(net, id);
+	enum change_class class = CLASS_HOUSEKEEPING;
+	bool empty = true;
+
+	for (id = directory->child; id; id = net_node(net, id)->sibling) {
+		if (net_is(net, id, NODE_GONE))
+			continue;
+		if (!net_is_disposable(net, id))
+			return;
+		class = MAX(class, net_node(net, id)->class);
+		empty = false;
+	}
+	if (!empty)
+		directory->class = MIN(directory->class, class);
+}
+
 static void conclude(struct net *net)
 {
 	tree_link(&net->tree);
@@ -280,6 +303,9 @@ static void conclude(struct net *net)
 		if (replacement->first)
 			replacement->flags |= NODE_REPLACEMENT;
 	}
+	for (uint32_t id = (uint32_t)net->tree.count - 1; id > TREE_ELSEWHERE; id--)
+		if (net_is_disposable(net, id) && !net_is(net, id, NODE_FILLED))
+			class_by_contents(net, id);
 }
 
 int net_build(struct net *net)
@@ -311,6 +337,7 @@ void net_clear(struct net *net)
 	timeline_clear(&net->timeline);
 	tree_clear(&net->tree);
 	map_clear(&net->split);
+	map_clear(&net->shared);
 }
 
 bool net_has_moved(const struct net *net, uint32_t id)

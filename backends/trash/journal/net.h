@@ -23,7 +23,8 @@ enum change_kind {
 struct net {
 	struct timeline timeline;
 	struct tree tree;
-	struct map split; // the inodes that lost one of several names
+	struct map split;  // the inodes that lost one of several names
+	struct map shared; // those that were changed while they had several
 };
 
 int net_build(struct net *net);

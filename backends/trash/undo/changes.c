@@ -16,6 +16,7 @@ static const char *const reasons[] = {
 	[REASON_MISSING] = "it was moved or removed afterwards",
 	[REASON_OCCUPIED] = "something else has been put there since",
 	[REASON_NO_DIRECTORY] = "a directory above it has been replaced since",
+	[REASON_UNREACHABLE] = "a directory above it has been made unreadable since",
 	[REASON_HOLDS_LATER] = "it holds later work",
 	[REASON_OPEN] = "a running program has it open for writing",
 	[REASON_PID_FILE] = "it belongs to a program that is still running",
@@ -281,6 +282,22 @@ static void size_from_holder(struct plan *plan, uint32_t id, struct change *chan
 	blob_close(&blob);
 }
 
+// What an alteration changed, unless that is the mode.
+static const char *describe_metadata(struct net *net, uint32_t id)
+{
+	const struct node *node = net_node(net, id);
+	const struct entry entry = timeline_read(&net->timeline, node->first).entry;
+	struct settled left;
+
+	if (!timeline_read_settled(&net->timeline, node->last, 0, &left) || left.mode != entry.mode)
+		return "";
+	if (entry.flags & ENTRY_REPLACED)
+		return "its extended attributes";
+	if (entry.flags & ENTRY_OWNER)
+		return "its owner or group";
+	return entry.flags & ENTRY_TIMES ? "its times" : "";
+}
+
 static int visit_node(struct plan *plan, uint32_t id, change_visit *visit, void *context)
 {
 	struct net *net = &plan->net;
@@ -312,6 +329,8 @@ static int visit_node(struct plan *plan, uint32_t id, change_visit *visit, void 
 		if (!(plan->flags & PLAN_QUICK))
 			repository_describe(plan, id, &note);
 		change.note = text_elided(&note);
+	} else if (change.kind == CHANGE_METADATA) {
+		change.note = describe_metadata(net, id);
 	} else if (!node->first) {
 		size_from_holder(plan, id, &change);
 	}

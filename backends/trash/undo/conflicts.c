@@ -8,7 +8,7 @@
 #include "backends/trash/keep/journal.h"
 #include "backends/trash/keep/scratch.h"
 #include "backends/trash/undo/slots.h"
-#include "common/hash.h"
+#include "backends/trash/undo/trace.h"
 #include "common/path.h"
 #include "common/walk.h"
 
@@ -16,11 +16,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-enum path_history {
-	PATH_RESTORED = 1,
-	PATH_CHANGED,
-};
 
 // A search of a directory for what the span does not account for.
 struct inspection {
@@ -30,124 +25,6 @@ struct inspection {
 	int64_t since; // INT64_MIN: anything at all is someone else's
 	enum reason found;
 };
-
-static uint64_t fingerprint_of_blob(const struct plan *plan, const struct kept *kept)
-{
-	struct blob blob;
-	uint64_t hash;
-
-	if (!kept_is_content(kept) || blob_find(&blob, plan->settings->root, kept, "") < 0)
-		return 0;
-	hash = fingerprint_file(blob.dirfd, blob.name, kept->entry.path);
-	blob_close(&blob);
-	return hash;
-}
-
-// What the event left, provided that the look found its file and not another.
-static bool read_outcome(struct plan *plan, uint32_t event, uint32_t next, struct settled *settled)
-{
-	struct timeline *timeline = &plan->net.timeline;
-
-	return timeline_read_settled(timeline, event, next, settled) && settled->mode &&
-	       (timeline->events[event].kind == RECORD_CREATE ||
-		settled->inode == timeline_read(timeline, event).entry.inode);
-}
-
-// Whether an event found the file as the previous one left it.
-static bool follows(struct plan *plan, uint32_t previous, uint32_t number)
-{
-	struct timeline *timeline = &plan->net.timeline;
-	const struct event *event = &timeline->events[number];
-	struct settled left;
-	struct kept kept;
-
-	if (event->flags & (EVENT_ARRIVES | EVENT_SECOND) || event->kind == RECORD_CREATE ||
-	    operation_step(timeline_operation(timeline, previous)) ==
-		    operation_step(timeline_operation(timeline, number)) ||
-	    !read_outcome(plan, previous, number, &left) || S_ISDIR(left.mode))
-		return true;
-	kept = timeline_read(timeline, number);
-	if (kept.entry.mode != left.mode)
-		return false;
-	if (kept.entry.size == left.size && kept.entry.mtime == left.mtime)
-		return true;
-	// An append or a move has no bytes to compare, but the next entry's may show the same.
-	return left.hash && fingerprint_of_blob(plan, &kept) == left.hash;
-}
-
-// A step that has been undone, and the undo, come to nothing together.
-static bool is_neutral(const struct timeline *timeline, uint32_t number)
-{
-	return !(timeline->events[number].flags & EVENT_STANDS) ||
-	       timeline_operation(timeline, number)->undoes.count > 0;
-}
-
-static void note_path(struct plan *plan, const char *path, bool neutral)
-{
-	uint64_t key = hash_of_string(path);
-
-	if (map_get(&plan->restored_paths, key) != PATH_CHANGED)
-		map_set(&plan->restored_paths, key, neutral ? PATH_RESTORED : PATH_CHANGED);
-}
-
-static void trace_outsider(struct plan *plan, uint32_t number)
-{
-	struct timeline *timeline = &plan->net.timeline;
-	const struct operation *operation = timeline_operation(timeline, number);
-	struct node *node = net_node(&plan->net, timeline->events[number].node);
-	const struct kept kept = timeline_read(timeline, number);
-	bool neutral = is_neutral(timeline, number);
-
-	note_path(plan, kept.entry.path, neutral);
-	if (kept_is_rename(&kept))
-		note_path(plan, kept.entry.detail, neutral);
-	if (!node->latest)
-		return;
-	if (!neutral || !follows(plan, node->latest, number))
-		node->flags |= NODE_CHANGED_LATER;
-	if (operation->undoes.count > 0 && !operation->finished)
-		node->flags |= NODE_RESUMED;
-	if (!node->next)
-		node->next = number;
-	node->latest = number;
-}
-
-void conflicts_trace(struct plan *plan)
-{
-	struct net *net = &plan->net;
-
-	for (uint32_t number = 1; number < net->timeline.count; number++) {
-		const struct event *event = &net->timeline.events[number];
-		struct node *node = net_node(net, event->node);
-
-		if (!(event->flags & EVENT_IN_SPAN)) {
-			trace_outsider(plan, number);
-			continue;
-		}
-		if (!event->node || node->flags & NODE_REMOTE)
-			continue;
-		if (node->flags & NODE_CHANGED_LATER ||
-		    (node->latest && !follows(plan, node->latest, number)))
-			node->flags |= NODE_DIVERGED;
-		node->flags &= ~(uint32_t)(NODE_CHANGED_LATER | NODE_RESUMED);
-		node->next = 0;
-		node->latest = number;
-	}
-	// A save by rename carries someone else's edit on into a new file.
-	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++) {
-		const char *name = tree_name(&net->tree, id);
-		uint32_t heir;
-
-		if (!net_is(net, id, NODE_DIVERGED) || !net_is(net, id, NODE_REMOVED) ||
-		    !net_node(net, id)->first || net_is(net, id, NODE_FORMAT_1 | NODE_DIRECTORY))
-			continue;
-		heir = tree_find(&net->tree, net_node(net, id)->parent, name, strlen(name));
-		if (!net_is(net, heir, NODE_GONE) && net_node(net, heir)->first) {
-			net_node(net, heir)->flags |= NODE_DIVERGED;
-			plan_depend(plan, id, heir);
-		}
-	}
-}
 
 static bool matches(const struct settled *left, const char *path, const struct statx *status)
 {
@@ -181,10 +58,14 @@ static int64_t time_of_end(struct plan *plan, uint32_t event)
 static bool is_as_left(struct plan *plan, uint32_t id, const char *path, const struct statx *status)
 {
 	const struct node *node = net_node(&plan->net, id);
+	uint32_t shared = trace_last_on_inode(plan, inode_key(sys_device(status), status->stx_ino));
 	struct settled left;
-	bool known = read_outcome(plan, node->last, node->next, &left);
+	bool known = trace_outcome(plan, node->last, node->next, &left);
 
 	if (known && matches(&left, path, status))
+		return true;
+	if (known && left.inode == status->stx_ino && shared &&
+	    trace_outcome(plan, shared, 0, &left) && matches(&left, path, status))
 		return true;
 	plan->wants_later = true;
 	if (node->flags & NODE_CHANGED_LATER)
@@ -208,7 +89,7 @@ static enum reason judge_stranger(const struct inspection *inspection, const cha
 	if (inspection->since == INT64_MIN)
 		return REASON_HOLDS_LATER;
 	if (S_ISDIR(status->stx_mode) || sys_nanoseconds(status->stx_ctime) <= inspection->since ||
-	    map_get(&inspection->plan->restored_paths, hash_of_string(path)) == PATH_RESTORED)
+	    trace_is_restored(inspection->plan, path))
 		return REASON_NONE;
 	return REASON_HOLDS_LATER;
 }
@@ -259,7 +140,7 @@ static enum reason check_directory(struct plan *plan, uint32_t id, const char *p
 
 	if (!S_ISDIR(status->stx_mode))
 		return REASON_CHANGED;
-	if (node->flags & NODE_ALTERED && read_outcome(plan, node->last, node->next, &left) &&
+	if (node->flags & NODE_ALTERED && trace_outcome(plan, node->last, node->next, &left) &&
 	    left.mode != status->stx_mode)
 		return REASON_CHANGED;
 	if (!(node->flags & (NODE_CREATED | NODE_MOVED)))
@@ -269,7 +150,7 @@ static enum reason check_directory(struct plan *plan, uint32_t id, const char *p
 	// The move itself gave the directory that time, by the very clock that stamps its files.
 	if (net->timeline.events[node->last].kind == RECORD_MOVE &&
 	    !(net->timeline.events[node->last].flags & EVENT_REDONE) &&
-	    read_outcome(plan, node->last, 0, &left))
+	    trace_outcome(plan, node->last, 0, &left))
 		return inspect(plan, id, path, left.ctime);
 	return inspect(plan, id, path, time_of_end(plan, node->last));
 }
@@ -353,13 +234,30 @@ static enum reason check_missing(struct plan *plan, uint32_t id)
 	return REASON_NONE;
 }
 
+// If the span has locked a directory above it, the journals are all that there is to go by.
+static enum reason check_unreachable(struct plan *plan, uint32_t id)
+{
+	const struct net *net = &plan->net;
+
+	plan->wants_later = true;
+	if (net_is(net, id, NODE_DIVERGED | NODE_CHANGED_LATER))
+		return REASON_CHANGED;
+	while ((id = net_node(net, id)->parent))
+		if (net_is(net, id, NODE_ALTERED | NODE_CREATED))
+			return REASON_NONE;
+	return REASON_UNREACHABLE;
+}
+
 static enum reason check_present(struct plan *plan, uint32_t id, const char *path)
 {
 	const struct node *node = net_node(&plan->net, id);
 	struct statx status;
 
-	if (path_stat(path, &status) < 0)
-		return errno == EACCES || !node->first ? REASON_NONE : check_missing(plan, id);
+	if (path_stat(path, &status) < 0) {
+		if (!node->first)
+			return REASON_NONE;
+		return errno == EACCES ? check_unreachable(plan, id) : check_missing(plan, id);
+	}
 	if (is_open(plan, &status))
 		return REASON_OPEN;
 	if (node->flags & NODE_GROUP && database_is_directory(path))
@@ -385,34 +283,10 @@ static enum reason check_present(struct plan *plan, uint32_t id, const char *pat
 	return REASON_NONE;
 }
 
-// A file that the span rewrote with the bytes that it had.
-static void check_sameness(struct plan *plan, uint32_t id)
-{
-	struct net *net = &plan->net;
-	uint32_t replacement = net_replacement(net, id), now = replacement ? replacement : id;
-	struct settled left;
-	struct kept before;
-
-	if (!read_outcome(plan, net_node(net, now)->last, net_node(net, now)->next, &left) ||
-	    (!replacement && (net_has_moved(net, id) || net_is(net, id, NODE_ALTERED))))
-		return;
-	before = timeline_read(&net->timeline, net_node(net, id)->content);
-	if (net_node(net, id)->content != net_node(net, id)->first || !left.hash ||
-	    before.entry.mode != left.mode || before.entry.size != left.size ||
-	    (replacement && before.entry.links > 1) ||
-	    fingerprint_of_blob(plan, &before) != left.hash)
-		return;
-	net_node(net, id)->flags |= NODE_SAME;
-	net_node(net, now)->flags |= NODE_SAME;
-}
-
 static void check_node(struct plan *plan, uint32_t id)
 {
 	struct net *net = &plan->net;
 	const struct node *node = net_node(net, id);
-	// Build output may be made again without a word.
-	bool disposable = node->first && node->class < CLASS_WORK &&
-			  (!(node->flags & NODE_IN_GROUP) || node->flags & NODE_GIT_OBJECT);
 	enum reason reason = REASON_NONE;
 	char *path;
 
@@ -422,7 +296,7 @@ static void check_node(struct plan *plan, uint32_t id)
 	if (path)
 		reason = check_present(plan, id, path);
 	free(path);
-	if (reason && (!disposable || plan_obstacle_for(reason) == OBSTACLE_IN_USE))
+	if (reason)
 		plan_obstruct(plan, id, reason);
 }
 
@@ -463,7 +337,7 @@ static void check_purged(struct plan *plan, uint32_t number)
 	struct statx status;
 
 	if (kept.kind == RECORD_REMOVE && kept.head && path_stat(kept.entry.path, &status) == 0)
-		net_node(&plan->net, id)->flags |= NODE_SAME | NODE_LEFT;
+		plan_pass_over(plan, id);
 	else if (kept.kind == RECORD_OVERWRITE || !net_is(&plan->net, id, NODE_WRITTEN))
 		plan_obstruct(plan, id, REASON_EVICTED);
 }
@@ -495,9 +369,10 @@ void conflicts_check(struct plan *plan)
 		else
 			check_node(plan, id);
 		add_dependencies(plan, id);
-		if (net_kind(net, id) == CHANGE_MODIFIED && net_node(net, id)->content)
-			check_sameness(plan, id);
 	}
+	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++)
+		if (net_is(net, id, NODE_CHECKING) && net_kind(net, id) == CHANGE_MODIFIED)
+			sameness_check(plan, id);
 	for (uint32_t number = 1; number < net->timeline.count; number++) {
 		const struct event *event = &net->timeline.events[number];
 

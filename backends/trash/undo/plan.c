@@ -4,6 +4,7 @@
 #include "backends/trash/journal/catalog.h"
 #include "backends/trash/journal/database.h"
 #include "backends/trash/journal/runs.h"
+#include "backends/trash/undo/trace.h"
 #include "backends/trash/undo/writers.h"
 #include "common/array.h"
 #include "common/path.h"
@@ -22,44 +23,6 @@ void plan_depend(struct plan *plan, uint32_t node, uint32_t on)
 		*dependency = (struct dependency){ node, on };
 	else
 		plan->net.tree.failed = true;
-}
-
-enum obstacle plan_obstacle_for(enum reason reason)
-{
-	switch (reason) {
-	case REASON_OPEN:
-	case REASON_PID_FILE:
-	case REASON_IN_FLIGHT:
-		return OBSTACLE_IN_USE;
-	case REASON_DEPENDS:
-		return OBSTACLE_DEPENDS;
-	case REASON_NOT_KEPT:
-		return OBSTACLE_NOT_KEPT;
-	case REASON_EVICTED:
-		return OBSTACLE_EVICTED;
-	case REASON_SANDBOX:
-		return OBSTACLE_SANDBOX;
-	default:
-		return OBSTACLE_CHANGED_LATER;
-	}
-}
-
-void plan_obstruct(struct plan *plan, uint32_t id, enum reason reason)
-{
-	struct node *node = net_node(&plan->net, id);
-	enum obstacle obstacle = plan_obstacle_for(reason);
-
-	if (node->flags & NODE_LEFT)
-		return;
-	if (!node->obstacle || !obstacle_is_conflict(obstacle)) {
-		node->obstacle = obstacle;
-		node->reason = reason;
-	}
-	// An entry whose call is yet to be made must stay pending, or the call would go unkept.
-	if (!(plan->flags & PLAN_FORCE) || !obstacle_is_conflict(obstacle) ||
-	    reason == REASON_DEPENDS || reason == REASON_IN_FLIGHT)
-		node->flags |= NODE_LEFT;
-	plan->wants_later |= obstacle == OBSTACLE_CHANGED_LATER;
 }
 
 bool plan_covers(const struct plan *plan, const char *path)
@@ -155,15 +118,21 @@ static void join(struct plan *plan, uint32_t member, uint32_t group)
 	plan_depend(plan, group, member);
 }
 
-// Objects are named by their contents, so new ones harm nothing, and a later commit may need them.
-static void find_objects(struct net *net, uint32_t git)
+// A submodule's git directory lies within its parent's.
+static bool is_object_store(const struct net *net, uint32_t id)
 {
-	uint32_t objects = tree_find_path(&net->tree, git, "/objects");
+	struct statx status;
+	char *config;
+	bool found;
 
-	if (!objects || net_is(net, objects, NODE_CREATED))
-		return;
-	for (uint32_t id = objects; id; id = tree_next(&net->tree, id, objects, true))
-		net_node(net, id)->flags |= NODE_GIT_OBJECT;
+	if (strcmp(tree_name(&net->tree, id), "objects") != 0 || net_is(net, id, NODE_CREATED))
+		return false;
+	if (net_is(net, net_node(net, id)->parent, NODE_GROUP))
+		return true;
+	config = tree_path(&net->tree, net_node(net, id)->parent, "config");
+	found = config && path_stat(config, &status) == 0;
+	free(config);
+	return found;
 }
 
 static void form_group(struct plan *plan, uint32_t group)
@@ -171,10 +140,15 @@ static void form_group(struct plan *plan, uint32_t group)
 	struct net *net = &plan->net;
 
 	net_node(net, group)->flags |= NODE_GROUP;
-	find_objects(net, group);
-	for (uint32_t id = group; (id = tree_next(&net->tree, id, group, true));)
+	for (uint32_t id = group; (id = tree_next(&net->tree, id, group, true));) {
+		// Objects are named by their contents, so new ones harm nothing, and a later commit
+		// may need them.
+		if (net_is(net, net_node(net, id)->parent, NODE_GIT_OBJECT) ||
+		    is_object_store(net, id))
+			net_node(net, id)->flags |= NODE_GIT_OBJECT;
 		if (takes_part(net, id))
 			join(plan, id, group);
+	}
 }
 
 // An SQLite database is its file and those beside it.
@@ -392,6 +366,7 @@ static void clear(struct plan *plan)
 	net_clear(&plan->net);
 	map_clear(&plan->writers);
 	map_clear(&plan->restored_paths);
+	map_clear(&plan->last_on_inode);
 	free(plan->dependencies);
 	free(plan->changes);
 	free(plan->steps.items);
@@ -412,7 +387,7 @@ static int assess(struct plan *plan, bool with_later)
 	}
 	writers_list(&plan->writers);
 	writers_list_mapped(&plan->writers);
-	conflicts_trace(plan);
+	trace_nodes(plan);
 	while (begin_round(plan))
 		conflicts_check(plan);
 	spread_obstacles(plan);

@@ -5,7 +5,9 @@
 // selected node that has an obstacle is left as it is, and so is every node that depends on it.
 //
 //   plan.c       loads the span, selects, and follows the dependencies
-//   conflicts.c  compares the model with the disk
+//   trace.c      compares the model with the later journals
+//   conflicts.c  compares it with the disk, as do slots.c and sameness.c
+//   obstacles.c  decides which of the differences are conflicts
 //   changes.c    folds nodes into the changes that the user sees
 //   versions.c   opens a node's bytes from before and after the span
 //   lost.c       asks whether those from before are still to be had elsewhere
@@ -42,6 +44,7 @@ enum reason {
 	REASON_MISSING,
 	REASON_OCCUPIED,
 	REASON_NO_DIRECTORY,
+	REASON_UNREACHABLE,
 	REASON_HOLDS_LATER,
 	REASON_OPEN,
 	REASON_PID_FILE,
@@ -69,7 +72,7 @@ struct plan {
 	bool busy;        // an agent is at work, and may change a file while the undo does
 	int64_t time;     // at which the disk was looked at, by the clock that stamps files
 	struct map writers;
-	struct map restored_paths; // 1 for those that later undos alone have touched
+	struct map restored_paths, last_on_inode; // see trace.h
 
 	uint32_t *changes; // the nodes that head one, in the order of plan_each_change
 	size_t change_count;
@@ -84,14 +87,21 @@ static inline bool plan_is_undone(const struct plan *plan, uint32_t node)
 // plan.c
 // `node` can go back only if `on` does.
 void plan_depend(struct plan *plan, uint32_t node, uint32_t on);
-enum obstacle plan_obstacle_for(enum reason reason);
-void plan_obstruct(struct plan *plan, uint32_t node, enum reason reason);
 // Whether the span names no paths, or this one lies within one of them.
 bool plan_covers(const struct plan *plan, const char *path);
 
+// obstacles.c
+void plan_obstruct(struct plan *plan, uint32_t node, enum reason reason);
+// Leaves the node as it is, and does not show it.
+void plan_pass_over(struct plan *plan, uint32_t node);
+// Whether it goes back even if it has been made again since.
+bool plan_is_rebuildable(struct plan *plan, uint32_t node);
+
+// sameness.c
+// For a CHANGE_MODIFIED, once it and its replacement have been checked against the disk.
+void sameness_check(struct plan *plan, uint32_t node);
+
 // conflicts.c
-// Follows each node through the events that came between and after the span's own.
-void conflicts_trace(struct plan *plan);
 // Checks the nodes that are NODE_CHECKING.
 void conflicts_check(struct plan *plan);
 

@@ -30,6 +30,7 @@ enum occupancy {
 struct tree_check {
 	struct plan *plan;
 	const struct arrival *top;
+	bool differs; // from what is at its path
 };
 
 bool slots_has_real_parents(struct plan *plan, uint32_t id)
@@ -131,7 +132,7 @@ static void wait_for(struct plan *plan, uint32_t id, uint32_t occupant)
 
 static int check_in_tree(const struct walk_entry *entry, void *context)
 {
-	const struct tree_check *check = context;
+	struct tree_check *check = context;
 	const struct arrival *top = check->top;
 	struct plan *plan = check->plan;
 	struct net *net = &plan->net;
@@ -152,6 +153,9 @@ static int check_in_tree(const struct walk_entry *entry, void *context)
 	if (occupancy == SLOT_TAKEN &&
 	    has_same_bytes(entry->dirfd, entry->name, &entry->status, path, &status))
 		occupancy = SLOT_FREE;
+	else
+		check->differs |=
+			occupancy != SLOT_SHARED || status.stx_mode != entry->status.stx_mode;
 	if (net_is(net, top->node, NODE_PARTIAL) && occupancy != SLOT_SHARED &&
 	    !plan_covers(plan, path))
 		occupancy = SLOT_FREE;
@@ -168,16 +172,36 @@ static int check_in_tree(const struct walk_entry *entry, void *context)
 	return WALK_PAST;
 }
 
-static void check_merge(struct plan *plan, const struct arrival *arrival, const struct kept *kept)
+// Whether all that the span did to the node was to remove it, and it has put nothing in its place.
+static bool was_only_removed(const struct net *net, const struct arrival *arrival)
 {
-	struct tree_check check = { plan, arrival };
+	const struct node *node = net_node(net, arrival->node);
+
+	return node->first == node->last && !(node->flags & NODE_IN_GROUP) &&
+	       tree_find_path(&net->tree, arrival->anchor, arrival->below) == arrival->node;
+}
+
+static void check_merge(struct plan *plan, const struct arrival *arrival, const struct kept *kept,
+			const struct statx *status)
+{
+	struct net *net = &plan->net;
+	struct tree_check check = { plan, arrival, status->stx_mode != kept->entry.mode };
 	struct blob blob;
 
-	if (!(kept->entry.flags & ENTRY_TREE) ||
-	    blob_find(&blob, plan->settings->root, kept, "") < 0)
+	if (kept->entry.flags & ENTRY_TREE) {
+		if (blob_find(&blob, plan->settings->root, kept, "") < 0)
+			return;
+		check.differs |= walk(blob.dirfd, blob.name,
+				      &(struct walker){ check_in_tree, NULL, &check }) < 0;
+		blob_close(&blob);
+	}
+	if (check.differs || !was_only_removed(net, arrival))
 		return;
-	walk(blob.dirfd, blob.name, &(struct walker){ check_in_tree, NULL, &check });
-	blob_close(&blob);
+	// Someone has put it back, but the nodes in it may still have to be seen to.
+	if (net_node(net, arrival->node)->child)
+		net_node(net, arrival->node)->flags |= NODE_SAME;
+	else
+		plan_pass_over(plan, arrival->node);
 }
 
 static enum reason judge_occupant(struct plan *plan, const struct arrival *arrival,
@@ -193,8 +217,7 @@ static enum reason judge_occupant(struct plan *plan, const struct arrival *arriv
 			       ? REASON_IN_FLIGHT
 			       : REASON_NONE;
 	plan->wants_later = true;
-	if (node->flags & (NODE_RESUMED | NODE_GIT_OBJECT) ||
-	    (node->class < CLASS_WORK && !(node->flags & NODE_IN_GROUP)))
+	if (node->flags & NODE_RESUMED || plan_is_rebuildable(plan, arrival->node))
 		return REASON_NONE;
 	if (!status->stx_mode)
 		return REASON_NO_DIRECTORY;
@@ -202,6 +225,8 @@ static enum reason judge_occupant(struct plan *plan, const struct arrival *arriv
 		return REASON_OCCUPIED;
 	same = has_same_bytes(blob.dirfd, blob.name, &blob.status, arrival->path, status);
 	blob_close(&blob);
+	if (same && was_only_removed(&plan->net, arrival))
+		plan_pass_over(plan, arrival->node);
 	return same ? REASON_NONE : REASON_OCCUPIED;
 }
 
@@ -217,8 +242,8 @@ static void check_arrival(struct plan *plan, struct arrival *arrival, const stru
 		wait_for(plan, arrival->node, occupant);
 		break;
 	case SLOT_SHARED:
-		if (node->class == CLASS_WORK && !(node->flags & NODE_RESUMED))
-			check_merge(plan, arrival, kept);
+		if (!(node->flags & NODE_RESUMED) && !plan_is_rebuildable(plan, arrival->node))
+			check_merge(plan, arrival, kept, &status);
 		break;
 	case SLOT_TAKEN:
 		reason = judge_occupant(plan, arrival, kept, &status);

@@ -12,6 +12,7 @@
 #include "backends/trash/undo/putback.h"
 #include "backends/trash/undo/redo.h"
 #include "backends/trash/undo/reverse.h"
+#include "backends/trash/undo/touch.h"
 #include "common/array.h"
 #include "common/path.h"
 
@@ -319,48 +320,29 @@ static void undo_event(struct undoing *undoing, uint32_t number)
 	free(source);
 }
 
-// Under another of its names, which has come back with its old time.
-static bool was_missing(const struct undoing *undoing, const struct statx *status)
+// `parent` and `name` are where the span left the node.
+static void touch_at(struct undoing *undoing, uint32_t id, uint32_t parent, uint32_t name)
 {
-	return status->stx_nlink > 1 &&
-	       map_get(&undoing->net->split, inode_key(sys_device(status), status->stx_ino));
-}
+	const struct tree *tree = &undoing->net->tree;
+	char *path = touch_is_due(undoing->plan, id) ? tree_path(tree, parent, tree->names + name)
+						     : NULL;
 
-// Whatever now has the name at which the span left this file differs from it.
-static void touch_successor(struct undoing *undoing, uint32_t id, uint32_t parent, uint32_t name)
-{
-	const struct net *net = undoing->net;
-	const struct node *node = net_node(net, id);
-	const uint32_t changed = NODE_CREATED | NODE_MOVED | NODE_WRITTEN | NODE_APPENDED;
-	const uint32_t exempt = NODE_GONE | NODE_DIRECTORY | NODE_SAME | NODE_IN_GROUP |
-				NODE_FORMAT_1 | NODE_REMOTE;
-	struct statx status;
-	char *path;
-
-	if (!(node->flags & changed) || node->flags & exempt || node->class != CLASS_WORK ||
-	    !plan_is_undone(undoing->plan, id))
-		return;
-	path = tree_path(&net->tree, parent, net->tree.names + name);
-	if (path && !is_blocked(undoing, path) && path_stat(path, &status) == 0 &&
-	    S_ISREG(status.stx_mode) &&
-	    (node->flags & NODE_REPLACEMENT || !was_missing(undoing, &status)))
-		SYS(utimensat, AT_FDCWD, (long)path, 0, AT_SYMLINK_NOFOLLOW);
+	if (path && !is_blocked(undoing, path))
+		touch_successor(undoing->plan, id, path);
 	free(path);
 }
 
-// A reverted source gets the current time, so that make and cargo build it again.
 static void touch_reverted(struct undoing *undoing)
 {
 	const struct net *net = undoing->net;
 
 	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++)
 		if (!map_get(&undoing->relocated, id))
-			touch_successor(undoing, id, net_node(net, id)->parent,
-					net_node(net, id)->name);
+			touch_at(undoing, id, net_node(net, id)->parent, net_node(net, id)->name);
 	for (size_t i = 0; i < undoing->relocation_count; i++) {
 		const struct relocation *left = &undoing->relocations[i];
 
-		touch_successor(undoing, left->node, left->parent, left->name);
+		touch_at(undoing, left->node, left->parent, left->name);
 	}
 }
 

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+// A changed file that is as it was before the span after all is neither a change nor a conflict.
+#include "backends/trash/undo/planner.h"
+
+#include "backends/trash/journal/fingerprint.h"
+#include "backends/trash/undo/trace.h"
+#include "common/path.h"
+
+#include <stdlib.h>
+
+// Whether the span wrote the bytes that the file had. `now` is the file or its replacement.
+static bool was_rewritten_alike(struct plan *plan, uint32_t id, uint32_t now)
+{
+	struct net *net = &plan->net;
+	const struct node *node = net_node(net, id);
+	struct settled left;
+	struct kept before;
+
+	if (node->content != node->first ||
+	    !trace_outcome(plan, net_node(net, now)->last, net_node(net, now)->next, &left))
+		return false;
+	before = timeline_read(&net->timeline, node->content);
+	return left.hash && before.entry.mode == left.mode && before.entry.size == left.size &&
+	       (now == id || before.entry.links <= 1) &&
+	       trace_fingerprint(plan, &before) == left.hash;
+}
+
+// Whether someone has done what the undo would, as with `git checkout`.
+static bool was_put_back(struct plan *plan, uint32_t id, uint32_t now)
+{
+	char *path = tree_path(&plan->net.tree, now, NULL);
+	struct file_state before;
+	struct statx status;
+	uint64_t hash = 0;
+	bool same;
+
+	versions_open_before(plan, id, &before);
+	if (path && path_stat(path, &status) == 0 && status.stx_mode == before.mode &&
+	    status.stx_size == before.size)
+		hash = fingerprint_fd(before.fd, path);
+	same = hash && hash == fingerprint_path(path);
+	sys_close(before.fd);
+	free(path);
+	return same;
+}
+
+void sameness_check(struct plan *plan, uint32_t id)
+{
+	struct net *net = &plan->net;
+	uint32_t replacement = net_replacement(net, id), now = replacement ? replacement : id;
+	bool changed_later = net_node(net, now)->obstacle == OBSTACLE_CHANGED_LATER;
+	bool alike;
+
+	if (net_is(net, id, NODE_REMOTE) ||
+	    (!replacement && (net_has_moved(net, id) || net_is(net, id, NODE_ALTERED))))
+		return;
+	alike = was_rewritten_alike(plan, id, now);
+	if (changed_later && !net_is(net, id, NODE_IN_GROUP) &&
+	    (alike || was_put_back(plan, id, now))) {
+		plan_pass_over(plan, id);
+		plan_pass_over(plan, now);
+	} else if (alike && !(changed_later && plan->flags & PLAN_FORCE)) {
+		net_node(net, id)->flags |= NODE_SAME;
+		net_node(net, now)->flags |= NODE_SAME;
+	}
+}

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: MIT
+#include "backends/trash/undo/trace.h"
+
+#include "backends/trash/journal/fingerprint.h"
+#include "common/hash.h"
+
+// In plan->last_on_inode.
+#define INTERRUPTED UINT64_MAX
+
+enum path_history {
+	PATH_RESTORED = 1,
+	PATH_CHANGED,
+};
+
+uint64_t trace_fingerprint(const struct plan *plan, const struct kept *kept)
+{
+	struct blob blob;
+	uint64_t hash;
+
+	if (!kept_is_content(kept) || blob_find(&blob, plan->settings->root, kept, "") < 0)
+		return 0;
+	hash = fingerprint_file(blob.dirfd, blob.name, kept->entry.path);
+	blob_close(&blob);
+	return hash;
+}
+
+bool trace_outcome(struct plan *plan, uint32_t event, uint32_t next, struct settled *settled)
+{
+	struct timeline *timeline = &plan->net.timeline;
+
+	return timeline_read_settled(timeline, event, next, settled) && settled->mode &&
+	       (timeline->events[event].kind == RECORD_CREATE ||
+		settled->inode == timeline_read(timeline, event).entry.inode);
+}
+
+// Whether an event found the file as the previous one left it.
+static bool follows(struct plan *plan, uint32_t previous, uint32_t number)
+{
+	struct timeline *timeline = &plan->net.timeline;
+	const struct event *event = &timeline->events[number];
+	struct settled left;
+	struct kept kept;
+
+	if (event->flags & (EVENT_ARRIVES | EVENT_SECOND) || event->kind == RECORD_CREATE ||
+	    operation_step(timeline_operation(timeline, previous)) ==
+		    operation_step(timeline_operation(timeline, number)) ||
+	    !trace_outcome(plan, previous, number, &left) || S_ISDIR(left.mode))
+		return true;
+	kept = timeline_read(timeline, number);
+	if (kept.entry.mode != left.mode)
+		return false;
+	if (kept.entry.size == left.size && kept.entry.mtime == left.mtime)
+		return true;
+	// An append or a move has no bytes to compare, but the next entry's may show the same.
+	return left.hash && trace_fingerprint(plan, &kept) == left.hash;
+}
+
+// A step that has been undone, and the undo, come to nothing together.
+static bool is_neutral(const struct timeline *timeline, uint32_t number)
+{
+	return !(timeline->events[number].flags & EVENT_STANDS) ||
+	       timeline_operation(timeline, number)->undoes.count > 0;
+}
+
+static void note_path(struct plan *plan, const char *path, bool neutral)
+{
+	uint64_t key = hash_of_string(path);
+
+	if (map_get(&plan->restored_paths, key) != PATH_CHANGED)
+		map_set(&plan->restored_paths, key, neutral ? PATH_RESTORED : PATH_CHANGED);
+}
+
+bool trace_is_restored(const struct plan *plan, const char *path)
+{
+	return map_get(&plan->restored_paths, hash_of_string(path)) == PATH_RESTORED;
+}
+
+static void trace_outsider(struct plan *plan, uint32_t number)
+{
+	struct timeline *timeline = &plan->net.timeline;
+	const struct operation *operation = timeline_operation(timeline, number);
+	struct node *node = net_node(&plan->net, timeline->events[number].node);
+	const struct kept kept = timeline_read(timeline, number);
+	bool neutral = is_neutral(timeline, number);
+
+	note_path(plan, kept.entry.path, neutral);
+	if (kept_is_rename(&kept))
+		note_path(plan, kept.entry.detail, neutral);
+	if (!node->latest)
+		return;
+	if (!neutral || !follows(plan, node->latest, number))
+		node->flags |= NODE_CHANGED_LATER;
+	if (operation->undoes.count > 0 && !operation->finished)
+		node->flags |= NODE_RESUMED;
+	if (!node->next)
+		node->next = number;
+	node->latest = number;
+}
+
+uint32_t trace_last_on_inode(const struct plan *plan, uint64_t key)
+{
+	uint64_t last = map_get(&plan->last_on_inode, key);
+
+	return last == INTERRUPTED ? 0 : (uint32_t)last;
+}
+
+// A change under one name of a file shows under the others. Returns whether the event is on such a
+// file, and the span accounts for all that has happened to that so far.
+static bool trace_inode(struct plan *plan, uint32_t number)
+{
+	struct kept kept;
+	struct settled made;
+	uint64_t key, last;
+
+	if (plan->net.shared.count == 0)
+		return false;
+	kept = timeline_read(&plan->net.timeline, number);
+	if (kept.kind == RECORD_CREATE)
+		kept.entry.inode = trace_outcome(plan, number, 0, &made) ? made.inode : 0;
+	key = kept_inode_key(&kept);
+	last = map_get(&plan->last_on_inode, key);
+	if (!map_get(&plan->net.shared, key) || last == INTERRUPTED)
+		return false;
+	if (last && !follows(plan, (uint32_t)last, number)) {
+		map_set(&plan->last_on_inode, key, INTERRUPTED);
+		return false;
+	}
+	// A new name does not say what it found, and a removal leaves nothing to look at.
+	if (!last || (kept.kind != RECORD_CREATE && kept.kind != RECORD_REMOVE))
+		map_set(&plan->last_on_inode, key, number);
+	return last != 0;
+}
+
+void trace_nodes(struct plan *plan)
+{
+	struct net *net = &plan->net;
+
+	for (uint32_t number = 1; number < net->timeline.count; number++) {
+		const struct event *event = &net->timeline.events[number];
+		struct node *node = net_node(net, event->node);
+		bool accounted;
+
+		if (!(event->flags & EVENT_IN_SPAN)) {
+			trace_outsider(plan, number);
+			continue;
+		}
+		if (!event->node || node->flags & NODE_REMOTE)
+			continue;
+		accounted = trace_inode(plan, number);
+		if (node->flags & NODE_CHANGED_LATER ||
+		    (node->latest && !accounted && !follows(plan, node->latest, number)))
+			node->flags |= NODE_DIVERGED;
+		node->flags &= ~(uint32_t)(NODE_CHANGED_LATER | NODE_RESUMED);
+		node->next = 0;
+		node->latest = number;
+	}
+	// A save by rename carries someone else's edit on into a new file.
+	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++) {
+		const char *name = tree_name(&net->tree, id);
+		uint32_t heir;
+
+		if (!net_is(net, id, NODE_DIVERGED) || !net_is(net, id, NODE_REMOVED) ||
+		    !net_node(net, id)->first || net_is(net, id, NODE_FORMAT_1 | NODE_DIRECTORY))
+			continue;
+		heir = tree_find(&net->tree, net_node(net, id)->parent, name, strlen(name));
+		if (!net_is(net, heir, NODE_GONE) && net_node(net, heir)->first) {
+			net_node(net, heir)->flags |= NODE_DIVERGED;
+			plan_depend(plan, id, heir);
+		}
+	}
+}
