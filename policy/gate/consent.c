@@ -48,24 +48,12 @@ static bool is_for_series(const struct request *request, const struct question *
 	return request->series.id && question->undoable && cJSON_GetArraySize(question->scopes) > 0;
 }
 
-static bool stat_program(pid_t pid, struct statx *status)
-{
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
-	return sys_stat_following(AT_FDCWD, path, status) == 0;
-}
-
 // Outside `belay run` a run is one process of belay's. The MCP server forks a worker for each call.
 static pid_t owner_of_run(pid_t client)
 {
-	pid_t parent = proc_parent(client);
-	struct statx ours, theirs;
+	struct proc_status status;
 
-	if (stat_program(client, &ours) && stat_program(parent, &theirs) &&
-	    ours.stx_ino == theirs.stx_ino && sys_device(&ours) == sys_device(&theirs))
-		return parent;
-	return client;
+	return proc_read_status(client, &status) == 0 && status.forked ? status.parent : client;
 }
 
 // With all that a grant or a denial is matched against.

@@ -38,3 +38,18 @@ transfer() {
 	ln big "$FTP_ROOT/big"
 	transfer 'FTP download of 512 MiB' 'ftp://lab/big got' "--output got $URL" got
 }
+
+# Only the control connection passes the proxy, for both.
+@test 'far: small files' {
+	local port
+	need lftp
+	mkdir files
+	head -c $((50 * 4096)) big | split -b 4096 - files/
+	read -r port < <(/usr/bin/python3 -BES "$TESTS/bench/delay.py" "$SERVER_PORT" 30 3>&-)
+	sed -i "s/= $SERVER_PORT$/= $port/" "$XDG_CONFIG_HOME/belay/belay.ini"
+	LFTP_PASSWORD=$TEST_SECRET_KEY compare '50 small files up by FTP, 30 ms away' \
+		'belay run -- ftp cp -r files ftp://lab/to' --beside lftp \
+		"lftp -c 'open --env-password -u $TEST_ACCESS_KEY -p $port 127.0.0.1; mput -O to files/*'" \
+		--prepare 'rm -rf "$FTP_ROOT/to" && mkdir "$FTP_ROOT/to"' --check 'diff -r files "$FTP_ROOT/to"' \
+		--target 0.8 --rounds 3
+}

@@ -82,3 +82,35 @@ transfer() {
 		--beside '`s5cmd head`' "$LAP --warm s5cmd head s3://$BUCKET/hello" --laps --target 0.5 \
 		--rounds 9
 }
+
+# far WORK BELAY S5CMD CHECK: 200 objects of 4 KiB in from/, behind a round trip of 30 ms.
+far() {
+	local port
+	mkdir tree
+	head -c $((200 * 4096)) /dev/urandom | split -b 4096 - tree/
+	read -r port < <(/usr/bin/python3 -BES "$TESTS/bench/delay.py" "$SERVER_PORT" 30 3>&-)
+	sed -i "s/:$SERVER_PORT$/:$port/" "$XDG_CONFIG_HOME/belay/belay.ini"
+	export NEAR="s5cmd --log error --endpoint-url $S3_ENDPOINT_URL" S3_ENDPOINT_URL=http://127.0.0.1:$port
+	compare "$1 of 200 small objects, 30 ms away" "belay run -- s3 $2" --beside s5cmd "$3" --target 1 \
+		--memory 64 --rounds 5 --check "$4" \
+		--prepare 'rm -rf got "$STORED/to"; $NEAR cp tree/ "s3://$BUCKET/from/"'
+}
+
+@test 'far: download' {
+	far 'S3 download' 'cp -r s3://lab/from/ got' "s5cmd cp s3://$BUCKET/from/* got/" 'diff -r tree got'
+}
+
+@test 'far: copy' {
+	far 'S3 copy' 'cp -r s3://lab/from/ s3://lab/to/' "s5cmd cp s3://$BUCKET/from/* s3://$BUCKET/to/" \
+		'rclone -q check tree "lab:$BUCKET/to"'
+}
+
+@test 'far: move' {
+	far 'S3 move' 'mv -r s3://lab/from/ s3://lab/to/' "s5cmd mv s3://$BUCKET/from/* s3://$BUCKET/to/" \
+		'rclone -q check tree "lab:$BUCKET/to" && [ ! -e "$STORED/from" ]'
+}
+
+@test 'far: delete' {
+	far 'S3 delete, kept for undo,' 'rm -r s3://lab/from/' \
+		"sh -c 's5cmd cp \"s3://$BUCKET/from/*\" got/ && s5cmd rm \"s3://$BUCKET/from/*\"'" '[ ! -e "$STORED/from" ]'
+}
