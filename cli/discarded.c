@@ -7,6 +7,8 @@
 // Each step that is planned costs a question to git.
 #define MOST_STEPS 200
 #define MOST_PLANNED 6
+// And its plan stands beside the span's own.
+#define MOST_FILES 100000
 
 struct discard_search {
 	const struct settings *settings;
@@ -96,7 +98,8 @@ static int visit_step(const struct step *step, void *context)
 
 	if (search->steps++ == MOST_STEPS || search->planned == MOST_PLANNED)
 		return 1;
-	if (step->is_undo || step->undone_by || tally->size + tally->repositories == 0)
+	if (step->is_undo || step->undone_by || tally->size + tally->repositories == 0 ||
+	    tally->removed + tally->changed > MOST_FILES)
 		return 0;
 	search->by_git = has_discarding_git(search->settings->root, step);
 	may_be_accident = search->by_git || tally->directories > 0;

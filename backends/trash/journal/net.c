@@ -247,7 +247,8 @@ uint32_t net_replacement(const struct net *net, uint32_t id)
 	const uint32_t mask = NODE_CREATED | NODE_GONE | NODE_DIRECTORY;
 	uint32_t successor;
 
-	if ((net_node(net, id)->flags & mask) != NODE_GONE || !net_node(net, id)->first)
+	if ((net_node(net, id)->flags & mask) != NODE_GONE || !net_node(net, id)->first ||
+	    net_is(net, net_node(net, id)->old_parent, NODE_GONE))
 		return 0;
 	successor = successor_of(net, id);
 	return (net_node(net, successor)->flags & mask) == NODE_CREATED ? successor : 0;

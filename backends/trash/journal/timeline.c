@@ -6,9 +6,13 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 // Short journals stay in memory up to this total, which spares opening each again for every pass.
 #define MOST_CACHED ((size_t)24 << 20)
+
+// Entries are mostly read in their order, or in the reverse.
+#define WINDOW_STEP 32768
 
 struct loading {
 	struct timeline *timeline;
@@ -149,6 +153,7 @@ void timeline_clear(struct timeline *timeline)
 		reader_close(&timeline->reader);
 	for (size_t i = 0; i < TIMELINE_LINES; i++)
 		free(timeline->lines[i].bytes);
+	free(timeline->window.bytes);
 	free(timeline->sources);
 	free(timeline->events);
 	map_clear(&timeline->epochs);
@@ -171,10 +176,31 @@ static const struct reader *reader_of(struct timeline *timeline, size_t number)
 	if (timeline->reader_source)
 		reader_close(&timeline->reader);
 	timeline->reader_source = 0;
+	timeline->window.length = 0;
 	if (reader_open_journal(&timeline->reader, timeline->root, source->operation->id) < 0)
 		return NULL;
 	timeline->reader_source = number + 1;
 	return &timeline->reader;
+}
+
+// Whether the window holds, or could be made to hold, the whole line at that offset.
+static bool move_window(struct timeline *timeline, uint64_t offset)
+{
+	struct reader *window = &timeline->window;
+	uint64_t within = offset % WINDOW_STEP;
+	ssize_t got;
+
+	if (window->length == 0 || timeline->window_start != offset - within) {
+		if (!window->bytes)
+			window->bytes = malloc((size_t)2 * WINDOW_STEP);
+		timeline->window_start = offset - within;
+		got = window->bytes ? pread(timeline->reader.fd, window->bytes,
+					    (size_t)2 * WINDOW_STEP, (off_t)timeline->window_start)
+				    : 0;
+		window->length = got > 0 ? (uint64_t)got : 0;
+	}
+	return within < window->length &&
+	       memchr(window->bytes + within, '\n', window->length - within);
 }
 
 static bool read_record(struct timeline *timeline, size_t source, uint64_t offset,
@@ -183,6 +209,10 @@ static bool read_record(struct timeline *timeline, size_t source, uint64_t offse
 	const struct reader *reader = reader_of(timeline, source);
 	struct line_buffer *line = &timeline->lines[timeline->next_line++ % TIMELINE_LINES];
 
+	if (reader && !reader->bytes && move_window(timeline, offset)) {
+		reader = &timeline->window;
+		offset -= timeline->window_start;
+	}
 	if (reader && reader_read(reader, offset, line, record) == 0)
 		return true;
 	timeline->error = errno;

@@ -50,6 +50,8 @@ struct timeline {
 	struct map epochs; // from a boot to the time at which its uptime was 0
 	size_t cached;     // bytes of journals in memory
 	struct reader reader;
+	struct reader window; // a stretch of that journal, in memory
+	uint64_t window_start;
 	size_t reader_source; // counted from 1
 	struct line_buffer lines[TIMELINE_LINES];
 	size_t next_line;
