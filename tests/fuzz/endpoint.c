@@ -163,7 +163,7 @@ static int check_element(const char *path, char *text, void *context)
 
 void fuzz_s3_listing(const char *input, size_t size)
 {
-	const struct listing_filter filter = { "ListBucketResult", "", size % 2, is_visible, NULL };
+	const struct listing_filter filter = { "ListBucketResult", "", size % 3, is_visible, NULL };
 	struct http_reply filtered = { .body = listing_filter(&filter, input, size) };
 
 	if (!filtered.body)

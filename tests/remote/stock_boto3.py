@@ -64,6 +64,11 @@ def check_listings():
     assert call("list_objects_v2", Prefix="results/")["KeyCount"] == 2
     hidden = call("list_objects", Prefix="results/", Marker="results/b", MaxKeys=1)
     assert "Contents" not in hidden and "one" not in hidden["NextMarker"], hidden
+    hidden = call("list_objects_v2", Prefix="results/", StartAfter="results/b", MaxKeys=1)
+    token = hidden["NextContinuationToken"]
+    assert token == "belay-after:results/private/%F4%8F%BF%BF", hidden
+    rest = call("list_objects_v2", Prefix="results/", StartAfter="results/b", ContinuationToken=token)
+    assert [item["Key"][:10] for item in rest["Contents"]] == ["results/z/"], rest
 
 
 def check_reads():

@@ -3,6 +3,7 @@
 
 #include "backends/s3/xml.h"
 #include "common/array.h"
+#include "common/macros.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -65,6 +66,14 @@ void delete_list_clear(struct delete_list *list)
 	*list = (struct delete_list){ 0 };
 }
 
+// What the store says of the next page may spell out the last key of this one.
+static const char *const next_elements[] = {
+	[PAGING_MARKER] = "NextMarker",
+	[PAGING_TOKEN] = "NextContinuationToken",
+	[PAGING_KEY_MARKER] = "NextKeyMarker",
+	"NextUploadIdMarker",
+};
+
 // Writes the elements out again as xml_read reports them, which is at their ends.
 struct rewriter {
 	const struct listing_filter *filter;
@@ -76,6 +85,7 @@ struct rewriter {
 	long start;     // in `out`, of the current child of the root
 	bool hidden;    // that child is
 	char last[3 * HEAD_LONGEST_KEY + 1]; // the greatest key so far, decoded
+	char *next[COUNT_OF(next_elements)]; // held back until the last key is known
 };
 
 static void copy_element(struct rewriter *rewriter, const char *path, const char *text)
@@ -126,8 +136,13 @@ static int rewrite_element(const char *path, char *text, void *context)
 		rewriter->counted = true;
 		return 0;
 	}
-	if (rewriter->filter->by_marker && strcmp(path, "NextMarker") == 0)
-		return 0;
+	for (size_t i = 0; i < COUNT_OF(next_elements); i++) {
+		if (strcmp(path, next_elements[i]) == 0) {
+			free(rewriter->next[i]);
+			rewriter->next[i] = strdup(text);
+			return rewriter->next[i] ? 0 : -1;
+		}
+	}
 	copy_element(rewriter, path, text);
 	if (list_has_word("Contents/Key CommonPrefixes/Prefix Upload/Key", ' ', path))
 		return judge_key(rewriter, text);
@@ -140,15 +155,14 @@ static int rewrite_element(const char *path, char *text, void *context)
 	return 0;
 }
 
-// A client that is given no marker goes on from the last key that it sees, and there may be none.
 // In place of a hidden key, the marker skips the whole hidden prefix, and so names no key in it.
-static void write_marker(const struct rewriter *rewriter)
+static void write_marker(const struct rewriter *rewriter, bool hidden)
 {
 	const struct listing_filter *filter = rewriter->filter;
-	char skip[sizeof(rewriter->last) + sizeof(LAST_CHARACTER)], encoded[3 * sizeof(skip)];
+	char skip[sizeof(rewriter->last) + sizeof(LAST_CHARACTER)],
+		encoded[sizeof(OWN_TOKEN) + 3 * sizeof(skip)];
 	struct text text = TEXT_OVER(encoded);
 	const char *marker = rewriter->last;
-	bool hidden = !filter->allows(marker, filter->context);
 
 	for (size_t n = strlen(filter->prefix) + 1; hidden && n <= strlen(marker); n++) {
 		if ((marker[n] & 0xc0) == 0x80) // inside a UTF-8 character
@@ -159,8 +173,27 @@ static void write_marker(const struct rewriter *rewriter)
 			break;
 		}
 	}
+	text_add(&text, filter->paging == PAGING_TOKEN ? OWN_TOKEN : "");
 	http_add_encoded(&text, marker, "/");
-	xml_write(rewriter->out, "NextMarker", rewriter->encoded ? encoded : marker);
+	xml_write(rewriter->out, next_elements[filter->paging],
+		  rewriter->encoded || filter->paging == PAGING_TOKEN ? encoded : marker);
+}
+
+// A ListObjects client that is given no marker goes on from the last key that it sees, and there
+// may be none, so it always gets one.
+static void write_next_page(const struct rewriter *rewriter)
+{
+	const struct listing_filter *filter = rewriter->filter;
+	bool hidden = *rewriter->last && !filter->allows(rewriter->last, filter->context);
+
+	if (hidden || filter->paging == PAGING_MARKER) {
+		if (rewriter->truncated && *rewriter->last)
+			write_marker(rewriter, hidden);
+		return;
+	}
+	for (size_t i = 0; i < COUNT_OF(next_elements); i++)
+		if (rewriter->next[i])
+			xml_write(rewriter->out, next_elements[i], rewriter->next[i]);
 }
 
 char *listing_filter(const struct listing_filter *filter, const char *xml, size_t length)
@@ -179,8 +212,9 @@ char *listing_filter(const struct listing_filter *filter, const char *xml, size_
 	fprintf(rewriter.out, XML_DECLARATION "<%s " S3_NAMESPACE ">", filter->root);
 	rewriter.start = ftell(rewriter.out);
 	result = xml_read(&document, filter->root, rewrite_element, &rewriter);
-	if (filter->by_marker && rewriter.truncated && *rewriter.last)
-		write_marker(&rewriter);
+	write_next_page(&rewriter);
+	for (size_t i = 0; i < COUNT_OF(next_elements); i++)
+		free(rewriter.next[i]);
 	if (rewriter.counted)
 		fprintf(rewriter.out, "<KeyCount>%zu</KeyCount>", rewriter.visible);
 	// The NUL cuts off what is left of a hidden element.

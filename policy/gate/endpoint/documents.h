@@ -24,10 +24,20 @@ int delete_list_parse(struct delete_list *list, const char *xml, size_t length,
 		      struct refusal *refusal);
 void delete_list_clear(struct delete_list *list);
 
+// How a listing says where its next page starts.
+enum listing_paging {
+	PAGING_MARKER,     // ListObjects
+	PAGING_TOKEN,      // ListObjectsV2
+	PAGING_KEY_MARKER, // ListMultipartUploads
+};
+
+// Starts a continuation token of belay's own. The rest is the key to start after, percent-encoded.
+#define OWN_TOKEN "belay-after:"
+
 struct listing_filter {
 	const char *root;   // ListBucketResult or ListMultipartUploadsResult
 	const char *prefix; // that was asked for
-	bool by_marker;     // it is ListObjects v1, whose next page starts after a key
+	enum listing_paging paging;
 	bool (*allows)(const char *key, void *context);
 	void *context;
 };

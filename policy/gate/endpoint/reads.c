@@ -85,13 +85,46 @@ static bool is_visible(const char *key, void *site)
 	return site_allows(site, key, ACTION_LIST, REACH_READ);
 }
 
+static enum listing_paging paging_of(enum s3_operation operation)
+{
+	if (operation == S3_LIST_MULTIPART_UPLOADS)
+		return PAGING_KEY_MARKER;
+	return operation == S3_LIST_OBJECTS ? PAGING_MARKER : PAGING_TOKEN;
+}
+
+// The store knows nothing of belay's own continuation tokens, so one becomes start-after.
+static int translate_token(struct s3_call *call)
+{
+	const char *token = head_query(&call->head, "continuation-token");
+	struct storage_metadata *old = &call->head.query, query = { 0 };
+	char *key;
+	int result;
+
+	if (!token || !text_starts_with(token, OWN_TOKEN))
+		return 0;
+	key = strdup(token + strlen(OWN_TOKEN));
+	result = key && text_unescape(key) ? storage_metadata_add(&query, "start-after", key) : -1;
+	for (size_t i = 0; i < old->count && result == 0; i++)
+		if (!list_has_word("continuation-token start-after", ' ', old->headers[i].name))
+			result = storage_metadata_add(&query, old->headers[i].name,
+						      old->headers[i].value);
+	free(key);
+	storage_metadata_clear(old);
+	*old = query;
+	http_headers_sort(old);
+	if (result == 0)
+		return 0;
+	return refuse(&call->refusal, S3_INVALID_REQUEST,
+		      "the continuation token is damaged; list again from the start");
+}
+
 static int filter_reply(struct s3_call *call, struct site *site)
 {
 	const struct listing_filter filter = {
 		call->operation == S3_LIST_MULTIPART_UPLOADS ? "ListMultipartUploadsResult"
 							     : "ListBucketResult",
 		site->path,
-		call->operation == S3_LIST_OBJECTS,
+		paging_of(call->operation),
 		is_visible,
 		site,
 	};
@@ -117,7 +150,7 @@ int serve_listing(struct s3_call *call)
 
 	if (call_open_site(call, &site, &name, ACTION_LIST, REACH_READ) == 0 &&
 	    site_permit(&site, site.path, ACTION_LIST, REACH_READ, NULL) == 0 &&
-	    forward(call, &site) == 0)
+	    translate_token(call) == 0 && forward(call, &site) == 0)
 		result = filter_reply(call, &site);
 	site_close(&site);
 	return result;
