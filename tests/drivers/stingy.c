@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
-// Usage: stingy seccomp|process_vm_readv|pidfd_getfd|listener|rename_flags|links|tmpfile COMMAND...
-// Runs COMMAND as a container might: with that call refused, or with the one listener taken.
-// With rename_flags, renameat2 takes no flags, as on NFS.
+// Usage: stingy WHAT COMMAND...
+// WHAT is seccomp, process_vm_readv, pidfd_getfd, listener, rename_flags, links, tmpfile or
+// netlink. Runs COMMAND as a container might: with that call refused, or with the one listener
+// taken. With rename_flags, renameat2 takes no flags, as on NFS.
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
@@ -10,6 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -25,22 +27,25 @@ static long number_of(const char *name)
 		return SYS_openat;
 	if (strcmp(name, "rename_flags") == 0)
 		return SYS_renameat2;
+	if (strcmp(name, "netlink") == 0)
+		return SYS_socket;
 	return strcmp(name, "pidfd_getfd") == 0 ? SYS_pidfd_getfd : -1;
 }
 
 static long refuse(long number, int flags)
 {
-	// These two are refused only with certain flags.
-	int is_rename = number == SYS_renameat2, is_open = number == SYS_openat;
+	// These three are refused only with certain bits in one argument.
+	int is_rename = number == SYS_renameat2, is_open = number == SYS_openat,
+	    is_socket = number == SYS_socket;
+	unsigned argument = is_socket ? 0 : is_open ? 2 : 4;
+	unsigned bits = is_socket ? AF_NETLINK : is_open ? O_TMPFILE & ~O_DIRECTORY : ~0U;
 	unsigned error = is_open ? EOPNOTSUPP : EPERM;
 	struct sock_filter program[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 3),
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
-			 is_open ? offsetof(struct seccomp_data, args[2])
-				 : offsetof(struct seccomp_data, args[4])),
-		BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, is_open ? O_TMPFILE & ~O_DIRECTORY : ~0U, 0,
-			 is_rename || is_open),
+			 offsetof(struct seccomp_data, args) + argument * sizeof(__u64)),
+		BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, bits, 0, is_rename || is_open || is_socket),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (is_rename ? EINVAL : error)),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};

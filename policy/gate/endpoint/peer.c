@@ -22,6 +22,27 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct map holders;
 static pid_t latest;
 
+// For a kernel without sock_diag, or a container that forbids netlink. This reads every socket.
+static ino_t find_in_table(const char *table, const struct sockaddr_in *peer, uint16_t port)
+{
+	FILE *sockets = fopen(table, "re");
+	char line[256], ours[16], theirs[16], local[48], remote[48], uid[16], inode[24];
+	ino_t found = 0;
+
+	// An IPv6 address that maps one of IPv4 ends with it.
+	snprintf(theirs, sizeof(theirs), "%08X:%04X", peer->sin_addr.s_addr, ntohs(peer->sin_port));
+	snprintf(ours, sizeof(ours), "%08X:%04X", htonl(INADDR_LOOPBACK), port);
+	while (sockets && !found && fgets(line, sizeof(line), sockets))
+		if (sscanf(line, "%*s %47s %47s %*s %*s %*s %*s %15s %*s %23s", local, remote, uid,
+			   inode) == 4 &&
+		    text_ends_with(local, theirs) && text_ends_with(remote, ours) &&
+		    strtoul(uid, NULL, 10) == geteuid())
+			found = strtoull(inode, NULL, 10);
+	if (sockets)
+		fclose(sockets);
+	return found;
+}
+
 // An IPv4 query also finds an IPv6 socket with a mapped address.
 ino_t peer_socket(const struct sockaddr_in *peer, uint16_t port)
 {
@@ -45,9 +66,13 @@ ino_t peer_socket(const struct sockaddr_in *peer, uint16_t port)
 	bool found = fd >= 0 && send(fd, &query, sizeof(query), 0) > 0 &&
 		     recv(fd, &answer, sizeof(answer), 0) == sizeof(answer) &&
 		     answer.header.nlmsg_type == SOCK_DIAG_BY_FAMILY;
+	ino_t inode;
 
 	sys_close(fd);
-	return found && answer.body.idiag_uid == geteuid() ? answer.body.idiag_inode : 0;
+	if (found)
+		return answer.body.idiag_uid == geteuid() ? answer.body.idiag_inode : 0;
+	inode = find_in_table("/proc/net/tcp", peer, port);
+	return inode ? inode : find_in_table("/proc/net/tcp6", peer, port);
 }
 
 struct descriptors {
