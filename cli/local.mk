@@ -63,6 +63,8 @@ belay_SOURCES = \
 	cli/run/settler.c cli/run/settler.h \
 	cli/run/standby.c cli/run/standby.h \
 	cli/run/unsettled.c cli/run/unsettled.h \
+	cli/run/rclone.c cli/run/rclone.h \
+	cli/run/secret-search.c cli/run/secret-search.h \
 	cli/run/secrets.c cli/run/secrets.h \
 	cli/run/signer.c cli/run/signer.h \
 	cli/supervisor/caller.c cli/supervisor/caller.h \

@@ -14,6 +14,7 @@ libbelay_so_SOURCES = $(common_guest_sources) $(trash_keep_sources) \
 	preload/secrets.c preload/secrets.h \
 	preload/setid.c \
 	preload/spawn.c \
+	preload/startup.c preload/startup.h \
 	preload/streams.c \
 	preload/syscall.c \
 	preload/temporary.c \

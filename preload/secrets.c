@@ -7,6 +7,7 @@
 #include "common/installed.h"
 #include "common/sys.h"
 #include "preload/next.h"
+#include "preload/startup.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -57,7 +58,7 @@ __attribute__((noinline)) static void explain(enum hidden hidden, const char *pa
 		sys_write_all(STDERR_FILENO, line.bytes, line.length);
 }
 
-int secrets_check_opened(int fd, const char *path)
+static int check_descriptor(int fd, const char *path)
 {
 	enum hidden hidden = HIDDEN_NOT;
 
@@ -71,6 +72,16 @@ int secrets_check_opened(int fd, const char *path)
 	return -1;
 }
 
+int secrets_check_opened(int fd, const char *path)
+{
+	const struct settings *settings =
+		fd >= 0 && secrets_are_hidden() ? process_settings() : NULL;
+
+	if (settings && startup_serve(settings, fd, path))
+		return fd;
+	return check_descriptor(fd, path);
+}
+
 int secrets_check(int dirfd, const char *path)
 {
 	int saved = errno, fd;
@@ -78,7 +89,7 @@ int secrets_check(int dirfd, const char *path)
 	if (!secrets_are_hidden())
 		return 0;
 	fd = (int)SYS(openat, dirfd, (long)path, O_PATH | O_CLOEXEC);
-	if (fd >= 0 && secrets_check_opened(fd, path) < 0)
+	if (fd >= 0 && check_descriptor(fd, path) < 0)
 		return -1;
 	// Unlike any other, an O_PATH descriptor drops no record lock when it is closed.
 	sys_close(fd);

@@ -28,6 +28,7 @@ trash_keep_sources = \
 	backends/trash/keep/run-state.c backends/trash/keep/run-state.h \
 	backends/trash/keep/scratch.c backends/trash/keep/scratch.h \
 	backends/trash/keep/script.c backends/trash/keep/script.h \
+	backends/trash/keep/secret-variables.c backends/trash/keep/secret-variables.h \
 	backends/trash/keep/settings.c backends/trash/keep/settings.h \
 	backends/trash/keep/snapshot.c backends/trash/keep/snapshot.h \
 	backends/trash/keep/step.c backends/trash/keep/step.h \

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/keep/environment.h"
+#include "backends/trash/keep/secret-variables.h"
 #include "cli/commands/command.h"
 #include "cli/run/auto-gc.h"
+#include "cli/run/broker.h"
 #include "cli/run/environment.h"
 #include "cli/run/settler.h"
 #include "common/path.h"
@@ -9,6 +11,8 @@
 #include "common/shown.h"
 #include "common/sys.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -17,13 +21,20 @@ struct dialect {
 	char equals;
 	const char *quote; // a single quote within single quotes
 	const char *backslash;
+	const char *unset;
 	const char *epilogue;
 };
 
 // A shell that has run rm before remembers where it was.
-static const struct dialect posix = { "export", '=', "'\\''", "\\",
-				      "hash -r 2>/dev/null || true\n" };
-static const struct dialect fish = { "set -gx", ' ', "\\'", "\\\\", "" };
+static const struct dialect posix = { "export", '=',     "'\\''",
+				      "\\",     "unset", "hash -r 2>/dev/null || true\n" };
+// `set -e` would erase a universal variable for good. An empty one that is not exported masks it.
+static const struct dialect fish = { "set -gx", ' ', "\\'", "\\\\", "set -gu", "" };
+
+struct script {
+	const struct dialect *dialect;
+	struct config_list before; // the shell's environment
+};
 
 static void print_assignment(const struct dialect *dialect, const char *name, const char *value)
 {
@@ -37,14 +48,43 @@ static void print_assignment(const struct dialect *dialect, const char *name, co
 	puts("';");
 }
 
-static int print_script(char *const envp[], void *dialect)
+// False if a shell cannot name the variable.
+static bool name_of(char name[NAME_MAX + 1], const char *assignment)
 {
-	static const char *const names[] = { SETTINGS_VARIABLE, "LD_PRELOAD", "ASAN_OPTIONS",
-					     "PATH" };
+	return sscanf(assignment, "%255[A-Za-z0-9_]", name) == 1 &&
+	       assignment[strlen(name)] == '=' && !isdigit((unsigned char)*name);
+}
 
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		print_assignment(dialect, names[i], environment_find(envp, names[i]));
-	fputs(((const struct dialect *)dialect)->epilogue, stdout);
+static bool was_inherited(const struct script *script, const char *assignment)
+{
+	for (size_t i = 0; i < script->before.count; i++)
+		if (strcmp(script->before.items[i], assignment) == 0)
+			return true;
+	return false;
+}
+
+// The guard's own variables are printed even if they are unchanged.
+static int print_script(char *const envp[], void *context)
+{
+	static const char *const guards[] = { SETTINGS_VARIABLE, "LD_PRELOAD", "ASAN_OPTIONS",
+					      "PATH" };
+	const struct script *script = context;
+	char name[NAME_MAX + 1];
+
+	for (size_t i = 0; i < script->before.count; i++)
+		if (name_of(name, script->before.items[i]) && !getenv(name))
+			printf("%s %s;\n", script->dialect->unset, name);
+	for (char *const *variable = envp; *variable; variable++) {
+		bool wanted = !was_inherited(script, *variable);
+
+		if (!name_of(name, *variable))
+			continue;
+		for (size_t i = 0; i < COUNT_OF(guards); i++)
+			wanted |= strcmp(name, guards[i]) == 0;
+		if (wanted)
+			print_assignment(script->dialect, name, *variable + strlen(name) + 1);
+	}
+	fputs(script->dialect->epilogue, stdout);
 	return STATUS_DONE;
 }
 
@@ -93,6 +133,29 @@ static void start_janitor(struct context *context, pid_t owner)
 	auto_gc_detach(context, owner);
 }
 
+// The gate needs the credentials that the shell gives up, so then a broker keeps them.
+static enum status guard_shell(struct context *context, const struct dialect *dialect)
+{
+	struct script script = { .dialect = dialect };
+	enum status status = STATUS_DONE;
+	pid_t shell = find_reader();
+	bool has_secrets = false;
+
+	for (char **variable = environ; *variable && status == STATUS_DONE; variable++) {
+		has_secrets |= secret_variable(context->settings.secret_variables, *variable);
+		if (config_list_add(&script.before, *variable) < 0)
+			status = report_errno(errno, "cannot read the environment");
+	}
+	if (status == STATUS_DONE) {
+		start_janitor(context, shell);
+		if (has_secrets && !context->inside_run)
+			broker_start(context, shell);
+		status = guarded_environment(context, print_script, &script);
+	}
+	config_list_clear(&script.before);
+	return status;
+}
+
 static enum status print_environment(struct context *context, const struct options *options)
 {
 	const char *shell = options->given[OPTION_SHELL];
@@ -107,8 +170,7 @@ static enum status print_environment(struct context *context, const struct optio
 	if (!dialect)
 		return report_usage("env", "--shell takes sh, bash, zsh or fish, not %s",
 				    shown(shell));
-	start_janitor(context, find_reader());
-	return guarded_environment(context, print_script, (void *)dialect);
+	return guard_shell(context, dialect);
 }
 
 const struct command belay_env = {

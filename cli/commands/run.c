@@ -95,7 +95,7 @@ static enum status run_guarded(struct context *context, const struct options *op
 	};
 
 	settler_prepare(context);
-	broker_start(context);
+	broker_start(context, getpid());
 	return guarded_environment(context, launch_run, &run);
 }
 

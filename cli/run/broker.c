@@ -36,11 +36,11 @@ static void become_gate(const char *program, const char *settings, int listener,
 }
 
 // As a grandchild, so that it is no child of the job.
-static int start_gate(const struct context *context, int endpoint)
+static int start_gate(const struct context *context, pid_t owner, int endpoint)
 {
 	char program[PATH_MAX];
 	struct text path = TEXT_OVER(program);
-	int listener = -1, run = (int)SYS(pidfd_open, getpid(), 0);
+	int listener = -1, run = (int)SYS(pidfd_open, owner, 0);
 	pid_t child = -1;
 
 	if (run >= 0 && installed_find(&path, PART_GATE, PART_PROGRAM, context->program) == 0)
@@ -62,7 +62,7 @@ static int start_gate(const struct context *context, int endpoint)
 
 // The trash must go on working if this fails: remote requests will say that they cannot get
 // through.
-static void start_broker(struct context *context)
+static void start_broker(struct context *context, pid_t owner)
 {
 	struct settings brokered = context->settings;
 	struct fault fault;
@@ -79,12 +79,12 @@ static void start_broker(struct context *context)
 		if (endpoint < 0)
 			report_errno(errno, "cannot open the S3 endpoint on 127.0.0.1");
 	}
-	if (context_change(context, &brokered) < 0 || start_gate(context, endpoint) < 0)
+	if (context_change(context, &brokered) < 0 || start_gate(context, owner, endpoint) < 0)
 		report_errno(errno, "cannot start the broker in %s", shown(context->settings.data));
 	sys_close(endpoint);
 }
 
-static void withhold_secrets(const struct context *context)
+static void withhold_secrets(const struct context *context, pid_t owner)
 {
 	const struct config *config = context->config;
 	const char *variable = getenv(AGENT_VARIABLE);
@@ -92,12 +92,12 @@ static void withhold_secrets(const struct context *context)
 
 	snprintf(agent, sizeof(agent), "%s", variable ? variable : "");
 	secrets_warn(context);
-	secrets_wipe_variables(config);
+	secrets_wipe_variables(&context->settings);
 	if (config->host_count > 0 && !secrets_exposes_variable(config, AGENT_VARIABLE))
-		signer_start(&context->settings, agent);
+		signer_start(&context->settings, owner, agent);
 }
 
-void broker_start(struct context *context)
+void broker_start(struct context *context, pid_t owner)
 {
 	const struct config *config = context->config;
 	// A nested run's variables hold the outer run's throw-away keys.
@@ -108,9 +108,9 @@ void broker_start(struct context *context)
 			"belay: BAD_CONFIG: %s (until it is mended, every remote request is refused)\n",
 			config->remote_error);
 	if (context_has_remotes(context) && !context->settings.broker && !sys_supervised())
-		start_broker(context);
+		start_broker(context, owner);
 	if (!nested)
-		withhold_secrets(context);
+		withhold_secrets(context, owner);
 	s3_clients_configure(context);
 }
 

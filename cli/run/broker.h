@@ -7,8 +7,9 @@
 #include "cli/context.h"
 
 // If the policy has a remote section and the run no broker yet, starts one, and puts it in the
-// run's settings. Then takes the credentials out of this process. Reports its own errors.
-void broker_start(struct context *context);
+// run's settings. Then takes the credentials out of this process. Reports its own errors. The
+// broker lasts as long as the process `owner`.
+void broker_start(struct context *context, pid_t owner);
 // In the reaper: keeps the broker for as long as this process lives.
 void broker_hold(const struct settings *settings);
 

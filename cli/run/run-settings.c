@@ -25,7 +25,8 @@
 struct builder {
 	char *root, *config, *config_folder, *data, *desktop, *project, *library, *preload;
 	struct text scratch, exclude, protect, secrets, secret_ids, key_dirs;
-	char buffers[6][SETTINGS_SIZE];
+	struct text secret_variables, startup_files;
+	char buffers[8][SETTINGS_SIZE];
 };
 
 // `name` under an XDG base directory.
@@ -153,6 +154,28 @@ static void add_secret_ids(struct builder *builder)
 		walk(AT_FDCWD, path, &(struct walker){ add_id, .context = &builder->secret_ids });
 }
 
+// A file that is hidden anyway, as a .env that ~/.bashrc sources may be, stays hidden from shells.
+static int hide_startup_files(struct builder *builder, const struct config *config)
+{
+	struct config_list paths = { 0 };
+	int result;
+
+	secrets_list_variables(config, &builder->secret_variables);
+	result = secrets_find_startup_files(config, builder->secret_variables.bytes, &paths);
+	for (size_t i = 0; i < paths.count; i++) {
+		char *real = protect(builder, paths.items[i]);
+
+		if (real &&
+		    !hidden_covers(&(struct settings){ .secrets = builder->secrets.bytes }, real)) {
+			add_once(&builder->secrets, real);
+			add_once(&builder->startup_files, real);
+		}
+		free(real);
+	}
+	config_list_clear(&paths);
+	return result;
+}
+
 static int hide_secrets(struct builder *builder, const struct config *config)
 {
 	struct config_list paths = { 0 }, key_dirs = { 0 };
@@ -173,6 +196,8 @@ static int hide_secrets(struct builder *builder, const struct config *config)
 	snprintf(signer, sizeof(signer), "%s/" SIGNER_DIRECTORY, builder->data);
 	if (config->host_count > 0)
 		hide(builder, signer);
+	if (result == 0)
+		result = hide_startup_files(builder, config);
 	add_secret_ids(builder);
 	config_list_clear(&paths);
 	config_list_clear(&key_dirs);
@@ -306,6 +331,8 @@ static enum status encode(struct context *context, const struct builder *builder
 		.secrets = builder->secrets.bytes,
 		.secret_ids = builder->secret_ids.bytes,
 		.key_dirs = builder->key_dirs.bytes,
+		.secret_variables = builder->secret_variables.bytes,
+		.startup_files = builder->startup_files.bytes,
 	};
 
 	run_state_set_clock(&settings);
@@ -361,6 +388,8 @@ enum status run_settings_build(struct context *context, const struct places *pla
 	builder->secrets = TEXT_OVER(builder->buffers[3]);
 	builder->secret_ids = TEXT_OVER(builder->buffers[4]);
 	builder->key_dirs = TEXT_OVER(builder->buffers[5]);
+	builder->secret_variables = TEXT_OVER(builder->buffers[6]);
+	builder->startup_files = TEXT_OVER(builder->buffers[7]);
 	if (collect(builder, context, places, config_path, library) < 0)
 		status = report_errno(errno,
 				      "cannot resolve the paths of the trash and its settings");

@@ -3,6 +3,7 @@
 // or SECRET in its name, and sh drops those that would name an rclone remote with a hyphen.
 #include "cli/run/s3-clients.h"
 
+#include "cli/run/rclone.h"
 #include "cli/run/secrets.h"
 #include "common/shown.h"
 #include "common/sys.h"
@@ -10,13 +11,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-
-#define DEFAULT_REGION "us-east-1"
-
-static const char *region_of(const struct config_storage *section)
-{
-	return section && section->access.region ? section->access.region : DEFAULT_REGION;
-}
 
 // An access key of KEY.SECTION confines its client to that section.
 static void write_profile(FILE *out, const struct endpoint_address *address, const char *name,
@@ -27,40 +21,36 @@ static void write_profile(FILE *out, const struct endpoint_address *address, con
 }
 
 // aws rejects a file in which a name comes twice.
-static bool is_new_profile(const struct config *config, const struct config_storage *section)
+static void write_new_profile(FILE *out, const struct endpoint_address *address,
+			      struct config_list *written, const char *name, const char *section)
 {
-	for (size_t i = 0; i < config->storage_count; i++) {
-		const struct config_storage *other = &config->storages[i];
-
-		if (other->kind == STORAGE_S3 && strcmp(other->name, section->profile) == 0)
-			return false;
-		if (other < section && other->profile &&
-		    strcmp(other->profile, section->profile) == 0)
-			return false;
-	}
-	return strcmp(section->profile, "default") != 0;
+	if (!name || !*name || strpbrk(name, "]\r\n"))
+		return;
+	for (size_t i = 0; i < written->count; i++)
+		if (strcmp(written->items[i], name) == 0)
+			return;
+	if (config_list_add(written, name) == 0)
+		write_profile(out, address, name, section);
 }
 
-// A project's scripts may well name the profile that the section takes its keys from.
+// A project's scripts may well name the profile that a section takes its keys from, and a login
+// shell sets AWS_PROFILE again.
 static void write_profiles(FILE *out, const struct endpoint_address *address,
-			   const struct config *config, const struct config_storage *section)
+			   const struct config *config)
 {
-	if (strcmp(section->name, "default") != 0)
-		write_profile(out, address, section->name, section->name);
-	if (section->profile && is_new_profile(config, section))
-		write_profile(out, address, section->profile, "");
-}
+	const struct config_storage *sections = config->storages;
+	struct config_list written = { 0 };
 
-// With no_check_bucket, rclone does not try to create the bucket before each upload.
-static void write_remote(FILE *out, const struct endpoint_address *address,
-			 const struct config_storage *section)
-{
-	fprintf(out,
-		"[%s]\ntype = s3\nprovider = Other\nendpoint = %s\nregion = %s\n"
-		"access_key_id = %s.%s\nsecret_access_key = %s\n"
-		"no_check_bucket = true\nlist_version = 2\nlist_url_encode = true\n\n",
-		section->name, address->url, region_of(section), address->key, section->name,
-		address->secret);
+	write_new_profile(out, address, &written, "default", "");
+	for (size_t i = 0; i < config->storage_count; i++)
+		if (sections[i].kind == STORAGE_S3)
+			write_new_profile(out, address, &written, sections[i].name,
+					  sections[i].name);
+	for (size_t i = 0; i < config->storage_count; i++)
+		write_new_profile(out, address, &written, sections[i].profile, "");
+	write_new_profile(out, address, &written, getenv("AWS_PROFILE"), "");
+	write_new_profile(out, address, &written, getenv("AWS_DEFAULT_PROFILE"), "");
+	config_list_clear(&written);
 }
 
 // A nested run finds the file there already.
@@ -76,17 +66,9 @@ static int write_file(const char *path, enum endpoint_file file, const struct co
 	}
 	SYS(fchmod, fd, S_IRUSR | S_IWUSR);
 	if (file == ENDPOINT_AWS_FILE)
-		write_profile(out, address, "default", "");
-	for (size_t i = 0; i < config->storage_count; i++) {
-		const struct config_storage *section = &config->storages[i];
-
-		if (section->kind != STORAGE_S3)
-			continue;
-		if (file == ENDPOINT_RCLONE_FILE)
-			write_remote(out, address, section);
-		else
-			write_profiles(out, address, config, section);
-	}
+		write_profiles(out, address, config);
+	else
+		rclone_write_remotes(out, address, config);
 	return fclose(out);
 }
 
@@ -119,7 +101,8 @@ static int set_region(const struct config *config)
 		if (config->storages[i].kind == STORAGE_S3)
 			first = &config->storages[i];
 	if (!region)
-		region = region_of(first);
+		region = first && first->access.region ? first->access.region
+						       : ENDPOINT_DEFAULT_REGION;
 	return setenv("AWS_REGION", region, 0) | setenv("AWS_DEFAULT_REGION", region, 0);
 }
 
@@ -133,7 +116,8 @@ static int configure(const struct context *context, const struct endpoint_addres
 			return -1;
 	if (setenv("AWS_ENDPOINT_URL_S3", address->url, 1) < 0 ||
 	    setenv("S3_ENDPOINT_URL", address->url, 1) < 0 ||
-	    setenv("RCLONE_CONFIG", paths[ENDPOINT_RCLONE_FILE], 1) < 0 || bypass_proxy() < 0)
+	    rclone_configure(context, address, paths[ENDPOINT_RCLONE_FILE]) < 0 ||
+	    bypass_proxy() < 0)
 		return -1;
 	if (secrets_exposes_aws(context))
 		return 0;

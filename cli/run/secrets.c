@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "cli/run/secrets.h"
 
+#include "backends/trash/keep/secret-variables.h"
+#include "cli/run/secret-search.h"
 #include "common/macros.h"
 #include "common/path.h"
 #include "common/resolve.h"
 #include "common/shown.h"
 #include "common/sys.h"
-#include "common/walk.h"
-#include "policy/config/trusted.h"
-#include "policy/credentials/credentials.h"
-#include "policy/credentials/secrets.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -18,8 +16,6 @@
 
 // Listed by `belay doctor`, and hidden by no section.
 #define NO_SECTION STORAGE_KIND_COUNT
-#define KEY_HEAD_SIZE 4096
-#define DEEPEST_KEY 4
 
 // Each place is `name` below the value of `variable`. It is left out if the variable is not set.
 static const struct {
@@ -69,6 +65,16 @@ static const struct {
 	{ NO_SECTION, "HOME", ".npmrc" },
 	{ NO_SECTION, "HOME", ".pgpass" },
 	{ NO_SECTION, "HOME", ".pypirc" },
+};
+
+// Copies beside those files, as editors and people leave them.
+static const struct {
+	enum storage_kind kind;
+	const char *directory, *pattern;
+} backups[] = {
+	{ STORAGE_S3, ".aws", "*credentials*" }, { STORAGE_S3, ".aws", "*config*" },
+	{ STORAGE_S3, "", ".boto[-._~]*" },      { STORAGE_S3, "", ".rclone.conf?*" },
+	{ STORAGE_S3, "", ".s3cfg?*" },          { STORAGE_FTP, "", ".netrc?*" },
 };
 
 static const char *const s3_variables[] = {
@@ -196,43 +202,27 @@ static int add(const struct collection *collection, const char *path)
 	return config_list_add(collection->paths, path);
 }
 
-bool secrets_is_private_key(const char *path)
+static int add_paths(const struct collection *collection, const struct config_list *items)
 {
-	char head[KEY_HEAD_SIZE] = "";
-	struct statx status;
-	bool is_key;
-
-	if (sys_stat_following(AT_FDCWD, path, &status) == 0 && S_ISREG(status.stx_mode))
-		sys_read_file(AT_FDCWD, path, head, sizeof(head));
-	is_key = strstr(head, "PRIVATE KEY") || strstr(head, "PuTTY-User-Key-File");
-	explicit_bzero(head, sizeof(head));
-	return is_key;
+	for (size_t i = 0; i < items->count; i++)
+		if (*items->items[i] == '/' && add(collection, items->items[i]) < 0)
+			return -1;
+	return 0;
 }
 
-struct key_search {
-	const struct collection *collection;
-	const char *top;
-};
-
-// A socket there is an agent's, or that of a connection which is logged in already.
-static int add_if_key(const struct walk_entry *entry, void *context)
+// Takes over what a search has found. `result` is that search's.
+static int add_found(const struct collection *collection, struct config_list *found, int result)
 {
-	const struct key_search *search = context;
-	char path[2 * PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s%s", search->top, entry->path);
-	if (S_ISDIR(entry->status.stx_mode))
-		return entry->depth < DEEPEST_KEY && access(path, R_OK | X_OK) == 0 ? WALK_ON
-										    : WALK_PAST;
-	if (S_ISSOCK(entry->status.stx_mode) || secrets_is_private_key(path))
-		return add(search->collection, path);
-	return 0;
+	if (result == 0)
+		result = add_paths(collection, found);
+	config_list_clear(found);
+	return result;
 }
 
 static int add_usual(const struct collection *collection, enum storage_kind kind)
 {
-	char path[PATH_MAX], top[PATH_MAX];
-	struct key_search search = { collection, top };
+	struct config_list found = { 0 };
+	char path[PATH_MAX];
 
 	for (size_t i = 0; i < COUNT_OF(usual_places); i++) {
 		const char *variable = usual_places[i].variable;
@@ -243,71 +233,17 @@ static int add_usual(const struct collection *collection, enum storage_kind kind
 		if (add(collection, path) < 0)
 			return -1;
 	}
-	// Backups, as editors and people leave them.
-	if (kind == STORAGE_S3 && expand(path, "HOME", ".aws"))
-		return add_entries(collection, path, "*credentials*");
-	// The final dot follows ~/.ssh where that is a link.
-	if (kind == STORAGE_SSH && expand(top, "HOME", ".ssh") && expand(path, "HOME", ".ssh/.") &&
-	    access(path, F_OK) == 0)
-		return walk(AT_FDCWD, path, &(struct walker){ add_if_key, .context = &search });
-	return 0;
-}
-
-// A mistake in the variable's own line does not make its value any less secret.
-static bool defines_reference(const struct config *config, const char *path)
-{
-	struct problem problem = { 0 };
-	struct secret secret;
-	size_t size;
-	char *real = resolve(path, NULL), *text = NULL;
-	bool defines = false;
-
-	if (real)
-		text = trusted_read(real, TRUST_NOBODY, CREDENTIALS_FILE_LIMIT, &size, &problem);
-	for (size_t i = 0; text && i < config->references.count && !defines; i++) {
-		secret.length = secret.line = 0;
-		if (secrets_read_dotenv(text, size, config->references.items[i], &secret,
-					&problem) < 0)
-			defines = secret.line > 0;
-		else
-			defines = secret.length > 0;
-	}
-	explicit_bzero(&secret, sizeof(secret));
-	if (text)
-		explicit_bzero(text, size);
-	free(text);
-	free(real);
-	free(problem.cause);
-	return defines;
-}
-
-// The gate reads the .env of the current directory. Those above it are a run's from there.
-static int add_dotenvs(const struct collection *collection)
-{
-	char directory[PATH_MAX], path[PATH_MAX + sizeof(DOTENV_FILE)];
-
-	if (collection->config->references.count == 0 || !getcwd(directory, sizeof(directory)))
-		return 0;
-	for (char *end = strchr(directory, '\0'); end; end = strrchr(directory, '/')) {
-		*end = '\0';
-		snprintf(path, sizeof(path), "%s/" DOTENV_FILE, directory);
-		if (defines_reference(collection->config, path) && add(collection, path) < 0)
+	for (size_t i = 0; i < COUNT_OF(backups); i++)
+		if (backups[i].kind == kind && expand(path, "HOME", backups[i].directory) &&
+		    add_entries(collection, path, backups[i].pattern) < 0)
 			return -1;
-	}
-	return 0;
-}
-
-static int add_paths(const struct collection *collection, const struct config_list *items)
-{
-	for (size_t i = 0; i < items->count; i++)
-		if (*items->items[i] == '/' && add(collection, items->items[i]) < 0)
-			return -1;
-	return 0;
+	return kind == STORAGE_SSH ? add_found(collection, &found, secret_search_ssh(&found)) : 0;
 }
 
 int secrets_find(const struct config *config, struct config_list *paths)
 {
 	const struct collection collection = { config, paths };
+	struct config_list found = { 0 };
 
 	for (enum storage_kind kind = 0; kind < STORAGE_KIND_COUNT; kind++)
 		if (has_section(config, kind) && add_usual(&collection, kind) < 0)
@@ -315,7 +251,16 @@ int secrets_find(const struct config *config, struct config_list *paths)
 	if (add_paths(&collection, &config->key_files) < 0 ||
 	    add_paths(&collection, &config->secrets.hide) < 0)
 		return -1;
-	return add_dotenvs(&collection);
+	return add_found(&collection, &found, secret_search_dotenvs(config, &found));
+}
+
+int secrets_find_startup_files(const struct config *config, const char *patterns,
+			       struct config_list *paths)
+{
+	struct config_list found = { 0 };
+
+	return add_found(&(struct collection){ config, paths }, &found,
+			 secret_search_startup_files(patterns, &found));
 }
 
 int secrets_find_key_dirs(const struct config *config, struct config_list *paths)
@@ -341,26 +286,33 @@ int secrets_find_usual(struct config_list *paths)
 	return 0;
 }
 
-static bool is_secret_variable(const struct config *config, const char *name)
+static void list_names(struct text *patterns, const struct config_list *items, bool excepted)
 {
-	bool secret = names_variable(&config->references, name) ||
-		      names_variable(&config->secrets.hide, name);
+	for (size_t i = 0; i < items->count; i++) {
+		if (*items->items[i] == '/')
+			continue;
+		if (excepted)
+			text_add_char(patterns, SECRET_EXCEPTION);
+		text_add_listed(patterns, items->items[i]);
+	}
+}
 
+void secrets_list_variables(const struct config *config, struct text *patterns)
+{
+	list_names(patterns, &config->secrets.expose, true);
+	list_names(patterns, &config->secrets.hide, false);
+	list_names(patterns, &config->references, false);
 	for (size_t i = 0; i < COUNT_OF(s3_variables) && has_section(config, STORAGE_S3); i++)
-		secret |= fnmatch(s3_variables[i], name, 0) == 0;
-	return secret && !secrets_exposes_variable(config, name);
+		text_add_listed(patterns, s3_variables[i]);
 }
 
 // /proc shows the bytes that a process began with, so unsetenv would not do.
-void secrets_wipe_variables(const struct config *config)
+void secrets_wipe_variables(const struct settings *settings)
 {
 	char **kept = environ;
 
 	for (char **variable = environ; *variable; variable++) {
-		char name[NAME_MAX + 1];
-
-		snprintf(name, sizeof(name), "%.*s", (int)strcspn(*variable, "="), *variable);
-		if (is_secret_variable(config, name))
+		if (secret_variable(settings->secret_variables, *variable))
 			explicit_bzero(*variable, strlen(*variable));
 		else
 			*kept++ = *variable;

@@ -5,7 +5,7 @@
 #include "backends/trash/keep/store.h"
 #include "cli/output/report.h"
 #include "cli/run/descriptors.h"
-#include "cli/run/secrets.h"
+#include "cli/run/secret-search.h"
 #include "common/macros.h"
 #include "common/path.h"
 #include "common/sys.h"
@@ -226,7 +226,7 @@ static int listen_privately(struct sockaddr_un *address)
 	return -1;
 }
 
-void signer_start(const struct settings *settings, const char *agent)
+void signer_start(const struct settings *settings, pid_t owner, const char *agent)
 {
 	struct signer signer = { { AF_UNIX, "" },
 				 .upstreams = { { AF_UNIX, "" }, { AF_UNIX, "" } } };
@@ -234,13 +234,13 @@ void signer_start(const struct settings *settings, const char *agent)
 	pid_t child = -1;
 
 	FOR_EACH_LISTED (path, settings->secrets)
-		if (signer.key_count < MOST_KEYS && secrets_is_private_key(path))
+		if (signer.key_count < MOST_KEYS && secret_is_private_key(path))
 			signer.keys[signer.key_count++] = path;
 	if (!*agent && signer.key_count == 0)
 		return;
 	snprintf(signer.upstreams[0].sun_path, sizeof(signer.upstreams[0].sun_path), "%s", agent);
 	id_format(signer.upstreams[1].sun_path, TIME_TO_ID(sys_now()));
-	run = (int)SYS(pidfd_open, getpid(), 0);
+	run = (int)SYS(pidfd_open, owner, 0);
 	if (run >= 0)
 		listener = listen_privately(&signer.address);
 	if (listener >= 0)

@@ -6,7 +6,6 @@
 #include "common/macros.h"
 #include "common/sys.h"
 
-#include <endian.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
 #include <seccomp.h>
@@ -18,8 +17,6 @@
 // Linux 5.7, which can let a trapped call go on.
 #define NEEDED_API_LEVEL 6
 #define MARK_ARGUMENT 5
-#define LOW_WORD(field) (offsetof(struct seccomp_data, field) + (BYTE_ORDER == BIG_ENDIAN ? 4 : 0))
-#define HIGH_WORD(field) (LOW_WORD(field) ^ 4)
 #define MARK_OFFSET LOW_WORD(args[MARK_ARGUMENT])
 #define X32_CALL 0x40000000U
 // From this call of Linux 5.1 on, each has the same number in 32-bit and 64-bit programs.
@@ -121,29 +118,38 @@ static void add_native_trap(struct sock_fprog *program, long number, enum sys_ma
 	append(program, trap, COUNT_OF(trap));
 }
 
-// A program that is not position-independent lies below 4 GiB, where no library does.
+// Lets a call through that has the very registers of one of libc's own, apart from the path and the
+// page. A program that is not position-independent lies below 4 GiB, where no library does.
+static void spare_libc_read(struct sock_fprog *program, const struct libc_site *site)
+{
+	const struct sock_filter spare[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 12),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, LOW_WORD(args[0])),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)AT_FDCWD, 0, 10),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, HIGH_WORD(args[0])),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, site->extends_sign ? UINT32_MAX : 0, 0, 8),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, LOW_WORD(args[2])),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, O_RDONLY | O_CLOEXEC, 0, 6),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, HIGH_WORD(instruction_pointer)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 4, 0),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, LOW_WORD(instruction_pointer)),
+		BPF_STMT(BPF_ALU | BPF_AND | BPF_K, LIBC_SITE_MASK),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, site->address & LIBC_SITE_MASK, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+
+	append(program, spare, COUNT_OF(spare));
+}
+
 static void spare_libc_reads(struct sock_fprog *program)
 {
-	uintptr_t sites[LIBC_SITE_COUNT];
+	struct libc_site sites[LIBC_SITE_COUNT];
 
 	libc_sites_find(sites);
-	for (size_t i = 0; i < COUNT_OF(sites); i++) {
-		const struct sock_filter spare[] = {
-			BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-			BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 8),
-			BPF_STMT(BPF_LD | BPF_W | BPF_ABS, LOW_WORD(args[2])),
-			BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, ~(uint32_t)O_CLOEXEC, 6, 0),
-			BPF_STMT(BPF_LD | BPF_W | BPF_ABS, HIGH_WORD(instruction_pointer)),
-			BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 4, 0),
-			BPF_STMT(BPF_LD | BPF_W | BPF_ABS, LOW_WORD(instruction_pointer)),
-			BPF_STMT(BPF_ALU | BPF_AND | BPF_K, LIBC_SITE_MASK),
-			BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, sites[i] & LIBC_SITE_MASK, 0, 1),
-			BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-		};
-
-		if (sites[i])
-			append(program, spare, COUNT_OF(spare));
-	}
+	for (size_t i = 0; i < COUNT_OF(sites); i++)
+		if (sites[i].address)
+			spare_libc_read(program, &sites[i]);
 }
 
 // libseccomp 2.5 cannot ask for WAIT_KILLABLE_RECV, so it only compiles.

@@ -21,21 +21,24 @@
 #define NO_FILE "/dev/null/none"
 
 static sigjmp_buf resume;
-static uintptr_t *volatile next_site;
+static struct libc_site *volatile next_site;
 
 static void note_site(int number, siginfo_t *info, void *context)
 {
 	(void)number, (void)context;
-	*next_site = (uintptr_t)info->si_call_addr;
+	*next_site = (struct libc_site){ (uintptr_t)info->si_call_addr, info->si_errno != 0 };
 	siglongjmp(resume, 1);
 }
 
-static void probe(uintptr_t *sites)
+static void probe(struct libc_site *sites)
 {
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 1),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 4),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, HIGH_WORD(args[0])),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP | 1), // for si_errno
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	const struct sock_fprog program = { COUNT_OF(code), code };
@@ -62,10 +65,10 @@ static void probe(uintptr_t *sites)
 		dlopen(NO_FILE, RTLD_LAZY);
 }
 
-void libc_sites_find(uintptr_t sites[LIBC_SITE_COUNT])
+void libc_sites_find(struct libc_site sites[LIBC_SITE_COUNT])
 {
 	const size_t size = LIBC_SITE_COUNT * sizeof(*sites);
-	uintptr_t *shared =
+	struct libc_site *shared =
 		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	pid_t child;
 

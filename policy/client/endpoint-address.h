@@ -6,6 +6,7 @@
 
 #include "backends/trash/keep/settings.h"
 
+#define ENDPOINT_DEFAULT_REGION "us-east-1"
 #define ENDPOINT_VARIABLE "BELAY_S3_ENDPOINT"
 // The gate inherits the listening socket as this descriptor.
 #define ENDPOINT_LISTENER 4

@@ -78,6 +78,96 @@ new_key() {
 	assert_equal "$(supervised env | grep hunter2 | sort)" $'AWS_SECRET_ACCESS_KEY=hunter2\nMY_TOKEN=hunter2'
 }
 
+@test "the environment of the shell that started the run is hidden, and others are not" {
+	policy "$S3"
+	run -0 env AWS_SECRET_ACCESS_KEY=hunter2 sh -c 'belay run -- sh -c "exec 2>&1
+		cat /proc/$$/environ; busybox cat /proc/$$/environ; ps eww $$
+		grep -c BELAY_RUN /proc/self/environ"; true'
+	assert_lacks "$output" hunter2
+	assert_contains "$output" 'belay: refused to open /proc/'
+	assert_equal "${lines[-1]}" 1
+}
+
+@test "a shell reads its start-up files without the keys, and nothing else reads them" {
+	local shell
+	need zsh fish
+	policy "$S3" '[secrets]' 'hide = *_TOKEN' 'expose = OPEN_TOKEN'
+	cat >~/.profile <<-'END'
+		if true; then export BEFORE=1 AWS_SECRET_ACCESS_KEY="hunter2 \" ;" AFTER=2; fi
+		alias work='export AWS_SESSION_TOKEN=hunter2'
+		# export AWS_SECRET_ACCESS_KEY=hunter2
+		[ -f ~/keys.sh ] && . "$HOME/keys.sh"
+	END
+	echo 'export MY_TOKEN=$(echo "hunter2" | cat) OPEN_TOKEN=3' >~/keys.sh
+	echo 'source ~/.profile' >~/.zshenv
+	mkdir "$XDG_CONFIG_HOME/fish"
+	printf 'set -gx %s\n' 'AWS_SECRET_ACCESS_KEY hunter2' 'BEFORE 1' 'MY_TOKEN (echo hunter2)' \
+		'AFTER 2' 'OPEN_TOKEN 3' >"$XDG_CONFIG_HOME/fish/config.fish"
+	for shell in bash sh zsh fish; do
+		run -0 supervised "$shell" -lc 'env; echo $BEFORE $AFTER $OPEN_TOKEN'
+		assert_lacks "$output" hunter2
+		assert_lacks "$output" refused
+		assert_contains "$output" AWS_ACCESS_KEY_ID=BELAY
+		assert_equal "${lines[-1]}" '1 2 3'
+	done
+	assert_lacks "$(supervised bash -c 'echo "$(<~/.profile)"')" hunter2
+	assert_hidden ~/.profile ~/keys.sh
+	assert_readable ~/.zshenv
+}
+
+@test "a login shell keeps the shims" {
+	local shell
+	policy "$S3"
+	for shell in bash sh; do
+		run -0 supervised "$shell" -lc 'command -v s3'
+		assert_equal "${lines[-1]}" "$PREFIX/libexec/belay/shims/remote-s3/s3"
+	done
+	assert_readable /etc/profile
+}
+
+@test "belay env takes secret variables out of the shell" {
+	local shell
+	need fish
+	policy "$S3" "$FTP"
+	for shell in 'sh:eval "$(belay env)"' 'fish:belay env --shell fish | source'; do
+		run -0 env AWS_SECRET_ACCESS_KEY=hunter2 FTP_PASSWORD=hunter2 "${shell%%:*}" -c "${shell#*:}; env"
+		assert_contains "$output" BELAY_RUN=
+		assert_lacks "$output" hunter2
+	done
+	until_true refute compgen -G "$XDG_DATA_HOME/belay/broker-*"
+}
+
+@test "backups, and keys that only ssh's configuration names, are hidden" {
+	local backups=(~/.aws/config.bak ~/.s3cfg.old ~/.netrc~)
+	plant "${backups[@]}"
+	new_key ~/keys/lab.pem
+	new_key ~/"more keys/work"
+	mkdir -p ~/.ssh/config.d
+	printf '%s\n' 'Include config.d/*' 'Host lab' '  IdentityFile ~/keys/lab.pem' >~/.ssh/config
+	echo 'identityfile="%d/more keys/work"' >~/.ssh/config.d/work
+	policy "$S3" "$FTP" "$SSH"
+	assert_hidden "${backups[@]}" ~/keys/lab.pem ~/"more keys/work"
+	assert_readable ~/keys/lab.pem.pub ~/.ssh/config
+}
+
+@test "so are a .env's copies and that of a subdirectory, but not its template" {
+	policy "$FTP"
+	mkdir backend
+	echo FTP_PASSWORD=hunter2 | tee .env.local .envrc .env.example backend/.env
+	assert_hidden .env.local .envrc backend/.env
+	assert_readable .env.example
+	run -1 supervised mv backend moved
+	assert_contains "$output" 'hidden credentials can only be changed or moved from outside'
+}
+
+@test "a program's own open is not taken for the loader's, wherever in a page it lies" {
+	[[ $(uname -m) == x86_64 ]] || skip 'it writes x86-64 instructions'
+	policy '[secrets]' 'hide = ~/vault'
+	plant ~/vault/key
+	run -0 supervised python3 "$TESTS/remote/open_anywhere.py" ~/vault/key
+	assert_equal "${lines[-1]}" '8192 refused, 0 opened'
+}
+
 @test "a .env is hidden only if it has a value that the policy refers to" {
 	policy "$FTP"
 	echo DEBUG=1 >.env
@@ -197,8 +287,9 @@ new_key() {
 	policy '[secrets]' 'hide = ~/vault'
 	echo text >file
 	# The supervisor reads the path of each trapped open from the caller's memory.
-	strace -f -qq -e trace=process_vm_readv -o ../trace belay run -- sh -c 'sed p file; sort file'
-	assert_equal "$(grep -c process_vm_readv\( ../trace)" 1
+	strace -f -qq -s 200 -e trace=process_vm_readv -o ../trace belay run -- sh -c 'sed p file; sort file'
+	# One is its first look into the command. libc may open its gconv cache as a program would.
+	assert_equal "$(grep -v gconv ../trace | grep -c 'process_vm_readv.*) = ')" 1
 }
 
 # assert_signs KEY: git makes a commit inside a run, and its signature is good.

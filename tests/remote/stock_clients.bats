@@ -189,6 +189,40 @@ is_refused() {
 	assert_file key own
 }
 
+@test 'clients work in a login shell that sets the keys and the profile again' {
+	stored results/one one
+	export AWS_PROFILE=work
+	echo "export AWS_PROFILE=work AWS_ACCESS_KEY_ID=$TEST_ACCESS_KEY AWS_SECRET_ACCESS_KEY=$TEST_SECRET_KEY" >~/.profile
+	agent bash -elc '"$0" s3 cp "s3://$BUCKET/results/one" one; s3 cp s3://test-lab/results/one two' "$SCRATCH/bin/aws"
+	assert_file one one
+	assert_file two one
+}
+
+@test 'the endpoint knows its callers without netlink' {
+	stored results/one one
+	assert_equal "$(stingy netlink belay run -- s5cmd cat "s3://$BUCKET/results/one")" one
+}
+
+@test "rclone keeps the user's remotes, without their credentials unless exposed" {
+	stored results/one one
+	stored elsewhere/precious precious
+	echo local >file
+	mkdir "$XDG_CONFIG_HOME/rclone"
+	printf '%s\r\n' '[old name]' 'type = s3' "endpoint = http://127.0.0.1:$SERVER_PORT/" \
+		"access_key_id = $TEST_ACCESS_KEY" "secret_access_key = $TEST_SECRET_KEY" \
+		'[here]' 'type = alias' "remote = $PWD" '[scratch]' 'type = memory' 'token = hunter2' \
+		>"$XDG_CONFIG_HOME/rclone/rclone.conf"
+	run agent bash -c 'rclone cat "old name:$BUCKET/results/one"; rclone cat here:file; rclone config dump; rclone ls scratch:'
+	assert_equal "${lines[*]:0:2}" 'one local'
+	assert_matches "${lines[-1]}" 'belay hides this remote'
+	assert_lacks "$output" hunter2
+	assert_lacks "$output" "$TEST_SECRET_KEY"
+	is_refused rclone delete --retries 1 "old name:$BUCKET/elsewhere/"
+
+	policy 'auto = *' '[secrets]' "expose = $XDG_CONFIG_HOME/rclone"
+	assert_equal "$(agent bash -ec 'rclone lsd scratch:; rclone cat "test-lab:$BUCKET/results/one"')" one
+}
+
 @test 'the aws shim leaves other commands and endpoints alone' {
 	printf '#!/bin/sh\necho "$*"\n' >"$SCRATCH/bin/aws"
 	assert_equal "$(agent aws --profile s3 sts get-caller-identity)" '--profile s3 sts get-caller-identity'

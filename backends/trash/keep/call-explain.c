@@ -2,6 +2,7 @@
 #include "backends/trash/keep/call.h"
 
 #include "backends/trash/keep/protect.h"
+#include "common/path.h"
 
 #define LONGEST_PATH_SHOWN 200
 
@@ -55,6 +56,20 @@ static void add_remedy(struct text *line, const char *root, int cause)
 	text_add(line, ", or run `belay doctor`");
 }
 
+// Of the credentials that are the user's own.
+static bool touches_secret(const struct keep *keep)
+{
+	const struct settings *settings = keep->author->settings;
+	const char *from = keep->from.path.bytes;
+
+	FOR_EACH_LISTED (secret, settings->secrets)
+		if (!path_within(secret, settings->config_dir) &&
+		    !path_within(secret, settings->data) && *from &&
+		    (path_within(from, secret) || path_within(secret, from)))
+			return true;
+	return false;
+}
+
 void call_explain(struct text *line, const struct keep *keep, const struct call *call,
 		  enum verdict verdict, int cause)
 {
@@ -68,6 +83,9 @@ void call_explain(struct text *line, const struct keep *keep, const struct call 
 	if (verdict == VERDICT_PROTECTED && call->kind == CALL_CHMOD &&
 	    !protect_covers(keep->author->settings, keep->from.path.bytes)) {
 		text_add(line, ": that would lock belay out of its own files; leave u+x on it");
+	} else if (verdict == VERDICT_PROTECTED && touches_secret(keep)) {
+		text_add(line,
+			 ": hidden credentials can only be changed or moved from outside the run");
 	} else if (verdict == VERDICT_PROTECTED) {
 		text_add(line, ": belay's own files can only be changed from outside the run");
 	} else {

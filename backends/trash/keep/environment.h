@@ -4,11 +4,14 @@
 #define BELAY_ENVIRONMENT_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #define HANDOVER_VARIABLE "BELAY_HANDOVER"
 #define STEP_VARIABLE "BELAY_STEP"
 // A program built with AddressSanitizer will not start unless its runtime is the first library.
 #define ASAN_OPTION "verify_asan_link_order=0"
+// The most that Linux lets exec pass on.
+#define LARGEST_ENVIRONMENT ((size_t)6 << 20)
 
 struct environment_guard {
 	const char *library;

@@ -3,11 +3,15 @@
 // identity, which finds hard links and bind mounts.
 #include "backends/trash/keep/hidden.h"
 
+#include "backends/trash/keep/environment.h"
 #include "backends/trash/keep/record.h"
+#include "backends/trash/keep/secret-variables.h"
 #include "backends/trash/keep/store.h"
 #include "common/hash.h"
 #include "common/path.h"
 #include "common/sys.h"
+
+#include <sys/mman.h>
 
 #define LONGEST_SHOWN_PATH 150
 
@@ -57,6 +61,30 @@ static bool is_in_store(const struct settings *settings, const char *path)
 	       (*settings->desktop && path_within(path, settings->desktop));
 }
 
+// /proc shows the environment of the shell that started the run, and of the user's other programs.
+__attribute__((noinline)) static bool is_outside_environment(const struct settings *settings,
+							     const char *path, const char *link)
+{
+	bool inside = false, secret = false;
+	ssize_t length;
+	char *bytes;
+
+	if (!*settings->secret_variables || !text_starts_with(path, "/proc/") ||
+	    !text_ends_with(path, "/environ"))
+		return false;
+	bytes = mmap(NULL, LARGEST_ENVIRONMENT, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+		     -1, 0);
+	if (bytes == MAP_FAILED)
+		return true;
+	length = sys_read_file(AT_FDCWD, link, bytes, LARGEST_ENVIRONMENT);
+	for (const char *at = bytes; at < bytes + length; at += strlen(at) + 1) {
+		inside |= text_starts_with(at, SETTINGS_VARIABLE "=");
+		secret |= secret_variable(settings->secret_variables, at);
+	}
+	munmap(bytes, LARGEST_ENVIRONMENT);
+	return secret && !inside;
+}
+
 static enum hidden judge(const struct settings *settings, int fd)
 {
 	char link[FD_PATH_SIZE], path[PATH_MAX];
@@ -69,7 +97,8 @@ static enum hidden judge(const struct settings *settings, int fd)
 	if (was_secret_at_start(settings, &status))
 		return HIDDEN_SECRET;
 	named = sys_readlink(AT_FDCWD, path_of_fd(link, fd), path, sizeof(path)) > 0;
-	if (named && hidden_covers(settings, path))
+	if (named &&
+	    (hidden_covers(settings, path) || is_outside_environment(settings, path, link)))
 		return HIDDEN_SECRET;
 	newly_linked = status.stx_nlink > 1 && TIME_TO_ID(sys_nanoseconds(status.stx_ctime) +
 							  NS_PER_SECOND) >= settings->run;

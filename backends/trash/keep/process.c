@@ -15,8 +15,6 @@
 #define ASSIGNMENT SETTINGS_VARIABLE "="
 #define ASSIGNMENT_SIZE (sizeof(ASSIGNMENT) + SETTINGS_SIZE)
 #define AUTHOR_SLOTS 16
-// The most that Linux lets exec pass on.
-#define LARGEST_ENVIRONMENT ((size_t)6 << 20)
 
 // A run's settings, and the variable that they came from.
 struct membership {

@@ -56,6 +56,8 @@ void settings_encode(const struct settings *settings, struct text *out)
 	put_list(out, settings->secrets);
 	put_list(out, settings->secret_ids);
 	put_list(out, settings->key_dirs);
+	put_list(out, settings->secret_variables);
+	put_list(out, settings->startup_files);
 }
 
 static bool take_number(char **rest, uint64_t *number)
@@ -106,7 +108,9 @@ int settings_decode(struct settings *settings, const char *encoded, char *storag
 	    take_path(&rest, &settings->project) && take_list(&rest, &settings->scratch) &&
 	    take_list(&rest, &settings->exclude) && take_list(&rest, &settings->protect) &&
 	    take_list(&rest, &settings->secrets) && take_list(&rest, &settings->secret_ids) &&
-	    take_list(&rest, &settings->key_dirs)) {
+	    take_list(&rest, &settings->key_dirs) &&
+	    take_list(&rest, &settings->secret_variables) &&
+	    take_list(&rest, &settings->startup_files)) {
 		settings->proceed = proceed;
 		settings->hides = hides;
 		return 0;

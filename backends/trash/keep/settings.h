@@ -36,9 +36,12 @@ struct settings {
 	const char *scratch; // lists
 	const char *exclude;
 	const char *protect;
-	const char *secrets;    // files and directories that may not even be read
-	const char *secret_ids; // hidden_id() of the files in those, when the run started
-	const char *key_dirs;   // directories whose old files the trash does not give out
+	const char *secrets;          // files and directories that may not even be read
+	const char *secret_ids;       // hidden_id() of the files in those, when the run started
+	const char *key_dirs;         // directories whose old files the trash does not give out
+	const char *secret_variables; // patterns, for secret_variable()
+	const char
+		*startup_files; // those of the secrets that a shell may read, less those variables
 };
 
 void settings_encode(const struct settings *settings, struct text *out);

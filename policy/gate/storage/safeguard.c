@@ -289,10 +289,12 @@ int safeguard_review(struct storage_plan *plan, struct site *site)
 	return result;
 }
 
-int safeguard_sync(struct request *request)
+int safeguard_sync(struct storage_plan *plan)
 {
-	if (request->author.op && remote_sync(&request->author) < 0 &&
-	    !request->config->trash.proceed)
+	struct request *request = plan->request;
+
+	if (plan->victims > plan->unkept && request->author.op &&
+	    remote_sync(&request->author) < 0 && !request->config->trash.proceed)
 		return fault_errno(&request->fault, "cannot write to the trash");
 	return 0;
 }
