@@ -309,3 +309,54 @@ open("../stop").read()' 3>&- &
 	chmod 700 locked
 	assert_file locked/file mine
 }
+
+@test "a later commit is no conflict for a step that left the repository as it was" {
+	make_repository
+	git config core.untrackedCache true
+	echo unsaved >b
+	local agent
+	for agent in 'git status' 'git stash; git stash pop'; do
+		echo precious >notes
+		guarded "$agent; rm notes"
+		echo "$agent" >a
+		git commit -qm mine a
+		belay undo --yes
+		assert_file notes precious
+	done
+}
+
+@test "a bare repository of any name goes back whole or not at all" {
+	make_repository
+	git clone -q --bare . ../remote
+	git commit -q --allow-empty -m pushed
+	guarded 'git push ../remote main'
+	assert_contains "$(belay undo --dry-run)" "branch main is as before"
+	git commit -q --allow-empty -m later
+	git push -q ../remote main
+	run -1 belay undo --yes
+	git -C ../remote fsck
+}
+
+@test "--force cuts off an append only where the earlier bytes are still there" {
+	echo old | tee earlier rewritten extended >/dev/null
+	guarded 'rm earlier; belay mark; echo agent >>rewritten; belay mark; echo agent >>extended'
+	echo mine >>extended
+	echo 'all of it is mine' >rewritten
+	belay undo --force --yes
+	assert_file extended old
+	run -1 belay undo --force --yes
+	assert_contains "$output" "no copy was kept"
+	assert_file rewritten 'all of it is mine'
+	assert_missing earlier
+}
+
+@test "the forced undo of an earlier step is a later change" {
+	echo 0 >file
+	guarded 'echo 1 >file'
+	local first
+	first=$(belay log | awk '{ print $1; exit }')
+	guarded 'echo 2 >file'
+	belay undo --force --yes "$first"
+	assert_conflict file
+	assert_file file 0
+}

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # The guarded shell expands them.
 load ../lib/helpers
 load ../lib/trash
+load ../lib/history
 
 # a.txt and b.txt are committed, and git has never seen notes.md.
 repository() {
@@ -196,4 +197,16 @@ follow_remedies() {
 	belay undo --yes
 	run -0 belay run -- rm notes.md
 	assert_equal "$output" ''
+}
+
+@test "a removed hook, and a submodule's dropped branch, are lost work" {
+	make_repository
+	git clone -q . ../lib
+	git -c protocol.file.allow=always submodule add -q "$PWD/../lib" lib
+	git -C lib branch idea
+	echo mine >.git/hooks/pre-push
+	guarded 'rm .git/hooks/pre-push'
+	assert_contains "$(belay status | grep -A1 ^Lost)" "hooks/pre-push comes back"
+	guarded 'git -C lib branch -D idea'
+	assert_contains "$(belay status | grep -A1 ^Lost)" "lib's branch idea comes back"
 }

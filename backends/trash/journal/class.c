@@ -20,6 +20,8 @@ static const char git_forward[] =
 	"pack-objects pack-refs index-pack unpack-objects prune-packed "
 	"commit-graph multi-pack-index update-server-info hash-object "
 	"write-tree commit-tree rerere ";
+// What git leaves about the last command of a kind.
+static const char git_notes[] = " ORIG_HEAD FETCH_HEAD AUTO_MERGE COMMIT_EDITMSG ";
 static const char git_careful[] = " switch merge pull rebase cherry-pick revert am bisect ";
 static const char git_reckless_options[] =
 	" --amend --force -f --discard-changes --abort --skip --prune --prune=now ";
@@ -73,17 +75,33 @@ static bool is_git_in(const char *command, const char *subcommands)
 	       !has_one_of(subcommand, git_reckless_options);
 }
 
+bool class_is_git(const struct header *header)
+{
+	return header->depth > 0 || git_subcommand(header->command) ||
+	       text_starts_with(header->command, "git-");
+}
+
 bool class_is_git_internal(const struct kept *kept)
 {
 	const struct header *header = &kept->operation->header;
 
-	return header->version > 1 && strstr(kept->entry.path, ".git/") &&
-	       (header->depth > 0 || git_subcommand(header->command));
+	return header->version > 1 && strstr(kept->entry.path, ".git/") && class_is_git(header);
 }
 
 bool class_is_careful_git(const struct header *header)
 {
 	return is_git_in(header->command, git_careful);
+}
+
+bool class_is_git_bookkeeping(const struct kept *kept)
+{
+	const char *path = kept_is_rename(kept) ? kept->entry.detail : kept->entry.path;
+
+	if (!class_is_git_internal(kept))
+		return false;
+	if (text_ends_with(path, "/logs/HEAD"))
+		return kept->kind == RECORD_APPEND;
+	return starts_with_one_of(path_name(path), git_notes);
 }
 
 bool class_is_git_fetched(const struct kept *kept)
@@ -159,7 +177,8 @@ enum change_class class_of(const struct kept *kept)
 	// Format 1 knew scratch alone.
 	if (header->version < 2 || entry->flags & ENTRY_REMOTE)
 		return CLASS_WORK;
-	if (strstr(entry->path, ".git/") && is_git_in(header->command, git_forward))
+	if ((strstr(entry->path, ".git/") && is_git_in(header->command, git_forward)) ||
+	    class_is_git_bookkeeping(kept))
 		return CLASS_ROUTINE;
 	if (kept->kind == RECORD_REMOVE && entry->size == 0 && S_ISREG(entry->mode) &&
 	    entry->path[database_path_length(entry->path)])

@@ -18,8 +18,12 @@ const char *class_name(enum change_class class);
 
 // Whether it is scratch, or a compiler's output.
 bool class_is_build_output(const struct kept *kept);
+// Whether git has only noted what it did, as in ORIG_HEAD.
+bool class_is_git_bookkeeping(const struct kept *kept);
 // Whether it is part of git's record of a remote, which any fetch may change.
 bool class_is_git_fetched(const struct kept *kept);
+// Whether the operation is one of git's programs, or an undo, which may stand in for one.
+bool class_is_git(const struct header *header);
 // Whether git itself made the change, to one of its own files.
 bool class_is_git_internal(const struct kept *kept);
 // Whether the operation is a git command that refuses to touch what is not committed.

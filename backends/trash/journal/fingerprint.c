@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
@@ -90,15 +91,19 @@ static bool hash_index(XXH3_state_t *hash, int fd, size_t size)
 	return parsed;
 }
 
-static bool hash_contents(XXH3_state_t *hash, int fd)
+uint64_t fingerprint_prefix(int fd, uint64_t size)
 {
+	XXH3_state_t hash;
 	char chunk[65536];
 	ssize_t got;
 
-	XXH3_64bits_reset(hash);
-	for (off_t at = 0; (got = pread(fd, chunk, sizeof(chunk), at)) > 0; at += got)
-		XXH3_64bits_update(hash, chunk, (size_t)got);
-	return got == 0;
+	XXH3_INITSTATE(&hash);
+	XXH3_64bits_reset(&hash);
+	for (uint64_t at = 0;
+	     (got = pread(fd, chunk, MIN(sizeof(chunk), size - at), (off_t)at)) > 0;
+	     at += (uint64_t)got)
+		XXH3_64bits_update(&hash, chunk, (size_t)got);
+	return got == 0 ? XXH3_64bits_digest(&hash) : 0;
 }
 
 bool fingerprint_is_git_index(const char *path)
@@ -116,7 +121,7 @@ uint64_t fingerprint_fd(int fd, const char *path)
 		return 0;
 	if (fingerprint_is_git_index(path) && hash_index(&hash, fd, status.stx_size))
 		return XXH3_64bits_digest(&hash);
-	return hash_contents(&hash, fd) ? XXH3_64bits_digest(&hash) : 0;
+	return fingerprint_prefix(fd, UINT64_MAX);
 }
 
 uint64_t fingerprint_file(int dirfd, const char *name, const char *path)

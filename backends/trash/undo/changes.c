@@ -23,6 +23,8 @@ static const char *const reasons[] = {
 	[REASON_IN_FLIGHT] = "a running program is changing it",
 	[REASON_DEPENDS] = "it goes back only together with something that cannot",
 	[REASON_NOT_KEPT] = "it was not kept",
+	[REASON_REWRITTEN] =
+		"it was only appended to, so no copy was kept, and it has been rewritten or removed since",
 	[REASON_EVICTED] = "it was evicted from the trash, or deleted there",
 	[REASON_SANDBOX] = "it lay on a sandbox's own volume",
 };
@@ -81,6 +83,19 @@ bool changes_is_folded(const struct plan *plan, uint32_t id)
 	       (!node->obstacle || net_node(net, top)->obstacle);
 }
 
+// A repository in which nothing else has changed is not shown.
+static bool is_git_bookkeeping(struct net *net, uint32_t id)
+{
+	struct kept kept;
+
+	if (net_is(net, id, NODE_GIT_OBJECT))
+		return net_is(net, id, NODE_CREATED);
+	if (!net_is(net, id, NODE_IN_GROUP) || net_node(net, id)->class != CLASS_ROUTINE)
+		return false;
+	kept = timeline_read(&net->timeline, net_node(net, id)->last);
+	return class_is_git_bookkeeping(&kept);
+}
+
 static void add_node(struct plan *plan, uint32_t id, struct extent *extent)
 {
 	struct net *net = &plan->net;
@@ -97,8 +112,7 @@ static void add_node(struct plan *plan, uint32_t id, struct extent *extent)
 		    (!extent->obstructed ||
 		     net_node(net, extent->obstructed)->reason == REASON_DEPENDS))
 			extent->obstructed = part;
-	if (net_kind(net, id) == CHANGE_NONE ||
-	    (node->flags & NODE_GIT_OBJECT && node->flags & NODE_CREATED))
+	if (net_kind(net, id) == CHANGE_NONE || is_git_bookkeeping(net, id))
 		return;
 	net_count(net, id, &tally);
 	extent->files += tally.removed + tally.changed + tally.created + tally.not_kept;
@@ -180,6 +194,7 @@ static int list_change(struct plan *plan, uint32_t id)
 		summary->unrecoverable += extent.class == CLASS_WORK;
 	else if (node->obstacle != OBSTACLE_SANDBOX)
 		summary->undoable_work += extent.class == CLASS_WORK;
+	summary->refused += net_node(&plan->net, extent.obstructed)->reason == REASON_REWRITTEN;
 	return 0;
 }
 

@@ -283,6 +283,24 @@ static enum reason check_present(struct plan *plan, uint32_t id, const char *pat
 	return REASON_NONE;
 }
 
+// An append keeps only the earlier length, which means nothing once the bytes before it have
+// changed.
+static bool has_lost_its_start(struct plan *plan, uint32_t id, const char *path)
+{
+	const struct node *node = net_node(&plan->net, id);
+	struct settled left;
+	bool intact;
+	int fd;
+
+	if ((node->flags & (NODE_APPENDED | NODE_WRITTEN | NODE_CREATED)) != NODE_APPENDED ||
+	    !trace_outcome(plan, node->last, node->next, &left) || !left.hash)
+		return false;
+	fd = path_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+	intact = fingerprint_prefix(fd, left.size) == left.hash;
+	sys_close(fd);
+	return !intact;
+}
+
 static void check_node(struct plan *plan, uint32_t id)
 {
 	struct net *net = &plan->net;
@@ -295,6 +313,10 @@ static void check_node(struct plan *plan, uint32_t id)
 	path = tree_path(&net->tree, id, NULL);
 	if (path)
 		reason = check_present(plan, id, path);
+	if ((reason == REASON_CHANGED || reason == REASON_MISSING) && plan->flags & PLAN_FORCE &&
+	    node->class == CLASS_WORK && !(node->flags & NODE_IN_GROUP) &&
+	    has_lost_its_start(plan, id, path))
+		reason = REASON_REWRITTEN;
 	free(path);
 	if (reason)
 		plan_obstruct(plan, id, reason);

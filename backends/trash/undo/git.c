@@ -2,6 +2,7 @@
 #include "backends/trash/undo/git.h"
 
 #include "common/macros.h"
+#include "common/path.h"
 #include "common/sys.h"
 
 #include <fcntl.h>
@@ -11,6 +12,22 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+bool git_is_directory(const char *path)
+{
+	struct statx status;
+	bool found;
+	int directory;
+
+	if (path_is_git_directory(path_name(path)))
+		return true;
+	directory = path_open_dir(AT_FDCWD, path, strlen(path));
+	found = directory >= 0 && sys_stat(directory, "HEAD", &status) == 0 &&
+		sys_stat(directory, "objects", &status) == 0 &&
+		sys_stat(directory, "refs", &status) == 0;
+	sys_close(directory);
+	return found;
+}
 
 int git_start(struct git *git, const char *directory, const char *const words[])
 {

@@ -4,6 +4,7 @@
 #ifndef BELAY_UNDO_GIT_H
 #define BELAY_UNDO_GIT_H
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <sys/types.h>
 
@@ -12,6 +13,9 @@ struct git {
 	FILE *output; // its descriptor is also git's standard input
 };
 
+// Whether it is a git directory: by its name, or by its contents, as a bare repository may have any
+// name.
+bool git_is_directory(const char *path);
 // `words` follow "git", and end with NULL.
 int git_start(struct git *git, const char *directory, const char *const words[]);
 // Accepts one that did not start.

@@ -13,6 +13,7 @@ static enum obstacle obstacle_for(enum reason reason)
 	case REASON_DEPENDS:
 		return OBSTACLE_DEPENDS;
 	case REASON_NOT_KEPT:
+	case REASON_REWRITTEN:
 		return OBSTACLE_NOT_KEPT;
 	case REASON_EVICTED:
 		return OBSTACLE_EVICTED;

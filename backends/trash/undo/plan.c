@@ -4,6 +4,7 @@
 #include "backends/trash/journal/catalog.h"
 #include "backends/trash/journal/database.h"
 #include "backends/trash/journal/runs.h"
+#include "backends/trash/undo/git.h"
 #include "backends/trash/undo/trace.h"
 #include "backends/trash/undo/writers.h"
 #include "common/array.h"
@@ -97,10 +98,10 @@ static int load(struct plan *plan, bool with_later)
 	return net_build(&plan->net);
 }
 
-static bool is_data_directory(const struct net *net, uint32_t id)
+static bool holds_repository_or_database(const struct net *net, uint32_t id)
 {
 	char *path = tree_path(&net->tree, id, NULL);
-	bool found = path && database_is_directory(path);
+	bool found = path && (git_is_directory(path) || database_is_directory(path));
 
 	free(path);
 	return found;
@@ -121,17 +122,14 @@ static void join(struct plan *plan, uint32_t member, uint32_t group)
 // A submodule's git directory lies within its parent's.
 static bool is_object_store(const struct net *net, uint32_t id)
 {
-	struct statx status;
-	char *config;
+	char *parent;
 	bool found;
 
 	if (strcmp(tree_name(&net->tree, id), "objects") != 0 || net_is(net, id, NODE_CREATED))
 		return false;
-	if (net_is(net, net_node(net, id)->parent, NODE_GROUP))
-		return true;
-	config = tree_path(&net->tree, net_node(net, id)->parent, "config");
-	found = config && path_stat(config, &status) == 0;
-	free(config);
+	parent = tree_path(&net->tree, net_node(net, id)->parent, NULL);
+	found = parent && git_is_directory(parent);
+	free(parent);
 	return found;
 }
 
@@ -174,9 +172,10 @@ static void form_groups(struct plan *plan)
 
 	for (uint32_t id = TREE_ROOT; id;) {
 		const char *name = tree_name(&net->tree, id);
-		bool group = net_node(net, id)->child &&
-			     (path_is_git_directory(name) ||
-			      (!net_is(net, id, NODE_GONE) && is_data_directory(net, id)));
+		bool group =
+			net_node(net, id)->child &&
+			(path_is_git_directory(name) ||
+			 (!net_is(net, id, NODE_GONE) && holds_repository_or_database(net, id)));
 
 		if (group)
 			form_group(plan, id);
@@ -432,7 +431,7 @@ static bool is_to_pass(const struct plan *plan, uint64_t *passed_over)
 	const struct plan_summary *summary = &plan->summary;
 
 	if (plan->span->kind != SPAN_LATEST_STEP || summary->selection.operations.count == 0 ||
-	    summary->undoable_work > 0)
+	    summary->undoable_work + summary->refused > 0)
 		return false;
 	if (summary->unrecoverable > 0 && !*passed_over)
 		*passed_over = summary->selection.id;

@@ -64,6 +64,7 @@ struct plan_summary {
 	size_t step_count;
 	uint64_t changes, work, lost, conflicts, effects;
 	uint64_t unrecoverable; // work that was not kept, or is evicted
+	uint64_t refused;       // those of them that are plain conflicts without PLAN_FORCE
 	uint64_t undoable_work; // the other work, conflicts included
 	uint64_t housekeeping;  // changes left out for want of PLAN_ALL
 	uint64_t local, remote; // entries that an undo would see to; none: there is nothing to do

@@ -51,6 +51,7 @@ enum reason {
 	REASON_IN_FLIGHT,
 	REASON_DEPENDS,
 	REASON_NOT_KEPT,
+	REASON_REWRITTEN, // a conflict that PLAN_FORCE cannot override
 	REASON_EVICTED,
 	REASON_SANDBOX,
 };

@@ -12,14 +12,18 @@
 
 struct account {
 	struct plan *plan;
+	uint32_t git;
 	char *directory;
+	const char *submodule; // its name, or ""
 	struct text *words;
 	bool lost;
 };
 
 static void say(struct account *account, const char *subject, const char *predicate)
 {
-	text_add_item(account->words, subject);
+	text_add_item(account->words, account->submodule);
+	text_add(account->words, *account->submodule ? "'s " : "");
+	text_add(account->words, subject);
 	text_add(account->words, predicate);
 }
 
@@ -74,11 +78,10 @@ static void describe_move(struct account *account, uint32_t log, const char *bra
 	}
 }
 
-static void describe_refs(struct account *account, uint32_t git, const char *directory,
-			  const char *noun)
+static void describe_refs(struct account *account, const char *directory, const char *noun)
 {
 	struct net *net = &account->plan->net;
-	uint32_t top = tree_find_path(&net->tree, git, directory);
+	uint32_t top = tree_find_path(&net->tree, account->git, directory);
 	char *top_path = top ? tree_path(&net->tree, top, NULL) : NULL;
 
 	for (uint32_t id = top; top_path && (id = tree_next(&net->tree, id, top, true));) {
@@ -88,12 +91,18 @@ static void describe_refs(struct account *account, uint32_t git, const char *dir
 
 		if (net_is(net, id, NODE_DIRECTORY | NODE_SAME))
 			kind = CHANGE_NONE;
+		// A branch that was packed gets a file of its own when it moves.
+		if (kind == CHANGE_CREATED && strcmp(directory, "/refs/heads") == 0)
+			kind = CHANGE_MODIFIED;
 		if (kind == CHANGE_CREATED || kind == CHANGE_REMOVED) {
 			say(account, noun, name);
 			text_add(account->words, kind == CHANGE_CREATED ? " goes" : " comes back");
 			account->lost |= kind == CHANGE_REMOVED;
 		} else if (kind == CHANGE_MODIFIED && net_is(net, id, NODE_APPENDED)) {
 			describe_move(account, id, name);
+		} else if (kind == CHANGE_MODIFIED && text_starts_with(directory, "/refs")) {
+			say(account, noun, name);
+			text_add(account->words, " is as before");
 		}
 		free(path);
 	}
@@ -122,34 +131,95 @@ static uint32_t find_stash_log(const struct net *net, uint32_t git)
 	return tree_find_path(&net->tree, git, "/logs/refs/stash");
 }
 
-bool repository_describe(struct plan *plan, uint32_t git, struct text *words)
+static void describe_git(struct account *account)
 {
-	struct net *net = &plan->net;
-	struct account account = { plan, tree_path(&net->tree, git, NULL), words, false };
-	uint32_t stash = find_stash_log(net, git);
+	const struct net *net = &account->plan->net;
+	uint32_t git = account->git, stash = find_stash_log(net, git);
+	size_t length = account->words->length;
 
-	if (!account.directory)
-		return false;
-	if (!path_is_git_directory(tree_name(&net->tree, git))) {
-		text_add(words, "the whole database goes back");
-		free(account.directory);
-		return has_lost_bytes(net, git);
-	}
-	describe_refs(&account, git, "/logs/refs/heads", "branch ");
-	describe_refs(&account, git, "/refs/tags", "tag ");
+	// A bare repository keeps no reflogs.
+	describe_refs(account,
+		      tree_find_path(&net->tree, git, "/logs") ? "/logs/refs/heads" : "/refs/heads",
+		      "branch ");
+	describe_refs(account, "/refs/tags", "tag ");
 	if (has_changed(net, stash)) {
 		bool dropped = net_is(net, stash, NODE_GONE | NODE_REPLACEMENT);
 
-		say(&account, dropped ? "the dropped stash" : "the new stash",
+		say(account, dropped ? "the dropped stash" : "the new stash",
 		    dropped ? " comes back" : " goes");
-		account.lost |= dropped;
+		account->lost |= dropped;
 	}
 	if (has_changed(net, tree_find_path(&net->tree, git, "/HEAD")))
-		say(&account, "HEAD", " goes back");
-	if (words->length == 0 && has_changed(net, tree_find_path(&net->tree, git, "/index")))
-		say(&account, "what was staged", " is as before");
-	if (words->length == 0)
-		text_add(words, "no branch moves");
+		say(account, "HEAD", " goes back");
+	if (account->words->length == length &&
+	    has_changed(net, tree_find_path(&net->tree, git, "/index")))
+		say(account, "what was staged", " is as before");
+	if (has_changed(net, tree_find_path(&net->tree, git, "/config")))
+		say(account, "config", " goes back");
+}
+
+static void describe_submodules(struct account *account)
+{
+	const struct net *net = &account->plan->net;
+	uint32_t top = tree_find_path(&net->tree, account->git, "/modules");
+
+	for (uint32_t id = top; id && (id = tree_next(&net->tree, id, top, true));) {
+		struct account inner = { account->plan,  id,   NULL, tree_name(&net->tree, id),
+					 account->words, false };
+
+		if (!tree_find_path(&net->tree, id, "/logs") ||
+		    net_is(net, id, NODE_CREATED | NODE_GONE))
+			continue;
+		inner.directory = tree_path(&net->tree, id, NULL);
+		if (inner.directory)
+			describe_git(&inner);
+		account->lost |= inner.lost;
+		free(inner.directory);
+	}
+}
+
+// What some other program has done in the directory, such as to a hook, is named by its path.
+static void describe_foreign(struct account *account)
+{
+	struct net *net = &account->plan->net;
+
+	for (uint32_t id = tree_next(&net->tree, account->git, account->git, true); id;) {
+		enum change_kind kind =
+			net_is(net, id, NODE_SAME) ? CHANGE_NONE : net_kind(net, id);
+		bool foreign =
+			kind != CHANGE_NONE && net_node(net, id)->class == CLASS_WORK &&
+			!class_is_git(&timeline_operation(&net->timeline, net_node(net, id)->last)
+					       ->header);
+		char *path = foreign ? tree_path(&net->tree, id, NULL) : NULL;
+
+		if (path) {
+			say(account, path + strlen(account->directory) + 1,
+			    kind == CHANGE_CREATED   ? " goes"
+			    : kind == CHANGE_REMOVED ? " comes back"
+						     : " goes back");
+			account->lost |= has_lost_bytes(net, id);
+		}
+		free(path);
+		id = tree_next(&net->tree, id, account->git, !foreign);
+	}
+}
+
+bool repository_describe(struct plan *plan, uint32_t git, struct text *words)
+{
+	struct account account = { plan, git,   tree_path(&plan->net.tree, git, NULL),
+				   "",   words, false };
+
+	if (!account.directory)
+		return false;
+	if (git_is_directory(account.directory)) {
+		describe_git(&account);
+		describe_submodules(&account);
+		describe_foreign(&account);
+		text_add(words, words->length == 0 ? "no branch moves" : "");
+	} else {
+		text_add(words, "the whole database goes back");
+		account.lost = has_lost_bytes(&plan->net, git);
+	}
 	free(account.directory);
 	return account.lost;
 }

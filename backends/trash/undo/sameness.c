@@ -20,7 +20,8 @@ static bool was_rewritten_alike(struct plan *plan, uint32_t id, uint32_t now)
 	    !trace_outcome(plan, net_node(net, now)->last, net_node(net, now)->next, &left))
 		return false;
 	before = timeline_read(&net->timeline, node->content);
-	return left.hash && before.entry.mode == left.mode && before.entry.size == left.size &&
+	return left.hash && before.entry.mode == left.mode &&
+	       (before.entry.size == left.size || fingerprint_is_git_index(before.entry.path)) &&
 	       (now == id || before.entry.links <= 1) &&
 	       trace_fingerprint(plan, &before) == left.hash;
 }

@@ -3,6 +3,7 @@
 
 #include "backends/trash/journal/database.h"
 #include "backends/trash/journal/fingerprint.h"
+#include "backends/trash/undo/git.h"
 #include "common/path.h"
 #include "common/walk.h"
 
@@ -30,7 +31,8 @@ enum occupancy {
 struct tree_check {
 	struct plan *plan;
 	const struct arrival *top;
-	bool differs; // from what is at its path
+	uint64_t alike; // files that are at their paths already
+	bool differs;   // in anything else
 };
 
 bool slots_has_real_parents(struct plan *plan, uint32_t id)
@@ -99,8 +101,8 @@ static enum occupancy look(struct plan *plan, struct arrival *arrival, uint32_t 
 		*occupant = find_occupant(&plan->net, arrival);
 		return *occupant ? SLOT_VACATED : blocked ? SLOT_TAKEN : SLOT_FREE;
 	}
-	if (arrival->merges && (path_is_git_directory(path_name(arrival->path)) ||
-				database_is_directory(arrival->path)))
+	if (arrival->merges &&
+	    (git_is_directory(arrival->path) || database_is_directory(arrival->path)))
 		arrival->merges = false;
 	*occupant = find_occupant(&plan->net, arrival);
 	if (*occupant)
@@ -151,11 +153,13 @@ static int check_in_tree(const struct walk_entry *entry, void *context)
 	arrival.below = path + (top->below - top->path);
 	occupancy = look(plan, &arrival, &occupant, &status);
 	if (occupancy == SLOT_TAKEN &&
-	    has_same_bytes(entry->dirfd, entry->name, &entry->status, path, &status))
+	    has_same_bytes(entry->dirfd, entry->name, &entry->status, path, &status)) {
 		occupancy = SLOT_FREE;
-	else
+		check->alike++;
+	} else {
 		check->differs |=
 			occupancy != SLOT_SHARED || status.stx_mode != entry->status.stx_mode;
+	}
 	if (net_is(net, top->node, NODE_PARTIAL) && occupancy != SLOT_SHARED &&
 	    !plan_covers(plan, path))
 		occupancy = SLOT_FREE;
@@ -185,7 +189,7 @@ static void check_merge(struct plan *plan, const struct arrival *arrival, const 
 			const struct statx *status)
 {
 	struct net *net = &plan->net;
-	struct tree_check check = { plan, arrival, status->stx_mode != kept->entry.mode };
+	struct tree_check check = { plan, arrival, 0, status->stx_mode != kept->entry.mode };
 	struct blob blob;
 
 	if (kept->entry.flags & ENTRY_TREE) {
@@ -195,7 +199,8 @@ static void check_merge(struct plan *plan, const struct arrival *arrival, const 
 				      &(struct walker){ check_in_tree, NULL, &check }) < 0;
 		blob_close(&blob);
 	}
-	if (check.differs || !was_only_removed(net, arrival))
+	// An undo that was killed may have taken files out of the tree.
+	if (check.differs || check.alike != kept->entry.files || !was_only_removed(net, arrival))
 		return;
 	// Someone has put it back, but the nodes in it may still have to be seen to.
 	if (net_node(net, arrival->node)->child)

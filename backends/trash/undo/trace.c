@@ -75,6 +75,14 @@ bool trace_is_restored(const struct plan *plan, const char *path)
 	return map_get(&plan->restored_paths, hash_of_string(path)) == PATH_RESTORED;
 }
 
+// Such an undo takes the file past the state in which the node's last event left it.
+static bool undoes_earlier_step(const struct timeline *timeline, const struct operation *operation,
+				const struct node *node)
+{
+	return operation->header.depth == 1 && operation->undoes.count > 0 &&
+	       operation->undoes.items[0] < timeline_operation(timeline, node->last)->id;
+}
+
 static void trace_outsider(struct plan *plan, uint32_t number)
 {
 	struct timeline *timeline = &plan->net.timeline;
@@ -88,7 +96,8 @@ static void trace_outsider(struct plan *plan, uint32_t number)
 		note_path(plan, kept.entry.detail, neutral);
 	if (!node->latest)
 		return;
-	if (!neutral || !follows(plan, node->latest, number))
+	if (!neutral || undoes_earlier_step(timeline, operation, node) ||
+	    !follows(plan, node->latest, number))
 		node->flags |= NODE_CHANGED_LATER;
 	if (operation->undoes.count > 0 && !operation->finished)
 		node->flags |= NODE_RESUMED;
