@@ -138,3 +138,25 @@ os.system(f"du -sk {sys.argv[1]} >../size")' "$(store)"
 	poke 0
 	assert_equal "$(find "$(store)/blobs" -name '*.*')" ""
 }
+
+@test "a version whose base is cut short is refused, even without a checksum" {
+	poke 0
+	poke 100000
+	cp big ../now
+	sed -i '/^checksum/d' "$(journal_of "$(last_op)")"
+	truncate -s 1M "$(store)"/blobs/*/*.base
+	run -1 belay undo --yes
+	cmp big ../now
+}
+
+@test "a copy that a redo has handed back is still verified" {
+	local op
+	echo original >small
+	belay run -- sh -c 'echo new >small'
+	op=$(last_op)
+	belay undo --yes
+	belay redo --yes
+	sed -i s/original/damaged!/ "$(store)/blobs/$op"/*
+	run -1 belay undo --yes
+	assert_file small new
+}

@@ -122,7 +122,7 @@ static bool rebase(struct compaction *compaction, int store, const struct gc_par
 	if (delta_open(&base, store, base_name) < 0)
 		return false;
 	if (delta_is_similar(&base, plain->base, plain->status.stx_size, &compaction->space) &&
-	    share(compaction->root, store, base_name, &base) == 0) {
+	    store_claim(store) == 0 && share(compaction->root, store, base_name, &base) == 0) {
 		ensure_checksum(compaction, earlier, &base);
 		stored = delta_write(store, name, plain->base, base_name, &compaction->space);
 	}

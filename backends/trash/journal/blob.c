@@ -125,11 +125,18 @@ static int find_plain(struct blob *blob, const char *root, const struct kept *ke
 static bool make_plain(int store, struct blob_name name, const struct delta *delta)
 {
 	char shared[BLOB_PATH_SIZE], plain[BLOB_PATH_SIZE];
+	struct statx status;
 
-	return delta->form == FORM_PLAIN ||
-	       (delta->form == FORM_SHARED && delta->status.stx_nlink == 1 &&
-		sys_rename(store, delta_path(shared, name, BLOB_SHARED), store,
-			   delta_path(plain, name, ""), 0) == 0);
+	if (delta->form != FORM_SHARED || delta->status.stx_nlink > 1)
+		return delta->form == FORM_PLAIN;
+	if (sys_rename(store, delta_path(shared, name, BLOB_SHARED), store,
+		       delta_path(plain, name, ""), 0) < 0)
+		return false;
+	// A delta may have linked to it since it was opened.
+	if (sys_stat(store, plain, &status) == 0 && status.stx_nlink == 1)
+		return true;
+	delta_share(store, name);
+	return false;
 }
 
 static int extract(struct blob *blob, int store, struct blob_name name, struct delta *delta)

@@ -161,8 +161,9 @@ int delta_extract(struct delta *delta, int to, struct copy_space *space)
 {
 	uint64_t size = delta->status.stx_size, offset = 0;
 	struct delta_piece piece;
+	struct statx base;
 
-	if (copy_bytes(delta->base, to, COPY_UNLIMITED) < 0)
+	if (sys_stat(delta->base, "", &base) < 0 || copy_bytes(delta->base, to, COPY_UNLIMITED) < 0)
 		return -1;
 	while (offset < size) {
 		ssize_t length;
@@ -170,7 +171,11 @@ int delta_extract(struct delta *delta, int to, struct copy_space *space)
 		if (delta_locate(delta, offset, &piece) < 0)
 			return -1;
 		if (piece.fd == delta->base) {
-			offset += piece.length;
+			offset = MIN(offset + piece.length, size);
+			// A base that a power cut has left short must not be padded with zeros.
+			errno = EBADMSG;
+			if (offset > base.stx_size)
+				return -1;
 			continue;
 		}
 		length = delta_read(delta, space->value, sizeof(space->value), offset);

@@ -24,7 +24,7 @@ static int put_blob(struct repair *repair, const struct kept *kept, struct blob 
 			       mode,
 			       entry->time,
 			       .known_files = entry->files,
-			       .shared_copy = entry->flags & ENTRY_COPY };
+			       .shared_copy = entry->flags & ENTRY_COPY || blob_is_copy(kept) };
 	int result = 0;
 
 	// A chmod -R may have passed over the store.

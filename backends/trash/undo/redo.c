@@ -71,6 +71,7 @@ static int hand_back(const struct reinstatement *work, const struct kept *kept, 
 	sys_close(store);
 	if (result < 0)
 		return -1;
+	blob_seal(root, kept);
 	heir->state = KEPT_UNDONE;
 	return repair_note(work->repair, heir, RECORD_UNDONE, (struct note){ 0 });
 }
