@@ -40,7 +40,7 @@ struct survey {
 	// Of files with a name outside the tree.
 	uint64_t linked_bytes, linked_scratch_bytes;
 	bool was_overwritten; // some file with several names, whose inode an undo must reach
-	struct map occupied;  // the working directories of processes
+	struct map occupied;  // directories that processes stand in, or hold open
 };
 
 static uint64_t key_of(const struct statx *status)
@@ -242,6 +242,8 @@ int discard_tree(struct keep *keep, const struct place *place, enum discard_chec
 
 	if (checks)
 		list_working_directories(&survey);
+	if (checks && !survey.scratch_tree)
+		writers_list_directories(&survey.occupied);
 	errno = EPERM;
 	if (protect_covers(settings, place->path.bytes) ||
 	    protect_lies_below(settings, place->path.bytes) ||

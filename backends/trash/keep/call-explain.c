@@ -80,7 +80,7 @@ void call_explain(struct text *line, const struct keep *keep, const struct call 
 		text_add(line, " to ");
 		add_path(line, keep->to.path.length > 0 ? keep->to.path.bytes : call->to);
 	}
-	if (verdict == VERDICT_PROTECTED && call->kind == CALL_CHMOD &&
+	if (verdict == VERDICT_PROTECTED && call_alters(call) &&
 	    !protect_covers(keep->author->settings, keep->from.path.bytes)) {
 		text_add(line, ": that would lock belay out of its own files; leave u+x on it");
 	} else if (verdict == VERDICT_PROTECTED && touches_secret(keep)) {

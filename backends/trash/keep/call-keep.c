@@ -9,6 +9,11 @@
 #include "backends/trash/keep/scratch.h"
 #include "common/sys.h"
 
+#include <endian.h>
+#include <linux/posix_acl_xattr.h>
+#include <linux/xattr.h>
+#include <sys/uio.h>
+
 static bool holds_volume_store(const struct place *place)
 {
 	char name[BLOB_PATH_SIZE];
@@ -18,6 +23,24 @@ static bool holds_volume_store(const struct place *place)
 
 	sys_close(fd);
 	return holds;
+}
+
+// An access ACL sets the mode too, and its first entry is the owner's.
+static bool acl_denies_search(pid_t caller, const struct call *call)
+{
+	char name[sizeof(XATTR_NAME_POSIX_ACL_ACCESS)];
+	struct posix_acl_xattr_entry owner;
+	const struct iovec ours[] = { { name, sizeof(name) }, { &owner, sizeof(owner) } };
+	const struct iovec theirs[] = {
+		{ (void *)call->attribute, sizeof(name) },
+		{ (void *)(call->value + (long)sizeof(struct posix_acl_xattr_header)),
+		  sizeof(owner) },
+	};
+
+	return call->flags > sizeof(owner) &&
+	       process_vm_readv(caller, ours, 2, theirs, 2, 0) == sizeof(name) + sizeof(owner) &&
+	       memcmp(name, XATTR_NAME_POSIX_ACL_ACCESS, sizeof(name)) == 0 &&
+	       !(le16toh(owner.e_perm) & S_IXOTH);
 }
 
 static bool is_protected(const struct keep *keep, const struct call *call,
@@ -37,6 +60,9 @@ static bool is_protected(const struct keep *keep, const struct call *call,
 	// Without the right to search a directory above them, belay could not reach its files.
 	if (call->kind == CALL_CHMOD && S_ISDIR(place->status.stx_mode) && !(call->flags & S_IXUSR))
 		return protect_lies_below(settings, place->path.bytes);
+	if (call->kind == CALL_XATTR && S_ISDIR(place->status.stx_mode))
+		return protect_lies_below(settings, place->path.bytes) &&
+		       acl_denies_search(keep->author->pid, call);
 	// A directory may be made above belay's files, but not moved there or away, nor be a link.
 	return (call->kind == CALL_RENAME ||
 		(call->kind == CALL_CREATE && call_created_type(call) == S_IFLNK)) &&

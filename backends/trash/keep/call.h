@@ -22,7 +22,7 @@ enum call_kind {
 	CALL_CHMOD, // flags: the new mode
 	CALL_CHOWN, // flags: the new owner
 	CALL_UTIMES,
-	CALL_XATTR,
+	CALL_XATTR, // flags: the size of the new value
 };
 
 struct call {
@@ -32,8 +32,9 @@ struct call {
 	int to_dirfd; // rename and link
 	const char *to;
 	unsigned flags;
-	gid_t group;   // chown
-	bool nofollow; // a final link is not followed, whatever the kind
+	gid_t group;           // chown
+	long attribute, value; // xattr: addresses in the caller's memory
+	bool nofollow;         // a final link is not followed, whatever the kind
 	// `path` stands for the descriptor `dirfd`, which may have outlived the right to write, or
 	// come from outside a read-only mount.
 	bool by_descriptor;

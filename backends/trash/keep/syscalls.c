@@ -61,9 +61,9 @@ const struct syscall_form syscall_forms[] = {
 	{ OLD_CALL(futimesat),     CALL_UTIMES, 1, 2, 0, 0, 0, 0, 0, STYLE_NULL_PATH },
 	{ OLD_CALL(utimes),        CALL_UTIMES, 0, 1, 0, 0, 0, 0, 0, STYLE_PLAIN },
 	{ OLD_CALL(utime),         CALL_UTIMES, 0, 1, 0, 0, 0, 0, 0, STYLE_PLAIN },
-	{ CALL(setxattr),          CALL_XATTR,  0, 1, 0, 0, 0, 0, 0, STYLE_PLAIN },
-	{ CALL(lsetxattr),         CALL_XATTR,  0, 1, 0, 0, 0, 0, 0, STYLE_NOFOLLOW },
-	{ CALL(fsetxattr),         CALL_XATTR,  1, 0, 0, 0, 0, 0, 0, STYLE_BY_FD },
+	{ CALL(setxattr),          CALL_XATTR,  0, 1, 0, 0, 4, 0, 0, STYLE_PLAIN },
+	{ CALL(lsetxattr),         CALL_XATTR,  0, 1, 0, 0, 4, 0, 0, STYLE_NOFOLLOW },
+	{ CALL(fsetxattr),         CALL_XATTR,  1, 0, 0, 0, 4, 0, 0, STYLE_BY_FD },
 	{ CALL(removexattr),       CALL_XATTR,  0, 1, 0, 0, 0, 0, 0, STYLE_PLAIN },
 	{ CALL(lremovexattr),      CALL_XATTR,  0, 1, 0, 0, 0, 0, 0, STYLE_NOFOLLOW },
 	{ CALL(fremovexattr),      CALL_XATTR,  1, 0, 0, 0, 0, 0, 0, STYLE_BY_FD },
@@ -111,6 +111,10 @@ struct call syscall_to_call(const struct syscall_form *form, const long args[5])
 
 	if (call.kind == CALL_CHOWN)
 		call.group = (gid_t)args[form->flags];
+	if (call.kind == CALL_XATTR) {
+		call.attribute = args[1];
+		call.value = args[2];
+	}
 	if (call.kind == CALL_UNLINK && call.flags & AT_REMOVEDIR)
 		call.kind = CALL_RMDIR;
 	return call;

@@ -11,10 +11,11 @@
 
 struct fd_listing {
 	struct map *files;
+	sys_visit *add_descriptor;
 	int directory;
 };
 
-static int add_descriptor(const char *name, uint64_t inode, void *context)
+static int add_if_written(const char *name, uint64_t inode, void *context)
 {
 	const struct fd_listing *descriptors = context;
 	struct statx link, file;
@@ -25,6 +26,19 @@ static int add_descriptor(const char *name, uint64_t inode, void *context)
 	    SYS(statx, descriptors->directory, (long)name, AT_STATX_DONT_SYNC,
 		STATX_TYPE | STATX_INO, (long)&file) == 0 &&
 	    S_ISREG(file.stx_mode))
+		map_set(descriptors->files, inode_key(sys_device(&file), file.stx_ino), 1);
+	return 0;
+}
+
+static int add_if_directory(const char *name, uint64_t inode, void *context)
+{
+	const struct fd_listing *descriptors = context;
+	struct statx file;
+
+	(void)inode;
+	if (SYS(statx, descriptors->directory, (long)name, AT_STATX_DONT_SYNC,
+		STATX_TYPE | STATX_INO, (long)&file) == 0 &&
+	    S_ISDIR(file.stx_mode))
 		map_set(descriptors->files, inode_key(sys_device(&file), file.stx_ino), 1);
 	return 0;
 }
@@ -49,13 +63,20 @@ static int add_process(const char *name, uint64_t inode, void *context)
 	snprintf(path, sizeof(path), "%s/fd", name);
 	if (isdigit((unsigned char)*name))
 		list_directory(&(struct fd_listing){ .files = processes->files },
-			       processes->directory, path, add_descriptor);
+			       processes->directory, path, processes->add_descriptor);
 	return 0;
 }
 
 void writers_list(struct map *files)
 {
-	list_directory(&(struct fd_listing){ .files = files }, AT_FDCWD, "/proc", add_process);
+	list_directory(&(struct fd_listing){ files, .add_descriptor = add_if_written }, AT_FDCWD,
+		       "/proc", add_process);
+}
+
+void writers_list_directories(struct map *directories)
+{
+	list_directory(&(struct fd_listing){ directories, .add_descriptor = add_if_directory },
+		       AT_FDCWD, "/proc", add_process);
 }
 
 // "ADDRESSES rw-s OFFSET MAJOR:MINOR INODE PATH"

@@ -9,5 +9,7 @@
 void writers_list(struct map *files);
 // Adds those that are mapped shared and writable, which need no descriptor.
 void writers_list_mapped(struct map *files);
+// Adds the directories that are open, through which files can be written.
+void writers_list_directories(struct map *directories);
 
 #endif
