@@ -21,14 +21,15 @@ struct gc_limits gc_limits_of(const struct config *config)
 struct gc_demand gc_demand_from_environment(void)
 {
 	const char *value = getenv(ROOM_VARIABLE);
-	struct gc_demand demand = { .pressure = PRESSURE_NEEDED };
+	struct gc_demand demand = { 0 };
+	uint64_t pressure;
 	char *rest;
 
 	if (value) {
 		demand.device = strtoull(value, &rest, 10);
 		demand.bytes = strtoull(rest, &rest, 10);
-		if (strtoull(rest, NULL, 10))
-			demand.pressure = PRESSURE_URGENT;
+		pressure = strtoull(rest, NULL, 10);
+		demand.pressure = pressure < PRESSURE_URGENT ? pressure : PRESSURE_URGENT;
 	}
 	return demand;
 }

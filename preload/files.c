@@ -195,16 +195,21 @@ int files_keep_for_open(int dirfd, const char *path, int flags)
 	return call_opens_for_change(flags) ? keep_only(&call) : 0;
 }
 
-int files_before_fcntl(int fd, int command, long argument)
+int files_before_overwriting(int fd)
 {
 	char path[FD_PATH_SIZE];
 	struct call call = { CALL_OPEN, fd, path, .flags = O_WRONLY, .by_descriptor = true };
 
-	if (command == F_SETLK || command == F_SETLKW)
-		process_note_lock();
-	// A careless F_SETFL of O_NONBLOCK clears O_APPEND, and the next write lands at the start.
-	if (command != F_SETFL || argument & O_APPEND || !appends(fd))
+	if (!appends(fd))
 		return 0;
 	path_of_fd(path, fd);
 	return keep_only(&call);
+}
+
+int files_before_fcntl(int fd, int command, long argument)
+{
+	if (command == F_SETLK || command == F_SETLKW)
+		process_note_lock();
+	// A careless F_SETFL of O_NONBLOCK clears O_APPEND, and the next write lands at the start.
+	return command == F_SETFL && !(argument & O_APPEND) ? files_before_overwriting(fd) : 0;
 }

@@ -19,5 +19,7 @@ long files_syscall(long number, const long args[5]);
 int files_keep_for_open(int dirfd, const char *path, int flags);
 // Call before fcntl, which is not to be made on -1.
 int files_before_fcntl(int fd, int command, long argument);
+// Keeps the file if the descriptor appends, since its open then kept nothing.
+int files_before_overwriting(int fd);
 
 #endif

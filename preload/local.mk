@@ -18,7 +18,8 @@ libbelay_so_SOURCES = $(common_guest_sources) $(trash_keep_sources) \
 	preload/streams.c \
 	preload/syscall.c \
 	preload/temporary.c \
-	preload/waits.c
+	preload/waits.c \
+	preload/writes.c
 libbelay_so_CPPFLAGS = $(AM_CPPFLAGS) -DBELAY_PRELOAD
 # libc declares paths non-null, yet programs pass NULL and must get the kernel's EFAULT.
 libbelay_so_CFLAGS = $(BASE_CFLAGS) -fPIC $(SANITIZE_LIBRARY) \

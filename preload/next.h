@@ -22,6 +22,8 @@
 	X(openat) X(__openat_2) X(unlinkat) X(renameat2) X(mkdirat) X(fchmodat) \
 	X(fcntl) X(lockf) X(close) X(fclose) \
 	X(fopen) X(freopen) X(readdir) X(scandir) X(connect) \
+	X(write) X(pwrite) X(writev) X(pwritev) X(fwrite) X(fwrite_unlocked) \
+	X(copy_file_range) X(sendfile) X(posix_fallocate) X(mmap) \
 	X(execve) X(execvpe) X(fexecve) \
 	X(posix_spawn) X(posix_spawnp) NEXT_PIDFD_FUNCTIONS(X) X(system) X(popen) \
 	X(shm_open) X(shm_unlink) X(sem_open) X(sem_unlink) \

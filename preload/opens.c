@@ -91,11 +91,6 @@ HOOK int ftruncate(int fd, off_t length)
 	return FILES_SYSCALL(ftruncate, fd, length);
 }
 
-HOOK int fallocate(int fd, int mode, off_t offset, off_t length)
-{
-	return FILES_SYSCALL(fallocate, fd, mode, offset, length);
-}
-
 HOOK int fcntl(int fd, int command, ...)
 {
 	va_list rest;
@@ -132,4 +127,3 @@ HOOK_ALIAS(__openat64_2, __openat_2);
 HOOK_ALIAS(creat64, creat);
 HOOK_ALIAS(truncate64, truncate);
 HOOK_ALIAS(ftruncate64, ftruncate);
-HOOK_ALIAS(fallocate64, fallocate);

@@ -14,6 +14,7 @@
 #define LONGEST_WAIT_MS 1000
 
 struct look {
+	const char *root;
 	const struct gc_limits *limits;
 	struct gc_demand *demand;
 	uint64_t wait_ms;
@@ -24,6 +25,7 @@ struct watched_volume {
 	uint64_t room;
 	int64_t looked_at;  // uptime
 	uint64_t consumed;  // in about the last second
+	int64_t copy_stamp; // for room_was_copied_into
 	uint64_t threshold; // unless 0, gc has run, and runs again only below this room
 };
 
@@ -68,6 +70,8 @@ static int look_at(const char *path, void *context)
 		return 0;
 	room = (uint64_t)figures.f_bavail * figures.f_frsize;
 	fall = note_room(volume, room);
+	if (fall > 0 && room_was_copied_into(look->root, &volume->copy_stamp))
+		volume->consumed = 0;
 	min_free = gc_min_free(look->limits, &figures);
 	wait_ms = MAX(room / BYTES_PER_MS / 2, fall ? SHORTEST_WAIT_MS : IDLE_WAIT_MS);
 	look->wait_ms = MIN(look->wait_ms, wait_ms);
@@ -82,7 +86,8 @@ static int look_at(const char *path, void *context)
 						    PRESSURE_URGENT };
 	} else if (!volume->threshold || room < volume->threshold) {
 		*look->demand =
-			(struct gc_demand){ volume->device, min_free + 2 * fall, PRESSURE_LOW };
+			(struct gc_demand){ volume->device, min_free + MIN(2 * fall, min_free),
+					    PRESSURE_LOW };
 		volume->threshold = room / 4 * 3 + 1;
 	}
 	return look->demand->bytes > 0;
@@ -90,7 +95,7 @@ static int look_at(const char *path, void *context)
 
 int room_watch(const char *root, const struct gc_limits *limits, struct gc_demand *demand)
 {
-	struct look look = { limits, demand, LONGEST_WAIT_MS };
+	struct look look = { root, limits, demand, LONGEST_WAIT_MS };
 
 	*demand = (struct gc_demand){ 0 };
 	if (look_at(root, &look) == 0)

@@ -235,3 +235,36 @@ print("new", file=open("/proc/self/fd/%d" % os.open("model", os.O_PATH), "w"))'
 	assert_equal "$(stat -c %i "$(store)"/blobs/*/*)" "$inode"
 	assert_restores file
 }
+
+@test "what is written through a mapping of a descriptor that appends is kept" {
+	echo original >file
+	preloaded /usr/bin/python3 -IS -c 'import mmap
+with open("file", "a+b") as file:
+    mmap.mmap(file.fileno(), 0)[:4] = b"oops"'
+	undo
+	assert_file file original
+}
+
+@test "a descriptor of a directory in a removed tree does not lead into the trash" {
+	local fd
+	mkdir -p tree/in
+	make_files tree/in/file
+	exec {fd}<tree/in
+	supervised rm -rf tree {fd}<&-
+	refute sh -c "echo oops >/proc/$BASHPID/fd/$fd/file"
+	exec {fd}<&-
+	undo
+	assert_file tree/in/file tree/in/file
+}
+
+@test "an ACL cannot lock belay out of its own files" {
+	local way script='import os, struct, sys
+entries = (1, int(sys.argv[1])), (4, 0), (32, 0)
+acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry, -1) for entry in entries)
+os.setxattr(os.environ["HOME"], "system.posix_acl_access", acl)'
+	for way in 'preloaded env' 'supervised env -u LD_PRELOAD'; do
+		run -1 $way /usr/bin/python3 -ISc "$script" 6
+		assert_contains "$output" 'lock belay out'
+		$way /usr/bin/python3 -ISc "$script" 7
+	done
+}

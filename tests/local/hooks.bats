@@ -54,6 +54,7 @@ assert_answers_alike() {
 		{shm,sem}_{open,unlink} posix_openpt openpty forkpty pthread_setname_np tcsetattr
 		{,l,f}{set,remove}xattr {,l,f}chown fchownat {,l,f}utimes utime futime{ns,sat} utimensat
 		mk{nod,fifo}{,at} close fclose
+		write writev {pwrite,pwritev,sendfile,posix_fallocate,mmap}{,64} fwrite{,_unlocked} copy_file_range
 		__asan_default_options
 	)
 	# The pidfd_spawn pair is there only where libc has it, and gold marks where the data ends.

@@ -139,3 +139,61 @@ guarded() {
 	assert_lacks "$output" /bin/rm
 	seq 200000 | cmp - app.db
 }
+
+@test "a program that writes at full speed never finds the volume full" {
+	local writer
+	need fallocate
+	small_home 40M
+	head -c 30M /dev/zero >~/source
+	for writer in 'head -c 30M /dev/zero >new' 'dd if=/dev/zero of=new bs=30M count=1' \
+		'dd if=/dev/zero of=new bs=4K count=7680' 'fallocate -l 30M new' 'fallocate -x -l 30M new' \
+		'cp ~/source new' 'cat ~/source >>new' \
+		'/usr/bin/python3 -Ic "import shutil, sys; shutil.copy(*sys.argv[1:])" ~/source new'; do
+		user_shell 'head -c 25M /dev/zero >old'
+		guarded "rm old; $writer"
+		cmp new ~/source
+		rm new
+	done
+}
+
+@test "a write that needs no room evicts nothing" {
+	small_home 40M
+	user_shell 'head -c 12M /dev/urandom >accident; head -c 20M /dev/zero >data'
+	guarded 'rm accident'
+	as_user sh -c 'exec belay run -- dd if=/dev/zero bs=20M count=1 1<>data'
+	assert_equal "$(held)" accident
+}
+
+@test "where only one version fits, the state before the run outlasts the run's own" {
+	local save
+	small_home 20M
+	for save in 'head -c 7M /dev/urandom >model' 'dd if=/dev/urandom of=model bs=1M count=7'; do
+		user_shell 'head -c 7M /dev/urandom >model'
+		cp model "$SCRATCH/first"
+		guarded "for n in 1 2 3 4; do belay mark; $save; done"
+		as_user belay undo --run last --yes model
+		cmp model "$SCRATCH/first"
+		as_user belay trash empty --yes
+	done
+}
+
+@test "on a full volume that has no store yet, work is refused and build output makes room" {
+	small_home 8M
+	user_shell 'echo text >thesis; mkdir node_modules; head -c 2M /dev/zero >node_modules/big'
+	fill
+	run -1 guarded 'rm thesis'
+	assert_contains "$output" 'build output and caches can still be removed'
+	guarded 'rm -r node_modules; rm thesis'
+	as_user belay trash restore thesis
+	assert_file thesis text
+}
+
+@test "belay's own copy is not taken for a program that is filling the volume" {
+	small_home 100M
+	user_shell 'head -c 47M /dev/urandom >db'
+	cp db "$SCRATCH/first"
+	# The watcher looks at least once a second.
+	guarded 'touch note; sleep 0.2; echo 1 | dd of=db conv=notrunc; sleep 1'
+	as_user belay undo --run last --yes db
+	cmp db "$SCRATCH/first"
+}

@@ -23,6 +23,7 @@
 // The coarsest step of a directory's time.
 #define STAMP_STEP (2 * NS_PER_SECOND)
 #define LOCK_TIMEOUT_MS 500
+#define DEMAND_TIMEOUT_MS 10000
 #define LOCK_RETRY_MS 5
 
 // The store's file "upkeep". It is a cache, so losing it costs only a gc.
@@ -151,14 +152,13 @@ enum gc_need gc_need(const char *root, const struct gc_limits *limits, uint64_t 
 		       : GC_NOT_DUE;
 }
 
-static int take_lock(const char *root, enum gc_flags flags)
+// Returns `fd`, or closes it and returns -1. With a negative timeout it waits for ever.
+static int take_lock(int fd, int timeout_ms)
 {
-	int fd = open_lock(root);
-
 	for (int waited = 0; fd >= 0; waited += LOCK_RETRY_MS) {
-		if (flock(fd, LOCK_EX | (flags & GC_IF_DUE ? LOCK_NB : 0)) == 0)
+		if (flock(fd, LOCK_EX | (timeout_ms < 0 ? 0 : LOCK_NB)) == 0)
 			return fd;
-		if (errno != EWOULDBLOCK || waited >= LOCK_TIMEOUT_MS)
+		if (errno != EWOULDBLOCK || waited >= timeout_ms)
 			break;
 		poll(NULL, 0, LOCK_RETRY_MS);
 	}
@@ -204,14 +204,26 @@ static int run_and_record(struct gc *gc, enum gc_flags flags)
 	return 0;
 }
 
+// A demand cannot wait for an ordinary gc, which may be busy comparing large files. It does wait
+// for another demand, or both would evict for the same lack of room.
+static int meet_demand(struct gc *gc)
+{
+	int lock = take_lock(open_in_store(gc->root, "format", O_RDONLY), DEMAND_TIMEOUT_MS);
+	int result = gc_run(gc);
+
+	sys_close(lock);
+	return result;
+}
+
 int gc_run_exclusive(struct gc *gc, enum gc_flags flags)
 {
 	int lock, result = 0;
 
-	// A demand cannot wait for another gc, which may be busy comparing large files.
-	if (gc->dry_run || gc->demand.bytes)
+	if (gc->dry_run)
 		return gc_run(gc);
-	lock = take_lock(gc->root, flags);
+	if (gc->demand.bytes)
+		return meet_demand(gc);
+	lock = take_lock(open_lock(gc->root), flags & GC_IF_DUE ? LOCK_TIMEOUT_MS : -1);
 	gc->usage = (struct usage){ .cap = gc->limits.max_size };
 	if (lock < 0)
 		return errno == ENOENT ? 0 : -1;

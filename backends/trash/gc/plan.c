@@ -4,7 +4,6 @@
 #include "backends/trash/gc/plan.h"
 
 #include "backends/trash/keep/delta.h"
-#include "backends/trash/keep/room.h"
 #include "common/map.h"
 
 #include <stdlib.h>
@@ -56,20 +55,23 @@ static void classify_versions(const struct planner *planner)
 	const struct gc_item *items = planner->plan->items;
 
 	qsort(planner->parts, planner->count, sizeof(struct gc_part *), by_path_and_time);
-	for (size_t i = 0; i < planner->count; i++) {
+	for (size_t i = planner->count; i-- > 0;) {
 		struct gc_part *part = planner->parts[i];
+		const struct gc_part *later = i + 1 < planner->count ? planner->parts[i + 1] : NULL;
 		const struct gc_item *item = &items[part->item], *earlier;
+		bool has_later = later && later->path == part->path;
 
 		if (!part->path || part->tier != TIER_WORK)
 			continue;
 		part->superseded =
-			i + 1 < planner->count && planner->parts[i + 1]->path == part->path;
+			has_later && (later->superseded || items[later->item].run != item->run);
 		if (i == 0 || planner->parts[i - 1]->path != part->path)
 			continue;
 		earlier = &items[planner->parts[i - 1]->item];
-		if (earlier->step == item->step && (part->superseded || !part->removed))
+		part->interim = earlier->run == item->run && (has_later || !part->removed);
+		if (part->interim && earlier->step == item->step)
 			part->tier = TIER_REPEATED;
-		else if (earlier->run == item->run && part->superseded)
+		else if (part->interim && has_later)
 			part->tier = TIER_MIDDLE;
 	}
 }
@@ -92,6 +94,7 @@ static int unite_families(const struct planner *planner)
 		first->time = MAX(first->time, part->time);
 		first->young |= part->young;
 		first->superseded &= part->superseded;
+		first->interim &= part->interim;
 	}
 	for (size_t i = 0; i < planner->count && result == 0; i++) {
 		struct gc_part *part = planner->parts[i];
@@ -103,6 +106,7 @@ static int unite_families(const struct planner *planner)
 		part->time = first->time;
 		part->young = first->young;
 		part->superseded = first->superseded;
+		part->interim = first->interim;
 	}
 	map_clear(&firsts);
 	return result;
@@ -127,6 +131,11 @@ static int in_order_of_eviction(const void *a, const void *b)
 		return ORDER(left->tier, right->tier);
 	if (size_class(left) != size_class(right))
 		return size_class(right) - size_class(left);
+	if (left->young != right->young)
+		return ORDER(left->young, right->young);
+	// The state before a run is the user's, and outlasts what the run itself wrote.
+	if (left->interim != right->interim)
+		return ORDER(right->interim, left->interim);
 	if (left->time != right->time)
 		return ORDER(left->time, right->time);
 	return ORDER(left->family, right->family);
@@ -269,7 +278,8 @@ static bool is_on(const struct gc_plan *plan, const struct gc_part *part, uint64
 static bool may_go_for_room(const struct gc_part *part, enum gc_pressure pressure, uint64_t held,
 			    uint64_t min_free)
 {
-	if (part->tier < TIER_WORK || (pressure >= PRESSURE_NEEDED && part->superseded))
+	if (part->tier < TIER_WORK ||
+	    (pressure >= PRESSURE_NEEDED && (part->superseded || part->interim)))
 		return true;
 	if (part->young)
 		return pressure == PRESSURE_URGENT && held > min_free;
@@ -288,6 +298,10 @@ static void make_room(struct planner *planner, const struct gc_store *store, uin
 		if (is_on(plan, part, store->device))
 			*(part->reason == GC_KEEP ? &held : &room) += part->bytes;
 	}
+	// What would not fit with the trash empty is not worth any of it. Demands ask for some
+	// spare.
+	if (wanted > 2 * min_free && wanted - min_free > room + held)
+		return;
 	for (size_t i = 0; i < planner->count && room < wanted; i = next_family(planner, i)) {
 		const struct gc_part *part = planner->parts[i];
 		bool goes = may_go_for_room(part, pressure, held, min_free);

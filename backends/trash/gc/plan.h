@@ -7,6 +7,7 @@
 #define BELAY_GC_PLAN_H
 
 #include "backends/trash/journal/operation.h"
+#include "backends/trash/keep/room.h"
 
 #include <sys/statvfs.h>
 
@@ -16,13 +17,6 @@ struct gc_limits {
 	uint64_t grace_hours;
 	uint64_t max_size;
 	uint64_t min_free;
-};
-
-// How far a lack of room lets gc go into the grace period.
-enum gc_pressure {
-	PRESSURE_LOW,    // repeated and middle versions
-	PRESSURE_NEEDED, // any version that has a later one
-	PRESSURE_URGENT, // anything large, since a program is about to fill the volume
 };
 
 // Room that is wanted on one volume now, besides min_free.
@@ -81,7 +75,8 @@ struct gc_part {
 	// Of a large file.
 	uint64_t path, size; // the first is a hash
 	bool removed;        // rather than overwritten or replaced
-	bool superseded;     // the trash holds a later version
+	bool superseded;     // the trash holds a version from a later run
+	bool interim;        // its own run wrote it, and holds the version before
 	bool plain;          // a whole file that may become a delta
 	bool is_copy;        // and so has a checksum already
 	bool shareable;      // a delta may rest on it

@@ -2,6 +2,7 @@
 #include "backends/trash/keep/keep.h"
 
 #include "backends/trash/keep/delta.h"
+#include "backends/trash/keep/room.h"
 #include "backends/trash/keep/scratch.h"
 #include "backends/trash/keep/volumes.h"
 #include "common/macros.h"
@@ -278,29 +279,42 @@ static int make_copy(struct keep *keep, const struct place *place, const struct 
 }
 
 // A later version of a large file is stored as its changed blocks.
-static int make_version(struct keep *keep, const struct place *place, const struct receipt *receipt,
-			const struct method *method)
+static int make_large(struct keep *keep, const struct place *place, const struct receipt *receipt,
+		      const struct method *method)
 {
 	const struct record *record = &receipt->record;
 	const char *root = keep->author->settings->root;
 	struct blob_name name = { receipt->op, record->entry.id };
 	int store = receipt->store.fd;
-	int64_t stored;
+	int64_t stored = -1;
 
-	if (record->entry.size < DELTA_MIN_SIZE || record->entry.flags & ENTRY_TWIN ||
-	    record->kind == RECORD_ALTER)
-		return make_copy(keep, place, receipt, method);
-	stored = delta_keep(root, store, name, record->entry.inode, place->dirfd, place->name,
-			    &keep->copy);
+	if (!(record->entry.flags & ENTRY_TWIN))
+		stored = delta_keep(root, store, name, record->entry.inode, place->dirfd,
+				    place->name, &keep->copy);
 	if (stored >= 0) {
 		journal_note_delta(root, name.op, name.entry, record->entry.disk, (uint64_t)stored,
 				   &keep->journal);
 		return 0;
 	}
-	if (make_copy(keep, place, receipt, method) < 0)
+	if ((record->entry.disk <= method->limit && !room_fits_copy(store, place)) ||
+	    make_copy(keep, place, receipt, method) < 0)
 		return -1;
-	delta_note_copy(store, name, record->entry.inode, &place->status);
+	if (!(record->entry.flags & ENTRY_TWIN))
+		delta_note_copy(store, name, record->entry.inode, &place->status);
 	return 0;
+}
+
+static int make_version(struct keep *keep, const struct place *place, const struct receipt *receipt,
+			const struct method *method)
+{
+	int notice, result;
+
+	if (receipt->record.entry.size < DELTA_MIN_SIZE || receipt->record.kind == RECORD_ALTER)
+		return make_copy(keep, place, receipt, method);
+	notice = room_begin_copy(keep->author->settings->root);
+	result = make_large(keep, place, receipt, method);
+	room_end_copy(notice);
+	return result;
 }
 
 static int make_adoption(struct keep *keep, const struct place *place,

@@ -7,8 +7,10 @@
 #include "common/installed.h"
 #include "common/path.h"
 
+#include <linux/fs.h>
 #include <sys/param.h>
 #include <sys/statfs.h>
+#include <time.h>
 #include <unistd.h>
 
 #define RESERVE "reserve"
@@ -19,6 +21,10 @@
 #define TIGHT_TIME (10 * NS_PER_SECOND)
 #define FRUITLESS_TIME NS_PER_SECOND
 #define CHECK_INTERVAL (NS_PER_SECOND / 500)
+#define RELEASE_TIMEOUT_MS 100
+// A writer looks at its volume each time it has written a share of the room, within these bounds.
+#define STRIDE_SHARE 16
+#define LONGEST_STRIDE ((uint64_t)4 << 20)
 
 struct volume {
 	uint64_t size, room;
@@ -27,11 +33,11 @@ struct volume {
 struct gc_request {
 	struct keep *keep;
 	uint64_t device, bytes;
-	bool urgent;
+	enum gc_pressure pressure;
 };
 
-// Uptimes before which room_check does nothing, and gc is not asked again, urgently or not.
-static _Atomic int64_t next_check, fruitless_until[2];
+// Uptimes before which room_check does nothing, and gc is not asked again at each pressure.
+static _Atomic int64_t next_check, fruitless_until[PRESSURE_URGENT + 1];
 
 // One that cannot be measured has all the room there is.
 static struct volume measure(int fd)
@@ -42,6 +48,11 @@ static struct volume measure(int fd)
 		return (struct volume){ UINT64_MAX, UINT64_MAX };
 	return (struct volume){ status.f_blocks * (uint64_t)status.f_frsize,
 				status.f_bavail * (uint64_t)status.f_frsize };
+}
+
+static uint64_t low_mark(struct volume volume)
+{
+	return MIN(NEARLY_FULL, volume.size / ROOM_SHARE);
 }
 
 static bool means_full(int cause)
@@ -86,7 +97,7 @@ bool room_is_wanted(const struct keep *keep, const struct place *place, const st
 		struct volume volume = measure(place->dirfd);
 
 		device = entry->device;
-		tight = volume.room < MIN(NEARLY_FULL, volume.size / ROOM_SHARE);
+		tight = volume.room < low_mark(volume);
 		until = now + (tight ? TIGHT_TIME : ROOMY_TIME);
 	}
 	return tight;
@@ -122,7 +133,8 @@ static int run_gc(void *context)
 	text_add_number(&demand, request->device, 10);
 	text_add_char(&demand, ' ');
 	text_add_number(&demand, request->bytes, 10);
-	text_add(&demand, request->urgent ? " 1" : " 0");
+	text_add_char(&demand, ' ');
+	text_add_number(&demand, request->pressure, 10);
 	SYS(close_range, 0, UINT_MAX);
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		SYS(openat, AT_FDCWD, (long)"/dev/null", O_RDWR);
@@ -132,19 +144,30 @@ static int run_gc(void *context)
 	return child < 0 || SYS(wait4, child, 0, 0) < 0 ? errno : 0;
 }
 
-// Returns whether gc made any room on the volume of the open directory.
-static bool ask_gc(struct keep *keep, int directory, uint64_t bytes, bool urgent)
+// An evicted blob is freed only once its checksum or sync, which hold it open, has ended.
+static bool gains_room(int fd, uint64_t before, int timeout_ms)
 {
-	uint64_t before = measure(directory).room;
+	for (int waited = 0; measure(fd).room <= before; waited++) {
+		if (waited == timeout_ms)
+			return false;
+		SYS(nanosleep, (long)&(struct timespec){ .tv_nsec = NS_PER_SECOND / 1000 });
+	}
+	return true;
+}
+
+// Returns whether gc made any room on the volume of the open file.
+static bool ask_gc(struct keep *keep, int fd, uint64_t bytes, enum gc_pressure pressure)
+{
+	uint64_t before = measure(fd).room;
 	struct statx status;
 
-	if (before >= bytes || sys_uptime() < fruitless_until[urgent] ||
-	    sys_stat(directory, "", &status) < 0)
+	if (before >= bytes || sys_uptime() < fruitless_until[pressure] ||
+	    sys_stat(fd, "", &status) < 0)
 		return false;
-	in_child(run_gc, &(struct gc_request){ keep, sys_device(&status), bytes, urgent });
-	if (measure(directory).room > before)
+	in_child(run_gc, &(struct gc_request){ keep, sys_device(&status), bytes, pressure });
+	if (gains_room(fd, before, pressure == PRESSURE_URGENT ? RELEASE_TIMEOUT_MS : 0))
 		return true;
-	fruitless_until[urgent] = sys_uptime() + FRUITLESS_TIME;
+	fruitless_until[pressure] = sys_uptime() + FRUITLESS_TIME;
 	return false;
 }
 
@@ -159,10 +182,10 @@ bool room_make(struct keep *keep, const struct place *victim)
 	home = store_open(root);
 	made = room_release_reserve(root);
 	if (!made)
-		made = ask_gc(keep, home, RESERVE_SIZE, false);
+		made = ask_gc(keep, home, RESERVE_SIZE, PRESSURE_NEEDED);
 	if (!made && victim->exists)
 		made = ask_gc(keep, victim->dirfd, victim->status.stx_blocks * 512 + RESERVE_SIZE,
-			      false);
+			      PRESSURE_NEEDED);
 	sys_close(home);
 	errno = cause;
 	return made;
@@ -176,11 +199,12 @@ void room_prepare(struct keep *keep, const struct place *victim)
 	if (keep->receipt_count == 0 || entry->disk < DELTA_MIN_SIZE)
 		return;
 	// gc has something new to give.
-	next_check = fruitless_until[true] = 0;
+	next_check = fruitless_until[PRESSURE_URGENT] = 0;
 	// A file that has been copied is overwritten in the room that it has.
 	if (!(entry->flags & ENTRY_COPY) &&
 	    (record->kind == RECORD_OVERWRITE || entry->flags & ENTRY_REPLACED))
-		ask_gc(keep, victim->dirfd, entry->disk + entry->disk / 4 + RESERVE_SIZE, false);
+		ask_gc(keep, victim->dirfd, entry->disk + entry->disk / 4 + RESERVE_SIZE,
+		       PRESSURE_LOW);
 }
 
 void room_check(struct keep *keep, const struct place *file)
@@ -195,8 +219,110 @@ void room_check(struct keep *keep, const struct place *file)
 	directory = path_open_dir(AT_FDCWD, file->path.bytes, path_dir_length(file->path.bytes));
 	volume = measure(directory);
 	if (volume.room <= RESERVE_SIZE)
-		ask_gc(keep, directory, MIN(NEARLY_FULL, volume.size / ROOM_SHARE), true);
+		ask_gc(keep, directory, low_mark(volume), PRESSURE_URGENT);
 	sys_close(directory);
+}
+
+bool room_fits_copy(int store, const struct place *file)
+{
+	struct statfs volume;
+	bool cloned;
+	int from, to;
+
+	if (SYS(fstatfs, store, (long)&volume) < 0 || volume.f_blocks == 0 ||
+	    (SYS(geteuid, 0) ? volume.f_bavail : volume.f_bfree) * (uint64_t)volume.f_frsize >=
+		    file->status.stx_blocks * 512)
+		return true;
+	from = copy_open_source(file->dirfd, file->name, &file->status);
+	to = sys_open(store, ".", O_WRONLY | O_TMPFILE, S_IRUSR | S_IWUSR);
+	cloned = SYS(ioctl, to, FICLONE, from) == 0;
+	sys_close(from);
+	sys_close(to);
+	errno = ENOSPC;
+	return cloned;
+}
+
+// A lock and a time on a file that every store has, since neither needs room.
+static int open_copy_notice(const char *root)
+{
+	int home = store_open(root), fd = sys_open(home, "format", O_RDONLY, 0);
+
+	sys_close(home);
+	return fd;
+}
+
+int room_begin_copy(const char *root)
+{
+	int notice = open_copy_notice(root);
+
+	SYS(fcntl, notice, F_OFD_SETLK, (long)&(struct flock){ .l_type = F_RDLCK });
+	return notice;
+}
+
+void room_end_copy(int notice)
+{
+	int64_t now = sys_now();
+	int cause = errno;
+	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
+					  { now / NS_PER_SECOND, now % NS_PER_SECOND } };
+
+	SYS(utimensat, notice, 0, (long)times);
+	// Another thread's fork may have a copy of the descriptor.
+	SYS(fcntl, notice, F_OFD_SETLK, (long)&(struct flock){ .l_type = F_UNLCK });
+	sys_close(notice);
+	errno = cause;
+}
+
+bool room_was_copied_into(const char *root, int64_t *stamp)
+{
+	int notice = open_copy_notice(root);
+	struct flock lock = { .l_type = F_WRLCK };
+	bool copied = SYS(fcntl, notice, F_OFD_GETLK, (long)&lock) == 0 && lock.l_type == F_RDLCK;
+	struct statx status;
+
+	if (notice >= 0 && sys_stat(notice, "", &status) == 0) {
+		copied |= sys_nanoseconds(status.stx_mtime) != *stamp;
+		*stamp = sys_nanoseconds(status.stx_mtime);
+	}
+	sys_close(notice);
+	return copied;
+}
+
+// Bytes that a file has already are overwritten in the room that they have.
+static uint64_t growth(int fd, const struct statx *file, int64_t offset, uint64_t bytes)
+{
+	uint64_t allocated = file->stx_blocks * 512, end;
+
+	if (SYS(fcntl, fd, F_GETFL) & O_APPEND)
+		return bytes;
+	if (offset < 0)
+		offset = SYS(lseek, fd, 0, SEEK_CUR);
+	end = (uint64_t)offset + bytes;
+	return end > allocated ? MIN(bytes, end - allocated) : 0;
+}
+
+uint64_t room_shortage(int fd, int64_t offset, uint64_t bytes, uint64_t *next)
+{
+	struct volume volume = measure(fd);
+	uint64_t spare = volume.room - MIN(volume.room, bytes);
+	struct statx file;
+
+	*next = MIN(MAX(spare / STRIDE_SHARE, ROOM_SHORTEST_STRIDE), LONGEST_STRIDE);
+	if (spare > RESERVE_SIZE || sys_stat(fd, "", &file) < 0 || !S_ISREG(file.stx_mode))
+		return 0;
+	bytes = growth(fd, &file, offset, bytes);
+	if (bytes == 0 || bytes > volume.size || bytes + RESERVE_SIZE < volume.room)
+		return 0;
+	return bytes + low_mark(volume);
+}
+
+bool room_demand(struct author *author, int fd, uint64_t bytes)
+{
+	struct keep *keep = keep_new(author);
+	bool made = keep && ask_gc(keep, fd, bytes, PRESSURE_URGENT);
+
+	keep_free(keep);
+	return made;
 }
 
 bool room_excuses(const struct keep *keep, const struct place *victim)
