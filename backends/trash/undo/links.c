@@ -23,7 +23,7 @@ struct link_search {
 };
 
 // Takes the path over.
-static void remember(struct links *links, uint64_t key, char *path)
+static void remember(struct links *links, struct map *map, uint64_t key, char *path)
 {
 	char **slot = path ? ARRAY_PUSH(links->paths, links->count) : NULL;
 
@@ -32,13 +32,13 @@ static void remember(struct links *links, uint64_t key, char *path)
 		return;
 	}
 	*slot = path;
-	map_set(&links->found, key, links->count);
+	map_set(map, key, links->count);
 }
 
 void links_note(struct links *links, const struct kept *kept, const char *path)
 {
 	if (map_get(links->wanted, kept_inode_key(kept)))
-		remember(links, kept_inode_key(kept), strdup(path));
+		remember(links, &links->restored, kept_inode_key(kept), strdup(path));
 }
 
 void links_invalidate(struct links *links)
@@ -68,7 +68,7 @@ static int search_entry(const struct walk_entry *entry, void *context)
 	if (path_within(path, search->root))
 		free(path);
 	else
-		remember(search->links, key, path);
+		remember(search->links, &search->links->found, key, path);
 	return WALK_ON;
 }
 
@@ -83,13 +83,23 @@ static void search_in(struct links *links, const char *root, const struct kept *
 	walk(AT_FDCWD, top, &(struct walker){ search_entry, NULL, &search });
 }
 
+static const char *look_up(const struct links *links, const struct map *map,
+			   const struct kept *kept, struct statx *status)
+{
+	uint64_t number = map_get(map, kept_inode_key(kept));
+	const char *path = number ? links->paths[number - 1] : NULL;
+
+	return path && path_stat(path, status) == 0 ? path : NULL;
+}
+
 static const char *find_name(const struct links *links, const struct kept *kept,
 			     struct statx *status)
 {
-	uint64_t number = map_get(&links->found, kept_inode_key(kept));
-	const char *path = number ? links->paths[number - 1] : NULL;
+	const char *path = look_up(links, &links->found, kept, status);
 
-	return path && path_stat(path, status) == 0 && kept_has_inode(kept, status) ? path : NULL;
+	if (path && kept_has_inode(kept, status) && !kept_is_older_than(kept, status))
+		return path;
+	return look_up(links, &links->restored, kept, status);
 }
 
 void links_prepare(struct links *links, const char *root, const struct kept *kept, const char *path)
@@ -110,7 +120,7 @@ void links_prepare(struct links *links, const char *root, const struct kept *kep
 		free(directory);
 	}
 	other = find_name(links, kept, &status);
-	if (!other || kept_is_older_than(kept, &status) || blob_find(&blob, root, kept, "") < 0)
+	if (!other || blob_find(&blob, root, kept, "") < 0)
 		return;
 	// An undo gives a file that it has reverted the current time.
 	status.stx_mtime = blob.status.stx_mtime;
@@ -125,5 +135,6 @@ void links_clear(struct links *links)
 		free(links->paths[i]);
 	free(links->paths);
 	map_clear(&links->found);
+	map_clear(&links->restored);
 	map_clear(&links->searched);
 }

@@ -11,6 +11,7 @@
 struct links {
 	const struct map *wanted; // by inode_key
 	struct map found;         // from such a key to a path, counted from 1
+	struct map restored;      // likewise, for those that have come back, perhaps as copies
 	char **paths;
 	size_t count;
 	struct map searched; // hashes of directories
