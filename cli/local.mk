@@ -10,6 +10,13 @@ belay_SOURCES = \
 	cli/options.c cli/options.h \
 	cli/recover.c cli/recover.h \
 	cli/span.c cli/span.h \
+	cli/agents/files.c cli/agents/files.h \
+	cli/agents/hook.c cli/agents/hook.h \
+	cli/agents/json-edit.c cli/agents/json-edit.h \
+	cli/agents/launch.c cli/agents/launch.h \
+	cli/agents/places.c cli/agents/places.h \
+	cli/agents/setup.c cli/agents/setup.h \
+	cli/agents/template.c cli/agents/template.h \
 	cli/check/check.h \
 	cli/check/command.c \
 	cli/check/edit.c cli/check/edit.h \
@@ -34,6 +41,7 @@ belay_SOURCES = \
 	cli/commands/trash-restore.c \
 	cli/commands/undo.c \
 	cli/doctor/checks.h \
+	cli/doctor/clients.c \
 	cli/doctor/coverage.c \
 	cli/doctor/doors.c \
 	cli/doctor/findings.c cli/doctor/findings.h \

@@ -2,6 +2,7 @@
 // The belay command. docs/architecture.md has the map of all files.
 #include "autoconfig.h"
 
+#include "cli/agents/launch.h"
 #include "cli/command-table.h"
 #include "cli/complete/complete.h"
 #include "common/shown.h"
@@ -93,6 +94,8 @@ static enum status dispatch(int argc, char **argv)
 
 	if (argc > 1 && strcmp(argv[1], "complete") == 0)
 		return complete(argc - 2, argv + 2);
+	if (argc > 1 && strcmp(argv[1], "launch") == 0)
+		return (enum status)agents_launch(argv + 2);
 	if (options_parse(&options, "", TAKES_COMMAND, argc, argv) < 0)
 		return STATUS_USAGE;
 	words = options.operands;

@@ -14,6 +14,7 @@
 
 static const struct option known[OPTION_COUNT] = {
 	OPTION(ALL, "all", no_argument),
+	OPTION(APPLY, "apply", no_argument),
 	OPTION(CONFIG, "config", required_argument),
 	OPTION(DIFF, "diff", no_argument),
 	OPTION(DRY_RUN, "dry-run", no_argument),
@@ -29,6 +30,7 @@ static const struct option known[OPTION_COUNT] = {
 	OPTION(PIN, "pin", no_argument),
 	OPTION(PORT, "port", required_argument),
 	OPTION(PRELOAD_ONLY, "preload-only", no_argument),
+	OPTION(REMOVE, "remove", no_argument),
 	OPTION(RUN, "run", required_argument),
 	OPTION(SCAN, "scan", required_argument),
 	OPTION(SETTINGS, "settings", no_argument),

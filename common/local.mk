@@ -3,6 +3,7 @@
 # Safe inside another program's signal handler: no heap, no stdio, no locks.
 common_guest_sources = \
 	common/banned.h \
+	common/clients.c common/clients.h \
 	common/copy.c common/copy.h \
 	common/hash.h \
 	common/in-child.c common/in-child.h \

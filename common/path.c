@@ -215,3 +215,27 @@ bool path_is_git_directory(const char *name)
 {
 	return text_ends_with(name, ".git");
 }
+
+bool path_is_program(const char *path)
+{
+	struct statx status;
+
+	return sys_stat_following(AT_FDCWD, path, &status) == 0 && S_ISREG(status.stx_mode) &&
+	       sys_access(AT_FDCWD, path, X_OK) == 0;
+}
+
+const char *path_search(struct text *found, const char *directories, const char *name)
+{
+	for (const char *rest = directories ? directories : PATH_DEFAULT; *rest;) {
+		size_t length = strcspn(rest, ":");
+
+		*found = text_over(found->bytes, found->size);
+		text_add_bytes(found, length ? rest : ".", length ? length : 1);
+		path_add(found, name);
+		rest += length + (rest[length] == ':');
+		if (!found->overflowed && path_is_program(found->bytes))
+			return rest;
+	}
+	text_cut(found, 0);
+	return NULL;
+}

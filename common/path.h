@@ -31,6 +31,13 @@ int path_open_dir(int dirfd, const char *path, size_t length);
 int path_stat(const char *path, struct statx *status);
 int path_open(const char *path, int flags);
 
+// Whether it leads to a regular file that this process may run.
+bool path_is_program(const char *path);
+// Sets `found` to the first such file of this name in a list like PATH's, or to "". Returns the
+// rest of the list, or NULL if there was none. A NULL list stands for PATH_DEFAULT.
+#define PATH_DEFAULT "/usr/local/bin:/usr/bin:/bin"
+const char *path_search(struct text *found, const char *directories, const char *name);
+
 // The name under /proc of one of this thread's descriptors.
 #define FD_PATH_SIZE 40
 const char *path_of_fd(char buffer[FD_PATH_SIZE], int fd);

@@ -4,6 +4,7 @@
 
 #include "backends/trash/keep/process.h"
 #include "common/sys.h"
+#include "preload/launch.h"
 #include "preload/next.h"
 
 #include <alloca.h>
@@ -21,30 +22,43 @@ struct exec {
 	char *const *argv;
 	int fd;
 	int flags;
+	char *const *envp;
 };
 
-static int start(char *const envp[], void *context)
+static int start_program(const char *path, char *const argv[], void *context)
 {
 	const struct exec *exec = context;
 
 	switch (exec->way) {
 	case EXEC_PATH:
-		return NEXT(execve)(exec->path, exec->argv, envp);
+		return NEXT(execve)(path, argv, exec->envp);
 	case EXEC_SEARCH:
-		return NEXT(execvpe)(exec->path, exec->argv, envp);
+		return NEXT(execvpe)(path, argv, exec->envp);
 	case EXEC_FD:
-		return NEXT(fexecve)(exec->fd, exec->argv, envp);
+		return NEXT(fexecve)(exec->fd, argv, exec->envp);
 	default:
-		return (int)SYS(execveat, exec->fd, (long)exec->path, (long)exec->argv, (long)envp,
+		return (int)SYS(execveat, exec->fd, (long)path, (long)argv, (long)exec->envp,
 				exec->flags);
 	}
+}
+
+static int start(char *const envp[], void *context)
+{
+	struct exec *exec = context;
+
+	exec->envp = envp;
+	if (exec->way != EXEC_PATH && exec->way != EXEC_SEARCH)
+		return start_program(exec->path, exec->argv, exec);
+	return launch_redirect(exec->path, exec->way == EXEC_SEARCH, exec->argv, envp,
+			       start_program, exec);
 }
 
 static int guarded(struct exec exec, char *const envp[])
 {
 	next_start();
+	exec.envp = envp;
 	if (envp && !sys_can_read(envp))
-		return start(envp, &exec);
+		return start_program(exec.path, exec.argv, &exec);
 	return process_hand_over(envp, HANDOVER_LOCKS, start, &exec);
 }
 
@@ -52,7 +66,8 @@ long exec_syscall(long number, const long args[6])
 {
 	// From its second argument on, execveat is execve.
 	const long *rest = number == SYS_execveat ? args + 1 : args;
-	struct exec exec = { EXEC_AT, (const char *)rest[0], (char *const *)rest[1], AT_FDCWD, 0 };
+	struct exec exec = { EXEC_AT, (const char *)rest[0], (char *const *)rest[1],
+			     .fd = AT_FDCWD };
 
 	if (number == SYS_execveat) {
 		exec.fd = (int)args[0];
@@ -88,7 +103,7 @@ HOOK int fexecve(int fd, char *const argv[], char *const envp[])
 
 HOOK int execveat(int dirfd, const char *path, char *const argv[], char *const envp[], int flags)
 {
-	return guarded((struct exec){ EXEC_AT, path, argv, dirfd, flags }, envp);
+	return guarded((struct exec){ EXEC_AT, path, argv, dirfd, .flags = flags }, envp);
 }
 
 enum listed_environment {

@@ -7,6 +7,7 @@
 #include "common/path.h"
 #include "common/sys.h"
 #include "preload/next.h"
+#include "preload/profile.h"
 #include "preload/secrets.h"
 
 #include <linux/openat2.h>
@@ -146,8 +147,10 @@ long files_syscall(long number, const long args[5])
 static int open_for_reading(int dirfd, const char *path, int flags, mode_t mode)
 {
 	const long args[5] = { dirfd, (long)path, flags, mode };
-	int fd;
+	int fd = profile_open(path, flags);
 
+	if (fd >= 0)
+		return fd;
 	if (flags & (O_DIRECTORY | O_PATH) || !secrets_are_hidden())
 		return NEXT(openat)(dirfd, path, flags, mode);
 	if (guard_is_supervised())

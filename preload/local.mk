@@ -6,10 +6,12 @@ libbelay_so_SOURCES = $(common_guest_sources) $(trash_keep_sources) \
 	preload/attributes.c \
 	preload/exec.c preload/exec.h \
 	preload/files.c preload/files.h \
+	preload/launch.c preload/launch.h \
 	preload/listings.c \
 	preload/names.c \
 	preload/next.c preload/next.h \
 	preload/opens.c \
+	preload/profile.c preload/profile.h \
 	preload/prompt.c \
 	preload/secrets.c preload/secrets.h \
 	preload/setid.c \

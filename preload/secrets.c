@@ -77,7 +77,7 @@ int secrets_check_opened(int fd, const char *path)
 	const struct settings *settings =
 		fd >= 0 && secrets_are_hidden() ? process_settings() : NULL;
 
-	if (settings && startup_serve(settings, fd, path))
+	if (settings && startup_serve(settings, fd))
 		return fd;
 	return check_descriptor(fd, path);
 }

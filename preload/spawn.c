@@ -4,6 +4,7 @@
 #include "backends/trash/keep/process.h"
 #include "common/sys.h"
 #include "preload/files.h"
+#include "preload/launch.h"
 #include "preload/next.h"
 #include "preload/secrets.h"
 
@@ -45,6 +46,8 @@ struct spawn {
 	const posix_spawn_file_actions_t *actions;
 	const posix_spawnattr_t *attributes;
 	char *const *argv;
+	bool searches;
+	char *const *envp;
 };
 
 // Opens the directory that the child's `fd` will be after the first `count` actions. AT_FDCWD
@@ -98,12 +101,21 @@ static int guard_actions(const struct action *actions, int count)
 	return 0;
 }
 
-static int start_spawned(char *const envp[], void *context)
+static int start_program(const char *path, char *const argv[], void *context)
 {
 	const struct spawn *spawn = context;
 
-	return spawn->function(spawn->pid, spawn->path, spawn->actions, spawn->attributes,
-			       spawn->argv, envp);
+	return spawn->function(spawn->pid, path, spawn->actions, spawn->attributes, argv,
+			       spawn->envp);
+}
+
+static int start_spawned(char *const envp[], void *context)
+{
+	struct spawn *spawn = context;
+
+	spawn->envp = envp;
+	return launch_redirect(spawn->path, spawn->searches, spawn->argv, envp, start_program,
+			       spawn);
 }
 
 static int guarded(struct spawn spawn, char *const envp[])
@@ -115,8 +127,9 @@ static int guarded(struct spawn spawn, char *const envp[])
 	if (list && guard_actions((const struct action *)list->__actions, list->__used) < 0)
 		return errno;
 	errno = saved;
+	spawn.envp = envp;
 	if (envp && !sys_can_read(envp))
-		return start_spawned(envp, &spawn);
+		return start_program(spawn.path, spawn.argv, &spawn);
 	return process_hand_over(envp, HANDOVER_RUN, start_spawned, &spawn);
 }
 
@@ -125,14 +138,16 @@ HOOK int posix_spawn(pid_t *restrict pid, const char *restrict path,
 		     const posix_spawnattr_t *restrict attributes, char *const argv[restrict],
 		     char *const envp[restrict])
 {
-	return guarded((struct spawn){ NEXT(posix_spawn), pid, path, actions, attributes, argv },
-		       envp);
+	return guarded(
+		(struct spawn){ NEXT(posix_spawn), pid, path, actions, attributes, .argv = argv },
+		envp);
 }
 
 HOOK int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
 		      const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
 {
-	return guarded((struct spawn){ NEXT(posix_spawnp), pid, file, actions, attributes, argv },
+	return guarded((struct spawn){ NEXT(posix_spawnp), pid, file, actions, attributes, argv,
+				       .searches = true },
 		       envp);
 }
 
@@ -142,8 +157,9 @@ HOOK int pidfd_spawn(int *restrict pidfd, const char *restrict path,
 		     const posix_spawnattr_t *restrict attributes, char *const argv[restrict],
 		     char *const envp[restrict])
 {
-	return guarded((struct spawn){ NEXT(pidfd_spawn), pidfd, path, actions, attributes, argv },
-		       envp);
+	return guarded(
+		(struct spawn){ NEXT(pidfd_spawn), pidfd, path, actions, attributes, .argv = argv },
+		envp);
 }
 
 HOOK int pidfd_spawnp(int *restrict pidfd, const char *restrict file,
@@ -151,7 +167,8 @@ HOOK int pidfd_spawnp(int *restrict pidfd, const char *restrict file,
 		      const posix_spawnattr_t *restrict attributes, char *const argv[restrict],
 		      char *const envp[restrict])
 {
-	return guarded((struct spawn){ NEXT(pidfd_spawnp), pidfd, file, actions, attributes, argv },
+	return guarded((struct spawn){ NEXT(pidfd_spawnp), pidfd, file, actions, attributes, argv,
+				       .searches = true },
 		       envp);
 }
 #endif
@@ -177,10 +194,11 @@ static int write_script(char *const envp[], void *context)
 	size_t size = 0, count = 0;
 	struct text out;
 
-	// The guard's variables are the last three.
+	// The guard's variables are the last three, after PATH if that is the guard's.
 	while (envp[count])
 		count++;
-	envp += count > 3 ? count - 3 : 0;
+	if (count > 3)
+		envp += count - 3 - text_starts_with(envp[count - 4], "PATH=");
 	for (char *const *variable = envp; *variable; variable++)
 		size += is_inherited(*variable) ? 0 : 4 * strlen(*variable) + 3;
 	if (size == 0)

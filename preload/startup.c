@@ -3,8 +3,6 @@
 // it in place of the real file.
 #include "preload/startup.h"
 
-#include "backends/trash/keep/environment.h"
-#include "backends/trash/keep/protect.h"
 #include "backends/trash/keep/secret-variables.h"
 #include "common/macros.h"
 #include "common/path.h"
@@ -38,8 +36,7 @@ static bool substitute(int fd, const struct text *script)
 	return done;
 }
 
-static bool serve_edited(const struct settings *settings, int fd,
-			 void (*edit)(const struct settings *settings, struct text *script))
+static bool serve_blanked(const struct settings *settings, int fd)
 {
 	char *bytes = mmap(NULL, SCRIPT_LIMIT, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 			   -1, 0);
@@ -51,37 +48,12 @@ static bool serve_edited(const struct settings *settings, int fd,
 
 		if (length >= 0 && (size_t)length < SCRIPT_LIMIT - 1) {
 			script.length = (size_t)length;
-			edit(settings, &script);
-			served = !script.overflowed && substitute(fd, &script);
+			secret_variables_blank(settings->secret_variables, bytes);
+			served = substitute(fd, &script);
 		}
 		munmap(bytes, SCRIPT_LIMIT);
 	}
 	return served;
-}
-
-static void blank_secrets(const struct settings *settings, struct text *script)
-{
-	secret_variables_blank(settings->secret_variables, script->bytes);
-}
-
-// The shims are the entries of the inherited PATH that are belay's own.
-static void add_shims(const struct settings *settings, struct text *script)
-{
-	const char *rest = environment_find(environ, "PATH");
-	char buffer[PATH_MAX];
-
-	text_add(script, "\nPATH=");
-	for (size_t length; rest && *rest; rest += length + (rest[length] == ':')) {
-		struct text entry = TEXT_OVER(buffer);
-
-		length = strcspn(rest, ":");
-		text_add_bytes(&entry, rest, length);
-		if (*buffer == '/' && protect_covers(settings, buffer)) {
-			text_add_quoted(script, buffer);
-			text_add_char(script, ':');
-		}
-	}
-	text_add(script, "$PATH\n");
 }
 
 static bool is_startup_file(const struct settings *settings, int fd)
@@ -96,7 +68,7 @@ static bool is_startup_file(const struct settings *settings, int fd)
 	return false;
 }
 
-bool startup_serve(const struct settings *settings, int fd, const char *path)
+bool startup_serve(const struct settings *settings, int fd)
 {
 	int saved = errno;
 	bool served = false;
@@ -104,9 +76,7 @@ bool startup_serve(const struct settings *settings, int fd, const char *path)
 	if (!settings->hides || !is_shell() || SYS(fcntl, fd, F_GETFL) & (O_ACCMODE | O_PATH))
 		return false;
 	if (is_startup_file(settings, fd))
-		served = serve_edited(settings, fd, blank_secrets);
-	else if (strcmp(path, "/etc/profile") == 0)
-		served = serve_edited(settings, fd, add_shims);
+		served = serve_blanked(settings, fd);
 	errno = saved;
 	return served;
 }

@@ -5,11 +5,8 @@
 
 #include "backends/trash/keep/settings.h"
 
-// If the caller is a shell, and has opened one of these for reading, puts an edited copy under
-// `fd` and returns true. Keeps errno.
-//
-//   ~/.bashrc and its like   without the assignments that would bring the keys back
-//   /etc/profile             which resets PATH, with the shims put first again
-bool startup_serve(const struct settings *settings, int fd, const char *path);
+// If the caller is a shell, and has opened ~/.bashrc or its like for reading, puts a copy under
+// `fd` that lacks the assignments that would bring the keys back, and returns true. Keeps errno.
+bool startup_serve(const struct settings *settings, int fd);
 
 #endif

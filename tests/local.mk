@@ -50,7 +50,7 @@ bench: check-programs
 
 CLEANFILES += $(drivers)
 EXTRA_DIST += tests/README.md tests/run tests/run-suite tests/fuzz/fuzz.bats $(driver_sources) \
-	$(wildcard $(patsubst %,$(srcdir)/tests/%/*,bench frontends lib local remote root servers))
+	$(wildcard $(patsubst %,$(srcdir)/tests/%/*,bench clients frontends lib local remote root servers))
 
 # Unit tests: tests/unit/NAME.c, linked with $(CMOCKA_LIBS).
 

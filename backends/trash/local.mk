@@ -15,6 +15,7 @@ trash_keep_sources = \
 	backends/trash/keep/environment.c backends/trash/keep/environment.h \
 	backends/trash/keep/guard.c backends/trash/keep/guard.h \
 	backends/trash/keep/hidden.c backends/trash/keep/hidden.h \
+	backends/trash/keep/housekeeping.c backends/trash/keep/housekeeping.h \
 	backends/trash/keep/inquiry.c backends/trash/keep/inquiry.h \
 	backends/trash/keep/journal.c backends/trash/keep/journal.h \
 	backends/trash/keep/keep.c backends/trash/keep/keep.h \

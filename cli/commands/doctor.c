@@ -52,6 +52,7 @@ static bool is_cut_off(const struct context *context)
 static void examine(struct findings *findings, const struct context *context)
 {
 	check_coverage(findings, context);
+	check_clients(findings, context);
 	if (is_cut_off(context)) {
 		findings_advise(
 			findings_add(findings, "trash", HEALTH_NOTE,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/run/mark.h"
 #include "backends/trash/trash.h"
+#include "cli/agents/hook.h"
 #include "cli/commands/command.h"
 #include "common/macros.h"
 #include "common/shown.h"
@@ -19,7 +20,8 @@ static enum status run_hook(const struct context *context, const char *name)
 
 	while (strcmp(name, names[event]) != 0)
 		if (++event == COUNT_OF(names))
-			return report_usage("mark", "--hook takes turn, step or end, not %s",
+			return report_usage("mark",
+					    "--hook takes turn, step, end, json or start, not %s",
 					    shown(name));
 	if (event != HOOK_END && !isatty(STDIN_FILENO)) {
 		text[fread(text, 1, sizeof(text) - 1, stdin)] = '\0';
@@ -35,13 +37,26 @@ static enum status run_hook(const struct context *context, const char *name)
 static enum status run_mark(struct context *context, const struct options *options)
 {
 	const char *label = options->operand_count ? options->operands[0] : "";
+	const char *hook = options->given[OPTION_HOOK];
 	char id[ID_SIZE];
+	enum status status;
 	uint64_t op;
 
-	if (options->given[OPTION_HOOK] && options->operand_count)
+	if (hook && options->operand_count)
 		return report_usage("mark", "--hook reads its text from standard input");
-	if (options->given[OPTION_HOOK])
-		return run_hook(context, options->given[OPTION_HOOK]);
+	if (hook && strcmp(hook, "json") == 0) {
+		hook_take_event(context);
+		return STATUS_DONE;
+	}
+	if (hook && strcmp(hook, "start") == 0) {
+		hook_warn_unguarded();
+		return STATUS_DONE;
+	}
+	status = context_open(context, options->given[OPTION_CONFIG]);
+	if (status != STATUS_DONE)
+		return status;
+	if (hook)
+		return run_hook(context, hook);
 	if (strlen(label) > LONGEST_LABEL)
 		return report_usage("mark", "a label has at most %d bytes", LONGEST_LABEL);
 	op = mark_add(context, label);
@@ -54,12 +69,14 @@ static enum status run_mark(struct context *context, const struct options *optio
 
 const struct command belay_mark = {
 	.name = "mark",
-	.synopsis = "[--hook turn|step|end] [--config FILE] [LABEL]",
+	.synopsis = "[--hook turn|step|end|json|start] [--config FILE] [LABEL]",
 	.summary = "End the current step, and name this moment for --since",
 	.help = "  --hook EVENT    for a client's hook: a prompt or a tool call begins, or the call ends;\n"
-		"                  its text comes on standard input\n"
+		"                  its text comes on standard input. json reads the event as a client\n"
+		"                  writes it, and start warns of a session outside a run\n"
 		"\nExample:\n  belay mark tests-pass\n",
 	.takes = TAKES(HOOK),
 	.most_operands = 1,
+	.opens_context = true,
 	.run = run_mark,
 };

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "cli/agents/launch.h"
 #include "cli/commands/command.h"
 #include "cli/run/auto-gc.h"
 #include "cli/run/broker.h"
@@ -54,7 +55,10 @@ static void finish(void *data)
 
 static void leave(void *data)
 {
-	(void)data;
+	const struct run *run = data;
+
+	if (!run->context->inside_run)
+		agents_clean_up(&run->context->settings);
 	supervisor_settle();
 	settler_leave();
 	auto_gc_leave();
@@ -94,6 +98,9 @@ static enum status run_guarded(struct context *context, const struct options *op
 		.supervised = !options->given[OPTION_PRELOAD_ONLY] && !sys_supervised(),
 	};
 
+	run.argv = agents_wrap_command(context, run.argv);
+	if (!run.argv)
+		return report_errno(errno, "cannot start the command");
 	settler_prepare(context);
 	broker_start(context, getpid());
 	return guarded_environment(context, launch_run, &run);

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include "cli/agents/setup.h"
+#include "cli/agents/files.h"
 #include "cli/commands/command.h"
 #include "cli/commands/setup-git.h"
 #include "common/path.h"
@@ -7,11 +9,10 @@
 #include "common/sys.h"
 #include "policy/credentials/credentials.h"
 
-#include <cJSON.h>
 #include <errno.h>
 #include <stdlib.h>
 
-#define PLAIN_IN_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-"
+#define SUBJECTS "claude|codex|gemini|opencode|dsh|git|policy"
 
 static const char starter_policy[] =
 	"# belay's policy: see belay.ini(5). After a change, run `belay check`.\n"
@@ -48,127 +49,12 @@ static const char starter_policy[] =
 	"# path = /home/me/project\n"
 	"# access = read-write\n";
 
-// What the instructions must name.
-struct names {
-	const char *program;
-	const char *config; // NULL for the usual one
-};
-
-static void print_for_shell(const char *word)
-{
-	bool plain = word[strspn(word, PLAIN_IN_SHELL)] == '\0';
-
-	fputs(plain ? "" : "'", stdout);
-	for (; *word; word++)
-		if (*word == '\'')
-			fputs("'\\''", stdout);
-		else
-			putchar(*word);
-	fputs(plain ? "" : "'", stdout);
-}
-
-// JSON's strings and lists of them are also TOML's and YAML's. Frees the value.
-static void print_setting(const char *before, cJSON *value)
-{
-	char *text = cJSON_PrintUnformatted(value);
-
-	printf("%s%s\n", before, text ? text : "");
-	cJSON_free(text);
-	cJSON_Delete(value);
-}
-
-static cJSON *server_arguments(const struct names *names)
-{
-	return cJSON_CreateStringArray((const char *[]){ "mcp", "--config", names->config },
-				       names->config ? 3 : 1);
-}
-
-static void print_command(const struct names *names, const char *command)
-{
-	print_for_shell(names->program);
-	printf(" %s", command);
-	if (names->config) {
-		fputs(" --config ", stdout);
-		print_for_shell(names->config);
-	}
-}
-
-static void print_start(const struct names *names, const char *agent)
-{
-	fputs("\n2. Start it guarded, each time:\n\n", stdout);
-	print_command(names, "run");
-	printf(" -- %s\n\n", agent);
-	puts("Approve its remote changes with `belay approve` in another terminal, or on the page of\n"
-	     "`belay web`. `belay setup policy` begins the list of what it may reach.");
-}
-
-// A client's own directory, which a variable may move.
-static const char *home_of(const char *variable, const char *usual)
-{
-	const char *moved = getenv(variable);
-
-	return moved && *moved ? shown(moved) : usual;
-}
-
-static void print_claude(const struct names *names)
-{
-	fputs("1. Register the server with Claude Code, once:\n\n"
-	      "claude mcp add --transport stdio --scope user belay -- ",
-	      stdout);
-	print_command(names, "mcp");
-	putchar('\n');
-	print_start(names, "claude");
-}
-
-// Codex starts a server with only a few variables, and without BELAY_RUN it cannot find its run.
-static void print_codex(const struct names *names)
-{
-	printf("1. Register the server with Codex, once. Add to %s/config.toml:\n\n"
-	       "[mcp_servers.belay]\n",
-	       home_of("CODEX_HOME", "~/.codex"));
-	print_setting("command = ", cJSON_CreateString(names->program));
-	print_setting("args = ", server_arguments(names));
-	puts("env_vars = [\"" SETTINGS_VARIABLE
-	     "\", \"XDG_CONFIG_HOME\", \"XDG_DATA_HOME\", \"SSH_AUTH_SOCK\"]\n"
-	     "tool_timeout_sec = 600");
-	print_start(names, "codex");
-}
-
-static void print_dsh(const struct names *names)
-{
-	printf("1. Register the server with DeepSeek Harness, once. Add to %s/cordis.patch.yml,\n"
-	       "   in place of [] if that is all it holds:\n\n"
-	       "- insert:\n"
-	       "    - id: mcp-belay\n"
-	       "      name: '@deepseek-ai/dsh-mcp-client'\n"
-	       "      config:\n"
-	       "        serverName: belay\n"
-	       "        transport: stdio\n",
-	       home_of("DSH_HOME", "~/.dsh"));
-	print_setting("        command: ", cJSON_CreateString(names->program));
-	print_setting("        args: ", server_arguments(names));
-	puts("        toolCallTimeoutMs: 600000");
-	print_start(names, "dsh web");
-}
-
-static int make_directories_above(const char *path)
-{
-	char *copy = strdup(path);
-	int result = copy ? 0 : -1;
-
-	for (char *slash = copy; result == 0 && (slash = strchr(slash + 1, '/')); *slash = '/') {
-		*slash = '\0';
-		result = mkdir(copy, S_IRWXU) < 0 && errno != EEXIST ? -1 : 0;
-	}
-	free(copy);
-	return result;
-}
-
 static enum status write_new(const char *path, const char *text)
 {
-	int fd = make_directories_above(path) < 0
-			 ? -1
-			 : sys_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+	int directory = file_make_parent(path);
+	int fd = directory < 0 ? -1
+			       : sys_open(directory, path_name(path), O_WRONLY | O_CREAT | O_EXCL,
+					  S_IRUSR | S_IWUSR);
 	enum status status = STATUS_DONE;
 
 	if (fd < 0 && errno == EEXIST) {
@@ -182,6 +68,7 @@ static enum status write_new(const char *path, const char *text)
 		printf("Wrote %s\n", shown(path));
 	}
 	sys_close(fd);
+	sys_close(directory);
 	return status;
 }
 
@@ -219,45 +106,34 @@ static enum status write_policy(const struct context *context, const char *chose
 
 static enum status set_up(struct context *context, const struct options *options)
 {
-	static const struct {
-		const char *name;
-		void (*print)(const struct names *names);
-	} clients[] = { { "claude", print_claude },
-			{ "codex", print_codex },
-			{ "dsh", print_dsh } };
 	const char *wanted = options->operands[0], *config = options->given[OPTION_CONFIG];
+	const struct agent_client *client = clients_find(wanted);
 	bool policy = strcmp(wanted, "policy") == 0;
 	enum status status = context_open(context, policy ? NULL : config);
 
 	if (status != STATUS_DONE)
 		return status;
-	if (policy)
-		return write_policy(context, config);
-	if (strcmp(wanted, "git") == 0)
-		return setup_git(context, options);
-	for (size_t i = 0; i < COUNT_OF(clients); i++) {
-		if (strcmp(wanted, clients[i].name) == 0) {
-			clients[i].print(&(struct names){
-				context->program, config ? context->settings.config : NULL });
-			return STATUS_DONE;
-		}
-	}
-	return report_usage("setup", "expected claude, codex, dsh, git or policy, not %s",
-			    shown(wanted));
+	if (client)
+		return setup_client(context, client, options);
+	if (!policy && strcmp(wanted, "git") != 0)
+		return report_usage("setup", "expected %s, not %s", SUBJECTS, shown(wanted));
+	if (options->given[OPTION_APPLY] || options->given[OPTION_REMOVE])
+		return report_usage("setup", "--apply and --remove go with the name of a client");
+	return policy ? write_policy(context, config) : setup_git(context, options);
 }
 
 const struct command belay_setup = {
 	.name = "setup",
-	.synopsis = "claude|codex|dsh|git|policy [--yes]",
-	.summary = "Show how to guard an agent, or write a starter policy",
-	.help = "  claude          what to run for Claude Code\n"
-		"  codex           what to paste and run for Codex\n"
-		"  dsh             likewise for DeepSeek Harness\n"
+	.synopsis = SUBJECTS " [--apply|--remove] [--yes]",
+	.summary = "Keep an agent guarded, or write a starter policy",
+	.help = "  CLIENT          show the changes that keep it guarded when typed by its plain name\n"
+		"  --apply         make them\n"
+		"  --remove        take them out again\n"
 		"  git             offer the [ssh] sections for this repository's remotes\n"
 		"  --yes           add those without asking\n"
 		"  policy          write belay.ini and an empty credentials file, replacing nothing\n"
-		"\nExample:\n  belay setup policy && belay setup claude\n",
-	.takes = TAKES(YES),
+		"\nExample:\n  belay setup policy && belay setup claude --apply\n",
+	.takes = TAKES(APPLY) | TAKES(REMOVE) | TAKES(YES),
 	.least_operands = 1,
 	.most_operands = 1,
 	.opens_context = true,

@@ -102,6 +102,7 @@ static int print_change(const struct change *change, void *context)
 // The steps that are still to be printed, newest first.
 struct step_queue {
 	const uint64_t *next, *end;
+	bool hides_housekeeping;
 };
 
 static int print_step(const struct step *step, void *context)
@@ -109,7 +110,8 @@ static int print_step(const struct step *step, void *context)
 	struct step_queue *queue = context;
 
 	while (queue->next < queue->end && *queue->next >= step->id)
-		if (*queue->next++ == step->id)
+		if (*queue->next++ == step->id &&
+		    !(queue->hides_housekeeping && step->class == CLASS_HOUSEKEEPING))
 			history_print_step(step);
 	return queue->next == queue->end;
 }
@@ -124,7 +126,9 @@ static void print_steps(const struct undo_view *view)
 			view->recovery.settings->root,
 			&(struct step_query){ .newest = summary->selection.operations.items[0],
 					      .all = true },
-			print_step, &(struct step_queue){ summary->steps, summary->steps + count },
+			print_step,
+			&(struct step_queue){ summary->steps, summary->steps + count,
+					      summary->housekeeping > 0 },
 			&(struct fault){ 0 });
 	if (count < summary->step_count)
 		printf("and %s\n", shown_count(summary->step_count - count, "earlier step"));

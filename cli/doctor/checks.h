@@ -9,6 +9,9 @@
 // Which of the shims, the library and the supervisor guard the calling shell.
 void check_coverage(struct findings *findings, const struct context *context);
 
+// Whether the shims are on PATH, and whether each installed client would start guarded.
+void check_clients(struct findings *findings, const struct context *context);
+
 // Tries to read the hidden files, and lists the usual credentials that are not among them.
 void check_secrets(struct findings *findings, const struct context *context);
 

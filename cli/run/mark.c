@@ -5,6 +5,7 @@
 #include "backends/trash/keep/step.h"
 #include "cli/run/label.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -81,18 +82,52 @@ static struct actor *find_agent(struct run_state *state, struct actor *own)
 	return own->pid == getpid() && parent ? parent : own;
 }
 
+static void describe_script(char label[COMMAND_SIZE], const char *script)
+{
+	struct text text = text_over(label, COMMAND_SIZE);
+	char *arguments;
+	int length = asprintf(&arguments, "sh%c-c%c%s%c", '\0', '\0', script, '\0');
+
+	if (length < 0)
+		return;
+	command_describe(&text, arguments, (size_t)length, AT_FDCWD, COMMAND_SCRIPT_ALONE);
+	free(arguments);
+}
+
+static void make_label(char label[COMMAND_SIZE], const struct context *context, const char *text)
+{
+	if (context->config->trash.labels && !context->config_error)
+		label_make(label, LONGEST_LABEL + 1, text);
+}
+
+void mark_own_turn(const struct context *context, const char *prompt)
+{
+	struct run_state *state = run_state_of(&context->settings);
+	struct author author = own_author(context);
+	struct actor *own = step_actor(&author);
+	char label[COMMAND_SIZE] = "";
+
+	if (find_agent(state, own)->exact && find_agent(state, own)->role == ACTOR_AGENT)
+		return;
+	make_label(label, context, prompt);
+	own->turn = record_mark(&author, (struct mark){ .is_turn = true, .label = label });
+}
+
 int mark_hook(const struct context *context, enum hook_event event, const char *text)
 {
 	struct run_state *state = run_state_of(&context->settings);
 	struct author author = own_author(context);
 	struct actor *own, *agent;
-	char label[LONGEST_LABEL + 1] = "";
+	char label[COMMAND_SIZE] = "";
+	bool begins_step = event == HOOK_STEP || event == HOOK_COMMAND;
 	uint64_t turn = 0, boundary;
 
 	if (!context->inside_run)
 		return 0;
-	if (context->config->trash.labels && !context->config_error)
-		label_make(label, sizeof(label), text);
+	if (event == HOOK_COMMAND)
+		describe_script(label, text);
+	else
+		make_label(label, context, text);
 	own = step_actor(&author);
 	agent = find_agent(state, own);
 	run_state_flush(state, 0);
@@ -100,11 +135,11 @@ int mark_hook(const struct context *context, enum hook_event event, const char *
 		turn = record_mark(&author, (struct mark){ .is_turn = true, .label = label });
 	if (turn)
 		agent->turn = turn;
-	if (event == HOOK_STEP || agent->role != ACTOR_COMMAND)
-		actor_set_description(state, agent, event == HOOK_STEP ? label : "");
+	if (begins_step || agent->role != ACTOR_COMMAND)
+		actor_set_description(state, agent, begins_step ? label : "");
 	boundary = run_state_new_id(state, turn);
 	own->boundary = boundary;
 	agent->boundary = boundary;
-	agent->exact = event == HOOK_STEP;
+	agent->exact = begins_step;
 	return event == HOOK_TURN && !turn ? -1 : 0;
 }

@@ -14,6 +14,7 @@
 #include "common/sys.h"
 #include "common/walk.h"
 #include "policy/credentials/credentials.h"
+#include "policy/rules/rules.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -25,8 +26,8 @@
 struct builder {
 	char *root, *config, *config_folder, *data, *desktop, *project, *library, *preload;
 	struct text scratch, exclude, protect, secrets, secret_ids, key_dirs;
-	struct text secret_variables, startup_files;
-	char buffers[8][SETTINGS_SIZE];
+	struct text secret_variables, startup_files, shims;
+	char buffers[9][SETTINGS_SIZE];
 };
 
 // `name` under an XDG base directory.
@@ -308,6 +309,25 @@ static int protect_installed(struct builder *builder, const struct context *cont
 	return builder->preload ? 0 : -1;
 }
 
+// Someone who only wants the trash keeps their own ftp.
+static void list_shims(struct builder *builder, const struct context *context)
+{
+	char link[PATH_MAX];
+	const char *shims = strchr(context->shims, ':') ? link : context->shims;
+
+	snprintf(link, sizeof(link), "%.*s/" SHIMS_LINK, (int)path_dir_length(builder->library),
+		 builder->library);
+	text_add(&builder->shims, shims);
+	for (enum storage_kind kind = STORAGE_KIND_COUNT; kind-- > 0;) {
+		if (!context->config->has_kind[kind])
+			continue;
+		text_add_char(&builder->shims, ':');
+		text_add(&builder->shims, shims);
+		text_add(&builder->shims, "/remote-");
+		text_add(&builder->shims, rules_scheme(kind));
+	}
+}
+
 static enum status encode(struct context *context, const struct builder *builder)
 {
 	const struct config_trash *trash = &context->config->trash;
@@ -325,6 +345,8 @@ static enum status encode(struct context *context, const struct builder *builder
 		.library = builder->library,
 		.preload = builder->preload,
 		.project = builder->project ? builder->project : "/",
+		.program = context->program,
+		.shims = builder->shims.bytes,
 		.scratch = builder->scratch.bytes,
 		.exclude = builder->exclude.bytes,
 		.protect = builder->protect.bytes,
@@ -371,6 +393,7 @@ static int collect(struct builder *builder, const struct context *context,
 	    hide_secrets(builder, context->config) < 0 ||
 	    protect_installed(builder, context, library) < 0)
 		return -1;
+	list_shims(builder, context);
 	return add_lists(builder, trash);
 }
 
@@ -390,6 +413,7 @@ enum status run_settings_build(struct context *context, const struct places *pla
 	builder->key_dirs = TEXT_OVER(builder->buffers[5]);
 	builder->secret_variables = TEXT_OVER(builder->buffers[6]);
 	builder->startup_files = TEXT_OVER(builder->buffers[7]);
+	builder->shims = TEXT_OVER(builder->buffers[8]);
 	if (collect(builder, context, places, config_path, library) < 0)
 		status = report_errno(errno,
 				      "cannot resolve the paths of the trash and its settings");
@@ -400,6 +424,7 @@ enum status run_settings_build(struct context *context, const struct places *pla
 	free(builder->config_folder);
 	free(builder->data);
 	free(builder->desktop);
+	free(builder->project);
 	free(builder->library);
 	free(builder->preload);
 	free(builder);

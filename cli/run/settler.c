@@ -3,6 +3,7 @@
 #include "cli/run/settler.h"
 
 #include "backends/trash/keep/step.h"
+#include "cli/agents/places.h"
 #include "cli/run/descriptors.h"
 #include "cli/run/sealer.h"
 #include "cli/run/unsettled.h"
@@ -103,6 +104,7 @@ void settler_prepare(struct context *context)
 
 	if (!state || context_change(context, &settings) < 0)
 		return;
+	places_list_housekeeping(state, context);
 	state->has_settler = true;
 	settler.state = state;
 	settler.batch.root = context->settings.root;

@@ -251,6 +251,7 @@ void config_free(struct config *config)
 	free(config->trash.root);
 	config_list_clear(&config->trash.scratch);
 	config_list_clear(&config->trash.exclude);
+	config_list_clear(&config->trash.housekeeping);
 	config_list_clear(&config->secrets.hide);
 	config_list_clear(&config->secrets.expose);
 	free(config->remote_error);

@@ -29,7 +29,8 @@ struct config_trash {
 	uint64_t min_free;
 	uint64_t max_copy;
 	struct config_list scratch;
-	struct config_list exclude; // absolute, "~" expanded
+	struct config_list housekeeping; // as `exclude`
+	struct config_list exclude;      // absolute, "~" expanded
 };
 
 // When a yes at an MCP client's own prompt counts.

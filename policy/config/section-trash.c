@@ -67,6 +67,15 @@ static int read_exclude(struct loader *loader, const struct line *line, void *fi
 	return count_item(loader, *item);
 }
 
+static int read_housekeeping(struct loader *loader, const struct line *line, void *field)
+{
+	if (strpbrk(line->value, "*?["))
+		return value_refuse(line,
+				    "housekeeping takes no wildcards; name a directory or file",
+				    &loader->problem);
+	return read_exclude(loader, line, field);
+}
+
 const struct config_trash trash_defaults = {
 	.labels = true,
 	.retention_days = 14,
@@ -89,6 +98,7 @@ static const struct key trash_keys[] = {
 	{ "on_failure", read_on_failure, TRASH(proceed), 0 },
 	{ "labels", section_read_switch, TRASH(labels), 0 },
 	{ "scratch", read_scratch, TRASH(scratch), KEY_REPEATS },
+	{ "housekeeping", read_housekeeping, TRASH(housekeeping), KEY_REPEATS },
 	{ "exclude", read_exclude, TRASH(exclude), KEY_REPEATS },
 };
 

@@ -108,10 +108,12 @@ start_uncommitted_work() {
 	local steps
 	start_uncommitted_work
 	mapfile -t steps < <(fenced ../README console | sed -n 's/^\$ //p')
-	assert_equal "${#steps[@]}" 2
+	assert_equal "${#steps[@]}" 3
 	play "${steps[0]}"
-	assert_missing .env .git src
-	play "${steps[1]}" agreeing
+	assert_missing src
+	play "${steps[1]}"
+	assert_matches "$output" 'Turn .*Tidy up.*removed 1 file'
+	play "${steps[2]}" agreeing
 	assert_matches "$output" 'Undo will:.*Undo\? \[y/N\].*Done: restored'
 	assert_equal "$(git status --short)" $' M src/main.c\n?? .env'
 	assert_file src/main.c changed

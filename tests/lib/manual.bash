@@ -43,7 +43,7 @@ start_servers() {
 	export FTP_SETTINGS=$BATS_FILE_TMPDIR/ftp STAND_INS=$BATS_FILE_TMPDIR/bin
 	mkdir "$STAND_INS"
 	printf '#!/bin/sh\necho GPU 0\n' >"$STAND_INS/nvidia-smi"
-	printf '#!/bin/sh\nrm -r src\n' >"$STAND_INS/claude"
+	printf '#!/bin/sh\necho Tidy up | belay mark --hook turn\nrm -r src\n' >"$STAND_INS/claude"
 	chmod +x "$STAND_INS"/*
 	start_ssh_server "SetEnv PATH=$STAND_INS:$PATH" 'DisableForwarding no'
 	start_server

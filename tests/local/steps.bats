@@ -142,7 +142,7 @@ ${turns[1]}||"
 	refute grep -r prompt "$XDG_DATA_HOME/belay"
 	assert_equal "$(journal turn | uniq)" "$(journal id | head -n 1)"
 	run belay mark --hook never
-	assert_contains "$output" "takes turn, step or end"
+	assert_contains "$output" "takes turn, step, end"
 }
 
 @test "the header names the project and what the step ran" {
@@ -151,7 +151,7 @@ ${turns[1]}||"
 	mkdir sub
 	cd sub
 	touch x
-	belay run -- "$AGENT" "source /dev/null || true && eval 'rm x && echo '\"'\"'hi'\"'\"'' && pwd -P"
+	belay run -- "$AGENT" "source /dev/null || true && eval 'rm x && echo '\"'\"'hi'\"'\"'' && pwd -P >| /dev/null"
 	assert_equal "$(journal project step_command command)" "$HOME/project|rm x && echo ...|rm x"
 }
 

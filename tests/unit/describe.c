@@ -70,12 +70,17 @@ static void scripts_show_commands_and_no_data(void **state)
 		{ "git commit -m \"$(cat <<E\n)\nhunter\nE\n)\"", "git commit -m ..." },
 		{ "case $x in hunter) a;; two) b;; esac", "case..." },
 		{ "rm ghp_0123456789abcdefghij", "rm ..." },
-		{ "source /s.sh && shopt -u extglob 2>/dev/null || true && eval 'rm '\"'x'\" "
-		  "</dev/null && pwd -P >| /tmp/cwd",
+		// As Claude Code, Codex and Gemini CLI wrap a tool call.
+		{ "exec 3<&- || exit 126; source /h/.claude/shell-snapshots/snapshot-bash-a.sh || true"
+		  " && { 'eval' 'case $a in b) c;; esac' || :; } && eval 'rm '\"'x'\" </dev/null"
+		  " && pwd -P >| /tmp/cwd",
 		  "rm x" },
-		{ "if . '/s.sh' >/dev/null 2>&1; then :; fi\n\nexec '/bin/bash' -c 'rm x'",
+		{ "__CODEX_SNAPSHOT_OVERRIDE_0=\"${A-}\"\nif . '/s.sh' >/dev/null 2>&1; then :; fi\n\n"
+		  "exec '/bin/bash' -c 'rm x'",
 		  "rm x" },
-		{ "shopt -u dotglob; { rm x; }; __code=$?; pgrep -g 0 >/tmp/p 2>&1; exit $__code;",
+		{ "__CODEX_SNAPSHOT_OVERRIDE_0=\"${A-}\"\nif . '/cut", "" },
+		{ "shopt -u dotglob; _bgpids_file=/tmp/p\n(\n  trap 'jobs -p > \"$_bgpids_file\"' EXIT\n"
+		  "rm x\n)\n__code=$?\nexit $__code",
 		  "rm x" },
 		{ "sudo -phunter rm x", "sudo -p... rm x" },
 		{ "'", "..." },

@@ -60,7 +60,7 @@ static const char *git_subcommand(const char *command)
 		return NULL;
 	command = next_word(command);
 	while (*command == '-' || *command == '.') {
-		if (starts_with_one_of(command, " -C -c "))
+		if (starts_with_one_of(command, " -C -c --git-dir --work-tree "))
 			command = next_word(command);
 		command = next_word(command);
 	}

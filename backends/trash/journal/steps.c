@@ -128,25 +128,31 @@ static void sum_totals(const struct operation *operation, struct step *step, cha
 	widen(scope, strdup(summary->path));
 }
 
-// Gets the step's operations newest first, so the oldest has the last word.
-static void take_in(const struct operation *operation, struct step *step, bool *stands)
+// Gets the step's operations newest first. The oldest that did work describes the step, since a
+// client's housekeeping joins whatever step is current. Returns whether this one does so far.
+static bool take_in(const struct operation *operation, struct step *step, bool *stands, bool *works)
 {
 	const struct header *header = &operation->header;
 	const struct summary *summary = &operation->summary;
+	bool describes = !*works || summary->precious > 0;
 
-	step->run = header->run;
-	step->turn = header->turn;
-	step->command = *header->step_command ? header->step_command : header->command;
-	step->cwd = header->cwd;
-	step->project = header->project;
-	step->label = operation->label;
-	step->is_turn = operation->is_turn;
-	step->is_undo = header->depth > 0;
+	*works |= summary->precious > 0;
+	if (describes) {
+		step->run = header->run;
+		step->turn = header->turn;
+		step->command = *header->step_command ? header->step_command : header->command;
+		step->cwd = header->cwd;
+		step->project = header->project;
+		step->label = operation->label;
+		step->is_turn = operation->is_turn;
+		step->is_undo = header->depth > 0;
+	}
 	if (summary->last_time > step->last_time)
 		step->last_time = summary->last_time;
 	if (summary->undone_by > step->undone_by)
 		step->undone_by = summary->undone_by;
 	*stands |= summary->pending > 0 && (summary->precious > 0 || !summary->undone_by);
+	return describes;
 }
 
 static bool is_listed(const struct step_walk *walk, const struct step *step, bool changed)
@@ -163,7 +169,7 @@ static int visit_step(const struct step_walk *walk, const struct open_step *open
 			     .operation_count = open->operations.count };
 	struct net net = { .timeline.root = walk->root };
 	bool large = open->entries > (open->mixed ? MOST_ENTRIES : FEW_ENTRIES);
-	bool stands = false, changed = large;
+	bool stands = false, works = false, changed = large;
 	struct operation *peeked = NULL;
 	char *scope = NULL;
 	int result = 0;
@@ -173,13 +179,16 @@ static int visit_step(const struct step_walk *walk, const struct open_step *open
 		struct operation *operation = large ? operation_peek(walk->root, op) : NULL;
 
 		if (operation) {
-			operation_free(peeked);
-			peeked = operation;
 			sum_totals(operation, &step, &scope);
-			take_in(operation, &step, &stands);
+			if (take_in(operation, &step, &stands, &works)) {
+				operation_free(peeked);
+				peeked = operation;
+			} else {
+				operation_free(operation);
+			}
 		} else if (!large && timeline_add(&net.timeline, op, is_any, NULL) == 0) {
 			take_in(net.timeline.sources[net.timeline.source_count - 1].operation,
-				&step, &stands);
+				&step, &stands, &works);
 		} else if (errno != ENOENT) {
 			result = -1;
 		}

@@ -236,6 +236,11 @@ uint64_t actor_advance(struct run_state *state, struct actor *actor, int64_t whe
 	return advance(state, actor, when, !is_server(state, actor));
 }
 
+uint64_t actor_current_step(struct run_state *state, struct actor *actor)
+{
+	return advance(state, actor, actor->active, false);
+}
+
 uint64_t actor_start_command(struct run_state *state, struct actor *actor, int64_t when)
 {
 	uint64_t step;

@@ -17,7 +17,9 @@ struct actor *actor_add(struct run_state *state, struct actor *draft, const char
 
 // Notes activity at the uptime `when`, and returns the step that it belongs to.
 uint64_t actor_advance(struct run_state *state, struct actor *actor, int64_t when);
-// The same for a command that the actor started then, which may be long ago.
+// The step that it is in, which only a mark or a hook can have ended.
+uint64_t actor_current_step(struct run_state *state, struct actor *actor);
+// As actor_advance, for a command that the actor started then, which may be long ago.
 uint64_t actor_start_command(struct run_state *state, struct actor *actor, int64_t when);
 // The id of a step that began at this uptime. Newer steps stay the newer ones.
 uint64_t actor_step_from(const struct run_state *state, int64_t start);

@@ -3,6 +3,7 @@
 #include "backends/trash/keep/call.h"
 
 #include "backends/trash/keep/created.h"
+#include "backends/trash/keep/housekeeping.h"
 #include "backends/trash/keep/preserve.h"
 #include "backends/trash/keep/protect.h"
 #include "backends/trash/keep/room.h"
@@ -71,7 +72,8 @@ static bool is_protected(const struct keep *keep, const struct call *call,
 
 static bool is_excluded(const struct keep *keep, const struct place *place)
 {
-	return place->pseudo || settings_excludes(keep->author->settings, place->path.bytes);
+	return place->pseudo || settings_excludes(keep->author->settings, place->path.bytes) ||
+	       housekeeping_is_token(keep->author, place->path.bytes);
 }
 
 static bool is_worth_keeping(const struct keep *keep, const struct place *place)
@@ -201,7 +203,13 @@ static enum verdict record_move(struct keep *keep, bool exchange)
 		return VERDICT_GO;
 	if (!exchange && is_excluded(keep, from))
 		return record_creation(keep, to, from->status.stx_mode & S_IFMT, "");
+	// No undo may take a new token back to its temporary name.
+	if (!exchange && housekeeping_is_token(keep->author, to->path.bytes))
+		return record_temporary(keep, from, RECORD_REMOVE);
 	move = keep_describe(keep, exchange ? RECORD_EXCHANGE : RECORD_MOVE, from);
+	if (move.entry.flags & ENTRY_HOUSEKEEPING &&
+	    !housekeeping_flags(keep->author, move.kind, to->path.bytes, &from->status))
+		move.entry.flags &= ~(uint64_t)ENTRY_HOUSEKEEPING;
 	move.entry.detail = to->path.bytes;
 	if (!(move.entry.flags & ENTRY_SCRATCH))
 		scratch_note_arrival(keep->author->settings, to->path.bytes, &from->status);

@@ -29,6 +29,7 @@
 #define PREFIXES " ! { do elif else env exec if nohup sudo then time until while xargs "
 // What clients put around a tool call, and what only closes a construct.
 #define BOILERPLATE " : . } exit pgrep pwd setopt shopt source trap true "
+#define SANDBOXES " bwrap codex-linux-sandbox "
 
 struct writer {
 	struct text *out;
@@ -36,7 +37,6 @@ struct writer {
 	int depth;
 	size_t origin;         // where the script began in `out`
 	const char *separator; // owed before the next command
-	bool sourced;          // the script has read in another
 	// Of the current command:
 	size_t start;
 	const struct program *program; // NULL until it is named
@@ -219,7 +219,9 @@ static void add_argument(struct writer *writer, char *word)
 	if (writer->program->kind == PROGRAM_SHELL && writer->operands == 0 &&
 	    program_option_takes_script(word))
 		writer->takes_script = true;
-	add_word(writer, word, shown);
+	// Such as the many --config=... that a client is started with.
+	if (shown == 0 || word[shown - 1] != '=' || strncmp(writer->previous, word, shown) != 0)
+		add_word(writer, word, shown);
 	previous = TEXT_OVER(writer->previous);
 	text_add(&previous, word);
 }
@@ -231,12 +233,11 @@ static void add_head(struct writer *writer, char *word)
 	const char *name = path_name(word);
 
 	if (variable > 0 && word[variable] == '=') {
-		if (!text_starts_with(word, "__") && !command_looks_secret(word, variable))
+		if (!text_starts_with(word, "_") && !command_looks_secret(word, variable))
 			add_word(writer, word, variable + 1);
 	} else if (*word == '-') {
 		add_word(writer, word, option_length(word));
 	} else if (is_among(word, BOILERPLATE)) {
-		writer->sourced |= is_among(word, " . source ");
 		writer->skipped = true;
 	} else if (is_among(word, PREFIXES)) {
 		if (*word != '{')
@@ -256,7 +257,6 @@ static void begin_command(struct writer *writer, const char *separator)
 		.depth = writer->depth,
 		.origin = writer->origin,
 		.separator = writer->separator ? writer->separator : separator,
-		.sourced = writer->sourced,
 		.start = writer->out->length,
 	};
 }
@@ -277,14 +277,6 @@ static void add_commands(struct writer *writer, char *script)
 			add_word(writer, token.symbol, strlen(token.symbol));
 			add_word(writer, token.word,
 				 is_plain(token.word, PATH_CHARACTERS) ? strlen(token.word) : 0);
-		} else if (writer->takes_script && writer->sourced && *token.word != '-') {
-			// A client loads a snapshot of the user's shell, and then runs the tool
-			// call.
-			text_cut(writer->out, writer->origin);
-			writer->sourced = false;
-			begin_command(writer, NULL);
-			add_commands(writer, token.word);
-			return;
 		} else if (!writer->program && strcmp(token.word, "case") == 0) {
 			// Its patterns are data, in the place of commands.
 			add_word(writer, "case ", strlen("case"));
@@ -295,6 +287,31 @@ static void add_commands(struct writer *writer, char *script)
 			add_head(writer, token.word);
 		}
 	}
+}
+
+// Claude Code and Codex load a snapshot of the user's shell, and then run the tool call with eval
+// or another shell, perhaps inside bubblewrap. Returns the tool call, or "" if it has been cut off.
+static char *unwrap(char *script)
+{
+	for (int depth = 0; depth < DEEPEST_SCRIPT; depth++) {
+		struct script_reader reader = { .next = script };
+		struct script_token token;
+		bool is_due = false;
+
+		if (!strstr(script, "/shell-snapshots/snapshot-") &&
+		    !strstr(script, "&& pwd -P >|") &&
+		    !text_starts_with(script, "__CODEX_SNAPSHOT"))
+			break;
+		script += strlen(script);
+		while (script_read(&reader, &token)) {
+			bool is_word = token.kind == SCRIPT_WORD;
+
+			if (is_word && is_due)
+				script = token.word;
+			is_due = is_word && is_among(token.word, " eval -c -lc ");
+		}
+	}
+	return script;
 }
 
 static void add_script(struct writer *outer, char *script)
@@ -308,14 +325,14 @@ static void add_script(struct writer *outer, char *script)
 	text_add(out, quoted ? " '" : "");
 	writer.origin = out->length;
 	if (writer.depth <= DEEPEST_SCRIPT)
-		add_commands(&writer, script);
-	if (out->length == writer.origin)
+		add_commands(&writer, unwrap(script));
+	if (out->length == writer.origin && (quoted || writer.depth > 1))
 		text_add(out, HIDDEN);
 	text_add(out, quoted ? "'" : "");
 }
 
-void command_describe(struct text *out, char *arguments, size_t length, int cwd,
-		      enum command_style style)
+static void describe(struct text *out, char *arguments, size_t length, int cwd,
+		     enum command_style style)
 {
 	struct writer writer = { .out = out, .cwd = cwd };
 	bool script_alone = style == COMMAND_SCRIPT_ALONE &&
@@ -352,4 +369,19 @@ void command_describe(struct text *out, char *arguments, size_t length, int cwd,
 			add_argument(&writer, word);
 		}
 	}
+}
+
+void command_describe(struct text *out, char *arguments, size_t length, int cwd,
+		      enum command_style style)
+{
+	const char *name = path_name(arguments);
+	char *second = arguments + strlen(arguments) + 1, *end = arguments + length;
+
+	// The command inside says more.
+	if (style == COMMAND_SCRIPT_ALONE && is_among(name, SANDBOXES))
+		return;
+	if (strcmp(name, "belay") == 0 && second + sizeof("launch") < end &&
+	    strcmp(second, "launch") == 0)
+		arguments = second + sizeof("launch");
+	describe(out, arguments, (size_t)(end - arguments), cwd, style);
 }

@@ -35,6 +35,8 @@ struct program {
 const struct program *program_find(const char *path);
 // Whether a shell's option is -c, alone or among others.
 bool program_option_takes_script(const char *option);
+// The name of the program, or of the script if that is an interpreter.
+const char *command_program(const char *arguments, size_t length);
 enum program_kind command_classify(const char *arguments, size_t length);
 
 enum command_style {
@@ -45,7 +47,8 @@ enum command_style {
 // No test can tell a password from a word, so only what is known to be harmless is written:
 // programs, the names of options, a well-known tool's subcommands, git's revisions, and paths. All
 // else becomes "...". The script of `sh -c` is read by the same rules, less any wrapper that an
-// agent's client has put around it. Paths are from `cwd`. Overwrites `arguments`.
+// agent's client has put around it. Paths are from `cwd`. Overwrites `arguments`. With
+// COMMAND_SCRIPT_ALONE, writes nothing for a wrapper whose command is out of sight.
 void command_describe(struct text *out, char *arguments, size_t length, int cwd,
 		      enum command_style style);
 

@@ -3,8 +3,7 @@
 #ifndef BELAY_ENVIRONMENT_H
 #define BELAY_ENVIRONMENT_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "backends/trash/keep/settings.h"
 
 #define HANDOVER_VARIABLE "BELAY_HANDOVER"
 #define STEP_VARIABLE "BELAY_STEP"
@@ -15,9 +14,10 @@
 
 struct environment_guard {
 	const char *library;
-	const char *settings; // NAME=VALUE, or NULL
-	const char *handover; // likewise
-	const char *step;     // likewise
+	const char *settings;        // NAME=VALUE, or NULL
+	const char *handover;        // likewise
+	const char *step;            // likewise
+	const struct settings *path; // unless NULL, PATH gets this run's shims and belay
 };
 
 // The value of a variable in envp, which may be NULL.

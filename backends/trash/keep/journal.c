@@ -201,7 +201,9 @@ static uint64_t append_entry(struct author *author, struct record *record,
 			     struct journal_space *space)
 {
 	const char *root = author->settings->root;
-	uint64_t step = step_of(author), previous = author->last_entry, op = author->op;
+	uint64_t step =
+		record->entry.flags & ENTRY_HOUSEKEEPING ? step_current(author) : step_of(author);
+	uint64_t previous = author->last_entry, op = author->op;
 
 	record->entry.id = author->backdate ? author->backdate : next_entry_id(author);
 	record->entry.time = run_time(author, (int64_t)record->entry.id);

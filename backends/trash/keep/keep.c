@@ -2,6 +2,7 @@
 #include "backends/trash/keep/keep.h"
 
 #include "backends/trash/keep/delta.h"
+#include "backends/trash/keep/housekeeping.h"
 #include "backends/trash/keep/room.h"
 #include "backends/trash/keep/scratch.h"
 #include "backends/trash/keep/volumes.h"
@@ -148,6 +149,7 @@ static struct record describe(const struct keep *keep, enum record_kind kind,
 
 	if (scratch_matches(keep->author->settings, entry.path, status))
 		entry.flags |= ENTRY_SCRATCH;
+	entry.flags |= housekeeping_flags(keep->author, kind, entry.path, status);
 	return (struct record){ .kind = kind, .entry = entry };
 }
 

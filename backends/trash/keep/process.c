@@ -246,6 +246,9 @@ int process_hand_over(char *const envp[], enum handover what, process_starter *s
 		guard.library = joined->settings.preload;
 		guard.settings = joined->assignment;
 		guard.step = step_hand_over(step, what == HANDOVER_RUN);
+		// An environment that was made afresh has lost the shims. Any other PATH is meant.
+		if (joined == &process.inherited && !environment_find(envp, SETTINGS_VARIABLE))
+			guard.path = &joined->settings;
 	} else if (process.self != PART_LIBRARY) {
 		errno = EPERM;
 		return sys_supervised() ? start(envp, context) : -1;

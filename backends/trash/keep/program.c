@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // What is known of programs by their names.
 #include "backends/trash/keep/command.h"
+#include "common/clients.h"
 #include "common/macros.h"
 #include "common/path.h"
 
@@ -9,7 +10,6 @@
 // Names are in lists, not in rows, so that the library has few pointers to relocate at each start.
 static const struct program groups[] = {
 	{ " ash bash dash fish ksh mksh sh zsh ", PROGRAM_SHELL, OPERANDS_HIDDEN },
-	{ " aider claude codex dsh gemini opencode ", PROGRAM_CLIENT, OPERANDS_HIDDEN },
 	{ " apt apt-get aws belay bundle cargo composer conda docker dotnet fds ftp gem git go gradle hg jj"
 	  " just make mvn npm pip pip3 pipx pnpm poetry rclone s3 s5cmd svn terraform uv yarn ",
 	  PROGRAM_TOOL, OPERANDS_SUBCOMMAND },
@@ -26,10 +26,13 @@ static const struct program groups[] = {
 const struct program *program_find(const char *path)
 {
 	static const struct program other = { "", PROGRAM_OTHER, OPERANDS_HIDDEN };
+	static const struct program client = { "", PROGRAM_CLIENT, OPERANDS_HIDDEN };
 	const char *name = path_name(path);
 	char buffer[24];
 	struct text key = TEXT_OVER(buffer);
 
+	if (clients_find(name))
+		return &client;
 	// A login shell's name starts with a dash, and npm puts a title in place of its own.
 	name += *name == '-';
 	text_add_char(&key, ' ');
@@ -65,6 +68,18 @@ static enum program_kind classify_shell(const char *word, const char *end)
 	return PROGRAM_SHELL;
 }
 
+const char *command_program(const char *arguments, size_t length)
+{
+	const char *end = arguments + length, *word = arguments, *name = path_name(arguments);
+
+	if (!words_include("node nodejs python*", name, strlen(name)))
+		return name;
+	do
+		word += strlen(word) + 1;
+	while (word < end && text_starts_with(word, "--"));
+	return word < end && *word != '-' ? path_name(word) : name;
+}
+
 enum program_kind command_classify(const char *arguments, size_t length)
 {
 	const char *end = arguments + length, *second = arguments + strlen(arguments) + 1;
@@ -78,7 +93,6 @@ enum program_kind command_classify(const char *arguments, size_t length)
 	if (strcmp(name, "busybox") == 0)
 		return command_classify(second, (size_t)(end - second));
 	// npx and its like are scripts.
-	if (strcmp(name, "node") == 0 || text_starts_with(name, "python"))
-		kind = program_find(second)->kind;
+	kind = program_find(command_program(arguments, length))->kind;
 	return kind == PROGRAM_SHELL ? PROGRAM_OTHER : kind;
 }

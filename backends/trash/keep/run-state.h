@@ -69,6 +69,7 @@ struct run_state {
 	_Atomic uint64_t last_id;
 	_Atomic uint64_t boundary; // the last mark: every older step is over
 
+	atomic_bool has_client; // one of common/clients.h has been started
 	atomic_bool has_settler;
 	_Atomic pid_t settling_thread; // which must not wait for itself
 	atomic_bool has_held_files;
@@ -80,6 +81,8 @@ struct run_state {
 
 	struct actor actors[ACTOR_SLOTS];
 	char descriptions[ACTOR_SLOTS][COMMAND_SIZE];
+	// See housekeeping.h. Among the settings, it would slow the start of every process.
+	char housekeeping[SETTINGS_SIZE];
 };
 
 // Sets settings->boot and settings->epoch for a run that begins now.

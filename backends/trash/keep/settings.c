@@ -50,6 +50,8 @@ void settings_encode(const struct settings *settings, struct text *out)
 	put_string(out, settings->library);
 	put_string(out, settings->preload);
 	put_string(out, settings->project);
+	put_string(out, settings->program);
+	put_string(out, settings->shims);
 	put_list(out, settings->scratch);
 	put_list(out, settings->exclude);
 	put_list(out, settings->protect);
@@ -105,7 +107,8 @@ int settings_decode(struct settings *settings, const char *encoded, char *storag
 	    take_path(&rest, &settings->data) &&
 	    (settings->desktop = text_take_field(&rest, SEPARATOR)) &&
 	    take_path(&rest, &settings->library) && take_path(&rest, &settings->preload) &&
-	    take_path(&rest, &settings->project) && take_list(&rest, &settings->scratch) &&
+	    take_path(&rest, &settings->project) && take_path(&rest, &settings->program) &&
+	    take_path(&rest, &settings->shims) && take_list(&rest, &settings->scratch) &&
 	    take_list(&rest, &settings->exclude) && take_list(&rest, &settings->protect) &&
 	    take_list(&rest, &settings->secrets) && take_list(&rest, &settings->secret_ids) &&
 	    take_list(&rest, &settings->key_dirs) &&

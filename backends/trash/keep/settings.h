@@ -33,6 +33,8 @@ struct settings {
 	const char *library;
 	const char *preload; // the library, as LD_PRELOAD names it
 	const char *project; // the repository in which it began, or else the directory
+	const char *program; // belay itself
+	const char *shims;   // the directories that go first on PATH, with colons between
 	const char *scratch; // lists
 	const char *exclude;
 	const char *protect;

@@ -149,7 +149,8 @@ static struct actor *enroll(struct run_state *state, struct actor *parent,
 			run_state_wake(state);
 		}
 	}
-	if (length > 0 && actor->role == ACTOR_COMMAND && actor->pid == process->pid &&
+	if (length > 0 && actor->role == ACTOR_COMMAND &&
+	    (actor->pid == process->pid || kind == PROGRAM_SHELL_COMMAND) &&
 	    !*actor_description(state, actor))
 		describe_process(state, actor, space->arguments, length);
 	return actor == parent ? actor : actor_find(state, process);
@@ -255,6 +256,18 @@ uint64_t step_of(struct author *author)
 		step = author->own_step = run_state_new_id(state, 0);
 	if (!step)
 		step = actor_advance(state, step_actor(author), sys_uptime());
+	errno = saved;
+	return step;
+}
+
+uint64_t step_current(struct author *author)
+{
+	struct run_state *state = run_state_of(author->settings);
+	int saved = errno;
+	uint64_t step = author->own_step;
+
+	if (!step)
+		step = actor_current_step(state, step_actor(author));
 	errno = saved;
 	return step;
 }

@@ -15,6 +15,8 @@
 // The step of a change that the author is about to make, which counts as activity. After an
 // author's first call it costs one look at the clock. Keeps errno.
 uint64_t step_of(struct author *author);
+// The same for housekeeping, which neither begins a step nor bridges the pause between two.
+uint64_t step_current(struct author *author);
 // Sets the turn and the step's command in a header. `buffer` holds the command.
 void step_describe(struct author *author, struct header *header, char buffer[COMMAND_SIZE]);
 // The author's actor, which is registered if need be.

@@ -3,6 +3,10 @@
 // people to force.
 #include "backends/trash/undo/planner.h"
 
+#include "backends/trash/keep/scratch.h"
+
+#include <stdlib.h>
+
 static enum obstacle obstacle_for(enum reason reason)
 {
 	switch (reason) {
@@ -60,6 +64,19 @@ static bool is_incidental(struct plan *plan, uint32_t id)
 					first_entry_is(plan, id, class_is_git_fetched));
 }
 
+// Such as the .claude that a sandbox has made: what was put there since is not build output.
+static bool is_placeholder(struct plan *plan, uint32_t id)
+{
+	char *path = tree_path(&plan->net.tree, id, NULL);
+	const struct kept first =
+		timeline_read(&plan->net.timeline, net_node(&plan->net, id)->first);
+	bool found = path && first.entry.flags & ENTRY_SCRATCH &&
+		     !scratch_matches(plan->settings, path, &(struct statx){ .stx_mode = S_IFDIR });
+
+	free(path);
+	return found;
+}
+
 void plan_obstruct(struct plan *plan, uint32_t id, enum reason reason)
 {
 	struct node *node = net_node(&plan->net, id);
@@ -67,8 +84,11 @@ void plan_obstruct(struct plan *plan, uint32_t id, enum reason reason)
 
 	if (node->flags & NODE_LEFT)
 		return;
-	if (obstacle == OBSTACLE_CHANGED_LATER && plan_is_rebuildable(plan, id))
+	if (obstacle == OBSTACLE_CHANGED_LATER && plan_is_rebuildable(plan, id)) {
+		if (reason == REASON_HOLDS_LATER && is_placeholder(plan, id))
+			plan_pass_over(plan, id);
 		return;
+	}
 	plan->wants_later |= obstacle == OBSTACLE_CHANGED_LATER;
 	if ((obstacle == OBSTACLE_CHANGED_LATER || obstacle == OBSTACLE_DEPENDS) &&
 	    !(plan->flags & PLAN_FORCE) && is_incidental(plan, id)) {
