@@ -13,6 +13,7 @@
 
 #define ACCESS_LIST "system.posix_acl_access"
 #define DEFAULT_LIST "system.posix_acl_default"
+#define SMALL_COPY ((uint64_t)16 * 1024)
 #define LARGE_COPY ((uint64_t)16 * 1024 * 1024)
 
 static int open_noatime(int dirfd, const char *name)
@@ -39,10 +40,9 @@ int copy_open_source(int dirfd, const char *name, const struct statx *status)
 	return fd;
 }
 
+// Writes at the position of `to`.
 static int copy_range(int from, int to, off_t start, off_t end)
 {
-	if (SYS(lseek, to, start, SEEK_SET) < 0)
-		return -1;
 	while (start < end) {
 		long sent = SYS(sendfile, to, from, (long)&start, end - start);
 
@@ -88,7 +88,8 @@ static int copy_or_clone(int from, int to, uint64_t limit, bool *was_cloned)
 		hole = data < 0 ? -1 : SYS(lseek, from, data, SEEK_HOLE);
 		if (hole < 0 && errno == ENXIO)
 			break;
-		if (hole < 0 || copy_range(from, to, data, hole < size ? hole : size) < 0)
+		if (hole < 0 || SYS(lseek, to, data, SEEK_SET) < 0 ||
+		    copy_range(from, to, data, hole < size ? hole : size) < 0)
 			return -1;
 	}
 	return (int)SYS(ftruncate, to, size);
@@ -135,13 +136,17 @@ void copy_disinherit(int fd)
 	SYS(fremovexattr, fd, (long)DEFAULT_LIST);
 }
 
-static int copy_attributes(int from, int to, struct copy_space *space)
+static int copy_attributes(int from, int to, mode_t to_mode, struct copy_space *space)
 {
 	long size = SYS(flistxattr, from, (long)space->names, sizeof(space->names));
 
 	if (size < 0 && !is_unsupported(errno))
 		return -1;
-	copy_disinherit(to);
+	if (SYS(flistxattr, to, 0, 0) != 0)
+		copy_disinherit(to);
+	// Attributes need the right to write, which the umask may have taken.
+	if (size > 0 && !(to_mode & S_IWUSR))
+		SYS(fchmod, to, (to_mode & ALLPERMS) | S_IWUSR);
 	for (const char *name = space->names; name - space->names < size; name += strlen(name) + 1)
 		if (strcmp(name, ACCESS_LIST) != 0 && copy_attribute(from, to, name, space) < 0)
 			return -1;
@@ -199,14 +204,18 @@ static void copy_times(int fd, const char *name, const struct statx *status)
 int copy_metadata(int from, int to, const struct statx *status, struct copy_space *space)
 {
 	mode_t mode = status->stx_mode & ALLPERMS;
+	struct statx target;
 
+	if (sys_stat(to, "", &target) < 0)
+		return -1;
 	// Set-ID bits must not pass to another owner.
-	if (SYS(fchown, to, status->stx_uid, status->stx_gid) < 0) {
+	if ((target.stx_uid != status->stx_uid || target.stx_gid != status->stx_gid) &&
+	    SYS(fchown, to, status->stx_uid, status->stx_gid) < 0) {
 		mode &= ~(mode_t)S_ISUID;
 		if (SYS(fchown, to, -1, status->stx_gid) < 0)
 			mode &= ~(mode_t)S_ISGID;
 	}
-	if (copy_attributes(from, to, space) < 0)
+	if (copy_attributes(from, to, target.stx_mode, space) < 0)
 		return -1;
 	SYS(fchmod, to, mode);
 	copy_times(to, NULL, status);
@@ -215,17 +224,21 @@ int copy_metadata(int from, int to, const struct statx *status, struct copy_spac
 
 static int create(int dirfd, const char *name, mode_t mode)
 {
-	int fd;
-
-	if (S_ISDIR(mode) && sys_mkdir(dirfd, name, S_IRWXU) < 0)
+	if (!S_ISDIR(mode))
+		return sys_open(dirfd, name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+	if (sys_mkdir(dirfd, name, S_IRWXU) < 0)
 		return -1;
-	if (S_ISDIR(mode))
-		return sys_open(dirfd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
-	fd = sys_open(dirfd, name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
-	// Attributes need the right to write, which the umask may have taken.
-	if (fd >= 0)
-		SYS(fchmod, fd, S_IRUSR | S_IWUSR);
-	return fd;
+	return sys_open(dirfd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
+}
+
+// For a small file, trying to clone it and searching for holes would cost more than its bytes.
+static int fill(int source, int copy, const struct statx *status, uint64_t limit, bool *was_cloned)
+{
+	if (status->stx_size > MIN(SMALL_COPY, limit) || limit == COPY_NO_BYTES ||
+	    status->stx_size > status->stx_blocks * 512)
+		return copy_or_clone(source, copy, limit, was_cloned);
+	*was_cloned = false;
+	return copy_range(source, copy, 0, (off_t)status->stx_size);
 }
 
 static int copy_node(int from_dirfd, const char *from, int to_dirfd, const char *to,
@@ -260,7 +273,7 @@ int copy_entry(int from_dirfd, const char *from, int to_dirfd, const char *to, u
 	source = copy_open_source(from_dirfd, from, &status);
 	copy = source < 0 ? -1 : create(to_dirfd, to, status.stx_mode);
 	if (copy >= 0 && (S_ISDIR(status.stx_mode) ||
-			  copy_or_clone(source, copy, limit, &space->was_cloned) == 0))
+			  fill(source, copy, &status, limit, &space->was_cloned) == 0))
 		result = copy_metadata(source, copy, &status, space);
 	sys_close(source);
 	// A network file system may report a failed write only now.

@@ -30,19 +30,31 @@ void text_add(struct text *text, const char *string)
 
 void text_add_char(struct text *text, char c)
 {
-	text_add_bytes(text, &c, 1);
+	if (text->length + 1 == text->size) {
+		text->overflowed = true;
+		return;
+	}
+	text->bytes[text->length] = c;
+	text_cut(text, text->length + 1);
+}
+
+// Writes backwards from `end`, and returns the first digit.
+static inline char *write_digits(char *end, uint64_t number, unsigned base)
+{
+	do {
+		*--end = digits[number % base];
+		number /= base;
+	} while (number > 0);
+	return end;
 }
 
 void text_add_number(struct text *text, uint64_t number, unsigned base)
 {
-	char written[64];
-	size_t at = sizeof(written);
+	char written[64], *end = written + sizeof(written);
+	// Most of a journal is decimal, and a constant base needs no division.
+	char *start = base == 10 ? write_digits(end, number, 10) : write_digits(end, number, base);
 
-	do {
-		written[--at] = digits[number % base];
-		number /= base;
-	} while (number > 0);
-	text_add_bytes(text, written + at, sizeof(written) - at);
+	text_add_bytes(text, start, (size_t)(end - start));
 }
 
 void text_cut(struct text *text, size_t length)

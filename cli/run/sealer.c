@@ -2,6 +2,7 @@
 #include "cli/run/sealer.h"
 
 #include "backends/trash/journal/blob.h"
+#include "backends/trash/journal/settle.h"
 #include "backends/trash/keep/journal.h"
 #include "cli/run/background.h"
 #include "common/array.h"
@@ -64,13 +65,12 @@ static struct kept kept_of(const struct job *job, struct operation *operation)
 			      .operation = operation };
 }
 
-static void write_checksum(struct job *job)
+static bool write_checksum(struct settle_batch *batch, const struct job *job)
 {
 	struct operation operation;
 	struct kept kept = kept_of(job, &operation);
 
-	blob_seal(sealer.root, &kept);
-	job->hashed = true;
+	return settle_checksum(batch, &kept);
 }
 
 static bool is_ready(const struct job *job)
@@ -95,24 +95,32 @@ static bool is_ready(const struct job *job)
 // Moves jobs from the queue to `hashed`. Unless `all`, those whose blob is not yet made stay.
 static void hash_queued(bool all)
 {
+	struct settle_batch batch = { 0 };
 	struct jobs jobs;
 
 	pthread_mutex_lock(&sealer.hash_lock);
 	pthread_mutex_lock(&sealer.queue_lock);
+	batch.root = sealer.root;
 	jobs = sealer.queue;
 	sealer.queue = (struct jobs){ 0 };
 	pthread_mutex_unlock(&sealer.queue_lock);
 	for (struct job *job = jobs.items; job < jobs.items + jobs.count; job++) {
-		if (!all && !is_ready(job)) {
+		// A small copy is whole once it has its name, so finding it is test enough.
+		job->hashed = job->size < DELTA_MIN_SIZE && job->flags & ENTRY_COPY &&
+			      write_checksum(&batch, job);
+		if (!job->hashed && !all && !is_ready(job)) {
 			pthread_mutex_lock(&sealer.queue_lock);
 			push(&sealer.queue, job);
 			pthread_mutex_unlock(&sealer.queue_lock);
 			continue;
 		}
-		if (job->size < HUGE_FILE)
-			write_checksum(job);
+		if (!job->hashed && job->size < HUGE_FILE) {
+			write_checksum(&batch, job);
+			job->hashed = true;
+		}
 		push(&sealer.hashed, job);
 	}
+	settle_flush(&batch);
 	pthread_mutex_unlock(&sealer.hash_lock);
 	free(jobs.items);
 }
@@ -187,6 +195,7 @@ static void sync_journals(const struct jobs *jobs)
 // In a process of its own, since not even an exit interrupts a sync.
 static void sync_hashed(void *unused)
 {
+	struct settle_batch batch = { .root = sealer.root };
 	struct jobs *jobs = &sealer.hashed;
 
 	(void)unused;
@@ -195,7 +204,8 @@ static void sync_hashed(void *unused)
 	sync_journals(jobs);
 	for (struct job *job = jobs->items; job < jobs->items + jobs->count; job++)
 		if (!job->hashed)
-			write_checksum(job);
+			write_checksum(&batch, job);
+	settle_flush(&batch);
 }
 
 // A sync keeps a volume busy, and the user may want to unmount it straight after the run.

@@ -15,6 +15,7 @@
 
 // For a writer that never rests: how long a call may take once it is under way.
 #define SLOWEST_CALL (3 * NS_PER_SECOND)
+#define BUSY_TIME (NS_PER_SECOND / 10)
 #define LONGEST_WAIT (60 * NS_PER_SECOND)
 #define HASHED_PER_ROUND ((uint64_t)128 << 20)
 
@@ -208,13 +209,19 @@ static void conclude(struct pending *pending, const struct statx *status, bool e
 static void examine(struct pending *pending, enum urgency urgency, int64_t now)
 {
 	const struct entry *entry = &pending->record.entry;
+	bool vacated = map_get(&queue.vacated, hash_of_string(entry->path)) > entry->id;
 	struct statx status;
 	bool effect;
 
+	// A busy writer is mostly inside a call, and until it is seen outside a look decides
+	// nothing.
+	if (urgency == WHEN_READY && !vacated && !pending->returned_at && !pending->writer_gone &&
+	    now - pending->read_at < BUSY_TIME)
+		return;
 	if (path_stat(entry->path, &status) < 0)
 		status.stx_mode = 0;
 	effect = shows_effect(pending, &status);
-	if (!status.stx_mode && map_get(&queue.vacated, hash_of_string(entry->path)) > entry->id) {
+	if (!status.stx_mode && vacated) {
 		pending->done = true;
 	} else if (call_was_made(pending, effect, now) || urgency == AT_THE_END) {
 		conclude(pending, &status, effect, urgency);

@@ -81,29 +81,35 @@ static uint64_t hash_version(struct delta *delta)
 	return hash;
 }
 
+// Reading the holes of a sparse file could take hours.
+static uint64_t hash_unless_sparse(struct delta *delta)
+{
+	if (delta->form != FORM_DELTA &&
+	    delta->status.stx_size >= MOST_HASHED_HOLES + delta->status.stx_blocks * 512)
+		return 0;
+	return hash_version(delta);
+}
+
 void blob_note_checksum(const char *root, struct blob_name name, struct delta *delta)
 {
-	struct record note = { RECORD_CHECKSUM, .note.entry = name.entry };
-	struct journal_space *space;
+	struct record note = { RECORD_CHECKSUM, .note = { name.entry, hash_unless_sparse(delta) } };
+	struct journal_space *space = note.note.by ? malloc(sizeof(*space)) : NULL;
 
-	// Reading the holes of a sparse file could take hours.
-	if (delta->form == FORM_DELTA ||
-	    delta->status.stx_size < MOST_HASHED_HOLES + delta->status.stx_blocks * 512)
-		note.note.by = hash_version(delta);
-	space = note.note.by ? malloc(sizeof(*space)) : NULL;
 	if (space)
 		journal_add(root, name.op, &note, space);
 	free(space);
 }
 
-void blob_seal(const char *root, const struct kept *kept)
+uint64_t blob_checksum(const char *root, const struct kept *kept)
 {
 	struct delta delta;
+	uint64_t checksum;
 
 	if (!blob_is_copy(kept) || kept->entry.size == 0 || blob_open(&delta, root, kept) < 0)
-		return;
-	blob_note_checksum(root, (struct blob_name){ kept->operation->id, kept->entry.id }, &delta);
+		return 0;
+	checksum = hash_unless_sparse(&delta);
 	delta_close(&delta);
+	return checksum;
 }
 
 // A removed file with other names is kept by a link only where a copy was out of the question.

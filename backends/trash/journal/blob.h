@@ -55,9 +55,9 @@ bool blob_is_copy(const struct kept *kept);
 int blob_verify(const struct blob *blob, const char *root, const struct kept *kept);
 // The same for a blob from blob_open.
 int blob_verify_version(struct delta *delta, const char *root, const struct kept *kept);
-// Notes in the journal the checksum that blob_verify goes by, if the blob is a copy.
-void blob_seal(const char *root, const struct kept *kept);
-// The same for any open version.
+// The checksum that blob_verify goes by, once the journal has it. 0 unless the blob is a copy.
+uint64_t blob_checksum(const char *root, const struct kept *kept);
+// Notes in the journal that of any open version.
 void blob_note_checksum(const char *root, struct blob_name name, struct delta *delta);
 
 // Whether another file has the blob's type, mode, time and contents.

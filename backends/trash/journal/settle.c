@@ -14,6 +14,7 @@
 
 #define LONGEST_LINE 256
 #define LARGEST_HASHED ((uint64_t)64 << 20)
+#define QUIET_READ (O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_NOATIME)
 
 size_t settle_paths(const struct record *record, const char *paths[2])
 {
@@ -29,18 +30,22 @@ size_t settle_paths(const struct record *record, const char *paths[2])
 	return record->kind == RECORD_EXCHANGE ? 2 : 1;
 }
 
+static void take_status(struct settled *settled, const struct statx *status)
+{
+	settled->mode = status->stx_mode;
+	settled->inode = status->stx_ino;
+	settled->size = S_ISDIR(status->stx_mode) ? 0 : status->stx_size;
+	settled->mtime = sys_nanoseconds(status->stx_mtime);
+	settled->ctime = sys_nanoseconds(status->stx_ctime);
+}
+
 struct settled settle_look(uint64_t entry, const char *path)
 {
 	struct settled settled = { .entry = entry, .at = (uint64_t)sys_uptime() };
 	struct statx status;
 
-	if (path_stat(path, &status) == 0) {
-		settled.mode = status.stx_mode;
-		settled.inode = status.stx_ino;
-		settled.size = S_ISDIR(status.stx_mode) ? 0 : status.stx_size;
-		settled.mtime = sys_nanoseconds(status.stx_mtime);
-		settled.ctime = sys_nanoseconds(status.stx_ctime);
-	}
+	if (path_stat(path, &status) == 0)
+		take_status(&settled, &status);
 	settled.time = sys_clock(CLOCK_REALTIME);
 	return settled;
 }
@@ -64,7 +69,9 @@ void settle_hash(struct settled *settled, const char *path, uint64_t flags, uint
 {
 	bool routine =
 		flags & (ENTRY_SCRATCH | ENTRY_HOUSEKEEPING) && !fingerprint_is_git_index(path);
-	struct settled after;
+	struct settled after = { 0 };
+	struct statx status;
+	int fd = -1;
 
 	if (!S_ISREG(settled->mode) && !S_ISLNK(settled->mode))
 		return;
@@ -74,8 +81,13 @@ void settle_hash(struct settled *settled, const char *path, uint64_t flags, uint
 			return;
 		*budget -= settled->size;
 	}
-	settled->hash = fingerprint_path(path);
-	after = settle_look(settled->entry, path);
+	// One walk down the path serves both the hash and the second look.
+	if (S_ISREG(settled->mode))
+		fd = path_open(path, QUIET_READ);
+	settled->hash = fd < 0 ? fingerprint_path(path) : fingerprint_fd(fd, path);
+	if ((fd < 0 ? path_stat(path, &status) : sys_stat(fd, "", &status)) == 0)
+		take_status(&after, &status);
+	sys_close(fd);
 	if (!settle_is_same(settled, &after))
 		settled->hash = 0;
 }
@@ -104,6 +116,16 @@ static int add_to_batch(struct settle_batch *batch, uint64_t op, const struct re
 int settle_write(struct settle_batch *batch, uint64_t op, const struct settled *settled)
 {
 	return add_to_batch(batch, op, &(struct record){ RECORD_SETTLED, .settled = *settled });
+}
+
+bool settle_checksum(struct settle_batch *batch, const struct kept *kept)
+{
+	struct record note = { RECORD_CHECKSUM,
+			       .note = { kept->entry.id, blob_checksum(batch->root, kept) } };
+
+	if (note.note.by)
+		add_to_batch(batch, kept->operation->id, &note);
+	return note.note.by != 0;
 }
 
 bool settle_is_as_before(const struct entry *entry, const struct statx *status)
@@ -162,7 +184,7 @@ bool settle_unchanged(struct settle_batch *batch, uint64_t op, const struct reco
 			 settle_is_as_before(entry, &status);
 
 	if (unchanged && record->kind != RECORD_ALTER) {
-		int fd = path_open(entry->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOATIME);
+		int fd = path_open(entry->path, QUIET_READ);
 
 		unchanged = fd >= 0 && !has_pending_log(entry->path) &&
 			    drop_unchanged(batch->root, op, record, fd);
@@ -181,9 +203,9 @@ static int settle_record(const struct record *record, void *context)
 	size_t count = settle_paths(record, paths);
 
 	if (record_is_entry(record->kind))
-		blob_seal(batch->root,
-			  &(struct kept){ record->kind, .entry = record->entry,
-					  .operation = &(struct operation){ .id = batch->op } });
+		settle_checksum(batch, &(struct kept){ record->kind, .entry = record->entry,
+						       .operation = &(struct operation){
+							       .id = batch->op } });
 	for (size_t i = 0; i < count; i++) {
 		struct settled settled = settle_look(record->entry.id, paths[i]);
 

@@ -4,7 +4,7 @@
 #ifndef BELAY_JOURNAL_SETTLE_H
 #define BELAY_JOURNAL_SETTLE_H
 
-#include "backends/trash/keep/record.h"
+#include "backends/trash/journal/kept.h"
 
 #include <sys/stat.h>
 
@@ -35,6 +35,8 @@ bool settle_is_same(const struct settled *a, const struct settled *b);
 void settle_hash(struct settled *settled, const char *path, uint64_t flags, uint64_t *budget);
 int settle_flush(struct settle_batch *batch);
 int settle_write(struct settle_batch *batch, uint64_t op, const struct settled *settled);
+// Notes the checksum of a blob that is a copy. Returns whether there was one.
+bool settle_checksum(struct settle_batch *batch, const struct kept *kept);
 
 // For an OVERWRITE, an APPEND or an ALTER whose call has returned: if it changed nothing, and no
 // process has the file open for writing, notes that and removes the blob. Returns whether it did.
