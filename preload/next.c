@@ -3,6 +3,7 @@
 
 #include "backends/trash/keep/environment.h"
 #include "backends/trash/keep/process.h"
+#include "backends/trash/keep/step.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -76,6 +77,11 @@ __attribute__((constructor)) void next_start(void)
 	if (!process_settings())
 		pthread_atfork(join_before_fork, NULL, NULL);
 	errno = saved;
+}
+
+__attribute__((destructor)) static void finish(void)
+{
+	step_end_program();
 }
 
 // AddressSanitizer asks for this before it reads its environment.

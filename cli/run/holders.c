@@ -6,6 +6,7 @@
 #include "common/map.h"
 #include "common/proc.h"
 #include "common/sys.h"
+#include "common/text.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -21,6 +22,7 @@ static struct {
 	struct map first_seen; // by process, as of the last listing of /proc
 	struct sighting *recent;
 	size_t recent_count;
+	uint64_t last_pids[2]; // the newest pid at that listing, and at the one before
 	// Since the last refresh:
 	bool listed;
 	int64_t covered; // all that were first seen after this have been scanned
@@ -138,6 +140,21 @@ static void list_processes(pid_t older_than)
 	sys_list(proc, buffer, sizeof(buffer), add_process, &scan);
 	sys_close(proc);
 	map_clear(&scan.previous);
+}
+
+// Listing /proc is most of a round's work, and needless while nothing forks. A process gets its pid
+// a moment before it is listed, so it takes two listings to be sure of it.
+static void update_processes(void)
+{
+	char line[32] = "";
+	uint64_t newest = 0;
+
+	sys_read_file(AT_FDCWD, "/proc/sys/kernel/ns_last_pid", line, sizeof(line));
+	text_scan_number(line, 10, &newest);
+	if (!newest || newest != known.last_pids[0] || newest != known.last_pids[1])
+		list_processes(0);
+	known.last_pids[1] = known.last_pids[0];
+	known.last_pids[0] = newest;
 	known.listed = true;
 }
 
@@ -166,7 +183,7 @@ struct holder holders_find(const struct statx *file, pid_t opener, int64_t since
 	}
 	if (!map_get(&known.files, key) && since < known.covered) {
 		if (!known.listed)
-			list_processes(0);
+			update_processes();
 		for (size_t i = 0; i < known.recent_count; i++)
 			if (known.recent[i].first >= since)
 				scan_process(known.recent[i].pid);

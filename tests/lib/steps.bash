@@ -16,7 +16,8 @@ journal_shows() {
 }
 
 # make_agent: writes $AGENT, which takes each argument as a pause in seconds, as "-NAME" to remove a
-# file itself, as "&COMMAND" to leave running, or as a command for `bash -c`.
+# file itself, as "&COMMAND" to leave running, as "!WORDS" to run with no shell, or as a command for
+# `bash -c`.
 make_agent() {
 	AGENT=$SCRATCH/agent.py
 	cat >"$AGENT" <<-'END'
@@ -29,6 +30,8 @@ make_agent() {
 		        os.unlink(word[1:])
 		    elif word[0] == "&":
 		        subprocess.Popen(["bash", "-c", word[1:]])
+		    elif word[0] == "!":
+		        subprocess.run(word[1:].split(), check=True)
 		    else:
 		        subprocess.run(["bash", "-c", word], check=True)
 	END

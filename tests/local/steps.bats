@@ -32,6 +32,16 @@ setup() {
 	wait_for_cases
 }
 
+@test "commands in a tight loop have the same steps as any" {
+	local loop
+	mapfile -t loop < <(yes '!true' | head -n 60)
+	apart pause has_steps 'a/b' belay run -- "$AGENT" "${loop[@]}" '!unlink a' 1.5 'rm b'
+	apart busy has_steps 'a b' belay run -- "$AGENT" 'rm a' "${loop[@]}" '!sleep 1.4' 'rm b'
+	apart slow has_steps 'a b' belay run -- "$AGENT" "${loop[@]}" \
+		'!find a b -exec sleep 1.2 ; -exec rm {} ;'
+	wait_for_cases
+}
+
 @test "a launcher around the agent changes nothing" {
 	need node busybox
 	local work=('rm a; sleep 1.2; rm b' 1.5 -c)

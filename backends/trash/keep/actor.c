@@ -10,6 +10,9 @@
 #define PAUSE NS_PER_SECOND
 // A step's first change waits no longer than this for open files to be kept again.
 #define HELD_FILES_WAIT (2 * NS_PER_SECOND)
+// A program that starts this many commands, none long after the last, is running a loop.
+#define BURST_LENGTH 32
+#define BURST_GAP (NS_PER_SECOND / 10)
 #define PROBES 8
 #define CLAIMED 1 // as a serial number: the slot is being filled
 
@@ -249,9 +252,25 @@ uint64_t actor_start_command(struct run_state *state, struct actor *actor, int64
 		return actor_step_from(state, when);
 	if (!actor->exact && actor->at_terminal && has_prompted(actor))
 		actor->boundary = run_state_new_id(state, 0);
+	actor->burst = when - actor->active < BURST_GAP ? actor->burst + 1 : 0;
 	step = advance(state, actor, when, true);
 	actor->command_step = step;
 	return step;
+}
+
+struct actor *actor_join_burst(struct run_state *state, pid_t pid, int64_t now)
+{
+	for (size_t i = 0; i < PROBES; i++) {
+		struct actor *actor = probe(state, pid, i);
+
+		if (actor->serial > CLAIMED && actor->pid == pid && actor->role == ACTOR_AGENT &&
+		    !actor->exact && actor->burst >= BURST_LENGTH &&
+		    now - actor->active < BURST_GAP) {
+			actor_start_command(state, actor, now);
+			return actor;
+		}
+	}
+	return NULL;
 }
 
 // A hook's description of a step stands for all its commands. What started an agent stands only

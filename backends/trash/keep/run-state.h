@@ -56,6 +56,7 @@ struct actor {
 	_Atomic uint64_t successor_step;
 	_Atomic uint64_t bytes_read, bytes_written; // by a shell at a terminal, when last seen
 	_Atomic int64_t active; // uptime of its last change, or start of a command
+	_Atomic uint32_t burst; // how many commands it has started in quick succession
 	_Atomic int64_t seen;   // uptime at which it was last known to run
 };
 

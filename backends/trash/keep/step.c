@@ -20,6 +20,7 @@
 #include <sys/param.h>
 
 #define DEEPEST 64
+#define BRIEF_COMMAND (NS_PER_SECOND / 10)
 
 enum hint_kind {
 	HINT_ANCESTOR, // the actor is only that of some ancestor
@@ -34,6 +35,12 @@ static struct {
 	struct actor_ref actor; // a serial number of 0 if none
 	uint64_t step;          // to go on with, should the actor be out of reach
 } hint;
+
+// Set while this program has put off enrolling.
+static struct {
+	_Atomic(struct run_state *) state;
+	int64_t since; // uptime
+} deferred;
 
 // Too large for a signal handler's stack.
 struct workspace {
@@ -319,28 +326,55 @@ static enum program_kind own_kind(void)
 	return length > 0 ? command_classify(arguments, (size_t)length) : kind;
 }
 
-void step_start_program(const struct settings *settings, const char *inherited)
+static void enroll_self(struct run_state *state)
 {
-	struct run_state *state;
-	struct actor *actor;
+	const struct actor *actor = look_up(state, (pid_t)SYS(getpid, 0), false);
 
-	if (inherited)
-		parse_hint(inherited);
-	if (hint.kind != HINT_ANCESTOR) {
-		// It will enroll when it first changes something, or starts a program.
-		if (role_of(own_kind(), hint.kind == HINT_LAUNCHER) != ACTOR_COMMAND)
-			hint.kind = HINT_ANCESTOR;
-		return;
-	}
-	state = run_state_of(settings);
-	actor = look_up(state, (pid_t)SYS(getpid, 0), false);
+	deferred.state = NULL;
 	hint.actor = actor_ref(state, actor);
 	hint.step = actor->step;
 	if (actor->role == ACTOR_COMMAND)
 		hint.kind = actor->launches ? HINT_LAUNCHER : HINT_COMMAND;
 }
 
-const char *step_hand_over(char buffer[STEP_ASSIGNMENT_SIZE], bool to_child)
+// Enrolling costs a fifth of a process start, so the commands of a tight loop put it off until they
+// change something, start a program or prove to be slow.
+static bool defer_enrolling(struct run_state *state)
+{
+	const char *name = program_invocation_short_name;
+	int64_t now = sys_uptime();
+	const struct actor *agent = actor_join_burst(state, (pid_t)SYS(getppid, 0), now);
+
+	if (!agent || role_of(command_classify(name, strlen(name) + 1), false) != ACTOR_COMMAND)
+		return false;
+	hint.actor = actor_ref(state, agent);
+	deferred.state = state;
+	deferred.since = now;
+	return true;
+}
+
+void step_start_program(const struct settings *settings, const char *inherited)
+{
+	if (inherited)
+		parse_hint(inherited);
+	if (hint.kind != HINT_ANCESTOR) {
+		// It will enroll when it first changes something, or starts a program.
+		if (role_of(own_kind(), hint.kind == HINT_LAUNCHER) != ACTOR_COMMAND)
+			hint.kind = HINT_ANCESTOR;
+	} else if (!defer_enrolling(run_state_of(settings))) {
+		enroll_self(run_state_of(settings));
+	}
+}
+
+void step_end_program(void)
+{
+	struct run_state *state = deferred.state;
+
+	if (state && sys_uptime() - deferred.since > BRIEF_COMMAND)
+		enroll_self(state);
+}
+
+static const char *format_hint(char buffer[STEP_ASSIGNMENT_SIZE], bool to_child)
 {
 	struct text text = text_over(buffer, STEP_ASSIGNMENT_SIZE);
 	bool launches = hint.kind == HINT_LAUNCHER;
@@ -358,6 +392,15 @@ const char *step_hand_over(char buffer[STEP_ASSIGNMENT_SIZE], bool to_child)
 		text_add_number(&text, fields[i], ID_BASE);
 	}
 	return buffer;
+}
+
+const char *step_hand_over(char buffer[STEP_ASSIGNMENT_SIZE], bool to_child)
+{
+	struct run_state *state = deferred.state;
+
+	if (state)
+		enroll_self(state);
+	return format_hint(buffer, to_child);
 }
 
 void step_note_prompt(struct author *author)

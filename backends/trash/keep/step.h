@@ -25,6 +25,8 @@ struct actor *step_actor(struct author *author);
 // When a program starts. `inherited` is the value of STEP_VARIABLE, or NULL. Inside a command,
 // where most programs run, it makes no system call.
 void step_start_program(const struct settings *settings, const char *inherited);
+// When it exits, so that the time that it took is not taken for a pause.
+void step_end_program(void);
 // The assignment to give the next program, which replaces this process or is its child.
 const char *step_hand_over(char buffer[STEP_ASSIGNMENT_SIZE], bool to_child);
 // When a line editor takes the terminal. In a shell, that ends the step of its last command line.
