@@ -31,7 +31,8 @@ rows() {
 @test "a file is not done with while a child has it open" {
 	echo old >a
 	belay run -- sh -c "exec 4>a; ($AWAIT_GO; echo 12345 >&4) & exec 4>&-; sleep 0.3; : >../go; wait"
-	assert_equal "$(journal of a)" 'overwrite size=6'
+	# If the parent was seen holding it too, the child's write is an entry of its own.
+	assert_matches "$(journal of a)" '(overwrite|append) size=6$'
 }
 
 @test "under belay env changes are settled too" {
