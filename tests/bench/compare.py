@@ -6,7 +6,10 @@ the caches and is not counted. The row gives medians, and the ratio to the faste
 Commands are split into words and started with no shell; --prepare and --check are shell code.
 """
 import argparse
+import contextlib
+import ctypes
 import os
+import resource
 import shlex
 import statistics
 import subprocess
@@ -17,6 +20,7 @@ from pathlib import Path
 from lap import lap
 
 MIB = 1024  # /proc and wait4 count in KiB
+PR_SET_CHILD_SUBREAPER = 36
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -34,6 +38,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--check", help="must succeed after each command; it gets SIDE too")
     parser.add_argument("--laps", action="store_true",
                         help="each command prints its own seconds, as lap.py does")
+    parser.add_argument("--processor", action="store_true",
+                        help="count processor time, that of background processes included")
     return parser.parse_args()
 
 
@@ -42,9 +48,23 @@ def run_hook(code: str | None, side: str) -> None:
         sys.exit(f"failed for {side}: {code}")
 
 
-def seconds_of(command: str, laps: bool) -> float:
+def processor_seconds_so_far() -> float:
+    """Waits for every descendant to end, and adds up their time."""
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def seconds_of(command: str, options: argparse.Namespace) -> float:
     words = shlex.split(command)
-    if laps:
+    if options.processor:
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        before = processor_seconds_so_far()
+        lap(words)
+        return processor_seconds_so_far() - before
+    if options.laps:
         return float(subprocess.run(words, stdout=subprocess.PIPE, check=True).stdout)
     return lap(words)
 
@@ -81,7 +101,7 @@ def median_seconds(options: argparse.Namespace) -> dict[str, float]:
     for _ in range(options.rounds + 1):
         for name, command in sides:
             run_hook(options.prepare, name)
-            samples[name].append(seconds_of(command, options.laps))
+            samples[name].append(seconds_of(command, options))
             run_hook(options.check, name)
         sides.append(sides.pop(0))
     return {name: statistics.median(seconds[1:]) for name, seconds in samples.items()}
