@@ -3,6 +3,8 @@
 // from that to the redo's entry that has taken it away again.
 #include "backends/trash/undo/redo.h"
 
+#include "backends/trash/journal/settle.h"
+
 #include <stdlib.h>
 
 struct reinstatement {
@@ -59,6 +61,7 @@ static int hand_back(const struct reinstatement *work, const struct kept *kept, 
 	int store = blob_open_store(root, &kept->entry), result = -1;
 	char path[BLOB_PATH_SIZE];
 	struct blob blob;
+	struct settle_batch batch = { .root = root };
 
 	store_blob_path(path, kept->operation->id, kept->entry.id, "");
 	store_make_blobs(store, kept->operation->id);
@@ -71,7 +74,8 @@ static int hand_back(const struct reinstatement *work, const struct kept *kept, 
 	sys_close(store);
 	if (result < 0)
 		return -1;
-	blob_seal(root, kept);
+	settle_checksum(&batch, kept);
+	settle_flush(&batch);
 	heir->state = KEPT_UNDONE;
 	return repair_note(work->repair, heir, RECORD_UNDONE, (struct note){ 0 });
 }
