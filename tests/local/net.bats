@@ -243,3 +243,11 @@ os._exit(0)'
 	guarded 'touch file'
 	assert_contains "$(belay status)" "file  (its times)"
 }
+
+@test "a directory's mode comes back when it was named by dots" {
+	need busybox
+	mkdir -p a/b c
+	ln -s . c/here
+	there_and_back 'cd a; chmod -R 700 .; cd ..; chmod 750 c/here'
+	there_and_back 'busybox chmod 711 a/b/.. c/./'
+}

@@ -92,10 +92,20 @@ static bool locate_quickly(struct keep *keep, const struct call *call)
 	return !call->existed || keep->is_temporary;
 }
 
+static int locate_subject(struct keep *keep, const struct call *call)
+{
+	if (place_find(&keep->from, call->dirfd, call->path) == 0 &&
+	    (!call_follows(call) || place_follow(&keep->from, keep->copy.value) == 0))
+		return 0;
+	// "." and ".." can be altered, although they can be neither removed nor renamed.
+	return errno == EINVAL && call_alters(call)
+		       ? place_find_directory(&keep->from, call->dirfd, call->path)
+		       : -1;
+}
+
 static int locate(struct keep *keep, const struct call *call)
 {
-	if (place_find(&keep->from, call->dirfd, call->path) < 0 ||
-	    (call_follows(call) && place_follow(&keep->from, keep->copy.value) < 0) ||
+	if (locate_subject(keep, call) < 0 ||
 	    (call->to && place_find(&keep->to, call->to_dirfd, call->to) < 0))
 		return -1;
 	keep->is_temporary = removes_temporary(keep, call);

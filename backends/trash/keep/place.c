@@ -172,6 +172,24 @@ int place_find(struct place *place, int dirfd, const char *path)
 	return -1;
 }
 
+int place_find_directory(struct place *place, int dirfd, const char *path)
+{
+	char buffer[sizeof("../") + NAME_MAX];
+	struct text name = TEXT_OVER(buffer);
+	int directory = sys_open(dirfd, path, O_PATH | O_DIRECTORY, 0), result = -1;
+
+	place->resolved_at = 0;
+	place->path = TEXT_OVER(place->path_buffer);
+	if (directory >= 0 &&
+	    path_of_dir(&place->path, directory, place->listing, sizeof(place->listing)) == 0) {
+		text_add(&name, "../");
+		text_add(&name, path_name(place->path.bytes));
+		result = place_find(place, directory, buffer);
+	}
+	sys_close(directory);
+	return result;
+}
+
 int place_follow(struct place *place, char *spare)
 {
 	for (int links = 0; S_ISLNK(place->status.stx_mode); links++) {

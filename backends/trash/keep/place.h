@@ -35,6 +35,8 @@ void place_close(struct place *place);
 
 // Finds the last name of a path without following it. EINVAL: it is "/", "." or "..".
 int place_find(struct place *place, int dirfd, const char *path);
+// Finds a directory under its own name, whatever the path ends with.
+int place_find_directory(struct place *place, int dirfd, const char *path);
 // As place_find, for a path whose status is known, if it lies in the directory that this place has
 // just resolved. Leaves the place closed. On false, call place_find.
 bool place_recall(struct place *place, int dirfd, const char *path, const struct statx *status);
