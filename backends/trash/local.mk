@@ -103,7 +103,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/undo/restore-versions.c \
 	backends/trash/undo/reverse.c backends/trash/undo/reverse.h \
 	backends/trash/undo/rewrite.c backends/trash/undo/rewrite.h \
-	backends/trash/undo/sameness.c \
+	backends/trash/undo/sameness.c backends/trash/undo/sameness.h \
 	backends/trash/undo/slots.c backends/trash/undo/slots.h \
 	backends/trash/undo/touch.c backends/trash/undo/touch.h \
 	backends/trash/undo/trace.c backends/trash/undo/trace.h \

@@ -251,3 +251,11 @@ os._exit(0)'
 	there_and_back 'cd a; chmod -R 700 .; cd ..; chmod 750 c/here'
 	there_and_back 'busybox chmod 711 a/b/.. c/./'
 }
+
+@test "a save that drops only the attributes is a change" {
+	echo same >file
+	setfattr -n user.note -v 1 file
+	guarded 'cat file >new; mv new file'
+	belay undo --yes
+	assert_equal "$(getfattr --only-values -n user.note file)" 1
+}

@@ -7,6 +7,7 @@
 #include "backends/trash/journal/fingerprint.h"
 #include "backends/trash/keep/journal.h"
 #include "backends/trash/keep/scratch.h"
+#include "backends/trash/undo/sameness.h"
 #include "backends/trash/undo/slots.h"
 #include "backends/trash/undo/trace.h"
 #include "common/path.h"

@@ -98,10 +98,6 @@ void plan_pass_over(struct plan *plan, uint32_t node);
 // Whether it goes back even if it has been made again since.
 bool plan_is_rebuildable(struct plan *plan, uint32_t node);
 
-// sameness.c
-// For a CHANGE_MODIFIED, once it and its replacement have been checked against the disk.
-void sameness_check(struct plan *plan, uint32_t node);
-
 // conflicts.c
 // Checks the nodes that are NODE_CHECKING.
 void conflicts_check(struct plan *plan);

@@ -1,12 +1,54 @@
 // SPDX-License-Identifier: MIT
-// A changed file that is as it was before the span after all is neither a change nor a conflict.
-#include "backends/trash/undo/planner.h"
+#include "backends/trash/undo/sameness.h"
 
 #include "backends/trash/journal/fingerprint.h"
 #include "backends/trash/undo/trace.h"
+#include "common/copy.h"
 #include "common/path.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+
+#define LOOK_ONLY (O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
+
+static bool has_attributes(int original, const char *path)
+{
+	struct copy_space *space;
+	bool found;
+	int fd;
+
+	if (SYS(flistxattr, original, 0, 0) <= 0)
+		return true;
+	space = malloc(sizeof(*space));
+	fd = path_open(path, LOOK_ONLY);
+	found = space && copy_has_attributes(original, fd, space);
+	sys_close(fd);
+	free(space);
+	return found;
+}
+
+bool sameness_has_attributes(int dirfd, const char *name, const char *path)
+{
+	int original = sys_open(dirfd, name, LOOK_ONLY, 0);
+	bool found = has_attributes(original, path);
+
+	sys_close(original);
+	return found;
+}
+
+// A save by rename drops them, unless the program takes care.
+static bool kept_its_attributes(struct plan *plan, uint32_t id, uint32_t now)
+{
+	char *path = tree_path(&plan->net.tree, now, NULL);
+	struct file_state before;
+	bool kept;
+
+	versions_open_before(plan, id, &before);
+	kept = path && has_attributes(before.fd, path);
+	sys_close(before.fd);
+	free(path);
+	return kept;
+}
 
 // Whether the span wrote the bytes that the file had. `now` is the file or its replacement.
 static bool was_rewritten_alike(struct plan *plan, uint32_t id, uint32_t now)
@@ -23,7 +65,8 @@ static bool was_rewritten_alike(struct plan *plan, uint32_t id, uint32_t now)
 	return left.hash && before.entry.mode == left.mode &&
 	       (before.entry.size == left.size || fingerprint_is_git_index(before.entry.path)) &&
 	       (now == id || before.entry.links <= 1) &&
-	       trace_fingerprint(plan, &before) == left.hash;
+	       trace_fingerprint(plan, &before) == left.hash &&
+	       (now == id || kept_its_attributes(plan, id, now));
 }
 
 // Whether someone has done what the undo would, as with `git checkout`.
@@ -39,7 +82,7 @@ static bool was_put_back(struct plan *plan, uint32_t id, uint32_t now)
 	if (path && path_stat(path, &status) == 0 && status.stx_mode == before.mode &&
 	    status.stx_size == before.size)
 		hash = fingerprint_fd(before.fd, path);
-	same = hash && hash == fingerprint_path(path);
+	same = hash && hash == fingerprint_path(path) && has_attributes(before.fd, path);
 	sys_close(before.fd);
 	free(path);
 	return same;

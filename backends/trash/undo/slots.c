@@ -4,6 +4,7 @@
 #include "backends/trash/journal/database.h"
 #include "backends/trash/journal/fingerprint.h"
 #include "backends/trash/undo/git.h"
+#include "backends/trash/undo/sameness.h"
 #include "common/path.h"
 #include "common/walk.h"
 
@@ -160,6 +161,8 @@ static int check_in_tree(const struct walk_entry *entry, void *context)
 		check->differs |=
 			occupancy != SLOT_SHARED || status.stx_mode != entry->status.stx_mode;
 	}
+	if (!check->differs)
+		check->differs = !sameness_has_attributes(entry->dirfd, entry->name, path);
 	if (net_is(net, top->node, NODE_PARTIAL) && occupancy != SLOT_SHARED &&
 	    !plan_covers(plan, path))
 		occupancy = SLOT_FREE;
@@ -192,12 +195,14 @@ static void check_merge(struct plan *plan, const struct arrival *arrival, const 
 	struct tree_check check = { plan, arrival, 0, status->stx_mode != kept->entry.mode };
 	struct blob blob;
 
-	if (kept->entry.flags & ENTRY_TREE) {
-		if (blob_find(&blob, plan->settings->root, kept, "") < 0)
-			return;
+	// A bare directory has a blob only if it had attributes.
+	if (blob_find(&blob, plan->settings->root, kept, "") == 0) {
+		check.differs |= !sameness_has_attributes(blob.dirfd, blob.name, arrival->path);
 		check.differs |= walk(blob.dirfd, blob.name,
 				      &(struct walker){ check_in_tree, NULL, &check }) < 0;
 		blob_close(&blob);
+	} else if (kept->entry.flags & ENTRY_TREE) {
+		return;
 	}
 	// An undo that was killed may have taken files out of the tree.
 	if (check.differs || check.alike != kept->entry.files || !was_only_removed(net, arrival))
@@ -229,9 +234,10 @@ static enum reason judge_occupant(struct plan *plan, const struct arrival *arriv
 	if (kept->kind != RECORD_REMOVE || blob_find(&blob, plan->settings->root, kept, "") < 0)
 		return REASON_OCCUPIED;
 	same = has_same_bytes(blob.dirfd, blob.name, &blob.status, arrival->path, status);
-	blob_close(&blob);
-	if (same && was_only_removed(&plan->net, arrival))
+	if (same && was_only_removed(&plan->net, arrival) &&
+	    sameness_has_attributes(blob.dirfd, blob.name, arrival->path))
 		plan_pass_over(plan, arrival->node);
+	blob_close(&blob);
 	return same ? REASON_NONE : REASON_OCCUPIED;
 }
 
