@@ -38,9 +38,10 @@ static bool is_in_span(const struct kept *kept, const void *context)
 {
 	const struct plan *plan = context;
 	const struct selection *selection = &plan->summary.selection;
+	// A step's id may be a moment later than its first entry.
+	int64_t time = MAX(kept->entry.time, ID_TO_TIME(operation_step(kept->operation)));
 
-	return (kept_stands(kept) || plan->flags & PLAN_HISTORY) &&
-	       kept->entry.time >= selection->since &&
+	return (kept_stands(kept) || plan->flags & PLAN_HISTORY) && time >= selection->since &&
 	       (!selection->redone_by || kept->redone_by == selection->redone_by);
 }
 
