@@ -31,6 +31,11 @@ bool git_is_directory(const char *path)
 
 int git_start(struct git *git, const char *directory, const char *const words[])
 {
+	return git_start_sharing(git, directory, words, -1);
+}
+
+int git_start_sharing(struct git *git, const char *directory, const char *const words[], int shared)
+{
 	static const char *const environment[] = { "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1",
 						   "GIT_ALLOW_PROTOCOL=", NULL };
 	const char *argv[16] = { "git", "-C", directory, "-c", "core.fsmonitor=false" };
@@ -46,6 +51,8 @@ int git_start(struct git *git, const char *directory, const char *const words[])
 	posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
 	posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+	if (shared >= 0)
+		posix_spawn_file_actions_adddup2(&actions, shared, STDERR_FILENO + 1);
 	error = posix_spawnp(&git->pid, "git", &actions, NULL, (char *const *)argv,
 			     (char *const *)environment);
 	posix_spawn_file_actions_destroy(&actions);

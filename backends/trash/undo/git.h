@@ -18,6 +18,10 @@ struct git {
 bool git_is_directory(const char *path);
 // `words` follow "git", and end with NULL.
 int git_start(struct git *git, const char *directory, const char *const words[]);
+// Likewise, and git can open the file `shared` by this path.
+#define GIT_SHARED_PATH "/dev/fd/3"
+int git_start_sharing(struct git *git, const char *directory, const char *const words[],
+		      int shared);
 // Accepts one that did not start.
 void git_stop(struct git *git);
 

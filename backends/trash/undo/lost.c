@@ -31,6 +31,7 @@ struct loss_search {
 	struct repository repository;
 	char *directory; // the last one whose repository was looked for
 	uint64_t files, bytes;
+	int scratch; // what git is to hash
 };
 
 static void close_repository(struct repository *repository)
@@ -78,38 +79,28 @@ static void open_repository_of(struct loss_search *search, const char *path)
 	}
 	close_repository(repository);
 	repository->work_tree = work_tree;
-	if (work_tree && git_start(&repository->hasher, work_tree, words) == 0)
+	if (work_tree &&
+	    git_start_sharing(&repository->hasher, work_tree, words, search->scratch) == 0)
 		list_objects(repository);
 }
 
+// git gets a copy. It may not look into this process's descriptors, as under `belay web`, and of a
+// file that was appended to only the first bytes are the earlier version.
 static bool is_in_git(struct loss_search *search, const struct file_state *file)
 {
+	static const char question[] = GIT_SHARED_PATH "\n";
 	struct repository *repository = &search->repository;
 	char line[128];
-	int length = snprintf(line, sizeof(line), "/proc/%d/fd/%d\n", getpid(), file->fd);
 
 	open_repository_of(search, file->path);
-	return repository->objects.count > 0 &&
-	       send(fileno(repository->hasher.output), line, (size_t)length, MSG_NOSIGNAL) ==
-		       length &&
+	if (repository->objects.count == 0 || ftruncate(search->scratch, 0) < 0 ||
+	    lseek(search->scratch, 0, SEEK_SET) < 0 ||
+	    sendfile(search->scratch, file->fd, &(off_t){ 0 }, file->size) != (ssize_t)file->size)
+		return false;
+	return send(fileno(repository->hasher.output), question, strlen(question), MSG_NOSIGNAL) >
+		       0 &&
 	       fgets(line, sizeof(line), repository->hasher.output) &&
 	       map_get(&repository->objects, hash_bytes(HASH_START, line, strcspn(line, "\n")));
-}
-
-// Of a file that was appended to, only the first bytes are the earlier version.
-static bool is_prefix_in_git(struct loss_search *search, const struct file_state *file)
-{
-	struct file_state prefix = *file;
-	struct stat status;
-	bool found;
-
-	if (fstat(file->fd, &status) < 0 || (uint64_t)status.st_size <= file->size)
-		return is_in_git(search, file);
-	prefix.fd = memfd_create("belay-prefix", MFD_CLOEXEC);
-	found = sendfile(prefix.fd, file->fd, &(off_t){ 0 }, file->size) == (ssize_t)file->size &&
-		is_in_git(search, &prefix);
-	sys_close(prefix.fd);
-	return found;
 }
 
 static int is_lost(const struct file_state *before, const struct file_state *after, void *context)
@@ -126,7 +117,7 @@ static int is_lost(const struct file_state *before, const struct file_state *aft
 	if (before->size > 0 && map_get(&search->sizes, before->size) &&
 	    map_get(&search->fingerprints, fingerprint_fd(before->fd, before->path)))
 		return 0;
-	return !is_prefix_in_git(search, before);
+	return !is_in_git(search, before);
 }
 
 static void list_survivors(struct net *net, struct loss_search *search)
@@ -171,7 +162,7 @@ static bool destroys_work(struct plan *plan, uint32_t id, struct loss_search *se
 
 void lost_mark(struct plan *plan)
 {
-	struct loss_search search = { 0 };
+	struct loss_search search = { .scratch = memfd_create("belay-hash", MFD_CLOEXEC) };
 
 	list_survivors(&plan->net, &search);
 	for (size_t i = 0; i < plan->change_count; i++) {
@@ -186,4 +177,5 @@ void lost_mark(struct plan *plan)
 	map_clear(&search.sizes);
 	map_clear(&search.fingerprints);
 	free(search.directory);
+	sys_close(search.scratch);
 }
