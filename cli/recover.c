@@ -16,6 +16,16 @@ static int add_entry(uint64_t op, size_t number, void *entries)
 											      : -1;
 }
 
+static void publish_client(const struct recovery *recovery, struct client *client)
+{
+	if (recovery->client_lock)
+		pthread_mutex_lock(recovery->client_lock);
+	if (recovery->client)
+		*recovery->client = client;
+	if (recovery->client_lock)
+		pthread_mutex_unlock(recovery->client_lock);
+}
+
 // Takes over the arguments, and sets remote_state.
 static int call_method(struct recovery *recovery, const char *method, cJSON *arguments)
 {
@@ -25,14 +35,12 @@ static int call_method(struct recovery *recovery, const char *method, cJSON *arg
 	recovery->gate.operation = method;
 	recovery->gate.arguments = arguments;
 	recover_clear(recovery);
-	if (recovery->client)
-		*recovery->client = client;
+	publish_client(recovery, client);
 	if (client && observer->cancelled && observer->cancelled(observer->context))
 		client_cancel(client);
 	if (client)
 		recovery->remote_state = client_call(client, &recovery->gate, &recovery->fault);
-	if (recovery->client)
-		*recovery->client = NULL;
+	publish_client(recovery, NULL);
 	client_close(client);
 	cJSON_Delete(arguments);
 	return recovery->remote_state ? 0 : -1;

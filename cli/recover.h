@@ -7,6 +7,8 @@
 #include "backends/trash/trash.h"
 #include "policy/client/client.h"
 
+#include <pthread.h>
+
 // Starts zeroed from `flags` on, and ends with recover_clear.
 struct recovery {
 	const struct settings *settings;
@@ -14,7 +16,8 @@ struct recovery {
 	struct call_to_gate gate; // how to ask it; the method and its arguments are set here
 	// Unless NULL, holds the connection to the gate while it is open, for client_cancel.
 	_Atomic(struct client *) *client;
-	enum plan_flags flags; // those of the plan
+	pthread_mutex_t *client_lock; // guards that, if another thread cancels
+	enum plan_flags flags;        // those of the plan
 	// The results. Conflicts and what cannot come back count among the outcome's problems.
 	struct outcome outcome;
 	uint64_t conflicts, effects;

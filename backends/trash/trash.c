@@ -13,6 +13,7 @@
 
 #include <stdlib.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 static int unreadable(const char *root, struct fault *fault)
 {
@@ -301,6 +302,27 @@ static int choose_remote(const char *root, const struct versions *versions, stru
 	return result;
 }
 
+// Checks the nearest directory above the copy that exists, so that a failure names the right side.
+static int check_target(const char *to, struct fault *fault)
+{
+	char directory[PATH_MAX];
+	int result;
+
+	// The copy itself can go deeper than access() reaches.
+	if (snprintf(directory, sizeof(directory), "%s", to) >= PATH_MAX)
+		return 0;
+	do {
+		char *slash = strrchr(directory, '/');
+
+		if (!slash)
+			return 0;
+		slash[1] = '\0';
+		result = sys_access(AT_FDCWD, directory, W_OK | X_OK);
+		*slash = '\0';
+	} while (result < 0 && errno == ENOENT);
+	return result < 0 ? fault_errno(fault, "cannot write to %s", shown(to)) : 0;
+}
+
 int trash_restore(const struct settings *settings, const struct versions *versions, const char *to,
 		  const struct observer *observer, struct outcome *outcome, struct fault *fault)
 {
@@ -313,6 +335,8 @@ int trash_restore(const struct settings *settings, const struct versions *versio
 	if (to && path_stat(to, &status) == 0) {
 		result = fault_set(fault, FAULT_EXISTS,
 				   "%s exists; give the copy a name that is free", shown(to));
+	} else if (to && check_target(to, fault) < 0) {
+		result = -1;
 	} else if (!to && chosen->sandboxed) {
 		result = fault_set(
 			fault, FAULT_USAGE,

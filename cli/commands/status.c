@@ -16,20 +16,6 @@
 
 #define SCREEN_LIMIT 8
 
-// In the order in which they are printed.
-enum group {
-	GROUP_LOST_REMOVED,
-	GROUP_DISCARDED,
-	GROUP_LOST_CHANGED,
-	GROUP_FINAL,
-	GROUP_TIDIED,
-	GROUP_REMOVED,
-	GROUP_CHANGED,
-	GROUP_MOVED,
-	GROUP_CREATED,
-	GROUP_COUNT,
-};
-
 static const struct {
 	const char *title, *remark;
 	enum colour colour;
@@ -57,22 +43,6 @@ struct status_view {
 	} groups[GROUP_COUNT];
 	size_t listed, routine;
 };
-
-static enum group group_of(const struct change *change)
-{
-	if (history_is_final(change))
-		return GROUP_FINAL;
-	switch (change->kind) {
-	case CHANGE_REMOVED:
-		return change->lost ? GROUP_LOST_REMOVED : GROUP_REMOVED;
-	case CHANGE_MOVED:
-		return GROUP_MOVED;
-	case CHANGE_CREATED:
-		return GROUP_CREATED;
-	default:
-		return change->lost ? GROUP_LOST_CHANGED : GROUP_CHANGED;
-	}
-}
 
 // "-x" would pass for an option, and "frameworks" for an id.
 static void write_operand(FILE *out, const char *path, const char *suffix)
@@ -121,8 +91,8 @@ static bool is_listed(struct status_view *view, const struct change *change)
 }
 
 // `words` name the span whose undo brings it back.
-static void add_to_group(struct status_view *view, enum group group, const struct change *change,
-			 const char *words)
+static void add_to_group(struct status_view *view, enum change_group group,
+			 const struct change *change, const char *words)
 {
 	FILE *out = view->groups[group].out;
 	char id[ID_SIZE];
@@ -146,7 +116,7 @@ static int add_change(const struct change *change, void *context)
 
 	if (is_listed(view, change)) {
 		view->listed++;
-		add_to_group(view, group_of(change), change, view->words);
+		add_to_group(view, history_group(change), change, view->words);
 	}
 	return 0;
 }
@@ -171,7 +141,7 @@ static int add_tidying(uint64_t step, uint64_t files, uint64_t size, void *conte
 	return 0;
 }
 
-static void print_group(const struct status_view *view, enum group group)
+static void print_group(const struct status_view *view, enum change_group group)
 {
 	size_t count = view->groups[group].count;
 
@@ -258,7 +228,7 @@ static int print_text(struct status_view *view, const char *root, const struct s
 			result = -1;
 	if (result == 0) {
 		print_title(root, span, summary);
-		for (enum group group = 0; group < GROUP_COUNT; group++)
+		for (enum change_group group = 0; group < GROUP_COUNT; group++)
 			print_group(view, group);
 		print_footer(view, span, summary);
 	}

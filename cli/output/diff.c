@@ -149,7 +149,7 @@ struct comparison {
 	bool begun;
 };
 
-static bool holds_binary(int fd)
+bool diff_holds_binary(int fd)
 {
 	char bytes[BINARY_PROBE];
 	ssize_t length = pread(fd, bytes, sizeof(bytes), 0);
@@ -178,7 +178,7 @@ static int write_file(FILE *out, const struct blob *blob, const char *path)
 
 	if (old < 0 || new < 0)
 		result = -1;
-	else if (!holds_binary(old) && !holds_binary(new))
+	else if (!diff_holds_binary(old) && !diff_holds_binary(new))
 		result = diff_hunks(old, new, write_compared,
 				    &(struct comparison){ out, .path = path });
 	else if (!present || !blob_equals(blob, AT_FDCWD, path, &status))

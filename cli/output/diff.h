@@ -16,6 +16,7 @@ int diff_hunks(int old, int new, diff_visit *visit, void *context);
 diff_visit diff_write_line;
 // As git judges it: by a NUL near the start.
 bool diff_is_binary(const char *bytes, size_t size);
+bool diff_holds_binary(int fd);
 
 // Writes a unified diff from the blob to what is at `path` now, or to nothing if no file is. The
 // text is made safe for a terminal. Of a link it says where it led, and of anything else nothing.

@@ -40,6 +40,22 @@ bool history_is_final(const struct change *change)
 	       (change->obstacle != OBSTACLE_NONE && !obstacle_is_conflict(change->obstacle));
 }
 
+enum change_group history_group(const struct change *change)
+{
+	if (history_is_final(change))
+		return GROUP_FINAL;
+	switch (change->kind) {
+	case CHANGE_REMOVED:
+		return change->lost ? GROUP_LOST_REMOVED : GROUP_REMOVED;
+	case CHANGE_MOVED:
+		return GROUP_MOVED;
+	case CHANGE_CREATED:
+		return GROUP_CREATED;
+	default:
+		return change->lost ? GROUP_LOST_CHANGED : GROUP_CHANGED;
+	}
+}
+
 // Returns the number of things that it has named.
 static uint64_t print_tally(const struct change_tally *tally, bool is_undo)
 {

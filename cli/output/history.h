@@ -7,6 +7,22 @@
 
 #include <stdio.h>
 
+// How a status sorts the changes, in the order shown.
+enum change_group {
+	GROUP_LOST_REMOVED,
+	GROUP_DISCARDED,
+	GROUP_LOST_CHANGED,
+	GROUP_FINAL,
+	GROUP_TIDIED,
+	GROUP_REMOVED,
+	GROUP_CHANGED,
+	GROUP_MOVED,
+	GROUP_CREATED,
+	GROUP_COUNT,
+};
+
+// Never GROUP_DISCARDED or GROUP_TIDIED, which cli/discarded.h finds.
+enum change_group history_group(const struct change *change);
 // "removed", "changed" and so on.
 const char *history_verb(const struct change *change);
 // Whether no undo, however forced, can reverse it.

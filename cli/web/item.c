@@ -2,6 +2,7 @@
 #include "cli/web/item.h"
 
 #include "cli/output/describe.h"
+#include "common/resolve.h"
 #include "common/shown.h"
 
 #include <stdlib.h>
@@ -62,7 +63,12 @@ static bool parse_ref(const char *ref, struct id *id, const char **hex)
 
 bool item_open(struct item *item, struct api_request *request)
 {
-	const char *ref = request_text(request, "ref"), *hex = "";
+	return item_open_ref(item, request, request_text(request, "ref"));
+}
+
+bool item_open_ref(struct item *item, struct api_request *request, const char *ref)
+{
+	const char *hex = "";
 	struct id id = { 0 };
 
 	*item = (struct item){ .inside = "" };
@@ -104,6 +110,35 @@ bool item_is_remote(const struct kept *kept)
 	return kept->entry.flags & ENTRY_REMOTE;
 }
 
+void item_add_key(cJSON *object, const char *path)
+{
+	char *key = malloc(2 * strlen(path) + 1);
+
+	if (!key)
+		return;
+	text_hex(key, path, strlen(path));
+	cJSON_AddStringToObject(object, "key", key);
+	free(key);
+}
+
+bool item_read_key(struct api_request *request, char **path)
+{
+	const char *key = request_text(request, "key");
+	struct text text;
+
+	if (!key)
+		return true;
+	*path = malloc(strlen(key) / 2 + 1);
+	if (!*path) {
+		request_fail_errno(request, errno, "cannot read", "key");
+		return false;
+	}
+	text = text_over(*path, strlen(key) / 2 + 1);
+	if (!add_decoded(&text, key) || (**path != '/' && !resolve_is_url(*path)))
+		request_fail(request, FAULT_USAGE, "key must be one from a listing");
+	return !request->fault.code;
+}
+
 static cJSON *with_ref(const struct kept *kept, const char *inside)
 {
 	size_t size = KEPT_ID_SIZE + 2 * strlen(inside) + 1, length;
@@ -118,6 +153,7 @@ static cJSON *with_ref(const struct kept *kept, const char *inside)
 	text_hex(ref + length, inside, strlen(inside));
 	cJSON_AddStringToObject(object, "ref", ref);
 	free(ref);
+	item_add_key(object, kept->entry.path);
 	cJSON_AddBoolToObject(object, "remote", item_is_remote(kept));
 	if ((kept->top != kept || item_is_remote(kept)) && S_ISDIR(kept->entry.mode)) {
 		cJSON_DeleteItemFromObjectCaseSensitive(object, "files");

@@ -19,6 +19,8 @@ struct item {
 
 // Opens what the argument "ref" names, or fails the request. Close it either way.
 bool item_open(struct item *item, struct api_request *request);
+// Likewise for any ref.
+bool item_open_ref(struct item *item, struct api_request *request, const char *ref);
 void item_close(struct item *item);
 
 // Finds its bytes in the trash, or fails the request. Close the blob either way.
@@ -27,7 +29,12 @@ bool item_find_blob(const struct item *item, struct api_request *request, struct
 // Whether its path is a URL, which nothing here may take for the name of a local file.
 bool item_is_remote(const struct kept *kept);
 
-// As json_kept, with a ref and whether it is remote. A directory within a removed one has no
+// A key names a path as a ref names an item: it is the path's bytes in hexadecimal.
+void item_add_key(cJSON *object, const char *path);
+// Sets *path, to be freed, if the argument "key" is given. False if it fails the request.
+bool item_read_key(struct api_request *request, char **path);
+
+// As json_kept, with a ref, a key and whether it is remote. A directory within a removed one has no
 // totals.
 cJSON *item_json(const struct kept *kept);
 // Likewise for what lies at `inside` in the entry's tree.

@@ -10,7 +10,7 @@
 
 // Room for a `ref` that holds the longest path.
 #define REQUEST_LIMIT ((size_t)512 * 1024)
-#define MOST_ARGUMENTS 6
+#define MOST_ARGUMENTS 10
 
 struct api_request {
 	struct service *service;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The JSON API. belay-web(1) is its reference.
+// The JSON API. belay-web(1) describes the routes that scripts may rely on; the others are the
+// page's own.
 #ifndef BELAY_WEB_ROUTES_H
 #define BELAY_WEB_ROUTES_H
 
@@ -20,6 +21,7 @@ const struct route *route_find(const char *path);
 // In api/.
 route_handler api_status, api_usage, api_timeline, api_browse, api_search, api_preview, api_diff,
 	api_plan, api_undo, api_restore, api_delete, api_empty, api_remote, api_approve, api_deny,
-	api_cancel;
+	api_cancel, api_steps, api_projects, api_review, api_files, api_versions, api_compare,
+	api_log, api_stop, api_revoke;
 
 #endif

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
-// Usage: fill STORE FOLDER OPERATIONS ENTRIES DAYS [NOTABLE_EVERY]
+// Usage: fill STORE FOLDER OPERATIONS ENTRIES DAYS [NOTABLE_EVERY [RUN]]
 //
 // Writes the journals of a busy past into a store, through belay's own encoder. The operations are
 // spread evenly over DAYS, up to a few minutes ago, a hundred to a run. Operation N removed
 // FOLDER/N: a file, or with more than one entry a folder, file by file. With NOTABLE_EVERY, only
-// one in that many is more than scratch. They have no blobs, which no listing reads.
+// one in that many is more than scratch. They have no blobs, which no listing reads. With
+// RUN they all join that run instead, a microsecond apart from now on.
 #include "backends/trash/keep/journal.h"
 #include "backends/trash/keep/store.h"
 #include "common/path.h"
@@ -21,6 +22,7 @@ struct past {
 	const char *root, *folder;
 	long entries, notable_every;
 	uint64_t run;
+	bool one_run;
 };
 
 static void must(long result, const char *what)
@@ -87,7 +89,7 @@ static void add_operation(struct past *past, long number, int64_t time)
 	struct text path = TEXT_OVER(buffer);
 	FILE *journal = create_journal(past->root, op, &path);
 
-	if (number % OPERATIONS_IN_RUN == 0)
+	if (!past->one_run && number % OPERATIONS_IN_RUN == 0)
 		past->run = op;
 	add(journal, &(struct record){ RECORD_OPERATION,
 				       .header = { FORMAT_VERSION, past->run, NO_SUCH_PROCESS,
@@ -104,12 +106,18 @@ int main(int argc, char **argv)
 	int store;
 	int64_t pace, end = sys_now() - QUIET_TIME;
 
-	if (argc != 6 && argc != 7)
-		errx(2, "usage: fill STORE FOLDER OPERATIONS ENTRIES DAYS [NOTABLE_EVERY]");
+	if (argc < 6 || argc > 8)
+		errx(2, "usage: fill STORE FOLDER OPERATIONS ENTRIES DAYS [NOTABLE_EVERY [RUN]]");
 	past = (struct past){ argv[1], argv[2], strtol(argv[4], NULL, 10),
-			      .notable_every = argc == 7 ? strtol(argv[6], NULL, 10) : 1 };
+			      .notable_every = argc > 6 ? strtol(argv[6], NULL, 10) : 1 };
 	operations = strtol(argv[3], NULL, 10);
 	pace = (int64_t)(strtod(argv[5], NULL) * 86400 * NS_PER_SECOND) / operations;
+	if (argc == 8) {
+		past.run = strtoull(argv[7], NULL, ID_BASE);
+		past.one_run = true;
+		pace = ID_TO_TIME(1);
+		end = sys_now() + operations * pace;
+	}
 	store = store_open_home(past.root);
 	must(store, past.root);
 	must(store_claim(store), past.root);

@@ -98,9 +98,17 @@ class Browser:
     def click(self, selector, part=""):
         element = wait_for(lambda: self.value(
             "[...document.querySelectorAll(arguments[0])]"
-            ".find(e => e.checkVisibility() && e.textContent.includes(arguments[1]))",
+            ".find(e => e.checkVisibility() && !e.closest('.pane[aria-busy=true]') && e.textContent.includes(arguments[1]))",
             selector, part), f"{part!r} in {selector}")
         self.call(f"/element/{next(iter(element.values()))}/click")
+
+    def choose(self, menu, value):
+        self.value("(e => { e.value = arguments[1]; e.dispatchEvent(new Event('change', { bubbles: true })); })"
+                   "(document.querySelector(`select[name=${arguments[0]}]`))", menu, value)
+
+    def fits(self):
+        return self.value("[document.documentElement, ...document.querySelectorAll('.pane, .scroller')]"
+                          ".every(e => e.scrollWidth <= e.clientWidth)")
 
     def press(self, keys):
         strokes = [{"type": way, "value": key} for key in keys for way in ["keyDown", "keyUp"]]

@@ -1,24 +1,20 @@
 # SPDX-License-Identifier: MIT
 # The page of `belay web`, in Chromium.
 load ../lib/helpers
-
-scenario() {
-	need chromium chromedriver
-	PYTHONPATH=$TESTS/lib /usr/bin/python3 -BsS "$TESTS/frontends/web_page.py" "$@"
-}
+load ../lib/web
 
 @test "hostile names and contents stay text, in a wide window and a narrow one" {
-	scenario hostile_names
+	browse web_page hostile_names
 }
 
 @test "the keyboard alone browses, compares, searches, copies and undoes" {
-	scenario keyboard
+	browse web_page keyboard
 }
 
 @test "news keeps the focus and the scroll, and long lists are paged" {
-	scenario live_pages
+	browse web_page live_pages
 }
 
 @test "it asks before it destroys, and explains a missing token, a refusal, a lost blob and a stopped server" {
-	scenario troubles
+	browse web_page troubles
 }

@@ -29,3 +29,10 @@ scenario() {
 	assert_equal "$(server_keys)" $'<img src=x>\nspared'
 	assert_contains "$(audited 'j["approver"]')" '(web)'
 }
+
+@test "an undo that waits for a silent server can be stopped" {
+	need chromium chromedriver
+	policy 'auto = delete'
+	server_put a hello
+	FAULT_RULES=$FAULT_RULES REQUESTS=$REQUESTS scenario silence
+}

@@ -103,7 +103,7 @@ def approvals(page):
     expect((places(page)[:2], len(pending())), (before, 2))
 
     page.press(DOWN + "y")
-    page.see(".ticket:focus", "Approved")
+    page.see(".ticket:focus", "the command must be sent again")
     page.press(DOWN + "y")
     page.see("dialog", "cannot be undone")
     page.press(ENTER)
@@ -134,11 +134,84 @@ def panels():
         expect([fds("rm", url) for url in ["fds://lab/spared", "fds://lab/big", HOSTILE]], [REFUSED, 0, 0])
         page.press(ESCAPE)
         page.click(".operation", "<img src=x>")
+        page.click("a", "Open in the trash")
         page.see(".legend", "on the remote")
         page.press("u")
         page.see("dialog", "1 item on a remote")
         page.press(ENTER)
         page.see(".verdict", "has been undone")
+
+
+def silence():
+    expect(fds("rm", "fds://lab/a"), 0)
+    with Server() as server, Browser() as page:
+        page.open(server.link)
+        page.click("button", "Undo the run")
+        page.see("dialog", "1 item on a remote")
+        write(os.environ["FAULT_RULES"], b"99\0.\0stall\0\n")
+        for button, title in [("Stop", "The remote part was stopped"), ("Cancel", "")]:
+            asked = len(read(os.environ["REQUESTS"]))
+            page.click("dialog .primary" if title else ".verdict button")
+            wait_for(lambda: len(read(os.environ["REQUESTS"])) > asked, "the request")
+            page.click("dialog button", button)
+            wait_for(lambda: page.text("dialog h2") == title, "the page to be free")
+            page.press(ESCAPE)
+        expect([step["undone_by"] for step in log()], [None])
+
+
+def grant(top):
+    """Any kind of storage, with dir/0 to dir/29, dir/sub/a and dir/sub/b on it."""
+    script = f"belay call webfile_delete url={top}/dir/sub/a; belay call webfile_delete url={top}/dir/sub/b"
+    with Server() as server, Browser() as page:
+        page.open(server.link)
+        agent = subprocess.Popen(["belay", "run", "--", "sh", "-ec", script + "; read -r _"], stdin=subprocess.PIPE)
+        page.click("#views button", "1 waiting")
+        page.see(".asker", "~/project")
+        page.see(".sender", "is waiting")
+        page.click(".grant[aria-disabled=false]")
+        page.see("dialog", "dir/sub")
+        page.click("dialog .primary")
+        page.see("#approvals", "Approved for the run")
+        page.see("#jobs", "dir/sub/b")
+        page.click(".granted button", "Revoke")
+        page.click("dialog .primary")
+        wait_for(lambda: not page.texts(".granted"), "the grant to go")
+        agent.communicate(b"\n")
+        expect(agent.returncode, 0)
+
+        agent = subprocess.Popen(["belay", "run", "--", "belay", "call", "webfile_delete", f"url={top}/dir",
+                                  "recursive=true"])
+        wait_for(lambda: all(f"dir/{i}" in page.text(".details") for i in range(30)), "every file")
+        page.click(".deny[aria-disabled=false]")
+        expect(agent.wait(), REFUSED)
+
+        page.click("#views button", "Trash")
+        page.click("button", "Undo the run")
+        page.see("dialog", "2 items on a remote")
+        page.click("dialog .primary")
+        page.see("#toast", "Restored 2 files")
+
+
+def ssh():
+    command = "command=sh -c 'echo \"<b>one</b>\"; exec sleep 99'"
+    start = ["belay", "call", "ssh_exec", "host=lab", "background=true", command]
+    with Server() as server, Browser() as page:
+        page.open(server.link)
+        page.click("#views button", "Remote")
+        expect(subprocess.run(start).returncode, PENDING)
+        page.see(".sender", "stopped waiting")
+        expect(page.texts(".grant"), [])
+        page.click("#approvals .primary[aria-disabled=false]")
+        page.click("dialog .primary")
+        page.see(".sender", "must be sent again")
+        subprocess.run(start, check=True)
+        page.click("#jobs button", "Log")
+        page.see(".log", "<b>one</b>")
+        page.click("#jobs button", "Stop")
+        page.click("dialog .primary")
+        page.see("#jobs", "killed")
+        page.click("#views button", "Trash")
+        page.see(".final", "Cannot be undone")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 // The bytes of a kept file: its beginning as text, and its difference from today's.
 #include "cli/output/describe.h"
 #include "cli/output/diff.h"
+#include "cli/web/excerpt.h"
 #include "cli/web/item.h"
 #include "cli/web/routes.h"
 #include "common/copy.h"
@@ -10,35 +11,6 @@
 
 #include <stdlib.h>
 #include <unistd.h>
-
-#define LONGEST_TEXT ((size_t)256 * 1024)
-#define LARGEST_DIFFED ((uint64_t)4 * 1024 * 1024)
-
-// Adds the first LONGEST_TEXT bytes, up to the end of a line if there is one. Bytes that are not
-// UTF-8 become \xNN.
-static void add_text(cJSON *reply, const char *key, const char *bytes, size_t length)
-{
-	bool cut = length > LONGEST_TEXT;
-	const char *newline = cut ? memrchr(bytes, '\n', LONGEST_TEXT) : NULL;
-	size_t end = newline ? (size_t)(newline + 1 - bytes) : cut ? LONGEST_TEXT : length;
-	char *buffer = malloc(4 * end + 1);
-	struct text text;
-	uint32_t code;
-
-	if (!buffer)
-		return;
-	text = text_over(buffer, 4 * end + 1);
-	for (size_t at = 0, size; at < end; at += size ? size : 1) {
-		size = text_character(bytes + at, end - at, &code);
-		if (size > 0)
-			text_add_bytes(&text, bytes + at, size);
-		else
-			text_add_shown(&text, bytes + at, 1);
-	}
-	cJSON_AddStringToObject(reply, key, buffer);
-	cJSON_AddBoolToObject(reply, "truncated", cut);
-	free(buffer);
-}
 
 static int add_beginning(cJSON *reply, const struct blob *blob)
 {
@@ -49,7 +21,7 @@ static int add_beginning(cJSON *reply, const struct blob *blob)
 	if (length >= 0 && memchr(bytes, '\0', (size_t)length))
 		cJSON_AddTrueToObject(reply, "binary");
 	else if (length >= 0)
-		add_text(reply, "text", bytes, (size_t)length);
+		excerpt_add(reply, "text", bytes, (size_t)length);
 	free(bytes);
 	sys_close(fd);
 	return length < 0 ? -1 : 0;
@@ -121,7 +93,7 @@ static void compare(struct api_request *request, const struct item *item, const 
 	    fflush(out) != 0)
 		request_fail_errno(request, errno, "cannot run diff on", item->path);
 	else
-		add_text(reply, "diff", text, length);
+		excerpt_add(reply, "diff", text, length);
 	if (out)
 		fclose(out);
 	free(text);

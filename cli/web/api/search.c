@@ -130,13 +130,21 @@ static bool entry_matches(const struct path_search *search, const struct kept *k
 	       (kept->kind == RECORD_MOVE && matches(search, kept->entry.detail));
 }
 
+// What is restored out of a tree leaves it, and the restore's own entry is then its only trace.
+static bool is_searched(const struct path_search *search, const struct kept *kept)
+{
+	if (kept->kind == RECORD_CREATE &&
+	    strcmp(kept->operation->header.command, "belay trash restore") != 0)
+		return false;
+	return describe_is_listed(kept->top, search->all) && kept->state != KEPT_IDLE;
+}
+
 static void search_entries(struct path_search *search, const struct operation *operation)
 {
 	for (size_t i = operation->count; i-- > 0 && !search->stopped;) {
 		const struct kept *kept = &operation->entries[i];
 
-		if (!describe_is_listed(kept->top, search->all) || kept->state == KEPT_IDLE ||
-		    kept->kind == RECORD_CREATE)
+		if (!is_searched(search, kept))
 			continue;
 		if (entry_matches(search, kept) && take(search))
 			cJSON_AddItemToArray(search->items, item_json(kept));

@@ -3,6 +3,20 @@
 #include "cli/gc.h"
 #include "cli/web/routes.h"
 
+#include <stdlib.h>
+
+// The policy may have gained a remote since the server started, so it is read again.
+static bool has_remotes(const struct context *context)
+{
+	char *error = NULL;
+	struct config *config = config_load(context->settings.config, &error);
+	bool found = config && config->storage_count + config->host_count > 0;
+
+	config_free(config);
+	free(error);
+	return found || context_has_remotes(context);
+}
+
 cJSON *api_status(struct api_request *request)
 {
 	cJSON *reply = cJSON_CreateObject();
@@ -11,7 +25,7 @@ cJSON *api_status(struct api_request *request)
 	json_add_count(reply, "revision", service_revision(request->service));
 	json_add_count(reply, "done", request->service->done);
 	json_add_count(reply, "total", request->service->total);
-	cJSON_AddBoolToObject(reply, "remotes", context_has_remotes(request->service->context));
+	cJSON_AddBoolToObject(reply, "remotes", has_remotes(request->service->context));
 	json_add_count(reply, "retention_days",
 		       request->service->context->config->trash.retention_days);
 	json_add_name(reply, "home", home ? home : "/");

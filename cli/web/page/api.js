@@ -45,6 +45,13 @@ export function post(route, values) {
 	return call(route, { method: "POST", body: JSON.stringify(Object.fromEntries(strings(values))) });
 }
 
+// The `work` and the `stop` of a dialog, for a call that may wait for a remote. `call` gets the task's name.
+export function stoppable(call) {
+	const task = crypto.randomUUID();
+
+	return { work: () => call(task), stop: () => post("stop", { task }).catch(() => null) };
+}
+
 // Tells whether a reply is still wanted: each call of the result outdates the checks before it.
 export function turns() {
 	let latest = 0;

@@ -19,6 +19,7 @@ export async function load(item) {
 		(choice?.ref === ref ? choice.compare : item.action !== "removed" && !preview.binary);
 	const diff = compare && await get("diff", { ref }).catch((error) => ({ error }));
 
+	if (diff.error?.code === "TOO_LARGE") return { item, preview, tooLarge: true };
 	return { item, preview, comparable, diff };
 }
 
@@ -34,7 +35,7 @@ const textLines = (lines) => lines.map((text, i) => codeLine("same", [i + 1], te
 function diffLines(lines) {
 	let before = 0, after = 0;
 
-	return lines.slice(2).map((text) => {
+	return lines.map((text) => {
 		const hunk = HUNK.exec(text);
 		const rest = text.slice(1).replace(/\\x0d$/, "\r");
 
@@ -42,7 +43,7 @@ function diffLines(lines) {
 		if (text[0] === "-") return codeLine("old", [before++, ""], rest);
 		if (text[0] === "+") return codeLine("new", ["", after++], rest);
 		if (text[0] === " ") return codeLine("same", [before++, after++], rest);
-		return codeLine("hunk", ["", ""], hunk ? `From line ${before}` : rest.trim());
+		return codeLine("hunk", ["", ""], hunk ? `From line ${Math.max(before, 1)}` : rest.trim());
 	});
 }
 
@@ -58,7 +59,19 @@ function diffBody({ diff, truncated, error }) {
 	if (error) return failure(error);
 	if (!diff) return notice("check", "No difference", "Today's file has the same contents.");
 	if (!diff.startsWith("--- ")) return notice("file", "The files differ", "One of them is not text.");
-	return code(diff, truncated, diffLines);
+	return code(diff.split("\n").slice(2).join("\n"), truncated, diffLines);
+}
+
+const INCOMPARABLE = {
+	missing: "One of the two versions cannot be read here, so they cannot be compared.",
+	large: "This file is too large to compare here.",
+	binary: "This is not text, so it has no lines to compare.",
+};
+
+// The difference between two versions, as the server's `excerpt_add_hunks` gives it.
+export function comparison({ hunks, truncated, incomparable }) {
+	if (incomparable) return h("p.cut", INCOMPARABLE[incomparable]);
+	return hunks ? code(hunks, truncated, diffLines) : h("p.cut", "The contents are the same.");
 }
 
 function previewBody(item, { target, binary, text, truncated }) {
@@ -74,7 +87,7 @@ function today(item, { today: found }) {
 	return `a ${found === "special" ? "special file" : found} is at this path today`;
 }
 
-function tabs({ item, preview, comparable, diff }, refresh) {
+function tabs({ item, preview, comparable, diff, tooLarge }, refresh) {
 	const tab = (label, compare) => {
 		const chosen = compare === Boolean(diff);
 		const element = button("tab", label, () => {
@@ -88,7 +101,7 @@ function tabs({ item, preview, comparable, diff }, refresh) {
 
 	return h("div.tabs", tab("Kept version", false), comparable && tab("Changes since", true),
 		h("span.legend", diff ? [h("span.old", "− kept"), h("span.new", "+ today")]
-			: `${extent(item)} · ${today(item, preview)}`));
+			: `${extent(item)} · ${today(item, preview)}${tooLarge ? ", too large to compare" : ""}`));
 }
 
 export function view(file, refresh) {

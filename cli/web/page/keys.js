@@ -3,7 +3,7 @@
 import { goUp, leave } from "./detail.js";
 import { ask } from "./dialog.js";
 import { byId, h } from "./dom.js";
-import { applySearch } from "./list.js";
+import { applySearch, toggleRoutine } from "./list.js";
 import { approvals, detail, focusPane, jobs, list, setTabStop, stopsOf } from "./pane.js";
 import { go, isAtRemote, isNarrow, showView } from "./place.js";
 import * as remote from "./remote.js";
@@ -13,11 +13,14 @@ const HELP = [
 	["Enter →", "Open"],
 	["← Backspace", "Up one folder, or back to the timeline"],
 	["[ ] { }", "Previous, next, first and last page"],
-	["/", "Find a file"],
+	["/", "Find a path, command or prompt"],
 	["t", "Go to a time"],
-	["s", "Show or hide scratch"],
+	["s", "Show or hide routine changes"],
 	["d", "Switch between a file and its changes"],
-	["u", "Undo the operation"],
+	["u", "Undo the step, turn or run"],
+	["b", "Go back to before the step"],
+	["o", "Open the step in the trash"],
+	["h", "Show the file's history"],
 	["r", "Restore the file or folder"],
 	["c", "Save a copy of it"],
 	["x", "Delete it for good"],
@@ -27,6 +30,8 @@ const HELP = [
 const REMOTE_HELP = [
 	["a", "Switch between the trash, and approvals and jobs"],
 	["y n", "Approve or deny the request that has the focus"],
+	["g", "Approve it, and its like for the rest of the run"],
+	["l", "Show or hide the log of the job that has the focus"],
 	["x", "Stop the job that has the focus"],
 ];
 const STEPS = {
@@ -61,7 +66,7 @@ function step(pane, distance) {
 
 function open(link) {
 	go(link.hash.slice(1));
-	if (list.contains(link)) focusPane(detail);
+	if (!detail.contains(document.activeElement)) focusPane(detail);
 }
 
 const buttonFor = (key, root) => [...root?.querySelectorAll("[aria-keyshortcuts]") ?? []]
@@ -70,7 +75,8 @@ const buttonFor = (key, root) => [...root?.querySelectorAll("[aria-keyshortcuts]
 function press(key, ...roots) {
 	const button = roots.map((root) => buttonFor(key, root)).find(Boolean);
 
-	button?.click();
+	if (button?.hash) open(button);
+	else button?.click();
 	return Boolean(button);
 }
 
@@ -79,7 +85,7 @@ function pressOnCard(key, card) {
 	const button = buttonFor(key, card);
 
 	if (!button) return false;
-	const [own, frame] = [button, card.closest(".scroller")].map((each) => each.getBoundingClientRect());
+	const [own, frame] = [button, card.parentElement].map((each) => each.getBoundingClientRect());
 	if (own.top >= frame.top && own.bottom <= frame.bottom) button.click();
 	else card.scrollIntoView({ block: "end" });
 	return true;
@@ -120,10 +126,12 @@ function onKey(key, target) {
 	const pane = target.closest(".pane") ?? (list.offsetParent ? list : detail);
 
 	if (target === input) return onSearchKey(key);
+	if (target.matches("select")) return false;
 	if (isAtRemote() && key !== "/") return onRemoteKey(key, target);
 	if (key in STEPS) return step(pane, STEPS[key]);
 	if (key === "/") startSearch();
-	else if (key === "ArrowRight" && target.matches("a.row")) open(target);
+	else if (key === "s") toggleRoutine();
+	else if (key === "ArrowRight" && target.matches("a.stop")) open(target);
 	else if (key === "ArrowLeft" && target.scrollLeft > 0) return false;
 	else if ((key === "ArrowLeft" || key === "Backspace") && pane === detail) goUp();
 	else if (key === "Escape") (pane === detail ? leave : clearSearch)();
@@ -147,6 +155,7 @@ export function listen() {
 
 		if (!link) return;
 		event.preventDefault();
+		showView(false);
 		if (isPointer && !isNarrow()) go(link.hash.slice(1));
 		else open(link);
 	});

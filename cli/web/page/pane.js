@@ -16,7 +16,7 @@ export function focusPane(pane) {
 
 export function setTabStop(pane, wanted) {
 	const stops = stopsOf(pane);
-	const chosen = [wanted, pane.querySelector(".stop[aria-current]"), pane.querySelector(".row")]
+	const chosen = [wanted, pane.querySelector(".stop[aria-current]"), pane.querySelector(".row"), stops[0]]
 		.find((stop) => stops.includes(stop));
 
 	for (const stop of stops) stop.tabIndex = stop === chosen ? 0 : -1;

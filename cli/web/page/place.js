@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 // The view, and what the detail pane shows. They are kept in the address, so that Back and reloading work.
+// A place is "latest", "run=ID", "turn=ID", "step=ID", "file=KEY", or the ref of something in the trash.
+
+export const LATEST = "latest";
 
 const listeners = [];
 

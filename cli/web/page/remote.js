@@ -50,7 +50,7 @@ export async function refresh(status) {
 	patch(byId("remote-trouble"), reply.error && h("p.problem", reply.error.sentence));
 	if (!reply.error) {
 		approvals.update(reply.requests, asked);
-		jobs.update(reply.jobs);
+		jobs.update(reply.jobs, reply.grants);
 		running = reply.jobs.filter(jobs.isRunning).length;
 	}
 	redraw();

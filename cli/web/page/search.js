@@ -21,8 +21,7 @@ async function load(filter, isNew) {
 	try {
 		while (!fresh.complete) {
 			const limit = PAGE - fresh.items.length;
-			const { text, all } = filter;
-			const slice = await get("search", { text, all, limit, from: fresh.next });
+			const slice = await get("search", { text: filter.text, all: filter.class !== "work", limit, from: fresh.next });
 
 			if (!isLatest()) return;
 			fresh.items.push(...slice.items);
@@ -64,12 +63,13 @@ function row(item) {
 
 function emptiness(filter) {
 	if (!page.complete) return notice("search", "Searching…");
-	return notice("search", "No path matches",
+	return notice("search", "Nothing matches",
 		"Try a shorter part of the name, or a pattern such as *.py. Only what was lost under belay is here.",
-		!filter.all && button("plain", "Search scratch too", filter.toggleScratch));
+		filter.class === "work" && button("plain", "Search routine changes too", () => filter.set({ class: "" })));
 }
 
-export function view(filter) {
+// `steps` are the rows of the steps that match, if any do.
+export function view(filter, steps) {
 	const first = (starts.length - 1) * PAGE;
 	const frame = { title: page.complete || error ? "Matches" : "Searching…" };
 
@@ -77,7 +77,9 @@ export function view(filter) {
 	if (error) return { ...frame, body: failure(error, () => restart(filter)) };
 	return {
 		...frame,
-		body: page.items.length ? page.items.map(row) : emptiness(filter),
+		body: [first === 0 && steps,
+			page.items.length ? [h("h3.section", filter.project ? "Files, in all projects" : "Files"), page.items.map(row)]
+				: !steps && emptiness(filter)],
 		footer: pager(page.items.length > 0 && `${number(first + 1)}–${number(first + page.items.length)}`,
 			["Newer", first > 0 && (() => turnTo(filter, starts.slice(0, -1))), "["],
 			["Older", page.complete && page.next && (() => turnTo(filter, [...starts, page.next])), "]"]),

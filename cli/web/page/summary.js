@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 // What an operation did, and above all whether it can be taken back.
-import { remove, undo } from "./actions.js";
+import { remove } from "./actions.js";
 import { h } from "./dom.js";
-import { button, icon } from "./widgets.js";
+import { undo } from "./plan.js";
+import { button, facts, icon, verdictBox } from "./widgets.js";
 import { count, headline, moment, name, shortPath, size, stay } from "./words.js";
 
 // [tone, the main thing, the rest]
@@ -27,18 +28,14 @@ function verdict({ operation, states }, error) {
 // `error` is why its contents could not be read, if they could not.
 export function summary(listing, error) {
 	const { operation } = listing;
-	const [tone, main, rest] = verdict(listing, error);
-	const facts = [moment(operation.time), ["in ", name(shortPath(operation.cwd))],
-		operation.size > 0 && size(operation.size), h("code", operation.id)];
 
 	return h("header.summary",
 		h("div.title", h("h2", headline(operation)),
 			button("quiet.danger", "Delete for good", () => remove({ operation }), "Delete")),
-		h("p.facts", facts.map((fact) => fact && h("span", fact))),
+		facts(moment(operation.time), ["in ", name(shortPath(operation.cwd))], operation.size > 0 && size(operation.size),
+			h("a", { href: `#step=${operation.step}` }, "Its step")),
 		h("pre.command", name(operation.command)),
-		h(`div.verdict.${tone}`,
-			icon(tone === "bad" ? "warning" : tone === "good" ? "check" : "undo"),
-			h("p", h("strong", main), " ", rest),
+		verdictBox(verdict(listing, error),
 			operation.undoable && button("primary", [icon("undo"), operation.undo ? "Reverse" : "Undo"],
 				() => undo({ op: operation.id }), "u")));
 }

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 // The small parts that the panes share.
 import { h } from "./dom.js";
-import { name, shortPath, splitPath } from "./words.js";
+import { name, number, shortPath, splitPath } from "./words.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const DRAWINGS = {
 	left: "M15 5l-7 7 7 7",
 	check: "M5 12.5l4.5 4.5L19 7.5",
+	down: "M6 9l6 6 6-6",
+	created: "M12 5v14M5 12h14",
+	flag: "M6 21V4h12l-3 4 3 4H6",
 	file: "M6 3h8l5 5v13H6zM14 3v5h5",
 	folder: "M3 5h6l2 3h10v11H3z",
 	link: "M10 14l4-4M8 11l-2 2a3.5 3.5 0 0 0 5 5l2-2M16 13l2-2a3.5 3.5 0 0 0-5-5l-2 2",
@@ -36,6 +39,15 @@ export function button(kind, label, onclick, key) {
 	return h(`button.${kind}`, { ...attributes, title: key && `Key: ${key}` }, label);
 }
 
+export function link(label, place, key) {
+	return h("a.button", { href: `#${place}`, "aria-keyshortcuts": key, title: key && `Key: ${key}` }, label);
+}
+
+// A button that shows or hides what is below it.
+export function disclosure(kind, label, isOpen, toggle) {
+	return h(`button.${kind}`, { type: "button", onclick: toggle, "aria-expanded": String(isOpen) }, icon("down"), label);
+}
+
 // A path that gives up its folders before its name when room is short.
 export function pathLabel(path) {
 	const [folder, last] = splitPath(shortPath(path));
@@ -47,10 +59,18 @@ export const badge = (tone, text) => h(`span.badge.${tone}`, text);
 
 // What has become of an entry, if that is other than waiting in the trash.
 export function stateBadge(item) {
+	if (item.action === "restored") return item.state === "kept" && badge("good", "restored");
 	if (item.state === "undone") return badge("good", "put back");
 	if (item.state === "deleted") return badge("plain", "deleted for good");
 	if (item.state === "lost") return badge("bad", "not kept");
 	return item.scratch && badge("plain", "scratch");
+}
+
+export const facts = (...parts) => h("p.facts", parts.map((part) => part && h("span", part)));
+
+export function verdictBox([tone, main, rest], ...actions) {
+	return h(`div.verdict.${tone}`, icon({ bad: "warning", good: "check" }[tone] ?? "undo"),
+		h("p", h("strong", main), " ", rest), actions);
 }
 
 export function notice(drawing, title, ...body) {
@@ -67,4 +87,16 @@ export function pager(caption, ...steps) {
 	if (!steps.some(([, action]) => action)) return null;
 	return h("nav.pager", { "aria-label": "Pages" }, h("span.caption", caption),
 		steps.map(([label, action, key]) => button("quiet", label, action, key)));
+}
+
+// For a list of known length. `turn` gets the new offset.
+export function offsetPager(offset, page, total, turn) {
+	const to = (wanted) => () => turn(wanted);
+	const more = offset + page < total;
+
+	return pager(`${number(offset + 1)}–${number(Math.min(offset + page, total))} of ${number(total)}`,
+		["First", offset > 0 && to(0), "{"],
+		["Previous", offset > 0 && to(offset - page), "["],
+		["Next", more && to(offset + page), "]"],
+		["Last", more && to(Math.floor((total - 1) / page) * page), "}"]);
 }

@@ -21,12 +21,20 @@ function escaped(character) {
 }
 
 function marked(text, harmless) {
-	return text.split(MISLEADING).map((part, i) => (i % 2 && part !== harmless ? escaped(part) : part));
+	const parts = [""];
+
+	text.split(MISLEADING).forEach((part, i) => {
+		if (i % 2 && !harmless.includes(part)) parts.push(escaped(part), "");
+		else parts[parts.length - 1] += part;
+	});
+	return parts;
 }
 
-export const name = (text) => h("bdi", { dir: "ltr" }, marked(text));
+export const name = (text) => h("bdi", { dir: "ltr" }, marked(text, ""));
 // A line of a file, in which tabs are at home.
 export const line = (text) => marked(text, "\t");
+// Many lines in one element, which stays quick for thousands.
+export const lines = (text) => marked(text, "\t\n");
 
 export function shortPath(path) {
 	return home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
@@ -55,6 +63,8 @@ export function size(bytes) {
 
 // How much an entry holds. A folder within a removed one has no totals.
 export function extent(item) {
+	// A new file's entry is written before its contents.
+	if (item.action === "created" && item.type === "file") return "";
 	if (item.to || item.action === "mode set" || item.size === undefined) return "";
 	if (item.type !== "folder") return item.type === "file" ? size(item.size) : item.type;
 	return count(item.files, "file") + (item.size ? ` · ${size(item.size)}` : "");
@@ -65,17 +75,20 @@ export const timeOfId = (id) => parseInt(id, 36) / 1000;
 export const idOfTime = (time) => Math.floor(time * 1000).toString(36);
 
 const CLOCK = new Intl.DateTimeFormat([], { timeStyle: "short" });
+const SECONDS = new Intl.DateTimeFormat([], { timeStyle: "medium" });
 const DATE = new Intl.DateTimeFormat([], { weekday: "short", month: "short", day: "numeric" });
 
 export const clock = (time) => CLOCK.format(new Date(time));
 
 export const midnight = (time) => new Date(time).setHours(0, 0, 0, 0);
 
-export function moment(time) {
+export function moment(time, format = CLOCK) {
 	const days = Math.round((midnight(Date.now()) - midnight(time)) / 86400e3);
 
-	return `${["Today", "Yesterday"][days] ?? DATE.format(new Date(time))}, ${clock(time)}`;
+	return `${["Today", "Yesterday"][days] ?? DATE.format(new Date(time))}, ${format.format(new Date(time))}`;
 }
+
+export const exactMoment = (time) => moment(time, SECONDS);
 
 // How long something from that time stays.
 export function stay(time) {
@@ -93,9 +106,11 @@ function sentence(parts, otherwise) {
 		otherwise);
 }
 
+// Of an operation or a step.
 export function headline(operation) {
-	const { restored, created, removed, folders, overwritten, moved, not_kept: lost } = operation;
+	const { restored, created, removed, folders, overwritten, moved, not_kept: lost, effects, repositories } = operation;
 
+	if (operation.label !== undefined) return operation.label ? `Mark: ${operation.label}` : "Mark";
 	return sentence([
 		["restored", restored, "file"],
 		[operation.undo ? "trashed" : "removed", removed, "file"],
@@ -104,7 +119,8 @@ export function headline(operation) {
 		["moved", moved, "item"],
 		["created", created, "file"],
 		["could not keep", lost, "file"],
-	], "changed metadata or empty folders");
+		["did", effects, "remote action"],
+	], repositories ? "changed git's records" : "changed metadata or empty folders");
 }
 
 // What an undo or a restore did.
