@@ -150,7 +150,7 @@ static int copy_whole(struct http_task *task, const struct storage_entry *from,
 	};
 	struct fault fault;
 	struct http_object now;
-	char *stated;
+	char *stated = NULL;
 
 	// Whatever the directive, S3 resets the encryption, the storage class and the redirect
 	// unless they are sent again. MinIO resets Expires too, and takes it only with REPLACE.
@@ -160,7 +160,7 @@ static int copy_whole(struct http_task *task, const struct storage_entry *from,
 	if (task->retry.call.metadata)
 		request.headers[3] = (struct http_field){ "x-amz-tagging-directive", "REPLACE" };
 	if (http_send_write(task, &request, write, reply) == 0) {
-		if (expect_etag(task, reply, "CopyObjectResult", &stated) != 0)
+		if (expect_etag(task, reply, "CopyObjectResult", &stated) != 0 || !stated)
 			return -1;
 		s3_unquote(etag, stated);
 		free(stated);

@@ -84,22 +84,24 @@ static const char *path_complaint(const char *path, enum storage_kind kind)
 	return NULL;
 }
 
-// If the prefix starts with the path taken as a directory, returns the rest of it.
-static const char *past_directory(const char *prefix, const char *path)
+// If the prefix starts with the path taken as a directory, returns the length of the rest; else -1.
+static ssize_t past_directory(const char *prefix, const char *path)
 {
+	size_t length = strlen(path);
+
 	if (!text_starts_with(prefix, path))
-		return NULL;
-	prefix += strlen(path);
-	if (!*path || text_ends_with(path, "/"))
-		return prefix;
-	return *prefix == '/' ? prefix + 1 : NULL;
+		return -1;
+	if (*path && !text_ends_with(path, "/")) {
+		if (prefix[length] != '/')
+			return -1;
+		length++;
+	}
+	return (ssize_t)strlen(prefix + length);
 }
 
 static bool covers_directory(const struct config_rule *rule, const char *path)
 {
-	const char *rest = past_directory(rule->prefix, path);
-
-	return text_starts_with(path, rule->prefix) || (rest && !*rest);
+	return text_starts_with(path, rule->prefix) || past_directory(rule->prefix, path) == 0;
 }
 
 // "logs" could be a file beside the directory "logs/", unless the request says otherwise.
@@ -145,7 +147,7 @@ static int check_below(const struct rule_query *request)
 	for (size_t i = 0; i < deny->count && request->reach & REACH_BELOW; i++) {
 		const struct config_rule *rule = &deny->items[i];
 
-		if (past_directory(rule->prefix, request->path))
+		if (past_directory(rule->prefix, request->path) >= 0)
 			return refuse(
 				request, rule->line,
 				"it takes in \"%s\", which is denied; name the other files and "

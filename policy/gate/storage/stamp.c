@@ -14,9 +14,8 @@
 
 static uint64_t make_stamp(const char *url, uint64_t size, uint64_t version, int64_t mtime)
 {
-	const uint64_t parts[] = { size, version ? version : (uint64_t)mtime };
-
-	return hash_bytes(hash_of_string(url), parts, sizeof(parts));
+	return hash_number(hash_number(hash_of_string(url), size),
+			   version ? version : (uint64_t)mtime);
 }
 
 uint64_t stamp_of_file(const char *url, const struct storage_entry *file)

@@ -164,7 +164,7 @@ static int run_plan(struct net *net, struct net_object **objects, size_t *count,
 		result = plan_count(&plan, &keep_budget);
 	if (result == 0)
 		result = execute(&plan);
-	for (size_t i = 0; taken && i < plan.count; i++)
+	for (size_t i = 0; taken && i < plan.count && taken[i]; i++)
 		note_outcome(net, taken[i], &plan.steps[i], trashed);
 	plan_clear(&plan);
 	free(taken);

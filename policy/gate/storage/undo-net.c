@@ -211,8 +211,9 @@ static int look_at_object(size_t index, void *context, struct fault *fault)
 
 static const struct settled *settled_of(const struct net *net, const struct kept *writer)
 {
-	size_t number = map_get(&net->settled_numbers,
-				settled_key(writer->operation->id, writer->entry.id));
+	size_t number = writer ? map_get(&net->settled_numbers,
+					 settled_key(writer->operation->id, writer->entry.id))
+			       : 0;
 
 	return number ? &net->settled[number - 1] : NULL;
 }
@@ -227,7 +228,7 @@ static bool has_stamp(const struct net *net, const struct net_object *object, ui
 static bool is_as_left(const struct net *net, const struct net_object *object)
 {
 	const struct kept *writer = object->writer;
-	const struct settled *settled = writer ? settled_of(net, writer) : NULL;
+	const struct settled *settled = settled_of(net, writer);
 
 	if (!writer)
 		return !object->now.path;
@@ -260,7 +261,7 @@ static void drop_repair(struct net *net, struct net_object *object)
 	copy->holds = 0;
 	if (!copy->now.path)
 		copy->writer = NULL;
-	if (!copy->before && copy->now.path &&
+	if (!copy->before && copy->writer &&
 	    (settled_of(net, copy->writer) ||
 	     remote_version(copy->now.etag) == copy->writer->entry.inode))
 		copy->repair = REPAIR_DELETE;

@@ -31,7 +31,7 @@ static const struct operation *operation_of(struct undoing *undoing, uint64_t id
 	uint64_t number = map_get(&undoing->operation_numbers, id);
 	struct operation **slot;
 
-	if (number)
+	if (number && undoing->operations)
 		return undoing->operations[number - 1];
 	slot = ARRAY_PUSH(undoing->operations, undoing->operation_count);
 	if (!slot || map_set(&undoing->operation_numbers, id, undoing->operation_count) < 0)
