@@ -60,6 +60,8 @@ cJSON *request_ask(struct request *request, cJSON *ask, int *fd, struct fault *f
 	cJSON *reply = NULL;
 	int received = -1;
 
+	if (request->parent)
+		request = request->parent;
 	pthread_mutex_lock(&request->socket_lock);
 	if (wire_send(request->socket, ask, -1) == 0)
 		reply = await_reply(request, &received);
@@ -98,8 +100,9 @@ static void report_progress(struct request *request, bool client_listens)
 	pthread_mutex_unlock(&request->socket_lock);
 }
 
-bool request_goes_on(struct request *request)
+bool request_goes_on(struct request *asker)
 {
+	struct request *request = asker->parent ? asker->parent : asker;
 	struct pollfd client = { request->socket, POLLRDHUP | POLLOUT, 0 };
 	int64_t now = sys_uptime(), due = request->next_poll;
 

@@ -28,6 +28,9 @@ struct series {
 };
 
 struct request {
+	// Set in a copy that gives one thread a fault of its own. The client is reached through
+	// this.
+	struct request *parent;
 	const struct gate *gate;
 	const char *method;
 	const cJSON *arguments;
@@ -69,7 +72,7 @@ cJSON *request_message(const char *kind, const char *name);
 cJSON *request_ask(struct request *request, cJSON *ask, int *fd, struct fault *fault);
 
 // False once the request is cancelled. Call it often: it also reports a job's progress.
-bool request_goes_on(struct request *request);
+bool request_goes_on(struct request *asker);
 // The same, as a result: 0, or -1 with CANCELLED.
 int request_check(struct request *request, struct fault *fault);
 // The same again, as a storage_call's `progress`. The second adds the bytes to the tally.

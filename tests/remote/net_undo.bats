@@ -150,6 +150,23 @@ put_with_attributes() {
 	assert_status 1
 	assert_matches "$output" "$R/d/large.*keep_limit"
 	assert_keys d/hello d/other
+	LIMITS='keep_limit = 13' policy
+	assert_contains "$(remote rm --dry-run "$R/d/other" "$R/d/hello")" "Not kept: $R/d/other (12 B)."
+}
+
+@test "the files that a wildcard names are planned and sent side by side" {
+	touch f1 f2 f3
+	fault 1 '^HEAD .*/f2$' hold "$PWD/planned"
+	fault 1 '^PUT .*/f1$' hold "$PWD/sent"
+	remote cp f? "$R/" &
+	until_true grep -q '^HEAD .*/f3$' "$REQUESTS"
+	touch planned
+	until_true grep -q '^PUT .*/f3$' "$REQUESTS"
+	touch sent
+	wait $!
+	assert_keys f1 f2 f3
+	remote rm "$R"/f{1..3}
+	assert_equal "$(requests '^POST .*delete') $(server_keys)" '1 '
 }
 
 @test "a move, a copy and an undo carry the KMS key, the storage class, tags and Expires" {

@@ -6,6 +6,7 @@
 #include "policy/gate/consent.h"
 #include "policy/gate/methods.h"
 #include "policy/gate/storage/execute.h"
+#include "policy/gate/workers.h"
 
 #include <stdlib.h>
 
@@ -20,6 +21,7 @@ struct batch {
 	struct storage_plan *plans;
 	size_t count;
 	bool dry_run, needs_approval;
+	atomic_size_t refusing_line;
 };
 
 static int check_content_type(struct request *request, const cJSON *arguments)
@@ -55,28 +57,81 @@ static int claim_targets(const struct storage_plan *plan, struct map *claimed)
 	return 0;
 }
 
+// Plans every operand but the first. Its own copy of the request takes the failure.
+static int make_further_plan(size_t index, void *context, struct fault *fault)
+{
+	struct batch *batch = context;
+	struct request *request = batch->request;
+	struct request own = { .parent = request,
+			       .gate = request->gate,
+			       .config = request->config,
+			       .arguments = request->arguments };
+	const struct operand *operand = &batch->operands[index + 1];
+	struct storage_plan *plan = &batch->plans[index + 1];
+	int result = plan_make_part(plan, &own, operand->action, operand->arguments, index + 1);
+
+	plan->request = plan->from.request = plan->to.request = request;
+	*fault = own.fault;
+	if (result < 0)
+		batch->refusing_line = own.rule_line;
+	return result;
+}
+
+// Whether two URLs, or two absent ones, are written with the same section.
+static bool name_same_section(const char *a, const char *b)
+{
+	const char *name = strstr(a, "://");
+	size_t length = name ? (size_t)(name - a) + 3 + strcspn(name + 3, "/") : 0;
+
+	return strncmp(a, b, length) == 0 && (!b[length] || (length > 0 && b[length] == '/'));
+}
+
+// Many single files, as a shell's wildcard gives them, cost only their round trips.
+static size_t count_planners(const struct batch *batch)
+{
+	static const char *const keys[] = { "url", "source", "destination" };
+
+	if (batch->plans->recursive)
+		return 1;
+	for (size_t i = 0; i < batch->count; i++) {
+		const cJSON *arguments = batch->operands[i].arguments;
+
+		for (size_t j = 0; j < COUNT_OF(keys); j++)
+			if (!name_same_section(wire_string(batch->operands->arguments, keys[j]),
+					       wire_string(arguments, keys[j])))
+				return 1;
+	}
+	return plan_workers(batch->plans, batch->count);
+}
+
 static int make_plans(struct batch *batch)
 {
-	uint64_t keep_budget = batch->request->config->remote.keep_limit;
+	struct request *request = batch->request;
 	struct map claimed = { 0 };
 	int result = 0;
 
-	batch->needs_approval = false;
-	for (size_t i = 0; i < batch->count && result == 0; i++) {
-		const struct operand *operand = &batch->operands[i];
-		struct storage_plan *plan = &batch->plans[i];
-
-		plan_clear(plan);
-		result = check_content_type(batch->request, operand->arguments);
-		if (result == 0)
-			result = plan_make_part(plan, batch->request, operand->action,
-						operand->arguments, i, &keep_budget);
-		if (result == 0 && batch->count > 1)
-			result = claim_targets(plan, &claimed);
-		batch->needs_approval |= !plan->automatic;
+	for (size_t i = 0; i < batch->count; i++) {
+		plan_clear(&batch->plans[i]);
+		if (check_content_type(request, batch->operands[i].arguments) < 0)
+			return -1;
 	}
+	if (plan_make_part(batch->plans, request, batch->operands->action,
+			   batch->operands->arguments, 0) < 0)
+		return -1;
+	if (workers_run(request, count_planners(batch), batch->count - 1, make_further_plan,
+			batch) < 0) {
+		request->rule_line = batch->refusing_line;
+		return -1;
+	}
+	for (size_t i = 0; batch->count > 1 && i < batch->count && result == 0; i++)
+		result = claim_targets(&batch->plans[i], &claimed);
 	map_clear(&claimed);
-	return result;
+	if (result < 0 || plan_count_all(batch->plans, batch->count, NULL) < 0)
+		return -1;
+	batch->needs_approval = false;
+	for (size_t i = 0; i < batch->count; i++)
+		batch->needs_approval |= !batch->plans[i].automatic;
+	return 0;
 }
 
 // Fails as the real request would, wherever that can be known beforehand.

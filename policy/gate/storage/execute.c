@@ -17,8 +17,10 @@
 #define WORKERS_FOR_BULK 16
 #define LOCK_POLL_MS 10
 
+// The steps that go side by side: those of one plan, or the one step of each of several.
 struct pass {
-	struct storage_plan *plan;
+	struct storage_plan *plans;
+	size_t count;
 	step_work *work;
 };
 
@@ -44,33 +46,66 @@ static int fail_step(const struct storage_plan *plan, struct plan_step *step,
 	return 0;
 }
 
+static size_t count_steps(const struct pass *pass)
+{
+	return pass->count > 1 ? pass->count : pass->plans->count;
+}
+
+static struct storage_plan *plan_at(const struct pass *pass, size_t index)
+{
+	return &pass->plans[pass->count > 1 ? index : 0];
+}
+
+static struct plan_step *step_at(const struct pass *pass, size_t index)
+{
+	return &plan_at(pass, index)->steps[pass->count > 1 ? 0 : index];
+}
+
 static int work_on_step(size_t index, void *context, struct fault *fault)
 {
 	const struct pass *pass = context;
-	struct plan_step *step = &pass->plan->steps[index];
+	struct plan_step *step = step_at(pass, index);
 
-	if (step->failure || pass->work(pass->plan, step, fault) == 0)
+	if (step->failure || pass->work(plan_at(pass, index), step, fault) == 0)
 		return 0;
-	return fail_step(pass->plan, step, fault);
+	return fail_step(plan_at(pass, index), step, fault);
+}
+
+static size_t count_workers(const struct pass *pass)
+{
+	const struct storage_plan *plan = pass->plans;
+	size_t steps = count_steps(pass), workers = plan_workers(pass->plans, steps), bulky = 0;
+	uint64_t bytes = 0;
+	bool replaces = false;
+
+	for (size_t i = 0; i < steps; i++) {
+		const struct plan_step *step = step_at(pass, i);
+		uint64_t size = MAX(step->source.size, step->replaced.size);
+
+		bytes += size;
+		bulky += size > SMALL_FILE;
+		replaces |= step->replaced.path && !step->replaced.directory;
+	}
+	// If the two sections are one place after all, one step's target may be another's source.
+	if (plan->action == ACTION_MOVE && replaces && plan->from.section != plan->to.section &&
+	    plan->from.section->kind == plan->to.section->kind)
+		return 1;
+	if (bytes > LARGE_FILE * steps)
+		return MIN(workers, FEW_WORKERS);
+	return bulky > WORKERS_FOR_BULK ? MIN(workers, WORKERS_FOR_BULK) : workers;
+}
+
+static int run_pass(struct storage_plan *plans, size_t count, step_work *work)
+{
+	struct pass pass = { plans, count, work };
+
+	return workers_run(plans->request, count_workers(&pass), count_steps(&pass), work_on_step,
+			   &pass);
 }
 
 int execute_each(struct storage_plan *plan, step_work *work)
 {
-	size_t workers = plan_workers(plan), bulky = 0;
-
-	for (size_t i = 0; i < plan->count; i++)
-		bulky += MAX(plan->steps[i].source.size, plan->steps[i].replaced.size) > SMALL_FILE;
-	if (bulky > WORKERS_FOR_BULK)
-		workers = MIN(workers, WORKERS_FOR_BULK);
-	if (plan->bytes + plan->kept_bytes > LARGE_FILE * (plan->files + plan->victims))
-		workers = MIN(workers, FEW_WORKERS);
-	// If the two sections are one place after all, one step's target may be another's source.
-	if (plan->action == ACTION_MOVE && plan->replaced > 0 &&
-	    plan->from.section != plan->to.section &&
-	    plan->from.section->kind == plan->to.section->kind)
-		workers = 1;
-	return workers_run(plan->request, workers, plan->count, work_on_step,
-			   &(struct pass){ plan, work });
+	return run_pass(plan, 1, work);
 }
 
 static int remove_batch(struct storage_plan *plan, struct site *site,
@@ -136,12 +171,13 @@ static int remove_local(struct storage_plan *plan, struct plan_step *step, struc
 }
 
 // Backwards, so that a directory goes after what it holds.
-static int remove_sources(struct storage_plan *plan)
+static int remove_sources(struct storage_plan *plan, size_t together)
 {
+	const struct pass pass = { plan, together, NULL };
 	struct site *site = plan->sync ? &plan->to : &plan->from;
 	struct plan_step *batch[STORAGE_MOST_ENTRIES];
-	bool deletes =
-		plan->extras > 0 || (plan->action == ACTION_DELETE && plan->victims > plan->unkept);
+	bool deletes = plan->extras > 0 || (plan->action == ACTION_DELETE &&
+					    (together > 1 || plan->victims > plan->unkept));
 	size_t count = 0;
 
 	if (!site->section)
@@ -150,10 +186,10 @@ static int remove_sources(struct storage_plan *plan)
 	if (deletes && plan->of_directory && safeguard_review(plan, site) < 0)
 		return -1;
 	if (deletes && !plan->of_directory && (plan->count > 1 || plan->among_others) &&
-	    execute_each(plan, confirm_delete) < 0)
+	    run_pass(plan, together, confirm_delete) < 0)
 		return -1;
-	for (size_t i = plan->count; i-- > 0;) {
-		struct plan_step *step = &plan->steps[i];
+	for (size_t i = count_steps(&pass); i-- > 0;) {
+		struct plan_step *step = step_at(&pass, i);
 
 		if (!is_to_be_removed(step))
 			continue;
@@ -194,18 +230,36 @@ int execute_check_skipped(const struct storage_plan *plan, const char *done)
 			 shown(plan->first_skipped ? plan->first_skipped : ""));
 }
 
+// Whether each plan is the same change to one file. Those for standard output must stay in order.
+static bool can_go_together(const struct storage_plan *plans, size_t count)
+{
+	for (const struct storage_plan *plan = plans; plan < plans + count; plan++)
+		if (plan->count != 1 || plan->of_directory || plan->action != plans->action ||
+		    plan->from.section != plans->from.section ||
+		    plan->to.section != plans->to.section ||
+		    (plan->action == ACTION_DOWNLOAD && !*plan->steps->target))
+			return false;
+	return true;
+}
+
 static int take_steps(struct storage_plan *plans, size_t count)
 {
+	size_t together = can_go_together(plans, count) ? count : 1;
+	bool keeps = false;
+
 	for (size_t i = 0; i < count; i++) {
 		plans[i].among_others = count > 1;
-		if (plans[i].victims > 0 &&
-		    (execute_each(&plans[i], safeguard_step) < 0 || safeguard_sync(&plans[i]) < 0))
-			return -1;
+		keeps |= plans[i].victims > 0;
 	}
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; keeps && i < count; i += together)
+		if (run_pass(&plans[i], together, safeguard_step) < 0)
+			return -1;
+	if (keeps && safeguard_sync(plans->request) < 0)
+		return -1;
+	for (size_t i = 0; i < count; i += together)
 		if ((plans[i].action != ACTION_DELETE &&
-		     execute_each(&plans[i], transfer_step) < 0) ||
-		    remove_sources(&plans[i]) < 0)
+		     run_pass(&plans[i], together, transfer_step) < 0) ||
+		    remove_sources(&plans[i], together) < 0)
 			return -1;
 	return 0;
 }

@@ -36,7 +36,7 @@ void safeguard_written(struct storage_plan *plan, struct plan_step *step,
 // Records a directory's removal. As on a disk, that must follow the records of what it held.
 int safeguard_directory(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
 // Between the keeping and the first change: makes what was kept durable.
-int safeguard_sync(struct storage_plan *plan);
+int safeguard_sync(struct request *request);
 // Just before a directory's files are deleted: checks that none has a newer version.
 int safeguard_review(struct storage_plan *plan, struct site *site);
 // Takes a step's records out of the log, if it is certain that it changed nothing.

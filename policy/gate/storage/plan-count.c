@@ -6,7 +6,16 @@
 
 struct candidate {
 	uint64_t size;
+	struct storage_plan *plan;
 	struct plan_step *step;
+	size_t order;
+};
+
+struct counting {
+	struct candidate *candidates; // for the budget
+	size_t count;
+	const struct config_storage *asked; // whether it is versioned
+	bool versioned;
 };
 
 struct site *plan_source_site(const struct storage_plan *plan, const struct plan_step *step)
@@ -25,10 +34,9 @@ const struct storage_entry *plan_victim(const struct storage_plan *plan,
 	return (*site)->section && victim->path && !victim->directory ? victim : NULL;
 }
 
-size_t plan_workers(struct storage_plan *plan)
+size_t plan_workers(struct storage_plan *plan, size_t jobs)
 {
-	size_t from = site_workers(&plan->from, plan->count),
-	       to = site_workers(&plan->to, plan->count);
+	size_t from = site_workers(&plan->from, jobs), to = site_workers(&plan->to, jobs);
 
 	return from < to ? from : to;
 }
@@ -39,20 +47,21 @@ static int by_size(const void *a, const void *b)
 
 	if (left->size != right->size)
 		return left->size < right->size ? -1 : 1;
-	return (left->step > right->step) - (left->step < right->step);
+	return (left->order > right->order) - (left->order < right->order);
 }
 
-static void keep_smallest(struct storage_plan *plan, struct candidate *candidates, size_t count,
-			  uint64_t *budget)
+static void keep_smallest(struct candidate *candidates, size_t count, uint64_t *budget)
 {
 	qsort(candidates, count, sizeof(*candidates), by_size);
-	for (size_t i = 0; i < count; i++) {
-		if (candidates[i].size <= *budget) {
-			*budget -= candidates[i].size;
-			plan->kept_bytes += candidates[i].size;
+	for (const struct candidate *candidate = candidates; candidate < candidates + count;
+	     candidate++) {
+		if (candidate->size <= *budget) {
+			*budget -= candidate->size;
+			candidate->plan->kept_bytes += candidate->size;
 		} else {
-			candidates[i].step->unkept = true;
-			plan->over_limit++;
+			candidate->step->unkept = true;
+			candidate->plan->unkept++;
+			candidate->plan->over_limit++;
 		}
 	}
 }
@@ -68,36 +77,56 @@ static void count_step(struct storage_plan *plan, const struct plan_step *step)
 	plan->replaced += step->replaced.path && !step->replaced.directory;
 }
 
+static void count_victim(struct counting *counting, struct storage_plan *plan,
+			 struct plan_step *step)
+{
+	struct site *site;
+	const struct storage_entry *victim = plan_victim(plan, step, &site);
+
+	if (!victim)
+		return;
+	if (counting->asked != site->section) {
+		counting->asked = site->section;
+		counting->versioned = site_is_versioned(site);
+	}
+	plan->versioned = counting->versioned;
+	plan->victims++;
+	plan->unkept += victim->link;
+	step->unkept = victim->link;
+	if (victim->link || plan->versioned)
+		return;
+	counting->candidates[counting->count] =
+		(struct candidate){ victim->size, plan, step, counting->count };
+	counting->count++;
+}
+
+int plan_count_all(struct storage_plan *plans, size_t count, uint64_t *keep_budget)
+{
+	uint64_t limit = plans->request->config->remote.keep_limit;
+	struct counting counting = { 0 };
+	size_t steps = 0;
+
+	for (size_t i = 0; i < count; i++)
+		steps += plans[i].count;
+	counting.candidates = calloc(steps + 1, sizeof(*counting.candidates));
+	if (!counting.candidates)
+		return fault_errno(&plans->request->fault, "cannot plan");
+	for (struct storage_plan *plan = plans; plan < plans + count; plan++) {
+		for (size_t i = 0; i < plan->count; i++) {
+			count_step(plan, &plan->steps[i]);
+			count_victim(&counting, plan, &plan->steps[i]);
+		}
+	}
+	keep_smallest(counting.candidates, counting.count, keep_budget ? keep_budget : &limit);
+	free(counting.candidates);
+	for (struct storage_plan *plan = plans; plan < plans + count; plan++) {
+		plan->undoable = plan->unkept == 0;
+		plan->automatic &= plan->undoable;
+	}
+	return 0;
+}
+
 int plan_count(struct storage_plan *plan, uint64_t *keep_budget)
 {
-	struct candidate *candidates = calloc(plan->count + 1, sizeof(*candidates));
-	uint64_t limit = plan->request->config->remote.keep_limit;
-	struct site *victims_site = NULL;
-	size_t count = 0;
-
-	if (!candidates)
-		return fault_errno(&plan->request->fault, "cannot plan");
-	for (size_t i = 0; i < plan->count; i++) {
-		struct plan_step *step = &plan->steps[i];
-		struct site *site;
-		const struct storage_entry *victim = plan_victim(plan, step, &site);
-
-		count_step(plan, step);
-		if (!victim)
-			continue;
-		victims_site = site;
-		plan->victims++;
-		step->unkept = victim->link;
-		plan->unkept += victim->link;
-		if (!victim->link)
-			candidates[count++] = (struct candidate){ victim->size, step };
-	}
-	plan->versioned = victims_site && site_is_versioned(victims_site);
-	if (!plan->versioned)
-		keep_smallest(plan, candidates, count, keep_budget ? keep_budget : &limit);
-	free(candidates);
-	plan->unkept += plan->over_limit;
-	plan->undoable = plan->unkept == 0;
-	plan->automatic &= plan->undoable;
-	return 0;
+	return plan_count_all(plan, 1, keep_budget);
 }

@@ -367,7 +367,7 @@ void plan_begin(struct storage_plan *plan, struct request *request, enum action 
 }
 
 int plan_make_part(struct storage_plan *plan, struct request *request, enum action action,
-		   const cJSON *arguments, size_t operand, uint64_t *keep_budget)
+		   const cJSON *arguments, size_t operand)
 {
 	plan_begin(plan, request, action);
 	plan->operand = operand;
@@ -379,16 +379,16 @@ int plan_make_part(struct storage_plan *plan, struct request *request, enum acti
 	plan->filters = plan->recursive ? wire_member(arguments, "filters") : NULL;
 	plan->content_type = wire_string(arguments, "content_type");
 	plan->preserve = wire_flag(arguments, "preserve");
-	if (open_sites(plan, arguments) < 0 || add_steps(plan) < 0 ||
-	    (plan->to.section && site_connect(&plan->to) < 0))
+	if (open_sites(plan, arguments) < 0 || add_steps(plan) < 0)
 		return -1;
-	return plan_count(plan, keep_budget);
+	return plan->to.section ? site_connect(&plan->to) : 0;
 }
 
 int plan_make(struct storage_plan *plan, struct request *request, enum action action,
 	      const cJSON *arguments)
 {
-	return plan_make_part(plan, request, action, arguments, 0, NULL);
+	return plan_make_part(plan, request, action, arguments, 0) < 0 ? -1
+								       : plan_count(plan, NULL);
 }
 
 int plan_put_back(struct storage_plan *plan, struct request *request, const char *url, int blob,

@@ -86,9 +86,9 @@ struct storage_plan {
 // Makes the plan for an action from the arguments of its method.
 int plan_make(struct storage_plan *plan, struct request *request, enum action action,
 	      const cJSON *arguments);
-// The same for one of a batch. Takes what it must keep from *keep_budget, as plan_count does.
+// The same for one of a batch. It is not counted yet.
 int plan_make_part(struct storage_plan *plan, struct request *request, enum action action,
-		   const cJSON *arguments, size_t operand, uint64_t *keep_budget);
+		   const cJSON *arguments, size_t operand);
 // The same for one open file, which goes to `url` whatever is there.
 int plan_put_back(struct storage_plan *plan, struct request *request, const char *url, int blob,
 		  const struct storage_metadata *metadata);
@@ -109,8 +109,10 @@ cJSON *plan_survey(struct storage_plan *plan);
 // Adds up the steps, and chooses the victims to keep: the smallest, within *keep_budget, which it
 // lowers. NULL stands for keep_limit.
 int plan_count(struct storage_plan *plan, uint64_t *keep_budget);
-// How many steps its sites can take at once.
-size_t plan_workers(struct storage_plan *plan);
+// The same for the plans of one command, which share the budget.
+int plan_count_all(struct storage_plan *plans, size_t count, uint64_t *keep_budget);
+// How many of so many jobs its sites can take at once.
+size_t plan_workers(struct storage_plan *plan, size_t jobs);
 // Where a step's source is.
 struct site *plan_source_site(const struct storage_plan *plan, const struct plan_step *step);
 // The remote file that a step destroys, and its site; or NULL.

@@ -289,12 +289,10 @@ int safeguard_review(struct storage_plan *plan, struct site *site)
 	return result;
 }
 
-int safeguard_sync(struct storage_plan *plan)
+int safeguard_sync(struct request *request)
 {
-	struct request *request = plan->request;
-
-	if (plan->victims > plan->unkept && request->author.op &&
-	    remote_sync(&request->author) < 0 && !request->config->trash.proceed)
+	if (request->author.op && remote_sync(&request->author) < 0 &&
+	    !request->config->trash.proceed)
 		return fault_errno(&request->fault, "cannot write to the trash");
 	return 0;
 }

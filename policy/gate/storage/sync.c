@@ -248,7 +248,7 @@ static int permit_again(struct storage_plan *plan)
 
 int sync_finish(struct storage_plan *plan)
 {
-	size_t copies = plan->count, workers = plan_workers(plan);
+	size_t copies = plan->count, workers = plan_workers(plan, plan->count);
 
 	if (!plan->to.section && match_local_files(plan) < 0)
 		return -1;
