@@ -506,8 +506,11 @@ int plan_each_remote(struct plan *plan, int (*visit)(uint64_t op, size_t number,
 	for (size_t number = net->timeline.count; number-- > 1 && result == 0;) {
 		const struct event *event = &net->timeline.events[number];
 
+		// The gate must know of new files that stay, or it would take them for later work.
 		if (event->flags & EVENT_IN_SPAN && net_is(net, event->node, NODE_REMOTE) &&
-		    plan_is_undone(plan, event->node))
+		    (plan_is_undone(plan, event->node) ||
+		     (stays_as_new(plan, event->node) &&
+		      (plan->span->path_count == 0 || is_named(plan, event->node)))))
 			result = visit(timeline_operation(&net->timeline, (uint32_t)number)->id,
 				       event->number, context);
 	}
