@@ -48,7 +48,7 @@ rewrite() {
 	workload tree source 5000
 	overhead '`cp -r` of 5,000 files to a new tree' 'cp -r source tree' --target 1.1 \
 		--prepare 'rm -rf tree ~/.local/share/belay; sync -f .' \
-		--check '[[ $SIDE != belay ]] || belay log | grep -q "created 5,\?0"'
+		--check '[[ $SIDE != belay ]] || belay log | grep -q "created 5,000 files"'
 }
 
 @test 'cp -r over a tree' {

@@ -177,7 +177,10 @@ assert_answers_alike() {
 	make_files file
 	# A file changed within the clock's last step could change again unseen.
 	sleep 0.05
-	preloaded sh -c ': 1<>file; : 1<>file; sh -c ": 1<>file"; sh -c ": >file"'
+	# While a writer has it open, the settler cannot remove a blob before the next open shares it.
+	exec 7<>file
+	preloaded sh -c ': 1<>file; : 1<>file; sleep 0.1; sh -c ": 1<>file"; sh -c ": >file"' 7>&-
+	exec 7>&-
 	assert_equal "$(find "$XDG_DATA_HOME"/belay/trash/blobs -type f -printf '%i\n' | sort -u | wc -l)" 1
 	undo
 	assert_file file file

@@ -13,13 +13,14 @@ load ../lib/trash
 @test "keeping is a link, on another volume too, and git ignores that store" {
 	need git
 	git init -q "$OTHER"
-	echo near >near
-	echo far >"$OTHER/far"
+	# Smaller files may be copied, for the sake of those who watch them.
+	yes 'near' | head -c 1100000 >near
+	yes far | head -c 1100000 >"$OTHER/far"
 	local near far
 	near=$(stat -c %i near) far=$(stat -c %i "$OTHER/far")
 	belay run -- /bin/rm near "$OTHER/far"
-	assert_file "$(find "$(store)" -inum "$near")" near
-	assert_file "$(find "$OTHER/.belay-trash-$EUID" -inum "$far")" far
+	assert_equal "$(head -n 1 "$(find "$(store)/blobs" -inum "$near")")" near
+	assert_equal "$(head -n 1 "$(find "$OTHER/.belay-trash-$EUID/blobs" -inum "$far")")" far
 	assert_equal "$(git -C "$OTHER" status --porcelain)" ""
 }
 
