@@ -95,7 +95,7 @@ void offer_tools(struct offer *offer)
 
 void offer_clients(struct offer *offer)
 {
-	offer_each(offer, "claude codex dsh git policy");
+	offer_each(offer, "claude codex gemini opencode dsh git policy");
 }
 
 void offer_shells(struct offer *offer)

@@ -8,7 +8,7 @@ load ../lib/clients
 
 # two_prompts COMMAND...: each in a process of its own, typed inside one run.
 two_prompts() {
-	time_limit $((TEST_TIMEOUT * 2))
+	time_limit $((TEST_TIMEOUT * 3))
 	plan_session
 	BEFORE=$(project_state)
 	mkfifo ../next

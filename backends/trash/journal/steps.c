@@ -134,9 +134,13 @@ static bool take_in(const struct operation *operation, struct step *step, bool *
 {
 	const struct header *header = &operation->header;
 	const struct summary *summary = &operation->summary;
-	bool describes = !*works || summary->precious > 0;
+	// Clients run git for their own snapshots, with many settings and no shell.
+	bool is_work =
+		summary->precious > 0 &&
+		(*header->step_command || !text_starts_with(header->command, "git -c ... -c "));
+	bool describes = is_work || !*works;
 
-	*works |= summary->precious > 0;
+	*works |= is_work;
 	if (describes) {
 		step->run = header->run;
 		step->turn = header->turn;
