@@ -243,18 +243,11 @@ static int relay_streams(struct ssh_task *task, LIBSSH2_CHANNEL *channel,
 struct process {
 	LIBSSH2_CHANNEL *channel;
 	uint64_t group;
+	bool is_bare; // it runs with no /bin/sh, and no watchdog
 };
 
-// Nothing of the command has run yet, so this may be tried again.
-static int prepare(struct ssh_task *task, const struct ssh_command *command,
-		   struct process *process)
+static int start_shell(struct ssh_task *task, const char *directory, struct process *process)
 {
-	const char *directory = command->directory;
-
-	if (ssh_connect(task) < 0)
-		return -1;
-	if (command->bare)
-		return ssh_channel_open(task, &process->channel);
 	// The two shells start side by side.
 	if (ssh_shell_open(task, &process->channel) < 0 || ssh_watchdog_start(task) < 0 ||
 	    ssh_shell_await(task, process->channel, &process->group) < 0 ||
@@ -265,6 +258,33 @@ static int prepare(struct ssh_task *task, const struct ssh_command *command,
 		return -1;
 	}
 	return ssh_watchdog_watch(task, process->group);
+}
+
+// Nothing of the command has run yet, so this may be tried again. The shell is tried first even
+// where a command may go bare, since only it keeps what .bashrc prints out of the output.
+static int prepare(struct ssh_task *task, const struct ssh_command *command,
+		   struct process *process)
+{
+	struct ssh_client *client = task->client;
+	bool is_reused = client->session && !client->broken, hung_up;
+
+	if (ssh_connect(task) < 0)
+		return -1;
+	if (!command->may_go_bare || !client->lacks_shell) {
+		if (start_shell(task, command->directory, process) == 0)
+			return 0;
+		client->lacks_shell = task->fault->code == FAULT_REMOTE_ERROR;
+		// Some git hosts hang up on any other command.
+		hung_up = task->fault->code == FAULT_NETWORK && !is_reused;
+		if (!command->may_go_bare || (!client->lacks_shell && !hung_up))
+			return -1;
+		task->fault->code = FAULT_NONE;
+		ssh_hang_up(client);
+		if (ssh_connect(task) < 0)
+			return -1;
+	}
+	process->is_bare = true;
+	return ssh_channel_open(task, &process->channel);
 }
 
 // libssh2 gives the status of a command that was killed as 0.
@@ -310,7 +330,7 @@ static void clean_up(struct ssh_task *task, const struct process *process,
 	ssh_begin_epilogue(&epilogue, task);
 	if (ended_by_itself)
 		read_ending(process->channel, outcome);
-	if (command->bare) {
+	if (process->is_bare) {
 		outcome->lingers = !ended_by_itself;
 	} else if (ended_by_itself && !command->ends_leftovers) {
 		ssh_watchdog_release(&epilogue);
@@ -330,8 +350,10 @@ static int run(struct ssh_task *task, const struct process *process,
 {
 	int result;
 
-	if (command->bare)
+	if (process->is_bare)
 		result = ssh_channel_exec(task, process->channel, command->script);
+	else if (command->prefers_bash)
+		result = ssh_shell_run_in_bash(task, process->channel, command->script);
 	else
 		result = ssh_shell_run(task, process->channel, command->script);
 	outcome->started = true;

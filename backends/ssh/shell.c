@@ -17,6 +17,11 @@
 #define RUN_AS_LEADER                                                                              \
 	"; kill -s 0 -- -$$ 2>/dev/null || exec setsid /bin/sh -c \"$belay_line\"; "               \
 	"eval \"$belay_line\"\n"
+// Under sshd, bash would read .bashrc again, and what that prints would be taken for output.
+#define RUN_IN_BASH                                                                                \
+	"; belay_shell=/bin/sh; command -v bash >/dev/null && belay_shell='bash --norc'; "         \
+	"kill -s 0 -- -$$ 2>/dev/null || exec setsid $belay_shell -c \"$belay_line\"; "            \
+	"exec $belay_shell -c \"$belay_line\"\n"
 
 int ssh_channel_send(struct ssh_task *task, LIBSSH2_CHANNEL *channel, const void *bytes,
 		     size_t size)
@@ -191,4 +196,9 @@ int ssh_shell_enter(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *d
 int ssh_shell_run(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *script)
 {
 	return send_line(task, shell, "belay_line=", script, RUN_AS_LEADER);
+}
+
+int ssh_shell_run_in_bash(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *script)
+{
+	return send_line(task, shell, "belay_line=", script, RUN_IN_BASH);
 }

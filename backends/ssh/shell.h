@@ -19,6 +19,8 @@ int ssh_shell_await(struct ssh_task *task, LIBSSH2_CHANNEL *shell, uint64_t *pid
 int ssh_shell_enter(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *directory);
 // The script leads a process group whose id is the shell's pid.
 int ssh_shell_run(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *script);
+// The same, but by bash if the server has it.
+int ssh_shell_run_in_bash(struct ssh_task *task, LIBSSH2_CHANNEL *shell, const char *script);
 
 int ssh_channel_open(struct ssh_task *task, LIBSSH2_CHANNEL **channel);
 // Gives the line to the login shell.

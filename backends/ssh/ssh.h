@@ -31,9 +31,10 @@ struct ssh_command {
 	int input, output, errors;
 	uint64_t timeout;    // seconds; 0 for none
 	uint64_t max_output; // bytes, of both streams together; 0 for none
-	// The script goes to the login shell as it is, since a git host has no /bin/sh to offer.
-	// There is then no `directory`, and the command is ended only by closing its streams.
-	bool bare;
+	// If the account has no /bin/sh to offer, as on a git host, the script goes to its login
+	// shell as it is, and is ended only by closing its streams. Needs `directory` to be NULL.
+	bool may_go_bare;
+	bool prefers_bash;   // to /bin/sh, if the server has it
 	bool ends_leftovers; // what it leaves running is killed when it exits
 
 	// Each may be NULL.

@@ -24,6 +24,7 @@ void ssh_hang_up(struct ssh_client *client)
 	if (client->socket >= 0)
 		close(client->socket);
 	*client = (struct ssh_client){ client->access, client->task, .socket = -1,
+				       .lacks_shell = client->lacks_shell,
 				       .pinned_type = client->pinned_type };
 }
 

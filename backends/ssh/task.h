@@ -21,6 +21,7 @@ struct ssh_client {
 	LIBSSH2_CHANNEL *watchdog;
 	bool broken;          // nothing more is sent or received
 	bool heard;           // libssh2 has buffered input, so a poll could miss it
+	bool lacks_shell;     // the account would not start /bin/sh
 	unsigned pinned_type; // the bit of the key type that matched last time, or 0
 };
 

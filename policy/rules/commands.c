@@ -103,9 +103,38 @@ static PRINTF_LIKE(3) int refuse(const struct subject *subject, size_t line, con
 	return -1;
 }
 
+// What to do in place of a program that only starts another, or NULL.
+static const char *wrapper_advice(const char *program)
+{
+	static const char *const background =
+		"send the command without it, by `ssh --background` (for ssh_exec, background: true)";
+	static const char *const plain = "send the command that it would run, without it";
+	const struct {
+		const char *program, *advice;
+	} wrappers[] = {
+		{ "nohup", background },
+		{ "screen", background },
+		{ "setsid", background },
+		{ "tmux", background },
+		{ "tee",
+		  "leave it out, and pipe to it on this side, as in `ssh HOST COMMAND | tee FILE`" },
+		{ "timeout",
+		  "send the command without it, by `ssh --timeout TIME` (for ssh_exec, timeout)" },
+		{ "bash", plain },
+		{ "sh", plain },
+		{ "time", plain },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(wrappers); i++)
+		if (strcmp(program, wrappers[i].program) == 0)
+			return wrappers[i].advice;
+	return NULL;
+}
+
 static int refuse_unmatched(const struct subject *subject, const struct config_list *words)
 {
 	const struct config_host *host = subject->host;
+	const char *advice = wrapper_advice(words->items[0]);
 	char buffer[FAULT_LIST_SIZE];
 	struct text list = TEXT_OVER(buffer);
 	size_t length;
@@ -114,6 +143,10 @@ static int refuse_unmatched(const struct subject *subject, const struct config_l
 		return refuse(
 			subject, host->line,
 			", as no rule allows it; the user can run `belay setup git` in this repository to add a rule");
+	if (subject->command->follows_unsure_cd)
+		return refuse(
+			subject, host->line,
+			", as it could lead out of the root if an earlier cd failed; join the commands from that one on with &&");
 	if (strcmp(words->items[0], "cd") == 0 &&
 	    hosts_list_roots(subject->config, host, &list) > 0)
 		return refuse(
@@ -121,6 +154,10 @@ static int refuse_unmatched(const struct subject *subject, const struct config_l
 			", as it leads to no directory in a root; start in one of %s, as in `ssh %s:ROOT COMMAND`",
 			text_elided(&list), host->name);
 	list_rules(&list, host, words->items[0]);
+	if (list.length == 0 && advice)
+		return refuse(subject, host->line,
+			      ", as no rule allows %s; %s, or ask the user to add a rule",
+			      words->items[0], advice);
 	if (list.length == 0)
 		list_rules(&list, host, NULL);
 	return refuse(subject, host->line,

@@ -22,6 +22,14 @@
 		"echo 'belay: an earlier command changed what a wildcard matches, so the command " \
 		"with the wildcard was not run; send that by itself' >&2; exit 255; }); "
 #define DEFINE_SOURCE "source() { . \"$@\"; }; "
+// A program cannot change its caller's environment, so these are what the tools' own set-up
+// defines. A file that the line sources may replace them.
+#define DEFINE_CONDA                                                                               \
+	"conda() { belay_code=$(command \"${CONDA_EXE:-conda}\" shell.posix \"$@\") && eval \"$belay_code\"; }; "
+#define DEFINE_MAMBA(name)                                                                         \
+	name "() { belay_code=$(command \"${MAMBA_EXE:-" name                                      \
+	     "}\" shell \"$@\" --shell posix) && eval \"$belay_code\"; }; "
+#define DEFINE_ACTIVATORS DEFINE_CONDA DEFINE_MAMBA("mamba") DEFINE_MAMBA("micromamba")
 #define NO_CDPATH "unset CDPATH; "
 
 // Bare, 'A=b' ls would read as running ls, and not the program A=b.
@@ -54,18 +62,50 @@ static void add_word(struct text *text, const char *word, enum shell_form form, 
 	text_add(text, quote);
 }
 
-// These act on the shell itself, or may exist as no program.
-static bool is_built_in(const char *program)
+static bool is_among(const char *word, const char *const *names, size_t count)
 {
-	static const char *const names[] = { ".",      ":",      "cd",     "command", "eval",
-					     "exec",   "exit",   "export", "hash",    "kill",
-					     "set",    "source", "times",  "trap",    "type",
-					     "ulimit", "umask",  "unset",  "wait" };
-
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (strcmp(program, names[i]) == 0)
+	for (size_t i = 0; i < count; i++)
+		if (strcmp(word, names[i]) == 0)
 			return true;
 	return false;
+}
+
+static bool is_activation(const struct config_list *words)
+{
+	static const char *const tools[] = { "conda", "mamba", "micromamba" }, *const verbs[] = {
+		"activate", "deactivate"
+	};
+
+	return words->count > 1 && is_among(words->items[0], tools, COUNT_OF(tools)) &&
+	       is_among(words->items[1], verbs, COUNT_OF(verbs));
+}
+
+// Beside the two built-in commands, these are shell functions.
+static bool loads_environment(const struct config_list *words)
+{
+	static const char *const names[] = { ".",      "source", "deactivate", "ml",
+					     "module", "nvm",    "workon" };
+
+	return is_among(words->items[0], names, COUNT_OF(names)) || is_activation(words);
+}
+
+bool shell_loads_environment(const struct shell_line *line)
+{
+	for (size_t i = 0; i < line->count; i++)
+		if (loads_environment(&line->commands[i].words))
+			return true;
+	return false;
+}
+
+// These act on the shell itself, or may exist as no program.
+static bool is_built_in(const struct config_list *words)
+{
+	static const char *const names[] = { ":",     "cd",     "command", "eval",   "exec",
+					     "exit",  "export", "hash",    "kill",   "set",
+					     "times", "trap",   "type",    "ulimit", "umask",
+					     "unset", "wait" };
+
+	return is_among(words->items[0], names, COUNT_OF(names)) || loads_environment(words);
 }
 
 static void add_variables(struct text *text, const struct config_list *variables,
@@ -115,7 +155,7 @@ static void add_simple_command(struct text *text, const struct shell_command *co
 // the shell's own version of it: dash's echo would rewrite backslashes.
 static void add_to_script(struct text *text, const struct shell_command *command)
 {
-	bool replaces_shell = !is_built_in(command->words.items[0]);
+	bool replaces_shell = !is_built_in(&command->words);
 	bool needs_subshell = replaces_shell && command->followed_by != OPERATOR_NONE &&
 			      command->followed_by != OPERATOR_PIPE;
 	bool needs_group = command->rechecks.count > 0;
@@ -130,15 +170,17 @@ static void add_to_script(struct text *text, const struct shell_command *command
 
 static void add_prelude(struct text *text, const struct shell_command *commands, size_t count)
 {
-	bool rechecks = false, sources = false, enters_root = false;
+	bool rechecks = false, sources = false, activates = false, enters_root = false;
 
 	for (size_t i = 0; i < count; i++) {
 		rechecks |= commands[i].rechecks.count > 0;
 		sources |= strcmp(commands[i].words.items[0], "source") == 0;
+		activates |= is_activation(&commands[i].words);
 		enters_root |= commands[i].enters_root;
 	}
 	text_add(text, rechecks ? DEFINE_RECHECK : "");
 	text_add(text, sources ? DEFINE_SOURCE : "");
+	text_add(text, activates ? DEFINE_ACTIVATORS : "");
 	text_add(text, enters_root ? NO_CDPATH : "");
 }
 
@@ -159,7 +201,7 @@ char *shell_join(const struct shell_command *commands, size_t count, enum shell_
 		[OPERATOR_OR] = " || ",
 		[OPERATOR_THEN] = "; ",
 	};
-	size_t size = sizeof(DEFINE_RECHECK DEFINE_SOURCE NO_CDPATH);
+	size_t size = sizeof(DEFINE_RECHECK DEFINE_SOURCE DEFINE_ACTIVATORS NO_CDPATH);
 	struct text text;
 	char *buffer;
 

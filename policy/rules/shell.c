@@ -339,12 +339,21 @@ static const char *take_command(struct scanner *scanner, struct shell_command *c
 	}
 }
 
+// As in "COMMAND >log 2>&1 &", where the redirection is the lesser problem.
+static bool has_lone_ampersand(const char *at)
+{
+	for (; (at = strchr(at, '&')); at += strspn(at, "&"))
+		if (!at[1] || strchr(" \t\n", at[1]))
+			return true;
+	return false;
+}
+
 static const char *operator_problem(const char *at)
 {
 	if (*at == '(' || *at == ')')
 		return "subshells are not run; send plain commands, or quote the bracket";
-	if (*at == '&' && at[1] != '>')
-		return "a command cannot be left on the host with &; remove that and any nohup, and use `ssh --background` (for ssh_exec, background: true)";
+	if ((*at == '&' && at[1] != '>') || has_lone_ampersand(at))
+		return "a command cannot be left on the host with &; remove that, any nohup and any >FILE, and use `ssh --background` (for ssh_exec, background: true), which keeps a log";
 	return NO_REDIRECTION;
 }
 

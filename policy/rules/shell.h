@@ -35,7 +35,8 @@ struct shell_command {
 	enum shell_operator followed_by;
 
 	// Results of expansion.
-	bool enters_root; // it is a cd to a directory inside a root
+	bool enters_root;       // it is a cd to a directory inside a root
+	bool follows_unsure_cd; // it would be, if an earlier cd were sure to have been made
 	// Pairs of a pattern and its matches, joined by ":". The command runs only if the server
 	// still finds those, since an earlier command of the line may have changed them.
 	struct config_list rechecks;
@@ -55,6 +56,8 @@ void shell_clear(struct shell_line *line);
 bool shell_has_patterns(const struct shell_command *command);
 // Whether it is "cd DIRECTORY".
 bool shell_is_cd(const struct shell_command *command);
+// Whether it sources a file or activates an environment. Such files are mostly written for bash.
+bool shell_loads_environment(const struct shell_line *line);
 // Adds the first `length` bytes to a pattern, so that they match only themselves.
 void shell_escape(struct text *pattern, const char *bytes, size_t length);
 // Whether it is "if", "while" or another word that starts no command unless it is quoted.

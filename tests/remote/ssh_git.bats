@@ -152,3 +152,43 @@ approve_about() {
 	assert_contains "$output" 'create new'
 	assert_lacks "$output" 'advance main'
 }
+
+@test "what .bashrc prints does not reach git" {
+	start_repository
+	echo 'echo Welcome' >"$SSH_HOME/.bashrc"
+	commit -m second
+	agent git push -q origin main
+	agent git clone -q gpu:repo.git "$SCRATCH/copy"
+	assert_equal "$(git -C "$SCRATCH/copy" rev-parse HEAD)" "$(git rev-parse HEAD)"
+}
+
+packets() {
+	local line
+	for line; do
+		printf -v line %b "$line"
+		printf '%04x%s' $((${#line} + 4)) "$line"
+	done
+	printf 0000
+}
+
+@test "every update that the server would find is shown, in a signed push too" {
+	local old null=0000000000000000000000000000000000000000
+	start_repository
+	old=$(git rev-parse HEAD)
+	policy 'auto = git-receive-pack *'
+	run remote gpu git-receive-pack repo.git < <(packets "${old^^} $null refs/heads/other")
+	assert_contains "$output" 'DELETE other'
+	run remote gpu git-receive-pack repo.git < <(packets push-cert '\n' "$old " "$null refs/heads/other\n")
+	assert_contains "$output" 'not a git push'
+	assert_equal "$(on_server other)" "$old"
+	git -C "$SSH_HOME/repo.git" config receive.certNonceSeed seed
+	ssh-keygen -q -t ed25519 -N '' -f "$SCRATCH/signer"
+	git config gpg.format ssh
+	git config user.signingKey "$SCRATCH/signer"
+	git config user.name test
+	git config user.email test@example.com
+	run agent git push --signed origin :other
+	approve_about 'DELETE other, which is at '"${old:0:10}"
+	agent git push -q --signed origin :other
+	refute on_server other
+}

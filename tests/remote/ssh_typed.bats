@@ -92,3 +92,29 @@ load ../lib/ssh
 	job=$(remote --background gpu echo late)
 	assert_equal "$(belay jobs log "$job" --follow)" late
 }
+
+@test "an environment that is sourced or activated holds for the rest of the line" {
+	with_root 'auto = source *' 'auto = conda ...' 'auto = module ...' 'auto = printenv ...'
+	mkdir "$SSH_HOME/bin"
+	printf '%s\n' '#!/bin/sh' 'test "$1 $2 $3" = "shell.posix activate ml" && echo "export ACTIVE=$3"' >"$SSH_HOME/bin/conda"
+	chmod +x "$SSH_HOME/bin/conda"
+	printf '%s\n' 'echo Welcome' 'PATH=~/bin:$PATH' >"$SSH_HOME/.bashrc"
+	printf '%s\n' 'function conda { [[ $1 == activate ]] && export ACTIVE=own-$2; }' \
+		'module() { export LOADED=$2; }' >"$WORK/init.sh"
+	assert_equal "$(remote gpu 'conda activate ml && printenv ACTIVE')" ml
+	run -1 remote gpu 'conda activate other && printenv HOME'
+	assert_equal "$(remote gpu:work 'source init.sh && conda activate ml && module load cuda && printenv ACTIVE LOADED')" \
+		$'own-ml\ncuda'
+}
+
+@test "a program that only starts another is refused with the way round it" {
+	with_root 'auto = pwd'
+	mkdir "$WORK/sub"
+	fails 'any nohup and any >FILE' gpu 'nohup pwd >log 2>&1 &'
+	fails 'the only redirections' gpu 'pwd >log 2>&1 && pwd'
+	fails 'without it, by `ssh --background`' gpu nohup pwd
+	fails 'without it, by `ssh --timeout' gpu timeout 5 pwd
+	fails 'the command that it would run' gpu 'bash -lc pwd'
+	fails 'with &&' gpu:work 'cd sub; cd ..; pwd'
+	assert_equal "$(remote gpu:work 'cd sub && cd .. && pwd')" "$WORK"
+}

@@ -19,7 +19,7 @@ struct exec {
 	uint64_t timeout;
 	char *words; // for people
 	char *script;
-	bool is_bare;
+	bool may_go_bare;
 	char *summary;
 	struct streams *streams;
 	char *repository; // of a push, as ALIAS:PATH

@@ -53,8 +53,8 @@ static int make_script(struct exec *exec)
 	char limit[DURATION_SIZE];
 	bool is_long = exec->background || (!exec->git && exec->timeout > exec->host->timeout);
 
-	exec->is_bare = can_go_bare(exec);
-	if (!exec->is_bare)
+	exec->may_go_bare = can_go_bare(exec);
+	if (!exec->may_go_bare)
 		exec->script = shell_join(exec->line.commands, exec->line.count, SHELL_TO_SEND);
 	else if (asprintf(&exec->script, "%s '%s'", exec->line.commands[0].words.items[0],
 			  exec_last_word(exec)) < 0)
@@ -229,7 +229,8 @@ static int send_command(struct exec *exec, struct connection *connection,
 		.errors = exec->streams->outputs[1],
 		.timeout = exec->timeout,
 		.max_output = stream_limit(exec),
-		.bare = exec->is_bare,
+		.may_go_bare = exec->may_go_bare,
+		.prefers_bash = shell_loads_environment(&exec->line),
 		.ends_leftovers = exec->background,
 		.on_start = exec->background ? go_to_background : NULL,
 		.on_output = take_output,

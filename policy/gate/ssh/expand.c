@@ -233,6 +233,7 @@ static int follow_cd(struct expansion *expansion, struct shell_command *command)
 		return -1;
 	request->fault.code = FAULT_NONE;
 	command->enters_root = is_inside && !expansion->is_unsure;
+	command->follows_unsure_cd = is_inside && expansion->is_unsure;
 	return 0;
 }
 

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define HEX "0123456789abcdef"
+#define HEX "0123456789abcdefABCDEF"
 #define HEADER_SIZE 4
 #define LONGEST_LINE 65520
 #define MOST_BYTES ((size_t)16 << 20)
@@ -44,7 +44,7 @@ struct push {
 	size_t size;
 	struct update *updates;
 	size_t count;
-	bool has_other_lines; // a signed push, whose updates the server reads in another way
+	bool is_signed;
 };
 
 // Returns 1 once it has all `size` bytes, 0 if the input ends first, or -1.
@@ -82,17 +82,26 @@ static bool take_id(const char **line, char id[ID_DIGITS + 1])
 	return true;
 }
 
-// "OLD NEW REF". Capabilities follow a NUL.
+static int refuse_input(const struct push *push)
+{
+	return fault_set(&push->request->fault, FAULT_USAGE,
+			 "the input is not a git push; use `git push`");
+}
+
+// "OLD NEW REF". Capabilities follow a NUL. The server joins the packets of a signed push, and then
+// splits that into lines, so each must be one whole line, or it could find updates that were not
+// shown.
 static int take_line(struct push *push, const char *line)
 {
 	struct update parsed = { 0 }, *update;
 
+	if (push->is_signed && strcmp(line + strcspn(line, "\n"), "\n") != 0)
+		return refuse_input(push);
+	push->is_signed |= strcmp(line, "push-cert") == 0;
 	if (text_starts_with(line, "shallow "))
 		return 0;
-	if (!take_id(&line, parsed.old) || !take_id(&line, parsed.new)) {
-		push->has_other_lines = true;
-		return 0;
-	}
+	if (!take_id(&line, parsed.old) || !take_id(&line, parsed.new))
+		return push->is_signed ? 0 : refuse_input(push);
 	if ((update = ARRAY_PUSH(push->updates, push->count))) {
 		*update = parsed;
 		update->ref = strndup(line, strlen(line) - text_ends_with(line, "\n"));
@@ -113,8 +122,7 @@ static int read_lines(struct push *push, int input)
 			return 0;
 		if (!text_to_number(line, 16, &length) || length <= HEADER_SIZE ||
 		    length > LONGEST_LINE)
-			return fault_set(fault, FAULT_USAGE,
-					 "the input is not a git push; use `git push`");
+			return refuse_input(push);
 		if ((size_t)ftell(push->copy) > MOST_BYTES)
 			return fault_set(fault, FAULT_TOO_LARGE,
 					 "the push has too many refs; push them in parts");
@@ -224,13 +232,12 @@ const char *push_bytes(const struct push *push, size_t *size)
 
 bool push_is_empty(const struct push *push)
 {
-	return push->count == 0 && !push->has_other_lines;
+	return push->count == 0;
 }
 
 bool push_is_destructive(const struct push *push)
 {
-	return push->has_other_lines ||
-	       (push->count > 0 && push->updates[0].change <= CHANGE_REWRITE);
+	return push->count > 0 && push->updates[0].change <= CHANGE_REWRITE;
 }
 
 static const char *short_name(const struct update *update)
@@ -277,11 +284,6 @@ void push_add_details(const struct push *push, cJSON *details)
 {
 	char words[WORDS_SIZE];
 
-	if (push->has_other_lines)
-		cJSON_AddItemToArray(
-			details,
-			cJSON_CreateString(
-				"The push is signed, or not in git's usual form: it may update more than is shown."));
 	for (size_t i = 0; i < push->count && i < MOST_SHOWN; i++)
 		cJSON_AddItemToArray(details,
 				     cJSON_CreateString(describe(&push->updates[i], words)));
@@ -297,7 +299,6 @@ void push_add_details(const struct push *push, cJSON *details)
 
 void push_add_to_digest(const struct push *push, struct digest *digest)
 {
-	digest_add_number(digest, push->has_other_lines);
 	for (size_t i = 0; i < push->count; i++) {
 		digest_add_string(digest, push->updates[i].ref);
 		digest_add_string(digest, push->updates[i].old);
