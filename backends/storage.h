@@ -16,6 +16,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 #define STORAGE_MOST_ENTRIES 1000
 #define STORAGE_ETAG_SIZE 256
@@ -88,7 +89,7 @@ struct storage_call {
 	// SSH. A write fails if a link lies on the way to its target.
 	bool follows_no_links;
 	// SSH. Unless it is 0, a download takes the file as it is on opening, up to this size, and
-	// what is appended meanwhile is no failure.
+	// what is appended to the source of a download or an upload meanwhile is no failure.
 	uint64_t may_grow_to;
 	// A download fills it. A copy gives it to the new file, in place of the source's.
 	struct storage_metadata *metadata;
@@ -209,6 +210,11 @@ struct storage_backend {
 	// Optional: fails as a write to this path would, for its name alone.
 	int (*check_name)(struct storage *storage, const struct storage_call *call,
 			  const char *path);
+	// Optional: gives a new directory its source's mode and time if `preserve` is set, and else
+	// only takes away the permissions that the source lacks. Its owner keeps all of them.
+	int (*finish_directory)(struct storage *storage, const struct storage_call *call,
+				const char *directory, const struct storage_entry *source,
+				bool preserve);
 };
 
 #define STORAGE_OBJECT_STORE                                                                       \
@@ -227,6 +233,13 @@ const char *storage_metadata_get(const struct storage_metadata *metadata, const 
 void storage_metadata_remove(struct storage_metadata *metadata, const char *name);
 // For a backend that has made a directory, whose path ends in a slash.
 void storage_made_directory(const struct storage_call *call, const char *directory);
+// The mode that finish_directory gives. A set-group-id bit from the directory above stays.
+static inline unsigned storage_directory_mode(uint64_t now, uint64_t source, bool preserve)
+{
+	return (unsigned)((now & S_ISGID) | S_IRWXU |
+			  (source & (preserve ? source : now) & ACCESSPERMS));
+}
+
 // Compares two entries, for qsort.
 int storage_by_path(const void *a, const void *b);
 

@@ -26,7 +26,7 @@ tests/drivers/%-32: tests/drivers/%.c
 
 # This one is the SSH backend with a command line, so it is built as the gate is.
 tests/drivers/sshcall: tests/drivers/sshcall.c libremote.a libcommon.a
-	$(BUILD_DRIVER) $(SANITIZE_PROGRAM) libremote.a libcommon.a $(REMOTE_LIBS)
+	$(BUILD_DRIVER) $(SANITIZE_PROGRAM) libremote.a libcommon.a $(REMOTE_LIBS) $(XXHASH_LIBS)
 
 # And this one writes journals.
 tests/drivers/fill: tests/drivers/fill.c libtrash.a libcommon.a

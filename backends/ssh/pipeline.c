@@ -6,6 +6,7 @@
 enum {
 	REPLY_STATUS = 101,
 	REPLY_HANDLE = 102,
+	REPLY_DATA = 103,
 	REPLY_NAME = 104,
 	REPLY_ATTRIBUTES = 105,
 };
@@ -63,7 +64,8 @@ static int take_reply(struct pipeline *pipeline, unsigned char type, struct pack
 			reply->refusal = packet_take_number(packet);
 	} else if (type == REPLY_ATTRIBUTES) {
 		take_status(packet, &reply->status);
-	} else if ((type == REPLY_HANDLE || type == REPLY_NAME) && reply->string) {
+	} else if ((type == REPLY_HANDLE || type == REPLY_DATA || type == REPLY_NAME) &&
+		   reply->string) {
 		struct packet string = packet_take_string(packet);
 
 		text_add_bytes(reply->string, (const char *)string.bytes, string.size);
@@ -124,6 +126,13 @@ void pipeline_ask(struct pipeline *pipeline, enum sftp_request type, const char 
 		  struct sftp_reply *reply)
 {
 	packet_add_string(pipeline_begin(pipeline, type, reply), path);
+	pipeline_send(pipeline);
+}
+
+void pipeline_ask_handle(struct pipeline *pipeline, enum sftp_request type,
+			 const struct text *handle, struct sftp_reply *reply)
+{
+	packet_add_bytes(pipeline_begin(pipeline, type, reply), handle->bytes, handle->length);
 	pipeline_send(pipeline);
 }
 

@@ -11,10 +11,12 @@
 #define PIPELINE_DEPTH 64
 // With its header, a write fits in one of libssh2's packets.
 #define PIPELINE_MOST_DATA 32000
+#define SFTP_LONGEST_HANDLE 256
 
 enum sftp_request {
 	SFTP_OPEN = 3,
 	SFTP_CLOSE = 4,
+	SFTP_READ = 5,
 	SFTP_WRITE = 6,
 	SFTP_LSTAT = 7,
 	SFTP_FSTAT = 8,
@@ -29,7 +31,7 @@ enum sftp_request {
 struct sftp_reply {
 	unsigned long refusal; // LIBSSH2_FX_OK if there was none
 	LIBSSH2_SFTP_ATTRIBUTES status;
-	struct text *string; // takes a handle or a name, if it is set
+	struct text *string; // takes a handle, a name or data, if it is set
 };
 
 // Starts zeroed, but for `task`. Once the connection is lost, all calls do nothing until
@@ -49,6 +51,9 @@ void pipeline_send(struct pipeline *pipeline);
 // Both, for a request whose one field is a path.
 void pipeline_ask(struct pipeline *pipeline, enum sftp_request type, const char *path,
 		  struct sftp_reply *reply);
+// The same, for one whose one field is a handle.
+void pipeline_ask_handle(struct pipeline *pipeline, enum sftp_request type,
+			 const struct text *handle, struct sftp_reply *reply);
 void pipeline_add_status(struct text *request, const LIBSSH2_SFTP_ATTRIBUTES *status);
 // For all replies.
 int pipeline_wait(struct pipeline *pipeline);

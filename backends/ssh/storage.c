@@ -20,14 +20,14 @@ static int describe(struct ssh_task *task, const char *directory, const char *na
 
 	*entry = (struct storage_entry){ .directory = sftp_is(status, LIBSSH2_SFTP_S_IFDIR),
 					 .link = sftp_is(status, LIBSSH2_SFTP_S_IFLNK),
-					 .mtime = (int64_t)status->mtime };
+					 .mtime = (int64_t)status->mtime,
+					 .mode = status->permissions & ACCESSPERMS };
 	needs_slash = entry->directory && *last && !text_ends_with(last, "/");
 	if (asprintf(&entry->path, "%s%s%s", directory, name, needs_slash ? "/" : "") < 0)
 		entry->path = NULL;
 	if (!entry->directory) {
 		entry->special = !entry->link && !sftp_is(status, LIBSSH2_SFTP_S_IFREG);
 		entry->size = status->filesize;
-		entry->mode = status->permissions & ACCESSPERMS;
 		sftp_etag(status, etag);
 		entry->etag = strdup(etag);
 	}
@@ -180,6 +180,42 @@ static int ssh_mkdir(struct storage *storage, const struct storage_call *call,
 	return ssh_finish(&task, result);
 }
 
+static int finish_directory(struct ssh_task *task, const char *directory,
+			    const struct storage_entry *source, bool preserve)
+{
+	LIBSSH2_SFTP_ATTRIBUTES status = { .flags = LIBSSH2_SFTP_ATTR_PERMISSIONS };
+	struct sftp_place place;
+
+	if (sftp_locate_target(task, directory, &place) < 0)
+		return -1;
+	if (!place.exists)
+		return 0;
+	status.permissions =
+		storage_directory_mode(place.status.permissions, source->mode, preserve);
+	if (preserve) {
+		status.flags |= LIBSSH2_SFTP_ATTR_ACMODTIME;
+		status.atime = status.mtime = (unsigned long)source->mtime;
+	}
+	return sftp_check(
+		task,
+		SSH_AWAIT(task, libssh2_sftp_setstat(task->client->sftp, place.path, &status)),
+		"set the mode of", directory);
+}
+
+static int ssh_finish_directory(struct storage *storage, const struct storage_call *call,
+				const char *directory, const struct storage_entry *source,
+				bool preserve)
+{
+	struct ssh_task task;
+	int result;
+
+	ssh_begin(&task, storage, call);
+	do
+		result = finish_directory(&task, directory, source, preserve);
+	while (ssh_again(&task, result));
+	return ssh_finish(&task, result);
+}
+
 // Only the directory above is resolved, so that a link is removed, and not what it leads to.
 static int locate_name(struct ssh_task *task, const char *path, struct sftp_place *place)
 {
@@ -271,4 +307,5 @@ const struct storage_backend ssh_backend = {
 	.remove = ssh_remove,
 	.download = ssh_download,
 	.upload = ssh_upload,
+	.finish_directory = ssh_finish_directory,
 };

@@ -7,13 +7,13 @@
 #include "backends/ssh/transfer.h"
 #include "common/path.h"
 #include "common/shown.h"
+#include "common/sys.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 #include <sys/random.h>
 #include <unistd.h>
-
-#define LONGEST_HANDLE 256
+#include <xxhash.h>
 
 struct upload {
 	struct ssh_task *task;
@@ -25,7 +25,7 @@ struct upload {
 	size_t first_made;        // the length of the highest directory that was made for it, or 0
 	char temporary[PATH_MAX]; // empty until it may exist
 	struct text handle;       // empty until it is open
-	char handle_bytes[LONGEST_HANDLE + 1];
+	char handle_bytes[SFTP_LONGEST_HANDLE + 1];
 	struct sftp_reply file; // its status, and the first refusal
 	bool renaming;
 	struct pipeline pipeline;
@@ -113,11 +113,40 @@ static int open_temporary(struct upload *upload)
 	return sftp_require_same_path(upload->task, &upload->place, upload->temporary, buffer);
 }
 
+// A file that was only appended to has grown, and still begins with what was sent.
+static int check_source(const struct upload *upload, uint64_t sent_sum)
+{
+	struct ssh_task *task = upload->task;
+	char bytes[PIPELINE_MOST_DATA];
+	struct stat status;
+	uint64_t sum = 0;
+
+	if (file_version(upload->fd) == upload->version)
+		return 0;
+	if (task->retry.call.may_grow_to && fstat(upload->fd, &status) == 0 &&
+	    (uint64_t)status.st_size > upload->size) {
+		for (uint64_t done = 0; done < upload->size; done += sizeof(bytes)) {
+			size_t size = MIN(upload->size - done, sizeof(bytes));
+
+			if (ssh_check(task) < 0 ||
+			    file_read(upload->fd, bytes, size, done, task->fault) < 0)
+				return -1;
+			sum = XXH3_64bits_withSeed(bytes, size, sum);
+		}
+		// The server has had no reason to speak meanwhile.
+		task->last_activity = sys_uptime();
+		if (sum == sent_sum)
+			return 0;
+	}
+	return file_check_version(upload->fd, upload->version, task->fault);
+}
+
 // Leaves the last replies to be waited for.
 static int send_bytes(struct upload *upload)
 {
 	struct ssh_task *task = upload->task;
 	char bytes[PIPELINE_MOST_DATA];
+	uint64_t sum = 0;
 
 	for (uint64_t done = 0; done < upload->size;) {
 		size_t size = MIN(upload->size - done, sizeof(bytes));
@@ -134,9 +163,10 @@ static int send_bytes(struct upload *upload)
 		packet_add_bytes(request, bytes, size);
 		pipeline_send(&upload->pipeline);
 		ssh_count(task, (int64_t)size);
+		sum = XXH3_64bits_withSeed(bytes, size, sum);
 		done += size;
 	}
-	return file_check_version(upload->fd, upload->version, task->fault);
+	return check_source(upload, sum);
 }
 
 // Gives it the old file's owner and group, as far as the account may. Returns whether both are

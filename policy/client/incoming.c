@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Files on their way from a server. One has no name until it is whole.
+#include "backends/storage.h"
 #include "backends/trash/shim.h"
 #include "common/array.h"
 #include "common/path.h"
@@ -98,6 +99,28 @@ int local_make_directory(struct local *local, const cJSON *ask, cJSON *reply)
 	return directory < 0 ? fault_errno(&local->fault, "cannot make the folder %s in %s",
 					   shown(name), shown(local->path))
 			     : 0;
+}
+
+// The directory is new, so the guard has nothing to keep. Some volumes have no modes.
+int local_finish_directory(struct local *local, const cJSON *ask, cJSON *reply)
+{
+	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
+					  { .tv_sec = (time_t)wire_count(ask, "mtime") } };
+	const char *name = wire_string(ask, "name"), *last;
+	int directory = local_open_holder(local, *name ? name : "/", DIRECTORIES_MUST_EXIST, &last);
+	int fd = sys_open(directory, ".", O_RDONLY | O_DIRECTORY, 0);
+	bool preserve = wire_flag(ask, "preserve");
+	struct statx status;
+
+	(void)reply;
+	if (sys_stat(fd, "", &status) == 0)
+		SYS(fchmod, fd,
+		    storage_directory_mode(status.stx_mode, wire_count(ask, "mode"), preserve));
+	if (preserve)
+		SYS(utimensat, fd, 0, (long)times, 0);
+	sys_close(fd);
+	sys_close(directory);
+	return 0;
 }
 
 static void release(struct arrival *arrival)

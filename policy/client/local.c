@@ -20,7 +20,7 @@ static const struct {
 	{ "survey", local_survey, false }, { "open", local_open, true },
 	{ "probe", local_probe, false },   { "folder", local_make_directory, false },
 	{ "create", local_create, true },  { "commit", local_commit, false },
-	{ "remove", local_remove, false },
+	{ "remove", local_remove, false }, { "finish", local_finish_directory, false },
 };
 
 static int lend_stream(struct local *local, const cJSON *ask)

@@ -2,11 +2,13 @@
 // The caller's side of a transfer. The gate names files only from the request's own `local_path`
 // down, where no link is followed; the name "" is that path itself.
 //
-//   survey {most_files, most_bytes, filters}
-//       -> {path, folder, skipped: [name], items: [{name, size, folder, mtime, ctime}]}
+//   survey {most_files, most_bytes, filters, all_folders}
+//       -> {path, folder, skipped: [name], items: [{name, size, folder, mode, mtime, ctime}]}, and
+//          with all_folders, folders: [the same]
 //   open {name}                       -> a descriptor to read
 //   probe {names}                     -> {path, kinds: ["none" | "file" | "folder"]}
 //   folder {name}                        makes a directory
+//   finish {name, mode, mtime, preserve} as finish_directory in backends/storage.h
 //   create {name}                     -> {handle}, and a descriptor to write that has no name yet
 //   commit {handle, overwrite, mtime}    gives it its name; what it replaces is kept
 //   remove {name}                        removes a file, which is kept
@@ -44,6 +46,7 @@ int local_survey(struct local *local, const cJSON *ask, cJSON *reply);
 int local_open(struct local *local, const cJSON *ask, cJSON *reply);
 int local_probe(struct local *local, const cJSON *ask, cJSON *reply);
 int local_make_directory(struct local *local, const cJSON *ask, cJSON *reply);
+int local_finish_directory(struct local *local, const cJSON *ask, cJSON *reply);
 int local_create(struct local *local, const cJSON *ask, cJSON *reply);
 int local_commit(struct local *local, const cJSON *ask, cJSON *reply);
 int local_remove(struct local *local, const cJSON *ask, cJSON *reply);

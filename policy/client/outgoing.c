@@ -15,6 +15,7 @@ struct survey {
 	struct local *local;
 	const cJSON *filters;
 	cJSON *items, *skipped;
+	cJSON *folders; // NULL unless all are wanted, even those that the filters leave empty
 	uint64_t count, most;
 	uint64_t count_on_entry; // of the directory last entered
 };
@@ -27,6 +28,7 @@ static void add_item(cJSON *items, const char *name, const struct statx *status)
 	cJSON_AddNumberToObject(item, "size",
 				S_ISDIR(status->stx_mode) ? 0 : (double)status->stx_size);
 	cJSON_AddBoolToObject(item, "folder", S_ISDIR(status->stx_mode));
+	cJSON_AddNumberToObject(item, "mode", status->stx_mode & ACCESSPERMS);
 	cJSON_AddNumberToObject(item, "mtime", (double)status->stx_mtime.tv_sec);
 	cJSON_AddNumberToObject(item, "ctime", (double)status->stx_ctime.tv_sec);
 }
@@ -53,7 +55,8 @@ static int survey_entry(const struct walk_entry *entry, void *context)
 	if (S_ISDIR(entry->status.stx_mode) && store_is_volume_name(entry->name))
 		return WALK_PAST;
 	// Its directory is not empty, even if it is left out.
-	survey->count_on_entry = UINT64_MAX;
+	if (!survey->folders)
+		survey->count_on_entry = UINT64_MAX;
 	if (S_ISDIR(entry->status.stx_mode)) {
 		if (entry->depth > 0 && test_directory(survey, entry, filters_prune))
 			return WALK_PAST;
@@ -80,6 +83,8 @@ static int survey_directory(const struct walk_entry *entry, void *context)
 {
 	struct survey *survey = context;
 
+	if (survey->folders)
+		add_item(survey->folders, entry->path + (entry->depth > 0), &entry->status);
 	if (survey->count == survey->count_on_entry &&
 	    test_directory(survey, entry, filters_admit)) {
 		survey->count++;
@@ -134,6 +139,8 @@ static int survey_open(struct local *local, int fd, const cJSON *ask, cJSON *rep
 		return 0;
 	}
 	cJSON_AddTrueToObject(reply, "folder");
+	if (wire_flag(ask, "all_folders"))
+		survey.folders = cJSON_AddArrayToObject(reply, "folders");
 	if (survey.most > 0 &&
 	    walk(fd, ".", &(struct walker){ survey_entry, survey_directory, &survey }) < 0)
 		return local->fault.code ? -1

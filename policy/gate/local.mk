@@ -45,6 +45,7 @@ libexec_belay_gate_SOURCES = \
 	policy/gate/ssh/root.c policy/gate/ssh/root.h \
 	policy/gate/ssh/streams.c policy/gate/ssh/streams.h \
 	policy/gate/storage/change.c \
+	policy/gate/storage/directories.c \
 	policy/gate/storage/execute.c policy/gate/storage/execute.h \
 	policy/gate/storage/fetch.c \
 	policy/gate/storage/metadata.c policy/gate/storage/metadata.h \

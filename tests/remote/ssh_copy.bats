@@ -138,6 +138,71 @@ make_project() {
 	assert_equal "$(grep -vc more logs/run.log)" 1000000
 }
 
+@test "a local log that grows is sent as far as it was approved, and one that is rewritten asks again" {
+	local writer sender id
+	WAIT=60 with_root
+	mkdir logs
+	seq 1000000 >logs/run.log
+	while echo more; do sleep 0.002; done >>logs/run.log 3>&- &
+	writer=$!
+	copy -r logs gpu:work 3>&- &
+	sender=$!
+	belay approve "$(pending_id)"
+	wait "$sender"
+	kill "$writer"
+	cmp -n "$(stat -c %s "$WORK/logs/run.log")" logs/run.log "$WORK/logs/run.log"
+	assert_equal "$(grep -vc more "$WORK/logs/run.log")" 1000000
+	echo first >notes
+	copy notes gpu:work &>"$SCRATCH/said" 3>&- &
+	sender=$!
+	id=$(pending_id)
+	echo other, and longer >notes
+	belay approve "$id"
+	until_true grep -q '18 B' "$SCRATCH/said"
+	belay deny "$(pending_id)"
+	refute wait "$sender"
+	assert_missing "$WORK/notes"
+}
+
+@test "a new directory is as private as its source, -p gives it its time, and undo removes it" {
+	local top
+	ROOT_AUTO=yes with_root
+	mkdir -p src/{private,open/empty,cache} "$WORK/old/private"
+	touch src/{private/key,cache/x.pyc}
+	chmod 700 src/private
+	chmod 777 src/open
+	chmod 755 "$WORK/old/private"
+	touch -d @1000000000 src src/{private,open,open/empty}
+	copy -r --exclude '*.pyc' src gpu:work/plain
+	assert_equal "$(tree "$WORK/plain")" 'cache open open/empty private private/key'
+	copy -r gpu:work/plain plain
+	assert_equal "$(stat -c %a "$WORK/plain/private" plain/private | xargs)" '700 700'
+	copy -rp src/. gpu:work/old
+	assert_equal "$(stat -c %a "$WORK/old/private")" 755
+	copy -rp src gpu:work/up
+	copy -rp gpu:work/up gpu:work/across
+	copy -rp gpu:work/across down
+	for top in "$WORK/up" "$WORK/across" down; do
+		assert_equal "$(stat -c %a "$top"/{private,open} | xargs) $(stat -c %Y "$top"/{,private,open,open/empty} | uniq)" \
+			'700 777 1000000000'
+	done
+	belay undo --yes
+	belay undo --yes
+	assert_missing down "$WORK/across"
+}
+
+@test "files of every small size come down whole" {
+	local size
+	with_root
+	for size in 0 1 31999 32000 32001 1024000 1024001; do
+		head -c "$size" /dev/urandom >"$WORK/$size"
+	done
+	copy -r gpu:work down
+	diff -r "$WORK" down
+	run -1 copy 'gpu:work/{0,1}' .
+	assert_contains "$output" 'give each path'
+}
+
 @test "the tools copy directories, with excludes and wildcards" {
 	ROOT_AUTO=yes with_root
 	make_project

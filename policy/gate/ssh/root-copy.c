@@ -9,6 +9,7 @@
 #include "policy/gate/ssh/glob.h"
 #include "policy/gate/ssh/root.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 // Adds {url, name, type} for site->path. A link that stays inside the root is given by its target.
@@ -106,6 +107,12 @@ cJSON *method_locate(struct request *request, enum action action)
 	if (status < 0 && is_source && request->fault.code == FAULT_NOT_FOUND &&
 	    strpbrk(path, "*?[\\"))
 		status = add_pattern(request, path, places);
+	if (status < 0 && request->fault.code == FAULT_NOT_FOUND &&
+	    fnmatch("*{*,*}*", path, 0) == 0)
+		fault_set(
+			&request->fault, FAULT_NOT_FOUND,
+			"cannot find %s, and braces are not expanded on the host; give each path as a source of its own",
+			shown(path));
 	if (status == 0)
 		return result;
 	cJSON_Delete(result);

@@ -110,11 +110,9 @@ static int make_plans(struct batch *batch)
 	struct map claimed = { 0 };
 	int result = 0;
 
-	for (size_t i = 0; i < batch->count; i++) {
-		plan_clear(&batch->plans[i]);
+	for (size_t i = 0; i < batch->count; i++)
 		if (check_content_type(request, batch->operands[i].arguments) < 0)
 			return -1;
-	}
 	if (plan_make_part(batch->plans, request, batch->operands->action,
 			   batch->operands->arguments, 0) < 0)
 		return -1;
@@ -132,6 +130,25 @@ static int make_plans(struct batch *batch)
 	for (size_t i = 0; i < batch->count; i++)
 		batch->needs_approval |= !batch->plans[i].automatic;
 	return 0;
+}
+
+// The same, in place of any plans from before a wait for approval.
+static int renew_plans(struct batch *batch)
+{
+	struct storage_plan *earlier = batch->plans, *fresh = calloc(batch->count, sizeof(*fresh));
+	int result;
+
+	if (!fresh)
+		return fault_errno(&batch->request->fault, "cannot plan");
+	batch->plans = fresh;
+	result = make_plans(batch);
+	for (size_t i = 0; i < batch->count; i++) {
+		if (result == 0)
+			plan_keep_sizes(&fresh[i], &earlier[i]);
+		plan_clear(&earlier[i]);
+	}
+	free(earlier);
+	return result;
 }
 
 // Fails as the real request would, wherever that can be known beforehand.
@@ -154,7 +171,7 @@ static int plan_and_ask(struct batch *batch)
 	int64_t deadline = 0;
 
 	while (consent == CONSENT_STALE) {
-		if (make_plans(batch) < 0)
+		if (renew_plans(batch) < 0)
 			return -1;
 		if (batch->dry_run)
 			return rehearse(batch);

@@ -259,7 +259,7 @@ static int take_steps(struct storage_plan *plans, size_t count)
 	for (size_t i = 0; i < count; i += together)
 		if ((plans[i].action != ACTION_DELETE &&
 		     run_pass(&plans[i], together, transfer_step) < 0) ||
-		    remove_sources(&plans[i], together) < 0)
+		    directories_finish(&plans[i]) < 0 || remove_sources(&plans[i], together) < 0)
 			return -1;
 	return 0;
 }

@@ -252,7 +252,7 @@ static int add_local_items(struct storage_plan *plan, const cJSON *survey)
 	}
 	if (plan->count != 1 && !plan->of_directory)
 		return fault_set(&plan->request->fault, FAULT_USAGE, "there is nothing to upload");
-	return 0;
+	return directories_note(plan, wire_member(survey, "folders"));
 }
 
 cJSON *plan_message(const struct storage_plan *plan, const char *ask, const char *name)
@@ -272,6 +272,7 @@ cJSON *plan_survey(struct storage_plan *plan)
 	cJSON_AddNumberToObject(ask, "most_files", plan->recursive ? MOST_FILES : 0);
 	cJSON_AddNumberToObject(ask, "most_bytes",
 				(double)plan->request->config->remote.max_transfer);
+	cJSON_AddBoolToObject(ask, "all_folders", plan->to.section && plan->to.section->root);
 	cJSON_AddItemToObject(ask, "filters", cJSON_Duplicate(plan->filters, true));
 	return request_ask(plan->request, ask, NULL, &plan->request->fault);
 }
@@ -417,6 +418,7 @@ void plan_clear_step(struct plan_step *step)
 	storage_entry_clear(&step->replaced);
 	free(step->target);
 	free(step->failure);
+	free(step->local_sum);
 }
 
 void plan_clear(struct storage_plan *plan)
@@ -428,6 +430,7 @@ void plan_clear(struct storage_plan *plan)
 	map_clear(&plan->left_out);
 	map_clear(&plan->occupied);
 	storage_page_clear(&plan->extra_files);
+	storage_page_clear(&plan->directories);
 	free(plan->steps);
 	free(plan->local);
 	free(plan->first_skipped);

@@ -25,6 +25,8 @@ struct plan_step {
 	char *target;                  // likewise
 	struct storage_entry replaced; // what the target is now; zeroed if nothing
 	int64_t local_ctime;           // of a local source, when it was read for the approval
+	char *local_sum;               // and the digest of its bytes then, if it may grow
+	size_t first_made;             // as in struct storage_outcome
 	const struct kept *restores;   // in an undo: the entry whose state it brings back,
 	const struct kept *kept;       // and the one that has the bytes and the metadata for that
 	struct remote_receipt loss;    // of the file that it destroys
@@ -74,6 +76,7 @@ struct storage_plan {
 	// By the hashes of names below the source, without a final slash: those that are left out,
 	// and the directories that hold them.
 	struct map left_out, occupied;
+	struct storage_page directories; // of a local source that goes to an SSH root: all of them
 	struct storage_page extra_files; // that a sync has found only at the destination
 
 	const struct storage_metadata *metadata; // of an upload, or NULL
@@ -133,8 +136,12 @@ cJSON *plan_items(const struct storage_plan *plan);
 // Of all that a plan would do, the contents of local files included.
 int plan_digest(struct storage_plan *plan, char text[DIGEST_TEXT_SIZE]);
 void plan_digest_site(struct digest *digest, const struct site *site);
-// Opens a step's local source, and checks that it is what was planned.
+// Opens a step's local source, and checks that it is what was planned. One that goes to an SSH
+// root may have grown, and is then sent as far as it went when it was first opened.
 int plan_open_source(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
+// For a plan that is made again after a wait for approval: a local file that has only been appended
+// to keeps the size that was asked about.
+void plan_keep_sizes(struct storage_plan *plan, const struct storage_plan *earlier);
 
 // In plan-consent.c.
 // As consent_recall, and consent_seek, for the plans of one command.
@@ -143,6 +150,12 @@ enum consent plan_seek(struct storage_plan *plans, size_t count, int64_t deadlin
 // The same for one plan, with a digest and details of the caller's own. Frees `details`.
 enum consent plan_ask(const struct storage_plan *plan, const char *digest, cJSON *details,
 		      int64_t deadline);
+
+// In directories.c, for a copy to or from an SSH root.
+// Takes the `folders` of a survey.
+int directories_note(struct storage_plan *plan, const cJSON *folders);
+// Once the steps are taken, gives the directories that they have made their modes and times.
+int directories_finish(struct storage_plan *plan);
 
 // In sync.c: drops the steps that would change nothing, and adds the deletes.
 int sync_finish(struct storage_plan *plan);

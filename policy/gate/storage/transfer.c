@@ -41,6 +41,7 @@ static int begin_write(struct target_write *write, struct storage_plan *plan,
 	write->lease.call.existing = step->restores || step->action == ACTION_MOVE;
 	write->lease.call.outcome = &write->outcome;
 	write->lease.call.follows_no_links = true;
+	write->lease.call.may_grow_to = plan->request->config->remote.max_transfer;
 	return 0;
 }
 
@@ -50,6 +51,7 @@ static int note_write(struct storage_plan *plan, struct plan_step *step,
 {
 	if (step->outcome != STEP_UNSURE && (result == 0 || !outcome->untouched))
 		step->outcome = result == 0 ? STEP_UNSURE : execute_outcome(fault);
+	step->first_made = outcome->first_made;
 	safeguard_written(plan, step, outcome, result == 0);
 	return result;
 }

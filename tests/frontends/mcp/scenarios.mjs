@@ -191,6 +191,21 @@ const scenarios = {
     await assert.rejects(sleeper);
     await until(() => !sleeps());
 
+    const { job } = await mcp.ok("ssh_exec", { host: "lab", command: "echo begun && sleep 987", background: true });
+    assert.match(asked.pop(), /in the background for up to 24h/);
+    const log = await mcp.ok("job_log", { id: job, wait: 30 });
+    assert.deepEqual([log.content, log.state], ["begun\n", "running"]);
+    await until(sleeps);
+    await mcp.ok("job_cancel", { id: job });
+    await until(() => !sleeps());
+
+    const tree = { host: "lab", root: "work", path: `${era}-tree`, recursive: true };
+    fs.mkdirSync("up/cache", { recursive: true });
+    for (const name of ["up/main.py", "up/cache/main.pyc"]) fs.writeFileSync(name, name);
+    await mcp.ok("ssh_upload", { ...tree, local_path: "up", exclude: ["cache"] });
+    await mcp.ok("ssh_download", { ...tree, local_path: "down" });
+    assert.deepEqual(fs.readdirSync("down"), ["main.py"]);
+
     await mcp.ok("ssh_write_file", { ...file, content: "first" });
     const { content, sha256 } = await mcp.ok("ssh_read_file", file);
     assert.equal(content, "first");
