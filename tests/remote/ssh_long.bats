@@ -18,7 +18,8 @@ log_has() {
 	assert_contains "$output" 'No such file'
 	((${#output} < 1700))
 	job=$(field 'j["job"]' <<<"$output")
-	belay jobs log "$job" | grep -c . >count
+	# The error may land in the middle of a line of the output.
+	belay jobs log "$job" | wc -l >count
 	assert_equal "$(<count)" 400001
 	assert_equal "$(belay call job_log id="$job" offset=18 max_bytes=5 | field 'j["content"], j["next_offset"]')" \
 		"$(field '"10\n11", 23' <<<0)"
