@@ -5,20 +5,43 @@
 #include "common/sys.h"
 #include "common/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #define LONGEST ((size_t)1024)
+#define BUFFER_SIZE (4 * LONGEST + 8)
+#define BUFFER_COUNT 8
 
+static pthread_key_t buffers_key;
+
+static void create_key(void)
+{
+	pthread_key_create(&buffers_key, free);
+}
+
+// A thread's buffers are made at its first use, since most of the gate's hundreds never show
+// anything. Keeps errno, which is often reported beside the result.
 static struct text next_buffer(void)
 {
-	static _Thread_local char buffers[8][4 * LONGEST + 8];
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	static _Thread_local char *buffers, spare[64];
 	static _Thread_local unsigned turn;
-	char *buffer = buffers[turn++ % COUNT_OF(buffers)];
+	int saved = errno;
 
-	return text_over(buffer, sizeof(buffers[0]));
+	if (!buffers) {
+		buffers = malloc(BUFFER_COUNT * BUFFER_SIZE);
+		pthread_once(&once, create_key);
+		pthread_setspecific(buffers_key, buffers);
+		errno = saved;
+	}
+	if (!buffers)
+		return TEXT_OVER(spare);
+	return text_over(buffers + turn++ % BUFFER_COUNT * BUFFER_SIZE, BUFFER_SIZE);
 }
 
 const char *shown(const char *string)

@@ -140,13 +140,12 @@ int sigv4_sign_request(const struct sigv4_signer *signer, struct text *text,
 				 sha256_hex(hash, text->bytes, text->length), signature);
 }
 
-int sigv4_sign(const struct http_client *client, const struct http_request *request, time_t now,
-	       struct storage_metadata *headers)
+static int sign_in(struct text text, const struct http_client *client,
+		   const struct http_request *request, time_t now, struct storage_metadata *headers)
 {
 	const struct storage_access *access = client->access;
 	const char *region = access->region ? access->region : S3_DEFAULT_REGION;
-	char buffer[HTTP_LONGEST_SIGNED], date[SIGV4_DATE_SIZE], signature[SHA256_HEX_SIZE];
-	struct text text = TEXT_OVER(buffer);
+	char date[SIGV4_DATE_SIZE], signature[SHA256_HEX_SIZE];
 	struct sigv4_signer signer;
 	struct tm utc;
 
@@ -177,4 +176,17 @@ int sigv4_sign(const struct http_client *client, const struct http_request *requ
 	text_add(&text, ", Signature=");
 	text_add(&text, signature);
 	return http_header_add(headers, "authorization", text.bytes);
+}
+
+// On the heap, since a stack keeps every page that it has reached, and the gate may have hundreds.
+int sigv4_sign(const struct http_client *client, const struct http_request *request, time_t now,
+	       struct storage_metadata *headers)
+{
+	char *buffer = malloc(HTTP_LONGEST_SIGNED);
+	int result = buffer ? sign_in(text_over(buffer, HTTP_LONGEST_SIGNED), client, request, now,
+				      headers)
+			    : -1;
+
+	free(buffer);
+	return result;
 }

@@ -103,9 +103,15 @@ static int compare(const struct auth *auth, const char *signature, struct refusa
 static int sign_head(struct auth *auth, const struct head *head,
 		     const struct storage_metadata *covered, const char *payload)
 {
-	char buffer[4 * HEAD_MOST_BYTES];
-	struct text text = TEXT_OVER(buffer);
+	// Encoding triples a byte at most. The rest is for the method and the separators.
+	const size_t size = 4 * head->bytes + 1024;
+	char *buffer = malloc(size);
+	struct text text;
+	int result;
 
+	if (!buffer)
+		return -1;
+	text = text_over(buffer, size);
 	text_add(&text, head->method);
 	text_add_char(&text, '\n');
 	text_add(&text, head->path);
@@ -113,7 +119,9 @@ static int sign_head(struct auth *auth, const struct head *head,
 	for (size_t i = 0; i < head->query.count; i++)
 		sigv4_add_parameter(&text, head->query.headers[i].name,
 				    head->query.headers[i].value);
-	return sigv4_sign_request(&auth->signer, &text, covered, payload, auth->signature);
+	result = sigv4_sign_request(&auth->signer, &text, covered, payload, auth->signature);
+	free(buffer);
+	return result;
 }
 
 static int check_fields(struct auth *auth, const struct head *head, struct authorization *fields,

@@ -242,7 +242,8 @@ int call_check_size(struct s3_call *call, const struct site *site, uint64_t size
 		      shown(config->path));
 }
 
-static int spool_body(struct s3_call *call)
+// Not inlined, so that other requests do not pay for its stack.
+__attribute__((noinline)) static int spool_body(struct s3_call *call)
 {
 	struct payload *payload = &call->payload;
 	struct fault *fault = &call->request.fault;

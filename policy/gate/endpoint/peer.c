@@ -149,7 +149,7 @@ static void search(ino_t socket)
 static uint64_t broker_of(pid_t pid)
 {
 	static const char prefix[] = SETTINGS_VARIABLE "=";
-	char path[64], storage[SETTINGS_SIZE], *variable = NULL;
+	char path[64], *variable = NULL;
 	struct settings settings;
 	uint64_t broker = 0;
 	size_t size = 0;
@@ -157,10 +157,13 @@ static uint64_t broker_of(pid_t pid)
 
 	snprintf(path, sizeof(path), "/proc/%d/environ", (int)pid);
 	environment = fopen(path, "re");
-	while (environment && !broker && getdelim(&variable, &size, '\0', environment) > 0)
-		if (text_starts_with(variable, prefix) &&
-		    settings_decode(&settings, variable + strlen(prefix), storage) == 0)
+	while (environment && !broker && getdelim(&variable, &size, '\0', environment) > 0) {
+		char *storage = text_starts_with(variable, prefix) ? malloc(size) : NULL;
+
+		if (storage && settings_decode(&settings, variable + strlen(prefix), storage) == 0)
 			broker = settings.broker;
+		free(storage);
+	}
 	if (environment)
 		fclose(environment);
 	free(variable);
