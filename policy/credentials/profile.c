@@ -33,7 +33,9 @@
 struct profile {
 	const char *name;
 	bool in_config; // the file being read heads it [profile NAME]
-	bool inside, found, needs_export;
+	bool inside, found;
+	bool needs_export; // it assumes a role
+	bool logs_in;      // by SSO or `aws login`
 	struct profile_keys keys;
 	char *process;
 };
@@ -101,6 +103,8 @@ static int read_profile_line(const struct line *line, void *context)
 	if (!profile->inside || line->is_heading || line->garbled || !*line->value)
 		return 0;
 	profile->needs_export |= strcasecmp(line->name, "role_arn") == 0;
+	profile->logs_in |= strncasecmp(line->name, "sso_", strlen("sso_")) == 0 ||
+			    strcasecmp(line->name, "login_session") == 0;
 	for (size_t i = 0; i < COUNT_OF(fields); i++) {
 		// The shell needs the quotes around a program's path back.
 		const char *quote =
@@ -318,6 +322,8 @@ static int ask_program(const struct profile *profile, char *const *environment,
 static int find_keys(struct profile *profile, char *const *environment, struct profile_keys *keys,
 		     struct fault *fault)
 {
+	bool has_keys;
+
 	// The credentials file comes last, and so wins.
 	profile->in_config = true;
 	if (read_profile_file(profile, environment, "AWS_CONFIG_FILE", "~/.aws/config", fault) < 0)
@@ -332,8 +338,16 @@ static int find_keys(struct profile *profile, char *const *environment, struct p
 			"there is no AWS profile %s in ~/.aws/config or ~/.aws/credentials; ask the user "
 			"to add it with `aws configure --profile`",
 			shown(profile->name));
-	if (profile->needs_export || !profile->keys.access_key || !profile->keys.secret_key)
+	has_keys = profile->keys.access_key && profile->keys.secret_key;
+	if (profile->needs_export || (!has_keys && (profile->process || profile->logs_in)))
 		return ask_program(profile, environment, keys, fault);
+	// aws would fall back on the role of the machine, which is not what the policy names.
+	if (!has_keys)
+		return fault_set(
+			fault, FAULT_NO_CREDENTIALS,
+			"the AWS profile %s has no %s; ask the user to add it with `aws configure --profile`",
+			shown(profile->name),
+			profile->keys.access_key ? "aws_secret_access_key" : "aws_access_key_id");
 	*keys = profile->keys;
 	profile->keys = (struct profile_keys){ 0 };
 	return 0;

@@ -66,6 +66,10 @@ use_process() {
 @test "each failure names the profile and the cause, and no key" {
 	run agent s3 ls s3://lab/
 	assert_contains "$output" 'NO_CREDENTIALS: there is no AWS profile work'
+	printf '[work]\naws_access_key_id = half\n' >~/.aws/credentials
+	run agent s3 ls s3://lab/
+	assert_contains "$output" 'the AWS profile work has no aws_secret_access_key'
+	rm ~/.aws/credentials
 	use_process 2001-01-01T00:00:00Z
 	run agent s3 ls s3://lab/
 	assert_contains "$output" 'keys that have expired'
