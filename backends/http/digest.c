@@ -33,18 +33,22 @@ EVP_MD_CTX *md5_new(struct http_task *task)
 
 int md5_add_file(struct http_task *task, EVP_MD_CTX *md5, int fd, uint64_t offset, uint64_t size)
 {
-	char buffer[CHUNK];
+	// No larger than the file, since the gate may be checking hundreds of small ones at once.
+	char *buffer = malloc(MIN(CHUNK, size + 1));
+	int result = buffer ? 0 : http_fail_errno(task);
 
-	for (uint64_t end = offset + size; offset < end;) {
+	for (uint64_t end = offset + size; offset < end && result == 0;) {
 		size_t length = MIN(CHUNK, end - offset);
 
 		if (file_read(fd, buffer, length, offset, task->retry.call.fault) != 0 ||
 		    retry_tick(&task->retry) != 0)
-			return -1;
-		EVP_DigestUpdate(md5, buffer, length);
+			result = -1;
+		else
+			EVP_DigestUpdate(md5, buffer, length);
 		offset += length;
 	}
-	return 0;
+	free(buffer);
+	return result;
 }
 
 int md5_of_file(struct http_task *task, int fd, uint64_t offset, uint64_t size,

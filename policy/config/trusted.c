@@ -9,8 +9,11 @@
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+
+#define USUAL_SIZE ((size_t)8192)
 
 // Where each user has a group of the same name, umask 002 is usual and lets no one else in.
 static bool is_own_group(uid_t uid, gid_t gid)
@@ -83,20 +86,30 @@ static int open_failed(const char *path, enum trust trust, struct problem *probl
 	return -1;
 }
 
-static int fill(int fd, char *bytes, size_t limit, size_t *size, struct problem *problem)
+// The gate reads its files for each request, so a small buffer is tried first.
+static char *read_whole(int fd, size_t room, size_t limit, size_t *size, struct problem *problem)
 {
-	ssize_t got;
+	char *bytes = malloc(room + 1);
+	ssize_t got = -1;
 
-	*size = 0;
-	while ((got = TEMP_FAILURE_RETRY(read(fd, bytes + *size, limit + 1 - *size))) > 0) {
-		*size += (size_t)got;
-		if (*size > limit)
-			return problem_set(problem,
-					   "it is larger than %s; check that it is the right file",
-					   shown_size(limit));
+	for (*size = 0; bytes && *size <= room; *size += (size_t)got) {
+		got = TEMP_FAILURE_RETRY(pread(fd, bytes + *size, room + 1 - *size, (off_t)*size));
+		if (got <= 0)
+			break;
 	}
-	bytes[*size] = '\0';
-	return got < 0 ? -1 : 0;
+	if (got == 0) {
+		bytes[*size] = '\0';
+		return bytes;
+	}
+	if (bytes)
+		explicit_bzero(bytes, *size);
+	free(bytes);
+	if (got > 0 && room < limit)
+		return read_whole(fd, limit, limit, size, problem);
+	if (got > 0)
+		problem_set(problem, "it is larger than %s; check that it is the right file",
+			    shown_size(limit));
+	return NULL;
 }
 
 char *trusted_read(const char *path, enum trust trust, size_t limit, size_t *size,
@@ -110,12 +123,7 @@ char *trusted_read(const char *path, enum trust trust, size_t limit, size_t *siz
 	if (fd < 0)
 		open_failed(path, trust, problem);
 	else if (check(fd, trust, problem) == 0)
-		bytes = malloc(limit + 1);
-	if (bytes && fill(fd, bytes, limit, size, problem) < 0) {
-		explicit_bzero(bytes, *size);
-		free(bytes);
-		bytes = NULL;
-	}
+		bytes = read_whole(fd, MIN(USUAL_SIZE, limit), limit, size, problem);
 	sys_close(fd);
 	return bytes;
 }

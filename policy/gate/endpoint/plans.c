@@ -6,11 +6,16 @@
 #include "policy/gate/endpoint/series.h"
 #include "policy/gate/storage/execute.h"
 
+#include <errno.h>
 #include <poll.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <sys/queue.h>
+#include <unistd.h>
 
 #define CLAIM_POLL_MS 5
+// Keeping an object takes several times the memory of passing one on.
+#define MOST_KEEPING 32
 
 // A key that a request is changing.
 struct claim {
@@ -20,6 +25,7 @@ struct claim {
 
 static LIST_HEAD(, claim) claims;
 static pthread_mutex_t claims_lock = PTHREAD_MUTEX_INITIALIZER;
+static sem_t turns;
 
 int call_permit(struct storage_plan *plan, struct site *site, const char *key, enum reach reach)
 {
@@ -144,6 +150,39 @@ static bool try_claim(struct claim *claim)
 	return !other;
 }
 
+static void create_turns(void)
+{
+	sem_init(&turns, 0, MOST_KEEPING);
+}
+
+static void *execute_job(void *plan)
+{
+	return execute(plan) < 0 ? NULL : plan;
+}
+
+// The client's body is held by now, so no turn waits for a client. It takes a thread of its own,
+// whose deep stack is given back, unlike that of the connection's.
+static int execute_in_turn(struct storage_plan *plan)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_t thread;
+	void *executed = NULL;
+
+	pthread_once(&once, create_turns);
+	TEMP_FAILURE_RETRY(sem_wait(&turns));
+	if (pthread_create(&thread, NULL, execute_job, plan) == 0)
+		pthread_join(thread, &executed);
+	else
+		executed = execute_job(plan);
+	sem_post(&turns);
+	return executed ? 0 : -1;
+}
+
+static bool destroys(const struct storage_plan *plan)
+{
+	return plan->count > 0 && (plan->action == ACTION_DELETE || plan->steps->replaced.path);
+}
+
 // Not every store has If-Match, or checks it atomically. Two requests that changed one key at once
 // would both keep the old object, and the first one's would be lost.
 int call_carry_out(struct s3_call *call, struct storage_plan *plan, plan_filler *fill,
@@ -162,7 +201,7 @@ int call_carry_out(struct s3_call *call, struct storage_plan *plan, plan_filler 
 	}
 	result = call_approve(call, plan, fill, context);
 	if (result == 0)
-		result = execute(plan);
+		result = destroys(plan) ? execute_in_turn(plan) : execute(plan);
 	pthread_mutex_lock(&claims_lock);
 	LIST_REMOVE(&claim, link);
 	pthread_mutex_unlock(&claims_lock);

@@ -18,7 +18,7 @@
 // s5cmd opens up to 256 at once, and five times that for large files. Further ones wait.
 #define MOST_CONNECTIONS 1536U
 // libmicrohttpd touches all of it, and reads a body in pieces of half that.
-#define CONNECTION_MEMORY ((size_t)48 << 10)
+#define CONNECTION_MEMORY ((size_t)40 << 10)
 #define REPLY_BLOCK ((size_t)256 << 10)
 // A refused body up to this size is read and dropped, since a client that is cut off while it sends
 // reports a broken connection in place of the reason.
