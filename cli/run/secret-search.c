@@ -43,6 +43,18 @@ void secret_free_text(char *text, size_t size)
 	free(text);
 }
 
+// For a file that the gate cannot read, as one in UTF-16. Drops its NUL bytes.
+static bool mentions(char *text, size_t size, const char *name)
+{
+	size_t length = 0;
+
+	for (size_t i = 0; i < size; i++)
+		if (text[i])
+			text[length++] = text[i];
+	memset(text + length, 0, size - length);
+	return strstr(text, name);
+}
+
 // A mistake in the variable's own line does not make its value any less secret.
 static int add_if_dotenv(const struct config *config, const char *path, struct config_list *paths)
 {
@@ -56,7 +68,8 @@ static int add_if_dotenv(const struct config *config, const char *path, struct c
 		secret.length = secret.line = 0;
 		if (secrets_read_dotenv(text, size, config->references.items[i], &secret,
 					&problem) < 0)
-			defines = secret.line > 0;
+			defines = secret.line > 0 ||
+				  mentions(text, size, config->references.items[i]);
 		else
 			defines = secret.length > 0;
 	}
@@ -66,15 +79,11 @@ static int add_if_dotenv(const struct config *config, const char *path, struct c
 	return defines ? config_list_add(paths, path) : 0;
 }
 
-// As .env.local, .env.bak and .envrc are. Templates are in git, and hold placeholders.
+// As .env.local, .env.bak and .envrc are.
 static bool is_like_dotenv(const char *name)
 {
-	static const char *const templates[] = { "example", "sample", "template", "dist", "test" };
-
-	for (size_t i = 0; i < COUNT_OF(templates); i++)
-		if (strcasestr(name, templates[i]))
-			return false;
-	return text_starts_with(name, DOTENV_FILE) && strcmp(name, DOTENV_FILE) != 0;
+	return text_starts_with(name, DOTENV_FILE) && strcmp(name, DOTENV_FILE) != 0 &&
+	       !secret_is_template(name);
 }
 
 static int add_neighbours(const struct config *config, const char *directory,

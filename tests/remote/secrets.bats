@@ -174,6 +174,10 @@ new_key() {
 	assert_readable .env
 	echo 'export FTP_PASSWORD="hunter2"' >>.env
 	assert_hidden .env
+	printf 'DEBUG=1\rFTP_PASSWORD=hunter2\r' >.env
+	assert_hidden .env
+	echo FTP_PASSWORD=hunter2 | iconv -t UTF-16 >.env
+	assert_hidden .env
 	mkdir below
 	cd below
 	assert_hidden ../.env
@@ -227,6 +231,18 @@ new_key() {
 	assert_equal "$(ls)" notes
 	belay trash restore ~/.ssh/retired --to out
 	assert_file out hunter2
+}
+
+@test "nor does a key that has since been taken out of a dotfile" {
+	echo 'export AWS_SECRET_ACCESS_KEY=hunter2' | tee ~/.bashrc .env
+	echo DEBUG=1 >.settings
+	supervised sh -c 'echo "# moved" >~/.bashrc; rm .env .settings'
+	policy "$S3"
+	run supervised sh -c 'belay diff --since 1h; belay trash restore .env; belay trash restore ~/.bashrc --to old
+		belay trash restore .settings; cat .env old'
+	assert_contains "$output" 'may hold credentials'
+	assert_lacks "$output" hunter2
+	assert_file .settings DEBUG=1
 }
 
 @test "a diff inside a run shows ordinary files, and no hidden one" {

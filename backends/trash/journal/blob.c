@@ -159,16 +159,12 @@ static int extract(struct blob *blob, int store, struct blob_name name, struct d
 	return result;
 }
 
-int blob_find(struct blob *blob, const char *root, const struct kept *kept, const char *inside)
+static int find_any(struct blob *blob, const char *root, const struct kept *kept,
+		    const char *inside)
 {
 	struct delta delta;
 	int store, result;
 
-	if (withhold_entry(root, kept, inside)) {
-		*blob = (struct blob){ .dirfd = -1 };
-		errno = BLOB_WITHHELD;
-		return -1;
-	}
 	result = find_plain(blob, root, kept, inside);
 	if (result == 0 || errno != ENOENT || *inside || !may_be_delta(&kept->entry))
 		return result;
@@ -182,6 +178,20 @@ int blob_find(struct blob *blob, const char *root, const struct kept *kept, cons
 	}
 	sys_close(store);
 	return result;
+}
+
+int blob_find(struct blob *blob, const char *root, const struct kept *kept, const char *inside)
+{
+	if (!withhold_entry(root, kept, inside)) {
+		if (find_any(blob, root, kept, inside) < 0)
+			return -1;
+		if (!withhold_contents(kept, inside, blob->dirfd, blob->name))
+			return 0;
+		blob_close(blob);
+	}
+	*blob = (struct blob){ .dirfd = -1 };
+	errno = BLOB_WITHHELD;
+	return -1;
 }
 
 void blob_close(struct blob *blob)

@@ -3,7 +3,9 @@
 
 #include "backends/trash/journal/blob.h"
 #include "backends/trash/keep/hidden.h"
+#include "backends/trash/keep/secret-variables.h"
 #include "common/path.h"
+#include "common/sys.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,6 +43,24 @@ bool withhold_entry(const char *root, const struct kept *kept, const char *insid
 	withheld = touches_any(root, kept, path, withholding->secrets) ||
 		   touches_any(root, kept, path, withholding->key_dirs);
 	free(path);
+	return withheld;
+}
+
+bool withhold_contents(const struct kept *kept, const char *inside, int dirfd, const char *name)
+{
+	const char *old_name = path_name(*inside ? inside : kept->entry.path);
+	struct statx status;
+	bool withheld;
+	char *text;
+
+	if (!withholding || *old_name != '.' || secret_is_template(old_name) ||
+	    sys_stat(dirfd, name, &status) < 0 || !S_ISREG(status.stx_mode) ||
+	    status.stx_size >= SCRIPT_LIMIT)
+		return false;
+	text = malloc(status.stx_size + 1);
+	withheld = !text || (sys_read_file(dirfd, name, text, status.stx_size + 1) > 0 &&
+			     secret_variables_blank(withholding->secret_variables, text));
+	free(text);
 	return withheld;
 }
 

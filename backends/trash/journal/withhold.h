@@ -16,6 +16,9 @@ void withhold_begin(const struct settings *settings);
 
 // Whether an entry, or the part `inside` its tree, was a hidden file or holds one.
 bool withhold_entry(const char *root, const struct kept *kept, const char *inside);
+// Whether it is a dotfile that assigns a secret variable, as a .env or ~/.bashrc may have done
+// before the user moved the keys. `name` in `dirfd` has its contents.
+bool withhold_contents(const struct kept *kept, const char *inside, int dirfd, const char *name);
 // Whether an open file is a hidden one.
 bool withhold_file(int fd);
 

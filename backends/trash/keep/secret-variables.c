@@ -2,6 +2,7 @@
 #include "backends/trash/keep/secret-variables.h"
 
 #include "backends/trash/keep/settings.h"
+#include "common/macros.h"
 
 #define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789"
 
@@ -106,4 +107,14 @@ bool secret_variables_blank(const char *patterns, char *script)
 		at = end > at ? end : at + 1;
 	}
 	return found;
+}
+
+bool secret_is_template(const char *name)
+{
+	static const char words[][12] = { "example", "sample", "template", "dist", "test" };
+
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		if (strstr(name, words[i]))
+			return true;
+	return false;
 }

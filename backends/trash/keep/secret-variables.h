@@ -18,5 +18,7 @@ bool secret_variable(const char *patterns, const char *assignment);
 // Overwrites the name and the value of each assignment to a secret variable with underscores, which
 // leaves the script valid in sh, zsh, fish and csh. Returns whether there was any.
 bool secret_variables_blank(const char *patterns, char *script);
+// Whether a file's name, such as .env.example, says that it holds only placeholders.
+bool secret_is_template(const char *name);
 
 #endif
