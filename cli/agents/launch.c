@@ -163,7 +163,7 @@ static enum status check_guarded(const struct agent_client *client, char *const 
 {
 	const char *refused = find_argument(client->refused, argv + 1);
 
-	if (refused)
+	if (refused && !text_ends_with(refused, "=false"))
 		return report(
 			FAULT_DENIED,
 			"`%s %.*s` hands the tools to a process outside this run, where nothing "
@@ -324,7 +324,7 @@ int agents_launch(char *argv[])
 
 	if (status != STATUS_DONE)
 		return (int)status;
-	if (!context.inside_run || (!client && strcmp(name, TMUX_PROGRAM) != 0))
+	if (!argv[0] || !context.inside_run || (!client && strcmp(name, TMUX_PROGRAM) != 0))
 		return (int)report_usage("run", "start a program with `belay run`");
 	if (name == argv[0] || places_is_wrapper(&context, argv[0])) {
 		if (!places_find_program(found, &context, name)) {

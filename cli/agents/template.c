@@ -75,6 +75,7 @@ static void write_place(FILE *out, const char *place)
 static bool write_value(FILE *out, const char *at, const struct template_values *values)
 {
 	const struct context *context = values->context;
+	const char *preload = getenv("LD_PRELOAD");
 	char word[WORD_SIZE];
 
 	if (text_starts_with(at, "@BELAY@"))
@@ -86,7 +87,7 @@ static bool write_value(FILE *out, const char *at, const struct template_values 
 	else if (text_starts_with(at, "@RUN@"))
 		write_escaped(out, strchr(context->assignment, '=') + 1);
 	else if (text_starts_with(at, "@PRELOAD@"))
-		write_escaped(out, getenv("LD_PRELOAD") ? getenv("LD_PRELOAD") : "");
+		write_escaped(out, preload ? preload : "");
 	else if (text_starts_with(at, "@FILES@"))
 		fputs(values->files, out);
 	else if (text_starts_with(at, "@MCP_ARGUMENTS@"))

@@ -71,6 +71,7 @@ does() {
 		assert_contains "$output" 'outside this run'
 	done
 	belay run -- claude -p agents
+	belay run -- gemini --sandbox=false
 	belay run -- codex exec -- --remote
 	run -77 belay run --preload-only -- codex
 	assert_contains "$output" 'without --preload-only'
