@@ -64,7 +64,9 @@ static void write_remedy(FILE *out, const struct change *change, const char *wor
 	char id[KEPT_ID_SIZE];
 
 	if (change->obstacle == OBSTACLE_NONE || change->kind == CHANGE_REPOSITORY) {
-		fprintf(out, "      belay undo %s", words);
+		// The whole span would take the good commits off too.
+		fprintf(out, "      belay undo %s",
+			change->kind == CHANGE_REPOSITORY ? id_format(id, change->step) : words);
 		write_operand(out, change->path, "");
 	} else {
 		fputs("      belay trash restore", out);

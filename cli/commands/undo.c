@@ -168,6 +168,8 @@ static void print_nothing_to_do(const struct undo_view *view)
 	else if (summary->undone_by)
 		printf("Nothing to undo: that was undone already, by %s.\n",
 		       id_format(id, summary->undone_by));
+	else if (view->options->given[OPTION_TURN] && !summary->selection.id)
+		puts("Nothing to undo: no turn is known, as the agent has no hooks. Try `belay undo --run last`.");
 	else if (summary->housekeeping > 0)
 		puts("Nothing to undo but programs' own state; --all includes it.");
 	else

@@ -259,3 +259,19 @@ os._exit(0)'
 	belay undo --yes
 	assert_equal "$(getfattr --only-values -n user.note file)" 1
 }
+
+@test "status offers a dropped branch back without the commits that followed" {
+	make_repository
+	git branch idea
+	guarded 'git commit -q --allow-empty -m early; belay mark; git branch -D idea; belay mark
+		git commit -q --allow-empty -m late'
+	$(belay status | grep -m 1 '^ *belay undo') --yes
+	git rev-parse idea
+	assert_equal "$(git log -1 --format=%s)" late
+}
+
+@test "with no turn known, undo says what to use instead" {
+	touch file
+	guarded 'rm file'
+	assert_contains "$(belay undo --turn last --yes)" "--run last"
+}

@@ -166,14 +166,20 @@ uint32_t tree_reach(struct tree *tree, uint32_t top, const char *path, size_t le
 	return top;
 }
 
+bool tree_is_below(const struct tree *tree, uint32_t node, uint32_t top)
+{
+	while (node && node != top)
+		node = tree->nodes[node].parent;
+	return node != 0;
+}
+
 void tree_relocate(struct tree *tree, uint32_t node, uint32_t parent, const char *name)
 {
 	uint32_t at = add_name(tree, name, strlen(name));
 
 	// Journals that miss a change can ask for a directory to be moved into itself.
-	for (uint32_t above = parent; above; above = tree->nodes[above].parent)
-		if (above == node)
-			return;
+	if (tree_is_below(tree, parent, node))
+		return;
 	tree->nodes[node].parent = parent;
 	tree->nodes[node].name = at;
 	tree->nodes[parent].flags |= NODE_DIRECTORY;

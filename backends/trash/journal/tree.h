@@ -78,6 +78,7 @@ void tree_link(struct tree *tree);
 // The node after this one in a walk of `top`, parents first; 0 at the end.
 uint32_t tree_next(const struct tree *tree, uint32_t node, uint32_t top, bool descend);
 
+bool tree_is_below(const struct tree *tree, uint32_t node, uint32_t top);
 const char *tree_name(const struct tree *tree, uint32_t node);
 // Paths to be freed: now, and before the span. With `name`, that is added.
 char *tree_path(const struct tree *tree, uint32_t node, const char *name);

@@ -271,18 +271,25 @@ static void explain(struct plan *plan, uint32_t top, uint32_t id, struct text *r
 	}
 }
 
-static void blame_removal(struct plan *plan, uint32_t id, struct change *change)
+// Names the step that did the harm, where that may not be the first.
+static void blame(struct plan *plan, uint32_t id, struct change *change)
 {
-	struct change removal;
+	struct change cause;
+	uint32_t event = 0;
 
-	while (!net_is(&plan->net, id, NODE_REMOVED))
-		id = net_node(&plan->net, id)->parent;
-	if (!net_node(&plan->net, id)->last)
+	if (change->kind == CHANGE_REPOSITORY) {
+		event = repository_culprit(plan, id);
+	} else if (change->kind == CHANGE_REMOVED) {
+		while (!net_is(&plan->net, id, NODE_REMOVED))
+			id = net_node(&plan->net, id)->parent;
+		event = net_node(&plan->net, id)->last;
+	}
+	if (!event)
 		return;
-	removal = change_of_event(plan, net_node(&plan->net, id)->last);
-	change->step = removal.step;
-	change->time = removal.time;
-	change->command = removal.command;
+	cause = change_of_event(plan, event);
+	change->step = cause.step;
+	change->time = cause.time;
+	change->command = cause.command;
 }
 
 static void size_from_holder(struct plan *plan, uint32_t id, struct change *change)
@@ -325,8 +332,7 @@ static int visit_node(struct plan *plan, uint32_t id, change_visit *visit, void 
 	int result = -1;
 
 	change.kind = kind_of(net, id);
-	if (change.kind == CHANGE_REMOVED)
-		blame_removal(plan, id, &change);
+	blame(plan, id, &change);
 	change.class = node->class;
 	change.path = node->flags & NODE_CREATED ? now : before;
 	if (before && now && !(node->flags & (NODE_CREATED | NODE_GONE)) &&

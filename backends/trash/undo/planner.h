@@ -121,5 +121,7 @@ void lost_mark(struct plan *plan);
 // What the undo does to a git or data directory, in words. Returns whether that brings back lost
 // work.
 bool repository_describe(struct plan *plan, uint32_t node, struct text *words);
+// The event that dropped a branch or a stash there, or else the last that changed work; or 0.
+uint32_t repository_culprit(struct plan *plan, uint32_t node);
 
 #endif

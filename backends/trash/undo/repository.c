@@ -223,3 +223,26 @@ bool repository_describe(struct plan *plan, uint32_t git, struct text *words)
 	free(account.directory);
 	return account.lost;
 }
+
+uint32_t repository_culprit(struct plan *plan, uint32_t git)
+{
+	struct net *net = &plan->net;
+	uint32_t logs = tree_find_path(&net->tree, git, "/logs/refs"), culprit = 0;
+
+	for (uint32_t id = logs; id; id = tree_next(&net->tree, id, logs, true))
+		if (net_kind(net, id) == CHANGE_REMOVED && net_node(net, id)->last > culprit)
+			culprit = net_node(net, id)->last;
+	for (uint32_t number = (uint32_t)net->timeline.count - 1; number > 0 && !culprit;
+	     number--) {
+		const struct event *event = &net->timeline.events[number];
+		struct kept kept;
+
+		if (!(event->flags & EVENT_IN_SPAN) || !net_is(net, event->node, NODE_IN_GROUP) ||
+		    !tree_is_below(&net->tree, event->node, git))
+			continue;
+		kept = timeline_read(&net->timeline, number);
+		if (class_of(&kept) == CLASS_WORK)
+			culprit = number;
+	}
+	return culprit;
+}
