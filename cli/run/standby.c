@@ -7,7 +7,6 @@
 #include "common/path.h"
 #include "common/proc.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
@@ -50,30 +49,13 @@ int standby_describe(struct standby *standby, struct author *holder, const char 
 	return result;
 }
 
-// Copies are named PID.NUMBER, after a settler that may have been killed.
-static int remove_if_stale(const char *name, uint64_t inode, void *directory)
-{
-	pid_t owner = (pid_t)strtol(name, NULL, 10);
-
-	(void)inode;
-	if (owner > 0 && kill(owner, 0) < 0 && errno == ESRCH)
-		sys_unlink(*(const int *)directory, name, 0);
-	return 0;
-}
-
 static int open_held_directory(int store)
 {
-	char buffer[4096];
-	int directory;
-
 	sys_mkdir(store, HELD_DIRECTORY, S_IRWXU);
-	directory = sys_open(store, HELD_DIRECTORY, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
-	if (directory >= 0)
-		sys_list(directory, buffer, sizeof(buffer), remove_if_stale, &directory);
-	return directory;
+	return sys_open(store, HELD_DIRECTORY, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
 }
 
-static int check_room(int directory, const struct statx *status)
+int standby_check_room(int directory, const struct statx *status)
 {
 	struct statvfs volume;
 
@@ -113,7 +95,7 @@ static int make_copy(struct standby *standby, struct keep *keep, int store, int 
 		standby->disk = (uint64_t)stored;
 		return 0;
 	}
-	if (check_room(directory, &place->status) < 0)
+	if (standby_check_room(directory, &place->status) < 0)
 		return -1;
 	return copy_entry(place->dirfd, place->name, directory, path_name(standby->copy),
 			  settings->max_copy, &keep->copy);

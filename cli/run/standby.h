@@ -25,6 +25,8 @@ int standby_describe(struct standby *standby, struct author *holder, const char 
 int standby_copy(struct standby *standby, struct author *holder, const char *path, uint64_t op,
 		 uint64_t entry);
 void standby_drop(struct standby *standby);
+// Fails with ENOSPC unless the directory's volume can well spare the room for a copy of the file.
+int standby_check_room(int directory, const struct statx *status);
 
 // Whether the file still begins with the bytes of the copy.
 bool standby_is_prefix(const struct standby *standby, const char *path);

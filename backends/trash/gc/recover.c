@@ -14,6 +14,7 @@
 #include "common/path.h"
 #include "common/walk.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <time.h>
@@ -36,6 +37,7 @@ struct recovery {
 	const char *root;
 	const char *store_path; // as in an entry
 	bool thorough;
+	bool shared; // another trash may have the journals of some of the store's blobs
 	int store;
 	uint64_t op, new_op;
 	struct found *found;
@@ -318,8 +320,7 @@ static void recover_operation(struct recovery *recovery)
 	char path[BLOB_PATH_SIZE];
 	int lock;
 
-	// A store on a volume may also serve another trash, which has the journals of the rest.
-	if (journaled ? !recovery->thorough : *recovery->store_path != '\0')
+	if (journaled ? !recovery->thorough : recovery->shared)
 		return;
 	if (examine(recovery, false) == 0 && journaled)
 		return;
@@ -335,15 +336,18 @@ static void recover_operation(struct recovery *recovery)
 	sys_close(lock);
 }
 
-// A copy that waited for its file to change is of no use once the machine has restarted.
-static int remove_if_before_boot(const char *name, uint64_t inode, void *context)
+// A copy that waited for its file to change is of no use once its process, whose id begins its
+// name, has been killed or the machine has restarted.
+static int remove_if_abandoned(const char *name, uint64_t inode, void *context)
 {
 	int directory = *(const int *)context;
+	pid_t owner = (pid_t)strtol(name, NULL, 10);
 	struct statx status;
 
 	(void)inode;
-	if (sys_stat(directory, name, &status) == 0 &&
-	    sys_nanoseconds(status.stx_ctime) < sys_clock(CLOCK_REALTIME) - sys_uptime())
+	if ((owner > 0 && kill(owner, 0) < 0 && errno == ESRCH) ||
+	    (sys_stat(directory, name, &status) == 0 &&
+	     sys_nanoseconds(status.stx_ctime) < sys_clock(CLOCK_REALTIME) - sys_uptime()))
 		sys_unlink(directory, name, 0);
 	return 0;
 }
@@ -355,7 +359,7 @@ static void clear_held(struct recovery *recovery)
 
 	if (held >= 0)
 		sys_list(held, recovery->space.line, sizeof(recovery->space.line),
-			 remove_if_before_boot, &held);
+			 remove_if_abandoned, &held);
 	sys_close(held);
 }
 
@@ -367,6 +371,7 @@ static void recover_store(struct recovery *recovery, const char *path)
 	recovery->store = store_open(*path ? path : recovery->root);
 	if (recovery->store >= 0 && store_check_format(recovery->store) == 0 &&
 	    shard_list(&ops, recovery->store, "blobs", "") == 0) {
+		recovery->shared = *path && !store_serves_only(recovery->store, recovery->root);
 		for (size_t i = 0; i < ops.count; i++) {
 			recovery->op = ops.items[i];
 			recover_operation(recovery);

@@ -185,7 +185,7 @@ static int write_entry(struct keep *keep, const struct record *record)
 	keep->receipt_count += receipt->op != 0;
 	if (!receipt->op)
 		return -1;
-	volumes_note(keep->author->settings->root, &record->entry);
+	volumes_note(keep->author->settings->root, &receipt->record.entry);
 	return 0;
 }
 

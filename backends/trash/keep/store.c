@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/keep/store.h"
 
+#include "common/hash.h"
 #include "common/path.h"
 #include "common/sys.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define FORMAT_WORDS "belay-trash "
+#define OWNER_LINK "owner"
 #define SHARED (S_IRWXG | S_IRWXO)
 
 // The home store may lie behind a link. On a volume others may write beside the store, so a link
@@ -110,6 +113,49 @@ bool store_grows_in(const char *name)
 	       strcmp(name, "index") == 0;
 }
 
+// Tells one home store from any other, even from one with the same path in another container.
+static const char *identity_of(char buffer[ID_SIZE], const struct statx *home)
+{
+	uint64_t born =
+		home->stx_mask & STATX_BTIME ? (uint64_t)sys_nanoseconds(home->stx_btime) : 0;
+
+	return id_format(buffer, hash_number(hash_number(HASH_START, home->stx_ino), born));
+}
+
+// Returns 1 if the store serves that home store alone, 0 if it may serve several, or -1 if it has
+// so far served only another.
+static int compare_owner(int store, const char *root, char ours[ID_SIZE])
+{
+	char owner[ID_SIZE];
+	struct statx home;
+
+	if (sys_stat_following(AT_FDCWD, root, &home) < 0)
+		home = (struct statx){ 0 };
+	identity_of(ours, &home);
+	if (sys_readlink(store, OWNER_LINK, owner, sizeof(owner)) < 0)
+		return 0;
+	return strcmp(owner, ours) == 0 ? 1 : -1;
+}
+
+bool store_serves_only(int store, const char *root)
+{
+	char identity[ID_SIZE];
+
+	return compare_owner(store, root, identity) > 0;
+}
+
+// The link stays only as long as one home store alone has used this one.
+static void note_user(int store, const char *root)
+{
+	char identity[ID_SIZE];
+	int owner = compare_owner(store, root, identity);
+
+	if (owner < 0)
+		sys_unlink(store, OWNER_LINK, 0);
+	else if (owner == 0 && sys_access(store, "format", F_OK) < 0 && errno == ENOENT)
+		SYS(symlinkat, (long)identity, store, (long)OWNER_LINK);
+}
+
 static int open_in(int directory, const char *name)
 {
 	struct statx status;
@@ -176,7 +222,10 @@ int store_open_near(struct store *store, const char *root, const struct place *p
 		sys_close(home);
 	}
 	errno = EXDEV;
-	return place->sandboxed ? -1 : open_on_volume(store, place, cursor);
+	if (place->sandboxed || open_on_volume(store, place, cursor) < 0)
+		return -1;
+	note_user(store->fd, root);
+	return 0;
 }
 
 // Returns the format's version, or 0 if the store has no format file yet.

@@ -25,6 +25,9 @@ int store_open_home(const char *root);
 int store_open_near(struct store *store, const char *root, const struct place *place,
 		    size_t *cursor);
 
+// Whether a volume's store holds the blobs of no home store but this one.
+bool store_serves_only(int store, const char *root);
+
 // Fails with STORE_TOO_NEW if a later belay wrote it.
 int store_check_format(int fd);
 // As store_check_format, and marks a new or older store as being of this format.

@@ -46,14 +46,45 @@ static int open_unless_at_home(const char *root, const struct entry *entry)
 	return -1;
 }
 
+static void write_note(int home, uint64_t device, const struct text *point)
+{
+	char note[NOTE_PATH_SIZE];
+
+	SYS(mkdirat, home, (long)NOTES, S_IRWXU);
+	sys_chmod(home, NOTES, S_IRWXU);
+	SYS(symlinkat, (long)point->bytes, home, (long)note_path(note, device, point));
+}
+
+// Where the top of a volume is not the user's to write to, its store lies in a directory below.
+static void note_store(const char *root, const char *store)
+{
+	static _Atomic uint64_t last_store;
+	char buffer[MOUNT_POINT_SIZE];
+	struct text directory = TEXT_OVER(buffer);
+	struct statx status;
+	int home;
+
+	if (atomic_exchange(&last_store, hash_of_string(store)) == hash_of_string(store))
+		return;
+	text_add_bytes(&directory, store, path_dir_length(store));
+	if (sys_stat(AT_FDCWD, buffer, &status) < 0 ||
+	    status.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+		return;
+	home = store_open(root);
+	write_note(home, 0, &directory);
+	sys_close(home);
+}
+
 void volumes_note(const char *root, const struct entry *entry)
 {
 	static _Atomic uint64_t last_device;
-	char buffer[MOUNT_POINT_SIZE], note[NOTE_PATH_SIZE];
+	char buffer[MOUNT_POINT_SIZE];
 	struct text point = TEXT_OVER(buffer);
 	struct statx status;
 	int home;
 
+	if (*entry->store)
+		note_store(root, entry->store);
 	if (entry->flags & ENTRY_ASTRAY || *entry->path != '/' ||
 	    atomic_exchange(&last_device, entry->device) == entry->device)
 		return;
@@ -63,9 +94,7 @@ void volumes_note(const char *root, const struct entry *entry)
 		if (sys_stat(AT_FDCWD, buffer, &status) < 0 ||
 		    !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
 			continue;
-		SYS(mkdirat, home, (long)NOTES, S_IRWXU);
-		sys_chmod(home, NOTES, S_IRWXU);
-		SYS(symlinkat, (long)buffer, home, (long)note_path(note, entry->device, &point));
+		write_note(home, entry->device, &point);
 		break;
 	}
 	sys_close(home);
