@@ -66,6 +66,7 @@ belay_SOURCES = \
 	cli/run/held-files.c cli/run/held-files.h \
 	cli/run/holders.c cli/run/holders.h \
 	cli/run/label.c cli/run/label.h \
+	cli/run/lookahead.c cli/run/lookahead.h \
 	cli/run/mark.c cli/run/mark.h \
 	cli/run/run-settings.c cli/run/run-settings.h \
 	cli/run/settler.c cli/run/settler.h \

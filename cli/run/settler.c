@@ -5,6 +5,7 @@
 #include "backends/trash/keep/step.h"
 #include "cli/agents/places.h"
 #include "cli/run/descriptors.h"
+#include "cli/run/lookahead.h"
 #include "cli/run/sealer.h"
 #include "cli/run/unsettled.h"
 #include "common/proc.h"
@@ -143,6 +144,7 @@ void settler_leave(void)
 	make_round(AT_THE_END);
 	// The lock is kept, since the process is about to exit.
 	pthread_mutex_lock(&settler.lock);
+	lookahead_leave();
 	held_files_stop();
 	sealer_leave();
 }

@@ -3,6 +3,7 @@
 
 #include "backends/trash/journal/reader.h"
 #include "backends/trash/keep/journal.h"
+#include "cli/run/lookahead.h"
 #include "cli/run/sealer.h"
 #include "common/array.h"
 #include "common/hash.h"
@@ -80,6 +81,7 @@ static int take_record(const struct record *record, void *context)
 	else if (record->kind == RECORD_REMOVE || record->kind == RECORD_MOVE)
 		map_set(&queue.vacated, hash_of_string(record->entry.path), record->entry.id);
 	sealer_add(queue.settings->root, notice & NOTICE_OPERATION, record);
+	lookahead_add(queue.settings->root, record);
 	if (record_is_entry(record->kind))
 		held_files_note_entry(notice & NOTICE_OPERATION, record);
 	for (size_t i = 0; i < count; i++)

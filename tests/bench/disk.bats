@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# What the trash costs in room.
+# What the trash costs in room, and what large files cost in time.
 # shellcheck disable=SC2016 # The inner shell expands its own variables.
 load bench
 
@@ -26,4 +26,32 @@ load bench
 		printf "| the database: %d MiB | %.2fx | 1.2x | %s |\n", size / 1024, peak / size,
 			(peak <= 1.2 * size ? "yes" : "no")
 	}' >&3
+}
+
+database() {
+	need sqlite3
+	sqlite3 app.db 'create table t(x); insert into t select randomblob(1000) from generate_series(1, 100000)'
+	echo 'update t set x = randomblob(1000) where rowid = 50000;' >update.sql
+}
+
+@test 'a step that updates a large database many times' {
+	database
+	echo 'for n in $(seq 20); do sqlite3 app.db ".read update.sql"; done' >updates
+	compare '20 `sqlite3` calls in one step, each updating a row of 100 MB' \
+		'belay run -- sh updates' --beside unguarded 'sh updates' --target 4 \
+		--prepare 'belay trash empty --yes >/dev/null; sync'
+}
+
+@test 'one update of a large database, after a pause' {
+	local plain
+	database
+	cat >update <<-END
+		sqlite3 app.db ".read update.sql"
+		sleep 1.5
+		[ -z "\$1" ] || belay mark >/dev/null
+		$LAP sqlite3 app.db ".read update.sql"
+	END
+	plain=$(for _ in 1 2 3; do sh update; done | sort -g | awk 'NR == 2 { print $1 + 0.01 }')
+	compare 'One such call in a step of its own, after a pause' 'belay run -- sh update mark' \
+		--beside unguarded 'sh update' --seconds "$plain" --laps
 }

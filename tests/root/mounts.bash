@@ -3,7 +3,7 @@
 
 DOORS='shim library supervisor'
 
-# new_volume TYPE FOLDER [TMPFS_OPTIONS]: mounts an empty one that belongs to the user.
+# new_volume TYPE FOLDER [TMPFS_OPTIONS | EXT4_SIZE]: mounts an empty one that belongs to the user.
 new_volume() {
 	local image=$SCRATCH/$1.image
 	as_user mkdir -p "$2"
@@ -11,7 +11,7 @@ new_volume() {
 		mount -t tmpfs -o "mode=755${3:+,$3}" belay-test "$2"
 	else
 		need "mkfs.$1"
-		truncate -s "$([[ $1 == ext4 ]] && echo 32M || echo 320M)" "$image"
+		truncate -s "$([[ $1 == ext4 ]] && echo "${3:-32M}" || echo 320M)" "$image"
 		"mkfs.$1" -q "$image" >/dev/null
 		mount -o loop "$image" "$2"
 		[[ $1 != ext4 ]] || rmdir "$2/lost+found"

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/keep/delta.h"
 
+#include "backends/trash/keep/openers.h"
+#include "common/hash.h"
 #include "common/macros.h"
 #include "common/sys.h"
 
@@ -30,6 +32,7 @@ struct delta_writer {
 // often gone, because the file was only read.
 struct base_slot {
 	struct blob_name recent[3];
+	uint64_t stamp; // see stamp_of; 0 unless the newest is a delta that can be used again
 };
 
 // A copy skips holes, which a comparison would have to read.
@@ -270,7 +273,7 @@ void delta_note_copy(int store, struct blob_name name, uint64_t inode, const str
 {
 	if (delta_suits(file))
 		access_slot(SYS_pwrite64, store, inode,
-			    &(struct base_slot){ { name, name, name } });
+			    &(struct base_slot){ .recent = { name, name, name } });
 }
 
 int delta_rename(int store, struct blob_name from, struct blob_name to, uint64_t inode)
@@ -335,26 +338,78 @@ static int64_t write_if_similar(const char *root, int store, struct blob_name na
 	return delta_write(store, name, file, earlier, space);
 }
 
+static uint64_t hash_status(uint64_t hash, const struct statx *status, struct statx_timestamp time)
+{
+	const uint64_t fields[] = { sys_device(status), status->stx_ino, status->stx_size,
+				    (uint64_t)sys_nanoseconds(status->stx_mtime),
+				    (uint64_t)sys_nanoseconds(time) };
+
+	return hash_bytes(hash, fields, sizeof(fields));
+}
+
+// Ties a delta to one state of one file. It goes by the list's inode, since names are used again.
+static uint64_t stamp_of(int store, struct blob_name name, const struct statx *file)
+{
+	char path[BLOB_PATH_SIZE];
+	struct statx list;
+
+	if (sys_stat(store, delta_path(path, name, BLOB_DELTA), &list) < 0)
+		return 0;
+	return hash_status(hash_status(HASH_START, file, file->stx_ctime), &list, list.stx_btime) |
+	       1;
+}
+
+// Whether every change from now on will move the ctime.
+static bool will_show_changes(int dirfd, const char *file, const struct statx *status)
+{
+	return sys_time_is_over(status->stx_ctime, sys_now()) && openers_cannot_hide(dirfd) &&
+	       openers_of(dirfd, file, O_WRONLY) == OPENERS_NONE;
+}
+
+// Makes `name` another link to the slot's newest delta, if that has the file's present bytes.
+static bool reuse_newest(int store, struct blob_name name, const struct base_slot *slot,
+			 const struct statx *file)
+{
+	struct blob_name newest = slot->recent[0];
+
+	if (!slot->stamp || stamp_of(store, newest, file) != slot->stamp)
+		return false;
+	if (join_family(store, name, newest, FORM_DELTA) == 0 &&
+	    link_part(store, newest, BLOB_DELTA, name, BLOB_DELTA) == 0 &&
+	    stamp_of(store, name, file) == slot->stamp)
+		return true;
+	delta_abandon(store, name);
+	return false;
+}
+
 int64_t delta_keep(const char *root, int store, struct blob_name name, uint64_t inode, int dirfd,
 		   const char *file, struct copy_space *space)
 {
 	struct base_slot slot = { 0 };
 	struct statx status;
 	int64_t result = -1;
+	bool is_steady;
 	int fd;
 
 	if (sys_stat(dirfd, file, &status) < 0 || !delta_suits(&status) ||
 	    (name.op && store_make_blobs(store, name.op) < 0))
 		return -1;
 	access_slot(SYS_pread64, store, inode, &slot);
+	is_steady = slot.recent[2].op && will_show_changes(dirfd, file, &status);
+	if (is_steady && reuse_newest(store, name, &slot, &status))
+		result = BLOCK;
 	fd = copy_open_source(dirfd, file, &status);
 	for (size_t i = 0; i < COUNT_OF(slot.recent) && fd >= 0 && result < 0; i++) {
 		result = write_if_similar(root, store, name, fd, status.stx_size, slot.recent[i],
 					  space);
 		if (result >= 0)
-			access_slot(
-				SYS_pwrite64, store, inode,
-				&(struct base_slot){ { name, slot.recent[i], slot.recent[2] } });
+			slot.recent[1] = slot.recent[i];
+	}
+	if (result >= 0) {
+		slot.recent[0] = name;
+		slot.stamp =
+			is_steady && !has_changed(fd, &status) ? stamp_of(store, name, &status) : 0;
+		access_slot(SYS_pwrite64, store, inode, &slot);
 	}
 	sys_close(fd);
 	return result;

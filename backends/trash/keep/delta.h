@@ -89,7 +89,7 @@ void delta_remove(int store, struct blob_name name);
 
 // For the keep path: delta_write against one of the file's recent copies. Fails, leaving
 // nothing, if there is none or a copy would be as cheap. `inode` is that of the file, or of the one
-// that it is a copy of.
+// that it is a copy of. If the file is surely as it was at the last call, no byte is compared.
 int64_t delta_keep(const char *root, int store, struct blob_name name, uint64_t inode, int dirfd,
 		   const char *file, struct copy_space *space);
 // Gives a delta from delta_keep another name.

@@ -49,3 +49,12 @@ bool openers_forbid_link(int dirfd, const char *name, const struct statx *status
 	return openers_of(dirfd, name, status->stx_size <= LOCK_FILE_SIZE ? O_RDWR : O_WRONLY) ==
 	       OPENERS_SOME;
 }
+
+bool openers_cannot_hide(int fd)
+{
+	struct statfs volume;
+
+	return SYS(fstatfs, fd, (long)&volume) == 0 &&
+	       (volume.f_type == EXT4_SUPER_MAGIC || volume.f_type == XFS_SUPER_MAGIC ||
+		(uint32_t)volume.f_type == BTRFS_SUPER_MAGIC);
+}

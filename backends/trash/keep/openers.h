@@ -16,5 +16,8 @@ enum openers {
 enum openers openers_of(int dirfd, const char *name, int access);
 // Whether some process would notice a link in the trash, or go on writing to it.
 bool openers_forbid_link(int dirfd, const char *name, const struct statx *status);
+// Whether, on this descriptor's volume, a lease sees every mapping and the first write through a
+// new one moves the file's times.
+bool openers_cannot_hide(int fd);
 
 #endif

@@ -9,8 +9,6 @@
 #include "backends/trash/keep/step.h"
 #include "backends/trash/keep/versions.h"
 
-#include <linux/magic.h>
-#include <sys/statfs.h>
 #include <time.h>
 
 // From this size on, a new inode disturbs a program less than the wait for a copy.
@@ -42,16 +40,6 @@ static int open_version(struct keep *keep, const struct place *place, const stru
 	result = delta_open(blob, store->fd, (struct blob_name){ version->op, version->entry });
 	sys_close(store->fd);
 	return result;
-}
-
-// On these, the first write through a new mapping moves the times, and a lease sees every mapping.
-static bool stamps_mapped_writes(const struct place *place)
-{
-	struct statfs volume;
-
-	return SYS(fstatfs, place->dirfd, (long)&volume) == 0 &&
-	       (volume.f_type == EXT4_SUPER_MAGIC || volume.f_type == XFS_SUPER_MAGIC ||
-		(uint32_t)volume.f_type == BTRFS_SUPER_MAGIC);
 }
 
 static bool find_in_step(struct keep *keep, const struct place *place, struct version *version)
@@ -211,7 +199,7 @@ static int attempt_snapshot(struct keep *keep, const struct place *place, struct
 	const struct settings *settings = keep->author->settings;
 	bool no_writer =
 		is_large(place) && openers_of(place->dirfd, place->name, O_WRONLY) == OPENERS_NONE;
-	int64_t ctime = no_writer && stamps_mapped_writes(place) ? record.entry.ctime : 0;
+	int64_t ctime = no_writer && openers_cannot_hide(place->dirfd) ? record.entry.ctime : 0;
 	struct version version = { 0 };
 	bool shared = false;
 
