@@ -34,10 +34,12 @@ static bool spend_credit(uint64_t bytes)
 static bool make_room(int fd, off_t offset, uint64_t bytes)
 {
 	int saved = errno;
-	uint64_t wanted = room_shortage(fd, offset, bytes, &credit);
-	struct author *author = wanted && process_settings() ? process_author() : NULL;
-	bool made = author && room_demand(author, fd, wanted);
+	uint64_t wanted;
+	bool made = false;
 
+	while ((wanted = room_shortage(fd, offset, bytes, &credit)) && process_settings() &&
+	       process_author() && room_demand(process_author(), fd, wanted))
+		made = true;
 	errno = saved;
 	return made;
 }

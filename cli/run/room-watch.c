@@ -52,6 +52,9 @@ static uint64_t note_room(struct watched_volume *volume, uint64_t room)
 	int64_t now = sys_uptime(), elapsed_ms = (now - volume->looked_at) / (NS_PER_SECOND / 1000);
 
 	volume->consumed = volume->consumed / 1000 * (uint64_t)MAX(1000 - elapsed_ms, 0) + fall;
+	// What a program has freed again, such as a database's journal, is no sign of filling.
+	if (room > volume->room)
+		volume->consumed -= MIN(volume->consumed, room - volume->room);
 	volume->room = room;
 	volume->looked_at = now;
 	return fall;

@@ -241,3 +241,11 @@ shutil.rmtree("tree")'
 	stingy rename_flags belay run -- sh -c 'rm -r tree; /bin/rm file'
 	assert_equal "$(listed)" "file tree"
 }
+
+@test "a removed file that has an earlier version goes to the desktop whole" {
+	head -c 600K /dev/urandom >big
+	belay run -- sh -c 'echo new 1<>big'
+	cp big ../last
+	belay run -- rm big
+	cmp "$CAN"/files/big.* ../last
+}

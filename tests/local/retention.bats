@@ -334,3 +334,16 @@ os.unlink("b")'
 	belay run -- true
 	assert_snapshot "$before" "$(store)"
 }
+
+@test "housekeeping goes before scratch, even if it is newer" {
+	mkdir ~/.myagent
+	cp "$(type -P dd)" ~/myagent
+	head -c 400K /dev/urandom >~/.myagent/state
+	lose -0 x.pyc 400
+	limits 'housekeeping=~/.myagent'
+	belay run -- ~/myagent if=/dev/null "of=$HOME/.myagent/state" status=none
+	assert_equal "$(held)" "state x.pyc"
+	limits max_size=600K
+	belay trash gc
+	assert_equal "$(held)" x.pyc
+}

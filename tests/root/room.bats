@@ -197,3 +197,15 @@ guarded() {
 	as_user belay undo --run last --yes db
 	cmp db "$SCRATCH/first"
 }
+
+@test "changed blocks that fill the volume go without the state before their run" {
+	small_home 30M
+	user_shell 'head -c 11M /dev/urandom >db'
+	cp db "$SCRATCH/first"
+	guarded 'for n in $(seq 12); do
+		belay mark
+		dd if=/dev/urandom of=db bs=1M seek=$((n % 3)) count=1 conv=notrunc
+	done'
+	as_user belay undo --run last --yes db
+	cmp db "$SCRATCH/first"
+}

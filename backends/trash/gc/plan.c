@@ -69,6 +69,7 @@ static void classify_versions(const struct planner *planner)
 			continue;
 		earlier = &items[planner->parts[i - 1]->item];
 		part->interim = earlier->run == item->run && (has_later || !part->removed);
+		part->sheddable = part->interim && part->is_delta;
 		if (part->interim && earlier->step == item->step)
 			part->tier = TIER_REPEATED;
 		else if (part->interim && has_later)
@@ -286,6 +287,27 @@ static bool may_go_for_room(const struct gc_part *part, enum gc_pressure pressur
 	return held > min_free / 4;
 }
 
+// Evicts the changed blocks that runs have piled up, and leaves the state before each. That is
+// worth it only if it frees `least`. Returns whether it did.
+static bool shed_changes(struct planner *planner, uint64_t device, uint64_t least)
+{
+	struct gc_plan *plan = planner->plan;
+	struct gc_part *end = plan->parts + plan->part_count;
+	uint64_t bytes = 0;
+
+	for (struct gc_part *part = plan->parts; part < end; part++) {
+		part->sheddable &= part->reason == GC_KEEP && is_on(plan, part, device);
+		bytes += part->sheddable ? part->changes : 0;
+	}
+	for (struct gc_part *part = plan->parts; part < end && bytes >= least; part++) {
+		if (!part->sheddable)
+			continue;
+		part->reason = plan->items[part->item].reason = GC_LOW_ROOM;
+		plan->items[part->item].due += part->changes;
+	}
+	return bytes >= least;
+}
+
 static void make_room(struct planner *planner, const struct gc_store *store, uint64_t min_free,
 		      uint64_t wanted, enum gc_pressure pressure)
 {
@@ -309,6 +331,10 @@ static void make_room(struct planner *planner, const struct gc_store *store, uin
 		if (part->reason != GC_KEEP || part->weight == 0 ||
 		    !is_on(plan, part, store->device))
 			continue;
+		// If that is not enough, the demand comes again.
+		if (pressure >= PRESSURE_NEEDED && part->young && part->tier == TIER_WORK &&
+		    shed_changes(planner, store->device, DELTA_MIN_SIZE))
+			return;
 		if (goes && part->young && part->is_tree && part->bytes / 2 > wanted - room) {
 			trim_tree(planner, planner->parts[i], wanted - room);
 			return;

@@ -77,9 +77,12 @@ struct gc_part {
 	bool removed;        // rather than overwritten or replaced
 	bool superseded;     // the trash holds a version from a later run
 	bool interim;        // its own run wrote it, and holds the version before
-	bool plain;          // a whole file that may become a delta
-	bool is_copy;        // and so has a checksum already
-	bool shareable;      // a delta may rest on it
+	bool is_delta;
+	bool sheddable;   // an interim delta, which may go without its family
+	uint64_t changes; // of `bytes`, those that are not its base's
+	bool plain;       // a whole file that may become a delta
+	bool is_copy;     // and so has a checksum already
+	bool shareable;   // a delta may rest on it
 };
 
 struct gc_store {

@@ -151,8 +151,12 @@ static void measure_version(struct scan *scan, struct gc_part *part, const struc
 	part->bytes = 0;
 	part->family = charge(scan, part, delta->base);
 	if (delta->form == FORM_DELTA) {
+		uint64_t base = part->bytes;
+
 		charge(scan, part, delta->carrier);
 		charge(scan, part, delta->blocks);
+		part->changes = part->bytes - base;
+		part->is_delta = true;
 	}
 	part->size = delta->status.stx_size;
 	// An undo needs the file itself if it has another owner or other names.

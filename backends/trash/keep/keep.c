@@ -288,9 +288,12 @@ static int make_large(struct keep *keep, const struct place *place, const struct
 	const char *root = keep->author->settings->root;
 	struct blob_name name = { receipt->op, record->entry.id };
 	int store = receipt->store.fd;
+	// The desktop's trash takes only whole files.
+	bool stays_plain = record->entry.flags & ENTRY_TWIN ||
+			   (record->kind == RECORD_REMOVE && *keep->author->settings->desktop);
 	int64_t stored = -1;
 
-	if (!(record->entry.flags & ENTRY_TWIN))
+	if (!stays_plain)
 		stored = delta_keep(root, store, name, record->entry.inode, place->dirfd,
 				    place->name, &keep->copy);
 	if (stored >= 0) {
@@ -301,7 +304,7 @@ static int make_large(struct keep *keep, const struct place *place, const struct
 	if ((record->entry.disk <= method->limit && !room_fits_copy(store, place)) ||
 	    make_copy(keep, place, receipt, method) < 0)
 		return -1;
-	if (!(record->entry.flags & ENTRY_TWIN))
+	if (!stays_plain)
 		delta_note_copy(store, name, record->entry.inode, &place->status);
 	return 0;
 }
