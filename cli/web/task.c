@@ -69,7 +69,8 @@ bool task_stop(const char *name)
 	for (struct task *task = LIST_FIRST(&tasks); task; task = LIST_NEXT(task, link)) {
 		if (!task->name || strcmp(task->name, name) != 0)
 			continue;
-		found = task->stopped = true;
+		found = true;
+		task->stopped = true;
 		if (task->client)
 			client_cancel(task->client);
 	}

@@ -107,6 +107,7 @@ def versions():
         page.click("a", "History")
         page.see(".line.new", "four")
         expect(page.texts(".version .name"), ["Today", "version 3", "version 2", "version 1same as version 3"])
+        expect(page.texts(".sample"), ["one", "two", "one"])
         page.click("[aria-label='Compare to version 2']")
         page.see(".line.new", "two")
         expect(page.texts(".line.old"), ["one"])

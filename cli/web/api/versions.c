@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // A file's history: the versions that the trash has, and the difference between any two.
+#include "cli/output/diff.h"
 #include "cli/web/excerpt.h"
 #include "cli/web/item.h"
 #include "cli/web/routes.h"
@@ -9,7 +10,10 @@
 #include "common/resolve.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
+
+#define LONGEST_LINE 200
 
 static struct file_state open_today(const char *path)
 {
@@ -37,21 +41,47 @@ static struct file_state open_kept(const char *root, const struct kept *kept, co
 	return state;
 }
 
-// By the fingerprint, the page tells which versions have the same bytes. Closes the file.
-static void add_fingerprint(cJSON *object, struct file_state state)
-{
-	uint64_t hash = HASH_START;
-	char bytes[65536];
-	ssize_t length = -1;
+// The bytes of the version that was described last, which is the next newer one.
+struct newer {
+	char *bytes; // NULL if they are not known
+	size_t size;
+};
 
-	while (state.fd >= 0 && state.size <= LARGEST_DIFFED &&
-	       (length = read(state.fd, bytes, sizeof(bytes))) > 0)
-		hash = hash_bytes(hash, bytes, (size_t)length);
-	json_add_id(object, "fingerprint", length == 0 ? hash : 0, 0);
-	sys_close(state.fd);
+static void add_first_difference(cJSON *object, const char *bytes, size_t size,
+				 const struct newer *newer)
+{
+	size_t at = 0, line = 0;
+
+	for (; at < size && at < newer->size && bytes[at] == newer->bytes[at]; at++)
+		if (bytes[at] == '\n')
+			line = at + 1;
+	while (at < size && bytes[at] != '\n' && bytes[at] != '\0')
+		at++;
+	if (at > line && (size != newer->size || memcmp(bytes, newer->bytes, size) != 0))
+		excerpt_add(object, "line", bytes + line, MIN(at - line, LONGEST_LINE));
 }
 
-static cJSON *version_json(const char *root, const char *path, const struct version *version)
+// Adds what tells a version from the others: a fingerprint of its bytes, and the first line in
+// which it differs from the next newer one. Closes the file.
+static void add_distinctions(cJSON *object, struct file_state state, struct newer *newer)
+{
+	char *bytes = state.fd >= 0 && state.size <= LARGEST_DIFFED ? malloc(state.size + 1) : NULL;
+	ssize_t size = bytes ? pread(state.fd, bytes, state.size, 0) : -1;
+
+	sys_close(state.fd);
+	if (size < 0) {
+		free(bytes);
+		return;
+	}
+	json_add_id(object, "fingerprint", hash_bytes(HASH_START, bytes, (size_t)size), 0);
+	if (newer->bytes && !diff_is_binary(bytes, (size_t)size))
+		add_first_difference(object, bytes, (size_t)size, newer);
+	free(newer->bytes);
+	*newer = (struct newer){ bytes, (size_t)size };
+}
+
+static cJSON *version_json(const char *root, const char *path, const struct version *version,
+			   struct newer *newer)
 {
 	struct operation *operation =
 		trash_load(root, (struct id){ version->op, version->number }, &(struct fault){ 0 });
@@ -69,29 +99,31 @@ static cJSON *version_json(const char *root, const char *path, const struct vers
 	json_add_id(object, "step", version->step, 0);
 	json_add_name(object, "command", operation->header.command);
 	if (S_ISREG(version->mode) && version->size <= LARGEST_DIFFED)
-		add_fingerprint(object, open_kept(root, kept, inside));
+		add_distinctions(object, open_kept(root, kept, inside), newer);
 	operation_free(operation);
 	return object;
 }
 
-static cJSON *history_json(const char *root, const struct versions *versions, size_t offset,
-			   size_t limit)
+static cJSON *history_json(const char *root, const char *path, const struct versions *versions,
+			   size_t offset, size_t limit)
 {
 	cJSON *reply = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(reply, "versions");
-	struct file_state state = open_today(versions->path);
+	struct file_state state = open_today(path);
+	struct newer newer = { 0 };
 
-	for (size_t i = offset; i < versions->count && i - offset < limit; i++)
-		if (versions->items[i].number)
-			cJSON_AddItemToArray(
-				list, version_json(root, versions->path, &versions->items[i]));
-	json_add_name(reply, "path", versions->path);
-	json_add_count(reply, "total", versions->count);
 	if (state.path) {
 		cJSON *today = cJSON_AddObjectToObject(reply, "today");
 
 		json_add_count(today, "size", state.size);
-		add_fingerprint(today, state);
+		add_distinctions(today, state, &newer);
 	}
+	for (size_t i = offset; i < versions->count && i - offset < limit; i++)
+		if (versions->items[i].number)
+			cJSON_AddItemToArray(list,
+					     version_json(root, path, &versions->items[i], &newer));
+	json_add_name(reply, "path", path);
+	json_add_count(reply, "total", versions->count);
+	free(newer.bytes);
 	return reply;
 }
 
@@ -116,7 +148,7 @@ cJSON *api_versions(struct api_request *request)
 		// A file with no earlier version has a history too.
 		if (trash_choose(&versions, root, path, (struct id){ 0 }, &fault) == 0 ||
 		    fault.code == FAULT_NOT_FOUND)
-			reply = history_json(root, &versions, offset, limit);
+			reply = history_json(root, path, &versions, offset, limit);
 		else
 			request->fault = fault;
 	}

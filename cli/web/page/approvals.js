@@ -107,7 +107,7 @@ function grant(ticket) {
 }
 
 function senderNote({ request, ending, late }) {
-	if (late) return h("strong", "Nothing has run yet: the command must be sent again. It then goes through.");
+	if (late) return h("strong", "Its wait had ended, so nothing ran: the command must be sent again.");
 	if (ending) return null;
 	return request.waiting ? "The command is waiting for your answer."
 		: "The command has stopped waiting. After a yes, it must be sent again.";
@@ -134,7 +134,7 @@ function card(ticket) {
 		h(`div.verdict.${undoable ? "good" : "bad"}`, icon(undoable ? "undo" : "warning"), h("p", undo)),
 		h("p.sender", { role: "status" }, senderNote(ticket)),
 		h("footer", h("span.fact", moment(time * 1000), " · ", h("code", id)),
-			ticket.ending ? badge(...ticket.late ? ["warm", "Approved, not yet run"] : ENDINGS[ticket.ending]) : answers(ticket)));
+			ticket.ending ? badge(...ticket.late ? ["warm", "Approved for its next try"] : ENDINGS[ticket.ending]) : answers(ticket)));
 }
 
 function redraw() {

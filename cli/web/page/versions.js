@@ -68,7 +68,8 @@ function row(version, history, pane) {
 			h("span.fact", extent(version)),
 			h("div.actions", link("Open", version.ref), button("quiet", "Save a copy", () => saveCopy(version)),
 				!version.sandbox && button("plain", "Restore", () => restore(version)))),
-		h("p.origin", h("a.by", { href: `#step=${version.step}` }, `Until ${exactMoment(version.time)}, when ${version.action} by `,
+		version.line && h("p.origin", h("code.sample", { title: "Its first line that differs from the version above" }, name(version.line.trim()))),
+		h("p.origin", h("a.by", { href: `#step=${version.step}` }, `${exactMoment(version.time)} · ${version.action} by `,
 			h("code", name(version.command)))));
 }
 
