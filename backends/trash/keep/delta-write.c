@@ -344,7 +344,9 @@ static uint64_t hash_status(uint64_t hash, const struct statx *status, struct st
 				    (uint64_t)sys_nanoseconds(status->stx_mtime),
 				    (uint64_t)sys_nanoseconds(time) };
 
-	return hash_bytes(hash, fields, sizeof(fields));
+	for (size_t i = 0; i < COUNT_OF(fields); i++)
+		hash = hash_number(hash, fields[i]);
+	return hash;
 }
 
 // Ties a delta to one state of one file. It goes by the list's inode, since names are used again.
