@@ -20,8 +20,8 @@ def session(*turns):
 
 
 def search(page, text):
-    page.value("document.querySelector('#search').value = ''")
     page.press("/" + text + ENTER)
+    wait_for(lambda: page.value("document.activeElement.id") != "search", "the results")
 
 
 def long_session():

@@ -114,7 +114,11 @@ function onSearchKey(key) {
 	if (!["Escape", "Enter", "ArrowDown"].includes(key)) return false;
 	if (key === "Escape") input.value = "";
 	showView(false);
+	const text = input.value;
+
 	applySearch().then(() => {
+		// The user may have gone on typing during a long search.
+		if (input.value !== text) return;
 		focusPane(list);
 		preview(document.activeElement);
 	});

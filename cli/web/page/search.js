@@ -68,7 +68,7 @@ function emptiness(filter) {
 		filter.class === "work" && button("plain", "Search routine changes too", () => filter.set({ class: "" })));
 }
 
-// `steps` are the rows of the steps that match, if any do.
+// `steps` is what goes above the files, or null if no step matches.
 export function view(filter, steps) {
 	const first = (starts.length - 1) * PAGE;
 	const frame = { title: page.complete || error ? "Matches" : "Searching…" };

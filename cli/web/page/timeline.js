@@ -170,7 +170,9 @@ function footer(filter) {
 
 // The first few steps that match a search, to go above the files that do.
 export function matches(filter) {
-	if (turning || !page?.steps.length) return null;
+	if (turning) return h("h3.section", "Searching the steps…");
+	if (error) return failure(error, () => refresh(filter));
+	if (!page?.steps.length) return null;
 	return [h("h3.section", "Steps"), rows(page.steps, filter),
 		(page.next || page.steps.length === FEW_MATCHES) &&
 			h("nav.pager", button("quiet", "All steps that match", () => filter.set({ stepsOnly: true })))];
