@@ -262,6 +262,7 @@ with open("file", "a+b") as file:
 entries = (1, int(sys.argv[1])), (4, 0), (32, 0)
 acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry, -1) for entry in entries)
 os.setxattr(os.environ["HOME"], "system.posix_acl_access", acl)'
+	# shellcheck disable=SC2086 # Several words.
 	for way in 'preloaded env' 'supervised env -u LD_PRELOAD'; do
 		run -1 $way /usr/bin/python3 -ISc "$script" 6
 		assert_contains "$output" 'lock belay out'
