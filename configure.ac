@@ -106,6 +106,7 @@ AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with A
 AS_IF([test "$enable_sanitizers" = yes], [
 	AC_SUBST([SANITIZE_PROGRAM], ["-fsanitize=address,undefined -fno-sanitize-recover=all"])
 	AC_SUBST([SANITIZE_LIBRARY], ["-fsanitize=undefined -fsanitize-undefined-trap-on-error"])])
+AM_CONDITIONAL([WITH_SANITIZERS], [test "$enable_sanitizers" = yes])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

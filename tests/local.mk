@@ -32,6 +32,10 @@ tests/drivers/sshcall: tests/drivers/sshcall.c libremote.a libcommon.a
 tests/drivers/fill: tests/drivers/fill.c libtrash.a libcommon.a
 	$(BUILD_DRIVER) $(SANITIZE_PROGRAM) libtrash.a libcommon.a
 
+if WITH_SANITIZERS
+belay_SOURCES += tests/lib/asan-fork.c
+endif
+
 # In turn, since `all` builds the libraries in a make of its own.
 check-programs: all
 	@$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS) $(drivers)
