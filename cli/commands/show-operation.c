@@ -60,14 +60,15 @@ static void walk_blob(struct showing *showing, const struct kept *kept,
 {
 	struct blob blob;
 
-	showing->kept = kept;
 	if (!kept_is_content(kept) || kept_is_bare_directory(kept))
 		return;
+	showing->kept = kept;
 	if (blob_find(&blob, showing->root, kept, "") < 0 ||
 	    walk(blob.dirfd, blob.name, &(struct walker){ .enter = visit, .context = showing }) < 0)
 		showing->status = report_errno(errno, "cannot read what was kept of %s",
 					       terminal_path(kept->entry.path));
 	blob_close(&blob);
+	showing->kept = NULL;
 }
 
 static bool has_room(struct showing *showing)

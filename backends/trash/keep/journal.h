@@ -27,13 +27,13 @@ struct author {
 	uint64_t depth;
 	pid_t pid;
 	bool foreign;        // another process than this one
+	bool begins_turn;    // its operation's id is the turn's
 	const char *command; // NULL: its command line, less what might be secret
 	const char *project; // NULL: the run's
 	_Atomic uint64_t op; // 0 until the first entry
 	_Atomic uint64_t last_entry;
 	uint64_t own_step; // if set, its step whatever its process does; an undo gets one
 	uint64_t backdate; // if set, the id of its one entry
-	bool begins_turn;  // its operation's id is the turn's
 	uint64_t notice_flags;
 	struct actor_ref actor;
 };

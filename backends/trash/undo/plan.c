@@ -94,7 +94,7 @@ static int load(struct plan *plan, bool with_later)
 	for (size_t i = 0; i < timeline->source_count; i++)
 		plan->summary.undone_by = MAX(plan->summary.undone_by,
 					      timeline->sources[i].operation->summary.undone_by);
-	if (with_later && load_later(plan) < 0)
+	if (with_later && timeline->source_count > 0 && load_later(plan) < 0)
 		return -1;
 	return net_build(&plan->net);
 }
