@@ -119,12 +119,11 @@ static void describe_store(struct findings *findings, const struct settings *set
 	const char *path = *store.path ? store.path : settings->root, *overwrite, *removal;
 	cJSON *finding;
 
-	if (near)
+	if (near) {
 		features = probe_store(store.fd);
+		store_remove_if_unused(&store);
+	}
 	sys_close(store.fd);
-	// A store is empty only if it was made for this look.
-	if (*store.path)
-		sys_unlink(AT_FDCWD, store.path, AT_REMOVEDIR);
 	overwrite = features.reflink ? "reflink" : "copy";
 	removal = features.link ? "link" : overwrite;
 	finding = findings_add(

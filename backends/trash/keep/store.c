@@ -228,6 +228,14 @@ int store_open_near(struct store *store, const char *root, const struct place *p
 	return 0;
 }
 
+void store_remove_if_unused(const struct store *store)
+{
+	if (!*store->path || sys_access(store->fd, "format", F_OK) == 0 || errno != ENOENT)
+		return;
+	sys_unlink(store->fd, OWNER_LINK, 0);
+	sys_unlink(AT_FDCWD, store->path, AT_REMOVEDIR);
+}
+
 // Returns the format's version, or 0 if the store has no format file yet.
 static int64_t read_format(int fd)
 {

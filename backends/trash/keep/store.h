@@ -24,6 +24,8 @@ int store_open_home(const char *root);
 // starts at 0. EXDEV: there are no more.
 int store_open_near(struct store *store, const char *root, const struct place *place,
 		    size_t *cursor);
+// Takes away a volume's store that has never held anything.
+void store_remove_if_unused(const struct store *store);
 
 // Whether a volume's store holds the blobs of no home store but this one.
 bool store_serves_only(int store, const char *root);
