@@ -53,7 +53,8 @@ bench: check-programs
 .PHONY: bench
 
 CLEANFILES += $(drivers)
-EXTRA_DIST += tests/README.md tests/run tests/run-suite tests/fuzz/fuzz.bats $(driver_sources) \
+EXTRA_DIST += tests/README.md tests/run tests/run-suite tests/install.bash tests/fuzz/fuzz.bats \
+	$(driver_sources) \
 	$(wildcard $(patsubst %,$(srcdir)/tests/%/*,bench clients frontends lib local remote root servers))
 
 # Unit tests: tests/unit/NAME.c, linked with $(CMOCKA_LIBS).
