@@ -13,6 +13,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <linux/kcmp.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -119,6 +120,14 @@ static pid_t find_reader(void)
 	return pid;
 }
 
+// The library asks through a child of its program. After a vfork, the answer is the parent's too.
+static pid_t find_asker(void)
+{
+	pid_t pid = proc_parent(getppid()), parent = proc_parent(pid);
+
+	return SYS(kcmp, pid, parent, KCMP_VM) == 0 ? parent : pid;
+}
+
 // A reaper waits for all its descendants, so none of them may wait for it.
 static void start_janitor(struct context *context, pid_t owner)
 {
@@ -162,8 +171,7 @@ static enum status print_environment(struct context *context, const struct optio
 	const struct dialect *dialect = dialect_of(shell ? path_name(shell) : "sh");
 
 	if (options->given[OPTION_SETTINGS]) {
-		// The library asks through a child of its program.
-		start_janitor(context, proc_parent(getppid()));
+		start_janitor(context, find_asker());
 		fputs(strchr(context->assignment, '=') + 1, stdout);
 		return STATUS_DONE;
 	}

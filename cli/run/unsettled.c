@@ -208,6 +208,7 @@ static void conclude(struct pending *pending, const struct statx *status, bool e
 	}
 }
 
+// A look before the call would say that the step left the file as it was, and undo would skip it.
 static void examine(struct pending *pending, enum urgency urgency, int64_t now)
 {
 	const struct entry *entry = &pending->record.entry;
@@ -225,7 +226,8 @@ static void examine(struct pending *pending, enum urgency urgency, int64_t now)
 	effect = shows_effect(pending, &status);
 	if (!status.stx_mode && vacated) {
 		pending->done = true;
-	} else if (call_was_made(pending, effect, now) || urgency == AT_THE_END) {
+	} else if (call_was_made(pending, effect, now) ||
+		   (urgency == AT_THE_END && (effect || pending->returned_at))) {
 		conclude(pending, &status, effect, urgency);
 	} else if (urgency == AT_ONCE && effect) {
 		pending->look = settle_look(entry->id, entry->path);

@@ -62,6 +62,14 @@ times_asked() {
 	undoable bare sh -c '/bin/rm a; : >b; mv c d'
 }
 
+@test "under a bare LD_PRELOAD, what a shell does after its first command is settled too" {
+	bare sh -c '/bin/rm a; sleep 0.2; echo new >b; sleep 0.2'
+	until_true grep -rq ^settled "$XDG_DATA_HOME/belay/trash/journal"
+	echo mine >b
+	run ! undo
+	assert_file b mine
+}
+
 @test "a bare LD_PRELOAD may be relative to a folder that the program leaves" {
 	undoable env -C "$PREFIX" LD_PRELOAD=lib/belay/libbelay.so sh -c 'cd "$0" && /bin/rm a' "$PWD"
 }
