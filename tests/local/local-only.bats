@@ -89,7 +89,8 @@ write_policy() {
 	assert_equal "$(printf '{"jsonrpc":"2.0","id":%s}\n' \
 		'1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{}}' \
 		'2,"method":"tools/list"' | belay mcp | tail -n 1 |
-		field '" ".join(tool["name"] for tool in j["result"]["tools"])')" 'trash_list trash_restore'
+		field '" ".join(tool["name"] for tool in j["result"]["tools"])')" \
+		'trash_list trash_restore history_status history_diff history_undo'
 	belay call trash_restore id="$(belay call trash_list | field 'j["items"][0]["id"]')"
 	assert_file file kept
 }
