@@ -85,6 +85,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/undo/attributes.c backends/trash/undo/attributes.h \
 	backends/trash/undo/changes.c \
 	backends/trash/undo/conflicts.c \
+	backends/trash/undo/dependencies.c \
 	backends/trash/undo/git.c backends/trash/undo/git.h \
 	backends/trash/undo/links.c backends/trash/undo/links.h \
 	backends/trash/undo/loan.c backends/trash/undo/loan.h \
@@ -101,9 +102,11 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/undo/repository.c \
 	backends/trash/undo/restore.c backends/trash/undo/restore.h \
 	backends/trash/undo/restore-versions.c \
+	backends/trash/undo/retrace.c backends/trash/undo/retrace.h \
 	backends/trash/undo/reverse.c backends/trash/undo/reverse.h \
 	backends/trash/undo/rewrite.c backends/trash/undo/rewrite.h \
 	backends/trash/undo/sameness.c backends/trash/undo/sameness.h \
+	backends/trash/undo/select.c \
 	backends/trash/undo/slots.c backends/trash/undo/slots.h \
 	backends/trash/undo/touch.c backends/trash/undo/touch.h \
 	backends/trash/undo/trace.c backends/trash/undo/trace.h \

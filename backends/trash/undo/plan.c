@@ -4,10 +4,8 @@
 #include "backends/trash/journal/catalog.h"
 #include "backends/trash/journal/database.h"
 #include "backends/trash/journal/runs.h"
-#include "backends/trash/undo/git.h"
 #include "backends/trash/undo/trace.h"
 #include "backends/trash/undo/writers.h"
-#include "common/array.h"
 #include "common/path.h"
 
 #include <errno.h>
@@ -15,24 +13,6 @@
 #include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
-
-void plan_depend(struct plan *plan, uint32_t node, uint32_t on)
-{
-	struct dependency *dependency = ARRAY_PUSH(plan->dependencies, plan->dependency_count);
-
-	if (dependency)
-		*dependency = (struct dependency){ node, on };
-	else
-		plan->net.tree.failed = true;
-}
-
-bool plan_covers(const struct plan *plan, const char *path)
-{
-	for (size_t i = 0; i < plan->span->path_count; i++)
-		if (path_within(path, plan->span->paths[i]))
-			return true;
-	return plan->span->path_count == 0;
-}
 
 static bool is_in_span(const struct kept *kept, const void *context)
 {
@@ -99,236 +79,6 @@ static int load(struct plan *plan, bool with_later)
 	return net_build(&plan->net);
 }
 
-static bool holds_repository_or_database(const struct net *net, uint32_t id)
-{
-	char *path = tree_path(&net->tree, id, NULL);
-	bool found = path && (git_is_directory(path) || database_is_directory(path));
-
-	free(path);
-	return found;
-}
-
-static bool takes_part(const struct net *net, uint32_t id)
-{
-	return net_kind(net, id) != CHANGE_NONE || net_is(net, id, NODE_REPLACEMENT | NODE_PINNED);
-}
-
-static void join(struct plan *plan, uint32_t member, uint32_t group)
-{
-	net_node(&plan->net, member)->flags |= NODE_IN_GROUP;
-	plan_depend(plan, member, group);
-	plan_depend(plan, group, member);
-}
-
-// A submodule's git directory lies within its parent's.
-static bool is_object_store(const struct net *net, uint32_t id)
-{
-	char *parent;
-	bool found;
-
-	if (strcmp(tree_name(&net->tree, id), "objects") != 0 || net_is(net, id, NODE_CREATED))
-		return false;
-	parent = tree_path(&net->tree, net_node(net, id)->parent, NULL);
-	found = parent && git_is_directory(parent);
-	free(parent);
-	return found;
-}
-
-static void form_group(struct plan *plan, uint32_t group)
-{
-	struct net *net = &plan->net;
-
-	net_node(net, group)->flags |= NODE_GROUP;
-	for (uint32_t id = group; (id = tree_next(&net->tree, id, group, true));) {
-		// Objects are named by their contents, so new ones harm nothing, and a later commit
-		// may need them.
-		if (net_is(net, net_node(net, id)->parent, NODE_GIT_OBJECT) ||
-		    is_object_store(net, id))
-			net_node(net, id)->flags |= NODE_GIT_OBJECT;
-		if (takes_part(net, id))
-			join(plan, id, group);
-	}
-}
-
-// An SQLite database is its file and those beside it.
-static void join_database(struct plan *plan, uint32_t id)
-{
-	struct net *net = &plan->net;
-	char name[NAME_MAX + 1];
-	struct text text = TEXT_OVER(name);
-	uint32_t parent = net_node(net, id)->parent, database;
-
-	text_add(&text, tree_name(&net->tree, id));
-	text_cut(&text, database_path_length(name));
-	database = tree_find(&net->tree, parent, name, text.length);
-	if (!database)
-		database = tree_add(&net->tree, parent, name, text.length);
-	net_node(net, database)->flags |= NODE_IN_GROUP;
-	join(plan, id, database);
-}
-
-static void form_groups(struct plan *plan)
-{
-	struct net *net = &plan->net;
-
-	for (uint32_t id = TREE_ROOT; id;) {
-		const char *name = tree_name(&net->tree, id);
-		bool group =
-			net_node(net, id)->child &&
-			(path_is_git_directory(name) ||
-			 (!net_is(net, id, NODE_GONE) && holds_repository_or_database(net, id)));
-
-		if (group)
-			form_group(plan, id);
-		else if (name[database_path_length(name)] && takes_part(net, id) &&
-			 !net_is(net, id, NODE_DIRECTORY) && net_node(net, id)->class == CLASS_WORK)
-			join_database(plan, id);
-		id = tree_next(&net->tree, id, TREE_ROOT, !group);
-	}
-}
-
-// A path that is named within a removed tree gets a node, and is all that comes out of the tree.
-static void select_inside(struct plan *plan, uint32_t tree, const char *inside)
-{
-	struct net *net = &plan->net;
-	uint32_t id = tree_find_path(&net->tree, tree, inside);
-	struct blob blob;
-
-	if (!id)
-		id = tree_reach(&net->tree, tree, inside, strlen(inside));
-	if (net_holder(net, id) != tree || versions_find_in_holder(plan, id, &blob) < 0)
-		return;
-	blob_close(&blob);
-	net_node(net, id)->flags |= NODE_SELECTED;
-	net_node(net, tree)->flags |= NODE_PARTIAL;
-}
-
-static bool is_named(struct plan *plan, uint32_t id)
-{
-	const struct span *span = plan->span;
-	struct net *net = &plan->net;
-	char *before = tree_old_path(&net->tree, id), *now = tree_path(&net->tree, id, NULL);
-	bool named = before && now && (plan_covers(plan, before) || plan_covers(plan, now));
-
-	for (size_t i = 0; now && !named && net_is(net, id, NODE_TREE) && i < span->path_count; i++)
-		if (path_within(span->paths[i], now))
-			select_inside(plan, id, span->paths[i] + strlen(now));
-	free(before);
-	free(now);
-	return named;
-}
-
-// A program's own state lies in hidden files, so that `belay undo ~` does not name it.
-static bool names_hidden_path(const struct span *span)
-{
-	for (size_t i = 0; i < span->path_count; i++)
-		if (strstr(span->paths[i], "/."))
-			return true;
-	return false;
-}
-
-static bool stays_as_new(const struct plan *plan, uint32_t id)
-{
-	const struct net *net = &plan->net;
-
-	return plan->flags & PLAN_KEEP_NEW && net_is(net, id, NODE_CREATED) &&
-	       !net_is(net, id, NODE_GONE) &&
-	       timeline_operation(&net->timeline, net_node(net, id)->first)->header.depth == 0;
-}
-
-static void select_nodes(struct plan *plan)
-{
-	struct net *net = &plan->net;
-	bool housekeeping = plan->flags & PLAN_ALL || names_hidden_path(plan->span);
-
-	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++) {
-		if (!net_node(net, id)->first || stays_as_new(plan, id) ||
-		    (plan->span->path_count > 0 && !is_named(plan, id)))
-			continue;
-		if (net_node(net, id)->class > CLASS_HOUSEKEEPING || housekeeping) {
-			net_node(net, id)->flags |= NODE_SELECTED;
-		} else {
-			net_node(net, id)->flags |= NODE_EXCLUDED;
-			plan->summary.housekeeping += net_kind(net, id) != CHANGE_NONE;
-		}
-	}
-}
-
-// Selects what the selected nodes depend on, and marks those that are yet to be checked.
-static bool begin_round(struct plan *plan)
-{
-	struct net *net = &plan->net;
-	bool grew = true, any = false;
-
-	while (grew) {
-		grew = false;
-		for (size_t i = 0; i < plan->dependency_count; i++) {
-			struct dependency edge = plan->dependencies[i];
-
-			if (net_is(net, edge.node, NODE_SELECTED) &&
-			    !net_is(net, edge.on, NODE_SELECTED)) {
-				net_node(net, edge.on)->flags |= NODE_SELECTED;
-				grew = true;
-			}
-		}
-	}
-	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++) {
-		struct node *node = net_node(net, id);
-
-		node->flags &= ~(uint32_t)NODE_CHECKING;
-		if ((node->flags & (NODE_SELECTED | NODE_CHECKED)) == NODE_SELECTED) {
-			node->flags |= NODE_CHECKING | NODE_CHECKED;
-			any = true;
-		}
-	}
-	return any;
-}
-
-// What stays must keep its path, so the directories above it are neither moved nor removed.
-static bool hold_ancestors(struct plan *plan, uint32_t id)
-{
-	struct net *net = &plan->net;
-	bool moves = obstacle_is_conflict(net_node(net, id)->obstacle), grew = false;
-
-	if (net_is(net, id, NODE_GONE))
-		return false;
-	while ((id = net_node(net, id)->parent)) {
-		if (!plan_is_undone(plan, id) ||
-		    !net_is(net, id, NODE_CREATED | (moves ? NODE_MOVED : 0)))
-			continue;
-		if (net_is(net, id, NODE_CREATED))
-			net_node(net, id)->flags |= NODE_LEFT;
-		else
-			plan_obstruct(plan, id, REASON_HOLDS_LATER);
-		grew |= net_is(net, id, NODE_LEFT);
-	}
-	return grew;
-}
-
-static void spread_obstacles(struct plan *plan)
-{
-	struct net *net = &plan->net;
-
-	for (bool grew = true; grew;) {
-		grew = false;
-		for (size_t i = 0; i < plan->dependency_count; i++) {
-			struct dependency edge = plan->dependencies[i];
-			// A group does not wait for a member that the span left as it found it.
-			bool matters = !net_is(net, edge.on, NODE_SAME) ||
-				       !net_is(net, edge.node, NODE_GROUP);
-
-			if (matters && net_is(net, edge.on, NODE_LEFT) &&
-			    plan_is_undone(plan, edge.node)) {
-				plan_obstruct(plan, edge.node, REASON_DEPENDS);
-				grew = true;
-			}
-		}
-		for (uint32_t id = TREE_ROOT; id < net->tree.count; id++)
-			if (net_is(net, id, NODE_LEFT))
-				grew |= hold_ancestors(plan, id);
-	}
-}
-
 static int add_step(struct plan *plan, const struct operation *operation)
 {
 	plan->summary.run = operation->header.run;
@@ -379,18 +129,18 @@ static int assess(struct plan *plan, bool with_later)
 {
 	if (load(plan, with_later) < 0)
 		return -1;
-	form_groups(plan);
+	dependencies_form_groups(plan);
 	select_nodes(plan);
 	if (plan->flags & PLAN_HISTORY) {
-		begin_round(plan);
+		dependencies_begin_round(plan);
 		return net_check(&plan->net);
 	}
 	writers_list(&plan->writers);
 	writers_list_mapped(&plan->writers);
 	trace_nodes(plan);
-	while (begin_round(plan))
+	while (dependencies_begin_round(plan))
 		conflicts_check(plan);
-	spread_obstacles(plan);
+	dependencies_spread_obstacles(plan);
 	return net_check(&plan->net);
 }
 
@@ -495,24 +245,4 @@ const char *plan_root(const struct plan *plan)
 const struct plan_summary *plan_summary(const struct plan *plan)
 {
 	return &plan->summary;
-}
-
-int plan_each_remote(struct plan *plan, int (*visit)(uint64_t op, size_t number, void *context),
-		     void *context)
-{
-	const struct net *net = &plan->net;
-	int result = 0;
-
-	for (size_t number = net->timeline.count; number-- > 1 && result == 0;) {
-		const struct event *event = &net->timeline.events[number];
-
-		// The gate must know of new files that stay, or it would take them for later work.
-		if (event->flags & EVENT_IN_SPAN && net_is(net, event->node, NODE_REMOTE) &&
-		    (plan_is_undone(plan, event->node) ||
-		     (stays_as_new(plan, event->node) &&
-		      (plan->span->path_count == 0 || is_named(plan, event->node)))))
-			result = visit(timeline_operation(&net->timeline, (uint32_t)number)->id,
-				       event->number, context);
-	}
-	return result;
 }

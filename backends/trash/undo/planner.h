@@ -4,14 +4,16 @@
 // A plan is a net change (net.h) in which each node is either selected for the undo or not. A
 // selected node that has an obstacle is left as it is, and so is every node that depends on it.
 //
-//   plan.c       loads the span, selects, and follows the dependencies
-//   trace.c      compares the model with the later journals
-//   conflicts.c  compares it with the disk, as do slots.c and sameness.c
-//   obstacles.c  decides which of the differences are conflicts
-//   changes.c    folds nodes into the changes that the user sees
-//   versions.c   opens a node's bytes from before and after the span
-//   lost.c       asks whether those from before are still to be had elsewhere
-//   undo.c       applies it
+//   plan.c          loads the span, and runs the stages below
+//   select.c        selects the nodes that the user has asked for
+//   dependencies.c  ties together those that go back only together
+//   trace.c         compares the model with the later journals
+//   conflicts.c     compares it with the disk, as do slots.c and sameness.c
+//   obstacles.c     decides which of the differences are conflicts
+//   changes.c       folds nodes into the changes that the user sees
+//   versions.c      opens a node's bytes from before and after the span
+//   lost.c          asks whether those from before are still to be had elsewhere
+//   undo.c          applies it, with retrace.c
 #ifndef BELAY_UNDO_PLANNER_H
 #define BELAY_UNDO_PLANNER_H
 
@@ -85,11 +87,20 @@ static inline bool plan_is_undone(const struct plan *plan, uint32_t node)
 	return (net_node(&plan->net, node)->flags & (NODE_SELECTED | NODE_LEFT)) == NODE_SELECTED;
 }
 
-// plan.c
-// `node` can go back only if `on` does.
-void plan_depend(struct plan *plan, uint32_t node, uint32_t on);
+// select.c
+void select_nodes(struct plan *plan);
 // Whether the span names no paths, or this one lies within one of them.
 bool plan_covers(const struct plan *plan, const char *path);
+
+// dependencies.c
+// `node` can go back only if `on` does.
+void plan_depend(struct plan *plan, uint32_t node, uint32_t on);
+void dependencies_form_groups(struct plan *plan);
+// Selects what the selected nodes depend on, and makes those that are yet to be checked
+// NODE_CHECKING. Returns whether there are any.
+bool dependencies_begin_round(struct plan *plan);
+// Leaves alone whatever depends on a node that is left.
+void dependencies_spread_obstacles(struct plan *plan);
 
 // obstacles.c
 void plan_obstruct(struct plan *plan, uint32_t node, enum reason reason);

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: MIT
+// Which nodes go back only together: the files of a git directory or of a database, a file and the
+// one that took its name, a new directory and its contents.
+#include "backends/trash/undo/planner.h"
+
+#include "backends/trash/journal/database.h"
+#include "backends/trash/undo/git.h"
+#include "common/array.h"
+#include "common/path.h"
+
+#include <stdlib.h>
+
+void plan_depend(struct plan *plan, uint32_t node, uint32_t on)
+{
+	struct dependency *dependency = ARRAY_PUSH(plan->dependencies, plan->dependency_count);
+
+	if (dependency)
+		*dependency = (struct dependency){ node, on };
+	else
+		plan->net.tree.failed = true;
+}
+
+static bool holds_repository_or_database(const struct net *net, uint32_t id)
+{
+	char *path = tree_path(&net->tree, id, NULL);
+	bool found = path && (git_is_directory(path) || database_is_directory(path));
+
+	free(path);
+	return found;
+}
+
+static bool takes_part(const struct net *net, uint32_t id)
+{
+	return net_kind(net, id) != CHANGE_NONE || net_is(net, id, NODE_REPLACEMENT | NODE_PINNED);
+}
+
+static void join(struct plan *plan, uint32_t member, uint32_t group)
+{
+	net_node(&plan->net, member)->flags |= NODE_IN_GROUP;
+	plan_depend(plan, member, group);
+	plan_depend(plan, group, member);
+}
+
+// A submodule's git directory lies within its parent's.
+static bool is_object_store(const struct net *net, uint32_t id)
+{
+	char *parent;
+	bool found;
+
+	if (strcmp(tree_name(&net->tree, id), "objects") != 0 || net_is(net, id, NODE_CREATED))
+		return false;
+	parent = tree_path(&net->tree, net_node(net, id)->parent, NULL);
+	found = parent && git_is_directory(parent);
+	free(parent);
+	return found;
+}
+
+static void form_group(struct plan *plan, uint32_t group)
+{
+	struct net *net = &plan->net;
+
+	net_node(net, group)->flags |= NODE_GROUP;
+	for (uint32_t id = group; (id = tree_next(&net->tree, id, group, true));) {
+		// Objects are named by their contents, so new ones harm nothing, and a later commit
+		// may need them.
+		if (net_is(net, net_node(net, id)->parent, NODE_GIT_OBJECT) ||
+		    is_object_store(net, id))
+			net_node(net, id)->flags |= NODE_GIT_OBJECT;
+		if (takes_part(net, id))
+			join(plan, id, group);
+	}
+}
+
+// An SQLite database is its file and those beside it.
+static void join_database(struct plan *plan, uint32_t id)
+{
+	struct net *net = &plan->net;
+	char name[NAME_MAX + 1];
+	struct text text = TEXT_OVER(name);
+	uint32_t parent = net_node(net, id)->parent, database;
+
+	text_add(&text, tree_name(&net->tree, id));
+	text_cut(&text, database_path_length(name));
+	database = tree_find(&net->tree, parent, name, text.length);
+	if (!database)
+		database = tree_add(&net->tree, parent, name, text.length);
+	net_node(net, database)->flags |= NODE_IN_GROUP;
+	join(plan, id, database);
+}
+
+void dependencies_form_groups(struct plan *plan)
+{
+	struct net *net = &plan->net;
+
+	for (uint32_t id = TREE_ROOT; id;) {
+		const char *name = tree_name(&net->tree, id);
+		bool group =
+			net_node(net, id)->child &&
+			(path_is_git_directory(name) ||
+			 (!net_is(net, id, NODE_GONE) && holds_repository_or_database(net, id)));
+
+		if (group)
+			form_group(plan, id);
+		else if (name[database_path_length(name)] && takes_part(net, id) &&
+			 !net_is(net, id, NODE_DIRECTORY) && net_node(net, id)->class == CLASS_WORK)
+			join_database(plan, id);
+		id = tree_next(&net->tree, id, TREE_ROOT, !group);
+	}
+}
+
+bool dependencies_begin_round(struct plan *plan)
+{
+	struct net *net = &plan->net;
+	bool grew = true, any = false;
+
+	while (grew) {
+		grew = false;
+		for (size_t i = 0; i < plan->dependency_count; i++) {
+			struct dependency edge = plan->dependencies[i];
+
+			if (net_is(net, edge.node, NODE_SELECTED) &&
+			    !net_is(net, edge.on, NODE_SELECTED)) {
+				net_node(net, edge.on)->flags |= NODE_SELECTED;
+				grew = true;
+			}
+		}
+	}
+	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++) {
+		struct node *node = net_node(net, id);
+
+		node->flags &= ~(uint32_t)NODE_CHECKING;
+		if ((node->flags & (NODE_SELECTED | NODE_CHECKED)) == NODE_SELECTED) {
+			node->flags |= NODE_CHECKING | NODE_CHECKED;
+			any = true;
+		}
+	}
+	return any;
+}
+
+// What stays must keep its path, so the directories above it are neither moved nor removed.
+static bool hold_ancestors(struct plan *plan, uint32_t id)
+{
+	struct net *net = &plan->net;
+	bool moves = obstacle_is_conflict(net_node(net, id)->obstacle), grew = false;
+
+	if (net_is(net, id, NODE_GONE))
+		return false;
+	while ((id = net_node(net, id)->parent)) {
+		if (!plan_is_undone(plan, id) ||
+		    !net_is(net, id, NODE_CREATED | (moves ? NODE_MOVED : 0)))
+			continue;
+		if (net_is(net, id, NODE_CREATED))
+			net_node(net, id)->flags |= NODE_LEFT;
+		else
+			plan_obstruct(plan, id, REASON_HOLDS_LATER);
+		grew |= net_is(net, id, NODE_LEFT);
+	}
+	return grew;
+}
+
+void dependencies_spread_obstacles(struct plan *plan)
+{
+	struct net *net = &plan->net;
+
+	for (bool grew = true; grew;) {
+		grew = false;
+		for (size_t i = 0; i < plan->dependency_count; i++) {
+			struct dependency edge = plan->dependencies[i];
+			// A group does not wait for a member that the span left as it found it.
+			bool matters = !net_is(net, edge.on, NODE_SAME) ||
+				       !net_is(net, edge.node, NODE_GROUP);
+
+			if (matters && net_is(net, edge.on, NODE_LEFT) &&
+			    plan_is_undone(plan, edge.node)) {
+				plan_obstruct(plan, edge.node, REASON_DEPENDS);
+				grew = true;
+			}
+		}
+		for (uint32_t id = TREE_ROOT; id < net->tree.count; id++)
+			if (net_is(net, id, NODE_LEFT))
+				grew |= hold_ancestors(plan, id);
+	}
+}
