@@ -87,15 +87,19 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/undo/conflicts.c \
 	backends/trash/undo/dependencies.c \
 	backends/trash/undo/git.c backends/trash/undo/git.h \
+	backends/trash/undo/integrity.c \
 	backends/trash/undo/links.c backends/trash/undo/links.h \
 	backends/trash/undo/loan.c backends/trash/undo/loan.h \
 	backends/trash/undo/lost.c \
 	backends/trash/undo/merge.c backends/trash/undo/merge.h \
 	backends/trash/undo/obstacles.c \
+	backends/trash/undo/packed-refs.c backends/trash/undo/packed-refs.h \
 	backends/trash/undo/plan.c backends/trash/undo/plan.h \
 	backends/trash/undo/planner.h \
 	backends/trash/undo/putback.c backends/trash/undo/putback.h \
 	backends/trash/undo/redo.c backends/trash/undo/redo.h \
+	backends/trash/undo/refs.c backends/trash/undo/refs.h \
+	backends/trash/undo/repacked.c \
 	backends/trash/undo/repair.c backends/trash/undo/repair.h \
 	backends/trash/undo/repair-clear.c \
 	backends/trash/undo/repair-place.c \
@@ -108,6 +112,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/undo/sameness.c backends/trash/undo/sameness.h \
 	backends/trash/undo/select.c \
 	backends/trash/undo/slots.c backends/trash/undo/slots.h \
+	backends/trash/undo/staged.c backends/trash/undo/staged.h \
 	backends/trash/undo/touch.c backends/trash/undo/touch.h \
 	backends/trash/undo/trace.c backends/trash/undo/trace.h \
 	backends/trash/undo/undo.c backends/trash/undo/undo.h \

@@ -330,7 +330,7 @@ open("../stop").read()' 3>&- &
 	git clone -q --bare . ../remote
 	git commit -q --allow-empty -m pushed
 	guarded 'git push ../remote main'
-	assert_contains "$(belay undo --dry-run)" "branch main is as before"
+	assert_contains "$(belay undo --dry-run)" "main goes back 1 commit"
 	git commit -q --allow-empty -m later
 	git push -q ../remote main
 	run -1 belay undo --yes

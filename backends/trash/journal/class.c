@@ -93,6 +93,12 @@ bool class_is_careful_git(const struct header *header)
 	return is_git_in(header->command, git_careful);
 }
 
+bool class_is_git_tagging(const struct header *header)
+{
+	return is_git_in(header->command, " tag fetch ") && !strstr(header->command, " -f") &&
+	       !strstr(header->command, " -af");
+}
+
 bool class_is_git_bookkeeping(const struct kept *kept)
 {
 	const char *path = kept_is_rename(kept) ? kept->entry.detail : kept->entry.path;
@@ -108,7 +114,8 @@ bool class_is_git_fetched(const struct kept *kept)
 {
 	const char *inside = strstr(kept->entry.path, ".git/");
 
-	return inside && (strstr(inside, "/refs/remotes") || strstr(inside, "/FETCH_HEAD"));
+	return inside && (strstr(inside, "/refs/remotes") || strstr(inside, "/FETCH_HEAD") ||
+			  text_ends_with(inside, "/info/refs"));
 }
 
 // `cc -o main.c` destroys a source, so the name must be one that output has. Without an ending,

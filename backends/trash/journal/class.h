@@ -20,7 +20,8 @@ const char *class_name(enum change_class class);
 bool class_is_build_output(const struct kept *kept);
 // Whether git has only noted what it did, as in ORIG_HEAD.
 bool class_is_git_bookkeeping(const struct kept *kept);
-// Whether it is part of git's record of a remote, which any fetch may change.
+// Whether it is part of git's record of a remote, or of its list of refs for remotes, which any
+// fetch or gc may change.
 bool class_is_git_fetched(const struct kept *kept);
 // Whether the operation is one of git's programs, or an undo, which may stand in for one.
 bool class_is_git(const struct header *header);
@@ -28,5 +29,7 @@ bool class_is_git(const struct header *header);
 bool class_is_git_internal(const struct kept *kept);
 // Whether the operation is a git command that refuses to touch what is not committed.
 bool class_is_careful_git(const struct header *header);
+// Whether it is a git command that can make a tag, but not replace one.
+bool class_is_git_tagging(const struct header *header);
 
 #endif

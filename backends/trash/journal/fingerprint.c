@@ -106,6 +106,11 @@ uint64_t fingerprint_prefix(int fd, uint64_t size)
 	return got == 0 ? XXH3_64bits_digest(&hash) : 0;
 }
 
+uint64_t fingerprint_bytes(const void *bytes, size_t size)
+{
+	return XXH3_64bits(bytes, size);
+}
+
 bool fingerprint_is_git_index(const char *path)
 {
 	return strstr(path, ".git/") && strcmp(path_name(path), "index") == 0;

@@ -4,6 +4,7 @@
 #define BELAY_JOURNAL_FINGERPRINT_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 // The XXH3 of a file's bytes or a link's target; 0 for anything else, or if it cannot be read.
@@ -16,6 +17,8 @@ uint64_t fingerprint_path(const char *path);
 uint64_t fingerprint_fd(int fd, const char *path);
 // Of at most its first `size` bytes.
 uint64_t fingerprint_prefix(int fd, uint64_t size);
+// That of a file with these bytes.
+uint64_t fingerprint_bytes(const void *bytes, size_t size);
 bool fingerprint_is_git_index(const char *path);
 
 #endif

@@ -21,10 +21,15 @@ static const char *const reasons[] = {
 	[REASON_OPEN] = "a running program has it open for writing",
 	[REASON_PID_FILE] = "it belongs to a program that is still running",
 	[REASON_IN_FLIGHT] = "a running program is changing it",
+	[REASON_CHECKED_OUT] = "a branch that would be moved or removed has been checked out since",
+	[REASON_BRANCH_MOVED] =
+		"the branch that HEAD would go back to has been moved or deleted since",
 	[REASON_DEPENDS] = "it goes back only together with something that cannot",
 	[REASON_NOT_KEPT] = "it was not kept",
 	[REASON_REWRITTEN] =
 		"it was only appended to, so no copy was kept, and it has been rewritten or removed since",
+	[REASON_PRUNED] =
+		"git has since pruned what it would bring back; if a later step did that, undo that one too",
 	[REASON_EVICTED] = "it was evicted from the trash, or deleted there",
 	[REASON_SANDBOX] = "it lay on a sandbox's own volume",
 };
@@ -173,7 +178,6 @@ static int by_rank(const void *a, const void *b, void *net)
 
 static int list_change(struct plan *plan, uint32_t id)
 {
-	struct plan_summary *summary = &plan->summary;
 	struct extent extent = measure(plan, id);
 	struct node *node = net_node(&plan->net, id);
 	uint32_t *change;
@@ -187,15 +191,20 @@ static int list_change(struct plan *plan, uint32_t id)
 	node->flags |= NODE_LISTED;
 	node->class = extent.class;
 	node->obstacle = net_node(&plan->net, extent.obstructed)->obstacle;
+	plan->summary.refused +=
+		net_node(&plan->net, extent.obstructed)->reason == REASON_REWRITTEN;
+	return 0;
+}
+
+static void count_change(struct plan_summary *summary, const struct node *node)
+{
 	summary->changes++;
-	summary->work += extent.class == CLASS_WORK;
+	summary->work += node->class == CLASS_WORK;
 	summary->conflicts += obstacle_is_conflict(node->obstacle);
 	if (node->obstacle == OBSTACLE_NOT_KEPT || node->obstacle == OBSTACLE_EVICTED)
-		summary->unrecoverable += extent.class == CLASS_WORK;
+		summary->unrecoverable += node->class == CLASS_WORK;
 	else if (node->obstacle != OBSTACLE_SANDBOX)
-		summary->undoable_work += extent.class == CLASS_WORK;
-	summary->refused += net_node(&plan->net, extent.obstructed)->reason == REASON_REWRITTEN;
-	return 0;
+		summary->undoable_work += node->class == CLASS_WORK;
 }
 
 static bool is_effect(const struct plan *plan, uint32_t number)
@@ -219,9 +228,18 @@ int changes_list(struct plan *plan)
 		plan->summary.effects += is_effect(plan, number);
 	if (!(plan->flags & PLAN_QUICK))
 		lost_mark(plan);
+	for (size_t i = 0; i < plan->change_count; i++)
+		count_change(&plan->summary, net_node(net, plan->changes[i]));
 	if (plan->change_count > 0)
 		qsort_r(plan->changes, plan->change_count, sizeof(*plan->changes), by_rank, net);
 	return 0;
+}
+
+void changes_describe(struct plan *plan)
+{
+	for (size_t i = 0; i < plan->change_count && !(plan->flags & PLAN_QUICK); i++)
+		if (is_repository(&plan->net, plan->changes[i]))
+			repository_describe(plan, plan->changes[i], NULL);
 }
 
 static struct change change_of_event(struct plan *plan, uint32_t number)
@@ -256,7 +274,9 @@ static void explain(struct plan *plan, uint32_t top, uint32_t id, struct text *r
 			return;
 		}
 	}
-	if (is_repository(net, top) && node->obstacle == OBSTACLE_CHANGED_LATER)
+	if (node->reason == REASON_CHECKED_OUT || node->reason == REASON_BRANCH_MOVED)
+		text_add(reason, reasons[node->reason]);
+	else if (is_repository(net, top) && node->obstacle == OBSTACLE_CHANGED_LATER)
 		text_add(reason, "it was changed afterwards, and goes back only whole");
 	else if (is_repository(net, top) && node->obstacle == OBSTACLE_IN_USE)
 		text_add(reason, "a running program is using it, and it goes back only whole");
@@ -326,8 +346,8 @@ static int visit_node(struct plan *plan, uint32_t id, change_visit *visit, void 
 	const struct node *node = net_node(net, id);
 	const struct extent extent = measure(plan, id);
 	struct change change = change_of_event(plan, node->first ? node->first : extent.first);
-	char reason_buffer[256], note_buffer[512];
-	struct text reason = TEXT_OVER(reason_buffer), note = TEXT_OVER(note_buffer);
+	char reason_buffer[256];
+	struct text reason = TEXT_OVER(reason_buffer);
 	char *before = tree_old_path(&net->tree, id), *now = tree_path(&net->tree, id, NULL);
 	int result = -1;
 
@@ -348,8 +368,7 @@ static int visit_node(struct plan *plan, uint32_t id, change_visit *visit, void 
 	if (change.kind == CHANGE_REPOSITORY) {
 		change.mode = S_IFDIR;
 		if (!(plan->flags & PLAN_QUICK))
-			repository_describe(plan, id, &note);
-		change.note = text_elided(&note);
+			change.note = repository_describe(plan, id, NULL)->words;
 	} else if (change.kind == CHANGE_METADATA) {
 		change.note = describe_metadata(net, id);
 	} else if (!node->first) {

@@ -309,7 +309,7 @@ static void check_node(struct plan *plan, uint32_t id)
 	enum reason reason = REASON_NONE;
 	char *path;
 
-	if (node->flags & (NODE_FORMAT_1 | NODE_GONE | NODE_RESUMED))
+	if (node->flags & (NODE_FORMAT_1 | NODE_GONE | NODE_RESUMED) || plan_waiver(plan, id))
 		return;
 	path = tree_path(&net->tree, id, NULL);
 	if (path)
@@ -369,7 +369,8 @@ static void check_event(struct plan *plan, uint32_t number)
 {
 	const struct event *event = &plan->net.timeline.events[number];
 
-	if (net_is_disposable(&plan->net, event->node) || event->flags & EVENT_REDUNDANT)
+	if (net_is_disposable(&plan->net, event->node) || event->flags & EVENT_REDUNDANT ||
+	    plan_waiver(plan, event->node) == WAIVE_ALL)
 		return;
 	if (event->state == KEPT_PURGED)
 		check_purged(plan, number);
@@ -378,10 +379,20 @@ static void check_event(struct plan *plan, uint32_t number)
 		slots_check(plan, number);
 }
 
+static void check_groups(struct plan *plan, void (*check)(struct plan *plan, uint32_t group))
+{
+	const struct net *net = &plan->net;
+
+	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++)
+		if (net_is(net, id, NODE_GROUP) && net_is(net, id, NODE_CHECKING))
+			check(plan, id);
+}
+
 void conflicts_check(struct plan *plan)
 {
 	struct net *net = &plan->net;
 
+	check_groups(plan, repacked_allow);
 	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++) {
 		if (!net_is(net, id, NODE_CHECKING) || net_is(net, id, NODE_REMOTE))
 			continue;
@@ -403,4 +414,5 @@ void conflicts_check(struct plan *plan)
 		    is_local(net, event->node))
 			check_event(plan, number);
 	}
+	check_groups(plan, integrity_check);
 }

@@ -29,15 +29,12 @@ bool git_is_directory(const char *path)
 	return found;
 }
 
-int git_start(struct git *git, const char *directory, const char *const words[])
+// `variable` is one more for its environment, or NULL.
+static int start(struct git *git, const char *directory, const char *const words[], int shared,
+		 const char *variable)
 {
-	return git_start_sharing(git, directory, words, -1);
-}
-
-int git_start_sharing(struct git *git, const char *directory, const char *const words[], int shared)
-{
-	static const char *const environment[] = { "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1",
-						   "GIT_ALLOW_PROTOCOL=", NULL };
+	const char *const environment[] = { "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1",
+					    "GIT_ALLOW_PROTOCOL=", variable, NULL };
 	const char *argv[16] = { "git", "-C", directory, "-c", "core.fsmonitor=false" };
 	posix_spawn_file_actions_t actions;
 	int ends[2], error;
@@ -68,11 +65,55 @@ int git_start_sharing(struct git *git, const char *directory, const char *const 
 	return -1;
 }
 
-void git_stop(struct git *git)
+int git_start(struct git *git, const char *directory, const char *const words[])
 {
+	return start(git, directory, words, -1, NULL);
+}
+
+int git_start_sharing(struct git *git, const char *directory, const char *const words[], int shared)
+{
+	return start(git, directory, words, shared, NULL);
+}
+
+int git_start_on_index(struct git *git, const char *directory, const char *const words[], int index)
+{
+	return start(git, directory, words, index, "GIT_INDEX_FILE=" GIT_SHARED_PATH);
+}
+
+static bool read_answer(struct git *git, char *answer, size_t size)
+{
+	bool answered = git->output && fgets(answer, (int)size, git->output);
+
+	answer[answered ? strcspn(answer, "\n") : 0] = '\0';
+	return answered;
+}
+
+bool git_converse(struct git *git, const char *question, char *answer, size_t size)
+{
+	struct iovec line[] = { { (char *)question, strlen(question) }, { (char *)"\n", 1 } };
+	const struct msghdr message = { .msg_iov = line, .msg_iovlen = COUNT_OF(line) };
+
+	return git->output && sendmsg(fileno(git->output), &message, MSG_NOSIGNAL) > 0 &&
+	       read_answer(git, answer, size);
+}
+
+int git_stop(struct git *git)
+{
+	int status = 0;
+
 	if (git->output)
 		fclose(git->output);
 	if (git->pid)
-		waitpid(git->pid, NULL, 0);
+		waitpid(git->pid, &status, 0);
 	*git = (struct git){ 0 };
+	return status == 0 ? 0 : -1;
+}
+
+void git_ask(const char *directory, const char *const words[], char *answer, size_t size)
+{
+	struct git git;
+
+	git_start(&git, directory, words);
+	read_answer(&git, answer, size);
+	git_stop(&git);
 }

@@ -22,7 +22,14 @@ int git_start(struct git *git, const char *directory, const char *const words[])
 #define GIT_SHARED_PATH "/dev/fd/3"
 int git_start_sharing(struct git *git, const char *directory, const char *const words[],
 		      int shared);
-// Accepts one that did not start.
-void git_stop(struct git *git);
+// Likewise, with that file as its index.
+int git_start_on_index(struct git *git, const char *directory, const char *const words[],
+		       int index);
+// Sends a line and reads one, both without their newlines.
+bool git_converse(struct git *git, const char *question, char *answer, size_t size);
+// Accepts one that did not start. Fails if git has.
+int git_stop(struct git *git);
+// Runs git for the first line of its output, which is "" if there is none.
+void git_ask(const char *directory, const char *const words[], char *answer, size_t size);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "backends/trash/journal/fingerprint.h"
 #include "backends/trash/undo/git.h"
+#include "backends/trash/undo/staged.h"
 #include "common/hash.h"
 #include "common/path.h"
 #include "common/resolve.h"
@@ -11,7 +12,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 // Bounds on the search, so that `belay status` stays quick.
@@ -31,7 +31,8 @@ struct loss_search {
 	struct repository repository;
 	char *directory; // the last one whose repository was looked for
 	uint64_t files, bytes;
-	int scratch; // what git is to hash
+	int scratch;   // what git is to hash
+	char *dropped; // a file of the repository in hand whose staged version is lost
 };
 
 static void close_repository(struct repository *repository)
@@ -88,19 +89,79 @@ static void open_repository_of(struct loss_search *search, const char *path)
 // file that was appended to only the first bytes are the earlier version.
 static bool is_in_git(struct loss_search *search, const struct file_state *file)
 {
-	static const char question[] = GIT_SHARED_PATH "\n";
 	struct repository *repository = &search->repository;
-	char line[128];
+	char id[GIT_ID_SIZE + 1];
 
 	open_repository_of(search, file->path);
 	if (repository->objects.count == 0 || ftruncate(search->scratch, 0) < 0 ||
 	    lseek(search->scratch, 0, SEEK_SET) < 0 ||
 	    sendfile(search->scratch, file->fd, &(off_t){ 0 }, file->size) != (ssize_t)file->size)
 		return false;
-	return send(fileno(repository->hasher.output), question, strlen(question), MSG_NOSIGNAL) >
-		       0 &&
-	       fgets(line, sizeof(line), repository->hasher.output) &&
-	       map_get(&repository->objects, hash_bytes(HASH_START, line, strcspn(line, "\n")));
+	return git_converse(&repository->hasher, GIT_SHARED_PATH, id, sizeof(id)) &&
+	       map_get(&repository->objects, hash_of_string(id));
+}
+
+// Where the work tree of a git directory is, to be freed; or NULL.
+static char *find_work_tree(const char *git_directory)
+{
+	int directory = path_open_dir(AT_FDCWD, git_directory, strlen(git_directory));
+	char path[PATH_MAX];
+	bool linked = sys_read_file(directory, "gitdir", path, sizeof(path)) > 0;
+
+	sys_close(directory);
+	if (linked)
+		return strndup(path, path_dir_length(path));
+	if (strcmp(path_name(git_directory), ".git") == 0)
+		return strndup(git_directory, path_dir_length(git_directory));
+	git_ask(git_directory, (const char *[]){ "rev-parse", "--show-toplevel", NULL }, path,
+		sizeof(path));
+	return *path ? strdup(path) : NULL;
+}
+
+static bool is_staged_lost(const struct staged *staged, void *context)
+{
+	struct loss_search *search = context;
+	struct repository *repository = &search->repository;
+	char *work_tree = find_work_tree(staged->git_directory), *path = NULL;
+	char id[GIT_ID_SIZE + 1];
+	struct statx status;
+	bool found;
+
+	if (!work_tree || asprintf(&path, "%s/%s", work_tree, staged->path) < 0) {
+		free(work_tree);
+		return false;
+	}
+	open_repository_of(search, path);
+	found = map_get(&repository->objects, hash_of_string(staged->id)) ||
+		(path_stat(path, &status) == 0 && S_ISREG(status.stx_mode) && !strchr(path, '\n') &&
+		 git_converse(&repository->hasher, path, id, sizeof(id)) &&
+		 strcmp(id, staged->id) == 0);
+	if (!found)
+		search->dropped = strdup(staged->path);
+	free(work_tree);
+	free(path);
+	return !found;
+}
+
+static void find_dropped(struct refs *refs, void *context)
+{
+	struct loss_search *search = context;
+
+	if (!search->dropped)
+		staged_each(refs, is_staged_lost, search);
+}
+
+// `git add` and `git commit` are routine, unless they drop a version that only the index had.
+static bool repository_loses_work(struct plan *plan, uint32_t id, struct loss_search *search)
+{
+	bool lost = false;
+
+	refs_each_repository(plan, id, find_dropped, search);
+	if (search->dropped || net_node(&plan->net, id)->class == CLASS_WORK)
+		lost = repository_describe(plan, id, search->dropped)->lost;
+	free(search->dropped);
+	search->dropped = NULL;
+	return lost;
 }
 
 static int is_lost(const struct file_state *before, const struct file_state *after, void *context)
@@ -139,12 +200,10 @@ static bool destroys_work(struct plan *plan, uint32_t id, struct loss_search *se
 	struct net *net = &plan->net;
 	const struct node *node = net_node(net, id);
 	struct change change = { .kind = CHANGE_REMOVED, .handle = id };
-	char buffer[1];
-	struct text words = TEXT_OVER(buffer);
 
 	if (node->flags & NODE_GROUP && !(node->flags & (NODE_GONE | NODE_CREATED)))
-		return repository_describe(plan, id, &words);
-	if (net_is_disposable(net, id) ||
+		return repository_loses_work(plan, id, search);
+	if (node->class != CLASS_WORK || net_is_disposable(net, id) ||
 	    !(node->flags & (NODE_GONE | NODE_WRITTEN | NODE_NOT_KEPT)))
 		return false;
 	if (node->flags & (NODE_REMOTE | NODE_NOT_KEPT) || node->obstacle == OBSTACLE_EVICTED)
@@ -168,7 +227,9 @@ void lost_mark(struct plan *plan)
 	for (size_t i = 0; i < plan->change_count; i++) {
 		struct node *node = net_node(&plan->net, plan->changes[i]);
 
-		if (node->class == CLASS_WORK && destroys_work(plan, plan->changes[i], &search)) {
+		if (node->class != CLASS_HOUSEKEEPING &&
+		    destroys_work(plan, plan->changes[i], &search)) {
+			node->class = CLASS_WORK;
 			node->flags |= NODE_LOST;
 			plan->summary.lost++;
 		}

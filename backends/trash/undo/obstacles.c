@@ -4,6 +4,7 @@
 #include "backends/trash/undo/planner.h"
 
 #include "backends/trash/keep/scratch.h"
+#include "common/array.h"
 
 #include <stdlib.h>
 
@@ -18,6 +19,7 @@ static enum obstacle obstacle_for(enum reason reason)
 		return OBSTACLE_DEPENDS;
 	case REASON_NOT_KEPT:
 	case REASON_REWRITTEN:
+	case REASON_PRUNED:
 		return OBSTACLE_NOT_KEPT;
 	case REASON_EVICTED:
 		return OBSTACLE_EVICTED;
@@ -35,6 +37,31 @@ void plan_pass_over(struct plan *plan, uint32_t id)
 	node->flags |= NODE_SAME | NODE_LEFT;
 	node->obstacle = OBSTACLE_NONE;
 	node->reason = REASON_NONE;
+}
+
+void plan_waive(struct plan *plan, uint32_t id, enum waiver waiver)
+{
+	if (id && map_set(&plan->waivers, id, waiver) < 0)
+		plan->net.tree.failed = true;
+}
+
+enum waiver plan_waiver(const struct plan *plan, uint32_t id)
+{
+	return (enum waiver)map_get(&plan->waivers, id);
+}
+
+void plan_substitute(struct plan *plan, uint32_t id, char *path, char *bytes, size_t size)
+{
+	struct substitute *substitute =
+		path && bytes ? ARRAY_PUSH(plan->substitutes, plan->substitute_count) : NULL;
+
+	if (substitute) {
+		*substitute = (struct substitute){ id, path, bytes, size };
+		return;
+	}
+	free(path);
+	free(bytes);
+	plan->net.tree.failed = true;
 }
 
 static bool first_entry_is(struct plan *plan, uint32_t id, bool (*test)(const struct kept *))

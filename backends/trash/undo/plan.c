@@ -117,6 +117,13 @@ static void clear(struct plan *plan)
 	map_clear(&plan->writers);
 	map_clear(&plan->restored_paths);
 	map_clear(&plan->last_on_inode);
+	map_clear(&plan->waivers);
+	for (size_t i = 0; i < plan->substitute_count; i++) {
+		free(plan->substitutes[i].path);
+		free(plan->substitutes[i].bytes);
+	}
+	free(plan->substitutes);
+	free(plan->accounts);
 	free(plan->dependencies);
 	free(plan->changes);
 	free(plan->steps.items);
@@ -172,7 +179,10 @@ int plan_refresh(struct plan *plan)
 	bool busy = runs_settle(plan->settings);
 
 	clear(plan);
-	return complete(plan, busy);
+	if (complete(plan, busy) < 0)
+		return -1;
+	changes_describe(plan);
+	return 0;
 }
 
 // Whether the step before it is what the user means. One with nothing but losses for good is

@@ -9,6 +9,8 @@
 //   dependencies.c  ties together those that go back only together
 //   trace.c         compares the model with the later journals
 //   conflicts.c     compares it with the disk, as do slots.c and sameness.c
+//   repacked.c      allows for a later `git gc`, by what refs.c knows of a repository
+//   integrity.c     checks that a repository will be sound
 //   obstacles.c     decides which of the differences are conflicts
 //   changes.c       folds nodes into the changes that the user sees
 //   versions.c      opens a node's bytes from before and after the span
@@ -51,15 +53,39 @@ enum reason {
 	REASON_OPEN,
 	REASON_PID_FILE,
 	REASON_IN_FLIGHT,
+	REASON_CHECKED_OUT,
+	REASON_BRANCH_MOVED,
 	REASON_DEPENDS,
 	REASON_NOT_KEPT,
 	REASON_REWRITTEN, // a conflict that PLAN_FORCE cannot override
+	REASON_PRUNED,
 	REASON_EVICTED,
 	REASON_SANDBOX,
 };
 
 struct dependency {
 	uint32_t node, on;
+};
+
+// For a node whose file has changed in form only, as by `git gc`.
+enum waiver {
+	WAIVE_NOTHING,
+	WAIVE_CHECK, // it is undone without a look at its file
+	WAIVE_ALL,   // and its entries are only marked, since a substitute does their work
+};
+
+// New contents that the undo gives a file, if the node is undone.
+struct substitute {
+	uint32_t node;
+	char *path, *bytes;
+	size_t size;
+};
+
+// What the undo does to a git or data directory.
+struct account {
+	uint32_t node;
+	bool lost; // it brings back lost work
+	char words[512];
 };
 
 struct plan {
@@ -76,6 +102,11 @@ struct plan {
 	int64_t time;     // at which the disk was looked at, by the clock that stamps files
 	struct map writers;
 	struct map restored_paths, last_on_inode; // see trace.h
+	struct map waivers;                       // by node
+	struct substitute *substitutes;
+	size_t substitute_count;
+	struct account *accounts;
+	size_t account_count;
 
 	uint32_t *changes; // the nodes that head one, in the order of plan_each_change
 	size_t change_count;
@@ -108,6 +139,19 @@ void plan_obstruct(struct plan *plan, uint32_t node, enum reason reason);
 void plan_pass_over(struct plan *plan, uint32_t node);
 // Whether it goes back even if it has been made again since.
 bool plan_is_rebuildable(struct plan *plan, uint32_t node);
+// Accepts node 0.
+void plan_waive(struct plan *plan, uint32_t node, enum waiver waiver);
+enum waiver plan_waiver(const struct plan *plan, uint32_t node);
+// Takes over the path and the bytes. NULL for either means that memory has run out.
+void plan_substitute(struct plan *plan, uint32_t node, char *path, char *bytes, size_t size);
+
+// repacked.c
+// Before the checks of a group's nodes.
+void repacked_allow(struct plan *plan, uint32_t group);
+
+// integrity.c
+// After them.
+void integrity_check(struct plan *plan, uint32_t group);
 
 // conflicts.c
 // Checks the nodes that are NODE_CHECKING.
@@ -115,6 +159,8 @@ void conflicts_check(struct plan *plan);
 
 // changes.c
 int changes_list(struct plan *plan);
+// Puts every change in words now, while the disk is as it was planned.
+void changes_describe(struct plan *plan);
 // Whether the node is shown as part of its directory's change.
 bool changes_is_folded(const struct plan *plan, uint32_t node);
 
@@ -129,9 +175,10 @@ void versions_open_after(struct plan *plan, uint32_t node, struct file_state *st
 void lost_mark(struct plan *plan);
 
 // repository.c
-// What the undo does to a git or data directory, in words. Returns whether that brings back lost
-// work.
-bool repository_describe(struct plan *plan, uint32_t node, struct text *words);
+// The first call for a node decides, so that the words still hold once the undo has been made.
+// `staged` is a file whose staged version the span has dropped, or NULL. The result lasts until the
+// next call.
+const struct account *repository_describe(struct plan *plan, uint32_t node, const char *staged);
 // The event that dropped a branch or a stash there, or else the last that changed work; or 0.
 uint32_t repository_culprit(struct plan *plan, uint32_t node);
 

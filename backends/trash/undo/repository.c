@@ -1,30 +1,28 @@
 // SPDX-License-Identifier: MIT
-// Puts the undo of a git directory in a user's words. The reflogs tell most of it: one is made with
-// its branch, removed with it, and gets a line each time that the branch moves.
-#include "backends/trash/undo/planner.h"
-
+// Puts the undo of a git directory in a user's words.
 #include "backends/trash/undo/git.h"
+#include "backends/trash/undo/refs.h"
+#include "common/array.h"
 #include "common/path.h"
 #include "common/shown.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
-struct account {
+struct narration {
 	struct plan *plan;
-	uint32_t git;
-	char *directory;
+	uint32_t group;
+	char *directory;       // the group's
 	const char *submodule; // its name, or ""
 	struct text *words;
 	bool lost;
 };
 
-static void say(struct account *account, const char *subject, const char *predicate)
+static void say(struct narration *narration, const char *subject, const char *predicate)
 {
-	text_add_item(account->words, account->submodule);
-	text_add(account->words, *account->submodule ? "'s " : "");
-	text_add(account->words, subject);
-	text_add(account->words, predicate);
+	text_add_item(narration->words, narration->submodule);
+	text_add(narration->words, *narration->submodule ? "'s " : "");
+	text_add(narration->words, subject);
+	text_add(narration->words, predicate);
 }
 
 static bool has_changed(const struct net *net, uint32_t id)
@@ -33,80 +31,82 @@ static bool has_changed(const struct net *net, uint32_t id)
 	       (net_kind(net, id) != CHANGE_NONE || net_is(net, id, NODE_REPLACEMENT));
 }
 
-// The commit that the branch had before the span begins the first line that the span added.
-static bool read_old_commit(struct plan *plan, uint32_t log, char *commit, size_t size)
+static void describe_move(struct narration *narration, const struct refs *refs, const char *branch,
+			  const char *before, const char *now)
 {
-	struct file_state before, after;
-	ssize_t length;
-
-	versions_open_before(plan, log, &before);
-	versions_open_after(plan, log, &after);
-	length = pread(after.fd, commit, size - 1, (off_t)before.size);
-	sys_close(before.fd);
-	sys_close(after.fd);
-	commit[length > 0 ? length : 0] = '\0';
-	commit[strspn(commit, "0123456789abcdef")] = '\0';
-	return *commit;
-}
-
-static void describe_move(struct account *account, uint32_t log, const char *branch)
-{
-	char commit[80], answer[64] = "", *range, *rest;
+	char range[2 * GIT_ID_SIZE + 2], answer[64], *rest;
 	unsigned long dropped, added;
-	struct git git;
 
-	if (!read_old_commit(account->plan, log, commit, sizeof(commit)) ||
-	    asprintf(&range, "%s...refs/heads/%s", commit, branch) < 0)
-		return;
-	if (git_start(&git, account->directory,
-		      (const char *[]){ "rev-list", "--left-right", "--count", range, NULL }) ==
-		    0 &&
-	    !fgets(answer, sizeof(answer), git.output))
-		*answer = '\0';
-	git_stop(&git);
-	free(range);
+	snprintf(range, sizeof(range), "%s...%s", before, now);
+	git_ask(refs->path, (const char *[]){ "rev-list", "--left-right", "--count", range, NULL },
+		answer, sizeof(answer));
 	dropped = strtoul(answer, &rest, 10);
 	added = strtoul(rest, NULL, 10);
 	if (added > 0) {
-		say(account, branch, " goes back ");
-		text_add(account->words, shown_count(added, "commit"));
+		say(narration, branch, " goes back ");
+		text_add(narration->words, shown_count(added, "commit"));
 	}
 	if (dropped > 0) {
-		say(account, branch, " gets back ");
-		text_add(account->words, shown_count(dropped, "dropped commit"));
-		account->lost = true;
+		say(narration, branch, " gets back ");
+		text_add(narration->words, shown_count(dropped, "dropped commit"));
+		narration->lost = true;
 	}
+	if (added + dropped == 0)
+		say(narration, branch, " is as before");
 }
 
-static void describe_refs(struct account *account, const char *directory, const char *noun)
+// Whether `git branch -d` or a rename took the branch away, and its commits are on another.
+static bool was_retired(const struct refs *refs, const struct ref_change *change)
 {
-	struct net *net = &account->plan->net;
-	uint32_t top = tree_find_path(&net->tree, account->git, directory);
-	char *top_path = top ? tree_path(&net->tree, top, NULL) : NULL;
+	const struct net *net = &refs->plan->net;
+	uint32_t file = change->loose.old ? change->loose.old : refs->packed.old;
+	const char *command =
+		file ? timeline_operation(&net->timeline, net_node(net, file)->last)->header.command
+		     : "";
+	char answer[32];
 
-	for (uint32_t id = top; top_path && (id = tree_next(&net->tree, id, top, true));) {
-		enum change_kind kind = net_kind(net, id);
-		char *path = tree_path(&net->tree, id, NULL);
-		const char *name = path ? path + strlen(top_path) + 1 : "";
+	if (!(strstr(command, " branch -d") || strstr(command, " branch --delete") ||
+	      strcasestr(command, " branch -m")))
+		return false;
+	git_ask(refs->path,
+		(const char *[]){ "rev-list", "--count", "-1", change->before.id, "--not", "--all",
+				  NULL },
+		answer, sizeof(answer));
+	return strcmp(answer, "0") == 0;
+}
 
-		if (net_is(net, id, NODE_DIRECTORY | NODE_SAME))
-			kind = CHANGE_NONE;
-		// A branch that was packed gets a file of its own when it moves.
-		if (kind == CHANGE_CREATED && strcmp(directory, "/refs/heads") == 0)
-			kind = CHANGE_MODIFIED;
-		if (kind == CHANGE_CREATED || kind == CHANGE_REMOVED) {
-			say(account, noun, name);
-			text_add(account->words, kind == CHANGE_CREATED ? " goes" : " comes back");
-			account->lost |= kind == CHANGE_REMOVED;
-		} else if (kind == CHANGE_MODIFIED && net_is(net, id, NODE_APPENDED)) {
-			describe_move(account, id, name);
-		} else if (kind == CHANGE_MODIFIED && text_starts_with(directory, "/refs")) {
-			say(account, noun, name);
-			text_add(account->words, " is as before");
+static void describe_refs(struct narration *narration, struct refs *refs, const char *prefix,
+			  const char *noun)
+{
+	bool branches = strcmp(prefix, "refs/heads/") == 0;
+
+	for (size_t i = 0; i < refs->count && !narration->words->overflowed; i++) {
+		const struct ref_change *change = &refs->changes[i];
+		const char *before = change->before.id, *name = change->before.name;
+		char now[GIT_ID_SIZE];
+
+		if (!text_starts_with(name, prefix))
+			continue;
+		refs_resolve(refs, name, now);
+		name += strlen(prefix);
+		if (change->known && strcmp(before, now) == 0)
+			continue;
+		if (branches && *before && *now) {
+			describe_move(narration, refs, name, before, now);
+			continue;
 		}
-		free(path);
+		say(narration, noun, name);
+		if (change->known && !*before) {
+			text_add(narration->words, " goes");
+		} else if (change->known && !*now) {
+			text_add(narration->words, " comes back");
+			narration->lost = narration->lost || !was_retired(refs, change);
+		} else {
+			text_add(narration->words, " is as before");
+		}
 	}
-	free(top_path);
+	// In doubt, it is lost.
+	narration->lost |= narration->words->overflowed;
 }
 
 static bool has_lost_bytes(const struct net *net, uint32_t top)
@@ -131,59 +131,38 @@ static uint32_t find_stash_log(const struct net *net, uint32_t git)
 	return tree_find_path(&net->tree, git, "/logs/refs/stash");
 }
 
-static void describe_git(struct account *account)
+static void describe_git(struct refs *refs, void *context)
 {
-	const struct net *net = &account->plan->net;
-	uint32_t git = account->git, stash = find_stash_log(net, git);
-	size_t length = account->words->length;
+	struct narration *narration = context;
+	const struct net *net = &narration->plan->net;
+	uint32_t git = refs->git, stash = find_stash_log(net, git);
+	size_t length = git == narration->group ? 0 : narration->words->length;
 
-	// A bare repository keeps no reflogs.
-	describe_refs(account,
-		      tree_find_path(&net->tree, git, "/logs") ? "/logs/refs/heads" : "/refs/heads",
-		      "branch ");
-	describe_refs(account, "/refs/tags", "tag ");
+	narration->submodule = git == narration->group ? "" : tree_name(&net->tree, git);
+	describe_refs(narration, refs, "refs/heads/", "branch ");
+	describe_refs(narration, refs, "refs/tags/", "tag ");
 	if (has_changed(net, stash)) {
 		bool dropped = net_is(net, stash, NODE_GONE | NODE_REPLACEMENT);
 
-		say(account, dropped ? "the dropped stash" : "the new stash",
+		say(narration, dropped ? "the dropped stash" : "the new stash",
 		    dropped ? " comes back" : " goes");
-		account->lost |= dropped;
+		narration->lost |= dropped;
 	}
 	if (has_changed(net, tree_find_path(&net->tree, git, "/HEAD")))
-		say(account, "HEAD", " goes back");
-	if (account->words->length == length &&
+		say(narration, "HEAD", " goes back");
+	if (narration->words->length == length &&
 	    has_changed(net, tree_find_path(&net->tree, git, "/index")))
-		say(account, "what was staged", " is as before");
+		say(narration, "what was staged", " is as before");
 	if (has_changed(net, tree_find_path(&net->tree, git, "/config")))
-		say(account, "config", " goes back");
-}
-
-static void describe_submodules(struct account *account)
-{
-	const struct net *net = &account->plan->net;
-	uint32_t top = tree_find_path(&net->tree, account->git, "/modules");
-
-	for (uint32_t id = top; id && (id = tree_next(&net->tree, id, top, true));) {
-		struct account inner = { account->plan,  id,   NULL, tree_name(&net->tree, id),
-					 account->words, false };
-
-		if (!tree_find_path(&net->tree, id, "/logs") ||
-		    net_is(net, id, NODE_CREATED | NODE_GONE))
-			continue;
-		inner.directory = tree_path(&net->tree, id, NULL);
-		if (inner.directory)
-			describe_git(&inner);
-		account->lost |= inner.lost;
-		free(inner.directory);
-	}
+		say(narration, "config", " goes back");
 }
 
 // What some other program has done in the directory, such as to a hook, is named by its path.
-static void describe_foreign(struct account *account)
+static void describe_foreign(struct narration *narration)
 {
-	struct net *net = &account->plan->net;
+	struct net *net = &narration->plan->net;
 
-	for (uint32_t id = tree_next(&net->tree, account->git, account->git, true); id;) {
+	for (uint32_t id = tree_next(&net->tree, narration->group, narration->group, true); id;) {
 		enum change_kind kind =
 			net_is(net, id, NODE_SAME) ? CHANGE_NONE : net_kind(net, id);
 		bool foreign =
@@ -193,35 +172,61 @@ static void describe_foreign(struct account *account)
 		char *path = foreign ? tree_path(&net->tree, id, NULL) : NULL;
 
 		if (path) {
-			say(account, path + strlen(account->directory) + 1,
+			say(narration, path + strlen(narration->directory) + 1,
 			    kind == CHANGE_CREATED   ? " goes"
 			    : kind == CHANGE_REMOVED ? " comes back"
 						     : " goes back");
-			account->lost |= has_lost_bytes(net, id);
+			narration->lost |= has_lost_bytes(net, id);
 		}
 		free(path);
-		id = tree_next(&net->tree, id, account->git, !foreign);
+		id = tree_next(&net->tree, id, narration->group, !foreign);
 	}
 }
 
-bool repository_describe(struct plan *plan, uint32_t git, struct text *words)
+static void narrate(struct plan *plan, struct account *account, const char *staged)
 {
-	struct account account = { plan, git,   tree_path(&plan->net.tree, git, NULL),
-				   "",   words, false };
+	struct text words = TEXT_OVER(account->words);
+	struct narration narration = {
+		plan, account->node, tree_path(&plan->net.tree, account->node, NULL),
+		"",   &words,        staged != NULL
+	};
 
-	if (!account.directory)
-		return false;
-	if (git_is_directory(account.directory)) {
-		describe_git(&account);
-		describe_submodules(&account);
-		describe_foreign(&account);
-		text_add(words, words->length == 0 ? "no branch moves" : "");
+	if (!narration.directory)
+		return;
+	if (git_is_directory(narration.directory)) {
+		if (staged) {
+			say(&narration, "the staged version of ", staged);
+			text_add(&words, " comes back");
+		}
+		refs_each_repository(plan, account->node, describe_git, &narration);
+		narration.submodule = "";
+		describe_foreign(&narration);
+		text_add(&words, words.length == 0 ? "no branch moves" : "");
 	} else {
-		text_add(words, "the whole database goes back");
-		account.lost = has_lost_bytes(&plan->net, git);
+		text_add(&words, "the whole database goes back");
+		narration.lost = has_lost_bytes(&plan->net, account->node);
 	}
-	free(account.directory);
-	return account.lost;
+	text_elided(&words);
+	account->lost = narration.lost;
+	free(narration.directory);
+}
+
+const struct account *repository_describe(struct plan *plan, uint32_t node, const char *staged)
+{
+	static const struct account nothing;
+	struct account *account;
+
+	for (size_t i = 0; i < plan->account_count; i++)
+		if (plan->accounts[i].node == node)
+			return &plan->accounts[i];
+	account = ARRAY_PUSH(plan->accounts, plan->account_count);
+	if (!account) {
+		plan->net.tree.failed = true;
+		return &nothing;
+	}
+	account->node = node;
+	narrate(plan, account, staged);
+	return account;
 }
 
 uint32_t repository_culprit(struct plan *plan, uint32_t git)

@@ -111,7 +111,8 @@ bool retrace_is_needed(const struct undoing *undoing, const struct event *event)
 {
 	return plan_is_undone(undoing->plan, event->node) &&
 	       !net_is_disposable(undoing->net, event->node) && !(event->flags & EVENT_REDUNDANT) &&
-	       event->state == KEPT_PENDING && event->kind != RECORD_LOST;
+	       event->state == KEPT_PENDING && event->kind != RECORD_LOST &&
+	       plan_waiver(undoing->plan, event->node) != WAIVE_ALL;
 }
 
 // A call that was kept for before the undo may be made after it, and would then destroy the file

@@ -138,3 +138,27 @@ int rewrite_blocks(struct repair *repair, const struct kept *kept, const char *p
 	repair->totals.displaced += result == 0;
 	return result;
 }
+
+int rewrite_with(struct repair *repair, const char *path, const char *bytes, size_t size)
+{
+	const struct place *place = &repair->keep->from;
+	const char *staged = REPAIR_STAGING "-file";
+	struct statx status;
+	int fd, result = -1;
+
+	if (repair_enter(repair, path) < 0)
+		return -1;
+	copy_remove(place->dirfd, staged, S_IFREG);
+	fd = sys_open(place->dirfd, staged, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+	if (fd >= 0 && sys_write_all(fd, bytes, size) == 0 && SYS(fsync, fd) == 0 &&
+	    SYS(fchmod, fd, place->status.stx_mode & ALLPERMS) == 0 &&
+	    sys_stat(fd, "", &status) == 0 && repair_clear(repair) == 0 &&
+	    repair_announce(repair, &status, 0, 1) == 0) {
+		result = repair_move_here(repair, place->dirfd, staged);
+		if (result < 0)
+			keep_cancel(repair->keep);
+	}
+	sys_close(fd);
+	copy_remove(place->dirfd, staged, S_IFREG);
+	return result;
+}

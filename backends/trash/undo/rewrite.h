@@ -14,5 +14,7 @@ int rewrite_file(struct repair *repair, const struct kept *kept, const struct bl
 int rewrite_blocks(struct repair *repair, const struct kept *kept, const char *path);
 // Cuts what has been appended since the entry off the file at the repair's place.
 int rewrite_cut(struct repair *repair, const struct entry *entry);
+// Replaces the file at `path` with one of the same mode that has these bytes.
+int rewrite_with(struct repair *repair, const char *path, const char *bytes, size_t size);
 
 #endif

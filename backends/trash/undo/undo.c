@@ -8,6 +8,7 @@
 #include "backends/trash/journal/settle.h"
 #include "backends/trash/undo/redo.h"
 #include "backends/trash/undo/retrace.h"
+#include "backends/trash/undo/rewrite.h"
 #include "backends/trash/undo/touch.h"
 #include "common/path.h"
 
@@ -64,7 +65,8 @@ static void dispose_below(struct undoing *undoing, uint32_t top)
 		bool harmless =
 			net_is(net, id, NODE_GIT_OBJECT) && !net_is(net, id, NODE_REPLACEMENT);
 		bool goes = present && !harmless && net_is_disposable(net, id) &&
-			    plan_is_undone(undoing->plan, id);
+			    plan_is_undone(undoing->plan, id) &&
+			    plan_waiver(undoing->plan, id) != WAIVE_ALL;
 
 		if (goes)
 			dispose_of(undoing, id);
@@ -152,6 +154,28 @@ static void check_replaced(struct undoing *undoing)
 	}
 }
 
+// If one fails, the entries that it stands in for must stay pending, and with them their
+// repository.
+static void write_substitutes(struct undoing *undoing)
+{
+	const struct plan *plan = undoing->plan;
+
+	for (size_t i = 0; i < plan->substitute_count; i++) {
+		const struct substitute *substitute = &plan->substitutes[i];
+		char *path;
+
+		if (plan_is_undone(plan, substitute->node) &&
+		    rewrite_with(&undoing->repair, substitute->path, substitute->bytes,
+				 substitute->size) < 0) {
+			repair_report(&undoing->repair, substitute->path, errno);
+			path = tree_path(&plan->net.tree, substitute->node, NULL);
+			block(undoing, path ? path : "/");
+			free(path);
+		}
+		retrace_finish_place(&undoing->repair);
+	}
+}
+
 // An earlier undo may have brought back another name of a file.
 static void note_restored_names(struct undoing *undoing)
 {
@@ -213,6 +237,7 @@ int undo(struct plan *plan, const struct observer *observer, struct outcome *out
 		return -1;
 	check_replaced(&undoing);
 	note_restored_names(&undoing);
+	write_substitutes(&undoing);
 	dispose_below(&undoing, TREE_ROOT);
 	for (uint32_t number = (uint32_t)net->timeline.count - 1; number > 0; number--) {
 		if (!is_to_undo(&undoing, &net->timeline.events[number]))
