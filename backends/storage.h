@@ -27,6 +27,12 @@ enum storage_tls {
 	STORAGE_TLS_IMPLICIT
 };
 
+// What the handles of one server have found out about it.
+struct storage_findings {
+	atomic_bool honours_conditions; // on an upload
+	_Atomic int64_t quickest_reply; // in nanoseconds; 0 before the first
+};
+
 // What does not apply is NULL or 0.
 struct storage_access {
 	const char *endpoint; // "https://host[:port]"; NULL for AWS
@@ -46,8 +52,7 @@ struct storage_access {
 	const char *storage_class;
 	uint64_t multipart_threshold;
 	uint64_t stall_seconds;
-	// Optional: where the handles of one server share that it honours conditional writes.
-	atomic_bool *honours_conditions;
+	struct storage_findings *findings; // optional
 	// SSH. It logs in with the key file, whose passphrase is `secret`; or else with `secret` as
 	// the password; or else with the agent.
 	const char *alias;        // what messages call the server
@@ -83,6 +88,9 @@ struct storage_call {
 	// NULL. Where the server can check that, another version stays, and the call fails with
 	// CHANGED.
 	const char *const *etags;
+	// The sys_uptime at which a listing showed that the target is absent, or 0. Just after
+	// that, a server that has no conditional write need not be asked again.
+	int64_t seen_vacant;
 	// The file is not new, but moved or put back: its lack of a storage class is carried over
 	// too.
 	bool existing;
@@ -131,6 +139,7 @@ struct storage_listing {
 	bool recursive;        // all that is below it; needs STORAGE_PAGING
 	size_t most;           // with STORAGE_PAGING, up to STORAGE_MOST_ENTRIES
 	const char *token;     // or NULL
+	const char *after;     // with STORAGE_ANY_PREFIX, a key to start after; or NULL
 };
 
 enum storage_write {

@@ -57,7 +57,7 @@ struct storage *http_open(const struct storage_access *access, const struct http
 		free(client);
 		return NULL;
 	}
-	client->honours_conditions = access->honours_conditions && *access->honours_conditions;
+	client->honours_conditions = access->findings && access->findings->honours_conditions;
 	return (struct storage *)client;
 }
 
@@ -93,8 +93,8 @@ int http_finish(struct http_task *task, int result)
 {
 	struct fault *fault = task->retry.call.fault;
 
-	if (task->client->access->honours_conditions && task->client->honours_conditions)
-		*task->client->access->honours_conditions = true;
+	if (task->client->access->findings && task->client->honours_conditions)
+		task->client->access->findings->honours_conditions = true;
 	if (result == 0 || !task->in_doubt)
 		return retry_finish(&task->retry, result);
 	switch (fault->code) {

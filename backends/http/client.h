@@ -3,7 +3,7 @@
 //
 //   client    the handle, and a task: one thread's work on it
 //   message   requests and replies as data; headers, percent-encoding
-//   exchange  one request over libcurl
+//   exchange  one request over libcurl, by way of its route
 //   metadata  an object's own headers, in both directions
 //   request   signing, judging and retrying it
 //   parallel  many at once
@@ -38,6 +38,7 @@ struct http_client {
 	struct http_lane lanes[HTTP_LANES];
 	// What the server has shown about "If-None-Match: *" on a write. It may also ignore it.
 	atomic_bool honours_conditions;
+	atomic_bool honours_on_copy; // as well as on an upload
 	bool refuses_conditions;
 	bool refuses_if_match; // on a write or a delete
 	// The hashes of the tokens of the listing under way, and of its latest.

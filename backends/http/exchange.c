@@ -2,6 +2,7 @@
 #include "backends/http/exchange.h"
 
 #include "backends/file.h"
+#include "backends/http/route.h"
 #include "backends/tls.h"
 #include "common/shown.h"
 #include "common/sys.h"
@@ -14,6 +15,10 @@
 #define SHORT_REPLY ((size_t)256 * 1024)
 #define LONG_REPLY (8 * MIB)
 #define BULK_BUFFER (256 * 1024L)
+// To ask whether the server wants a body costs a round trip, which is more than a small one does.
+#define LARGEST_UNANNOUNCED MIB
+// A body up to this size goes in one write with its headers.
+#define LARGEST_INLINE ((uint64_t)16 << 10)
 // Bytes a second, for a server that copies in silence.
 #define SLOWEST_COPY (10 * MIB)
 // A change that has been sent whole cannot be called back. This long, it is worth its reply.
@@ -25,7 +30,8 @@ struct exchange {
 	struct http_reply *reply;
 	char error[CURL_ERROR_SIZE];
 	bool connected;
-	uint64_t sent; // of the body
+	char *inline_body; // or NULL
+	uint64_t sent;     // of the body
 	size_t header_bytes;
 	size_t room; // for the reply's body
 	bool sinking;
@@ -41,6 +47,13 @@ static void rewind_body(struct exchange *exchange)
 	exchange->sent = 0;
 }
 
+static void note_sent(struct exchange *exchange, uint64_t length)
+{
+	if (!exchange->request->body.text)
+		exchange->task->retry.moved += (int64_t)length;
+	exchange->sent += length;
+}
+
 // libcurl sends a request again by itself when a kept connection turns out to be dead.
 // NOLINTNEXTLINE(readability-non-const-parameter): libcurl's type
 static int on_connected(void *context, char *remote, char *local, int remote_port, int local_port)
@@ -50,6 +63,8 @@ static int on_connected(void *context, char *remote, char *local, int remote_por
 	(void)remote, (void)local, (void)remote_port, (void)local_port;
 	exchange->reply->in_doubt |= exchange->connected && http_is_change(exchange->request);
 	exchange->connected = exchange->active = true;
+	if (exchange->inline_body)
+		note_sent(exchange, exchange->request->body.size - exchange->sent);
 	return CURL_PREREQFUNC_OK;
 }
 
@@ -61,27 +76,35 @@ static int on_seek(void *context, curl_off_t offset, int origin)
 	return CURL_SEEKFUNC_OK;
 }
 
-static size_t on_read(char *bytes, size_t size, size_t count, void *context)
+static bool is_inline(const struct http_body *body)
 {
-	struct exchange *exchange = context;
+	return body->size > 0 && body->size <= LARGEST_INLINE && !body->read;
+}
+
+// From where the sending has got to.
+static int read_body(const struct exchange *exchange, char *bytes, size_t length)
+{
 	const struct http_body *body = &exchange->request->body;
-	size_t length = MIN(size * count, body->size - exchange->sent);
+	uint64_t offset = body->offset + exchange->sent;
 
 	if (body->text) {
 		memcpy(bytes, body->text + exchange->sent, length);
-	} else {
-		uint64_t offset = body->offset + exchange->sent;
-		struct fault *fault = exchange->task->retry.call.fault;
-
-		if (body->read)
-			exchange->failed = body->read(body->context, bytes, length, offset) != 0;
-		else
-			exchange->failed = file_read(body->fd, bytes, length, offset, fault) != 0;
-		if (exchange->failed)
-			return CURL_READFUNC_ABORT;
-		exchange->task->retry.moved += (int64_t)length;
+		return 0;
 	}
-	exchange->sent += length;
+	if (body->read)
+		return body->read(body->context, bytes, length, offset);
+	return file_read(body->fd, bytes, length, offset, exchange->task->retry.call.fault);
+}
+
+static size_t on_read(char *bytes, size_t size, size_t count, void *context)
+{
+	struct exchange *exchange = context;
+	size_t length = MIN(size * count, exchange->request->body.size - exchange->sent);
+
+	exchange->failed = read_body(exchange, bytes, length) != 0;
+	if (exchange->failed)
+		return CURL_READFUNC_ABORT;
+	note_sent(exchange, length);
 	exchange->active = true;
 	return length;
 }
@@ -172,10 +195,20 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
 	return exchange->failed ? 0 : length;
 }
 
-static struct curl_slist *header_lines(const struct storage_metadata *headers)
+static struct curl_slist *header_lines(const struct http_request *request,
+				       const struct storage_metadata *headers)
 {
 	struct curl_slist *lines = NULL;
 
+	// These take away libcurl's own.
+	if (request->body.size <= LARGEST_UNANNOUNCED &&
+	    !(lines = curl_slist_append(NULL, "Expect:")))
+		return NULL;
+	if (is_inline(&request->body) && !http_header(headers, "content-type") &&
+	    !curl_slist_append(lines, "Content-Type:")) {
+		curl_slist_free_all(lines);
+		return NULL;
+	}
 	for (size_t i = 0; i < headers->count; i++) {
 		const struct storage_header *header = &headers->headers[i];
 		struct curl_slist *longer = NULL;
@@ -196,28 +229,14 @@ static struct curl_slist *header_lines(const struct storage_metadata *headers)
 	return lines;
 }
 
-static CURLcode set_route(CURL *easy, const struct http_client *client, const char *url)
-{
-	// libcurl reads every proxy variable but this one, which other storage clients honour.
-	const char *proxy = client->secure || getenv("http_proxy") ? NULL : getenv("HTTP_PROXY");
-	CURLcode code = curl_easy_setopt(easy, CURLOPT_URL, url);
-
-	if (!code && proxy && proxy[0])
-		code = curl_easy_setopt(easy, CURLOPT_PROXY, proxy);
-	if (!code)
-		code = tls_set_up(easy, client->access, client->secure);
-	curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
-	curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-	curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-	curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-	return code;
-}
-
 static CURLcode set_request(CURL *easy, struct exchange *exchange, struct curl_slist *lines)
 {
 	const struct http_request *request = exchange->request;
 
-	if (request->method[0] == 'P') {
+	if (exchange->inline_body) {
+		curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE, (long)request->body.size);
+		curl_easy_setopt(easy, CURLOPT_POSTFIELDS, exchange->inline_body);
+	} else if (request->method[0] == 'P') {
 		curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
 		curl_easy_setopt(easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)request->body.size);
 	} else if (strcmp(request->method, "HEAD") == 0) {
@@ -225,7 +244,7 @@ static CURLcode set_request(CURL *easy, struct exchange *exchange, struct curl_s
 	}
 	if (request->body.size > BULK_BUFFER)
 		curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, BULK_BUFFER);
-	if (request->sink)
+	if (request->sink && !request->sink->small)
 		curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, BULK_BUFFER);
 	curl_easy_setopt(easy, CURLOPT_HTTPHEADER, lines);
 	curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, exchange->error);
@@ -329,11 +348,26 @@ static int drive(struct exchange *exchange)
 	}
 }
 
-int http_exchange(struct http_task *task, const struct http_request *request, const char *url,
-		  const struct storage_metadata *headers, struct http_reply *reply)
+static void note_pace(const struct http_task *task)
 {
-	struct exchange exchange = { .task = task, .request = request, .reply = reply };
-	struct curl_slist *lines = header_lines(headers);
+	struct storage_findings *findings = task->client->access->findings;
+	curl_off_t sent = 0, ended = 0;
+	int64_t wait;
+
+	curl_easy_getinfo(task->lane->easy, CURLINFO_PRETRANSFER_TIME_T, &sent);
+	curl_easy_getinfo(task->lane->easy, CURLINFO_TOTAL_TIME_T, &ended);
+	wait = (ended - sent) * 1000;
+	if (findings && wait > 0 && (!findings->quickest_reply || wait < findings->quickest_reply))
+		findings->quickest_reply = wait;
+}
+
+static int perform(struct exchange *exchange, const char *url,
+		   const struct storage_metadata *headers)
+{
+	const struct http_request *request = exchange->request;
+	struct http_reply *reply = exchange->reply;
+	struct http_task *task = exchange->task;
+	struct curl_slist *lines = header_lines(request, headers);
 	struct http_lane *lane = task->lane;
 	int result;
 
@@ -343,12 +377,14 @@ int http_exchange(struct http_task *task, const struct http_request *request, co
 		lane->easy = curl_easy_init();
 	reply->body = strdup("");
 	if (!lines || !lane->multi || !lane->easy || !reply->body ||
-	    set_route(lane->easy, task->client, url) || set_request(lane->easy, &exchange, lines) ||
+	    http_route(lane->easy, task->client, url) || set_request(lane->easy, exchange, lines) ||
 	    curl_multi_add_handle(lane->multi, lane->easy)) {
-		result = fail_transport(&exchange, CURLE_OUT_OF_MEMORY);
+		result = fail_transport(exchange, CURLE_OUT_OF_MEMORY);
 	} else {
-		result = drive(&exchange);
+		result = drive(exchange);
 		curl_easy_getinfo(lane->easy, CURLINFO_RETRY_AFTER, &reply->retry_after);
+		if (result == 0)
+			note_pace(task);
 		curl_multi_remove_handle(lane->multi, lane->easy);
 	}
 	if (lane->easy)
@@ -356,10 +392,28 @@ int http_exchange(struct http_task *task, const struct http_request *request, co
 	curl_slist_free_all(lines);
 	if (result != 0)
 		reply->status = 0;
-	if (is_irrevocable(&exchange) &&
+	if (is_irrevocable(exchange) &&
 	    (!reply->status || reply->status == 500 || reply->status > 501))
 		reply->in_doubt = true;
 	if (!http_is_success(reply->status))
-		rewind_body(&exchange);
+		rewind_body(exchange);
+	return result;
+}
+
+int http_exchange(struct http_task *task, const struct http_request *request, const char *url,
+		  const struct storage_metadata *headers, struct http_reply *reply)
+{
+	struct exchange exchange = { .task = task, .request = request, .reply = reply };
+	int result = 0;
+
+	if (is_inline(&request->body)) {
+		exchange.inline_body = malloc(request->body.size);
+		result = exchange.inline_body
+				 ? read_body(&exchange, exchange.inline_body, request->body.size)
+				 : http_fail_errno(task);
+	}
+	if (result == 0)
+		result = perform(&exchange, url, headers);
+	free(exchange.inline_body);
 	return result;
 }

@@ -109,7 +109,8 @@ static int fetch_rest(struct http_task *task, struct http_fetch *fetch, struct h
 	bool ranged = !fetch->number && (!fetch->alone || fetch->done > 0);
 	char number[24], range[HTTP_RANGE_SIZE], quoted[HTTP_ETAG_SIZE + 2];
 	struct inflow inflow = { task, fetch, .file.fd = fetch->fd };
-	struct http_sink sink = { begin_body, write_body, &inflow };
+	struct http_sink sink = { begin_body, write_body, &inflow,
+				  !fetch->number && piece->size <= CURL_MAX_WRITE_SIZE };
 	struct http_request request = {
 		.method = "GET",
 		.key = fetch->entry->path,

@@ -16,4 +16,5 @@ libremote_a_SOURCES += \
 	backends/http/parallel.c backends/http/parallel.h \
 	backends/http/remove.c \
 	backends/http/request.c backends/http/request.h \
+	backends/http/route.c backends/http/route.h \
 	backends/http/upload.c

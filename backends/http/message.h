@@ -40,6 +40,7 @@ struct http_sink {
 	int (*begin)(void *context, const struct http_reply *reply);
 	int (*write)(void *context, const char *bytes, size_t length);
 	void *context;
+	bool small; // it expects too little to be worth a large buffer
 };
 
 struct http_body {
@@ -65,7 +66,7 @@ struct http_request {
 	const char *if_match; // the etag that what is replaced or removed must have, or NULL
 	bool creates; // it makes an object, which takes the section's encryption and storage class
 	bool final_conflict; // after status 409, sending it again is no use
-	bool copying;        // servers that honour that on an upload ignore it on a copy
+	bool copying;        // some servers honour conditions on an upload, but not on a copy
 	struct http_body body;
 	const struct http_sink *sink;
 	bool long_reply;   // it may list a thousand keys

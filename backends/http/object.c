@@ -9,6 +9,8 @@
 
 // Dates are in whole seconds, and the machines of one service differ a little.
 #define DATE_SLACK 2
+// A look is a round trip old too by the time the write arrives.
+#define FRESH_LISTING (NS_PER_SECOND / 4)
 
 static int look(struct http_task *task, const char *key, struct http_object *object,
 		struct http_reply *reply)
@@ -73,7 +75,15 @@ int http_check_vacant(struct http_task *task, const char *key, enum storage_writ
 static bool can_rely_on_condition(const struct http_client *client,
 				  const struct http_request *request)
 {
-	return request->exclusive && !request->copying && client->honours_conditions;
+	return request->exclusive && client->honours_conditions &&
+	       (!request->copying || client->honours_on_copy);
+}
+
+static bool was_just_listed(const struct http_task *task)
+{
+	int64_t seen = task->retry.call.seen_vacant;
+
+	return seen && sys_uptime() - seen < FRESH_LISTING;
 }
 
 int http_send_matching(struct http_task *task, struct http_request *request, const char *etag,
@@ -111,7 +121,7 @@ int http_send_write(struct http_task *task, struct http_request *request, enum s
 
 		request->exclusive = write == STORAGE_CREATE && client->dialect->conditional &&
 				     !client->refuses_conditions;
-		if (!can_rely_on_condition(client, request) &&
+		if (!can_rely_on_condition(client, request) && !was_just_listed(task) &&
 		    http_check_vacant(task, request->key, write) != 0 &&
 		    !(task->retry.call.fault->code == FAULT_PERMISSION &&
 		      can_rely_on_condition(client, request)))

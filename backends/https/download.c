@@ -102,7 +102,7 @@ static int judge(struct transfer *transfer)
 
 static int get(struct transfer *transfer)
 {
-	const struct http_sink sink = { begin_body, write_body, transfer };
+	const struct http_sink sink = { begin_body, write_body, .context = transfer };
 	const struct http_request request = { .method = "GET", .sink = &sink };
 	struct retry_count retries = { 0 };
 

@@ -78,14 +78,17 @@ void s3_explain(const char *code, const char *message, struct http_reply *reply,
 
 // A server that does not know If-None-Match overwrites in silence, so only these two are trusted
 // with it. MinIO states no version, but its rate limits date it: the release of February 2024 has
-// neither, and that of January 2025 has both.
-static bool honours_conditions(const struct http_reply *reply)
+// neither, and that of January 2025 has both. MinIO ignores the condition on a copy.
+static void note_server(struct http_client *client, const struct http_reply *reply)
 {
 	const char *server = http_header(&reply->headers, "server");
 
-	return server && (strcmp(server, "AmazonS3") == 0 ||
-			  (text_starts_with(server, "MinIO") &&
-			   http_header(&reply->headers, "x-ratelimit-limit")));
+	if (!server || client->refuses_conditions)
+		return;
+	if (strcmp(server, "AmazonS3") == 0)
+		client->honours_conditions = client->honours_on_copy = true;
+	if (text_starts_with(server, "MinIO") && http_header(&reply->headers, "x-ratelimit-limit"))
+		client->honours_conditions = true;
 }
 
 static void explain_region(const struct http_client *client, const struct http_reply *reply,
@@ -107,8 +110,7 @@ bool s3_judge(struct http_client *client, const struct http_request *request,
 	// A copy or a completion that fails late has already been given status 200.
 	char *code = reply->length ? xml_find(reply, "Error", "Code") : NULL, *message;
 
-	if (!client->refuses_conditions && honours_conditions(reply))
-		client->honours_conditions = true;
+	note_server(client, reply);
 	if (!code && http_is_success(reply->status))
 		return false;
 	if (code) {

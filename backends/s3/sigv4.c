@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <openssl/hmac.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 static char *sha256_hex(char hex[SHA256_HEX_SIZE], const char *bytes, size_t length)
@@ -85,24 +86,75 @@ static int hmac(unsigned char mac[SHA256_DIGEST_LENGTH], const void *key, size_t
 }
 
 // Each link of the chain is signed with the one before, starting from the secret.
-int sigv4_begin(struct sigv4_signer *signer, const char *secret, const char *date,
-		const char *region)
+static int derive_key(unsigned char key[SHA256_DIGEST_LENGTH], const char *secret, const char *day,
+		      const char *region)
 {
 	const char *const links[] = { region, "s3", "aws4_request" };
-	char day[9], *first;
+	char *first;
 	int length = asprintf(&first, "AWS4%s", secret), result;
 
 	if (length < 0)
 		return -1;
-	snprintf(day, sizeof(day), "%.8s", date);
-	snprintf(signer->date, sizeof(signer->date), "%s", date);
-	snprintf(signer->scope, sizeof(signer->scope), "%s/%s/s3/aws4_request", day, region);
-	result = hmac(signer->key, first, (size_t)length, day);
+	result = hmac(key, first, (size_t)length, day);
 	for (size_t i = 0; result == 0 && i < COUNT_OF(links); i++)
-		result = hmac(signer->key, signer->key, sizeof(signer->key), links[i]);
+		result = hmac(key, key, SHA256_DIGEST_LENGTH, links[i]);
 	explicit_bzero(first, (size_t)length);
 	free(first);
 	return result;
+}
+
+// A key holds for a day, and takes longer to derive than a signature. The endpoint needs two.
+struct known_key {
+	unsigned char secret_hash[SHA256_DIGEST_LENGTH];
+	struct sigv4_signer signer;
+};
+
+static pthread_mutex_t keys_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct known_key known_keys[4];
+
+static bool recall_key(struct known_key *wanted)
+{
+	bool found = false;
+
+	pthread_mutex_lock(&keys_lock);
+	for (const struct known_key *known = known_keys;
+	     !found && known < known_keys + COUNT_OF(known_keys); known++) {
+		found = memcmp(known->secret_hash, wanted->secret_hash, SHA256_DIGEST_LENGTH) ==
+				0 &&
+			strcmp(known->signer.scope, wanted->signer.scope) == 0;
+		if (found)
+			memcpy(wanted->signer.key, known->signer.key, SHA256_DIGEST_LENGTH);
+	}
+	pthread_mutex_unlock(&keys_lock);
+	return found;
+}
+
+static void remember_key(const struct known_key *key)
+{
+	static size_t oldest;
+
+	pthread_mutex_lock(&keys_lock);
+	known_keys[oldest++ % COUNT_OF(known_keys)] = *key;
+	pthread_mutex_unlock(&keys_lock);
+}
+
+int sigv4_begin(struct sigv4_signer *signer, const char *secret, const char *date,
+		const char *region)
+{
+	struct known_key key;
+	char day[9];
+
+	snprintf(day, sizeof(day), "%.8s", date);
+	snprintf(key.signer.date, sizeof(key.signer.date), "%s", date);
+	snprintf(key.signer.scope, sizeof(key.signer.scope), "%s/%s/s3/aws4_request", day, region);
+	SHA256((const unsigned char *)secret, strlen(secret), key.secret_hash);
+	if (!recall_key(&key)) {
+		if (derive_key(key.signer.key, secret, day, region) != 0)
+			return -1;
+		remember_key(&key);
+	}
+	*signer = key.signer;
+	return 0;
 }
 
 int sigv4_sign_string(const struct sigv4_signer *signer, const char *algorithm, const char *rest,

@@ -6,8 +6,14 @@
 #include "common/array.h"
 #include "common/hash.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+// Writers take turns. Else each of a transfer's workers would begin an operation of its own, only
+// to find that another was first, and each would need this much space.
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+static struct journal_space space;
 
 uint64_t remote_version(const char *etag)
 {
@@ -17,7 +23,6 @@ uint64_t remote_version(const char *etag)
 int remote_record(struct author *author, const struct record *record,
 		  struct remote_receipt *receipt)
 {
-	struct journal_space *space = malloc(sizeof(*space));
 	struct record written = *record;
 	struct entry *entry = &written.entry;
 
@@ -29,9 +34,10 @@ int remote_record(struct author *author, const struct record *record,
 	}
 	entry->uid = geteuid();
 	entry->gid = getegid();
-	receipt->op = space ? journal_add_entry(author, &written, space) : 0;
+	pthread_mutex_lock(&turn);
+	receipt->op = journal_add_entry(author, &written, &space);
+	pthread_mutex_unlock(&turn);
 	receipt->entry = entry->id;
-	free(space);
 	return receipt->op ? 0 : -1;
 }
 
@@ -96,10 +102,11 @@ void remote_drop_blob(const struct author *author, const struct remote_receipt *
 
 static int append(const struct author *author, uint64_t op, const struct record *record)
 {
-	struct journal_space *space = malloc(sizeof(*space));
-	int result = space ? journal_add(author->settings->root, op, record, space) : -1;
+	int result;
 
-	free(space);
+	pthread_mutex_lock(&turn);
+	result = journal_add(author->settings->root, op, record, &space);
+	pthread_mutex_unlock(&turn);
 	return result;
 }
 

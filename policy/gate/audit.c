@@ -75,7 +75,7 @@ static void write_line(int log, const struct request *request, const char *metho
 		strftime(when, sizeof(when), "%FT%TZ", &parts);
 	line = request_message("time", when);
 	cJSON_AddStringToObject(line, "run", id_format(id, request->gate->settings->run));
-	cJSON_AddNumberToObject(line, "pid", request->author.pid);
+	cJSON_AddNumberToObject(line, "pid", request->author->pid);
 	cJSON_AddStringToObject(line, "operation", method);
 	cJSON_AddItemToObject(line, "arguments", loggable(arguments));
 	cJSON_AddStringToObject(line, "verdict", request->verdict);
@@ -93,7 +93,7 @@ static void write_line(int log, const struct request *request, const char *metho
 	if (request->refs)
 		cJSON_AddItemToObject(line, "refs", cJSON_Duplicate(request->refs, true));
 	add_unless_empty(line, "job", wire_string(request->job, "id"));
-	add_unless_empty(line, "op", request->author.op ? id_format(id, request->author.op) : "");
+	add_unless_empty(line, "op", request->author->op ? id_format(id, request->author->op) : "");
 	wire_make_printable(line);
 	text = cJSON_PrintUnformatted(line);
 	// One write, so that lines never mix.

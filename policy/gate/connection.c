@@ -30,7 +30,7 @@ struct connection {
 	char *name;
 	const struct storage_backend *backend;
 	struct storage_access access; // owns its strings
-	atomic_bool honours_conditions;
+	struct storage_findings findings;
 	unsigned users;
 	struct storage *idle[MOST_IDLE];
 	size_t idle_count;
@@ -111,7 +111,7 @@ static struct connection *create(struct request *request, const char *name,
 
 		connection->backend = backend;
 		connection->access = *access;
-		connection->access.honours_conditions = &connection->honours_conditions;
+		connection->access.findings = &connection->findings;
 		connection->access.multipart_threshold =
 			request->config->remote.multipart_threshold;
 		connection->access.stall_seconds = request->config->remote.stall_timeout;
@@ -141,6 +141,11 @@ bool connection_is_same(const struct connection *a, const struct connection *b)
 	       ours->port == theirs->port && same_string(ours->root, theirs->root) &&
 	       ((a->backend->capabilities & STORAGE_BUCKETS) ||
 		same_string(ours->user, theirs->user));
+}
+
+const struct storage_findings *connection_findings(const struct connection *connection)
+{
+	return &connection->findings;
 }
 
 static bool is_interchangeable(const struct connection *a, const struct connection *b)
@@ -322,8 +327,7 @@ int lease_end(struct lease *lease, int result)
 	struct fault *fault = lease->call.fault;
 
 	pthread_mutex_lock(&lock);
-	if (connection->idle_count <
-	    (lease->backend->capabilities & STORAGE_BUCKETS ? MOST_IDLE : MANY_WORKERS)) {
+	if (connection->idle_count < MOST_IDLE) {
 		connection->idle[connection->idle_count++] = lease->storage;
 		lease->storage = NULL;
 	}

@@ -61,13 +61,13 @@ static cJSON *begin_note(const struct request *request, const struct question *q
 {
 	const struct gate *gate = request->gate;
 	char id[ID_SIZE];
-	cJSON *note = request_message("run", id_format(id, request->author.run));
+	cJSON *note = request_message("run", id_format(id, request->author->run));
 
 	cJSON_AddStringToObject(note, "project", shown(gate->settings->project));
 	if (gate->settings->broker)
 		cJSON_AddStringToObject(note, "broker", id_format(id, gate->settings->broker));
 	else if (gate->serves_user)
-		cJSON_AddNumberToObject(note, "pid", owner_of_run(request->author.pid));
+		cJSON_AddNumberToObject(note, "pid", owner_of_run(request->author->pid));
 	cJSON_AddBoolToObject(note, "undoable", question->undoable);
 	if (question->undoable && question->scopes)
 		cJSON_AddItemToObject(note, "scopes", cJSON_Duplicate(question->scopes, true));

@@ -81,6 +81,8 @@ static void tidy_jobs(const struct gate *gate)
 static void serve_one(const struct gate *gate, int socket, pid_t client, uint64_t connection,
 		      const cJSON *message)
 {
+	struct author author = { gate->settings, gate->settings->run, .pid = client,
+				 .foreign = true };
 	struct request request = {
 		.gate = gate,
 		.method = wire_string(message, "operation"),
@@ -90,7 +92,7 @@ static void serve_one(const struct gate *gate, int socket, pid_t client, uint64_
 		.answer = wire_member(message, "answer"),
 		.series = { *wire_string(message, "series") ? connection : 0,
 			    .command = wire_string(message, "series") },
-		.author = { gate->settings, gate->settings->run, .pid = client, .foreign = true },
+		.author = &author,
 		.socket_lock = PTHREAD_MUTEX_INITIALIZER,
 		.socket = socket,
 	};

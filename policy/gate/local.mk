@@ -49,14 +49,17 @@ libexec_belay_gate_SOURCES = \
 	policy/gate/storage/execute.c policy/gate/storage/execute.h \
 	policy/gate/storage/fetch.c \
 	policy/gate/storage/metadata.c policy/gate/storage/metadata.h \
+	policy/gate/storage/move.c \
 	policy/gate/storage/plan.c policy/gate/storage/plan.h \
 	policy/gate/storage/plan-consent.c \
 	policy/gate/storage/plan-count.c \
 	policy/gate/storage/plan-digest.c \
 	policy/gate/storage/plan-words.c \
+	policy/gate/storage/prefetch.c policy/gate/storage/prefetch.h \
 	policy/gate/storage/reads.c \
 	policy/gate/storage/safeguard.c \
 	policy/gate/storage/site.c policy/gate/storage/site.h \
+	policy/gate/storage/site-walk.c \
 	policy/gate/storage/stamp.c policy/gate/storage/stamp.h \
 	policy/gate/storage/sync.c \
 	policy/gate/storage/targets.c \

@@ -112,7 +112,7 @@ bool request_goes_on(struct request *asker)
 			request->cancelled = true;
 		// A stock client that waits for a reply has not paused, so its step goes on.
 		if (request->observer)
-			step_of(&request->author);
+			step_of(request->author);
 		if (request->job)
 			report_progress(request, client.revents == POLLOUT);
 	}
@@ -147,7 +147,7 @@ void request_begin_job(struct request *request, const char *summary)
 		continue;
 	request->job = request_message("id", id_format(id, now > before ? now : before + 1));
 	cJSON_AddStringToObject(event, "id", id);
-	cJSON_AddStringToObject(request->job, "run", id_format(id, request->author.run));
+	cJSON_AddStringToObject(request->job, "run", id_format(id, request->author->run));
 	cJSON_AddNumberToObject(request->job, "time", (double)mailbox_now());
 	cJSON_AddStringToObject(request->job, "operation", request->method);
 	cJSON_AddStringToObject(request->job, "summary", summary);
@@ -184,6 +184,6 @@ void request_add_ids(cJSON *result, const struct request *request)
 
 	if (request->job)
 		cJSON_AddStringToObject(result, "job", wire_string(request->job, "id"));
-	if (request->author.op)
-		cJSON_AddStringToObject(result, "op", id_format(id, request->author.op));
+	if (request->author->op)
+		cJSON_AddStringToObject(result, "op", id_format(id, request->author->op));
 }

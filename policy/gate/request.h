@@ -42,7 +42,7 @@ struct request {
 	void (*observer)(struct request *request, const cJSON *event);
 	struct series series;
 	struct config *config;
-	struct author author; // of what it keeps
+	struct author *author; // of what it keeps
 	struct fault fault;
 
 	// For the audit log.

@@ -6,7 +6,7 @@
 #include "policy/gate/request.h"
 
 // For an object store, where a small request costs only its round trip.
-#define MANY_WORKERS 128
+#define MANY_WORKERS 256
 // FTP servers commonly allow one user only a few logins.
 #define FEW_WORKERS 2
 // So more are tried first, up to this many. OpenSSH turns some away once ten are under way.

@@ -81,6 +81,93 @@ object() {
 	(($(requests .) <= 60 + 4))
 }
 
+# fill_d NAME...: d/NAME holds its name. Forgets the requests so far.
+fill_d() {
+	local name
+	mkdir d
+	for name; do echo "$name" >"d/$name"; done
+	s3 cp -r d s3://lab/d
+	: >"$REQUESTS"
+}
+
+# meanwhile PATTERN COMMAND...: holds the first such request back until the command has run.
+meanwhile() {
+	fault 1 "$1" hold "$PWD/go"
+	(
+		until_true grep -qE "$1" "$REQUESTS"
+		"${@:2}"
+		touch go
+	) 3>&- &
+}
+
+@test "a plan's questions are asked side by side" {
+	auto
+	fill_d a b
+	meanwhile '^GET .*max-keys=2&prefix=d' until_true has_requests 3 'max-keys=1000|versioning'
+	s3 cp -r --overwrite s3://lab/d/ s3://lab/e/
+	assert_equal "$(server_keys | xargs)" 'd/a d/b e/a e/b'
+	assert_equal "$(requests 'max-keys=1000|versioning')" 3
+}
+
+has_requests() {
+	(($(requests "$2") == $1))
+}
+
+@test "a move removes its sources in one request, and can be undone" {
+	auto
+	fill_d {1..20}
+	s3 mv -r s3://lab/d/ s3://lab/e/
+	assert_equal "$(requests '^POST .*delete') $(requests ^DELETE) $(requests '^HEAD .*/d/')" '1 0 20'
+	assert_equal "$(server_keys | cut -c1 | uniq -c | xargs)" '20 e'
+	belay undo --yes
+	assert_equal "$(server_keys | cut -c1 | uniq -c | xargs)" '20 d'
+}
+
+@test "a move leaves a source that has changed since it was copied" {
+	auto
+	fill_d a b c
+	fault 1 '^GET .*max-keys=1000&prefix=d' pass
+	fault 1 '^GET .*max-keys=1000&prefix=d' hold "$PWD/go"
+	(
+		until_true has_requests 2 'max-keys=1000&prefix=d'
+		server_put d/b hello
+		touch go
+	) 3>&- &
+	fails 'd/b changed meanwhile' mv -r s3://lab/d/ s3://lab/e/
+	assert_equal "$(server_keys | xargs) $(server_get d/b)" 'd/b e/a e/b e/c hello'
+}
+
+@test "a move that fails halfway is finished by the same command" {
+	auto
+	fill_d a b c
+	fault 1 '^PUT .*/e/b' reply 403 "$(error AccessDenied)"
+	fails PERMISSION mv -r s3://lab/d/ s3://lab/e/
+	s3 mv -r s3://lab/d/ s3://lab/e/
+	assert_equal "$(server_keys | xargs)" 'e/a e/b e/c'
+}
+
+put_after_a_pause() {
+	server_put "$1" hello
+	sleep 0.3 # by which the listing is no longer fresh
+}
+
+@test "a copy does not replace what has appeared since the listing" {
+	auto
+	fill_d a b
+	meanwhile '^HEAD .*/d/a' put_after_a_pause e/a
+	fails EXISTS cp -r s3://lab/d/ s3://lab/e/
+	assert_equal "$(server_get e/a)" hello
+}
+
+@test "a copy on AWS relies on its condition" {
+	auto
+	server_put a hello
+	fault 2 '^HEAD .*/a$' header server AmazonS3
+	fault 1 '^PUT .*/b$' require if-none-match '*'
+	s3 cp s3://lab/a s3://lab/b
+	assert_equal "$(tail -n 2 "$REQUESTS" | sed 's| .*/| |' | xargs)" 'HEAD a PUT b'
+}
+
 @test "a file that appears during an upload is not replaced" {
 	auto
 	make_big
@@ -229,7 +316,6 @@ has_parts_under_way() {
 	cp hello tree/b
 	s3 cp -r tree s3://lab/
 	# The look just before it is replaced.
-	fault 1 '^HEAD .*/a$' pass
 	fault 1 '^HEAD .*/a$' reply 401 ''
 	fails 'AUTH: s3://lab/a: the server' cp -r --overwrite tree s3://lab/
 	# The download that keeps it.

@@ -57,7 +57,7 @@ static int admit(struct s3_call *call)
 {
 	struct refusal *refusal = &call->refusal;
 
-	if (!call->request.author.pid)
+	if (!call->request.author->pid)
 		return refuse(refusal, S3_ACCESS_DENIED,
 			      "this endpoint serves only the programs inside its own run; start "
 			      "the client with `belay run`");
@@ -65,7 +65,7 @@ static int admit(struct s3_call *call)
 	    route_find(&call->head, &call->operation, refusal) < 0)
 		return -1;
 	call->request.method = route_name(call->operation);
-	call->request.series.id = step_of(&call->request.author);
+	call->request.series.id = step_of(call->request.author);
 	call->payload =
 		(struct payload){ read_channel, &call->channel, &call->auth, .refusal = refusal };
 	if (payload_open(&call->payload, &call->head) < 0)
@@ -98,7 +98,7 @@ PRINTF_LIKE(2) static void tell_process(const struct request *request, const cha
 {
 	static _Atomic uint64_t latest;
 	char path[PROC_PATH_SIZE], line[2 * sizeof(request->fault.message)];
-	pid_t pid = request->author.pid;
+	pid_t pid = request->author->pid;
 	uint64_t hash;
 	va_list rest;
 	int proc;

@@ -209,7 +209,7 @@ int call_forward(struct s3_call *call, const struct forwarding *forwarding, stru
 	const struct plan_step *step = forwarding->step;
 	struct site *site = forwarding->site;
 	struct relay relay = { call, site, fault };
-	const struct http_sink sink = { begin_object, write_object, &relay };
+	const struct http_sink sink = { begin_object, write_object, .context = &relay };
 	struct storage_metadata headers = { 0 };
 	struct http_request request = {
 		.method = call->head.method,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "policy/gate/endpoint/peer.h"
 
+#include "backends/trash/keep/step.h"
 #include "common/array.h"
 #include "common/map.h"
 #include "common/proc.h"
@@ -12,6 +13,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 #include <unistd.h>
 
 #define LISTING_BUFFER 8192
@@ -21,6 +23,15 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct map holders;
 static pid_t latest;
+
+// A process that has connections.
+struct peer {
+	struct author author; // first, so that peer_put finds the rest
+	unsigned connections;
+	LIST_ENTRY(peer) link;
+};
+
+static LIST_HEAD(, peer) peers;
 
 // For a kernel without sock_diag, or a container that forbids netlink. This reads every socket.
 static ino_t find_in_table(const char *table, const struct sockaddr_in *peer, uint16_t port)
@@ -179,16 +190,50 @@ static bool is_in_run(pid_t pid, const struct settings *settings)
 	return false;
 }
 
-pid_t peer_process(ino_t socket, const struct settings *settings)
+static struct peer *add_peer(pid_t pid, const struct settings *settings)
 {
+	struct peer *peer = calloc(1, sizeof(*peer));
+
+	if (!peer)
+		return NULL;
+	peer->author = (struct author){ settings, settings->run, .foreign = true };
+	if (is_in_run(pid, settings)) {
+		peer->author.pid = pid;
+		// The first call reads its ancestry, which its connections need not each do.
+		step_current(&peer->author);
+	}
+	LIST_INSERT_HEAD(&peers, peer, link);
+	return peer;
+}
+
+struct author *peer_get(ino_t socket, const struct settings *settings)
+{
+	struct peer *peer;
 	pid_t pid;
 
-	if (!socket)
-		return 0;
 	pthread_mutex_lock(&lock);
-	if (!map_get(&holders, socket))
+	if (socket && !map_get(&holders, socket))
 		search(socket);
-	pid = latest = (pid_t)map_get(&holders, socket);
+	pid = latest = socket ? (pid_t)map_get(&holders, socket) : 0;
+	peer = LIST_FIRST(&peers);
+	while (peer && peer->author.pid != pid)
+		peer = LIST_NEXT(peer, link);
+	if (!peer)
+		peer = add_peer(pid, settings);
+	if (peer)
+		peer->connections++;
 	pthread_mutex_unlock(&lock);
-	return is_in_run(pid, settings) ? pid : 0;
+	return peer ? &peer->author : NULL;
+}
+
+void peer_put(struct author *author)
+{
+	struct peer *peer = (struct peer *)author;
+
+	pthread_mutex_lock(&lock);
+	if (peer && --peer->connections == 0) {
+		LIST_REMOVE(peer, link);
+		free(peer);
+	}
+	pthread_mutex_unlock(&lock);
 }

@@ -50,7 +50,7 @@ void series_describe(struct request *request, char command[COMMAND_SIZE])
 	if (!found) {
 		found = &remembered[oldest++ % MOST_REMEMBERED];
 		*found = (struct description){ .step = request->series.id };
-		describe(found, &request->author);
+		describe(found, request->author);
 	}
 	memcpy(command, found->command, COMMAND_SIZE);
 	request->series.command = command;

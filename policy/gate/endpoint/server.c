@@ -31,10 +31,10 @@ static struct {
 	struct MHD_Daemon *daemon;
 } server;
 
-// Its requests come one at a time, so they share an author and a worker.
+// Its requests come one at a time, so they share a worker.
 struct client_connection {
 	int socket;
-	struct author author;
+	struct author *author;
 	pthread_t worker;
 	bool has_worker;
 	struct s3_call *next; // for the worker; NULL ends it
@@ -91,6 +91,8 @@ static void track_connection(void *context, struct MHD_Connection *connection, v
 		hand_to_worker(client, NULL);
 		pthread_join(client->worker, NULL);
 	}
+	if (client)
+		peer_put(client->author);
 	free(client);
 }
 
@@ -107,10 +109,10 @@ static struct client_connection *identify(struct MHD_Connection *connection)
 		return client;
 	client->socket =
 		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-	client->author = (struct author){ settings, settings->run,
-					  .pid = peer_process(
-						  peer_socket(peer, server.address.port), settings),
-					  .foreign = true };
+	if (!client->author)
+		client->author = peer_get(peer_socket(peer, server.address.port), settings);
+	if (!client->author)
+		return NULL;
 	sem_init(&client->begun, 0, 0);
 	sem_init(&client->ended, 0, 0);
 	client->has_worker = pthread_create(&client->worker, NULL, work, client) == 0;
@@ -164,7 +166,6 @@ static void end_request(void *context, struct MHD_Connection *connection, void *
 	channel_abandon(&call->channel);
 	if (served->started)
 		await_signal(&served->client->ended);
-	served->client->author = call->request.author;
 	storage_metadata_clear(&call->reply.headers);
 	free(call->reply.text);
 	free(call->body);

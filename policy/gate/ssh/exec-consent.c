@@ -132,7 +132,7 @@ int exec_record(struct exec *exec, struct remote_receipt *receipt)
 	text_add(&detail, "ran: ");
 	text_add(&detail, exec->words);
 	if (remote_record(
-		    &exec->request->author,
+		    exec->request->author,
 		    &(struct record){ RECORD_EFFECT, .entry = { .path = effect_url(exec, "", url),
 								.detail = text_elided(&detail) } },
 		    receipt) < 0)

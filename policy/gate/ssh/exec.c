@@ -264,7 +264,7 @@ static cJSON *run(struct exec *exec, struct connection *connection)
 		return NULL;
 	result = send_command(exec, connection, &outcome);
 	if (!outcome.started)
-		remote_cancel(&request->author, &receipt);
+		remote_cancel(request->author, &receipt);
 	if (exec->push)
 		push_withdraw_refused(exec->push, exec->streams);
 	return result < 0 ? NULL : conclude(exec, &outcome);

@@ -347,7 +347,7 @@ int push_record(struct push *push, const char *url)
 		text_add(&detail, "pushed: ");
 		text_add(&detail, describe(update, words));
 		add_way_back(&detail, push, update);
-		if (remote_record(&push->request->author,
+		if (remote_record(push->request->author,
 				  &(struct record){ RECORD_EFFECT,
 						    .entry = { .path = url,
 							       .detail = text_elided(&detail) } },
@@ -355,7 +355,7 @@ int push_record(struct push *push, const char *url)
 			fault_errno(&push->request->fault,
 				    "cannot record the push in the trash, so it was not made");
 			while (i-- > 0)
-				remote_cancel(&push->request->author, &push->updates[i].receipt);
+				remote_cancel(push->request->author, &push->updates[i].receipt);
 			return -1;
 		}
 	}
@@ -369,6 +369,6 @@ void push_withdraw_refused(struct push *push, const struct streams *streams)
 
 		snprintf(report, sizeof(report), "ng %s ", push->updates[i].ref);
 		if (streams_saw(streams, report))
-			remote_cancel(&push->request->author, &push->updates[i].receipt);
+			remote_cancel(push->request->author, &push->updates[i].receipt);
 	}
 }

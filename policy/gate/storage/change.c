@@ -65,6 +65,7 @@ static int make_further_plan(size_t index, void *context, struct fault *fault)
 	struct request own = { .parent = request,
 			       .gate = request->gate,
 			       .config = request->config,
+			       .author = request->author,
 			       .arguments = request->arguments };
 	const struct operand *operand = &batch->operands[index + 1];
 	struct storage_plan *plan = &batch->plans[index + 1];

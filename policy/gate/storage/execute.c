@@ -11,8 +11,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-// Large files are sent in parallel parts already.
-#define LARGE_FILE ((uint64_t)8 << 20)
 // Each file that is not small fills a set of buffers.
 #define WORKERS_FOR_BULK 16
 #define LOCK_POLL_MS 10
@@ -22,6 +20,7 @@ struct pass {
 	struct storage_plan *plans;
 	size_t count;
 	step_work *work;
+	size_t first, steps;
 };
 
 // Whether the next file may well fare better.
@@ -46,9 +45,9 @@ static int fail_step(const struct storage_plan *plan, struct plan_step *step,
 	return 0;
 }
 
-static size_t count_steps(const struct pass *pass)
+static struct pass whole_pass(struct storage_plan *plans, size_t count, step_work *work)
 {
-	return pass->count > 1 ? pass->count : pass->plans->count;
+	return (struct pass){ plans, count, work, 0, count > 1 ? count : plans->count };
 }
 
 static struct storage_plan *plan_at(const struct pass *pass, size_t index)
@@ -58,7 +57,7 @@ static struct storage_plan *plan_at(const struct pass *pass, size_t index)
 
 static struct plan_step *step_at(const struct pass *pass, size_t index)
 {
-	return &plan_at(pass, index)->steps[pass->count > 1 ? 0 : index];
+	return &plan_at(pass, index)->steps[pass->count > 1 ? 0 : pass->first + index];
 }
 
 static int work_on_step(size_t index, void *context, struct fault *fault)
@@ -74,7 +73,7 @@ static int work_on_step(size_t index, void *context, struct fault *fault)
 static size_t count_workers(const struct pass *pass)
 {
 	const struct storage_plan *plan = pass->plans;
-	size_t steps = count_steps(pass), workers = plan_workers(pass->plans, steps), bulky = 0;
+	size_t steps = pass->steps, workers = plan_workers(pass->plans, steps), bulky = 0;
 	uint64_t bytes = 0;
 	bool replaces = false;
 
@@ -97,10 +96,22 @@ static size_t count_workers(const struct pass *pass)
 
 static int run_pass(struct storage_plan *plans, size_t count, step_work *work)
 {
-	struct pass pass = { plans, count, work };
+	struct pass pass = whole_pass(plans, count, work);
 
-	return workers_run(plans->request, count_workers(&pass), count_steps(&pass), work_on_step,
-			   &pass);
+	return workers_run(plans->request, count_workers(&pass), pass.steps, work_on_step, &pass);
+}
+
+int execute_some(struct storage_plan *plan, size_t first, size_t count, step_work *work)
+{
+	struct pass pass = { plan, 1, work, first, count };
+
+	return workers_run(plan->request, count_workers(&pass), count, work_on_step, &pass);
+}
+
+void execute_note_done(struct storage_plan *plan, struct plan_step *step)
+{
+	step->outcome = STEP_DONE;
+	plan->request->tally.files += !step->source.directory;
 }
 
 int execute_each(struct storage_plan *plan, step_work *work)
@@ -108,8 +119,8 @@ int execute_each(struct storage_plan *plan, step_work *work)
 	return run_pass(plan, 1, work);
 }
 
-static int remove_batch(struct storage_plan *plan, struct site *site,
-			struct plan_step *const batch[], size_t count)
+int execute_remove(struct storage_plan *plan, struct site *site, struct plan_step *const batch[],
+		   size_t count)
 {
 	const char *paths[STORAGE_MOST_ENTRIES], *etags[STORAGE_MOST_ENTRIES];
 	bool removed[STORAGE_MOST_ENTRIES] = { false };
@@ -128,8 +139,10 @@ static int remove_batch(struct storage_plan *plan, struct site *site,
 	lease.call.etags = etags;
 	result = lease_end(&lease, LEASED(&lease, remove, paths, count, removed));
 	for (size_t i = 0; i < count; i++) {
-		batch[i]->outcome = removed[i] ? STEP_DONE : execute_outcome(fault);
-		plan->request->tally.files += removed[i] && !batch[i]->source.directory;
+		if (removed[i])
+			execute_note_done(plan, batch[i]);
+		else if (!batch[i]->copied)
+			batch[i]->outcome = execute_outcome(fault);
 	}
 	for (size_t i = 0; i < count && result < 0; i++)
 		if (!removed[i] && fail_step(plan, batch[i], fault) < 0)
@@ -165,15 +178,14 @@ static int remove_local(struct storage_plan *plan, struct plan_step *step, struc
 	if (!reply)
 		return -1;
 	cJSON_Delete(reply);
-	step->outcome = STEP_DONE;
-	plan->request->tally.files++;
+	execute_note_done(plan, step);
 	return 0;
 }
 
 // Backwards, so that a directory goes after what it holds.
 static int remove_sources(struct storage_plan *plan, size_t together)
 {
-	const struct pass pass = { plan, together, NULL };
+	const struct pass pass = whole_pass(plan, together, NULL);
 	struct site *site = plan->sync ? &plan->to : &plan->from;
 	struct plan_step *batch[STORAGE_MOST_ENTRIES];
 	bool deletes = plan->extras > 0 || (plan->action == ACTION_DELETE &&
@@ -188,7 +200,7 @@ static int remove_sources(struct storage_plan *plan, size_t together)
 	if (deletes && !plan->of_directory && (plan->count > 1 || plan->among_others) &&
 	    run_pass(plan, together, confirm_delete) < 0)
 		return -1;
-	for (size_t i = count_steps(&pass); i-- > 0;) {
+	for (size_t i = pass.steps; i-- > 0;) {
 		struct plan_step *step = step_at(&pass, i);
 
 		if (!is_to_be_removed(step))
@@ -198,12 +210,12 @@ static int remove_sources(struct storage_plan *plan, size_t together)
 			return -1;
 		batch[count++] = step;
 		if (count == STORAGE_MOST_ENTRIES) {
-			if (remove_batch(plan, site, batch, count) < 0)
+			if (execute_remove(plan, site, batch, count) < 0)
 				return -1;
 			count = 0;
 		}
 	}
-	return remove_batch(plan, site, batch, count);
+	return execute_remove(plan, site, batch, count);
 }
 
 enum step_outcome execute_outcome(const struct fault *fault)
@@ -242,6 +254,15 @@ static bool can_go_together(const struct storage_plan *plans, size_t count)
 	return true;
 }
 
+static int transfer_all(struct storage_plan *plan, size_t together)
+{
+	if (plan->action == ACTION_DELETE)
+		return 0;
+	if (move_goes_in_batches(plan))
+		return move_in_batches(plan);
+	return run_pass(plan, together, transfer_step);
+}
+
 static int take_steps(struct storage_plan *plans, size_t count)
 {
 	size_t together = can_go_together(plans, count) ? count : 1;
@@ -257,9 +278,8 @@ static int take_steps(struct storage_plan *plans, size_t count)
 	if (keeps && safeguard_sync(plans->request) < 0)
 		return -1;
 	for (size_t i = 0; i < count; i += together)
-		if ((plans[i].action != ACTION_DELETE &&
-		     run_pass(&plans[i], together, transfer_step) < 0) ||
-		    directories_finish(&plans[i]) < 0 || remove_sources(&plans[i], together) < 0)
+		if (transfer_all(&plans[i], together) < 0 || directories_finish(&plans[i]) < 0 ||
+		    remove_sources(&plans[i], together) < 0)
 			return -1;
 	return 0;
 }

@@ -7,6 +7,8 @@
 
 // Up to this size, a transfer costs little but its round trips.
 #define SMALL_FILE ((uint64_t)128 << 10)
+// From this size on, it goes in parallel parts.
+#define LARGE_FILE ((uint64_t)8 << 20)
 
 int execute(struct storage_plan *plan);
 // The plans of one command, in order. All that they destroy is kept before the first change.
@@ -18,13 +20,19 @@ int execute_if(struct storage_plan *plan, int (*check)(void *context), void *con
 // Calls `work` for each step, in several threads, until one fails.
 typedef int step_work(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
 int execute_each(struct storage_plan *plan, step_work *work);
+// The same for `count` steps from `first` on.
+int execute_some(struct storage_plan *plan, size_t first, size_t count, step_work *work);
+// Removes the sources of up to STORAGE_MOST_ENTRIES steps in one call.
+int execute_remove(struct storage_plan *plan, struct site *site, struct plan_step *const batch[],
+		   size_t count);
+void execute_note_done(struct storage_plan *plan, struct plan_step *step);
 
 // Fails if the plan leaves names alone. `done` says what became of the rest.
 int execute_check_skipped(const struct storage_plan *plan, const char *done);
 // What may have become of a change that failed this way.
 enum step_outcome execute_outcome(const struct fault *fault);
 
-// For its two halves, safeguard.c and transfer.c. A step may be handled in any thread.
+// For its parts: safeguard.c, transfer.c and move.c. A step may be handled in any thread.
 
 // Keeps the file that the step destroys, if there is one.
 int safeguard_step(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
@@ -41,7 +49,13 @@ int safeguard_sync(struct request *request);
 int safeguard_review(struct storage_plan *plan, struct site *site);
 // Takes a step's records out of the log, if it is certain that it changed nothing.
 void safeguard_withdraw(struct storage_plan *plan, struct plan_step *step);
-// Does nothing for a delete. A move removes a file's source too.
+// Does nothing for a delete. A move removes a file's source too, unless the plan does that later.
 int transfer_step(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
+// Removes a source that was left for later, if it is still there and unchanged.
+int transfer_finish_move(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
+// Whether it moves a directory of small files within one bucket.
+bool move_goes_in_batches(const struct storage_plan *plan);
+// In place of transfer_step for each.
+int move_in_batches(struct storage_plan *plan);
 
 #endif

@@ -34,14 +34,14 @@ static int fetch_entry(struct request *request, const struct kept *kept)
 
 	if (site_open(&site, request, kept->entry.path) == 0 &&
 	    site_permit(&site, site.path, ACTION_DOWNLOAD, REACH_READ, NULL) == 0) {
-		fd = remote_begin_blob(&request->author, &receipt);
+		fd = remote_begin_blob(request->author, &receipt);
 		result = fd < 0 ? fault_errno(&request->fault, "cannot write to the trash")
 				: download_version(&site, kept, fd);
 	}
-	if (result == 0 && remote_finish_blob(&request->author, &receipt, fd) < 0)
+	if (result == 0 && remote_finish_blob(request->author, &receipt, fd) < 0)
 		result = fault_errno(&request->fault, "cannot write to the trash");
 	if (result < 0)
-		remote_drop_blob(&request->author, &receipt);
+		remote_drop_blob(request->author, &receipt);
 	sys_close(fd);
 	site_close(&site);
 	return result;

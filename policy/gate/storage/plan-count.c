@@ -3,6 +3,7 @@
 #include "policy/gate/storage/plan.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 struct candidate {
 	uint64_t size;
@@ -38,7 +39,10 @@ size_t plan_workers(struct storage_plan *plan, size_t jobs)
 {
 	size_t from = site_workers(&plan->from, jobs), to = site_workers(&plan->to, jobs);
 
-	return from < to ? from : to;
+	// Between two object stores, the farther one sets the pace.
+	if (site_has(&plan->from, STORAGE_PARALLEL) && site_has(&plan->to, STORAGE_PARALLEL))
+		return MAX(from, to);
+	return MIN(from, to);
 }
 
 static int by_size(const void *a, const void *b)

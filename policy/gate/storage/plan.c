@@ -339,6 +339,19 @@ static int open_sites(struct storage_plan *plan, const cJSON *arguments)
 	}
 }
 
+// What the plan will need to know, but for the source itself, is asked at the same time as that.
+static void prefetch(struct storage_plan *plan)
+{
+	if (plan->recursive) {
+		site_prefetch_listing(&plan->from);
+		site_prefetch_listing(&plan->to);
+	}
+	if (plan->operand == 0 && plan->action == ACTION_DELETE)
+		site_prefetch_versioning(&plan->from);
+	else if (plan->operand == 0 && plan->overwrite)
+		site_prefetch_versioning(&plan->to);
+}
+
 static int add_steps(struct storage_plan *plan)
 {
 	if (plan->action == ACTION_MKDIR)
@@ -348,6 +361,7 @@ static int add_steps(struct storage_plan *plan)
 		return -1;
 	if (plan->to.section && targets_permit(plan) < 0)
 		return -1;
+	prefetch(plan);
 	if ((plan->from.section ? add_remote_source(plan) : add_local_source(plan)) < 0)
 		return -1;
 	if (plan->action == ACTION_DELETE)
@@ -382,6 +396,8 @@ int plan_make_part(struct storage_plan *plan, struct request *request, enum acti
 	plan->preserve = wire_flag(arguments, "preserve");
 	if (open_sites(plan, arguments) < 0 || add_steps(plan) < 0)
 		return -1;
+	site_drop_listing(&plan->from);
+	site_drop_listing(&plan->to);
 	return plan->to.section ? site_connect(&plan->to) : 0;
 }
 

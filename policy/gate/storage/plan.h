@@ -33,6 +33,7 @@ struct plan_step {
 	struct remote_receipt change;  // of its move, or of the file that it creates
 	bool implied;                  // the source is a prefix that has no marker
 	bool stays;                    // the source is a directory that still holds something
+	bool copied;                   // a file of a move, whose source is still to be removed
 	bool unkept;                   // what it destroys cannot be kept
 	enum step_outcome outcome;
 	struct fault *failure; // in a plan that goes on: why this step was left
@@ -56,6 +57,8 @@ struct storage_plan {
 	bool of_directory;
 	struct plan_step *steps; // a directory comes before what it holds
 	size_t count;
+	int64_t targets_listed; // the sys_uptime of the listing that showed them all, or 0
+	bool removes_later;     // a move's sources, in batches
 
 	// Set by plan_count.
 	uint64_t files, bytes;

@@ -123,7 +123,7 @@ static int list_page(struct list_reply *listing, bool recursive, const char *tok
 	struct site *site = &listing->site;
 	bool sifts = listing->prefix && !site_has(site, STORAGE_ANY_PREFIX);
 	struct storage_listing asked = { listing->prefix && !sifts ? listing->prefix : site->path,
-					 recursive, listing->most, *token ? token : NULL };
+					 recursive, listing->most, .token = *token ? token : NULL };
 	struct storage_page page = { 0 }, before = { 0 };
 	int result;
 

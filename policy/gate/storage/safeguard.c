@@ -49,7 +49,7 @@ static int record(struct storage_plan *plan, const struct recording *what,
 	// As on a disk, a directory's path has no final slash.
 	if (url && file->directory)
 		url[strlen(url) - 1] = '\0';
-	result = url && what->detail ? remote_record(&plan->request->author, &described, receipt)
+	result = url && what->detail ? remote_record(plan->request->author, &described, receipt)
 				     : -1;
 	free(url);
 	return result < 0 ? fault_errno(fault, "cannot write to the trash") : 0;
@@ -102,7 +102,7 @@ static int describe_victim(struct keeping *keeping)
 
 static int write_blob(struct keeping *keeping, const struct remote_receipt *receipt)
 {
-	struct author *author = &keeping->plan->request->author;
+	struct author *author = keeping->plan->request->author;
 	int fd = remote_begin_blob(author, receipt), result = 0;
 
 	if (fd >= 0 && keeping->held < 0)
@@ -134,7 +134,7 @@ static int keep_victim(struct storage_plan *plan, struct plan_step *step, struct
 	if (result == 0 && !plan->versioned)
 		result = write_blob(&keeping, &step->loss);
 	if (result < 0)
-		remote_cancel(&plan->request->author, &step->loss);
+		remote_cancel(plan->request->author, &step->loss);
 	cJSON_free(detail);
 	storage_metadata_clear(&keeping.metadata);
 	storage_entry_clear(&keeping.seen);
@@ -156,7 +156,7 @@ int safeguard_step(struct storage_plan *plan, struct plan_step *step, struct fau
 		return 0;
 	else if (fault->code == FAULT_CANCELLED)
 		return -1;
-	else if (plan->request->config->trash.proceed && plan->request->author.depth == 0 &&
+	else if (plan->request->config->trash.proceed && plan->request->author->depth == 0 &&
 		 fault->code != FAULT_CHANGED)
 		reason = fault_name(fault->code);
 	else
@@ -220,7 +220,7 @@ static void settle(struct storage_plan *plan, const struct plan_step *step,
 				       .mtime = (int64_t)((uint64_t)file->mtime * NS_PER_SECOND) };
 
 	if (receipt->op)
-		remote_settle(&plan->request->author, receipt, &after);
+		remote_settle(plan->request->author, receipt, &after);
 	if (step->restores)
 		stamp_note_same(plan->request->gate->settings->data,
 				stamp_after(step->restores->entry.path, &after),
@@ -291,7 +291,7 @@ int safeguard_review(struct storage_plan *plan, struct site *site)
 
 int safeguard_sync(struct request *request)
 {
-	if (request->author.op && remote_sync(&request->author) < 0 &&
+	if (request->author->op && remote_sync(request->author) < 0 &&
 	    !request->config->trash.proceed)
 		return fault_errno(&request->fault, "cannot write to the trash");
 	return 0;
@@ -316,6 +316,6 @@ void safeguard_withdraw(struct storage_plan *plan, struct plan_step *step)
 {
 	if (!changed_nothing(plan, step))
 		return;
-	remote_cancel(&plan->request->author, &step->change);
-	remote_cancel(&plan->request->author, &step->loss);
+	remote_cancel(plan->request->author, &step->change);
+	remote_cancel(plan->request->author, &step->loss);
 }

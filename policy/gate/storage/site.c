@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include "policy/gate/storage/site.h"
 
-#include "common/array.h"
 #include "common/shown.h"
 #include "policy/gate/workers.h"
 #include "policy/rules/urls.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
-// A server that never stops listing must not be followed for ever.
-#define MOST_LISTINGS (2 * MOST_FILES)
 // A login costs the round trips of several files.
 #define JOBS_PER_LOGIN 6
+// About the processor time of a small request.
+#define REQUEST_COST_NS 100000
+#define WORKERS_NEARBY 32
 
 int site_open(struct site *site, struct request *request, const char *url)
 {
@@ -27,6 +28,8 @@ int site_open(struct site *site, struct request *request, const char *url)
 
 void site_close(struct site *site)
 {
+	prefetch_free(site->listing);
+	prefetch_free(site->versioning);
 	connection_put(site->connection);
 	free(site->path);
 	*site = (struct site){ 0 };
@@ -166,10 +169,18 @@ int site_lease(struct site *site, struct lease *lease, enum lease_use use, struc
 	return lease_begin(lease, site->request, site->connection, use, fault);
 }
 
+// Enough to fill the wait for a reply. More would only cost connections.
+static size_t workers_for_distance(const struct connection *connection)
+{
+	size_t wait = connection ? (size_t)connection_findings(connection)->quickest_reply : 0;
+
+	return wait ? MIN(MAX(wait / REQUEST_COST_NS, WORKERS_NEARBY), MANY_WORKERS) : MANY_WORKERS;
+}
+
 size_t site_workers(struct site *site, size_t jobs)
 {
 	if (!site->section || site_has(site, STORAGE_PARALLEL))
-		return MANY_WORKERS;
+		return workers_for_distance(site->connection);
 	if (!site->logins && site->connection && jobs >= JOBS_PER_LOGIN)
 		site->logins = connection_log_in(site->connection, site->request,
 						 1 + jobs / JOBS_PER_LOGIN);
@@ -182,12 +193,52 @@ bool site_is_versioned(struct site *site)
 	struct lease lease;
 	bool versioned;
 
+	if (site->versioning) {
+		versioned = prefetch_is_versioned(site->versioning);
+		prefetch_free(site->versioning);
+		site->versioning = NULL;
+		return versioned;
+	}
 	if (!connection_backend(site->section)->is_versioned ||
 	    site_lease(site, &lease, LEASE_TO_LOOK, &ignored) < 0)
 		return false;
 	versioned = lease.backend->is_versioned(lease.storage, &lease.call);
 	lease_end(&lease, 0);
 	return versioned;
+}
+
+// A failure is left for the first real use to meet.
+static bool connects_early(struct site *site)
+{
+	struct fault before = site->request->fault;
+	bool connected = site_connect(site) == 0;
+
+	site->request->fault = before;
+	return connected;
+}
+
+void site_prefetch_listing(struct site *site)
+{
+	char *directory;
+
+	if (!site_has(site, STORAGE_PAGING) || !connects_early(site) ||
+	    asprintf(&directory, "%s%s", site->path, site_is_directory(site->path) ? "" : "/") < 0)
+		return;
+	site->listing = prefetch_listing(site->request, site->connection, directory);
+	free(directory);
+}
+
+void site_prefetch_versioning(struct site *site)
+{
+	if (site->section && connection_backend(site->section)->is_versioned &&
+	    connects_early(site))
+		site->versioning = prefetch_versioning(site->request, site->connection);
+}
+
+void site_drop_listing(struct site *site)
+{
+	prefetch_free(site->listing);
+	site->listing = NULL;
 }
 
 int site_check_name(struct site *site, const char *path)
@@ -259,89 +310,4 @@ int site_resolve(struct site *site, enum action action, enum reach reach,
 		return 0;
 	return site_make_directory(site) < 0 ? -1
 					     : site_permit(site, site->path, action, reach, NULL);
-}
-
-struct walking {
-	struct site *site;
-	site_visit *visit;
-	void *context;
-	char **directories; // still to be listed
-	size_t count;
-	size_t listings;
-};
-
-static int visit_page(struct walking *walking, const struct storage_listing *listing,
-		      struct storage_page *page)
-{
-	struct site *site = walking->site;
-
-	for (struct storage_entry *entry = page->entries;
-	     entry && entry < page->entries + page->count; entry++) {
-		size_t queued = walking->count;
-		char **slot;
-		int result;
-
-		if (!text_starts_with(entry->path, listing->directory) ||
-		    strcmp(entry->path, listing->directory) == 0)
-			continue;
-		if (!listing->recursive && entry->directory && !entry->link &&
-		    site_allows(site, entry->path, ACTION_LIST, REACH_READ) &&
-		    (!(slot = ARRAY_PUSH(walking->directories, walking->count)) ||
-		     !(*slot = strdup(entry->path))))
-			return fault_errno(&site->request->fault, "cannot list %s",
-					   site_shown(site, entry->path));
-		if ((result = walking->visit(entry, walking->context)) < 0)
-			return -1;
-		if (result == SITE_SKIP && walking->count > queued)
-			free(walking->directories[--walking->count]);
-	}
-	return 0;
-}
-
-static int walk_directory(struct walking *walking, struct lease *lease, const char *directory)
-{
-	bool paged = site_has(walking->site, STORAGE_PAGING);
-	struct storage_listing listing = { directory, paged,
-					   paged ? STORAGE_MOST_ENTRIES : MOST_FILES, NULL };
-	struct storage_page page = { 0 }, before = { 0 };
-	struct fault *fault = lease->call.fault;
-	int result;
-
-	do {
-		storage_page_clear(&before);
-		before = page;
-		page = (struct storage_page){ 0 };
-		listing.token = before.token;
-		result = LEASED(lease, list, &listing, &page);
-		if (result < 0)
-			site_blame(walking->site, NULL, directory, fault);
-		if (result == 0 &&
-		    (++walking->listings > MOST_LISTINGS || (page.truncated && !page.token)))
-			result = fault_set(fault, FAULT_TOO_LARGE,
-					   "%s is too large to go through; take it in parts",
-					   site_shown(walking->site, directory));
-		if (result == 0)
-			result = visit_page(walking, &listing, &page);
-	} while (result == 0 && page.truncated);
-	storage_page_clear(&before);
-	storage_page_clear(&page);
-	return result;
-}
-
-int site_walk(struct site *site, const char *directory, site_visit *visit, void *context)
-{
-	struct walking walking = { site, visit, .context = context };
-	struct lease lease;
-	int result;
-
-	if (site_lease(site, &lease, LEASE_TO_LOOK, &site->request->fault) < 0)
-		return -1;
-	result = walk_directory(&walking, &lease, directory);
-	for (size_t next = 0; next < walking.count; next++) {
-		if (result == 0)
-			result = walk_directory(&walking, &lease, walking.directories[next]);
-		free(walking.directories[next]);
-	}
-	free(walking.directories);
-	return lease_end(&lease, result);
 }

@@ -4,7 +4,7 @@
 #ifndef BELAY_STORAGE_SITE_H
 #define BELAY_STORAGE_SITE_H
 
-#include "policy/gate/connection.h"
+#include "policy/gate/storage/prefetch.h"
 
 struct site {
 	struct request *request;
@@ -13,6 +13,8 @@ struct site {
 	size_t logins;                 // that its server has allowed at once; 0 if not tried
 	bool needs_approval;           // by a rule that site_permit has met
 	struct connection *connection; // made on first use, after the rules have been checked
+	struct prefetch *listing, *versioning; // asked early, for one use each; or NULL
+	int64_t listed; // the sys_uptime at which the latest walk got its first page
 };
 
 int site_open(struct site *site, struct request *request, const char *url);
@@ -46,6 +48,12 @@ bool site_has(const struct site *site, enum storage_capability capability);
 size_t site_workers(struct site *site, size_t jobs);
 // Whether what is replaced or removed there stays, as an earlier version. It asks the server.
 bool site_is_versioned(struct site *site);
+// These let an object store start early on a site_walk of site->path, or on site_is_versioned.
+// Elsewhere they do nothing.
+void site_prefetch_listing(struct site *site);
+void site_prefetch_versioning(struct site *site);
+// Drops an early listing, which would be out of date for a later walk.
+void site_drop_listing(struct site *site);
 // Fails if the server could not be given a file of that name.
 int site_check_name(struct site *site, const char *path);
 int site_connect(struct site *site);

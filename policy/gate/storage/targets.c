@@ -297,8 +297,11 @@ static int look_at(struct storage_plan *plan, struct plan_step *step, const char
 
 static int look_at_targets(struct storage_plan *plan)
 {
-	int listed = plan->count > MOST_LOOKED_UP || plan->sync ? list_destination(plan) : 0;
+	bool lists = plan->count > MOST_LOOKED_UP || plan->sync ||
+		     prefetch_lists(plan->to.listing, plan->to.path);
+	int listed = lists ? list_destination(plan) : 0;
 
+	plan->targets_listed = listed > 0 ? plan->to.listed : 0;
 	for (size_t i = 0; i < plan->count && listed >= 0; i++) {
 		struct plan_step *step = &plan->steps[i];
 		// A listing leaves out its own directory.

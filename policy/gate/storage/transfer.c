@@ -39,6 +39,8 @@ static int begin_write(struct target_write *write, struct storage_plan *plan,
 		return -1;
 	write->lease.call.etags = &write->etag;
 	write->lease.call.existing = step->restores || step->action == ACTION_MOVE;
+	if (step->action != ACTION_UPLOAD)
+		write->lease.call.seen_vacant = plan->targets_listed;
 	write->lease.call.outcome = &write->outcome;
 	write->lease.call.follows_no_links = true;
 	write->lease.call.may_grow_to = plan->request->config->remote.max_transfer;
@@ -326,9 +328,10 @@ static int copy_on_server(struct storage_plan *plan, struct plan_step *step, str
 			LEASED(&write.lease, copy, &step->source, step->target, write_mode(step)));
 	}
 	storage_metadata_clear(&metadata);
-	if (result == 0 && step->action == ACTION_MOVE)
-		result = remove_source(plan, step, &step->source, BY_SIZE_AND_ETAG, fault);
-	return result;
+	if (result < 0 || step->action != ACTION_MOVE)
+		return result;
+	step->copied = plan->removes_later;
+	return step->copied ? 0 : remove_source(plan, step, &step->source, BY_SIZE_AND_ETAG, fault);
 }
 
 static int rename_on_server(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
@@ -381,9 +384,21 @@ int transfer_step(struct storage_plan *plan, struct plan_step *step, struct faul
 		return site_blame(from_remote ? &plan->from : &plan->to,
 				  rules_action_name(step->action),
 				  from_remote ? step->source.path : step->target, fault);
-	// A moved directory is done only once its source has gone too.
-	step->outcome =
-		step->source.directory && step->action == ACTION_MOVE ? STEP_UNSURE : STEP_DONE;
-	plan->request->tally.files += !step->source.directory;
+	// A move is done only once its source has gone too.
+	if (step->copied || (step->source.directory && step->action == ACTION_MOVE))
+		step->outcome = STEP_UNSURE;
+	else
+		execute_note_done(plan, step);
+	return 0;
+}
+
+int transfer_finish_move(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
+{
+	if (!step->copied || step->outcome == STEP_DONE)
+		return 0;
+	if (remove_source(plan, step, &step->source, BY_SIZE_AND_ETAG, fault) < 0)
+		return site_blame(&plan->from, rules_action_name(step->action), step->source.path,
+				  fault);
+	execute_note_done(plan, step);
 	return 0;
 }

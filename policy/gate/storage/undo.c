@@ -211,7 +211,7 @@ static int mark_each(struct undoing *undoing, uint64_t id, uint64_t by, enum rec
 		const struct kept *kept = &operation->entries[i];
 
 		if (kept->undone_by == by && kept->state == (by ? KEPT_UNDONE : KEPT_PENDING))
-			result = remote_mark(&request->author, kept, note);
+			result = remote_mark(request->author, kept, note);
 	}
 	operation_free(operation);
 	return result;
@@ -221,7 +221,7 @@ static int mark_each(struct undoing *undoing, uint64_t id, uint64_t by, enum rec
 static void reinstate(struct undoing *undoing)
 {
 	const struct operation *undo = undoing->operations[0];
-	uint64_t redo = undoing->request->author.op;
+	uint64_t redo = undoing->request->author->op;
 	int result = 0;
 
 	if (undoing->operation_count != 1 || undo->header.depth != 1 || undo->undoes.count == 0 ||
@@ -252,10 +252,10 @@ static int mark_undone(struct undoing *undoing)
 
 		if (kept->state == KEPT_PENDING && kept->kind != RECORD_LOST &&
 		    is_finished(undoing, kept))
-			result = remote_mark(&undoing->request->author, kept, RECORD_UNDONE);
+			result = remote_mark(undoing->request->author, kept, RECORD_UNDONE);
 	}
-	if (result == 0 && undoing->request->author.op)
-		result = remote_finish_undo(&undoing->request->author, undoing->operations,
+	if (result == 0 && undoing->request->author->op)
+		result = remote_finish_undo(undoing->request->author, undoing->operations,
 					    undoing->operation_count);
 	if (result == 0)
 		reinstate(undoing);
@@ -281,10 +281,11 @@ static int carry_out(struct undoing *undoing)
 	if (approve(undoing, summary) < 0)
 		return -1;
 	request_begin_job(request, summary);
-	request->author.run = subject->header.run;
-	request->author.depth = subject->header.depth + 1;
+	request->author->run = subject->header.run;
+	request->author->depth = subject->header.depth + 1;
 	// The local half of the same undo may have begun its step.
-	text_to_number(wire_string(request->arguments, "step"), ID_BASE, &request->author.own_step);
+	text_to_number(wire_string(request->arguments, "step"), ID_BASE,
+		       &request->author->own_step);
 	result = net_apply(&undoing->net, &undoing->trashed);
 	if (mark_undone(undoing) < 0 && result == 0)
 		return fault_errno(&request->fault, "cannot write to the trash");
