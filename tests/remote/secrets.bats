@@ -233,6 +233,26 @@ new_key() {
 	assert_file out hunter2
 }
 
+@test "nor do they under a name that they were given before they were hidden" {
+	local earlier id
+	for earlier in 'mv ~/.s3cfg first; mv first moved; belay mark; echo new >moved' \
+		'mv ~/.aws moved; rm -r moved' 'cp ~/.s3cfg moved; belay mark; rm moved' \
+		'mv .env moved; belay mark; rm moved' 'mkdir moved; mv .env moved; belay mark; rm -r moved'; do
+		policy ''
+		rm -rf moved out* "$XDG_DATA_HOME/belay"
+		plant ~/.aws/credentials ~/.s3cfg
+		printf '# keys\nexport AWS_SECRET_ACCESS_KEY=hunter2\n' >.env
+		supervised sh -c "$earlier"
+		rm -f .env
+		id=$(logged id | head -n 1)
+		policy "$S3"
+		run supervised sh -c 'belay show --diff "$0"; belay diff "$0"; belay diff --since 1h
+			belay trash restore moved --to out; grep -ra hunter2 .' "$id"
+		assert_contains "$output" 'may hold credentials'
+		assert_lacks "$earlier: $output" hunter2
+	done
+}
+
 @test "nor does a key that has since been taken out of a dotfile" {
 	echo 'export AWS_SECRET_ACCESS_KEY=hunter2' | tee ~/.bashrc .env
 	echo DEBUG=1 >.settings

@@ -185,7 +185,9 @@ int blob_find(struct blob *blob, const char *root, const struct kept *kept, cons
 	if (!withhold_entry(root, kept, inside)) {
 		if (find_any(blob, root, kept, inside) < 0)
 			return -1;
-		if (!withhold_contents(kept, inside, blob->dirfd, blob->name))
+		if (!withhold_contents(kept->entry.time,
+				       path_name(*inside ? inside : kept->entry.path), blob->dirfd,
+				       blob->name))
 			return 0;
 		blob_close(blob);
 	}

@@ -14,11 +14,12 @@
 // Until this is called nothing is withheld. The settings must outlive their use.
 void withhold_begin(const struct settings *settings);
 
-// Whether an entry, or the part `inside` its tree, was a hidden file or holds one.
+// Whether an entry, or the part `inside` its tree, was a hidden file or holds one, also under a
+// name that an earlier run moved it to.
 bool withhold_entry(const char *root, const struct kept *kept, const char *inside);
-// Whether it is a dotfile that assigns a secret variable, as a .env or ~/.bashrc may have done
-// before the user moved the keys. `name` in `dirfd` has its contents.
-bool withhold_contents(const struct kept *kept, const char *inside, int dirfd, const char *name);
+// Whether a file that was kept at `time` is a copy of a hidden one, or assigns a secret variable,
+// as a .env or ~/.bashrc may have done before the user moved the keys. It is now `name` in `dirfd`.
+bool withhold_contents(int64_t time, const char *old_name, int dirfd, const char *name);
 // Whether an open file is a hidden one.
 bool withhold_file(int fd);
 

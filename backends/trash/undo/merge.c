@@ -100,6 +100,10 @@ static int put_file(struct merge *merge, const struct walk_entry *source)
 		if (errno != EXDEV)
 			return -1;
 	}
+	errno = BLOB_WITHHELD;
+	if (!there && source->depth > 0 &&
+	    withhold_contents(merge->time, source->name, source->dirfd, source->name))
+		return -1;
 	if (!there && copy_in(repair, source) < 0)
 		return -1;
 	if (merge->mode == PUTBACK_TAKE && sys_unlink(source->dirfd, source->name, 0) == 0)

@@ -21,6 +21,7 @@ struct sweep {
 	file_visit *visit;
 	void *context;
 	int result;
+	int64_t removed; // when, if it is in the trash
 };
 
 static int open_link(int dirfd, const char *name)
@@ -36,6 +37,13 @@ static int open_link(int dirfd, const char *name)
 	return fd;
 }
 
+static void withhold(struct file_state *state)
+{
+	sys_close(state->fd);
+	state->fd = -1;
+	errno = BLOB_WITHHELD;
+}
+
 static void open_state(int dirfd, const char *name, const struct statx *status,
 		       struct file_state *state)
 {
@@ -45,11 +53,8 @@ static void open_state(int dirfd, const char *name, const struct statx *status,
 		state->fd = open_link(dirfd, name);
 	else
 		state->fd = S_ISREG(status->stx_mode) ? copy_open_source(dirfd, name, status) : -1;
-	if (state->fd >= 0 && withhold_file(state->fd)) {
-		sys_close(state->fd);
-		state->fd = -1;
-		errno = BLOB_WITHHELD;
-	}
+	if (state->fd >= 0 && withhold_file(state->fd))
+		withhold(state);
 }
 
 static bool open_entry(struct plan *plan, uint32_t event, struct file_state *state)
@@ -170,6 +175,9 @@ static int visit_stranger(const struct sweep *sweep, const struct walk_entry *en
 			result = -1;
 		}
 		open_state(entry->dirfd, entry->name, &entry->status, &sides[i]);
+		if (sweep->removed &&
+		    withhold_contents(sweep->removed, entry->name, entry->dirfd, entry->name))
+			withhold(&sides[i]);
 		sides[i].path = paths[i];
 	}
 	if (result == 0)
@@ -211,7 +219,7 @@ static int visit_directory(struct plan *plan, uint32_t id, file_visit *visit, vo
 {
 	struct net *net = &plan->net;
 	char *before = tree_old_path(&net->tree, id), *after = tree_path(&net->tree, id, NULL);
-	struct sweep sweep = { plan, id, before, after, visit, context, 0 };
+	struct sweep sweep = { plan, id, before, after, visit, context, 0, 0 };
 	const struct walker walker = { sweep_entry, NULL, &sweep };
 	struct blob blob = { .dirfd = -1 };
 
@@ -219,8 +227,12 @@ static int visit_directory(struct plan *plan, uint32_t id, file_visit *visit, vo
 		sweep.result = -1;
 	} else if (net_is(net, id, NODE_GONE)) {
 		sweep.after = NULL;
-		if (versions_find_in_holder(plan, id, &blob) == 0)
+		if (versions_find_in_holder(plan, id, &blob) == 0) {
+			sweep.removed = timeline_read(&net->timeline,
+						      net_node(net, net_holder(net, id))->last)
+						.entry.time;
 			walk(blob.dirfd, blob.name, &walker);
+		}
 	} else {
 		if (net_is(net, id, NODE_CREATED))
 			sweep.before = NULL;
