@@ -208,6 +208,9 @@ def searching(way):
         expect(search(server, "*.py", limit=1), ["src/checks/checks_a.py", "src/Ärger.py"])
         expect(search(server, "left"), [])
         expect(search(server, "left", all="true"), ["node_modules/left.js"])
+        server.post("undo", run=log()[0]["run"])
+        write("src/checks/later.py")
+        expect(search(server, "checks/*.py"), ["src/checks/checks_a.py"])
 
 
 def undoing():

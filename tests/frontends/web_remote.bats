@@ -17,6 +17,12 @@ scenario() {
 	assert_equal "$(server_get logs/deep/b)" hello
 }
 
+@test "force holds only for the remote conflicts that were shown" {
+	policy 'auto = upload' 'auto = delete'
+	scenario forcing
+	assert_equal "$(server_keys)" ''
+}
+
 @test "the page answers only the request that was meant, stops a job, and undoes on a remote" {
 	need chromium chromedriver
 	REMOTE='keep_limit = 1K' policy 'auto = download'

@@ -69,6 +69,21 @@ def entries():
         server.post("cancel", 404, id="../nothing")
 
 
+def forcing():
+    guarded("fds cp hello fds://lab/a; fds cp hello fds://lab/b")
+    run = log()[0]["run"]
+    write("later", "later")
+    with Server() as server:
+        expect(fds("cp", "--overwrite", "later", "fds://lab/a"), 0)
+        shown = server.get("plan", run=run, ask_gate="true")
+        expect([conflict["path"] for conflict in shown["conflicts"]], ["fds://lab/a"])
+        expect(fds("cp", "--overwrite", "later", "fds://lab/b"), 0)
+        server.post("undo", 409, run=run, force=shown["force"])
+        expect(fds("stat", "fds://lab/b"), 0)
+        done = server.post("undo", run=run, force=server.get("plan", run=run, ask_gate="true")["force"])
+        expect(done["failed"], 0)
+
+
 def places(page):
     return page.value("[...document.querySelectorAll('#approvals footer')]"
                       ".map(e => e.getBoundingClientRect().top)")

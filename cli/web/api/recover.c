@@ -37,12 +37,13 @@ static int hash_conflict(const struct change *change, void *hash)
 	return 0;
 }
 
-// The word that forces an undo. It holds only for the local conflicts that the plan has shown.
-static const char *force_word(char word[ID_SIZE], struct plan *plan)
+// The word that forces an undo. It holds only for the conflicts that the plan has shown.
+static const char *force_word(char word[ID_SIZE], const struct recovery *recovery,
+			      struct plan *plan)
 {
 	uint64_t hash = HASH_START;
 
-	plan_each_change(plan, hash_conflict, &hash);
+	recover_each_change(recovery, plan, hash_conflict, &hash);
 	return id_format(word, hash);
 }
 
@@ -138,13 +139,13 @@ static cJSON *plan_json(struct api_request *request, struct plan *plan, size_t l
 	    recover_preview(&task.recovery, plan) < 0)
 		request_fail_errno(request, errno, "cannot read the trash at",
 				   request->service->root);
+	cJSON_AddStringToObject(reply, "force", force_word(word, &task.recovery, plan));
 	task_end(&task);
 	json_add_count(reply, "total", page.total);
 	json_add_count(reply, "remote", page.remote);
 	json_add_id(reply, "newest", operations->count ? operations->items[0] : 0, 0);
 	json_add_count(reply, "failed", task.recovery.outcome.problems);
 	cJSON_AddItemToObject(reply, "problems", task.problems);
-	cJSON_AddStringToObject(reply, "force", force_word(word, plan));
 	return reply;
 }
 
@@ -170,22 +171,35 @@ cJSON *api_plan(struct api_request *request)
 	return reply;
 }
 
+// Fails the request unless the conflicts, here and on the remotes, are those that the word is for.
+static bool check_force(struct api_request *request, struct recovery *recovery, struct plan *plan,
+			const char *force)
+{
+	char word[ID_SIZE];
+
+	if (recover_ask_gate(recovery, plan) < 0)
+		request->fault = recovery->fault;
+	else if (strcmp(force, force_word(word, recovery, plan)) != 0)
+		request_fail(
+			request, FAULT_CHANGED,
+			"the conflicts are no longer those that were shown, so nothing was changed; look at the plan again");
+	recover_clear(recovery);
+	return !request->fault.code;
+}
+
 cJSON *api_undo(struct api_request *request)
 {
 	const char *force = request_text(request, "force");
+	enum plan_flags flags = read_flags(request);
 	struct subject subject = { 0 };
-	char word[ID_SIZE];
 	struct task task;
 
 	task_begin(&task, request);
-	task.recovery.flags = read_flags(request);
-	if (subject_plan(&subject, request, task.recovery.flags & ~PLAN_FORCE) && force) {
-		if (strcmp(force, force_word(word, subject.plan)) == 0)
-			subject_plan(&subject, request, task.recovery.flags);
-		else
-			request_fail(
-				request, FAULT_CHANGED,
-				"the conflicts are no longer those that were shown, so nothing was changed; look at the plan again");
+	task.recovery.flags = flags & ~PLAN_FORCE;
+	if (subject_plan(&subject, request, task.recovery.flags) && force &&
+	    check_force(request, &task.recovery, subject.plan, force)) {
+		task.recovery.flags = flags;
+		subject_plan(&subject, request, flags);
 	}
 	if (!request->fault.code)
 		recover_undo(&task.recovery, subject.plan);

@@ -96,6 +96,10 @@ static int search_walked(const struct walk_entry *entry, void *context)
 
 	if (entry->depth == 0)
 		return WALK_ON;
+	// A file that has been written since the restore is not the one that came back.
+	if (search->tree->kind == RECORD_CREATE && !S_ISDIR(entry->status.stx_mode) &&
+	    sys_nanoseconds(entry->status.stx_mtime) > search->tree->entry.time)
+		return WALK_ON;
 	if (asprintf(&path, "%s%s", search->tree->entry.path, entry->path) < 0)
 		return -1;
 	if (matches_within(search, path) && take(search))
@@ -122,6 +126,24 @@ static void search_tree(struct path_search *search, const struct kept *kept)
 	blob_close(&blob);
 }
 
+// A tree that has come back whole is no longer in the trash, so its files are found where they lie.
+static bool is_restored_tree(const struct path_search *search, const struct kept *kept)
+{
+	return kept->kind == RECORD_CREATE && kept->entry.flags & ENTRY_TREE && kept_stands(kept) &&
+	       operation_is_repair(kept->operation) && describe_is_listed(kept->top, search->all);
+}
+
+static void search_restored_tree(struct path_search *search, const struct kept *kept)
+{
+	const char *path = kept->entry.path;
+	int parent = path_open_dir(AT_FDCWD, path, path_dir_length(path));
+
+	search->tree = kept;
+	walk(parent, path_name(path),
+	     &(struct walker){ .enter = search_walked, .context = search });
+	sys_close(parent);
+}
+
 static bool entry_matches(const struct path_search *search, const struct kept *kept)
 {
 	if (kept->top != kept)
@@ -143,13 +165,16 @@ static void search_entries(struct path_search *search, const struct operation *o
 {
 	for (size_t i = operation->count; i-- > 0 && !search->stopped;) {
 		const struct kept *kept = &operation->entries[i];
+		bool searched = is_searched(search, kept);
 
-		if (!is_searched(search, kept))
-			continue;
-		if (entry_matches(search, kept) && take(search))
+		if (searched && entry_matches(search, kept) && take(search))
 			cJSON_AddItemToArray(search->items, item_json(kept));
-		if (!search->stopped && kept->entry.flags & ENTRY_TREE && kept_is_content(kept))
+		if (search->stopped)
+			break;
+		if (searched && kept->entry.flags & ENTRY_TREE && kept_is_content(kept))
 			search_tree(search, kept);
+		else if (is_restored_tree(search, kept))
+			search_restored_tree(search, kept);
 	}
 }
 
