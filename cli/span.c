@@ -55,6 +55,42 @@ static bool is_id(const char *root, const char *word, struct id *id)
 	       find_step(root, id->op, &step);
 }
 
+static int take_id(const struct step *step, void *id)
+{
+	*(uint64_t *)id = step->id;
+	return 1;
+}
+
+static uint64_t newest_step_at(const char *root, const char *path)
+{
+	uint64_t id = 0;
+
+	trash_each_step(root, &(struct step_query){ .path = path, .all = true }, take_id, &id,
+			&(struct fault){ 0 });
+	return id;
+}
+
+char *span_resolve_path(const char *root, const char *word)
+{
+	char *path = resolve_name(word), *target = NULL;
+	struct statx status;
+	uint64_t link_step;
+	bool is_directory;
+
+	if (path && *path == '/' && path_stat(path, &status) == 0 && S_ISLNK(status.stx_mode))
+		target = resolve(path, NULL);
+	if (!target)
+		return path;
+	link_step = newest_step_at(root, path);
+	is_directory = path_stat(target, &status) == 0 && S_ISDIR(status.stx_mode);
+	if ((link_step && is_directory) || newest_step_at(root, target) <= link_step) {
+		free(target);
+		return path;
+	}
+	free(path);
+	return target;
+}
+
 static int add_operand(struct named_span *named, const char *root, const char *word, bool is_path,
 		       struct fault *fault)
 {
@@ -78,7 +114,7 @@ static int add_operand(struct named_span *named, const char *root, const char *w
 		if (!*word)
 			return fault_set(fault, FAULT_USAGE,
 					 "an empty word is neither an id nor a path");
-		if (!slot || !(*slot = resolve_name(word)))
+		if (!slot || !(*slot = span_resolve_path(root, word)))
 			return fault_errno(fault, "cannot resolve %s", shown(word));
 	}
 	return 0;
@@ -250,9 +286,13 @@ void span_note_passed_over(const struct selection *selection)
 {
 	char id[ID_SIZE];
 
+	fflush(stdout);
+	if (selection->standing_undo)
+		fprintf(stderr,
+			"An undo since then took back earlier steps too, and stays. To go all the way, run `belay undo %s` and then this again.\n",
+			id_format(id, selection->standing_undo));
 	if (!selection->passed_over)
 		return;
-	fflush(stdout);
 	id_format(id, selection->passed_over);
 	fprintf(stderr,
 		"This is the current project. Another has a newer step: `belay status --run %s` shows its run.\n",

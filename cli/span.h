@@ -28,6 +28,10 @@ int span_parse(struct named_span *named, const char *root, const struct options 
 	       struct fault *fault);
 void span_clear(struct named_span *named);
 
+// The real path that a word names, to be freed. A symbolic link stands for its target, unless the
+// link itself is what has changed: later than a file, or at all if it leads to a directory.
+char *span_resolve_path(const char *root, const char *word);
+
 // As trash_plan. A path that neither exists nor has any history is NOT_FOUND.
 struct plan *span_plan(const struct named_span *named, const struct settings *settings,
 		       enum plan_flags flags, struct fault *fault);
@@ -37,7 +41,7 @@ int span_resolve(const struct named_span *named, const char *root, struct select
 
 // The words that name the same span later on, for a shell. To be freed.
 char *span_words(const struct span *span, const struct selection *selection);
-// Says so, if a newer step of another project was passed over.
+// Says so, if a newer step of another project was passed over, or an undo that stands.
 void span_note_passed_over(const struct selection *selection);
 
 // Reports a fault of these functions, with where to find help.

@@ -65,8 +65,10 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/journal/database.c backends/trash/journal/database.h \
 	backends/trash/journal/entries.c backends/trash/journal/entries.h \
 	backends/trash/journal/fingerprint.c backends/trash/journal/fingerprint.h \
+	backends/trash/journal/wal.c backends/trash/journal/wal.h \
 	backends/trash/journal/index.c backends/trash/journal/index.h \
 	backends/trash/journal/kept.c backends/trash/journal/kept.h \
+	backends/trash/journal/net-query.c \
 	backends/trash/journal/net.c backends/trash/journal/net.h \
 	backends/trash/journal/operation.c backends/trash/journal/operation.h \
 	backends/trash/journal/prefix.h \
@@ -75,6 +77,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/journal/runs.c backends/trash/journal/runs.h \
 	backends/trash/journal/settle.c backends/trash/journal/settle.h \
 	backends/trash/journal/shard.c backends/trash/journal/shard.h \
+	backends/trash/journal/since.c backends/trash/journal/since.h \
 	backends/trash/journal/span.c backends/trash/journal/span.h \
 	backends/trash/journal/steps.c backends/trash/journal/steps.h \
 	backends/trash/journal/summary.c backends/trash/journal/summary.h \
@@ -84,12 +87,14 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/journal/withhold.c backends/trash/journal/withhold.h \
 	backends/trash/undo/attributes.c backends/trash/undo/attributes.h \
 	backends/trash/undo/changes.c \
+	backends/trash/undo/checkpoints.c \
 	backends/trash/undo/conflicts.c \
 	backends/trash/undo/dependencies.c \
 	backends/trash/undo/git.c backends/trash/undo/git.h \
 	backends/trash/undo/integrity.c \
 	backends/trash/undo/links.c backends/trash/undo/links.h \
 	backends/trash/undo/loan.c backends/trash/undo/loan.h \
+	backends/trash/undo/locked.c backends/trash/undo/locked.h \
 	backends/trash/undo/lost.c \
 	backends/trash/undo/merge.c backends/trash/undo/merge.h \
 	backends/trash/undo/obstacles.c \

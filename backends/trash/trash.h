@@ -93,10 +93,11 @@ struct outcome {
 	uint64_t restored;  // files
 	uint64_t directories;
 	uint64_t moved;
-	uint64_t displaced; // files sent to the trash
-	uint64_t problems;  // what failed, and what was never kept
-	uint64_t sandboxed; // left in the trash, since their paths mean nothing here
-	struct id *remote;  // entries that only the gate can undo
+	uint64_t displaced; // files sent to the trash; by an undo, only those that the span created
+	uint64_t repositories; // whose own files are in none of the other counts
+	uint64_t problems;     // what failed, and what was never kept
+	uint64_t sandboxed;    // left in the trash, since their paths mean nothing here
+	struct id *remote;     // entries that only the gate can undo
 	size_t remote_count;
 };
 

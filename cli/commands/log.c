@@ -209,7 +209,7 @@ static enum status run_log(struct context *context, const struct options *option
 	if (status == STATUS_DONE && (prepare(&view, &named, options) < 0 ||
 				      print_log(&view, options->given[OPTION_JSON]) < 0))
 		status = span_report("log", &view.fault);
-	free(view.selection.operations.items);
+	selection_clear(&view.selection);
 	span_clear(&named);
 	return status;
 }

@@ -4,7 +4,7 @@
 #include "cli/gc.h"
 #include "cli/output/describe.h"
 #include "cli/output/json.h"
-#include "common/resolve.h"
+#include "cli/span.h"
 #include "common/shown.h"
 
 #include <stdlib.h>
@@ -75,7 +75,8 @@ static enum status list_trash(struct context *context, const struct options *opt
 
 	if (status != STATUS_DONE)
 		return status;
-	if (options->operand_count > 0 && !(listing.path = resolve_name(options->operands[0])))
+	if (options->operand_count > 0 &&
+	    !(listing.path = span_resolve_path(context->settings.root, options->operands[0])))
 		return report_errno(errno, "cannot resolve %s", shown(options->operands[0]));
 	gc_recover_quickly(context);
 	result = trash_each_item(listing.root,

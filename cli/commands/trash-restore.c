@@ -5,6 +5,7 @@
 #include "cli/output/json.h"
 #include "cli/output/progress.h"
 #include "cli/output/terminal.h"
+#include "cli/span.h"
 #include "common/path.h"
 #include "common/resolve.h"
 #include "common/shown.h"
@@ -16,7 +17,7 @@
 static int choose(struct versions *versions, const char *root, const char *word, struct id from,
 		  struct fault *fault)
 {
-	char *path = resolve_name(word);
+	char *path = span_resolve_path(root, word);
 	struct id id;
 	int result;
 

@@ -219,9 +219,10 @@ static void print_json(struct undo_view *view, cJSON *operations)
 static void print_outcome(const struct undo_view *view, bool applied)
 {
 	const struct recovery *recovery = &view->recovery;
+	uint64_t standing_undo = plan_summary(view->plan)->selection.standing_undo;
 
 	if (applied && !view->json)
-		describe_totals(&recovery->outcome, recovery->effects == 0);
+		describe_totals(&recovery->outcome, recovery->effects == 0 && !standing_undo);
 	fflush(stdout);
 	if (recovery->conflicts > 0)
 		fprintf(stderr,
@@ -273,6 +274,9 @@ static enum status carry_out(struct undo_view *view)
 		result = has_work ? recover_undo(recovery, view->plan)
 				  : recover_preview(recovery, view->plan);
 		status = terminal_recovery_end(recovery, result);
+		if (status == STATUS_DONE &&
+		    (recovery->effects > 0 || summary->selection.standing_undo))
+			status = STATUS_FAILED;
 		print_outcome(view, has_work && (result == 0 || recovery->outcome.op));
 	}
 	if (view->json)

@@ -144,6 +144,8 @@ cJSON *tools_recovery_end(const struct tool_work *work, const struct recovery *r
 		json_add_count(result, "left_out", outcome->sandboxed);
 	if (recovery->effects)
 		json_add_count(result, "irreversible", recovery->effects);
+	if (outcome->repositories)
+		json_add_count(result, "repositories", outcome->repositories);
 	json_add_count(result, "restored", outcome->restored);
 	json_add_count(result, "moved", outcome->moved);
 	json_add_count(result, "trashed", outcome->displaced);

@@ -159,6 +159,10 @@ void describe_totals(const struct outcome *totals, bool whole)
 	describe_part(&separator, "restored", totals->restored ? 0 : totals->directories, "folder");
 	describe_part(&separator, "moved back", totals->moved, "item");
 	describe_part(&separator, "trashed", totals->displaced, "file");
+	if (totals->repositories > 0) {
+		printf("%sreverted git's records", separator);
+		separator = ", ";
+	}
 	// The step holds the local and the remote operation.
 	printf("%s. To reverse this: belay undo %s\n", *separator ? "" : "only metadata changed",
 	       id_format(id, totals->step ? totals->step : totals->op));

@@ -102,6 +102,7 @@ cJSON *json_totals(const struct outcome *totals)
 	json_add_id(object, "id", totals->op, 0);
 	json_add_count(object, "restored", totals->restored);
 	json_add_count(object, "moved", totals->moved);
+	json_add_count(object, "repositories", totals->repositories);
 	json_add_count(object, "trashed", totals->displaced);
 	json_add_count(object, "failed", totals->problems);
 	return object;

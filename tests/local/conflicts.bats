@@ -360,3 +360,54 @@ open("../stop").read()' 3>&- &
 	assert_conflict file
 	assert_file file 0
 }
+
+@test "an edit below a directory that the run has locked is a conflict" {
+	mkdir -p top/in
+	echo old | tee top/in/{edited,removed,spared} >/dev/null
+	guarded 'echo agent | tee top/in/edited top/in/spared; rm top/in/removed
+		mkdir new; touch new/a; chmod 0 top/in top new'
+	sleep 0.02
+	chmod 700 top top/in new
+	echo mine | tee top/in/{edited,removed} new/mine >/dev/null
+	chmod 0 top/in top new
+	assert_equal "$(belay status --json | field 'j["conflicts"]')" 3
+	assert_equal "$(stat -c %a top new | xargs)" "0 0"
+	assert_conflict top/in/edited
+	chmod 700 new
+	assert_equal "$(cat top/in/{edited,removed,spared} new/mine | xargs)" "mine mine old mine"
+}
+
+# The command exits as if it were killed, so what it wrote stays in the log.
+write_to_log() {
+	"${@:2}" python3 -ISc 'import os, sqlite3, sys
+db = sqlite3.connect("db")
+db.executescript(sys.argv[1])
+os._exit(0)' "$1"
+}
+
+@test "a write that is still in a database's log is lost work, and a reader's checkpoint no conflict" {
+	need sqlite3
+	local earlier reader
+	for earlier in 'select 1' 'insert into t values (2)'; do
+		for reader in env 'belay run --'; do
+			rm -f db*
+			sqlite3 db 'pragma journal_mode = wal; create table t(x); insert into t values (1)'
+			write_to_log "$earlier"
+			write_to_log 'delete from t' belay run --
+			assert_matches "$(belay status)" 'Lost \(1\).*  db  '
+			$reader sqlite3 db 'select count(*) from t'
+			assert_missing db-wal
+			belay undo --yes
+			assert_equal "$(sqlite3 db 'select count(*) from t')" "$((${#earlier} > 8 ? 2 : 1))"
+		done
+	done
+}
+
+@test "a later write is a conflict, also once it has left the log" {
+	need sqlite3
+	sqlite3 db 'pragma journal_mode = wal; create table t(x)'
+	write_to_log 'insert into t values (1)' belay run --
+	sqlite3 db 'insert into t values (2)'
+	assert_conflict db
+	assert_equal "$(sqlite3 db 'select count(*) from t')" 2
+}

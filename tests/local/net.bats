@@ -275,3 +275,91 @@ os._exit(0)'
 	guarded 'rm file'
 	assert_contains "$(belay undo --turn last --yes)" "--run last"
 }
+
+@test "what is done through a new hard link is a change to the older file" {
+	local agent
+	for agent in 'ln a b; echo x >b' 'ln a b; ln b c; rm b; echo x >c; rm c' \
+		'cp -al . ../copy; sed s/p/x/ a >../new; cat ../new >../copy/a'; do
+		echo precious >a
+		guarded "$agent"
+		assert_matches "$(belay status)" 'Lost \(1\).*  a  '
+		assert_contains "$(belay diff)" -precious
+		belay undo --run last --yes a
+		assert_file a precious
+		rm -f b
+	done
+	there_and_back 'ln a b; mv a c; echo more >>b; chmod 600 b'
+}
+
+@test "going back to a mark reverses a later undo of an earlier step, once" {
+	local order
+	for order in 'belay undo --yes' 'belay undo --yes; guarded "echo 2 | tee a b"' \
+		'guarded "echo 2 >b"; belay undo --yes a'; do
+		echo 0 | tee a b >/dev/null
+		guarded 'echo 1 >a'
+		belay mark here
+		eval "$order"
+		for _ in 1 2; do
+			belay undo --since here --yes
+			assert_equal "$order: $(cat a b | xargs)" "$order: 1 0"
+		done
+	done
+}
+
+@test "and a later redo of what was undone at the mark" {
+	echo 0 >a
+	guarded 'echo 1 >a'
+	belay undo --yes
+	belay mark here
+	belay redo --yes
+	for _ in 1 2; do
+		belay undo --since here --yes
+		assert_file a 0
+	done
+}
+
+@test "an undo that reached across the mark is named, with the way back" {
+	echo 0 >a
+	guarded 'echo 1 >a; belay mark here; echo 2 >a'
+	belay undo --run last --yes
+	run -1 belay undo --since here --yes
+	$(grep -o 'belay undo [0-9a-z]\{10\}' <<<"$output" | tail -n 1) --yes
+	belay undo --since here --yes
+	assert_file a 1
+}
+
+@test "an age does not redo an accident that lies before it" {
+	echo 0 >a
+	guarded 'echo 1 >a'
+	sleep 1
+	local moment=$EPOCHSECONDS
+	belay undo --yes
+	belay undo --since "@$moment" --yes
+	assert_file a 0
+}
+
+@test "a symbolic link names its target, unless it is what has changed" {
+	mkdir real
+	echo old | tee target real/file >/dev/null
+	ln -s target link
+	ln -s real folder
+	guarded 'echo new | tee link folder/file'
+	assert_contains "$(belay status link)" target
+	assert_contains "$(belay log link)" tee
+	assert_contains "$(belay trash list link)" target
+	belay trash restore link --to copy
+	belay undo --yes link folder
+	assert_equal "$(cat copy link folder/file | xargs)" "old old old"
+	guarded 'mkdir v2; echo new >v2/file; ln -sfn v2 folder'
+	belay undo --yes folder
+	assert_equal "$(cat folder/file v2/file | xargs)" "old new"
+}
+
+@test "the last line counts the net change, not the files that were shuffled" {
+	make_repository
+	echo one >c
+	guarded 'sed -i s/o/0/ a; echo 2 >>b; echo 3 >b; mv c c~; echo 4 >c; rm c~; touch new
+		git commit -qam agent'
+	assert_contains "$(belay undo --yes)" "Done: restored 3 files, trashed 1 file, reverted git's records."
+	assert_contains "$(belay redo --yes)" "Done: restored 4 files, reverted git's records."
+}

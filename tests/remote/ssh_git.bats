@@ -71,7 +71,9 @@ approve_about() {
 	approve_about 'REWRITE main'
 	agent git push -qf origin main
 	assert_equal "$(on_server main)" "$(git rev-parse HEAD)"
-	line=$(belay undo --dry-run --run last | grep 'REWRITE main')
+	run -1 belay undo --run last --yes
+	assert_matches "$output" 'Partly done.*Still in effect'
+	line=$(grep 'put it back' <<<"$output")
 	WAIT=30 policy 'auto = git-receive-pack *'
 	agent sh -c "${line##*put it back: }" 3>&- &
 	until_true approve_about 'REWRITE main'

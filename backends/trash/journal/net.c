@@ -8,8 +8,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define HAS_EARLIER_BYTES (NODE_WRITTEN | NODE_NOT_KEPT)
-
 // A name in a directory of the model.
 struct slot {
 	uint32_t parent;
@@ -148,6 +146,39 @@ static void note_event(struct net *net, uint32_t number, const struct kept *kept
 		map_set(&net->shared, kept_inode_key(kept), 1);
 }
 
+// Remembers that a new name is a hard link to a file from before the span.
+static void note_link(struct net *net, uint32_t link, const struct entry *entry)
+{
+	uint32_t source, origin;
+	struct slot slot;
+
+	if (*entry->detail != '/' || entry->flags & (ENTRY_SCRATCH | ENTRY_ASTRAY | ENTRY_REMOTE))
+		return;
+	slot = reach_slot(net, entry, entry->detail);
+	source = last_in(net, slot);
+	if (!source)
+		source = tree_add(&net->tree, slot.parent, slot.name, strlen(slot.name));
+	origin = net_is(net, source, NODE_CREATED) ? (uint32_t)map_get(&net->origins, source)
+						   : source;
+	if (origin && map_set(&net->origins, link, origin) < 0)
+		net->tree.failed = true;
+}
+
+// What is written through such a link changes the older file, for as long as that has its name.
+static uint32_t follow_link(const struct net *net, uint32_t link, const struct kept *kept)
+{
+	uint32_t origin = (uint32_t)map_get(&net->origins, link);
+
+	if (!origin || kept->entry.links <= 1 ||
+	    (kept->kind != RECORD_OVERWRITE && kept->kind != RECORD_APPEND &&
+	     kept->kind != RECORD_ALTER))
+		return link;
+	for (uint32_t id = origin; id; id = net_node(net, id)->parent)
+		if (net_is(net, id, NODE_REMOVED))
+			return link;
+	return origin;
+}
+
 static void play(struct net *net, uint32_t number)
 {
 	struct event *event = &net->timeline.events[number];
@@ -164,7 +195,8 @@ static void play(struct net *net, uint32_t number)
 	if (strcmp(kept.entry.path, "/") == 0)
 		event->node = TREE_ROOT;
 	else if (!event->node)
-		event->node = subject_of(net, slot, kept.kind, &kept.entry);
+		event->node =
+			follow_link(net, subject_of(net, slot, kept.kind, &kept.entry), &kept);
 	note_event(net, number, &kept, retraced);
 	pin_ancestors(net, event->node);
 	switch (kept.kind) {
@@ -187,6 +219,8 @@ static void play(struct net *net, uint32_t number)
 	case RECORD_CREATE:
 		if (kept.entry.flags & ENTRY_TREE)
 			net_node(net, event->node)->flags |= NODE_FILLED;
+		else if (!retraced)
+			note_link(net, event->node, &kept.entry);
 		break;
 	default:
 		play_write(net, event, &kept, retraced);
@@ -209,49 +243,15 @@ static void observe(struct net *net, uint32_t number)
 	}
 }
 
-// How many files with all of these flags the model has in a tree, when that was removed.
-static uint64_t count_files(const struct net *net, uint32_t top, uint32_t flags)
-{
-	uint64_t files = 0;
-
-	for (uint32_t id = tree_next(&net->tree, top, top, true); id;) {
-		bool present = !net_is(net, id, NODE_REMOVED);
-
-		files += present && (net_node(net, id)->flags & (flags | NODE_DIRECTORY)) == flags;
-		id = tree_next(&net->tree, id, top, present);
-	}
-	return files;
-}
-
 // A directory that the span made and removed whole may have been given files by someone else.
 static void pin_if_fuller(struct net *net, uint32_t top)
 {
 	if (net_node(net, top)->class == CLASS_WORK &&
 	    timeline_read(&net->timeline, net_node(net, top)->last).entry.files >
-		    count_files(net, top, 0)) {
+		    net_count_files(net, top, 0)) {
 		net_node(net, top)->flags |= NODE_PINNED | NODE_DIVERGED;
 		pin_ancestors(net, top);
 	}
-}
-
-static uint32_t successor_of(const struct net *net, uint32_t id)
-{
-	const struct node *node = net_node(net, id);
-	const char *name = net->tree.names + node->old_name;
-
-	return tree_find(&net->tree, node->old_parent, name, strlen(name));
-}
-
-uint32_t net_replacement(const struct net *net, uint32_t id)
-{
-	const uint32_t mask = NODE_CREATED | NODE_GONE | NODE_DIRECTORY;
-	uint32_t successor;
-
-	if ((net_node(net, id)->flags & mask) != NODE_GONE || !net_node(net, id)->first ||
-	    net_is(net, net_node(net, id)->old_parent, NODE_GONE))
-		return 0;
-	successor = successor_of(net, id);
-	return (net_node(net, successor)->flags & mask) == NODE_CREATED ? successor : 0;
 }
 
 // Even a reader of a database leaves an empty log beside it.
@@ -339,97 +339,5 @@ void net_clear(struct net *net)
 	tree_clear(&net->tree);
 	map_clear(&net->split);
 	map_clear(&net->shared);
-}
-
-bool net_has_moved(const struct net *net, uint32_t id)
-{
-	const struct node *node = net_node(net, id);
-
-	return node->flags & NODE_MOVED &&
-	       (node->parent != node->old_parent ||
-		strcmp(tree_name(&net->tree, id), net->tree.names + node->old_name) != 0);
-}
-
-enum change_kind net_kind(const struct net *net, uint32_t id)
-{
-	const struct node *node = net_node(net, id);
-
-	if (!node->first)
-		return CHANGE_NONE;
-	if (node->flags & NODE_CREATED && !(node->flags & NODE_GONE))
-		return node->flags & NODE_REPLACEMENT ? CHANGE_NONE : CHANGE_CREATED;
-	if (node->flags & NODE_CREATED)
-		return node->flags & NODE_DIVERGED && node->flags & NODE_TREE ? CHANGE_REMOVED
-									      : CHANGE_NONE;
-	if (node->flags & NODE_GONE)
-		return net_replacement(net, id) ? CHANGE_MODIFIED : CHANGE_REMOVED;
-	if (node->flags & (HAS_EARLIER_BYTES | NODE_APPENDED))
-		return CHANGE_MODIFIED;
-	if (net_has_moved(net, id))
-		return CHANGE_MOVED;
-	return node->flags & NODE_ALTERED ? CHANGE_METADATA : CHANGE_NONE;
-}
-
-uint32_t net_holder(const struct net *net, uint32_t id)
-{
-	if (!net_is(net, id, NODE_GONE))
-		return 0;
-	while (id && !net_is(net, id, NODE_REMOVED))
-		id = net_node(net, id)->parent;
-	return net_is(net, id, NODE_TREE) ? id : 0;
-}
-
-uint32_t net_repository(const struct net *net, uint32_t id)
-{
-	uint32_t found = 0;
-
-	while ((id = net_node(net, id)->parent))
-		if (path_is_git_directory(tree_name(&net->tree, id)))
-			found = id;
-	return net_is(net, found, NODE_CREATED | NODE_GONE | NODE_FORMAT_1) ? 0 : found;
-}
-
-static void count_removal(struct net *net, uint32_t id, struct change_tally *tally)
-{
-	const struct node *node = net_node(net, id);
-	bool whole = node->flags & NODE_TREE;
-	struct entry entry;
-
-	// The tree's own entry has counted it, unless it was brought there.
-	if (!(node->flags & NODE_REMOVED) && !net_has_moved(net, id))
-		return;
-	entry = timeline_read(&net->timeline, whole ? node->last : node->first).entry;
-	if (whole)
-		entry.files -= MIN(entry.files, count_files(net, id, NODE_CREATED));
-	// Format 1 does not record what took its place.
-	if (entry.flags & ENTRY_REPLACED && node->flags & NODE_FORMAT_1)
-		tally->changed += entry.files;
-	else
-		tally->removed += entry.files;
-	tally->directories += S_ISDIR(entry.mode);
-	tally->size += entry.size;
-}
-
-void net_count(struct net *net, uint32_t id, struct change_tally *tally)
-{
-	const struct node *node = net_node(net, id);
-	enum change_kind kind = net_kind(net, id);
-
-	if (kind != CHANGE_NONE && kind != CHANGE_CREATED && node->flags & NODE_NOT_KEPT) {
-		tally->not_kept++;
-	} else if (kind == CHANGE_REMOVED) {
-		count_removal(net, id, tally);
-	} else if (kind == CHANGE_MODIFIED) {
-		tally->changed++;
-		tally->size += timeline_read(&net->timeline, node->first).entry.size;
-	} else if (kind == CHANGE_CREATED && !(node->flags & NODE_DIRECTORY)) {
-		tally->created++;
-	} else if (kind == CHANGE_CREATED) {
-		// An undo puts a tree back with one entry. An empty directory counts as itself.
-		uint64_t files = timeline_read(&net->timeline, node->first).entry.files;
-
-		tally->created += files ? files : !node->child;
-	}
-	tally->moved += kind == CHANGE_MOVED;
-	tally->altered += kind == CHANGE_METADATA;
+	map_clear(&net->origins);
 }

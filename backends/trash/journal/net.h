@@ -8,6 +8,8 @@
 #include "backends/trash/journal/timeline.h"
 #include "backends/trash/journal/tree.h"
 
+#define HAS_EARLIER_BYTES (NODE_WRITTEN | NODE_NOT_KEPT)
+
 enum change_kind {
 	CHANGE_NONE, // as for a temporary; never shown
 	CHANGE_REMOVED,
@@ -23,8 +25,14 @@ enum change_kind {
 struct net {
 	struct timeline timeline;
 	struct tree tree;
-	struct map split;  // the inodes that lost one of several names
-	struct map shared; // those that were changed while they had several
+	struct map split;   // the inodes that lost one of several names
+	struct map shared;  // those that were changed while they had several
+	struct map origins; // from a new hard link to the node of the older file
+};
+
+// The nodes that were at one path before the span and after it. Either may be 0.
+struct file_nodes {
+	uint32_t old, new;
 };
 
 int net_build(struct net *net);
@@ -56,6 +64,12 @@ uint32_t net_replacement(const struct net *net, uint32_t node);
 uint32_t net_holder(const struct net *net, uint32_t node);
 // The git directory that holds the node and was there both before and after, or 0.
 uint32_t net_repository(const struct net *net, uint32_t node);
+// Of the file at `inside` ("/a/b") in a directory.
+struct file_nodes net_file_nodes(const struct net *net, uint32_t directory, const char *inside);
+// Enters the node as the old file, the new one or both, unless it is neither.
+void net_add_file_node(const struct net *net, uint32_t node, struct file_nodes *nodes);
+// How many files with all of these flags the model has in a tree, when that was removed.
+uint64_t net_count_files(const struct net *net, uint32_t top, uint32_t flags);
 // Adds the node's change to the tally.
 void net_count(struct net *net, uint32_t node, struct change_tally *tally);
 

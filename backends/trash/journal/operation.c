@@ -163,7 +163,7 @@ static int scan_entry(const struct kept *kept, void *context)
 
 	if (summary_add(scanning->operation, kept) < 0)
 		return -1;
-	return scanning->visit(kept, scanning->context);
+	return scanning->visit ? scanning->visit(kept, scanning->context) : 0;
 }
 
 struct operation *operation_scan(const char *root, uint64_t id, const struct reader *reader,

@@ -35,8 +35,8 @@ struct operation *operation_peek(const char *root, uint64_t id);
 // Only the header.
 struct operation *operation_load_header(const char *root, uint64_t id);
 struct operation *operation_read_header(uint64_t id, const struct reader *reader);
-// Visits each entry, until a result other than 0, which is a failure. It keeps the entries only
-// where notes tie them to each other.
+// Visits each entry, unless `visit` is NULL, until a result other than 0, which is a failure. It
+// keeps the entries only where notes tie them to each other.
 typedef int operation_visit(const struct kept *kept, void *context);
 struct operation *operation_scan(const char *root, uint64_t id, const struct reader *reader,
 				 operation_visit *visit, void *context);

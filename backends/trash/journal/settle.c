@@ -2,13 +2,16 @@
 #include "backends/trash/journal/settle.h"
 
 #include "backends/trash/journal/blob.h"
+#include "backends/trash/journal/database.h"
 #include "backends/trash/journal/fingerprint.h"
 #include "backends/trash/journal/reader.h"
+#include "backends/trash/journal/wal.h"
 #include "backends/trash/keep/journal.h"
 #include "backends/trash/keep/versions.h"
 #include "common/path.h"
 
 #include <signal.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -90,6 +93,8 @@ void settle_hash(struct settled *settled, const char *path, uint64_t flags, uint
 	sys_close(fd);
 	if (!settle_is_same(settled, &after))
 		settled->hash = 0;
+	else if (settled->size > 0 && text_ends_with(path, WRITE_AHEAD_LOG))
+		settled->image = wal_image_at(path, MIN(LARGEST_HASHED, *budget));
 }
 
 int settle_flush(struct settle_batch *batch)

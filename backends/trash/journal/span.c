@@ -2,6 +2,7 @@
 #include "backends/trash/journal/span.h"
 
 #include "backends/trash/journal/catalog.h"
+#include "backends/trash/journal/since.h"
 #include "backends/trash/journal/steps.h"
 #include "backends/trash/keep/journal.h"
 #include "common/path.h"
@@ -34,6 +35,7 @@ struct chooser {
 	size_t searched;
 	// What an operation must have, to be selected; each may be 0.
 	uint64_t step, run, turn, first_step;
+	struct ids repairs; // the undos and redos since a mark or a step
 };
 
 // A run that began elsewhere counts where it has reached into the project. Format 1 names none.
@@ -209,6 +211,16 @@ static bool belongs(const struct chooser *chooser, const struct operation *opera
 	return is_in_view(chooser, operation);
 }
 
+// Not after a time: as `--since 10m` slides past an accident, it would redo that.
+static bool is_later_repair(const struct chooser *chooser, const struct operation *operation)
+{
+	const struct selection *selection = chooser->selection;
+
+	return chooser->span->kind == SPAN_SINCE && selection->id && operation->header.depth > 0 &&
+	       operation->id > selection->id && is_in_reach(chooser, operation) &&
+	       (!chooser->project || is_of_project(chooser, operation));
+}
+
 static int gather_one(uint64_t op, void *context)
 {
 	struct chooser *chooser = context;
@@ -223,8 +235,10 @@ static int gather_one(uint64_t op, void *context)
 	operation = operation_read_header(op, &reader);
 	chosen = operation && belongs(chooser, operation);
 	result = operation ? 0 : -1;
+	if (operation && is_later_repair(chooser, operation))
+		result = ids_add(&chooser->repairs, op);
 	operation_free(operation);
-	if (chosen)
+	if (chosen && result == 0)
 		result = ids_add(&selection->operations, op);
 	if (chosen && result == 0 && selection->take && chooser->span->kind != SPAN_IDS)
 		return selection->take(op, reader, selection->context);
@@ -313,9 +327,11 @@ static int select_since(struct chooser *chooser)
 	} else {
 		selection->since = span->since;
 	}
-	return gather(chooser, selection->since > LONGEST_OPERATION
-				       ? TIME_TO_ID(selection->since - LONGEST_OPERATION)
-				       : 0);
+	if (gather(chooser, selection->since > LONGEST_OPERATION
+				    ? TIME_TO_ID(selection->since - LONGEST_OPERATION)
+				    : 0) < 0)
+		return -1;
+	return since_follow_repairs(chooser->root, &chooser->repairs, selection);
 }
 
 // Finds the one step, run or turn, and takes its operations.
@@ -370,6 +386,7 @@ int span_select(const char *root, const struct span *span, uint64_t before,
 	chooser.place = repository ? repository : span->directory;
 	result = choose(&chooser);
 	free(chooser.project);
+	free(chooser.repairs.items);
 	free(repository);
 	ids_sort(&selection->operations);
 	if (result < 0)

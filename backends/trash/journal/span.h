@@ -3,8 +3,7 @@
 #ifndef BELAY_JOURNAL_SPAN_H
 #define BELAY_JOURNAL_SPAN_H
 
-#include "backends/trash/journal/reader.h"
-#include "backends/trash/journal/shard.h"
+#include "backends/trash/journal/operation.h"
 #include "common/fault.h"
 
 enum span_kind {
@@ -39,15 +38,23 @@ struct selection {
 	uint64_t redone_by;   // unless 0, only the entries that this redo has brought back
 	uint64_t passed_over; // a newer step, of another project
 	uint64_t missing;     // the id that was not found, where that is the fault
+	// For SPAN_SINCE; see since.h.
+	struct ids revived;     // earlier operations that a redo has made stand since
+	uint64_t standing_undo; // one since then that took back earlier steps, and cannot be
+				// included
+	bool has_grown;         // by operations that `take` was not handed
 	// If the caller sets this, it is handed each journal that had to be opened to be chosen,
 	// and takes the reader over. `since` is known by then.
 	int (*take)(uint64_t op, struct reader reader, void *context);
 	void *context;
 };
 
-// Starts from a zeroed selection; free its operations in any case. A "last" of which there is none
+// Starts from a zeroed selection; clear it in any case. A "last" of which there is none
 // selects nothing. SPAN_LATEST_STEP takes the newest below `before`, unless that is 0.
 int span_select(const char *root, const struct span *span, uint64_t before,
 		struct selection *selection, struct fault *fault);
+// Whether an entry of one of its operations is recent enough to belong to it.
+bool selection_covers(const struct selection *selection, const struct kept *kept);
+void selection_clear(struct selection *selection);
 
 #endif

@@ -42,6 +42,7 @@ static const struct field settled_fields[] = {
 	{ AT(settled.entry), ID_BASE }, { AT(settled.at), ID_BASE }, { AT(settled.time), 10 },
 	{ AT(settled.mode), 8 },        { AT(settled.inode), 10 },   { AT(settled.size), 10 },
 	{ AT(settled.mtime), 10 },      { AT(settled.ctime), 10 },   { AT(settled.hash), 16 },
+	{ AT(settled.image), 16 },
 };
 
 static const struct field mark_fields[] = { { AT(mark.is_turn), 10 }, { AT(mark.label), STRING } };
@@ -83,7 +84,7 @@ static const struct layout {
 	const char *name;
 	const struct field *fields;
 	size_t count;
-	size_t optional; // how many of the last fields format 1 lacks
+	size_t optional; // how many of the last fields an older journal lacks
 } layouts[] = {
 	[RECORD_OPERATION] = { "operation", FIELDS(header_fields), 5 },
 	[RECORD_REMOVE] = { "remove", FIELDS(entry_fields), 1 },
@@ -101,7 +102,7 @@ static const struct layout {
 	[RECORD_SUPERSEDED] = { "superseded", FIELDS(note_fields) },
 	[RECORD_REDONE] = { "redone", FIELDS(note_fields) },
 	[RECORD_UNCHANGED] = { "unchanged", FIELDS(note_fields) },
-	[RECORD_SETTLED] = { "settled", FIELDS(settled_fields) },
+	[RECORD_SETTLED] = { "settled", FIELDS(settled_fields), 1 },
 	[RECORD_CHECKSUM] = { "checksum", FIELDS(checksum_fields) },
 	[RECORD_TAKEN] = { "taken", FIELDS(note_fields) },
 	[RECORD_PURGED] = { "purged", FIELDS(note_fields) },

@@ -110,7 +110,8 @@ struct settled {
 	uint64_t size;
 	int64_t mtime;
 	int64_t ctime;
-	uint64_t hash; // of the contents, or 0
+	uint64_t hash;  // of the contents, or 0
+	uint64_t image; // of a write-ahead log: that of its database (journal/wal.h), or 0
 };
 
 struct mark {

@@ -7,6 +7,7 @@
 #include "backends/trash/journal/fingerprint.h"
 #include "backends/trash/keep/journal.h"
 #include "backends/trash/keep/scratch.h"
+#include "backends/trash/undo/locked.h"
 #include "backends/trash/undo/sameness.h"
 #include "backends/trash/undo/slots.h"
 #include "backends/trash/undo/trace.h"
@@ -142,7 +143,7 @@ static enum reason check_directory(struct plan *plan, uint32_t id, const char *p
 	if (!S_ISDIR(status->stx_mode))
 		return REASON_CHANGED;
 	if (node->flags & NODE_ALTERED && trace_outcome(plan, node->last, node->next, &left) &&
-	    left.mode != status->stx_mode)
+	    left.mode != locked_true_mode(plan, id, status->stx_mode))
 		return REASON_CHANGED;
 	if (!(node->flags & (NODE_CREATED | NODE_MOVED)))
 		return REASON_NONE;
@@ -235,20 +236,6 @@ static enum reason check_missing(struct plan *plan, uint32_t id)
 	return REASON_NONE;
 }
 
-// If the span has locked a directory above it, the journals are all that there is to go by.
-static enum reason check_unreachable(struct plan *plan, uint32_t id)
-{
-	const struct net *net = &plan->net;
-
-	plan->wants_later = true;
-	if (net_is(net, id, NODE_DIVERGED | NODE_CHANGED_LATER))
-		return REASON_CHANGED;
-	while ((id = net_node(net, id)->parent))
-		if (net_is(net, id, NODE_ALTERED | NODE_CREATED))
-			return REASON_NONE;
-	return REASON_UNREACHABLE;
-}
-
 static enum reason check_present(struct plan *plan, uint32_t id, const char *path)
 {
 	const struct node *node = net_node(&plan->net, id);
@@ -257,7 +244,7 @@ static enum reason check_present(struct plan *plan, uint32_t id, const char *pat
 	if (path_stat(path, &status) < 0) {
 		if (!node->first)
 			return REASON_NONE;
-		return errno == EACCES ? check_unreachable(plan, id) : check_missing(plan, id);
+		return errno == EACCES ? REASON_UNREACHABLE : check_missing(plan, id);
 	}
 	if (is_open(plan, &status))
 		return REASON_OPEN;
@@ -314,6 +301,8 @@ static void check_node(struct plan *plan, uint32_t id)
 	path = tree_path(&net->tree, id, NULL);
 	if (path)
 		reason = check_present(plan, id, path);
+	if ((reason == REASON_CHANGED || reason == REASON_MISSING) && checkpoints_explain(plan, id))
+		reason = REASON_NONE;
 	if ((reason == REASON_CHANGED || reason == REASON_MISSING) && plan->flags & PLAN_FORCE &&
 	    node->class == CLASS_WORK && !(node->flags & NODE_IN_GROUP) &&
 	    has_lost_its_start(plan, id, path))
@@ -405,7 +394,8 @@ void conflicts_check(struct plan *plan)
 		add_dependencies(plan, id);
 	}
 	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++)
-		if (net_is(net, id, NODE_CHECKING) && net_kind(net, id) == CHANGE_MODIFIED)
+		if (net_is(net, id, NODE_CHECKING) && net_kind(net, id) == CHANGE_MODIFIED &&
+		    !checkpoints_compare(plan, id))
 			sameness_check(plan, id);
 	for (uint32_t number = 1; number < net->timeline.count; number++) {
 		const struct event *event = &net->timeline.events[number];

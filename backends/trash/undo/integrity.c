@@ -67,7 +67,7 @@ static enum reason check_worktree(struct refs *refs, const char *inside)
 					     "rebase-apply/head-name" };
 	const struct net *net = &refs->plan->net;
 	uint32_t worktree = tree_find_path(&net->tree, refs->git, inside);
-	const struct file_nodes head = refs_file_nodes(net, worktree, "/HEAD");
+	const struct file_nodes head = net_file_nodes(net, worktree, "/HEAD");
 	bool taken = false;
 	int directory;
 
@@ -160,7 +160,7 @@ static bool is_staged_missing(const struct staged *staged, void *git)
 // Each line of the stash's log is a stash: "OLD NEW ...".
 static bool is_stash_missing(struct refs *refs, struct git *git)
 {
-	uint32_t log = refs_file_nodes(&refs->plan->net, refs->git, "/logs/refs/stash").old;
+	uint32_t log = net_file_nodes(&refs->plan->net, refs->git, "/logs/refs/stash").old;
 	char *line = NULL, id[GIT_ID_SIZE];
 	struct file_state before;
 	bool missing = false;
@@ -187,7 +187,7 @@ static bool is_stash_missing(struct refs *refs, struct git *git)
 // Git keeps all that a kept commit needs, so the tips tell.
 static bool was_pruned(struct refs *refs)
 {
-	uint32_t head = refs_file_nodes(&refs->plan->net, refs->git, "/HEAD").old;
+	uint32_t head = net_file_nodes(&refs->plan->net, refs->git, "/HEAD").old;
 	char text[GIT_ID_SIZE + 1] = "", detached[GIT_ID_SIZE];
 	struct git git;
 	bool missing;

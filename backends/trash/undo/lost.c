@@ -181,13 +181,15 @@ static int is_lost(const struct file_state *before, const struct file_state *aft
 	return !is_in_git(search, before);
 }
 
+// A database's file may have its old bytes only because the new ones are still in its log.
 static void list_survivors(struct net *net, struct loss_search *search)
 {
 	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++) {
 		const struct node *node = net_node(net, id);
 		struct settled left;
 
-		if (node->first && !(node->flags & NODE_GONE) && !node->obstacle &&
+		if (node->first && !(node->flags & (NODE_GONE | NODE_IN_GROUP)) &&
+		    !node->obstacle &&
 		    timeline_read_settled(&net->timeline, node->last, 0, &left) && left.hash) {
 			map_set(&search->sizes, left.size, 1);
 			map_set(&search->fingerprints, left.hash, 1);

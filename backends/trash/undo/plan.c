@@ -4,6 +4,7 @@
 #include "backends/trash/journal/catalog.h"
 #include "backends/trash/journal/database.h"
 #include "backends/trash/journal/runs.h"
+#include "backends/trash/undo/locked.h"
 #include "backends/trash/undo/trace.h"
 #include "backends/trash/undo/writers.h"
 #include "common/path.h"
@@ -18,10 +19,9 @@ static bool is_in_span(const struct kept *kept, const void *context)
 {
 	const struct plan *plan = context;
 	const struct selection *selection = &plan->summary.selection;
-	// A step's id may be a moment later than its first entry.
-	int64_t time = MAX(kept->entry.time, ID_TO_TIME(operation_step(kept->operation)));
 
-	return (kept_stands(kept) || plan->flags & PLAN_HISTORY) && time >= selection->since &&
+	return (kept_stands(kept) || plan->flags & PLAN_HISTORY) &&
+	       selection_covers(selection, kept) &&
 	       (!selection->redone_by || kept->redone_by == selection->redone_by);
 }
 
@@ -145,8 +145,10 @@ static int assess(struct plan *plan, bool with_later)
 	writers_list(&plan->writers);
 	writers_list_mapped(&plan->writers);
 	trace_nodes(plan);
+	locked_open(plan);
 	while (dependencies_begin_round(plan))
 		conflicts_check(plan);
+	locked_close(plan);
 	dependencies_spread_obstacles(plan);
 	return net_check(&plan->net);
 }
@@ -217,11 +219,13 @@ struct plan *plan_new(const struct settings *settings, const struct span *span,
 	if (!(flags & PLAN_HISTORY))
 		runs_settle(settings);
 	do {
-		free(selection->operations.items);
+		selection_clear(selection);
 		clear(plan);
 		*selection = (struct selection){ .take = take_journal, .context = plan };
 		if (span_select(settings->root, span, before, selection, fault) < 0)
 			goto failed;
+		if (selection->has_grown)
+			clear(plan);
 		if (complete(plan, false) < 0) {
 			fault_errno(fault, "cannot read the trash");
 			goto failed;
@@ -243,7 +247,7 @@ void plan_free(struct plan *plan)
 	if (!plan)
 		return;
 	clear(plan);
-	free(plan->summary.selection.operations.items);
+	selection_clear(&plan->summary.selection);
 	free(plan);
 }
 

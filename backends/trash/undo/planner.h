@@ -11,6 +11,7 @@
 //   conflicts.c     compares it with the disk, as do slots.c and sameness.c
 //   repacked.c      allows for a later `git gc`, by what refs.c knows of a repository
 //   integrity.c     checks that a repository will be sound
+//   checkpoints.c   allows for the checkpoints of SQLite
 //   obstacles.c     decides which of the differences are conflicts
 //   changes.c       folds nodes into the changes that the user sees
 //   versions.c      opens a node's bytes from before and after the span
@@ -21,6 +22,7 @@
 
 #include "backends/trash/journal/blob.h"
 #include "backends/trash/keep/settings.h"
+#include "backends/trash/undo/loan.h"
 #include "backends/trash/undo/plan.h"
 
 enum plan_node_flags {
@@ -103,6 +105,8 @@ struct plan {
 	struct map writers;
 	struct map restored_paths, last_on_inode; // see trace.h
 	struct map waivers;                       // by node
+	struct loans loans;                       // these two are for locked.h
+	struct map true_modes;
 	struct substitute *substitutes;
 	size_t substitute_count;
 	struct account *accounts;
@@ -152,6 +156,12 @@ void repacked_allow(struct plan *plan, uint32_t group);
 // integrity.c
 // After them.
 void integrity_check(struct plan *plan, uint32_t group);
+
+// checkpoints.c
+// Whether the node is part of a database that only a checkpoint has changed since the span.
+bool checkpoints_explain(struct plan *plan, uint32_t node);
+// In place of sameness_check, if it returns true.
+bool checkpoints_compare(struct plan *plan, uint32_t node);
 
 // conflicts.c
 // Checks the nodes that are NODE_CHECKING.

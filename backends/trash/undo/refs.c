@@ -14,28 +14,6 @@
 
 #define LOOK_ONLY (O_RDONLY | O_NOFOLLOW | O_NONBLOCK)
 
-static void add_to_nodes(const struct net *net, uint32_t id, struct file_nodes *nodes)
-{
-	if (!net_node(net, id)->first || net_is(net, id, NODE_DIRECTORY))
-		return;
-	if (!net_is(net, id, NODE_CREATED))
-		nodes->old = id;
-	if (!net_is(net, id, NODE_GONE))
-		nodes->new = id;
-}
-
-struct file_nodes refs_file_nodes(const struct net *net, uint32_t directory, const char *inside)
-{
-	uint32_t last = directory ? tree_find_path(&net->tree, directory, inside) : 0;
-	struct file_nodes nodes = { 0 };
-
-	for (uint32_t id = last ? net_node(net, net_node(net, last)->parent)->child : 0; id;
-	     id = net_node(net, id)->sibling)
-		if (strcmp(tree_name(&net->tree, id), path_name(inside)) == 0)
-			add_to_nodes(net, id, &nodes);
-	return nodes;
-}
-
 void refs_read_before(struct plan *plan, uint32_t node, char *text, size_t size)
 {
 	struct file_state before;
@@ -135,12 +113,12 @@ static void list_loose(struct refs *refs)
 		struct ref_change *change = NULL;
 		char *path;
 
-		add_to_nodes(net, id, &nodes);
+		net_add_file_node(net, id, &nodes);
 		path = nodes.old || nodes.new ? tree_path(&net->tree, id, NULL) : NULL;
 		if (path && !text_ends_with(path, ".lock"))
 			change = find_or_add(refs, path + strlen(refs->path) + 1);
 		if (change)
-			add_to_nodes(net, id, &change->loose);
+			net_add_file_node(net, id, &change->loose);
 		free(path);
 	}
 }
@@ -240,7 +218,7 @@ static void visit_repository(struct plan *plan, uint32_t git, refs_visit *visit,
 	if (path && !net_is(&plan->net, git, NODE_CREATED | NODE_GONE) && git_is_directory(path))
 		refs.directory = path_open_dir(AT_FDCWD, path, strlen(path));
 	if (refs.directory >= 0) {
-		refs.packed = refs_file_nodes(&plan->net, git, "/packed-refs");
+		refs.packed = net_file_nodes(&plan->net, git, "/packed-refs");
 		list_loose(&refs);
 		refs.repacked = was_repacked(&refs);
 		if (refs.repacked)

@@ -7,11 +7,6 @@
 #include "backends/trash/undo/packed-refs.h"
 #include "backends/trash/undo/planner.h"
 
-// The nodes that were at one path before the span and after it. Either may be 0.
-struct file_nodes {
-	uint32_t old, new;
-};
-
 struct ref_change {
 	struct packed_ref before; // the id is "" if there was no such ref, or that is not known
 	bool known;
@@ -39,8 +34,6 @@ void refs_each_repository(struct plan *plan, uint32_t group, refs_visit *visit, 
 struct ref_change *refs_find(const struct refs *refs, const char *name);
 // The id that a ref has now, or "". Returns whether that comes from a loose file.
 bool refs_resolve(struct refs *refs, const char *name, char id[GIT_ID_SIZE]);
-// `inside` is like "/HEAD".
-struct file_nodes refs_file_nodes(const struct net *net, uint32_t directory, const char *inside);
 // Reads the start of a file as it was before the span.
 void refs_read_before(struct plan *plan, uint32_t node, char *text, size_t size);
 

@@ -23,7 +23,8 @@ struct undoing {
 	struct relocation *relocations;
 	size_t relocation_count;
 	struct map relocated;
-	uint32_t tree; // that is being merged
+	struct map counted; // nodes that are in the totals, and may be met again
+	uint32_t tree;      // that is being merged
 };
 
 // Whether reversing the event takes any work.

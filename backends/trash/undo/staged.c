@@ -37,7 +37,7 @@ static int compare_index(const char *directory, int index, const char *base, sta
 static bool visit_index(struct plan *plan, uint32_t git, staged_visit *visit, void *context)
 {
 	struct net *net = &plan->net;
-	uint32_t index = refs_file_nodes(net, git, "/index").old;
+	uint32_t index = net_file_nodes(net, git, "/index").old;
 	char head[GIT_ID_SIZE], *directory;
 	// Before the first commit, all is staged.
 	const char *bases[] = { "HEAD", EMPTY_TREE, EMPTY_TREE_SHA256 };

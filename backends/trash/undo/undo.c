@@ -34,12 +34,40 @@ static void block(struct undoing *undoing, const char *path)
 		map_set(*prefix.rest ? &undoing->above : &undoing->blocked, prefix.hash, 1);
 }
 
+// The repair counts each file that it moves, where the user wants to hear of the net change: a
+// version that made way for the earlier one was not trashed, and git's own files are one
+// repository.
+static void count_as_net(struct undoing *undoing, uint32_t id, const struct outcome *before)
+{
+	const struct net *net = undoing->net;
+	const struct node *node = net_node(net, id);
+	struct outcome *totals = &undoing->repair.totals;
+	uint32_t repository = node->flags & NODE_IN_GROUP ? net_repository(net, id) : 0;
+	bool in_tree = (node->flags & (NODE_GONE | NODE_REMOVED)) == NODE_GONE;
+
+	if (repository && !map_get(&undoing->counted, repository)) {
+		map_set(&undoing->counted, repository, 1);
+		totals->repositories++;
+	}
+	if (repository || net_kind(net, id) != CHANGE_CREATED)
+		totals->displaced = before->displaced;
+	if (repository || node->flags & (NODE_GONE | NODE_CREATED))
+		totals->moved = before->moved;
+	if (repository)
+		totals->directories = before->directories;
+	if (repository || in_tree || map_get(&undoing->counted, id))
+		totals->restored = before->restored;
+	else if (totals->restored > before->restored && node->first != node->last)
+		map_set(&undoing->counted, id, 1);
+}
+
 static void dispose_of(struct undoing *undoing, uint32_t id)
 {
 	struct repair *repair = &undoing->repair;
 	const struct kept kept =
 		timeline_read(&undoing->net->timeline, net_node(undoing->net, id)->last);
 	char *path = tree_path(&undoing->net->tree, id, NULL);
+	const struct outcome before = repair->totals;
 	struct statx status;
 	int result = path ? repair_check_volume(repair, &kept.entry) : -1;
 
@@ -51,6 +79,7 @@ static void dispose_of(struct undoing *undoing, uint32_t id)
 		repair_report(repair, path ? path : kept.entry.path, errno);
 		block(undoing, path ? path : "/");
 	}
+	count_as_net(undoing, id, &before);
 	retrace_finish_place(repair);
 	free(path);
 }
@@ -82,6 +111,7 @@ static void undo_event(struct undoing *undoing, uint32_t number)
 	char *now = tree_path(&net->tree, event->node, NULL);
 	char *source = tree_path(&net->tree, event->parent, path_name(kept.entry.path));
 	const char *path = kept_is_rename(&kept) ? source : now;
+	const struct outcome before = undoing->repair.totals;
 	bool stays = true;
 
 	if (!now || !source || net_check(net) < 0) {
@@ -93,6 +123,7 @@ static void undo_event(struct undoing *undoing, uint32_t number)
 		repair_report(&undoing->repair, path, errno);
 	} else {
 		stays = false;
+		count_as_net(undoing, event->node, &before);
 		if (kept.entry.flags & ENTRY_TREE && kept.kind == RECORD_REMOVE &&
 		    retrace_is_needed(undoing, event))
 			dispose_below(undoing, event->node);
@@ -159,6 +190,7 @@ static void check_replaced(struct undoing *undoing)
 static void write_substitutes(struct undoing *undoing)
 {
 	const struct plan *plan = undoing->plan;
+	uint64_t displaced = undoing->repair.totals.displaced;
 
 	for (size_t i = 0; i < plan->substitute_count; i++) {
 		const struct substitute *substitute = &plan->substitutes[i];
@@ -174,6 +206,7 @@ static void write_substitutes(struct undoing *undoing)
 		}
 		retrace_finish_place(&undoing->repair);
 	}
+	undoing->repair.totals.displaced = displaced;
 }
 
 // An earlier undo may have brought back another name of a file.
@@ -207,15 +240,20 @@ static int begin(struct undoing *undoing, const struct observer *observer, char 
 	const struct ids *operations = &summary->selection.operations;
 	const struct timeline *timeline = &undoing->net->timeline;
 	uint32_t newest = (uint32_t)timeline->count - 1;
-	const struct operation *subject;
+	struct operation subject;
 	char id[ID_SIZE];
 
 	while (!is_to_undo(undoing, &timeline->events[newest]))
 		newest--;
-	subject = timeline_operation(timeline, newest);
-	snprintf(command, size, "belay %s %s%s", operation_is_repair(subject) ? "redo" : "undo",
-		 id_format(id, operation_step(subject)), summary->step_count > 1 ? " ..." : "");
-	if (repair_begin(&undoing->repair, undoing->plan->settings, subject, command, observer) < 0)
+	subject = *timeline_operation(timeline, newest);
+	// Going back to a mark is an undo, even where it takes an earlier undo along.
+	if (undoing->plan->span->kind == SPAN_SINCE && summary->step_count > 1 &&
+	    operation_is_repair(&subject))
+		subject.header.depth = 0;
+	snprintf(command, size, "belay %s %s%s", operation_is_repair(&subject) ? "redo" : "undo",
+		 id_format(id, operation_step(&subject)), summary->step_count > 1 ? " ..." : "");
+	if (repair_begin(&undoing->repair, undoing->plan->settings, &subject, command, observer) <
+	    0)
 		return -1;
 	for (size_t i = 0; i < operations->count; i++) {
 		if (repair_note_own(&undoing->repair, RECORD_UNDOES, operations->items[i]) < 0) {
@@ -260,6 +298,7 @@ int undo(struct plan *plan, const struct observer *observer, struct outcome *out
 	free(undoing.relocations);
 	links_clear(&undoing.links);
 	map_clear(&undoing.relocated);
+	map_clear(&undoing.counted);
 	map_clear(&undoing.blocked);
 	map_clear(&undoing.above);
 	return 0;

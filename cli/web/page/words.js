@@ -129,5 +129,5 @@ export function outcome(totals) {
 		["restored", totals.restored, "file"],
 		["moved back", totals.moved, "item"],
 		["trashed", totals.trashed, "file"],
-	], totals.id ? "done" : "nothing was changed");
+	], totals.repositories ? "reverted git's records" : totals.id ? "done" : "nothing was changed");
 }

@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: MIT
+// To go back to a mark, the undos and redos since then must go back too, where they have changed
+// what stood at the mark.
+#ifndef BELAY_JOURNAL_SINCE_H
+#define BELAY_JOURNAL_SINCE_H
+
+#include "backends/trash/journal/span.h"
+
+// `repairs` are the operations since the mark that undid or redid something, newest first.
+int since_follow_repairs(const char *root, const struct ids *repairs, struct selection *selection);
+
+#endif
