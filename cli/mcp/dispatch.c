@@ -7,6 +7,8 @@
 // The tools change only with the program.
 #define CACHE_MS 3600000
 #define LARGEST_BATCH 1000
+// Each takes about 100 bytes once it is parsed, and may take 2 in the line.
+#define MOST_VALUES 150000
 
 static const char *const revisions[REVISION_COUNT] = {
 	[REVISION_2024_11_05] = "2024-11-05", [REVISION_2025_03_26] = "2025-03-26",
@@ -241,8 +243,14 @@ static void dispatch(struct session *session, const cJSON *message, enum flaw fl
 void dispatch_line(struct session *session, char *line, size_t length)
 {
 	enum flaw flaw;
-	cJSON *message = parse_line(line, length, &flaw);
+	cJSON *message;
 
+	if (parse_count_values(line) > MOST_VALUES) {
+		rpc_error(&(struct reply){ 0 }, RPC_INVALID_REQUEST,
+			  "a message may have 150,000 values at most", NULL);
+		return;
+	}
+	message = parse_line(line, length, &flaw);
 	if (!message) {
 		rpc_error(&(struct reply){ 0 }, RPC_PARSE_ERROR,
 			  "the line is not one JSON value in UTF-8", NULL);

@@ -148,6 +148,22 @@ cJSON *parse_line(char *line, size_t length, enum flaw *flaw)
 	return NULL;
 }
 
+size_t parse_count_values(const char *line)
+{
+	bool quoted = false;
+	size_t count = 1;
+
+	for (const char *at = line; (at = strpbrk(at, quoted ? "\"\\" : "\",[{")); at++) {
+		if (*at == '"')
+			quoted = !quoted;
+		else if (!quoted)
+			count++;
+		else if (at[1])
+			at++;
+	}
+	return count;
+}
+
 cJSON *parse_copy_id(const cJSON *id)
 {
 	if (cJSON_IsNumber(id))

@@ -17,6 +17,9 @@ enum flaw {
 // Returns NULL exactly if *flaw is FLAW_NOT_JSON.
 cJSON *parse_line(char *line, size_t length, enum flaw *flaw);
 
+// About how many values a line has, found without the memory that parsing them would take.
+size_t parse_count_values(const char *line);
+
 // A copy of a parsed id or token that prints as it was spelled. NULL unless it is a string or a
 // number.
 cJSON *parse_copy_id(const cJSON *id);

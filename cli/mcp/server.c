@@ -64,6 +64,14 @@ static bool read_input(struct session *session, struct line *line)
 	return true;
 }
 
+// Codex sends SIGTERM to the server's process group, and waits up to two seconds for the group to
+// be empty before it reaps the server. So the zombie must not be in it.
+static void leave_group_and_die(int number)
+{
+	setpgid(0, getpgid(getppid()));
+	raise(number);
+}
+
 int server_run(const struct context *context)
 {
 	struct line line = { .bytes = malloc(LONGEST_LINE + 1) };
@@ -72,6 +80,10 @@ int server_run(const struct context *context)
 
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
+	sigaction(
+		SIGTERM,
+		&(struct sigaction){ .sa_handler = leave_group_and_die, .sa_flags = SA_RESETHAND },
+		NULL);
 	while (result == 0 && rpc_is_heard() && (input >= 0 || calls_are_owed(session.calls)))
 		if (calls_wait(session.calls, input) && !read_input(&session, &line))
 			input = -1;

@@ -81,6 +81,7 @@ static int work(const struct context *context, struct tool_call *call, int socke
 	struct fault fault = { 0 };
 	cJSON *result, *message;
 
+	signal(SIGTERM, SIG_DFL);
 	if (leave_protocol(socket) < 0 || prctl(PR_SET_PDEATHSIG, SIGTERM) < 0 ||
 	    getppid() != server)
 		return EXIT_FAILURE;

@@ -88,6 +88,10 @@ refused() {
 	raw bad_input
 }
 
+@test "SIGTERM leaves nothing in the server's process group" {
+	raw terminated
+}
+
 @test "exactly what is not JSON is a parse error" {
 	raw mutations
 }

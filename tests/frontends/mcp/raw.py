@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import signal
 import subprocess
 import sys
 
@@ -69,6 +70,8 @@ def bad_input():
     assert ask((ping % b"").ljust(8 << 20))["result"] == {}
     assert "8 MiB" in refused((ping % b"").ljust((8 << 20) + 1), -32600)["message"]
     assert ask(request("ping", **{str(key): 0 for key in range(100000)}))["result"] == {}
+    assert "150,000" in refused(request("ping", values=[0] * 150000), -32600)["message"]
+    assert ask(request("ping", text='\\",[{' * 150000))["result"] == {}
     for unanswered in (b"", b" \r", {"jsonrpc": "2.0", "method": "what"}, {"jsonrpc": "2.0", "id": 5, "result": {}},
                        {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 99}}):
         say(unanswered)
@@ -157,6 +160,18 @@ def crowd():
     assert ask(request("tools/call", "last", name="job_list"))["id"] == "last"
     for id in range(33):
         say({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}})
+
+
+def terminated():
+    """Codex waits for the group to be empty before it reaps the server."""
+    os.setpgrp()
+    leader = subprocess.Popen(["belay", "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                              preexec_fn=os.setpgrp)
+    os.write(leader.stdin.fileno(), json.dumps(request("ping")).encode() + b"\n")
+    leader.stdout.readline()
+    os.killpg(leader.pid, signal.SIGTERM)
+    assert os.waitid(os.P_PID, leader.pid, os.WEXITED | os.WNOWAIT).si_status == signal.SIGTERM
+    assert os.getpgid(leader.pid) != leader.pid
 
 
 def late_policy():
