@@ -50,6 +50,7 @@ belay_SOURCES = \
 	cli/doctor/stores.c \
 	cli/output/describe.c cli/output/describe.h \
 	cli/output/diff.c cli/output/diff.h \
+	cli/output/edits.c cli/output/edits.h \
 	cli/output/history.c cli/output/history.h \
 	cli/output/json.c cli/output/json.h \
 	cli/output/patch.c cli/output/patch.h \

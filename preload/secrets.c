@@ -27,17 +27,6 @@ __attribute__((noinline)) static bool is_gate(void)
 	       text_ends_with(program, "/belay-gate");
 }
 
-// belay hands kept files to diff(1) as /dev/fd/N, which diff could read without opening it again.
-static bool may_read_store(const char *path)
-{
-	uint64_t fd;
-
-	if (text_starts_with(path, "/dev/fd/") &&
-	    text_to_number(path + strlen("/dev/fd/"), 10, &fd))
-		return !(SYS(fcntl, (long)fd, F_GETFL) & O_PATH);
-	return installed_is_running();
-}
-
 bool secrets_are_hidden(void)
 {
 	const struct settings *settings;
@@ -64,7 +53,7 @@ static int check_descriptor(int fd, const char *path)
 
 	if (fd >= 0 && secrets_are_hidden())
 		hidden = hidden_judge(process_settings(), fd);
-	if (hidden == HIDDEN_NOT || (hidden == HIDDEN_STORE ? may_read_store(path) : is_gate()))
+	if (hidden == HIDDEN_NOT || (hidden == HIDDEN_STORE ? installed_is_running() : is_gate()))
 		return fd;
 	sys_close(fd);
 	explain(hidden, path);

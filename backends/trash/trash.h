@@ -10,6 +10,7 @@
 #include "backends/trash/journal/blob.h"
 #include "backends/trash/journal/database.h"
 #include "backends/trash/journal/entries.h"
+#include "backends/trash/journal/fingerprint.h"
 #include "backends/trash/journal/index.h"
 #include "backends/trash/keep/settings.h"
 #include "backends/trash/undo/plan.h"

@@ -28,7 +28,7 @@ struct showing {
 static void write_diff(struct showing *showing, const struct blob *blob, const char *path)
 {
 	if (diff_write(showing->diffs, blob, path) < 0)
-		showing->status = report_errno(errno, "cannot run diff on %s", terminal_path(path));
+		showing->status = report_errno(errno, "cannot compare %s", terminal_path(path));
 }
 
 // Within a removed directory, only what has a successor is worth a diff.

@@ -7,12 +7,14 @@
 #include "common/shown.h"
 #include "common/sys.h"
 
-#include <spawn.h>
 #include <stdlib.h>
-#include <sys/wait.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-#define DIFF_TROUBLE 2
+#define CONTEXT_LINES ((size_t)3)
+// Reading is faster than mapping for most files, and safe if one is cut short meanwhile.
+#define LARGEST_READ ((size_t)4 << 20)
 #define BINARY_PROBE 8000
 
 // These are part of a text, and harmless. A carriage return is so only at the end of its line.
@@ -59,66 +61,141 @@ int diff_write_line(char marker, const char *line, size_t length, void *out)
 	return 0;
 }
 
-// Passes over the two lines that name the files.
-static int relay(int fd, diff_visit *visit, void *context)
+int diff_load(struct lines *text, int fd, size_t size)
 {
-	FILE *in = fdopen(fd, "r");
-	char *line = NULL;
-	size_t size = 0, count = 0;
-	ssize_t length;
-	int result = in ? 0 : -1;
+	struct stat status;
+	void *bytes;
 
-	while (result == 0 && (length = getline(&line, &size, in)) > 0)
-		if (++count > 2)
-			result = visit(*line, line + 1, (size_t)length - 1, context);
-	free(line);
-	if (in)
-		fclose(in);
-	else
-		sys_close(fd);
+	*text = (struct lines){ "", 0 };
+	if (size == 0)
+		return 0;
+	errno = EIO;
+	if (size > LARGEST_READ && (fstat(fd, &status) < 0 || (size_t)status.st_size < size))
+		return -1;
+	bytes = size > LARGEST_READ ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0)
+				    : malloc(size);
+	if (!bytes || bytes == MAP_FAILED)
+		return -1;
+	*text = (struct lines){ bytes, size };
+	return size > LARGEST_READ || pread(fd, bytes, size, 0) == (ssize_t)size ? 0 : -1;
+}
+
+void diff_unload(struct lines *text)
+{
+	if (text->size > LARGEST_READ)
+		munmap((void *)text->bytes, text->size);
+	else if (text->size > 0)
+		free((void *)text->bytes);
+}
+
+struct hunk_writer {
+	struct lines rest[2];
+	size_t at[2]; // the number of the first line of each
+	diff_visit *visit;
+	void *context;
+};
+
+static int visit_unended(const struct hunk_writer *writer, char marker, struct lines line)
+{
+	static const char remark[] = " No newline at end of file\n";
+	char *ended = malloc(line.size + 1);
+	int result = -1;
+
+	if (ended) {
+		*(char *)mempcpy(ended, line.bytes, line.size) = '\n';
+		result = writer->visit(marker, ended, line.size + 1, writer->context);
+	}
+	free(ended);
+	return result < 0 ? -1 : writer->visit('\\', remark, strlen(remark), writer->context);
+}
+
+static void skip_to(struct hunk_writer *writer, enum side side, size_t end)
+{
+	for (; writer->at[side] < end; writer->at[side]++)
+		lines_take(&writer->rest[side]);
+}
+
+static int visit_up_to(struct hunk_writer *writer, enum side side, size_t end, char marker)
+{
+	int result = 0;
+
+	for (; writer->at[side] < end && result == 0; writer->at[side]++) {
+		struct lines line = lines_take(&writer->rest[side]);
+
+		if (line.size > 0 && line.bytes[line.size - 1] == '\n')
+			result = writer->visit(marker, line.bytes, line.size, writer->context);
+		else
+			result = visit_unended(writer, marker, line);
+	}
 	return result;
 }
 
-static pid_t start_diff(int old, int new, int out)
+static size_t end_of(const struct edit *edit, enum side side)
 {
-	char old_name[32], new_name[32];
-	const char *argv[] = { "diff", "-a", "-u", old_name, new_name, NULL };
-	const char *envp[] = { "LC_ALL=C", NULL };
-	posix_spawn_file_actions_t actions;
-	pid_t child = -1;
-
-	snprintf(old_name, sizeof(old_name), "/dev/fd/%d", old);
-	snprintf(new_name, sizeof(new_name), "/dev/fd/%d", new);
-	posix_spawn_file_actions_init(&actions);
-	// Onto themselves, which lets them through the exec.
-	posix_spawn_file_actions_adddup2(&actions, old, old);
-	posix_spawn_file_actions_adddup2(&actions, new, new);
-	posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
-	errno = posix_spawnp(&child, "diff", &actions, NULL, (char *const *)argv,
-			     (char *const *)envp);
-	posix_spawn_file_actions_destroy(&actions);
-	return errno ? -1 : child;
+	return edit->start[side] + edit->count[side];
 }
 
-int diff_hunks(int old, int new, diff_visit *visit, void *context)
+// How many lines of context the old text has after the edit.
+static size_t context_after(struct hunk_writer probe, const struct edit *last)
 {
-	int ends[2], result, exit_status;
-	pid_t child;
+	size_t count = 0;
 
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return -1;
-	child = start_diff(old, new, ends[1]);
-	sys_close(ends[1]);
-	if (child < 0) {
-		sys_close(ends[0]);
-		return -1;
+	skip_to(&probe, OLD, end_of(last, OLD));
+	while (count < CONTEXT_LINES && lines_take(&probe.rest[OLD]).size > 0)
+		count++;
+	return count;
+}
+
+// An empty range names the line before it.
+static void add_range(struct text *header, const char *sign, size_t start, size_t end)
+{
+	text_add(header, sign);
+	text_add_number(header, start + (end > start), 10);
+	if (end - start != 1) {
+		text_add_char(header, ',');
+		text_add_number(header, end - start, 10);
 	}
-	result = relay(ends[0], visit, context);
-	if (waitpid(child, &exit_status, 0) == child &&
-	    (!WIFEXITED(exit_status) || WEXITSTATUS(exit_status) >= DIFF_TROUBLE)) {
-		errno = EIO;
+}
+
+static int visit_hunk(struct hunk_writer *writer, const struct edit *first, const struct edit *last)
+{
+	size_t before = MIN(first->start[OLD], CONTEXT_LINES), after;
+	char buffer[128];
+	struct text header = TEXT_OVER(buffer);
+
+	skip_to(writer, OLD, first->start[OLD] - before);
+	after = context_after(*writer, last);
+	add_range(&header, "@ -", first->start[OLD] - before, end_of(last, OLD) + after);
+	add_range(&header, " +", first->start[NEW] - before, end_of(last, NEW) + after);
+	text_add(&header, " @@\n");
+	if (writer->visit('@', header.bytes, header.length, writer->context) < 0)
 		return -1;
+	for (const struct edit *edit = first; edit <= last; edit++) {
+		skip_to(writer, NEW, edit->start[NEW]);
+		if (visit_up_to(writer, OLD, edit->start[OLD], ' ') < 0 ||
+		    visit_up_to(writer, OLD, end_of(edit, OLD), '-') < 0 ||
+		    visit_up_to(writer, NEW, end_of(edit, NEW), '+') < 0)
+			return -1;
 	}
+	return visit_up_to(writer, OLD, end_of(last, OLD) + after, ' ');
+}
+
+int diff_hunks(struct lines old, struct lines new, diff_visit *visit, void *context)
+{
+	struct hunk_writer writer = { { old, new }, .visit = visit, .context = context };
+	struct edits edits = { 0 };
+	int result = edits_find(&edits, old, new);
+
+	for (size_t first = 0, last = 0; last < edits.count && result == 0; last++) {
+		const struct edit *edit = &edits.items[last];
+
+		if (last + 1 < edits.count &&
+		    edit[1].start[OLD] - end_of(edit, OLD) <= 2 * CONTEXT_LINES)
+			continue;
+		result = visit_hunk(&writer, &edits.items[first], edit);
+		first = last + 1;
+	}
+	free(edits.items);
 	return result;
 }
 
@@ -143,23 +220,15 @@ static int write_link(FILE *out, const struct blob *blob, const char *path)
 	return 0;
 }
 
-struct comparison {
+struct compared {
 	FILE *out;
 	const char *path;
 	bool begun;
 };
 
-bool diff_holds_binary(int fd)
-{
-	char bytes[BINARY_PROBE];
-	ssize_t length = pread(fd, bytes, sizeof(bytes), 0);
-
-	return length > 0 && diff_is_binary(bytes, (size_t)length);
-}
-
 static int write_compared(char marker, const char *line, size_t length, void *context)
 {
-	struct comparison *comparison = context;
+	struct compared *comparison = context;
 	const char *path = comparison->path;
 
 	if (!comparison->begun)
@@ -172,20 +241,25 @@ static int write_file(FILE *out, const struct blob *blob, const char *path)
 {
 	struct statx status;
 	bool present = path_stat(path, &status) == 0 && S_ISREG(status.stx_mode);
-	int old = copy_open_source(blob->dirfd, blob->name, &blob->status);
-	int new = path_open(present ? path : "/dev/null", O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+	int kept = copy_open_source(blob->dirfd, blob->name, &blob->status);
+	int today = present ? path_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK) : -1;
+	struct lines old = { 0 }, new = { 0 };
 	int result = 0;
 
-	if (old < 0 || new < 0)
+	if (kept < 0 || (present && today < 0) ||
+	    diff_load(&old, kept, blob->status.stx_size) < 0 ||
+	    diff_load(&new, today, present ? status.stx_size : 0) < 0)
 		result = -1;
-	else if (!diff_holds_binary(old) && !diff_holds_binary(new))
+	else if (!diff_is_binary(old.bytes, old.size) && !diff_is_binary(new.bytes, new.size))
 		result = diff_hunks(old, new, write_compared,
-				    &(struct comparison){ out, .path = path });
+				    &(struct compared){ out, .path = path });
 	else if (!present || !blob_equals(blob, AT_FDCWD, path, &status))
 		fprintf(out, "Binary files %s (kept) and %s (now) differ\n", shown(path),
 			shown(path));
-	sys_close(old);
-	sys_close(new);
+	diff_unload(&old);
+	diff_unload(&new);
+	sys_close(kept);
+	sys_close(today);
 	return result;
 }
 

@@ -9,7 +9,6 @@
 #include <inttypes.h>
 #include <sha1.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 #define ZLIB_CONST
@@ -20,16 +19,16 @@
 #define LONGEST_BAR 30
 #define PASSES 3
 
-// One version of a file, mapped into memory.
-struct side {
+// One version of a file.
+struct patch_side {
 	const char *path; // below the base; NULL if there was no file
 	unsigned mode;    // as git has them
 	int fd;
-	const char *bytes;
 	size_t size;
+	struct lines text; // once it is loaded
 };
 
-static const struct side no_file = { .fd = -1, .bytes = "" };
+static const struct patch_side no_file = { .fd = -1, .text.bytes = "" };
 
 struct writer {
 	struct patch *patch;
@@ -79,7 +78,7 @@ static void write_label(FILE *out, const char *marker, const char *prefix, const
 	fputs(path && *prefix && strchr(path, ' ') ? "\t\n" : "\n", out);
 }
 
-static void write_header(FILE *out, const struct side *old, const struct side *new)
+static void write_header(FILE *out, const struct patch_side *old, const struct patch_side *new)
 {
 	fputs("diff --git ", out);
 	write_name(out, "a/", old->path ? old->path : new->path);
@@ -99,7 +98,7 @@ static void write_header(FILE *out, const struct side *old, const struct side *n
 }
 
 // git checks both sides of a binary patch against their object ids.
-static void write_object_id(FILE *out, const struct side *side)
+static void write_object_id(FILE *out, const struct patch_side *side)
 {
 	char header[32], hex[SHA1_DIGEST_STRING_LENGTH];
 	int length = snprintf(header, sizeof(header), "blob %zu", side->size);
@@ -111,7 +110,7 @@ static void write_object_id(FILE *out, const struct side *side)
 	}
 	SHA1Init(&hash);
 	SHA1Update(&hash, (const uint8_t *)header, (size_t)length + 1);
-	SHA1Update(&hash, (const uint8_t *)side->bytes, side->size);
+	SHA1Update(&hash, (const uint8_t *)side->text.bytes, side->size);
 	fputs(SHA1End(&hash, hex), out);
 }
 
@@ -136,9 +135,9 @@ static void write_binary_line(FILE *out, const unsigned char bytes[BINARY_LINE],
 	fwrite(line, 1, end + 1, out);
 }
 
-static int write_literal(FILE *out, const struct side *side)
+static int write_literal(FILE *out, const struct patch_side *side)
 {
-	z_stream stream = { .next_in = (const Bytef *)side->bytes };
+	z_stream stream = { .next_in = (const Bytef *)side->text.bytes };
 	int state = deflateInit(&stream, Z_BEST_SPEED);
 
 	fprintf(out, "literal %zu\n", side->size);
@@ -159,7 +158,8 @@ static int write_literal(FILE *out, const struct side *side)
 	return state == Z_STREAM_END ? 0 : -1;
 }
 
-static int write_binary(const struct patch *patch, const struct side *old, const struct side *new)
+static int write_binary(const struct patch *patch, const struct patch_side *old,
+			const struct patch_side *new)
 {
 	if (patch->form == PATCH_READABLE) {
 		fprintf(patch->out, "Binary files differ: %s before, %s after\n",
@@ -190,71 +190,14 @@ static int write_line(char marker, const char *line, size_t length, void *contex
 	return 0;
 }
 
-static size_t line_length(const struct side *side, size_t at)
+static int write_hunks(struct writer *writer, const struct patch_side *old,
+		       const struct patch_side *new)
 {
-	const char *newline = memchr(side->bytes + at, '\n', side->size - at);
-
-	return newline ? (size_t)(newline + 1 - side->bytes) - at : side->size - at;
-}
-
-// A file that came or went whole needs no diff(1), and a removed tree has many.
-static int write_whole(struct writer *writer, char marker, const struct side *side)
-{
-	static const char unended[] = " No newline at end of file\n";
-	size_t lines = 0, length;
-	char range[64];
-	int result;
-
-	for (size_t at = 0; at < side->size; at += line_length(side, at))
-		lines++;
-	snprintf(range, sizeof(range), marker == '+' ? "@ -0,0 +1,%zu @@\n" : "@ -1,%zu +0,0 @@\n",
-		 lines);
-	result = write_line('@', range, strlen(range), writer);
-	for (size_t at = 0; at < side->size && result == 0; at += length) {
-		length = line_length(side, at);
-		result = write_line(marker, side->bytes + at, length, writer);
-	}
-	if (result < 0 || side->bytes[side->size - 1] == '\n')
-		return result;
-	if (writer->patch->form != PATCH_STAT)
-		fputc('\n', writer->patch->out);
-	return write_line('\\', unended, strlen(unended), writer);
-}
-
-// A descriptor that diff(1) can open again, and that holds these bytes and no more.
-static int open_for_diff(const struct side *side)
-{
-	struct stat status;
-	int fd;
-
-	if (fstat(side->fd, &status) == 0 && (size_t)status.st_size == side->size &&
-	    status.st_mode & S_IRUSR)
-		return fcntl(side->fd, F_DUPFD_CLOEXEC, 0);
-	fd = memfd_create("belay-diff", MFD_CLOEXEC);
-	if (fd < 0 || sys_write_all(fd, side->bytes, side->size) == 0)
-		return fd;
-	sys_close(fd);
-	return -1;
-}
-
-static int write_hunks(struct writer *writer, const struct side *old, const struct side *new)
-{
-	int before, after, result;
-
 	if (writer->patch->form != PATCH_STAT) {
 		write_label(writer->patch->out, "--- ", "a/", old->path);
 		write_label(writer->patch->out, "+++ ", "b/", new->path);
 	}
-	if (old->size == 0)
-		return write_whole(writer, '+', new);
-	if (new->size == 0)
-		return write_whole(writer, '-', old);
-	before = open_for_diff(old);
-	after = open_for_diff(new);
-	result = before < 0 || after < 0 ? -1 : diff_hunks(before, after, write_line, writer);
-	sys_close(before);
-	sys_close(after);
-	return result;
+	return diff_hunks(old->text, new->text, write_line, writer);
 }
 
 static void write_bar(FILE *out, enum colour colour, char mark, uint64_t count, uint64_t total)
@@ -267,8 +210,8 @@ static void write_bar(FILE *out, enum colour colour, char mark, uint64_t count, 
 	terminal_paint(out, colour, bar);
 }
 
-static void write_stat(const struct writer *writer, const struct side *old, const struct side *new,
-		       bool binary)
+static void write_stat(const struct writer *writer, const struct patch_side *old,
+		       const struct patch_side *new, bool binary)
 {
 	uint64_t total = writer->insertions + writer->deletions;
 	FILE *out = writer->patch->out;
@@ -288,12 +231,14 @@ static void write_stat(const struct writer *writer, const struct side *old, cons
 	fputc('\n', out);
 }
 
-static int write_file(struct writer *writer, const struct side *old, const struct side *new)
+static int write_file(struct writer *writer, const struct patch_side *old,
+		      const struct patch_side *new)
 {
 	struct patch *patch = writer->patch;
-	bool same = old->size == new->size &&memcmp(old->bytes, new->bytes, old->size) == 0;
-	bool binary = !same && (diff_is_binary(old->bytes, old->size) ||
-				diff_is_binary(new->bytes, new->size));
+	bool same =
+		old->size == new->size &&memcmp(old->text.bytes, new->text.bytes, old->size) == 0;
+	bool binary = !same && (diff_is_binary(old->text.bytes, old->size) ||
+				diff_is_binary(new->text.bytes, new->size));
 	int result = 0;
 
 	if (same && old->mode == new->mode &&
@@ -321,9 +266,9 @@ static bool is_in_git(const char *path)
 }
 
 // A file that crossed the edge of the base counts as created or removed there.
-static struct side side_of(const struct patch *patch, const struct file_state *state)
+static struct patch_side side_of(const struct patch *patch, const struct file_state *state)
 {
-	struct side side = no_file;
+	struct patch_side side = no_file;
 	const char *path = state->path;
 
 	if (!path || !path_within(path, patch->base) || strcmp(path, patch->base) == 0)
@@ -338,21 +283,6 @@ static struct side side_of(const struct patch *patch, const struct file_state *s
 	return side;
 }
 
-static bool map_side(struct side *side)
-{
-	struct stat status;
-	void *bytes = MAP_FAILED;
-
-	if (side->size == 0)
-		return true;
-	if (fstat(side->fd, &status) == 0 && (size_t)status.st_size >= side->size)
-		bytes = mmap(NULL, side->size, PROT_READ, MAP_PRIVATE, side->fd, 0);
-	if (bytes == MAP_FAILED)
-		return false;
-	side->bytes = bytes;
-	return true;
-}
-
 static bool is_hidden(const struct patch *patch, const char *path)
 {
 	return path && patch->hides && patch->hides(path, patch->context);
@@ -363,7 +293,7 @@ static int visit_file(const struct file_state *before, const struct file_state *
 {
 	struct writer *writer = context;
 	struct patch *patch = writer->patch;
-	struct side old = side_of(patch, before), new = side_of(patch, after);
+	struct patch_side old = side_of(patch, before), new = side_of(patch, after);
 	int result = 0;
 
 	if (is_in_git(before->path) || is_in_git(after->path))
@@ -378,16 +308,15 @@ static int visit_file(const struct file_state *before, const struct file_state *
 		return 1;
 	if (writer->moved_only && old.path && new.path)
 		old.size = new.size = 0;
-	if (!map_side(&old) || !map_side(&new))
+	if (diff_load(&old.text, old.fd, old.size) < 0 ||
+	    diff_load(&new.text, new.fd, new.size) < 0)
 		patch->unavailable++;
 	else if (!old.path || !new.path || S_ISLNK(old.mode) == S_ISLNK(new.mode))
 		result = write_file(writer, &old, &new);
 	else if ((result = write_file(writer, &old, &no_file)) == 0)
 		result = write_file(writer, &no_file, &new);
-	if (old.bytes != no_file.bytes)
-		munmap((void *)old.bytes, old.size);
-	if (new.bytes != no_file.bytes)
-		munmap((void *)new.bytes, new.size);
+	diff_unload(&old.text);
+	diff_unload(&new.text);
 	return result;
 }
 
@@ -424,7 +353,7 @@ int patch_write(struct patch *patch, struct plan *plan, struct fault *fault)
 	for (; writer.pass < PASSES && result == 0; writer.pass++)
 		result = plan_each_change(plan, visit_change, &writer);
 	if (result < 0)
-		return fault_errno(fault, "cannot compare the files with diff(1)");
+		return fault_errno(fault, "cannot compare the files");
 	if (patch->form == PATCH_STAT && patch->files > 0)
 		fprintf(patch->out, " %s changed, %s(+), %s(-)\n",
 			shown_count(patch->files, "file"),

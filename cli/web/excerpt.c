@@ -4,8 +4,6 @@
 #include "cli/output/diff.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
 
 void excerpt_add(cJSON *object, const char *key, const char *bytes, size_t length)
 {
@@ -31,57 +29,47 @@ void excerpt_add(cJSON *object, const char *key, const char *bytes, size_t lengt
 	free(buffer);
 }
 
-// A copy that diff(1) can open again, and that holds only the bytes that count.
-static int copy_state(const struct file_state *state)
+// Returns why it cannot be compared, or NULL.
+static const char *load(struct lines *text, const struct file_state *state)
 {
-	int fd = memfd_create("belay-diff", MFD_CLOEXEC);
-	ssize_t sent = 1;
-
-	for (off_t at = 0; fd >= 0 && state->path && sent > 0 && (uint64_t)at < state->size;)
-		sent = sendfile(fd, state->fd, &at, state->size - (uint64_t)at);
-	if (sent >= 0)
-		return fd;
-	sys_close(fd);
-	return -1;
+	if (state->path && state->fd < 0)
+		return "missing";
+	if (state->path && state->size > LARGEST_DIFFED)
+		return "large";
+	if (diff_load(text, state->fd, state->path ? state->size : 0) < 0)
+		return "missing";
+	return diff_is_binary(text->bytes, text->size) ? "binary" : NULL;
 }
 
-static const char *obstacle_of(const struct file_state *state)
+static int add_hunks(cJSON *object, struct lines old, struct lines new)
 {
-	if (!state->path)
-		return NULL;
-	if (state->fd < 0)
-		return "missing";
-	if (state->size > LARGEST_DIFFED)
-		return "large";
-	return diff_holds_binary(state->fd) ? "binary" : NULL;
+	char *text = NULL;
+	size_t length = 0;
+	FILE *out = open_memstream(&text, &length);
+	int result = out ? diff_hunks(old, new, diff_write_line, out) : -1;
+
+	if (out && fclose(out) != 0)
+		result = -1;
+	if (result == 0)
+		excerpt_add(object, "hunks", text, length);
+	free(text);
+	return result;
 }
 
 int excerpt_add_hunks(cJSON *object, const struct file_state *before,
 		      const struct file_state *after)
 {
-	const char *obstacle = obstacle_of(before);
-	int old, new, result = -1;
-	char *text = NULL;
-	size_t length = 0;
-	FILE *out;
+	struct lines old = { 0 }, new = { 0 };
+	const char *obstacle = load(&old, before);
+	int result = 0;
 
 	if (!obstacle)
-		obstacle = obstacle_of(after);
-	if (obstacle) {
+		obstacle = load(&new, after);
+	if (obstacle)
 		cJSON_AddStringToObject(object, "incomparable", obstacle);
-		return 0;
-	}
-	old = copy_state(before);
-	new = copy_state(after);
-	out = open_memstream(&text, &length);
-	if (old >= 0 && new >= 0 && out && diff_hunks(old, new, diff_write_line, out) == 0)
-		result = fflush(out);
-	if (result == 0)
-		excerpt_add(object, "hunks", text, length);
-	if (out)
-		fclose(out);
-	free(text);
-	sys_close(old);
-	sys_close(new);
+	else
+		result = add_hunks(object, old, new);
+	diff_unload(&old);
+	diff_unload(&new);
 	return result;
 }

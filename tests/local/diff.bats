@@ -37,6 +37,44 @@ round_trip() {
 		echo now >filled; : >emptied'
 }
 
+@test "random edits of texts with few distinct lines give the fewest changed lines" {
+	local fewest
+	mkdir ../new
+	python3 -IS - <<-'END'
+		import random
+		random.seed(1)
+		for name in range(300):
+		    words = range(random.choice([2, 5, 40]))
+		    lines = random.choices(words, k=random.randrange(60))
+		    for folder in ".", "../new":
+		        with open(f"{folder}/{name}", "w") as file:
+		            file.write("\n".join(map(str, lines)) + random.choice(["\n", "\n", ""]))
+		        for _ in range(random.randrange(8)):
+		            at = random.randrange(len(lines) + 1)
+		            lines[at:at + random.randrange(4)] = random.choices(words, k=random.randrange(4))
+	END
+	fewest=$(diff --minimal -r . ../new | grep -c '^[<>]')
+	round_trip 'cp ../new/* .'
+	assert_equal "$(grep -cE '^[-+][0-9]*$' "$SCRATCH/patch")" "$fewest"
+}
+
+@test "large texts whose lines are shuffled, reversed or moved" {
+	seq 20000 | tee shuffled reversed >moved
+	seq 700000 >large
+	round_trip 'shuf --random-source large -o shuffled shuffled; seq 20000 -1 1 >reversed
+		{ seq 501 20000; seq 500; } >moved; sed -i 1~100000d large'
+	assert_contains "$(belay diff --stat moved)" '500 insertions(+), 500 deletions(-)'
+}
+
+@test "hunks are as diff(1) writes them, and a new function is in one piece" {
+	local expected
+	{ printf '%s\n' 'f {' '}' '' 'h {' '}'; seq 40; } >file
+	{ printf '%s\n' 'f {' g '}' '' 'g {' '}' '' 'h {' '}'; seq 40 | sed '9d; 16d; 24s/$/!/; $d'; } >../new
+	expected=$(diff -u file ../new | tail -n +3)
+	belay run -- cp ../new file
+	assert_equal "$(belay diff | tail -n +4)" "$expected"
+}
+
 @test "binary files, of every length of a last line" {
 	local n
 	for n in {1..53} 100000; do { printf '\0' && head -c "$n" /dev/urandom; } >"f$n"; done

@@ -91,7 +91,7 @@ static void compare(struct api_request *request, const struct item *item, const 
 	out = open_memstream(&text, &length);
 	if (!out || diff_write(out, blob, is_astray(item) ? "/dev/null" : item->path) < 0 ||
 	    fflush(out) != 0)
-		request_fail_errno(request, errno, "cannot run diff on", item->path);
+		request_fail_errno(request, errno, "cannot compare", item->path);
 	else
 		excerpt_add(reply, "diff", text, length);
 	if (out)

@@ -13,7 +13,6 @@
 
 // Of each group but the one that is being paged through.
 #define FIRST_FEW 8
-// Each costs a diff(1).
 #define FILES_ON_PAGE 10
 
 static const char *const group_names[GROUP_COUNT] = {
@@ -259,7 +258,8 @@ cJSON *api_files(struct api_request *request)
 		page.plan = subject.plan;
 		result = plan_each_change(page.plan, add_files, &page);
 		if (result < 0)
-			request_fail_errno(request, errno, "cannot compare the files with", "diff");
+			request_fail_errno(request, errno, "cannot compare the files in",
+					   request->service->root);
 		cJSON_AddBoolToObject(reply, "more", result > 0);
 	}
 	subject_close(&subject);

@@ -184,7 +184,7 @@ cJSON *api_compare(struct api_request *request)
 				  to = open_side(request, "to", path);
 
 		if (excerpt_add_hunks(reply, &from, &to) < 0)
-			request_fail_errno(request, errno, "cannot run diff on", path);
+			request_fail_errno(request, errno, "cannot compare", path);
 		sys_close(from.fd);
 		sys_close(to.fd);
 	}
