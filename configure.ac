@@ -53,9 +53,10 @@ AS_IF([test "$enable_remote" = yes], [
 	BELAY_NEED([SSH2], [libssh2 >= 1.10], [libssh2-1-dev])
 	BELAY_NEED([CRYPTO], [libssl libcrypto], [libssl-dev])
 	BELAY_NEED([EXPAT], [expat], [libexpat1-dev])
+	BELAY_NEED([ISAL], [libisal], [libisal-dev])
 	BELAY_NEED([YAML], [yaml-0.1], [libyaml-dev])
-	REMOTE_CFLAGS="$CURL_CFLAGS $SSH2_CFLAGS $CRYPTO_CFLAGS $EXPAT_CFLAGS $YAML_CFLAGS"
-	REMOTE_LIBS="$CURL_LIBS $SSH2_LIBS $CRYPTO_LIBS $EXPAT_LIBS $YAML_LIBS"])
+	REMOTE_CFLAGS="$CURL_CFLAGS $SSH2_CFLAGS $CRYPTO_CFLAGS $EXPAT_CFLAGS $ISAL_CFLAGS $YAML_CFLAGS"
+	REMOTE_LIBS="$CURL_LIBS $SSH2_LIBS $CRYPTO_LIBS $EXPAT_LIBS $ISAL_LIBS $YAML_LIBS"])
 AC_SUBST([REMOTE_CFLAGS])
 AC_SUBST([REMOTE_LIBS])
 AS_IF([test -z "$missing_for_local"], [other_way="

@@ -55,6 +55,7 @@ want_build_tools() {
 	want libssh2-1-dev pkg-config libssh2
 	want libssl-dev pkg-config libcrypto
 	want libexpat1-dev pkg-config expat
+	want libisal-dev pkg-config libisal
 	want libyaml-dev pkg-config yaml-0.1
 	want libmicrohttpd-dev pkg-config libmicrohttpd
 }

@@ -103,8 +103,8 @@ a_package_is_built_without_root() {
 	local library dependencies
 	cd "$HOME"
 	dependencies=$(dpkg-deb --field "$(as_user "$CLONE/scripts/deb")" Depends)
-	for library in libc6 libcjson libcurl libexpat libinih libmicrohttpd libseccomp libssh2 libssl \
-		libxxhash libyaml; do
+	for library in libc6 libcjson libcurl libexpat libinih libisal libmicrohttpd libseccomp libssh2 \
+		libssl libxxhash libyaml; do
 		[[ $dependencies == *"$library"* ]] || fail "no $library in: $dependencies"
 	done
 }

@@ -26,8 +26,8 @@ int fds_list(struct http_task *task, const struct storage_listing *listing,
 // write.c
 int fds_remove(struct http_task *task, const char *const keys[], const char *const etags[],
 	       size_t count, enum http_removal outcomes[]);
-int fds_receipt(struct http_task *task, const struct http_reply *reply,
-		const unsigned char md5[MD5_SIZE], char **etag);
+int fds_receipt(struct http_task *task, const struct http_reply *reply, const unsigned char *md5,
+		char **etag);
 int fds_begin(struct http_task *task, struct http_upload *upload);
 int fds_complete(struct http_task *task, const struct http_upload *upload, enum storage_write write,
 		 struct http_reply *reply);

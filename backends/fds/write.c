@@ -101,8 +101,8 @@ int fds_remove(struct http_task *task, const char *const keys[], const char *con
 	return result;
 }
 
-int fds_receipt(struct http_task *task, const struct http_reply *reply,
-		const unsigned char md5[MD5_SIZE], char **etag)
+int fds_receipt(struct http_task *task, const struct http_reply *reply, const unsigned char *md5,
+		char **etag)
 {
 	// The server has checked it, and states none of its own.
 	(void)md5;

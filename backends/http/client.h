@@ -7,7 +7,7 @@
 //   metadata  an object's own headers, in both directions
 //   request   signing, judging and retrying it
 //   parallel  many at once
-//   digest    the MD5s of a file and of its parts; md5x16 computes those side by side
+//   digest    the checksums of a file and of its parts; checksum computes them
 //   object    looking at one, and writing one without replacing another
 //   fetch     one piece of a download
 //   listing, remove, download, upload, multipart: the operations of backends/storage.h
@@ -40,6 +40,7 @@ struct http_client {
 	atomic_bool honours_conditions;
 	atomic_bool honours_on_copy; // as well as on an upload
 	bool refuses_conditions;
+	bool refuses_checksum_mode;
 	bool refuses_if_match; // on a write or a delete
 	// The hashes of the tokens of the listing under way, and of its latest.
 	struct map tokens;
@@ -54,6 +55,7 @@ struct http_task {
 	bool in_doubt;       // a change may have been made, whatever the last reply says
 	bool written;        // the request that makes the object appear has worked, or may have
 	bool gzip;           // the object is stored compressed, and must be asked for that way
+	bool wants_crc;      // a look asks for it too
 	const char *version; // of the object to read, or NULL
 };
 

@@ -36,7 +36,9 @@ struct http_object {
 	char etag[HTTP_ETAG_SIZE]; // tells one version from the next; may be empty
 	// Its MD5 in hex; or, with "-N" added, the MD5 of the MD5s of its N parts; or empty.
 	char digest[HTTP_DIGEST_SIZE];
-	uint64_t part_size; // of each of those but the last, if the headers tell
+	uint64_t part_size;          // of each of those but the last, if the headers tell
+	enum checksum_kind crc_kind; // if the server has a CRC of all its bytes
+	char crc[CRC_TEXT_SIZE];
 };
 
 struct http_upload {
@@ -44,6 +46,7 @@ struct http_upload {
 	const struct storage_metadata *metadata;
 	uint64_t size;
 	char *id;
+	bool by_crc; // its parts go with CRCs; `begin` clears it if the server will not have them
 	struct http_part *parts;
 	size_t count;
 };
@@ -92,9 +95,10 @@ struct http_dialect {
 	int (*remove)(struct http_task *task, const char *const keys[], const char *const etags[],
 		      size_t count, enum http_removal outcomes[]);
 
-	// Checks the reply to an upload, or to that of a part, for which it sets *etag.
+	// Checks the reply to an upload, or to that of a part, for which it sets *etag. `md5` is
+	// NULL if the server has confirmed a CRC.
 	int (*receipt)(struct http_task *task, const struct http_reply *reply,
-		       const unsigned char md5[MD5_SIZE], char **etag);
+		       const unsigned char *md5, char **etag);
 	// Sets upload->id.
 	int (*begin)(struct http_task *task, struct http_upload *upload);
 	int (*complete)(struct http_task *task, const struct http_upload *upload,

@@ -5,10 +5,11 @@
 #include "common/text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define CHUNK ((size_t)32 * 1024)
+#define CHUNK ((size_t)64 * 1024)
 
 bool digest_read_md5(char hex[MD5_HEX_SIZE], const char *string)
 {
@@ -20,92 +21,48 @@ bool digest_read_md5(char hex[MD5_HEX_SIZE], const char *string)
 	return true;
 }
 
-EVP_MD_CTX *md5_new(struct http_task *task)
+struct checksum *digest_new_checksum(struct http_task *task, enum checksum_kind kind)
 {
-	EVP_MD_CTX *md5 = EVP_MD_CTX_new();
+	struct checksum *checksum = checksum_new(kind);
 
-	if (md5 && EVP_DigestInit_ex(md5, EVP_md5(), NULL))
-		return md5;
-	EVP_MD_CTX_free(md5);
-	http_fail(task, FAULT_IO_ERROR, "OpenSSL offers no MD5 to verify it with");
-	return NULL;
+	if (!checksum && errno == ENOTSUP)
+		http_fail(task, FAULT_IO_ERROR, "OpenSSL offers no MD5 to verify it with");
+	else if (!checksum)
+		http_fail_errno(task);
+	return checksum;
 }
 
-int md5_add_file(struct http_task *task, EVP_MD_CTX *md5, int fd, uint64_t offset, uint64_t size)
+int digest_add_part(struct http_task *task, struct checksum *checksum, int fd,
+		    const struct http_part *part)
 {
 	// No larger than the file, since the gate may be checking hundreds of small ones at once.
-	char *buffer = malloc(MIN(CHUNK, size + 1));
+	char *buffer = malloc(MIN(CHUNK, part->size + 1));
 	int result = buffer ? 0 : http_fail_errno(task);
 
-	for (uint64_t end = offset + size; offset < end && result == 0;) {
-		size_t length = MIN(CHUNK, end - offset);
+	for (uint64_t done = 0; done < part->size && result == 0; done += CHUNK) {
+		size_t length = MIN(CHUNK, part->size - done);
 
-		if (file_read(fd, buffer, length, offset, task->retry.call.fault) != 0 ||
+		if (file_read(fd, buffer, length, part->offset + done, task->retry.call.fault) !=
+			    0 ||
 		    retry_tick(&task->retry) != 0)
 			result = -1;
 		else
-			EVP_DigestUpdate(md5, buffer, length);
-		offset += length;
+			checksum_add(checksum, buffer, length);
 	}
 	free(buffer);
 	return result;
 }
 
-int md5_of_file(struct http_task *task, int fd, uint64_t offset, uint64_t size,
-		unsigned char digest[MD5_SIZE])
+int digest_part(struct http_task *task, enum checksum_kind kind, int fd, struct http_part *part)
 {
-	EVP_MD_CTX *md5 = md5_new(task);
-	int result = md5 ? md5_add_file(task, md5, fd, offset, size) : -1;
+	struct checksum *checksum = digest_new_checksum(task, kind);
+	int result = checksum ? digest_add_part(task, checksum, fd, part) : -1;
 
-	if (result == 0)
-		EVP_DigestFinal_ex(md5, digest, NULL);
-	EVP_MD_CTX_free(md5);
-	return result;
-}
-
-// Reads the chunk of a part that starts `done` bytes in, with the padding if it is the last.
-static int read_chunk(struct http_task *task, int fd, const struct http_part *part, uint64_t done,
-		      unsigned char *chunk, uint32_t *blocks)
-{
-	size_t length;
-
-	*blocks = 0;
-	if (done > part->size)
-		return 0;
-	length = MIN(CHUNK, part->size - done);
-	if (file_read(fd, chunk, length, part->offset + done, task->retry.call.fault) != 0)
-		return -1;
-	if (length < CHUNK)
-		length += md5x16_pad(chunk + length, part->size);
-	*blocks = (uint32_t)(length / MD5_BLOCK);
-	return 0;
-}
-
-int md5_of_parts(struct http_task *task, int fd, struct http_part *parts, size_t count)
-{
-	unsigned char(*chunks)[CHUNK + MD5_PADDING] = calloc(MD5_LANES, sizeof(*chunks));
-	const unsigned char *lanes[MD5_LANES];
-	uint32_t blocks[MD5_LANES] = { 0 };
-	uint64_t longest = 0;
-	struct md5x16 md5;
-	int result = 0;
-
-	if (!chunks)
-		return http_fail_errno(task);
-	for (size_t i = 0; i < MD5_LANES; i++)
-		lanes[i] = chunks[i];
-	for (size_t i = 0; i < count; i++)
-		longest = MAX(longest, parts[i].size);
-	md5x16_begin(&md5);
-	for (uint64_t done = 0; result == 0 && done <= longest; done += CHUNK) {
-		result = retry_tick(&task->retry);
-		for (size_t i = 0; result == 0 && i < count; i++)
-			result = read_chunk(task, fd, &parts[i], done, chunks[i], &blocks[i]);
-		md5x16_add(&md5, lanes, blocks);
-	}
-	for (size_t i = 0; i < count; i++)
-		md5x16_result(&md5, i, parts[i].md5);
-	free(chunks);
+	if (result == 0 && kind == CHECKSUM_MD5)
+		checksum_finish(checksum, part->md5);
+	else if (result == 0)
+		checksum_finish_text(checksum, part->crc32);
+	checksum_free(checksum);
 	return result;
 }
 

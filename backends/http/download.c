@@ -2,10 +2,11 @@
 // A download is cut into pieces, each fetched by one lane. How it is cut follows from how it can
 // be verified:
 //
-//   BY_PARTS   as it was uploaded, since its digest is made of the parts' digests; the
-//              parts are hashed in batches, as each batch is finished
-//   BY_RANGES  evenly; the file is hashed in order, as its pieces are finished
-//   AS_WHOLE   not at all, and hashed as it comes
+//   BY_PARTS   as it was uploaded, since its digest is made of the parts' MD5s; each is
+//              hashed as it comes
+//   BY_RANGES  evenly; the file is read back in order, as its pieces are finished, for its CRC
+//              or else its MD5
+//   AS_WHOLE   not at all, and hashed as it comes, or read back for a CRC
 //
 // A server that cannot serve one cut is asked for the next.
 #include "backends/file.h"
@@ -34,6 +35,8 @@ struct download {
 	int fd;
 	char digest[HTTP_DIGEST_SIZE]; // as the server states it
 	uint64_t part_size;            // 0 if the server must say where each part lies
+	enum checksum_kind crc_kind;   // if it is verified by `crc`, and not by `digest`
+	char crc[CRC_TEXT_SIZE];
 	enum cut cut;
 	atomic_bool cut_refused;
 	// Of a download that was begun without a look at the object:
@@ -44,12 +47,13 @@ struct download {
 	_Atomic int64_t written;
 	pthread_mutex_t lock; // of the rest
 	bool *finished;
-	// For BY_RANGES:
 	size_t hashed;
-	EVP_MD_CTX *md5;
+	bool hashing;
+	struct checksum *whole; // if the file is read back
 };
 
-static int fetch(struct http_task *task, struct download *download, size_t index, EVP_MD_CTX *md5)
+static int fetch(struct http_task *task, struct download *download, size_t index,
+		 struct checksum *md5)
 {
 	struct http_part *piece = &download->pieces[index];
 	struct http_fetch fetch = {
@@ -77,40 +81,31 @@ static int fetch(struct http_task *task, struct download *download, size_t index
 
 static int fetch_and_hash(struct http_task *task, struct download *download, size_t index)
 {
-	EVP_MD_CTX *md5 = md5_new(task);
+	struct checksum *md5 = digest_new_checksum(task, CHECKSUM_MD5);
 	int result = md5 ? fetch(task, download, index, md5) : -1;
 
 	if (result == 0)
-		EVP_DigestFinal_ex(md5, download->pieces[index].md5, NULL);
-	EVP_MD_CTX_free(md5);
+		checksum_finish(md5, download->pieces[index].md5);
+	checksum_free(md5);
 	return result;
 }
 
-// The lane that finishes a batch hashes it, while the others fetch the next.
-static int hash_batch(struct http_task *task, struct download *download, size_t index)
-{
-	size_t first = index - index % MD5_LANES, count = MIN(MD5_LANES, download->count - first);
-	bool whole;
-
-	pthread_mutex_lock(&download->lock);
-	download->finished[index] = true;
-	whole = !memchr(download->finished + first, false, count);
-	pthread_mutex_unlock(&download->lock);
-	return whole ? md5_of_parts(task, download->fd, download->pieces + first, count) : 0;
-}
-
+// One lane at a time does that, and the others go on fetching.
 static int hash_in_order(struct http_task *task, struct download *download, size_t index)
 {
 	int result = 0;
 
 	pthread_mutex_lock(&download->lock);
 	download->finished[index] = true;
-	while (result == 0 && download->hashed < download->count &&
+	while (result == 0 && !download->hashing && download->hashed < download->count &&
 	       download->finished[download->hashed]) {
 		const struct http_part *piece = &download->pieces[download->hashed++];
 
-		result =
-			md5_add_file(task, download->md5, download->fd, piece->offset, piece->size);
+		download->hashing = true;
+		pthread_mutex_unlock(&download->lock);
+		result = digest_add_part(task, download->whole, download->fd, piece);
+		pthread_mutex_lock(&download->lock);
+		download->hashing = false;
 	}
 	pthread_mutex_unlock(&download->lock);
 	return result;
@@ -120,13 +115,11 @@ static int fetch_piece(struct http_task *task, size_t index, void *context)
 {
 	struct download *download = context;
 
-	if (download->cut != BY_RANGES && download->count < MD5_FEWEST_PARTS)
+	if (!download->whole && download->cut != BY_RANGES)
 		return fetch_and_hash(task, download, index);
 	if (fetch(task, download, index, NULL) != 0)
 		return -1;
-	if (download->cut == BY_PARTS)
-		return hash_batch(task, download, index);
-	return download->md5 ? hash_in_order(task, download, index) : 0;
+	return download->whole ? hash_in_order(task, download, index) : 0;
 }
 
 // The N of "DIGEST-N", or 0.
@@ -158,23 +151,26 @@ static bool covers_file(const struct download *download)
 static int verify(struct http_task *task, struct download *download)
 {
 	char digest[HTTP_DIGEST_SIZE] = "";
+	const char *stated = download->crc_kind ? download->crc : download->digest;
 	unsigned char *md5 = download->pieces[0].md5;
 
 	if (!covers_file(download)) {
 		download->cut_refused = true;
 		return http_fail_garbled(task);
 	}
-	if (download->cut == BY_PARTS ||
-	    (download->part_size && part_count(download->digest) == 1)) {
+	if (download->crc_kind) {
+		checksum_finish_text(download->whole, digest);
+	} else if (download->cut == BY_PARTS ||
+		   (download->part_size && part_count(download->digest) == 1)) {
 		http_digest_of_parts(download->pieces, download->count, digest);
 	} else if (is_md5(download->digest)) {
-		if (download->md5)
-			EVP_DigestFinal_ex(download->md5, md5, NULL);
+		if (download->whole)
+			checksum_finish(download->whole, md5);
 		text_hex(digest, md5, MD5_SIZE);
 	} else {
 		return 0;
 	}
-	if (strcmp(digest, download->digest) == 0)
+	if (strcmp(digest, stated) == 0)
 		return 0;
 	return http_fail(task, FAULT_HASH_MISMATCH,
 			 "what arrived does not match the server's checksum; "
@@ -208,10 +204,11 @@ static int cut_up(struct http_task *task, struct download *download)
 	}
 	download->hashed = 0;
 	download->cut_refused = false;
-	if (download->cut != BY_RANGES || !is_md5(download->digest))
+	if (!download->crc_kind && (download->cut != BY_RANGES || !is_md5(download->digest)))
 		return 0;
-	download->md5 = md5_new(task);
-	return download->md5 ? 0 : -1;
+	download->whole =
+		digest_new_checksum(task, download->crc_kind ? download->crc_kind : CHECKSUM_MD5);
+	return download->whole ? 0 : -1;
 }
 
 static int run(struct http_task *task, struct download *download)
@@ -225,15 +222,15 @@ static int run(struct http_task *task, struct download *download)
 		result = verify(task, download);
 	free(download->pieces);
 	free(download->finished);
-	EVP_MD_CTX_free(download->md5);
-	download->md5 = NULL;
+	checksum_free(download->whole);
+	download->whole = NULL;
 	return result;
 }
 
 static enum cut choose_cut(struct http_task *task, const struct download *download)
 {
 	const struct http_dialect *dialect = task->client->dialect;
-	size_t parts = part_count(download->digest);
+	size_t parts = download->crc_kind ? 0 : part_count(download->digest);
 
 	if (download->part_size ||
 	    (parts && dialect->has_parts && dialect->has_parts(task, task->path, parts)))
@@ -245,6 +242,7 @@ static int look_first(struct http_task *task, struct download *download,
 		      struct storage_entry *entry, struct http_object *object)
 {
 	download->unseen = false;
+	task->wants_crc = true;
 	if (http_look(task, entry->path, object, task->retry.call.metadata) != 0 ||
 	    http_check_version(task, entry, object) != 0)
 		return -1;
@@ -252,21 +250,44 @@ static int look_first(struct http_task *task, struct download *download,
 		entry->etag = object->etag;
 	memcpy(download->digest, object->digest, sizeof(download->digest));
 	download->part_size = object->part_size;
+	download->crc_kind = object->crc_kind;
+	memcpy(download->crc, object->crc, sizeof(download->crc));
 	download->cut = choose_cut(task, download);
 	return 0;
 }
 
+// The second try goes by the MD5 if it can, in case it is the server's CRC that is wrong.
+static void prefer_md5(struct http_task *task, struct download *download)
+{
+	enum checksum_kind kind = download->crc_kind;
+	enum cut cut;
+
+	if (!kind || !download->digest[0])
+		return;
+	download->crc_kind = CHECKSUM_NONE;
+	cut = choose_cut(task, download);
+	if (cut == BY_PARTS || is_md5(download->digest))
+		download->cut = cut;
+	else
+		download->crc_kind = kind;
+}
+
 static int run_until_verified(struct http_task *task, struct download *download)
 {
+	const enum checksum_kind stated_kind = download->crc_kind;
 	bool mismatched = false;
 
 	while (run(task, download) != 0) {
-		if (download->cut_refused && download->cut != AS_WHOLE)
+		if (download->cut_refused && download->cut != AS_WHOLE) {
 			download->cut++;
-		else if (task->retry.call.fault->code == FAULT_HASH_MISMATCH && !mismatched)
+			// Without its parts, only the CRC can verify it.
+			download->crc_kind = stated_kind;
+		} else if (task->retry.call.fault->code == FAULT_HASH_MISMATCH && !mismatched) {
 			mismatched = true;
-		else
+			prefer_md5(task, download);
+		} else {
 			return -1;
+		}
 	}
 	return 0;
 }

@@ -73,7 +73,7 @@ static int begin_whole(struct inflow *inflow, const struct http_reply *reply)
 	count_bytes(inflow, -(int64_t)fetch->done);
 	inflow->file.offset = 0;
 	if (fetch->md5)
-		EVP_DigestInit_ex(fetch->md5, NULL, NULL);
+		checksum_restart(fetch->md5);
 	return 0;
 }
 
@@ -96,7 +96,7 @@ static int write_body(void *context, const char *bytes, size_t length)
 	if (length > fetch->piece->size - fetch->done)
 		return fail_size(inflow->task);
 	if (fetch->md5)
-		EVP_DigestUpdate(fetch->md5, bytes, length);
+		checksum_add(fetch->md5, bytes, length);
 	count_bytes(inflow, (int64_t)length);
 	return file_writer_add(&inflow->file, bytes, length, inflow->task->retry.call.fault);
 }

@@ -9,9 +9,9 @@ struct http_fetch {
 	const struct storage_entry *entry; // with the etag that every reply must have
 	int fd;
 	struct http_part *piece;
-	bool alone;      // it is the whole object
-	size_t number;   // if not 0, the server's part to ask for, which sets the piece's place
-	EVP_MD_CTX *md5; // takes the bytes as they come; may be NULL
+	bool alone;    // it is the whole object
+	size_t number; // if not 0, the server's part to ask for, which sets the piece's place
+	struct checksum *md5; // takes the bytes as they come; may be NULL
 	// Results, after a failure too:
 	uint64_t done;             // the bytes that have been reported as moved
 	bool refused;              // the server does not serve such a piece

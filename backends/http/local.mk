@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 libremote_a_SOURCES += \
+	backends/http/checksum.c backends/http/checksum.h \
 	backends/http/client.c backends/http/client.h \
 	backends/http/dialect.h \
 	backends/http/digest.c backends/http/digest.h \
@@ -7,7 +8,6 @@ libremote_a_SOURCES += \
 	backends/http/exchange.c backends/http/exchange.h \
 	backends/http/fetch.c backends/http/fetch.h \
 	backends/http/listing.c \
-	backends/http/md5x16.c backends/http/md5x16.h \
 	backends/http/message.c backends/http/message.h \
 	backends/http/metadata.c backends/http/metadata.h \
 	backends/http/multipart.c backends/http/multipart.h \

@@ -49,6 +49,7 @@ struct http_body {
 	uint64_t offset;
 	uint64_t size;
 	const unsigned char *md5; // for the server to check; may be NULL
+	const char *crc32;        // likewise, in base64
 	const char *sha256;       // likewise, in hex
 	// In place of the file: reads exactly `size` bytes, or sets the task's fault.
 	int (*read)(void *context, char *bytes, size_t size, uint64_t offset);

@@ -108,13 +108,12 @@ static int attempt(struct http_task *task, struct job *job, enum storage_write w
 	return result;
 }
 
-int http_multipart(struct http_task *task, const char *key, uint64_t size,
-		   const struct storage_metadata *metadata, enum storage_write write,
-		   http_part_sender *send, void *context)
+int http_multipart(struct http_task *task, const struct http_upload *wanted,
+		   enum storage_write write, http_part_sender *send, void *context)
 {
-	struct job job = { { .key = key, .metadata = metadata, .size = size }, send, context };
+	struct job job = { *wanted, send, context };
 	struct http_upload *upload = &job.upload;
-	uint64_t part_size = http_part_size(size);
+	uint64_t size = wanted->size, part_size = http_part_size(size);
 	unsigned attempts = 0;
 	bool conflict;
 	int result;

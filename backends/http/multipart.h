@@ -16,10 +16,9 @@
 typedef int http_part_sender(struct http_task *task, struct http_request *request,
 			     const struct http_upload *upload, size_t index, void *context);
 
-// `size` is not 0.
-int http_multipart(struct http_task *task, const char *key, uint64_t size,
-		   const struct storage_metadata *metadata, enum storage_write write,
-		   http_part_sender *send, void *context);
+// `wanted` has the key, the metadata, a size that is not 0, and `by_crc`.
+int http_multipart(struct http_task *task, const struct http_upload *wanted,
+		   enum storage_write write, http_part_sender *send, void *context);
 
 // Of each part but the last.
 uint64_t http_part_size(uint64_t size);

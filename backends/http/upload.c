@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// upload, mkdir and copy. Every body goes with its MD5, so a server refuses a damaged one before it
-// can appear.
+// upload, mkdir and copy. Every body goes with its MD5 or its CRC, so a server refuses a damaged
+// one before it can appear.
 #include "backends/file.h"
 #include "backends/http/multipart.h"
 #include "backends/http/object.h"
@@ -9,50 +9,67 @@
 #include "common/sys.h"
 #include "common/text.h"
 
-#include <pthread.h>
-#include <sys/param.h>
+#include <openssl/crypto.h>
 
 struct source {
 	int fd;
 	int64_t version;
-	pthread_mutex_t lock; // of `hashed`
-	size_t hashed;        // parts
 };
 
-// The first lane to need a batch hashes all of it.
-static int hash_part(struct http_task *task, struct source *source,
-		     const struct http_upload *upload, size_t index)
+// A CRC is many times faster, now and for each download. Some stores refuse its header, or ignore
+// it; those that are known to honour conditions are recent enough to check it.
+static bool sends_crc(const struct http_task *task, uint64_t size)
 {
-	struct http_part *part = &upload->parts[index];
-	int result = 0;
+	return size > HTTP_LEAST_PART && task->client->honours_conditions;
+}
 
-	if (upload->count < MD5_FEWEST_PARTS)
-		return md5_of_file(task, source->fd, part->offset, part->size, part->md5);
-	pthread_mutex_lock(&source->lock);
-	while (result == 0 && source->hashed <= index) {
-		size_t count = MIN(MD5_LANES, upload->count - source->hashed);
+static int make_body(struct http_task *task, int fd, struct http_part *part, bool by_crc,
+		     struct http_body *body)
+{
+	*body = (struct http_body){ NULL,
+				    fd,
+				    part->offset,
+				    part->size,
+				    .md5 = by_crc ? NULL : part->md5,
+				    .crc32 = by_crc ? part->crc32 : NULL };
+	return digest_part(task, by_crc ? CHECKSUM_CRC32 : CHECKSUM_MD5, fd, part);
+}
 
-		result = md5_of_parts(task, source->fd, upload->parts + source->hashed, count);
-		source->hashed += result == 0 ? count : 0;
-	}
-	pthread_mutex_unlock(&source->lock);
-	return result;
+static int need_md5(struct http_task *task, const struct http_body *body, struct http_part *part)
+{
+	return body->md5 ? 0 : digest_part(task, CHECKSUM_MD5, body->fd, part);
+}
+
+// A server that has checked a CRC repeats it.
+static int check_receipt(struct http_task *task, const struct http_body *body,
+			 const struct http_reply *reply, struct http_part *part, char **etag)
+{
+	const struct http_dialect *dialect = task->client->dialect;
+	const char *crc = http_header(&reply->headers, checksum_header(CHECKSUM_CRC32));
+	struct http_object object = { 0 };
+
+	if (!body->crc32 || !crc || strcmp(crc, body->crc32) != 0)
+		return need_md5(task, body, part) == 0
+			       ? dialect->receipt(task, reply, part->md5, etag)
+			       : -1;
+	// By this, an upload whose last reply is lost is recognised.
+	dialect->describe(reply, &object);
+	OPENSSL_hexstr2buf_ex(part->md5, MD5_SIZE, NULL, object.digest, '\0');
+	return dialect->receipt(task, reply, NULL, etag);
 }
 
 static int put_part(struct http_task *task, struct http_request *request,
 		    const struct http_upload *upload, size_t index, void *context)
 {
-	struct source *source = context;
+	const struct source *source = context;
 	struct http_part *part = &upload->parts[index];
 	struct http_reply reply = { 0 };
-	int result = hash_part(task, source, upload, index);
+	int result = make_body(task, source->fd, part, upload->by_crc, &request->body);
 
-	request->body =
-		(struct http_body){ NULL, source->fd, part->offset, part->size, .md5 = part->md5 };
 	if (result == 0)
 		result = http_send(task, request, &reply);
 	if (result == 0)
-		result = task->client->dialect->receipt(task, &reply, part->md5, &part->etag);
+		result = check_receipt(task, &request->body, &reply, part, &part->etag);
 	http_reply_clear(&reply);
 	// A change of the file explains a mismatch too.
 	if ((result == 0 || task->retry.call.fault->code == FAULT_HASH_MISMATCH) &&
@@ -78,36 +95,37 @@ static int finish_write(struct http_task *task, int result)
 	return http_finish(task, result);
 }
 
-// What is sent has the MD5 of an earlier reading, so the server refuses a mix of old and new.
+// What is sent has the checksum of an earlier reading, so the server refuses a mix of old and new.
 static int put_whole(struct http_task *task, int fd, uint64_t size,
 		     const struct storage_metadata *metadata, enum storage_write write)
 {
-	unsigned char md5[MD5_SIZE];
+	struct http_part whole = { .size = size };
 	char hex[MD5_HEX_SIZE];
 	struct http_request request = {
 		.method = "PUT",
 		.key = task->path,
 		.metadata = metadata,
 		.creates = true,
-		.body = { .fd = fd, .size = size, .md5 = md5 },
 	};
 	struct http_reply reply = { 0 };
 	int64_t since = sys_uptime(), version = file_version(fd);
 	int result;
 
-	if (md5_of_file(task, fd, 0, size, md5) != 0)
+	if (make_body(task, fd, &whole, sends_crc(task, size), &request.body) != 0)
 		return -1;
 	result = http_send_write(task, &request, write, &reply);
 	if (result == 0) {
 		struct http_object object = { 0 };
 
-		result = task->client->dialect->receipt(task, &reply, md5, NULL);
+		result = check_receipt(task, &request.body, &reply, &whole, NULL);
 		task->client->dialect->describe(&reply, &object);
 		note_etag(task, object.etag);
 	} else if (task->retry.call.fault->code == FAULT_HASH_MISMATCH) {
 		file_check_version(fd, version, task->retry.call.fault);
 	} else if (http_may_have_landed(task, &reply) &&
-		   http_has_landed(task, task->path, size, text_hex(hex, md5, MD5_SIZE), since)) {
+		   need_md5(task, &request.body, &whole) == 0 &&
+		   http_has_landed(task, task->path, size, text_hex(hex, whole.md5, MD5_SIZE),
+				   since)) {
 		task->retry.moved += (int64_t)size;
 		retry_report(&task->retry);
 		result = 0;
@@ -120,7 +138,8 @@ int http_upload(struct storage *storage, const struct storage_call *call, const 
 		uint64_t size, const struct storage_metadata *metadata, enum storage_write write)
 {
 	struct http_task task = http_task(storage, call, path);
-	struct source source = { fd, file_version(fd), .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct source source = { fd, file_version(fd) };
+	struct http_upload upload = { path, metadata, .size = size };
 
 	if (!size || (size < task.client->access->multipart_threshold && size <= HTTP_LARGEST_BODY))
 		return finish_write(&task, put_whole(&task, fd, size, metadata, write));
@@ -128,8 +147,8 @@ int http_upload(struct storage *storage, const struct storage_call *call, const 
 	if (http_check_vacant(&task, path, write) != 0 &&
 	    !(call->fault->code == FAULT_PERMISSION && task.client->honours_conditions))
 		return finish_write(&task, -1);
-	return finish_write(&task,
-			    http_multipart(&task, path, size, metadata, write, put_part, &source));
+	upload.by_crc = sends_crc(&task, size);
+	return finish_write(&task, http_multipart(&task, &upload, write, put_part, &source));
 }
 
 // The directories above it are there by being its prefixes.

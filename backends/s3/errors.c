@@ -51,6 +51,7 @@ static const struct known_error {
 	{ "SignatureDoesNotMatch", FAULT_AUTH, false, HTTP_BAD_KEYS },
 	{ "SlowDown", FAULT_REMOTE_ERROR, true, HTTP_BUSY },
 	{ "TokenRefreshRequired", FAULT_AUTH, false, BAD_TOKEN },
+	{ "XAmzContentChecksumMismatch", FAULT_HASH_MISMATCH, true, HTTP_DAMAGED },
 	{ "XAmzContentSHA256Mismatch", FAULT_HASH_MISMATCH, true, HTTP_DAMAGED },
 	{ "XMinioAdminBucketQuotaExceeded", FAULT_NO_SPACE, false, FULL },
 	{ "XMinioInvalidObjectName", FAULT_REMOTE_ERROR, false, BAD_NAME },

@@ -36,12 +36,21 @@ static void ask_why(struct http_task *task, const char *key, long status)
 
 int s3_head(struct http_task *task, const char *key, struct http_reply *reply)
 {
-	struct http_request request = { .method = "HEAD",
-					.key = key,
-					.query = { { "versionId", task->version } } };
+	bool with_crc = task->wants_crc && !task->client->refuses_checksum_mode;
+	struct http_request request = {
+		.method = "HEAD",
+		.key = key,
+		.query = { { "versionId", task->version } },
+		.headers = { { "x-amz-checksum-mode", with_crc ? "ENABLED" : NULL } },
+	};
 
 	if (http_send(task, &request, reply) == 0)
 		return 0;
+	// Some stores refuse a header that they do not know.
+	if (with_crc && (reply->status == 400 || reply->status == 403 || reply->unsupported)) {
+		task->client->refuses_checksum_mode = true;
+		return s3_head(task, key, reply);
+	}
 	if (reply->status == 400 || reply->status == 403)
 		ask_why(task, key, reply->status);
 	return -1;
@@ -73,6 +82,25 @@ static bool etag_is_digest(const struct storage_metadata *headers)
 	       (!type || strcmp(type, "Normal") == 0);
 }
 
+// A composite one, which ends in "-N", is made of the parts' checksums.
+static void describe_crc(const struct storage_metadata *headers, struct http_object *object)
+{
+	const char *type = http_header(headers, "x-amz-checksum-type");
+
+	object->crc_kind = CHECKSUM_NONE;
+	if (type && strcmp(type, "FULL_OBJECT") != 0)
+		return;
+	for (enum checksum_kind kind = CHECKSUM_CRC32; kind <= CHECKSUM_CRC64NVME; kind++) {
+		const char *crc = http_header(headers, checksum_header(kind));
+
+		if (crc && crc[0] && !strchr(crc, '-') && strlen(crc) < sizeof(object->crc)) {
+			object->crc_kind = kind;
+			snprintf(object->crc, sizeof(object->crc), "%s", crc);
+			return;
+		}
+	}
+}
+
 void s3_describe(const struct http_reply *reply, struct http_object *object)
 {
 	const char *etag = http_header(&reply->headers, "etag");
@@ -82,6 +110,7 @@ void s3_describe(const struct http_reply *reply, struct http_object *object)
 
 	s3_unquote(object->etag, etag ? etag : "");
 	object->mtime = http_header_date(&reply->headers, "last-modified");
+	describe_crc(&reply->headers, object);
 	object->digest[0] = '\0';
 	if (etag_is_digest(&reply->headers) && digest_read_md5(md5, object->etag) &&
 	    (!rest[0] ||

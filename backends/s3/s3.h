@@ -31,8 +31,8 @@ int s3_remove(struct http_task *task, const char *const keys[], const char *cons
 	      size_t count, enum http_removal outcomes[]);
 
 // write.c
-int s3_receipt(struct http_task *task, const struct http_reply *reply,
-	       const unsigned char md5[MD5_SIZE], char **etag);
+int s3_receipt(struct http_task *task, const struct http_reply *reply, const unsigned char *md5,
+	       char **etag);
 int s3_begin(struct http_task *task, struct http_upload *upload);
 int s3_complete(struct http_task *task, const struct http_upload *upload, enum storage_write write,
 		struct http_reply *reply);

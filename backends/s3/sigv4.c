@@ -30,6 +30,9 @@ static int add_signed_headers(const struct storage_access *access, const struct 
 		if (http_header_add(headers, "content-md5", md5) != 0)
 			return -1;
 	}
+	if (body->crc32 &&
+	    http_header_add(headers, checksum_header(CHECKSUM_CRC32), body->crc32) != 0)
+		return -1;
 	if (access->session_token &&
 	    http_header_add(headers, "x-amz-security-token", access->session_token) != 0)
 		return -1;

@@ -16,7 +16,7 @@
 #define SHA256_HEX_SIZE (2 * SHA256_DIGEST_LENGTH + 1)
 
 // A dialect's `sign`: covers every header in the list. The content of a file is covered by its
-// Content-MD5, and is not hashed a second time.
+// Content-MD5 or its CRC, and is not hashed a second time.
 int sigv4_sign(const struct http_client *client, const struct http_request *request, time_t now,
 	       struct storage_metadata *headers);
 

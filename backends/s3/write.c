@@ -8,14 +8,16 @@
 
 #include <stdlib.h>
 
+#define CHECKSUM_ALGORITHM "x-amz-checksum-algorithm"
+
 // The headers that name what is to be copied.
 struct copy_source {
 	const char *location;
 	const char *version; // may be NULL
 };
 
-int s3_receipt(struct http_task *task, const struct http_reply *reply,
-	       const unsigned char md5[MD5_SIZE], char **etag)
+int s3_receipt(struct http_task *task, const struct http_reply *reply, const unsigned char *md5,
+	       char **etag)
 {
 	const char *stated = http_header(&reply->headers, "etag");
 	struct http_object object;
@@ -25,7 +27,7 @@ int s3_receipt(struct http_task *task, const struct http_reply *reply,
 		return http_fail_garbled(task);
 	// For a server that ignores Content-MD5.
 	s3_describe(reply, &object);
-	if (strlen(object.digest) == MD5_HEX_SIZE - 1 &&
+	if (md5 && strlen(object.digest) == MD5_HEX_SIZE - 1 &&
 	    strcmp(object.digest, text_hex(hex, md5, MD5_SIZE)) != 0)
 		return http_fail(
 			task, FAULT_HASH_MISMATCH,
@@ -43,12 +45,16 @@ int s3_begin(struct http_task *task, struct http_upload *upload)
 		.method = "POST",
 		.key = upload->key,
 		.query = { { "uploads", http_bare } },
+		.headers = { { CHECKSUM_ALGORITHM, upload->by_crc ? "CRC32" : NULL },
+			     { "x-amz-checksum-type", upload->by_crc ? "FULL_OBJECT" : NULL } },
 		.metadata = upload->metadata,
 		.creates = true,
 	};
 	struct http_reply reply = { 0 };
 	int result = http_send(task, &request, &reply);
 
+	if (!http_header(&reply.headers, CHECKSUM_ALGORITHM))
+		upload->by_crc = false;
 	if (result == 0)
 		upload->id = xml_find(&reply, "InitiateMultipartUploadResult", "UploadId");
 	http_reply_clear(&reply);
@@ -82,6 +88,8 @@ static char *write_manifest(const struct http_upload *upload)
 	for (size_t i = 0; i < upload->count; i++) {
 		fprintf(stream, "<Part><PartNumber>%zu</PartNumber>", i + 1);
 		xml_write(stream, "ETag", upload->parts[i].etag);
+		if (upload->by_crc)
+			xml_write(stream, "ChecksumCRC32", upload->parts[i].crc32);
 		fputs("</Part>", stream);
 	}
 	fputs("</CompleteMultipartUpload>", stream);
@@ -203,5 +211,6 @@ int s3_copy(struct http_task *task, const struct storage_entry *from,
 	} else if (http_check_vacant(task, to, write) != 0) {
 		return -1;
 	}
-	return http_multipart(task, to, from->size, metadata, write, copy_part, &source);
+	return http_multipart(task, &(struct http_upload){ to, metadata, .size = from->size },
+			      write, copy_part, &source);
 }

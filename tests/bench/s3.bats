@@ -63,6 +63,18 @@ transfer() {
 		"lab:$BUCKET/big got" --rounds 7 --prepare 'rm -f got' --check 'cmp got big'
 }
 
+# belay gives it a CRC.
+@test 'download of one piece' {
+	head -c 512M /dev/urandom >big
+	printf '%s\n' '[remote]' 'multipart_threshold = 1G' >>"$XDG_CONFIG_HOME/belay/belay.ini"
+	belay run -- s3 cp big s3://lab/big
+	assert_matches "$(server_headers big)" 'etag: "[0-9a-f]{32}"'
+	sync -f .
+	compare 'S3 download of 512 MiB that was put in one piece' 'belay run -- s3 cp s3://lab/big got' \
+		--beside s5cmd "s5cmd cp s3://$BUCKET/big got" --target 1 --memory 64 --rounds 7 \
+		--prepare 'rm -f got' --check 'cmp got big'
+}
+
 # rclone checks sizes and MD5s.
 @test 'small files' {
 	mkdir tree

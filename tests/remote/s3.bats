@@ -237,10 +237,15 @@ put_after_a_pause() {
 	fails HASH_MISMATCH cp hello s3://lab/a
 }
 
+without_crc() {
+	fault 99 '^HEAD .*/big$' header x-amz-checksum-crc32
+}
+
 @test "a file that was uploaded in parts is verified part by part" {
 	auto
 	make_big
 	s3 cp big s3://lab/big
+	without_crc
 	fault 2 '^GET .*partNumber=2' garble-reply
 	fails HASH_MISMATCH cp s3://lab/big got
 	assert_missing got
@@ -255,15 +260,53 @@ put_after_a_pause() {
 	assert_equal "$(requests '^GET .*/big$')" 1
 }
 
-@test "seventeen parts, more than are hashed at once, are all verified" {
-	auto
-	head -c 81M /dev/urandom >big
+@test "a large upload carries a CRC, which the server checks and a download goes by" {
+	auto 'encryption = aws:kms' 'kms_key = lab-key'
+	head -c 17M /dev/urandom >big
+	fault 1 '^PUT .*partNumber=2' garble-request
 	s3 cp big s3://lab/big
-	assert_equal "$(requests '^PUT .*partNumber')" 17
-	fault 1 '^GET .*partNumber=9$' garble-reply
+	assert_equal "$(requests '^PUT .*partNumber')" 5
+	# Under that key there is no MD5.
+	fault 2 '^GET .*/big bytes=5242880-' garble-reply
+	fails HASH_MISMATCH cp s3://lab/big got
+	assert_missing got
 	s3 cp s3://lab/big got
 	cmp big got
-	assert_equal "$(requests '^GET .*partNumber')" 34
+	assert_equal "$(requests '^GET .*partNumber')" 0
+}
+
+@test "an upload in one piece whose CRC is not confirmed is checked by its ETag" {
+	policy 'auto = *'
+	make_big
+	fault 1 ^PUT require x-amz-checksum-crc32
+	s3 cp big s3://lab/big
+	fault 1 ^PUT reply 200 '' 'etag: "00000000000000000000000000000000"'
+	fails HASH_MISMATCH cp big s3://lab/other
+}
+
+@test "a store that refuses to be asked for a CRC, or has a wrong one, is held to the MD5" {
+	auto
+	make_big
+	s3 cp big s3://lab/big
+	local action
+	for action in 'reply 400 no' 'header x-amz-checksum-crc32 AAAAAA=='; do
+		: >"$REQUESTS"
+		fault 1 '^HEAD .*/big$' pass
+		# shellcheck disable=SC2086 # Several words.
+		fault 1 '^HEAD .*/big$' $action
+		s3 cp s3://lab/big - | cmp - big
+		assert_equal "$(requests '^GET .*partNumber')" 2
+	done
+}
+
+@test "an unknown store is sent no CRC" {
+	auto
+	make_big
+	fault 99 '^HEAD|^GET' header server Other
+	fault 1 '^POST .*uploads' header server Other
+	fault 2 '^PUT .*partNumber' require content-md5
+	s3 cp big s3://lab/big
+	server_get big | cmp - big
 }
 
 @test "a failing server is tried again after a pause, but not for ever" {

@@ -5,14 +5,11 @@
 #include "backends/http/request.h"
 #include "backends/s3/sigv4.h"
 #include "backends/s3/xml.h"
-#include "common/hash.h"
 
 #include <errno.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -171,36 +168,30 @@ static void parts_fit_the_limits(void **state)
 	}
 }
 
-// Lengths on both sides of each point where the padding, or the reading, takes another block.
-static void parts_hashed_together_have_their_own_sums(void **state)
+// The check values of the catalogue of CRCs, which are those of "123456789".
+static void crcs_are_the_standard_ones_in_any_pieces(void **state)
 {
-	static const uint64_t edges[] = { 8, 64, 32768, 65536 };
-	static unsigned char bytes[66000];
-	struct fault fault;
-	struct http_task task = { .retry.call.fault = &fault };
-	struct http_part parts[MD5_LANES];
-	int fd = memfd_create("parts", MFD_CLOEXEC);
+	static const char *const sums[] = { [CHECKSUM_CRC32] = "cbf43926",
+					    [CHECKSUM_CRC32C] = "e3069283",
+					    [CHECKSUM_CRC64NVME] = "ae8b14860a799888" };
+	static const char message[] = "123456789";
 
 	(void)state;
-	for (size_t i = 0; i < sizeof(bytes); i++)
-		bytes[i] = (unsigned char)(hash_number(HASH_START, i) >> 32);
-	assert_int_equal(write(fd, bytes, sizeof(bytes)), sizeof(bytes));
-	for (size_t count = 1; count <= MD5_LANES; count++) {
-		for (size_t i = 0; i < count; i++)
-			parts[i] =
-				(struct http_part){ i, .size = edges[i % 4] + count - i / 4 - 9 };
-		assert_int_equal(md5_of_parts(&task, fd, parts, count), 0);
-		for (size_t i = 0; i < count; i++) {
-			unsigned char sum[MD5_SIZE];
+	for (enum checksum_kind kind = CHECKSUM_CRC32; kind <= CHECKSUM_CRC64NVME; kind++) {
+		struct checksum *checksum = checksum_new(kind);
 
-			EVP_Digest(bytes + i, parts[i].size, sum, NULL, EVP_md5(), NULL);
-			assert_memory_equal(parts[i].md5, sum, MD5_SIZE);
+		for (size_t cut = 0; cut < sizeof(message); cut++) {
+			unsigned char bytes[8];
+			char hex[2 * sizeof(bytes) + 1];
+
+			checksum_restart(checksum);
+			checksum_add(checksum, message, cut);
+			checksum_add(checksum, message + cut, strlen(message) - cut);
+			assert_string_equal(text_hex(hex, bytes, checksum_finish(checksum, bytes)),
+					    sums[kind]);
 		}
+		checksum_free(checksum);
 	}
-	parts[0].size = sizeof(bytes) + 1;
-	assert_int_equal(md5_of_parts(&task, fd, parts, MD5_LANES), -1);
-	assert_int_equal(fault.code, FAULT_CHANGED);
-	close(fd);
 }
 
 static void trusts_an_etag_only_where_it_is_a_digest(void **state)
@@ -273,7 +264,7 @@ int main(void)
 		cmocka_unit_test(every_byte_survives_encoding),
 		cmocka_unit_test(a_header_cannot_start_another),
 		cmocka_unit_test(parts_fit_the_limits),
-		cmocka_unit_test(parts_hashed_together_have_their_own_sums),
+		cmocka_unit_test(crcs_are_the_standard_ones_in_any_pieces),
 		cmocka_unit_test(trusts_an_etag_only_where_it_is_a_digest),
 		cmocka_unit_test(reads_only_whole_documents),
 	};

@@ -7,7 +7,6 @@ endif
 libendpoint_a_CPPFLAGS = $(AM_CPPFLAGS) $(REMOTE_CFLAGS)
 libendpoint_a_SOURCES = \
 	policy/gate/endpoint/auth.c policy/gate/endpoint/auth.h \
-	policy/gate/endpoint/checksum.c policy/gate/endpoint/checksum.h \
 	policy/gate/endpoint/documents.c policy/gate/endpoint/documents.h \
 	policy/gate/endpoint/head.c policy/gate/endpoint/head.h \
 	policy/gate/endpoint/payload.c policy/gate/endpoint/payload.h \

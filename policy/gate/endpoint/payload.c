@@ -10,7 +10,6 @@
 #include "common/shown.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <strings.h>
 #include <sys/param.h>
 
@@ -64,12 +63,14 @@ int payload_open(struct payload *payload, const struct head *head)
 	if (read_mode(payload, head) < 0 || read_size(payload, head) < 0)
 		return -1;
 	if (payload->trailer) {
-		payload->checksum = checksum_new(payload->trailer);
-		if (!payload->checksum && errno == EINVAL)
+		enum checksum_kind kind = checksum_find(payload->trailer);
+
+		if (!kind)
 			return refuse(payload->refusal, S3_INVALID_REQUEST,
 				      "the trailer %s is not known; choose CRC32, CRC32C, "
 				      "CRC64NVME, SHA1 or SHA256",
 				      shown(payload->trailer));
+		payload->checksum = checksum_new(kind);
 		if (!payload->checksum)
 			return fault_errno(payload->refusal->fault, "cannot read the body");
 	}
@@ -211,7 +212,7 @@ static int finish_chunks(struct payload *payload)
 				    payload->refusal) < 0)
 			return -1;
 	}
-	if (strcmp(checksum_finish(payload->checksum, actual), payload->trailer_value) == 0)
+	if (strcmp(checksum_finish_text(payload->checksum, actual), payload->trailer_value) == 0)
 		return 0;
 	return refuse(payload->refusal, S3_BAD_DIGEST,
 		      "the body does not match its %s; send it again", shown(payload->trailer));

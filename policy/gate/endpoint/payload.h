@@ -4,8 +4,8 @@
 #ifndef BELAY_ENDPOINT_PAYLOAD_H
 #define BELAY_ENDPOINT_PAYLOAD_H
 
+#include "backends/http/checksum.h"
 #include "policy/gate/endpoint/auth.h"
-#include "policy/gate/endpoint/checksum.h"
 
 // Fills `bytes`. Returns less than `size` only at the end of the body.
 typedef size_t payload_source(void *context, char *bytes, size_t size);
