@@ -6,6 +6,7 @@
 #include "cli/gc.h"
 #include "cli/run/background.h"
 #include "cli/run/room-watch.h"
+#include "cli/run/settler.h"
 #include "common/hash.h"
 #include "common/sys.h"
 
@@ -24,6 +25,8 @@
 #define DESKTOP_TICK_MS 500
 // How long the end of a run waits for gc, and for someone else's undo.
 #define EXIT_WAIT_MS 500
+// A gc that has this many more to read is not a quick one, whatever the last was.
+#define MOST_QUICK_ENTRIES 2000
 // Midway, exports get one part in this many of the time.
 #define BACKOFF_FACTOR 20
 // After the owner has ended, exports are retried while a removal is still in progress.
@@ -193,7 +196,7 @@ void auto_gc_finish(void)
 		return;
 	pthread_mutex_lock(&state.busy);
 	export_removals(MOMENT_COMMAND_ENDED, EXIT_WAIT_MS);
-	need = current_need();
+	need = settler_entries_seen() < MOST_QUICK_ENTRIES ? current_need() : GC_SLOW;
 	if (need == GC_QUICK)
 		start_gc(0, EXIT_WAIT_MS);
 	state.finished_at = need == GC_QUICK ? sys_uptime() : 0;

@@ -207,7 +207,7 @@ static void settle(struct held_file *file, enum urgency urgency)
 	if (file->phase == PHASE_GROWING && !standby_is_prefix(&file->standby, file->path))
 		record_change(file, RECORD_OVERWRITE);
 	standby_drop(&file->standby);
-	settled = settle_look(file->entry, file->path);
+	settled = settle_look(file->entry, file->path, &(struct statx){ 0 });
 	settle_hash(&settled, file->path, file->flags, &(uint64_t){ UINT64_MAX });
 	settle_write(held.batch, file->op, &settled);
 	file->own_step = 0;

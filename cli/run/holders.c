@@ -13,6 +13,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#define FEW_DESCRIPTORS 64
+
 struct sighting {
 	pid_t pid;
 	int64_t first; // uptime
@@ -27,11 +29,13 @@ static struct {
 	bool listed;
 	int64_t covered; // all that were first seen after this have been scanned
 	struct map scanned, files;
+	int64_t effort;
 } known;
 
 struct fd_scan {
 	pid_t pid;
 	int directory;
+	size_t count;
 };
 
 static uint64_t file_key(uint64_t device, uint64_t inode)
@@ -54,13 +58,14 @@ static int stat_descriptor(int directory, const char *name, struct statx *file)
 
 static int add_descriptor(const char *name, uint64_t inode, void *context)
 {
-	const struct fd_scan *scan = context;
+	struct fd_scan *scan = context;
 	struct statx link, file;
 
 	(void)inode;
+	scan->count++;
 	// The link's own mode says how the file was opened.
-	if (sys_stat(scan->directory, name, &link) == 0 && link.stx_mode & S_IWUSR &&
-	    stat_descriptor(scan->directory, name, &file) == 0 && S_ISREG(file.stx_mode))
+	if (stat_descriptor(scan->directory, name, &file) == 0 && S_ISREG(file.stx_mode) &&
+	    sys_stat(scan->directory, name, &link) == 0 && link.stx_mode & S_IWUSR)
 		add_holder(file_key(sys_device(&file), file.stx_ino), scan->pid,
 			   (int)strtol(name, NULL, 10));
 	return 0;
@@ -99,6 +104,11 @@ static bool scan_process(pid_t pid)
 	map_set(&known.scanned, (uint64_t)pid, 1);
 	scan.directory = sys_open(AT_FDCWD, proc_path(path, pid, "fd"), O_RDONLY | O_DIRECTORY, 0);
 	if (scan.directory >= 0)
+		sys_list(scan.directory, buffer, sizeof(buffer), add_descriptor, &scan);
+	// A shell moves a descriptor right after the open, and one listing may miss it at both
+	// places.
+	if (scan.count > 0 && scan.count <= FEW_DESCRIPTORS &&
+	    lseek(scan.directory, 0, SEEK_SET) == 0)
 		sys_list(scan.directory, buffer, sizeof(buffer), add_descriptor, &scan);
 	sys_close(scan.directory);
 	return scan.directory >= 0;
@@ -167,13 +177,14 @@ void holders_refresh(void)
 {
 	known.listed = false;
 	known.covered = INT64_MAX;
+	known.effort = 0;
 	map_clear(&known.scanned);
 	map_clear(&known.files);
 }
 
-struct holder holders_find(const struct statx *file, pid_t opener, int64_t since)
+void holders_search(pid_t opener, int64_t since)
 {
-	uint64_t key = file_key(sys_device(file), file->stx_ino), found;
+	int64_t start = sys_uptime();
 
 	if (scan_process(opener)) {
 		add_mappings(opener);
@@ -181,7 +192,7 @@ struct holder holders_find(const struct statx *file, pid_t opener, int64_t since
 		known.listed = false;
 		known.covered = INT64_MAX;
 	}
-	if (!map_get(&known.files, key) && since < known.covered) {
+	if (since < known.covered) {
 		if (!known.listed)
 			update_processes();
 		for (size_t i = 0; i < known.recent_count; i++)
@@ -189,8 +200,27 @@ struct holder holders_find(const struct statx *file, pid_t opener, int64_t since
 				scan_process(known.recent[i].pid);
 		known.covered = since;
 	}
-	found = map_get(&known.files, key);
+	known.effort += sys_uptime() - start;
+}
+
+struct holder holders_of(const struct statx *file)
+{
+	uint64_t found = map_get(&known.files, file_key(sys_device(file), file->stx_ino));
+
 	return (struct holder){ (pid_t)(found >> 32), (int)(uint32_t)found };
+}
+
+struct holder holders_find(const struct statx *file, pid_t opener, int64_t since)
+{
+	holders_search(opener, INT64_MAX);
+	if (!holders_of(file).pid)
+		holders_search(opener, since);
+	return holders_of(file);
+}
+
+int64_t holders_effort(void)
+{
+	return known.effort;
 }
 
 bool holder_holds(struct holder holder, const struct statx *file)

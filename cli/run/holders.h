@@ -19,7 +19,12 @@ struct holder {
 void holders_start(void);
 // Forgets what was seen. Until the next call, each process is looked at once only.
 void holders_refresh(void);
-// `since` is an uptime before the open.
+// Looks at those who may hold what `opener` opened. `since` is an uptime before the open.
+void holders_search(pid_t opener, int64_t since);
+// What the searches since the last refresh have found, and how long they took.
+struct holder holders_of(const struct statx *file);
+int64_t holders_effort(void);
+// Searches no further than it must for one file.
 struct holder holders_find(const struct statx *file, pid_t opener, int64_t since);
 // Whether that descriptor is still the file's.
 bool holder_holds(struct holder holder, const struct statx *file);

@@ -15,7 +15,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define ROUND_MS 500
+// Copies are hashed in short rounds, so that few are left when the run ends.
+#define ROUND_MS 25
+#define SYNC_DELAY (NS_PER_SECOND / 2)
 #define EXIT_WAIT_MS 500
 // From an entry to its blob, unless that is a copy.
 #define LINK_TIME (NS_PER_SECOND / 10)
@@ -235,8 +237,10 @@ static void *serve(void *unused)
 		while (sealer.queue.count == 0)
 			pthread_cond_wait(&sealer.added, &sealer.queue_lock);
 		pthread_mutex_unlock(&sealer.queue_lock);
-		poll(NULL, 0, ROUND_MS);
-		hash_queued(false);
+		for (int64_t end = sys_uptime() + SYNC_DELAY; sys_uptime() < end;) {
+			poll(NULL, 0, ROUND_MS);
+			hash_queued(false);
+		}
 		start_sync(false);
 	}
 	return unused;

@@ -15,6 +15,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define MS (NS_PER_SECOND / 1000)
@@ -22,6 +23,9 @@
 #define ROUND_GAP (5 * MS)
 #define HELD_GAP (20 * MS)
 #define COMMAND_GAP (100 * MS)
+// A search of many processes or descriptors is followed by a rest this many times as long.
+#define SEARCH_BACKOFF 10
+#define LONGEST_REST (50 * MS)
 #define IDLE_GAP (3600 * NS_PER_SECOND)
 
 static struct {
@@ -29,6 +33,7 @@ static struct {
 	struct run_state *state; // NULL unless this run has its own
 	struct settle_batch batch;
 	bool watches_commands;
+	_Atomic int64_t rest; // before the next round, unless a writer waits for it
 } settler = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 // A command's end keeps its step going for another second.
@@ -71,6 +76,7 @@ static int64_t make_round(enum urgency urgency)
 	if (has_pending)
 		gap = ROUND_GAP;
 	settle_flush(&settler.batch);
+	settler.rest = MIN(SEARCH_BACKOFF * holders_effort(), LONGEST_REST);
 	settler.state->settling_thread = 0;
 	pthread_mutex_unlock(&settler.lock);
 	return gap;
@@ -88,7 +94,7 @@ static void *serve(void *unused)
 		uint32_t ticket;
 
 		run_state_wait(&state->woken, 0, gap);
-		run_state_wait(&state->requested, state->served, ROUND_GAP);
+		run_state_wait(&state->requested, state->served, MAX(ROUND_GAP, settler.rest));
 		state->woken = 0;
 		ticket = state->requested;
 		gap = make_round(ticket == state->served ? WHEN_READY : AT_ONCE);
@@ -134,6 +140,16 @@ void settler_flush(void)
 	if (settler.state)
 		make_round(AT_THE_END);
 	sealer_flush();
+}
+
+uint64_t settler_entries_seen(void)
+{
+	uint64_t count;
+
+	pthread_mutex_lock(&settler.lock);
+	count = unsettled_entries_seen();
+	pthread_mutex_unlock(&settler.lock);
+	return count;
 }
 
 void settler_leave(void)

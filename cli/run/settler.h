@@ -17,6 +17,8 @@ void settler_start(void);
 void settler_flush(void);
 // The same for the last time, just before it exits.
 void settler_leave(void);
+// How many entries the run has written, as far as it has read.
+uint64_t settler_entries_seen(void);
 
 // For a run without a reaper: starts a daemon that does the same until `owner` ends.
 void settler_detach(pid_t owner);

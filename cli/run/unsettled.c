@@ -25,7 +25,7 @@ struct pending {
 	pid_t pid;
 	struct record record; // owns `path` and `store`; the path is where it left something
 	int64_t read_at, returned_at, changed_at; // uptimes; 0 until then
-	bool writer_idled, seen_closed;
+	bool writer_idled;
 	// In the current round:
 	bool writer_gone, done;
 	struct settled look; // `at` is 0 unless it is to be written
@@ -38,6 +38,7 @@ static struct {
 	struct map offsets, pids; // by operation
 	struct pending *pending;
 	size_t count;
+	uint64_t entries_seen;
 	struct map cancelled; // entries, in the current round
 	struct map vacated;   // by path: the entry that took its file away, likewise
 } queue;
@@ -82,8 +83,10 @@ static int take_record(const struct record *record, void *context)
 		map_set(&queue.vacated, hash_of_string(record->entry.path), record->entry.id);
 	sealer_add(queue.settings->root, notice & NOTICE_OPERATION, record);
 	lookahead_add(queue.settings->root, record);
-	if (record_is_entry(record->kind))
+	if (record_is_entry(record->kind)) {
+		queue.entries_seen++;
 		held_files_note_entry(notice & NOTICE_OPERATION, record);
+	}
 	for (size_t i = 0; i < count; i++)
 		add_pending(notice, record, paths[i]);
 	return 0;
@@ -171,41 +174,28 @@ static bool call_was_made(struct pending *pending, bool effect, int64_t now)
 	return pending->returned_at && now - pending->returned_at > SLOWEST_CALL;
 }
 
-static bool is_held(const struct pending *pending, const struct statx *status)
+static void search_holders(const struct pending *pending)
 {
-	const struct record *record = &pending->record;
-	bool sandboxed = pending->notice & NOTICE_SANDBOXED;
-	struct holder holder;
-
-	if (!S_ISREG(status->stx_mode))
-		return false;
-	holder = holders_find(status, sandboxed ? 0 : pending->pid,
-			      sandboxed ? 0 : (int64_t)record->entry.id);
-	if (holder.pid)
-		held_files_add(operation_of(pending), record, status, holder);
-	return holder.pid != 0;
+	if (pending->notice & NOTICE_SANDBOXED)
+		holders_search(0, 0);
+	else
+		holders_search(pending->pid, (int64_t)pending->record.entry.id);
 }
 
 static void conclude(struct pending *pending, const struct statx *status, bool effect,
-		     enum urgency urgency)
+		     const struct settled *look)
 {
 	const struct record *record = &pending->record;
+	struct holder holder = holders_of(status);
 	// A blob goes only when there is no doubt that its call has been made.
 	bool may_be_unchanged = !effect && may_change_nothing(pending) &&
 				(pending->writer_gone || pending->writer_idled);
 
 	pending->done = true;
-	if (is_held(pending, status))
-		return;
-	// A shell moves a descriptor right after the open, and one search may miss it at both
-	// places.
-	if (S_ISREG(status->stx_mode) && urgency == WHEN_READY && !pending->seen_closed) {
-		pending->seen_closed = true;
-		pending->done = false;
-	} else if (!may_be_unchanged ||
-		   !settle_unchanged(queue.batch, operation_of(pending), record)) {
-		pending->look = settle_look(record->entry.id, record->entry.path);
-	}
+	if (holder.pid && S_ISREG(status->stx_mode))
+		held_files_add(operation_of(pending), record, status, holder);
+	else if (!may_be_unchanged || !settle_unchanged(queue.batch, operation_of(pending), record))
+		pending->look = *look;
 }
 
 // A look before the call would say that the step left the file as it was, and undo would skip it.
@@ -213,6 +203,7 @@ static void examine(struct pending *pending, enum urgency urgency, int64_t now)
 {
 	const struct entry *entry = &pending->record.entry;
 	bool vacated = map_get(&queue.vacated, hash_of_string(entry->path)) > entry->id;
+	struct settled look;
 	struct statx status;
 	bool effect;
 
@@ -221,17 +212,20 @@ static void examine(struct pending *pending, enum urgency urgency, int64_t now)
 	if (urgency == WHEN_READY && !vacated && !pending->returned_at && !pending->writer_gone &&
 	    now - pending->read_at < BUSY_TIME)
 		return;
-	if (path_stat(entry->path, &status) < 0)
-		status.stx_mode = 0;
-	effect = shows_effect(pending, &status);
-	if (!status.stx_mode && vacated) {
+	if (vacated && path_stat(entry->path, &status) < 0) {
 		pending->done = true;
-	} else if (call_was_made(pending, effect, now) ||
-		   (urgency == AT_THE_END && (effect || pending->returned_at))) {
-		conclude(pending, &status, effect, urgency);
-	} else if (urgency == AT_ONCE && effect) {
-		pending->look = settle_look(entry->id, entry->path);
+		return;
 	}
+	// First, so that a file that is found closed has had its last write.
+	if (!S_ISDIR(entry->mode))
+		search_holders(pending);
+	look = settle_look(entry->id, entry->path, &status);
+	effect = shows_effect(pending, &status);
+	if (call_was_made(pending, effect, now) ||
+	    (urgency == AT_THE_END && (effect || pending->returned_at)))
+		conclude(pending, &status, effect, &look);
+	else if (urgency == AT_ONCE && effect)
+		pending->look = look;
 }
 
 // Hashing is slow, so it comes after every file has been looked at.
@@ -280,6 +274,11 @@ bool unsettled_check(enum urgency urgency)
 	map_clear(&queue.cancelled);
 	map_clear(&queue.vacated);
 	return queue.count > 0;
+}
+
+uint64_t unsettled_entries_seen(void)
+{
+	return queue.entries_seen;
 }
 
 void unsettled_start(const struct settings *settings, struct settle_batch *batch)

@@ -11,5 +11,6 @@
 void unsettled_start(const struct settings *settings, struct settle_batch *batch);
 // Reads the journals that have grown, and settles what it can. Returns whether any entry is left.
 bool unsettled_check(enum urgency urgency);
+uint64_t unsettled_entries_seen(void);
 
 #endif

@@ -11,6 +11,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <xxhash.h>
 
 #define MOST_HASHED_HOLES ((uint64_t)1 << 30)
@@ -64,12 +65,13 @@ static uint64_t recorded_checksum(const char *root, uint64_t op, uint64_t entry)
 static uint64_t hash_version(struct delta *delta)
 {
 	XXH3_state_t *state = XXH3_createState();
-	char *buffer = malloc(BUFFER_SIZE);
+	size_t size = MIN(BUFFER_SIZE, delta->status.stx_size + 1);
+	char *buffer = malloc(size);
 	uint64_t offset = 0, hash = 0;
 	ssize_t length = -1;
 
 	if (state && buffer && XXH3_64bits_reset(state) == XXH_OK) {
-		while ((length = delta_read(delta, buffer, BUFFER_SIZE, offset)) > 0) {
+		while ((length = delta_read(delta, buffer, size, offset)) > 0) {
 			XXH3_64bits_update(state, buffer, (size_t)length);
 			offset += (uint64_t)length;
 		}

@@ -95,15 +95,17 @@ uint64_t fingerprint_prefix(int fd, uint64_t size)
 {
 	XXH3_state_t hash;
 	char chunk[65536];
-	ssize_t got;
+	ssize_t got = 1;
 
 	XXH3_INITSTATE(&hash);
 	XXH3_64bits_reset(&hash);
-	for (uint64_t at = 0;
-	     (got = pread(fd, chunk, MIN(sizeof(chunk), size - at), (off_t)at)) > 0;
-	     at += (uint64_t)got)
+	for (uint64_t at = 0; at < size && got > 0; at += (uint64_t)got) {
+		got = pread(fd, chunk, MIN(sizeof(chunk), size - at), (off_t)at);
+		if (got < 0)
+			return 0;
 		XXH3_64bits_update(&hash, chunk, (size_t)got);
-	return got == 0 ? XXH3_64bits_digest(&hash) : 0;
+	}
+	return XXH3_64bits_digest(&hash);
 }
 
 uint64_t fingerprint_bytes(const void *bytes, size_t size)
@@ -116,17 +118,23 @@ bool fingerprint_is_git_index(const char *path)
 	return strstr(path, ".git/") && strcmp(path_name(path), "index") == 0;
 }
 
-uint64_t fingerprint_fd(int fd, const char *path)
+uint64_t fingerprint_sized(int fd, const char *path, uint64_t size)
 {
 	XXH3_state_t hash;
-	struct statx status;
 
 	XXH3_INITSTATE(&hash);
+	if (fingerprint_is_git_index(path) && hash_index(&hash, fd, size))
+		return XXH3_64bits_digest(&hash);
+	return fingerprint_prefix(fd, size);
+}
+
+uint64_t fingerprint_fd(int fd, const char *path)
+{
+	struct statx status;
+
 	if (sys_stat(fd, "", &status) < 0 || !S_ISREG(status.stx_mode))
 		return 0;
-	if (fingerprint_is_git_index(path) && hash_index(&hash, fd, status.stx_size))
-		return XXH3_64bits_digest(&hash);
-	return fingerprint_prefix(fd, UINT64_MAX);
+	return fingerprint_sized(fd, path, status.stx_size);
 }
 
 uint64_t fingerprint_file(int dirfd, const char *name, const char *path)

@@ -15,6 +15,8 @@ uint64_t fingerprint_file(int dirfd, const char *name, const char *path);
 uint64_t fingerprint_path(const char *path);
 // The same for a regular file that is open. Its offset does not matter, and stays.
 uint64_t fingerprint_fd(int fd, const char *path);
+// Likewise, where its size is known.
+uint64_t fingerprint_sized(int fd, const char *path, uint64_t size);
 // Of at most its first `size` bytes.
 uint64_t fingerprint_prefix(int fd, uint64_t size);
 // That of a file with these bytes.

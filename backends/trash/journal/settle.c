@@ -42,13 +42,13 @@ static void take_status(struct settled *settled, const struct statx *status)
 	settled->ctime = sys_nanoseconds(status->stx_ctime);
 }
 
-struct settled settle_look(uint64_t entry, const char *path)
+struct settled settle_look(uint64_t entry, const char *path, struct statx *status)
 {
 	struct settled settled = { .entry = entry, .at = (uint64_t)sys_uptime() };
-	struct statx status;
 
-	if (path_stat(path, &status) == 0)
-		take_status(&settled, &status);
+	if (path_stat(path, status) < 0)
+		*status = (struct statx){ 0 };
+	take_status(&settled, status);
 	settled.time = sys_clock(CLOCK_REALTIME);
 	return settled;
 }
@@ -87,7 +87,8 @@ void settle_hash(struct settled *settled, const char *path, uint64_t flags, uint
 	// One walk down the path serves both the hash and the second look.
 	if (S_ISREG(settled->mode))
 		fd = path_open(path, QUIET_READ);
-	settled->hash = fd < 0 ? fingerprint_path(path) : fingerprint_fd(fd, path);
+	settled->hash =
+		fd < 0 ? fingerprint_path(path) : fingerprint_sized(fd, path, settled->size);
 	if ((fd < 0 ? path_stat(path, &status) : sys_stat(fd, "", &status)) == 0)
 		take_status(&after, &status);
 	sys_close(fd);
@@ -212,7 +213,8 @@ static int settle_record(const struct record *record, void *context)
 						       .operation = &(struct operation){
 							       .id = batch->op } });
 	for (size_t i = 0; i < count; i++) {
-		struct settled settled = settle_look(record->entry.id, paths[i]);
+		struct settled settled =
+			settle_look(record->entry.id, paths[i], &(struct statx){ 0 });
 
 		settle_hash(&settled, paths[i], record->entry.flags, &(uint64_t){ UINT64_MAX });
 		if (settle_write(batch, batch->op, &settled) < 0)

@@ -23,8 +23,9 @@ size_t settle_paths(const struct record *record, const char *paths[2]);
 // Whether a file is still as the entry describes it, as far as its status tells.
 bool settle_is_as_before(const struct entry *entry, const struct statx *status);
 
-// Looks at the path, but leaves the hash 0. The mode is 0 if nothing is there.
-struct settled settle_look(uint64_t entry, const char *path);
+// Looks at the path, but leaves the hash 0. Its mode, and all of `status`, is 0 if nothing is
+// there.
+struct settled settle_look(uint64_t entry, const char *path, struct statx *status);
 // The files in a directory that came whole have no entries, so only their times tell what is
 // changed there later. This waits, for a few milliseconds at most, until they would.
 void settle_await_tick(const struct record *record, const struct settled *settled);
