@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/copy.h"
 
+#include "common/path.h"
 #include "common/sys.h"
 
 #include <errno.h>
@@ -136,6 +137,7 @@ void copy_disinherit(int fd)
 	SYS(fremovexattr, fd, (long)DEFAULT_LIST);
 }
 
+// Returns 1 if that may have changed the mode.
 static int copy_attributes(int from, int to, mode_t to_mode, struct copy_space *space)
 {
 	long size = SYS(flistxattr, from, (long)space->names, sizeof(space->names));
@@ -151,7 +153,9 @@ static int copy_attributes(int from, int to, mode_t to_mode, struct copy_space *
 		if (strcmp(name, ACCESS_LIST) != 0 && copy_attribute(from, to, name, space) < 0)
 			return -1;
 	// Last, since it sets the mode, which may take away the right to write the others.
-	return size > 0 ? copy_attribute(from, to, ACCESS_LIST, space) : 0;
+	if (size > 0 && copy_attribute(from, to, ACCESS_LIST, space) < 0)
+		return -1;
+	return size > 0;
 }
 
 bool copy_has_bytes(int original, int copy, struct copy_space *space)
@@ -205,6 +209,7 @@ int copy_metadata(int from, int to, const struct statx *status, struct copy_spac
 {
 	mode_t mode = status->stx_mode & ALLPERMS;
 	struct statx target;
+	int copied;
 
 	if (sys_stat(to, "", &target) < 0)
 		return -1;
@@ -215,9 +220,12 @@ int copy_metadata(int from, int to, const struct statx *status, struct copy_spac
 		if (SYS(fchown, to, -1, status->stx_gid) < 0)
 			mode &= ~(mode_t)S_ISGID;
 	}
-	if (copy_attributes(from, to, target.stx_mode, space) < 0)
+	copied = copy_attributes(from, to, target.stx_mode, space);
+	if (copied < 0)
 		return -1;
-	SYS(fchmod, to, mode);
+	// A change of owner clears the set-ID bits.
+	if (copied || (target.stx_mode & ALLPERMS) != (mode & ACCESSPERMS) || mode & ~ACCESSPERMS)
+		SYS(fchmod, to, mode);
 	copy_times(to, NULL, status);
 	return 0;
 }
@@ -281,6 +289,26 @@ int copy_entry(int from_dirfd, const char *from, int to_dirfd, const char *to, u
 		result = -1;
 	if (copy >= 0 && result < 0)
 		copy_remove(to_dirfd, to, status.stx_mode);
+	return result;
+}
+
+int copy_atomically(int from_dirfd, const char *from, const struct statx *status, int to_dirfd,
+		    const char *to, struct copy_space *space)
+{
+	struct text directory = TEXT_OVER(space->names);
+	char path[FD_PATH_SIZE];
+	int source, copy, result = -1;
+
+	text_add_bytes(&directory, to, path_dir_length(to));
+	copy = sys_open(to_dirfd, directory.bytes, O_WRONLY | O_TMPFILE,
+			status->stx_mode & ACCESSPERMS);
+	source = copy < 0 ? -1 : copy_open_source(from_dirfd, from, status);
+	if (source >= 0 && fill(source, copy, status, COPY_UNLIMITED, &space->was_cloned) == 0 &&
+	    copy_metadata(source, copy, status, space) == 0)
+		result = (int)SYS(linkat, AT_FDCWD, (long)path_of_fd(path, copy), to_dirfd,
+				  (long)to, AT_SYMLINK_FOLLOW);
+	sys_close(source);
+	sys_close(copy);
 	return result;
 }
 

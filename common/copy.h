@@ -39,6 +39,10 @@ bool copy_has_attributes(int original, int copy, struct copy_space *space);
 // without its contents. A failure leaves nothing behind.
 int copy_entry(int from_dirfd, const char *from, int to_dirfd, const char *to, uint64_t limit,
 	       struct copy_space *space);
+// The same for a regular file with this status. The copy appears whole or not at all, and sooner
+// than a rename would let it. It needs O_TMPFILE, /proc, and a `to` that names its directory.
+int copy_atomically(int from_dirfd, const char *from, const struct statx *status, int to_dirfd,
+		    const char *to, struct copy_space *space);
 // Removes such a copy. Keeps errno.
 void copy_remove(int dirfd, const char *name, mode_t mode);
 

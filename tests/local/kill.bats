@@ -112,8 +112,9 @@ restoring() {
 @test "the copy that a killed undo began is dropped by the undo of something newer" {
 	local step parts=
 	for step in {1..30}; do
+		# A small copy has no name until it is whole.
 		echo old >"file$step"
-		$GUARD sh -c "echo new >file$step"
+		$GUARD sh -c "head -c 300K /dev/urandom >file$step"
 		# Once its time has settled, a file that the undo has yet to change counts as only opened.
 		sleep 0.05
 		killat "$step" belay undo --yes || (($? == 137))

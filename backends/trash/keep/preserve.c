@@ -85,7 +85,7 @@ int preserve_name(struct keep *keep, struct place *place, uint64_t flags)
 	if (S_ISFIFO(status->stx_mode))
 		return keep_record(keep, &record);
 	if (needs_copy(keep, place, record.entry.flags & ENTRY_SCRATCH)) {
-		if (snapshot_take(keep, place, RECORD_REMOVE, flags) == 0)
+		if (snapshot_take(keep, place, RECORD_REMOVE, flags, true) == 0)
 			return 0;
 		if (errno == EMFILE || !place->exists)
 			return -1;
@@ -129,7 +129,7 @@ int preserve_bytes(struct keep *keep, struct place *place, enum preserve_mode mo
 		return snapshot_skip(keep, place);
 	if (mode == PRESERVE_TRUNCATING && snapshot_by_replacing(keep, place, false) == 0)
 		return 0;
-	if (snapshot_take(keep, place, RECORD_OVERWRITE, 0) == 0)
+	if (snapshot_take(keep, place, RECORD_OVERWRITE, 0, mode == PRESERVE_TRUNCATING) == 0)
 		return 0;
 	// Where a copy does not fit, the file itself needs no room.
 	if (mode == PRESERVE_TRUNCATING && errno == ENOSPC) {

@@ -194,7 +194,8 @@ static bool has_held_still(struct keep *keep, const struct place *place, bool is
 	return matches_last_blob(keep, place);
 }
 
-static int attempt_snapshot(struct keep *keep, const struct place *place, struct record record)
+static int attempt_snapshot(struct keep *keep, const struct place *place, struct record record,
+			    bool is_tracked)
 {
 	const struct settings *settings = keep->author->settings;
 	bool no_writer =
@@ -203,7 +204,7 @@ static int attempt_snapshot(struct keep *keep, const struct place *place, struct
 	struct version version = { 0 };
 	bool shared = false;
 
-	if (record.kind == RECORD_OVERWRITE || record.entry.links > 1)
+	if (is_tracked)
 		versions_lookup(settings->root, &place->status, &version);
 	// Undoing an earlier overwrite must reach the other names, and this is the way to them.
 	if (record.kind == RECORD_REMOVE && record.entry.links > 1 && version.opened_at)
@@ -218,17 +219,22 @@ static int attempt_snapshot(struct keep *keep, const struct place *place, struct
 		errno = SNAPSHOT_UNSTEADY;
 		return -1;
 	}
-	note_blob(keep, place, &version, ctime);
+	if (is_tracked)
+		note_blob(keep, place, &version, ctime);
 	return 0;
 }
 
-int snapshot_take(struct keep *keep, struct place *place, enum record_kind kind, uint64_t flags)
+int snapshot_take(struct keep *keep, struct place *place, enum record_kind kind, uint64_t flags,
+		  bool is_discarded)
 {
 	for (int attempts = 1;; attempts++) {
 		struct record record = keep_describe(keep, kind, place);
+		// Whether a later entry may have a use for this version.
+		bool is_tracked = record.entry.links > 1 ||
+				  (kind == RECORD_OVERWRITE && (!is_discarded || is_large(place)));
 
 		record.entry.flags |= flags;
-		if (attempt_snapshot(keep, place, record) == 0)
+		if (attempt_snapshot(keep, place, record, is_tracked) == 0)
 			return 0;
 		if (errno != SNAPSHOT_UNSTEADY || place_refresh(place) < 0)
 			return -1;

@@ -17,7 +17,9 @@ int snapshot_skip(struct keep *keep, const struct place *place);
 
 // Writes an entry of this kind and with these added flags. The place is refreshed for each further
 // attempt. Fails with SNAPSHOT_UNSTEADY, ENOENT if the file has gone, or as keep_by_copying does.
-int snapshot_take(struct keep *keep, struct place *place, enum record_kind kind, uint64_t flags);
+// `is_discarded`: the call is sure to do away with these bytes.
+int snapshot_take(struct keep *keep, struct place *place, enum record_kind kind, uint64_t flags,
+		  bool is_discarded);
 // Before a file is truncated: keeps the file itself, and puts an empty one in its place. Fails,
 // changing nothing, unless the file is huge or `any_size` is set, and nobody has it open or under
 // another name.
