@@ -11,6 +11,7 @@ common_guest_sources = \
 	common/macros.h \
 	common/path.c common/path.h \
 	common/proc.c common/proc.h \
+	common/symbol.c common/symbol.h \
 	common/sys.c common/sys.h \
 	common/text.c common/text.h
 

@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: MIT
 #include "common/sys.h"
 
+#include "common/symbol.h"
+
 #include <dirent.h>
 #include <errno.h>
+#include <stdatomic.h>
 #include <stddef.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 #define FILE_TIME_STEP (NS_PER_SECOND / 50)
 #define COARSE_TIME_STEP (2 * NS_PER_SECOND)
+
+#define SLOW_CLOCK_READS 64
 
 #define STATX_WANTED (STATX_BASIC_STATS | STATX_BTIME | STATX_MNT_ID)
 
@@ -20,12 +26,12 @@
 #define HIGHEST_ERRNO 4095
 
 // The way through libc is four calls deep, and after a system call each return is mispredicted.
-long sys_marked(enum sys_mark mark, long number, const long args[5])
+static inline long call_kernel(long number, const long args[5], long last)
 {
 	// Read first, since a sanitizer may make each read a call, which overwrites the registers.
 	const long a = args[0], b = args[1], c = args[2], d = args[3], e = args[4];
 	register long fourth __asm__("r10") = d, fifth __asm__("r8") = e;
-	register long sixth __asm__("r9") = mark;
+	register long sixth __asm__("r9") = last;
 	long result = number;
 
 	__asm__ volatile("syscall; xor %1, %1"
@@ -48,15 +54,20 @@ static void take_six(long a, long b, long c, long d, long e, long f)
 // A call that the compiler cannot see through overwrites all six.
 static void (*const volatile clear_registers)(long, long, long, long, long, long) = take_six;
 
-long sys_marked(enum sys_mark mark, long number, const long args[5])
+static long call_kernel(long number, const long args[5], long last)
 {
-	long result = syscall(number, args[0], args[1], args[2], args[3], args[4], (long)mark);
+	long result = syscall(number, args[0], args[1], args[2], args[3], args[4], last);
 
 	clear_registers(0, 0, 0, 0, 0, 0);
 	return result;
 }
 
 #endif
+
+long sys_marked(enum sys_mark mark, long number, const long args[5])
+{
+	return call_kernel(number, args, mark);
+}
 
 bool sys_supervised(void)
 {
@@ -195,6 +206,14 @@ ssize_t sys_read_file(int dirfd, const char *path, char *bytes, size_t size)
 	return got < 0 ? -1 : length;
 }
 
+void *sys_map_shared(int fd, off_t offset, size_t size)
+{
+	const long args[5] = { 0, (long)size, PROT_READ | PROT_WRITE, MAP_SHARED, fd };
+	long address = call_kernel(SYS_mmap, args, offset);
+
+	return address == -1 ? NULL : (void *)address;
+}
+
 int sys_sync(int dirfd, const char *path)
 {
 	int fd = sys_open(dirfd, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);
@@ -268,11 +287,20 @@ int64_t sys_now(void)
 	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
+// libc reads the clock eight times faster, but finding it costs more than a few system calls.
 int64_t sys_clock(clockid_t clock)
 {
+	static _Atomic(any_function) in_libc;
+	static atomic_uint reads;
+	any_function quick = in_libc;
 	struct timespec now = { 0 };
 
-	SYS(clock_gettime, clock, (long)&now);
+	if (quick)
+		((__typeof__(clock_gettime) *)quick)(clock, &now);
+	else
+		SYS(clock_gettime, clock, (long)&now);
+	if (!quick && ++reads == SLOW_CLOCK_READS)
+		in_libc = symbol_in_libc("clock_gettime");
 	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 

@@ -66,6 +66,8 @@ ssize_t sys_readlink(int dirfd, const char *path, char *target, size_t size);
 // Reads up to size - 1 bytes from the start of a file, and ends them with a NUL.
 ssize_t sys_read_file(int dirfd, const char *path, char *bytes, size_t size);
 int sys_write_all(int fd, const void *bytes, size_t size);
+// Maps part of a file for reading and writing. NULL on failure.
+void *sys_map_shared(int fd, off_t offset, size_t size);
 // fsync for a file or a directory, by name.
 int sys_sync(int dirfd, const char *path);
 

@@ -50,10 +50,17 @@ static inline char *write_digits(char *end, uint64_t number, unsigned base)
 
 void text_add_number(struct text *text, uint64_t number, unsigned base)
 {
-	char written[64], *end = written + sizeof(written);
-	// Most of a journal is decimal, and a constant base needs no division.
-	char *start = base == 10 ? write_digits(end, number, 10) : write_digits(end, number, base);
+	char written[64], *end = written + sizeof(written), *start;
 
+	// A constant base needs no division, and these are the journal's.
+	if (base == 10)
+		start = write_digits(end, number, 10);
+	else if (base == 16)
+		start = write_digits(end, number, 16);
+	else if (base == 36)
+		start = write_digits(end, number, 36);
+	else
+		start = write_digits(end, number, base);
 	text_add_bytes(text, start, (size_t)(end - start));
 }
 
@@ -135,9 +142,11 @@ void text_add_field(struct text *text, const char *string, char separator)
 // What is no digit is too large for any base.
 static inline unsigned digit_value(char c)
 {
-	if (c >= '0' && c <= '9')
-		return (unsigned)(c - '0');
-	return c >= 'a' && c <= 'z' ? (unsigned)(c - 'a' + 10) : sizeof(digits);
+	unsigned digit = (unsigned)c - '0', letter = (unsigned)c - 'a';
+	// In this form it compiles to no branch, which would be mispredicted in every hash.
+	unsigned other = letter < 26 ? letter + 10 : sizeof(digits);
+
+	return digit < 10 ? digit : other;
 }
 
 char *text_take_field(char **rest, char separator)
@@ -194,10 +203,13 @@ const char *text_scan_number(const char *string, unsigned base, uint64_t *number
 	const char *at = string;
 	uint64_t value = 0;
 
-	for (unsigned digit; (digit = digit_value(*at)) < base; at++)
-		if (__builtin_mul_overflow(value, base, &value) ||
-		    __builtin_add_overflow(value, digit, &value))
+	for (unsigned digit; (digit = digit_value(*at)) < base; at++) {
+		if (value < UINT64_MAX / sizeof(digits))
+			value = value * base + digit;
+		else if (__builtin_mul_overflow(value, base, &value) ||
+			 __builtin_add_overflow(value, digit, &value))
 			return NULL;
+	}
 	*number = value;
 	return at > string ? at : NULL;
 }

@@ -2,10 +2,10 @@
 #include "preload/next.h"
 
 #include "backends/trash/keep/environment.h"
+#include "backends/trash/keep/extent.h"
 #include "backends/trash/keep/process.h"
 #include "backends/trash/keep/step.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 
@@ -31,17 +31,8 @@ static void *fail_with_null(void)
 
 any_function next_find(enum next_function function)
 {
-	// dlsym may allocate, and an allocator may open a file.
-	static _Thread_local __attribute__((tls_model("initial-exec"))) bool searching;
-
-	if (!found[function] && !searching) {
-		int saved = errno;
-
-		searching = true;
-		found[function] = (any_function)dlsym(RTLD_NEXT, names[function]);
-		searching = false;
-		errno = saved;
-	}
+	if (!found[function])
+		found[function] = symbol_next(names[function]);
 	if (found[function])
 		return found[function];
 	if (function == NEXT_fopen || function == NEXT_freopen || function == NEXT_popen ||
@@ -59,20 +50,17 @@ static void join_before_fork(void)
 	errno = saved;
 }
 
-// Everything is looked up now, because dlsym has no place in a signal handler.
 __attribute__((constructor)) void next_start(void)
 {
 	static atomic_bool started;
-	Dl_info self = { .dli_fname = LIBRARY_NAME };
+	const char *self;
 	int saved;
 
 	if (started)
 		return;
 	saved = errno;
-	for (enum next_function function = 0; function < NEXT_COUNT; function++)
-		next_find(function);
-	dladdr((void *)names, &self);
-	process_start(PART_LIBRARY, self.dli_fname);
+	self = symbol_own_file();
+	process_start(PART_LIBRARY, self ? self : LIBRARY_NAME);
 	started = true;
 	if (!process_settings())
 		pthread_atfork(join_before_fork, NULL, NULL);
@@ -81,6 +69,7 @@ __attribute__((constructor)) void next_start(void)
 
 __attribute__((destructor)) static void finish(void)
 {
+	extent_finish();
 	step_end_program();
 }
 

@@ -3,6 +3,8 @@
 #ifndef BELAY_NEXT_H
 #define BELAY_NEXT_H
 
+#include "common/symbol.h"
+
 #include <features.h>
 
 // Marks a hook. Nothing else is exported.
@@ -34,8 +36,6 @@
 enum next_function {
 	NEXT_FUNCTIONS(NEXT_ENUMERATOR) NEXT_COUNT
 };
-
-typedef void (*any_function)(void);
 
 // The next definition of a function. If there is none, a stand-in that fails with ENOSYS.
 any_function next_find(enum next_function function);

@@ -41,12 +41,12 @@ static void explain_failure(int status, void *unused)
 	sys_write_all(saved_stderr.fd, line.bytes, line.length);
 }
 
-static bool lacks_its_rights(void)
+static bool lacks_rights_of(const char *path)
 {
 	const mode_t set_gid = S_ISGID | S_IXGRP;
 	struct statx program;
 
-	if (sys_stat_following(AT_FDCWD, "/proc/self/exe", &program) < 0)
+	if (!path || sys_stat_following(AT_FDCWD, path, &program) < 0)
 		return false;
 	return (program.stx_mode & S_ISUID && program.stx_uid != getauxval(AT_EUID)) ||
 	       ((program.stx_mode & set_gid) == set_gid && program.stx_gid != getauxval(AT_EGID));
@@ -56,7 +56,10 @@ __attribute__((constructor)) static void watch_set_id_program(void)
 {
 	int saved = errno;
 
-	if (lacks_its_rights() && guard_is_supervised() && SYS(prctl, PR_GET_NO_NEW_PRIVS) == 1 &&
+	// /proc is slow to look into, but tells a script from its interpreter.
+	if (lacks_rights_of((const char *)getauxval(AT_EXECFN)) &&
+	    lacks_rights_of("/proc/self/exe") && guard_is_supervised() &&
+	    SYS(prctl, PR_GET_NO_NEW_PRIVS) == 1 &&
 	    sys_stat(STDERR_FILENO, "", &saved_stderr.file) == 0) {
 		saved_stderr.fd = (int)SYS(fcntl, STDERR_FILENO, F_DUPFD_CLOEXEC, SPARE_FD);
 		saved_stderr.pid = getpid();

@@ -265,7 +265,7 @@ int discard_tree(struct keep *keep, const struct place *place, enum discard_chec
 		errno = ENOSPC;
 		goto done;
 	}
-	place_forget_paths();
+	keep_forget_paths(keep);
 	result = keep_by_moving(keep, place, &record);
 	if (result == 0 && survey.shared > 0)
 		unshare_files(&survey);

@@ -13,6 +13,7 @@ trash_keep_sources = \
 	backends/trash/keep/delta-write.c \
 	backends/trash/keep/created.c backends/trash/keep/created.h \
 	backends/trash/keep/environment.c backends/trash/keep/environment.h \
+	backends/trash/keep/extent.c backends/trash/keep/extent.h \
 	backends/trash/keep/guard.c backends/trash/keep/guard.h \
 	backends/trash/keep/hidden.c backends/trash/keep/hidden.h \
 	backends/trash/keep/housekeeping.c backends/trash/keep/housekeeping.h \

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/journal/reader.h"
 
+#include "backends/trash/keep/extent.h"
 #include "backends/trash/keep/journal.h"
 #include "backends/trash/keep/store.h"
 #include "common/sys.h"
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #define STEP 16384
+#define EXTENT_POLL_US 1000
 // Later than any clock can be set, and with room to add a delay.
 #define LATEST_TIME (INT64_MAX - 86400 * NS_PER_SECOND)
 
@@ -17,6 +19,7 @@ struct window {
 	char *bytes;
 	size_t size, length, at;
 	uint64_t offset; // of the next byte to read
+	int64_t read_at; // an uptime before any of them was read
 	bool ended;
 };
 
@@ -35,6 +38,11 @@ int reader_open(struct reader *reader, const char *path)
 		return 0;
 	reader->bytes = malloc(reader->length + 1);
 	got = reader->bytes ? pread(fd, reader->bytes, reader->length, 0) : -1;
+	if (got > 0 && memmem(reader->bytes, (size_t)got, "\n" EXTENT_WORD, sizeof(EXTENT_WORD))) {
+		free(reader->bytes);
+		reader->bytes = NULL;
+		return 0;
+	}
 	sys_close(fd);
 	reader->fd = -1;
 	reader->length = (uint64_t)got;
@@ -114,6 +122,26 @@ static char *take_line(struct window *window, size_t *length)
 	return line;
 }
 
+// Whether the line begins an extent that its writer may have filled further since it was read. A
+// deadline far ahead is from another boot.
+static bool was_being_filled(const struct window *window, const char *line)
+{
+	uint64_t deadline;
+
+	return text_starts_with(line, EXTENT_WORD) &&
+	       text_to_number(line + strlen(EXTENT_WORD), 10, &deadline) &&
+	       deadline > (uint64_t)window->read_at &&
+	       deadline <= (uint64_t)(sys_uptime() + EXTENT_LIFETIME);
+}
+
+static int read_again(struct window *window, const struct reader *reader, uint64_t offset)
+{
+	usleep(EXTENT_POLL_US);
+	*window = (struct window){ window->bytes, window->size, .offset = offset,
+				   .read_at = sys_uptime() };
+	return advance(window, reader);
+}
+
 // A later format may frame its records otherwise, so only the first two words are relied on.
 static bool is_too_new(const char *bytes)
 {
@@ -156,7 +184,7 @@ static const struct record *bounded(struct record *record)
 int reader_each(const struct reader *reader, uint64_t offset, enum reading reading,
 		reader_visit *visit, void *context)
 {
-	struct window window = { .offset = offset };
+	struct window window = { .offset = offset, .read_at = sys_uptime() };
 	int result = advance(&window, reader);
 
 	if (result == 0 && offset == 0 && is_too_new(window.bytes)) {
@@ -172,7 +200,9 @@ int reader_each(const struct reader *reader, uint64_t offset, enum reading readi
 			break;
 		if (!line)
 			result = advance(&window, reader);
-		else if (length > 0 && (is_wanted(line, reading)) &&
+		else if (*line == *EXTENT_WORD && was_being_filled(&window, line))
+			result = read_again(&window, reader, record.offset);
+		else if (*line > ' ' && is_wanted(line, reading) &&
 			 record_decode(&record, line, length))
 			result = visit(bounded(&record), context);
 	}

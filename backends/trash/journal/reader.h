@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Reads the records of a journal, in memory that does not grow with it. What is torn or damaged is
-// passed over, and what is appended after the opening is not seen.
+// passed over, and what is appended after the opening is not seen. It waits for an extent
+// (keep/extent.h) that is being filled.
 #ifndef BELAY_JOURNAL_READER_H
 #define BELAY_JOURNAL_READER_H
 

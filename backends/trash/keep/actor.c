@@ -258,19 +258,13 @@ uint64_t actor_start_command(struct run_state *state, struct actor *actor, int64
 	return step;
 }
 
-struct actor *actor_join_burst(struct run_state *state, pid_t pid, int64_t now)
+bool actor_join_burst(struct run_state *state, struct actor *actor, int64_t now)
 {
-	for (size_t i = 0; i < PROBES; i++) {
-		struct actor *actor = probe(state, pid, i);
-
-		if (actor->serial > CLAIMED && actor->pid == pid && actor->role == ACTOR_AGENT &&
-		    !actor->exact && actor->burst >= BURST_LENGTH &&
-		    now - actor->active < BURST_GAP) {
-			actor_start_command(state, actor, now);
-			return actor;
-		}
-	}
-	return NULL;
+	if (actor->role != ACTOR_AGENT || actor->exact || actor->burst < BURST_LENGTH ||
+	    now - actor->active >= BURST_GAP)
+		return false;
+	actor_start_command(state, actor, now);
+	return true;
 }
 
 // A hook's description of a step stands for all its commands. What started an agent stands only

@@ -21,8 +21,8 @@ uint64_t actor_advance(struct run_state *state, struct actor *actor, int64_t whe
 uint64_t actor_current_step(struct run_state *state, struct actor *actor);
 // As actor_advance, for a command that the actor started then, which may be long ago.
 uint64_t actor_start_command(struct run_state *state, struct actor *actor, int64_t when);
-// If the agent with this pid is starting commands in a tight loop, notes one more and returns it.
-struct actor *actor_join_burst(struct run_state *state, pid_t pid, int64_t now);
+// If the actor is an agent that starts commands in a tight loop, notes one more and returns true.
+bool actor_join_burst(struct run_state *state, struct actor *actor, int64_t now);
 // The id of a step that began at this uptime. Newer steps stay the newer ones.
 uint64_t actor_step_from(const struct run_state *state, int64_t start);
 // Its own turn, or its nearest ancestor's, or 0. `actor` may be NULL.

@@ -227,7 +227,7 @@ static enum verdict keep_rename(struct keep *keep, const struct call *call)
 		return VERDICT_FAILED;
 	}
 	if (S_ISDIR(keep->from.status.stx_mode) || (exchange && S_ISDIR(keep->to.status.stx_mode)))
-		place_forget_paths();
+		keep_forget_paths(keep);
 	// A file that is renamed into place is a result, and no longer a temporary.
 	created_forget(&keep->from);
 	return VERDICT_GO;

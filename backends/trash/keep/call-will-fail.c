@@ -31,12 +31,13 @@ static bool lacks_ownership(const struct keep *keep, const struct place *place, 
 	       !has_capabilities(keep->author->foreign ? keep->author->pid : 0);
 }
 
-static bool cannot_unlink(const struct keep *keep, const struct place *place, uid_t uid)
+static bool cannot_unlink(const struct keep *keep, struct place *place, uid_t uid)
 {
 	const struct statx *directory = &place->parent, *status = &place->status;
 
-	if (is_unwritable(keep, place->dirfd, "") ||
-	    directory->stx_attributes & STATX_ATTR_IMMUTABLE)
+	if (!place->is_writable || keep->author->foreign)
+		place->is_writable = !is_unwritable(keep, place->dirfd, "");
+	if (!place->is_writable || directory->stx_attributes & STATX_ATTR_IMMUTABLE)
 		return true;
 	if (!place->exists)
 		return false;

@@ -78,18 +78,27 @@ static bool removes_temporary(struct keep *keep, const struct call *call)
 	return call->kind == CALL_UNLINK && created_is_temporary(keep->author, &keep->from);
 }
 
-// Most creations and temporaries come in bursts, in a directory whose real path is known.
-static bool locate_quickly(struct keep *keep, const struct call *call)
+// A move is noted just before it is made, so what is resolved just after may be stale too.
+static void trust_paths(struct keep *keep)
 {
-	bool may_need_no_blob = call->existed ? call->kind == CALL_UNLINK &&
-							created_may_have_name(path_name(call->path))
-					      : call->is_missing;
+	keep->from.trusted_since = keep->to.trusted_since =
+		run_state_of(keep->author->settings)->last_directory_move + PATH_LIFETIME;
+}
 
-	if (!may_need_no_blob || keep->author->foreign ||
-	    !place_recall(&keep->from, call->dirfd, call->path, &call->status))
+bool call_recall(struct keep *keep, const struct call *call)
+{
+	struct place *from = &keep->from;
+
+	trust_paths(keep);
+	if (call->by_descriptor || (call->is_link && call_follows(call)) ||
+	    (!call->existed && !call->is_missing) ||
+	    !place_recall(from, call->dirfd, call->path, &call->status))
 		return false;
+	// What gets no blob needs no directory.
 	keep->is_temporary = removes_temporary(keep, call);
-	return !call->existed || keep->is_temporary;
+	keep->is_recalled = !call->existed || keep->is_temporary ||
+			    place_open(from, call->dirfd, call->path) == 0;
+	return keep->is_recalled;
 }
 
 static int locate_subject(struct keep *keep, const struct call *call)
@@ -105,19 +114,21 @@ static int locate_subject(struct keep *keep, const struct call *call)
 
 static int locate(struct keep *keep, const struct call *call)
 {
-	if (locate_subject(keep, call) < 0 ||
-	    (call->to && place_find(&keep->to, call->to_dirfd, call->to) < 0))
-		return -1;
-	keep->is_temporary = removes_temporary(keep, call);
-	return 0;
+	if (!keep->is_recalled) {
+		if (locate_subject(keep, call) < 0)
+			return -1;
+		keep->is_temporary = removes_temporary(keep, call);
+	}
+	return call->to ? place_find(&keep->to, call->to_dirfd, call->to) : 0;
 }
 
 enum verdict call_locate(struct keep *keep, const struct call *call)
 {
 	struct place *from = &keep->from;
 
-	from->may_reuse = keep->to.may_reuse = true;
-	keep->is_located = locate_quickly(keep, call) || locate(keep, call) == 0;
+	trust_paths(keep);
+	keep->is_located = locate(keep, call) == 0;
+	keep->is_recalled = false;
 	if (keep->is_located)
 		return VERDICT_GO;
 	place_close(from);

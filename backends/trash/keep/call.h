@@ -2,6 +2,7 @@
 // A system call that may change files. The library, the shims and the supervisor all do this:
 //
 //   call_matters    fast path; if false, just make the call
+//   call_recall     optional: a shorter way to keep->from
 //   call_locate     resolves the paths into keep->from and keep->to
 //   call_will_fail  if true, let the kernel refuse the call
 //   call_keep       writes the entries and makes the blobs
@@ -73,6 +74,9 @@ bool call_follows(const struct call *call);
 bool call_cannot_reach(int error);
 
 bool call_matters(struct author *author, struct call *call);
+// Calls come in bursts. Returns whether this one of the process's own is in the same directory as
+// the last, just before; call_locate then has less to do.
+bool call_recall(struct keep *keep, const struct call *call);
 // VERDICT_GO without keep->is_located means that the kernel will not find the path either.
 enum verdict call_locate(struct keep *keep, const struct call *call);
 // Whether the kernel is sure to refuse the call. `uid` is this thread's file system uid.

@@ -7,6 +7,7 @@
 #include "common/hash.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <time.h>
 
 #define SLOTS 32768
@@ -19,12 +20,26 @@ struct slot {
 	_Atomic uint64_t stamp; // of the file as its creator closed it, or 0
 };
 
-static struct slot slots[SLOTS];
+// Mapped when first needed: as static data it would slow the start of every process.
+static _Atomic(struct slot *) slots;
 static _Atomic(struct slot *) by_fd[DESCRIPTORS];
 
 static struct slot *slot_of(const char *name)
 {
-	return &slots[hash_of_string(name) % SLOTS];
+	static struct slot never_used;
+
+	return slots ? &slots[hash_of_string(name) % SLOTS] : &never_used;
+}
+
+static bool make_table(void)
+{
+	const size_t size = SLOTS * sizeof(struct slot);
+	struct slot *none = NULL, *table = mmap(NULL, size, PROT_READ | PROT_WRITE,
+						MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (table != MAP_FAILED && !atomic_compare_exchange_strong(&slots, &none, table))
+		munmap(table, size);
+	return slots;
 }
 
 static uint64_t owner_of(struct author *author)
@@ -45,9 +60,12 @@ static uint64_t stamp_of(const struct statx *status)
 
 void created_expect(struct author *author, const struct place *place)
 {
-	struct slot *slot = slot_of(place->name);
 	int64_t now = sys_clock(CLOCK_REALTIME_COARSE);
+	struct slot *slot;
 
+	if (!slots && !make_table())
+		return;
+	slot = slot_of(place->name);
 	slot->key = 0;
 	slot->owner = owner_of(author);
 	slot->time = now;

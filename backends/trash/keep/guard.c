@@ -2,6 +2,7 @@
 #include "backends/trash/keep/guard.h"
 
 #include "backends/trash/keep/created.h"
+#include "backends/trash/keep/extent.h"
 #include "backends/trash/keep/process.h"
 #include "common/in-child.h"
 #include "common/sys.h"
@@ -172,12 +173,16 @@ static long refuse(struct keep *keep, const struct call *call, enum verdict verd
 static long keep_and_perform(struct keep *keep, const struct call *call,
 			     const struct guard_action *action)
 {
+	// A new mount namespace makes every directory a new one, so a burst is not in a sandbox.
+	bool in_burst = call_recall(keep, call) && extent_is_open();
 	enum verdict verdict = VERDICT_FAILED;
 	long result;
 
 	errno = ENOSYS;
-	if (!is_sandboxed(keep->author->settings))
+	if (in_burst || !is_sandboxed(keep->author->settings))
 		verdict = keep_here(keep, call);
+	else
+		place_close(&keep->from);
 	if (verdict == VERDICT_FAILED && guard_is_supervised() && action->number != GUARD_NO_CALL) {
 		int cause = errno;
 

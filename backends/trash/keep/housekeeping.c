@@ -5,6 +5,7 @@
 
 #include "backends/trash/keep/step.h"
 #include "common/clients.h"
+#include "common/hash.h"
 #include "common/path.h"
 
 #include <errno.h>
@@ -53,6 +54,27 @@ static const char *below(const char *path, const char *place)
 	if (*path == '/')
 		return path + 1;
 	return *path ? NULL : path;
+}
+
+// Whether no place holds the path's directory or lies in it. A burst of changes asks this of one
+// directory again and again.
+static bool is_far_from_places(const struct settings *settings, const char *path)
+{
+	static _Atomic uint64_t last_far;
+	size_t length = (size_t)(path_name(path) - path);
+	uint64_t key = hash_bytes(HASH_START, path, length);
+
+	if (key == last_far)
+		return true;
+	FOR_EACH_LISTED (item, run_state_of(settings)->housekeeping) {
+		const char *place = item + 1;
+
+		if (below(path, place) ||
+		    (strncmp(place, path, length) == 0 && !strchr(place + length, '/')))
+			return false;
+	}
+	last_far = key;
+	return true;
 }
 
 static const struct agent_client *client_of(char owner)
@@ -165,6 +187,8 @@ static bool is_own_state(struct author *author, struct identity *who, enum recor
 	const struct settings *settings = author->settings;
 	bool is_directory = S_ISDIR(status->stx_mode);
 
+	if (!is_directory && is_far_from_places(settings, path))
+		return false;
 	FOR_EACH_LISTED (item, run_state_of(settings)->housekeeping) {
 		const struct agent_client *client = client_of(*item);
 		const char *place = item + 1, *rest = below(path, place);
@@ -202,7 +226,7 @@ bool housekeeping_is_token(const struct author *author, const char *path)
 {
 	struct identity who;
 
-	if (author->depth > 0)
+	if (author->depth > 0 || is_far_from_places(author->settings, path))
 		return false;
 	who.name = NULL;
 	FOR_EACH_LISTED (item, run_state_of(author->settings)->housekeeping) {

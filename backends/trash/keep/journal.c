@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/keep/journal.h"
 
+#include "backends/trash/keep/extent.h"
 #include "backends/trash/keep/room.h"
 #include "backends/trash/keep/step.h"
 #include "backends/trash/keep/store.h"
@@ -197,10 +198,23 @@ uint64_t journal_begin(struct author *author, struct journal_space *space)
 	return begin(author, author->op, step, run_time(author, sys_uptime()), space);
 }
 
+static int add_entry_to(const struct author *author, uint64_t op, const struct record *record,
+			struct journal_space *space)
+{
+	const char *root = author->settings->root;
+	struct text line = encode(record, space);
+	int result;
+
+	if (author->may_burst && extent_add(root, op, &line))
+		return 0;
+	result = journal_add_lines(root, op, &line, space->path);
+	extent_abandon();
+	return result;
+}
+
 static uint64_t append_entry(struct author *author, struct record *record,
 			     struct journal_space *space)
 {
-	const char *root = author->settings->root;
 	uint64_t step =
 		record->entry.flags & ENTRY_HOUSEKEEPING ? step_current(author) : step_of(author);
 	uint64_t previous = author->last_entry, op = author->op;
@@ -209,13 +223,13 @@ static uint64_t append_entry(struct author *author, struct record *record,
 	record->entry.time = run_time(author, (int64_t)record->entry.id);
 	// A step that began after the operation did has a greater id.
 	if (op > step && continues_operation(author, op, previous, &record->entry)) {
-		if (journal_add(root, op, record, space) == 0)
+		if (add_entry_to(author, op, record, space) == 0)
 			return op;
 		if (errno != ENOENT)
 			return 0;
 	}
 	op = begin(author, op, step, record->entry.time, space);
-	return op && journal_add(root, op, record, space) == 0 ? op : 0;
+	return op && add_entry_to(author, op, record, space) == 0 ? op : 0;
 }
 
 uint64_t journal_add_entry(struct author *author, struct record *record,

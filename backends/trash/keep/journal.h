@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Writes journals: one file for each operation, only ever appended to. No descriptor outlives a
-// call and no lock is taken, so any number of threads and processes may write at once.
+// call and no writer waits for another, so any number of threads and processes may write at once.
 #ifndef BELAY_JOURNAL_H
 #define BELAY_JOURNAL_H
 
@@ -27,6 +27,7 @@ struct author {
 	uint64_t depth;
 	pid_t pid;
 	bool foreign;        // another process than this one
+	bool may_burst;      // its entries may go through extent.h
 	bool begins_turn;    // its operation's id is the turn's
 	const char *command; // NULL: its command line, less what might be secret
 	const char *project; // NULL: the run's

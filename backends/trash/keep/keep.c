@@ -7,6 +7,7 @@
 #include "backends/trash/keep/scratch.h"
 #include "backends/trash/keep/volumes.h"
 #include "common/macros.h"
+#include "common/path.h"
 #include "common/sys.h"
 
 #include <sys/mman.h>
@@ -40,7 +41,7 @@ struct keep *keep_new(struct author *author)
 	keep->author = author;
 	keep->calls = run_state_calls(run_state_of(author->settings), author->pid);
 	++*keep->calls;
-	keep->is_located = keep->is_temporary = false;
+	keep->is_recalled = keep->is_located = keep->is_temporary = false;
 	keep_begin(keep);
 	place_reset(&keep->from);
 	place_reset(&keep->to);
@@ -62,6 +63,11 @@ void keep_free(struct keep *keep)
 		keep = atomic_exchange(&idle[i], keep);
 	if (keep)
 		munmap(keep, sizeof(*keep));
+}
+
+void keep_forget_paths(const struct keep *keep)
+{
+	run_state_of(keep->author->settings)->last_directory_move = sys_uptime();
 }
 
 void keep_begin(struct keep *keep)
@@ -217,16 +223,30 @@ static int keep_in_store(struct keep *keep, const struct place *place, const str
 	return result;
 }
 
+static bool knows_store(const struct keep *keep, const struct place *place)
+{
+	return place->is_recalled && place->resolved_at == keep->near_directory;
+}
+
 // Only the attempt shows whether a store is within reach.
 static int keep_nearby(struct keep *keep, const struct place *place, const struct record *record,
 		       const struct method *method)
 {
 	const char *root = keep->author->settings->root;
+	struct store *store = &next_receipt(keep)->store;
 
-	for (size_t cursor = 0;
-	     store_open_near(&next_receipt(keep)->store, root, place, &cursor) == 0;) {
-		if (keep_in_store(keep, place, record, method) == 0)
+	if (knows_store(keep, place) && *keep->near_store) {
+		stpcpy(store->path, keep->near_store);
+		store->fd = store_open(store->path);
+		if (store->fd >= 0)
+			return keep_in_store(keep, place, record, method);
+	}
+	for (size_t cursor = 0; store_open_near(store, root, place, &cursor) == 0;) {
+		if (keep_in_store(keep, place, record, method) == 0) {
+			keep->near_directory = place->resolved_at;
+			stpcpy(keep->near_store, store->path);
 			return 0;
+		}
 		// An overlay renames no directory of its lower layer, and trying further would only
 		// leave a store in every directory above it.
 		if (errno != EXDEV || S_ISDIR(record->entry.mode))
@@ -251,6 +271,18 @@ static int make_link(struct keep *keep, const struct place *place, const struct 
 	if (method->earlier_blob)
 		return sys_link(receipt->store.fd, method->earlier_blob, receipt->store.fd, blob);
 	return sys_link(place->dirfd, place->name, receipt->store.fd, blob);
+}
+
+static int make_link_at_home(struct keep *keep, const struct place *place,
+			     const struct receipt *receipt, const struct method *method)
+{
+	struct text path = TEXT_OVER(keep->journal.path);
+	char blob[BLOB_PATH_SIZE];
+
+	(void)method;
+	text_add(&path, keep->author->settings->root);
+	path_add(&path, blob_of(blob, receipt, ""));
+	return sys_link(place->dirfd, place->name, AT_FDCWD, path.bytes);
 }
 
 static int make_move(struct keep *keep, const struct place *place, const struct receipt *receipt,
@@ -309,13 +341,27 @@ static int make_large(struct keep *keep, const struct place *place, const struct
 	return 0;
 }
 
+static int make_small(struct keep *keep, const struct place *place, const struct receipt *receipt,
+		      const struct method *method)
+{
+	const struct entry *entry = &receipt->record.entry;
+	char blob[BLOB_PATH_SIZE];
+
+	if (S_ISREG(place->status.stx_mode) && entry->size <= method->limit &&
+	    method->limit != COPY_NO_BYTES && !(entry->flags & ENTRY_TWIN) &&
+	    copy_atomically(place->dirfd, place->name, &place->status, receipt->store.fd,
+			    blob_of(blob, receipt, ""), &keep->copy) == 0)
+		return 0;
+	return make_copy(keep, place, receipt, method);
+}
+
 static int make_version(struct keep *keep, const struct place *place, const struct receipt *receipt,
 			const struct method *method)
 {
 	int notice, result;
 
 	if (receipt->record.entry.size < DELTA_MIN_SIZE || receipt->record.kind == RECORD_ALTER)
-		return make_copy(keep, place, receipt, method);
+		return make_small(keep, place, receipt, method);
 	notice = room_begin_copy(keep->author->settings->root);
 	result = make_large(keep, place, receipt, method);
 	room_end_copy(notice);
@@ -374,6 +420,16 @@ int keep_by_replacing(struct keep *keep, const struct place *place, const struct
 
 int keep_by_linking(struct keep *keep, const struct place *place, const struct record *record)
 {
+	struct store *store = &next_receipt(keep)->store;
+
+	// A store that has just been checked need not be opened.
+	if (knows_store(keep, place) && !*keep->near_store) {
+		store->fd = -1;
+		store->path[0] = '\0';
+		if (keep_in_store(keep, place, record,
+				  &(struct method){ .make = make_link_at_home }) == 0)
+			return 0;
+	}
 	return keep_nearby(keep, place, record, &(struct method){ .make = make_link });
 }
 

@@ -24,10 +24,14 @@ struct receipt {
 struct keep {
 	struct author *author;
 	_Atomic uint32_t *calls; // tells the settler that an entry may be ahead of its call
+	bool is_recalled;        // call_recall found `from`
 	bool is_located;         // call_locate found `from`, and `to` if the call has one
 	bool is_temporary;       // the call unlinks a true temporary
 	size_t receipt_count;
 	struct receipt receipts[2]; // what has been recorded since keep_begin
+	// The store that last served a directory, which is known by its place's `resolved_at`.
+	int64_t near_directory;
+	char near_store[PATH_MAX];
 	struct place from;
 	struct place to;
 	struct copy_space copy;
@@ -36,6 +40,9 @@ struct keep {
 
 struct keep *keep_new(struct author *author);
 void keep_free(struct keep *keep);
+
+// Call before a directory is moved, which changes the real paths below it.
+void keep_forget_paths(const struct keep *keep);
 
 // Drops the receipts, after a call that succeeded.
 void keep_begin(struct keep *keep);

@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <linux/magic.h>
-#include <stdatomic.h>
 #include <string.h>
 #include <sys/statfs.h>
 
@@ -16,12 +15,8 @@
 #define FUSE_CTL_MAGIC 0x65735543
 #define MQUEUE_MAGIC 0x19800202
 
-// How long a directory's real path is trusted: too short for another program to be run to move it.
-#define PATH_LIFETIME (NS_PER_SECOND / 5000)
 // Small enough for a signal handler's stack.
 #define RECALLED_SIZE 256
-
-static _Atomic int64_t last_directory_move;
 
 void place_init(struct place *place)
 {
@@ -31,7 +26,8 @@ void place_init(struct place *place)
 
 void place_reset(struct place *place)
 {
-	place->may_reuse = false;
+	place->trusted_since = INT64_MAX;
+	place->is_recalled = place->borrowed = false;
 	place->dirfd = -1;
 	place->exists = false;
 	place->path = (struct text){ .bytes = place->listing, .size = 1 };
@@ -40,8 +36,10 @@ void place_reset(struct place *place)
 
 void place_close(struct place *place)
 {
-	sys_close(place->dirfd);
+	if (!place->borrowed)
+		sys_close(place->dirfd);
 	place->dirfd = -1;
+	place->borrowed = false;
 }
 
 int place_refresh(struct place *place)
@@ -90,14 +88,9 @@ static bool is_pseudo(const struct place *place)
 	return false;
 }
 
-void place_forget_paths(void)
-{
-	last_directory_move = sys_uptime();
-}
-
 static bool has_resolved(const struct place *place, const struct statx *parent, int64_t now)
 {
-	return place->resolved_at > last_directory_move &&
+	return place->resolved_at > place->trusted_since &&
 	       now - place->resolved_at < PATH_LIFETIME && sys_same_inode(parent, &place->parent) &&
 	       sys_same_mount(parent, &place->parent);
 }
@@ -116,12 +109,13 @@ static bool add_name(struct place *place)
 static int resolve_parent(struct place *place, const struct statx *parent)
 {
 	int64_t now = sys_uptime();
-	bool known = place->may_reuse && has_resolved(place, parent, now);
 
+	place->is_recalled = has_resolved(place, parent, now);
 	place->parent = *parent;
-	if (known)
+	if (place->is_recalled)
 		return 0;
 	place->resolved_at = 0;
+	place->is_writable = false;
 	place->path = TEXT_OVER(place->path_buffer);
 	if (path_of_dir(&place->path, place->dirfd, place->listing, sizeof(place->listing)) < 0)
 		return -1;
@@ -138,7 +132,8 @@ bool place_recall(struct place *place, int dirfd, const char *path, const struct
 	ssize_t length = take_name(place, path);
 	struct statx parent;
 
-	if (length < 0)
+	if (length < 0 || (place->slashed && status->stx_mode) ||
+	    sys_uptime() - place->resolved_at >= PATH_LIFETIME)
 		return false;
 	// The trailing slash has a final link followed.
 	text_add_bytes(&directory, path, (size_t)length);
@@ -148,7 +143,17 @@ bool place_recall(struct place *place, int dirfd, const char *path, const struct
 	place->parent = parent;
 	place->status = *status;
 	place->exists = status->stx_mode != 0;
+	place->is_recalled = true;
 	return add_name(place);
+}
+
+int place_open(struct place *place, int dirfd, const char *path)
+{
+	size_t length = (size_t)(path_name(path) - path);
+
+	place->borrowed = length == 0 && dirfd >= 0;
+	place->dirfd = place->borrowed ? dirfd : path_open_dir(dirfd, path, length);
+	return place->dirfd < 0 ? -1 : 0;
 }
 
 int place_find(struct place *place, int dirfd, const char *path)

@@ -4,9 +4,13 @@
 #define BELAY_PLACE_H
 
 #include "backends/trash/keep/record.h"
+#include "common/sys.h"
 
 #include <limits.h>
 #include <sys/stat.h>
+
+// How long a directory's real path is trusted. Moves inside the run end that at once.
+#define PATH_LIFETIME (NS_PER_SECOND / 1000)
 
 struct place {
 	int dirfd;      // -1 when closed; all else stays valid then
@@ -18,12 +22,13 @@ struct place {
 	struct statx status;
 	char name[NAME_MAX + 1];
 	struct text path;
-	// Every move of a directory by this process calls place_forget_paths, so place_find may
-	// reuse what it has just resolved.
-	bool may_reuse;
-	// path_buffer begins with the real path of `parent`, as found at this uptime.
+	bool borrowed; // dirfd is the program's
+	// path_buffer begins with the real path of `parent`, as found at the uptime `resolved_at`.
+	// That is reused for a moment, if it is later than `trusted_since`.
 	size_t parent_length;
-	int64_t resolved_at;
+	int64_t resolved_at, trusted_since;
+	bool is_recalled; // it has been reused, and so may all else that was learnt of `parent`
+	bool is_writable; // `parent` is known to be
 	char listing[2048];
 	char path_buffer[RECORD_PATH_SIZE];
 };
@@ -40,8 +45,8 @@ int place_find_directory(struct place *place, int dirfd, const char *path);
 // As place_find, for a path whose status is known, if it lies in the directory that this place has
 // just resolved. Leaves the place closed. On false, call place_find.
 bool place_recall(struct place *place, int dirfd, const char *path, const struct statx *status);
-// Call before a directory is moved, which changes the real paths below it.
-void place_forget_paths(void);
+// Opens a place that was recalled with the same arguments.
+int place_open(struct place *place, int dirfd, const char *path);
 // Follows symbolic links from the place, as open does. `spare` holds PATH_MAX bytes.
 int place_follow(struct place *place, char *spare);
 // Updates `exists` and `status`.

@@ -54,6 +54,7 @@ static struct author *author_for(pid_t pid, const struct settings *settings)
 	if (author->pid != pid) {
 		author->settings = settings;
 		author->run = settings->run;
+		author->may_burst = process.self == PART_LIBRARY;
 		author->op = 0;
 		author->actor.serial = 0;
 		atomic_thread_fence(memory_order_release);
@@ -245,7 +246,7 @@ int process_hand_over(char *const envp[], enum handover what, process_starter *s
 	if (joined) {
 		guard.library = joined->settings.preload;
 		guard.settings = joined->assignment;
-		guard.step = step_hand_over(step, what == HANDOVER_RUN);
+		guard.step = step_hand_over(&joined->settings, step, what == HANDOVER_RUN);
 		// An environment that was made afresh has lost the shims. Any other PATH is meant.
 		if (joined == &process.inherited && !environment_find(envp, SETTINGS_VARIABLE))
 			guard.path = &joined->settings;

@@ -13,9 +13,10 @@
 #define ID_TO_TIME(id) ((int64_t)((id)*1000))
 #define TIME_TO_ID(time) ((uint64_t)(time) / 1000)
 
-// The longest path that can be kept, and a line that holds two with every byte escaped.
+// The longest path that can be kept, and a line that holds it with every byte escaped, or two with
+// a third of them.
 #define RECORD_PATH_SIZE ((size_t)128 * 1024)
-#define RECORD_LINE_SIZE (7 * RECORD_PATH_SIZE)
+#define RECORD_LINE_SIZE (7 * RECORD_PATH_SIZE / 2)
 
 enum record_kind {
 	RECORD_OPERATION,

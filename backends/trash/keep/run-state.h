@@ -68,7 +68,8 @@ struct run_state {
 	pid_t top;     // the command, or the shell that `belay env` served
 	pid_t reaper;
 	_Atomic uint64_t last_id;
-	_Atomic uint64_t boundary; // the last mark: every older step is over
+	_Atomic uint64_t boundary;           // the last mark: every older step is over
+	_Atomic int64_t last_directory_move; // uptime
 
 	atomic_bool has_client; // one of common/clients.h has been started
 	atomic_bool has_settler;

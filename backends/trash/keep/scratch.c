@@ -112,10 +112,10 @@ static const char *match(const char *pattern, const char *path)
 	}
 }
 
-// Every kept file meets every pattern, and the first letter settles nearly all of them.
+// Every kept file meets every pattern, and the first two letters settle nearly all of them.
 static const char *match_built_in(const char *pattern, const char *path)
 {
-	return *pattern == *path || *pattern == '*' ? match(pattern, path) : NULL;
+	return pattern[0] == path[0] && pattern[1] == path[1] ? match(pattern, path) : NULL;
 }
 
 // `slash` is where the rule's pattern begins in `path`.
@@ -143,9 +143,21 @@ static bool has_magic(const struct rule *rule, const char *path, const struct st
 	       text_starts_with(start, rule->magic);
 }
 
+// A pattern that begins with a star goes on with a dot, and is for the last name.
+static bool matches_file(const char *pattern, const char *names, const char *first_dot)
+{
+	const char *rest = NULL;
+
+	if (*pattern != '*')
+		rest = match_built_in(pattern, names);
+	else if (first_dot)
+		rest = match(pattern, first_dot);
+	return rest && !*rest;
+}
+
 static bool is_built_file(const char *path, const struct statx *status)
 {
-	const char *slash = path + strlen(path);
+	const char *slash = path + strlen(path), *first_dot = strchr(path_name(path), '.');
 
 	for (int depth = 0; depth < FILE_PATTERN_DEPTH; depth++) {
 		slash = memrchr(path, '/', (size_t)(slash - path));
@@ -153,12 +165,12 @@ static bool is_built_file(const char *path, const struct statx *status)
 			break;
 		for (size_t i = 0; i < COUNT_OF(built_in_files); i++) {
 			const struct rule *rule = &built_in_files[i];
-			const char *rest = match_built_in(rule->pattern, slash + 1);
 
-			if (rest && !*rest && has_sibling(rule, path, slash) &&
-			    has_magic(rule, path, status))
+			if (matches_file(rule->pattern, slash + 1, first_dot) &&
+			    has_sibling(rule, path, slash) && has_magic(rule, path, status))
 				return true;
 		}
+		first_dot = NULL;
 	}
 	return false;
 }

@@ -26,7 +26,9 @@ enum hint_kind {
 	HINT_ANCESTOR, // the actor is only that of some ancestor
 	HINT_COMMAND,  // it is this process's too
 	HINT_LAUNCHER,
-	HINT_LAUNCHER_TO_CHILD, // only between processes
+	// Only between processes:
+	HINT_LAUNCHER_TO_CHILD,
+	HINT_BURST, // the actor is an agent in a tight loop, and has been told of this command
 };
 
 // What this process knows without looking, and passes on.
@@ -38,7 +40,7 @@ static struct {
 
 // Set while this program has put off enrolling.
 static struct {
-	_Atomic(struct run_state *) state;
+	_Atomic(const struct settings *) settings;
 	int64_t since; // uptime
 } deferred;
 
@@ -294,7 +296,8 @@ void step_describe(struct author *author, struct header *header, char buffer[COM
 
 // The value is "KIND:PID:SLOT:SERIAL:STEP". A static program passes it on unchanged, and may be the
 // agent, so a launcher's holds only for the process that PID names.
-static void parse_hint(const char *value)
+// Returns whether it is a HINT_BURST for this process.
+static bool parse_hint(const char *value)
 {
 	char buffer[STEP_ASSIGNMENT_SIZE], *rest = buffer;
 	struct text copy = TEXT_OVER(buffer);
@@ -303,7 +306,7 @@ static void parse_hint(const char *value)
 	text_add(&copy, value);
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
 		if (!text_to_number(text_take_field(&rest, ':'), ID_BASE, &fields[i]))
-			return;
+			return false;
 	hint.actor = (struct actor_ref){ fields[2], fields[3] };
 	hint.step = fields[4];
 	if (fields[0] == HINT_COMMAND)
@@ -311,6 +314,7 @@ static void parse_hint(const char *value)
 	else if ((fields[0] == HINT_LAUNCHER && fields[1] == (uint64_t)SYS(getpid, 0)) ||
 		 (fields[0] == HINT_LAUNCHER_TO_CHILD && fields[1] == (uint64_t)SYS(getppid, 0)))
 		hint.kind = HINT_LAUNCHER;
+	return fields[0] == HINT_BURST && fields[1] == (uint64_t)SYS(getppid, 0);
 }
 
 static enum program_kind own_kind(void)
@@ -326,11 +330,12 @@ static enum program_kind own_kind(void)
 	return length > 0 ? command_classify(arguments, (size_t)length) : kind;
 }
 
-static void enroll_self(struct run_state *state)
+static void enroll_self(const struct settings *settings)
 {
+	struct run_state *state = run_state_of(settings);
 	const struct actor *actor = look_up(state, (pid_t)SYS(getpid, 0), false);
 
-	deferred.state = NULL;
+	deferred.settings = NULL;
 	hint.actor = actor_ref(state, actor);
 	hint.step = actor->step;
 	if (actor->role == ACTOR_COMMAND)
@@ -339,52 +344,37 @@ static void enroll_self(struct run_state *state)
 
 // Enrolling costs a fifth of a process start, so the commands of a tight loop put it off until they
 // change something, start a program or prove to be slow.
-static bool defer_enrolling(struct run_state *state)
-{
-	const char *name = program_invocation_short_name;
-	int64_t now = sys_uptime();
-	const struct actor *agent = actor_join_burst(state, (pid_t)SYS(getppid, 0), now);
-
-	if (!agent || role_of(command_classify(name, strlen(name) + 1), false) != ACTOR_COMMAND)
-		return false;
-	hint.actor = actor_ref(state, agent);
-	deferred.state = state;
-	deferred.since = now;
-	return true;
-}
-
 void step_start_program(const struct settings *settings, const char *inherited)
 {
-	if (inherited)
-		parse_hint(inherited);
+	const char *name = program_invocation_short_name;
+	bool in_burst = inherited && parse_hint(inherited);
+
 	if (hint.kind != HINT_ANCESTOR) {
 		// It will enroll when it first changes something, or starts a program.
 		if (role_of(own_kind(), hint.kind == HINT_LAUNCHER) != ACTOR_COMMAND)
 			hint.kind = HINT_ANCESTOR;
-	} else if (!defer_enrolling(run_state_of(settings))) {
-		enroll_self(run_state_of(settings));
+	} else if (in_burst &&
+		   role_of(command_classify(name, strlen(name) + 1), false) == ACTOR_COMMAND) {
+		deferred.since = sys_uptime();
+		deferred.settings = settings;
+	} else {
+		enroll_self(settings);
 	}
 }
 
 void step_end_program(void)
 {
-	struct run_state *state = deferred.state;
+	const struct settings *settings = deferred.settings;
 
-	if (state && sys_uptime() - deferred.since > BRIEF_COMMAND)
-		enroll_self(state);
+	if (settings && sys_uptime() - deferred.since > BRIEF_COMMAND)
+		enroll_self(settings);
 }
 
-static const char *format_hint(char buffer[STEP_ASSIGNMENT_SIZE], bool to_child)
+static const char *format_hint(char buffer[STEP_ASSIGNMENT_SIZE], enum hint_kind kind, pid_t pid)
 {
 	struct text text = text_over(buffer, STEP_ASSIGNMENT_SIZE);
-	bool launches = hint.kind == HINT_LAUNCHER;
-	const uint64_t fields[] = {
-		launches && to_child ? HINT_LAUNCHER_TO_CHILD : hint.kind,
-		launches ? (uint64_t)SYS(getpid, 0) : 0,
-		hint.actor.slot,
-		hint.actor.serial,
-		hint.step,
-	};
+	const uint64_t fields[] = { kind, (uint64_t)pid, hint.actor.slot, hint.actor.serial,
+				    hint.step };
 
 	text_add(&text, STEP_VARIABLE);
 	for (size_t i = 0; i < COUNT_OF(fields); i++) {
@@ -394,13 +384,27 @@ static const char *format_hint(char buffer[STEP_ASSIGNMENT_SIZE], bool to_child)
 	return buffer;
 }
 
-const char *step_hand_over(char buffer[STEP_ASSIGNMENT_SIZE], bool to_child)
+const char *step_hand_over(const struct settings *settings, char buffer[STEP_ASSIGNMENT_SIZE],
+			   bool to_child)
 {
-	struct run_state *state = deferred.state;
+	struct run_state *state;
+	struct actor *agent;
+	pid_t parent;
 
-	if (state)
-		enroll_self(state);
-	return format_hint(buffer, to_child);
+	if (deferred.settings)
+		enroll_self(settings);
+	if (hint.kind == HINT_COMMAND)
+		return format_hint(buffer, HINT_COMMAND, 0);
+	if (hint.kind == HINT_LAUNCHER)
+		return format_hint(buffer, to_child ? HINT_LAUNCHER_TO_CHILD : HINT_LAUNCHER,
+				   (pid_t)SYS(getpid, 0));
+	// Here the run's memory is attached already, which the next program is then spared.
+	state = run_state_of(settings);
+	agent = actor_get(state, hint.actor);
+	parent = (pid_t)(to_child ? SYS(getpid, 0) : SYS(getppid, 0));
+	if (agent && agent->pid == parent && actor_join_burst(state, agent, sys_uptime()))
+		return format_hint(buffer, HINT_BURST, parent);
+	return format_hint(buffer, HINT_ANCESTOR, 0);
 }
 
 void step_note_prompt(struct author *author)

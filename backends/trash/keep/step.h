@@ -28,7 +28,8 @@ void step_start_program(const struct settings *settings, const char *inherited);
 // When it exits, so that the time that it took is not taken for a pause.
 void step_end_program(void);
 // The assignment to give the next program, which replaces this process or is its child.
-const char *step_hand_over(char buffer[STEP_ASSIGNMENT_SIZE], bool to_child);
+const char *step_hand_over(const struct settings *settings, char buffer[STEP_ASSIGNMENT_SIZE],
+			   bool to_child);
 // When a line editor takes the terminal. In a shell, that ends the step of its last command line.
 void step_note_prompt(struct author *author);
 
