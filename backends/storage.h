@@ -29,8 +29,9 @@ enum storage_tls {
 
 // What the handles of one server have found out about it.
 struct storage_findings {
-	atomic_bool honours_conditions; // on an upload
-	_Atomic int64_t quickest_reply; // in nanoseconds; 0 before the first
+	atomic_bool honours_conditions;  // on an upload
+	_Atomic int64_t quickest_reply;  // in nanoseconds; 0 before the first
+	_Atomic uint64_t unversioned_in; // the gate's: a series of requests that need not ask again
 };
 
 // What does not apply is NULL or 0.

@@ -161,11 +161,7 @@ static int stat_file(struct http_task *task, struct storage_entry *entry,
 
 	if (http_look(task, task->path, &object, metadata) != 0)
 		return -1;
-	entry->size = object.size;
-	entry->mtime = object.mtime;
-	entry->path = strdup(task->path);
-	entry->etag = object.etag[0] ? strdup(object.etag) : NULL;
-	return entry->path && (entry->etag || !object.etag[0]) ? 0 : http_fail_errno(task);
+	return http_describe_entry(entry, task->path, &object) == 0 ? 0 : http_fail_errno(task);
 }
 
 static int stat_directory(struct http_task *task, struct storage_entry *entry, const char *slash)

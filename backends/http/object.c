@@ -44,6 +44,16 @@ int http_look(struct http_task *task, const char *key, struct http_object *objec
 	return result;
 }
 
+int http_describe_entry(struct storage_entry *entry, const char *key,
+			const struct http_object *object)
+{
+	entry->size = object->size;
+	entry->mtime = object->mtime;
+	entry->path = strdup(key);
+	entry->etag = object->etag[0] ? strdup(object->etag) : NULL;
+	return entry->path && (entry->etag || !object->etag[0]) ? 0 : -1;
+}
+
 int http_check_version(struct http_task *task, const struct storage_entry *entry,
 		       const struct http_object *object)
 {

@@ -8,6 +8,9 @@
 // `metadata` may be NULL.
 int http_look(struct http_task *task, const char *key, struct http_object *object,
 	      struct storage_metadata *metadata);
+// Fails with errno.
+int http_describe_entry(struct storage_entry *entry, const char *key,
+			const struct http_object *object);
 // Fails with CHANGED if the two differ in what both know.
 int http_check_version(struct http_task *task, const struct storage_entry *entry,
 		       const struct http_object *object);

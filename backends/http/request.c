@@ -166,11 +166,31 @@ static int judge(struct http_task *task, const struct http_request *request,
 	return http_fail_verdict(task, status, &verdict);
 }
 
+// To be freed. It is not on the stack, which keeps every page that it has reached, since the gate
+// may have hundreds.
+static char *make_url(struct http_task *task, const struct http_request *request)
+{
+	char *buffer = malloc(HTTP_LONGEST_URL), *url = NULL;
+	struct text text;
+
+	if (!buffer) {
+		http_fail_errno(task);
+		return NULL;
+	}
+	text = text_over(buffer, HTTP_LONGEST_URL);
+	http_add_url(&text, task->client, request);
+	if (text.overflowed)
+		http_fail(task, FAULT_USAGE, "the name or the token is too long");
+	else if (!(url = strdup(buffer)))
+		http_fail_errno(task);
+	free(buffer);
+	return url;
+}
+
 int http_attempt(struct http_task *task, const struct http_request *request,
 		 struct http_reply *reply)
 {
-	char buffer[HTTP_LONGEST_URL];
-	struct text url = TEXT_OVER(buffer);
+	char *url;
 	struct storage_metadata headers = { 0 };
 	bool in_doubt = reply->in_doubt;
 	int result;
@@ -183,11 +203,11 @@ int http_attempt(struct http_task *task, const struct http_request *request,
 	if (request->key && !request->key[0])
 		return http_fail(task, FAULT_IS_A_DIRECTORY,
 				 "that is the bucket; name a file in it");
-	http_add_url(&url, task->client, request);
-	if (url.overflowed)
-		return http_fail(task, FAULT_USAGE, "the name or the token is too long");
+	url = make_url(task, request);
+	if (!url)
+		return -1;
 	if (make_headers(task, request, &headers) == 0)
-		result = http_exchange(task, request, url.bytes, &headers, reply);
+		result = http_exchange(task, request, url, &headers, reply);
 	else if (errno == EINVAL)
 		result = http_fail(task, FAULT_USAGE,
 				   "its metadata or a credential holds a line break, "
@@ -196,6 +216,7 @@ int http_attempt(struct http_task *task, const struct http_request *request,
 		result = http_fail(task, FAULT_TOO_LARGE, "it has too much metadata");
 	else
 		result = http_fail_errno(task);
+	free(url);
 	if (result == 0)
 		result = judge(task, request, &headers, reply);
 	storage_metadata_clear(&headers);

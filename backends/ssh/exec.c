@@ -15,7 +15,7 @@
 
 // For the server to close the channel of a command that has been killed.
 #define CLOSE_TIMEOUT (2 * NS_PER_SECOND)
-#define BUFFER_SIZE (128 * 1024)
+#define BUFFER_SIZE ((size_t)128 << 10)
 
 enum {
 	INPUT,
@@ -30,7 +30,7 @@ struct stream {
 	size_t most_at_once;
 	uint64_t *passed_on;
 	size_t start, end;
-	char bytes[BUFFER_SIZE];
+	char *bytes; // BUFFER_SIZE of them
 };
 
 struct relay {
@@ -88,7 +88,7 @@ static int fetch_output(struct relay *relay, struct stream *stream, int id)
 
 	if (!is_empty(stream) || relay->overflowed)
 		return 0;
-	got = libssh2_channel_read_ex(relay->channel, id, stream->bytes, sizeof(stream->bytes));
+	got = libssh2_channel_read_ex(relay->channel, id, stream->bytes, BUFFER_SIZE);
 	if (got <= 0)
 		return got < 0 && got != LIBSSH2_ERROR_EAGAIN ? ssh_lost(relay->task) : 0;
 	relay->overflowed = (uint64_t)got > relay->allowance;
@@ -123,7 +123,7 @@ static int read_input(struct relay *relay)
 
 	if (relay->command->screen_input && !relay->screened)
 		return screen_input(relay);
-	got = read(input->fd, input->bytes, sizeof(input->bytes));
+	got = read(input->fd, input->bytes, BUFFER_SIZE);
 	if (got > 0) {
 		input->start = 0;
 		input->end = (size_t)got;
@@ -222,21 +222,21 @@ static int relay_until_end(struct relay *relay, uint64_t timeout)
 static int relay_streams(struct ssh_task *task, LIBSSH2_CHANNEL *channel,
 			 const struct ssh_command *command, struct ssh_outcome *outcome)
 {
-	struct relay *relay = calloc(1, sizeof(*relay));
+	struct relay relay = { task, channel, command, outcome,
+			       .allowance =
+				       command->max_output ? command->max_output : UINT64_MAX };
+	char *buffers = malloc(STREAM_COUNT * BUFFER_SIZE);
 	int result;
 
-	if (!relay)
+	if (!buffers)
 		return fault_errno(task->fault, "cannot carry the command's streams");
-	relay->task = task;
-	relay->channel = channel;
-	relay->command = command;
-	relay->outcome = outcome;
-	relay->allowance = command->max_output ? command->max_output : UINT64_MAX;
-	relay->streams[INPUT].fd = command->input;
-	set_up_output(&relay->streams[OUTPUT], command->output, &outcome->output_bytes);
-	set_up_output(&relay->streams[ERRORS], command->errors, &outcome->error_bytes);
-	result = relay_until_end(relay, command->timeout);
-	free(relay);
+	for (size_t i = 0; i < STREAM_COUNT; i++)
+		relay.streams[i].bytes = buffers + i * BUFFER_SIZE;
+	relay.streams[INPUT].fd = command->input;
+	set_up_output(&relay.streams[OUTPUT], command->output, &outcome->output_bytes);
+	set_up_output(&relay.streams[ERRORS], command->errors, &outcome->error_bytes);
+	result = relay_until_end(&relay, command->timeout);
+	free(buffers);
 	return result;
 }
 

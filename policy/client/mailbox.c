@@ -6,6 +6,7 @@
 #include "common/array.h"
 #include "common/sys.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #define LONGEST_ID 32
@@ -59,6 +60,16 @@ cJSON *mailbox_read(int mailbox, const char *id)
 	return note;
 }
 
+// ext4 writes a file out at once if it is renamed over another, which takes longer than a short
+// command. Not every volume can exchange names.
+static int replace_note(int mailbox, const char *draft, const char *name)
+{
+	if (sys_rename(mailbox, draft, mailbox, name, RENAME_EXCHANGE) < 0)
+		return sys_rename(mailbox, draft, mailbox, name, 0);
+	sys_unlink(mailbox, draft, 0);
+	return 0;
+}
+
 int mailbox_write(int mailbox, const cJSON *note)
 {
 	const char *id = wire_string(note, "id");
@@ -73,7 +84,7 @@ int mailbox_write(int mailbox, const cJSON *note)
 		  : -1;
 	if (fd >= 0 && SYS(fchmod, fd, S_IRUSR | S_IWUSR) == 0 &&
 	    sys_write_all(fd, text, strlen(text)) == 0)
-		result = sys_rename(mailbox, draft, mailbox, name, 0);
+		result = replace_note(mailbox, draft, name);
 	sys_close(fd);
 	cJSON_free(text);
 	return result;

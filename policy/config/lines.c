@@ -26,6 +26,9 @@ static const char *const spaces[] = { " ", "\t", "\f", "\v", "\u00a0", "\u3000",
 
 size_t lines_space_length(const char *text)
 {
+	// The gate reads the whole file for each request, and nearly all of it is this.
+	if ((unsigned char)*text > ' ' && (unsigned char)*text <= '~')
+		return 0;
 	for (size_t i = 0; i < COUNT_OF(spaces); i++)
 		if (text_starts_with(text, spaces[i]))
 			return strlen(spaces[i]);
@@ -35,6 +38,8 @@ size_t lines_space_length(const char *text)
 const char *lines_pasted_complaint(const char *text, size_t length)
 {
 	for (const char *at = text; at < text + length; at++) {
+		if ((unsigned char)*at <= '~')
+			continue;
 		if (lines_space_length(at) > 1 && !text_starts_with(at, UTF8_BOM))
 			return "a no-break or wide space, as in text copied from a page; type a plain one";
 		for (size_t i = 0; i < COUNT_OF(quotes); i++)

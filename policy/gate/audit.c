@@ -16,14 +16,18 @@ int audit_open(const char *data)
 {
 	int directory = store_open_home(data), log;
 	struct statx status;
+	bool exists;
 
 	if (directory < 0)
 		return -1;
-	if (sys_stat(directory, NAME, &status) == 0 && status.stx_size > LARGEST)
+	exists = sys_stat(directory, NAME, &status) == 0;
+	if (exists && status.stx_size > LARGEST)
 		sys_rename(directory, NAME, directory, OLDER_NAME, 0);
 	log = sys_open(directory, NAME, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW,
 		       S_IRUSR | S_IWUSR);
-	SYS(fchmod, log, S_IRUSR | S_IWUSR);
+	if (!exists || status.stx_size > LARGEST ||
+	    (status.stx_mode & ALLPERMS) != (S_IRUSR | S_IWUSR))
+		SYS(fchmod, log, S_IRUSR | S_IWUSR);
 	sys_close(directory);
 	return log;
 }

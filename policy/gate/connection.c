@@ -143,7 +143,7 @@ bool connection_is_same(const struct connection *a, const struct connection *b)
 		same_string(ours->user, theirs->user));
 }
 
-const struct storage_findings *connection_findings(const struct connection *connection)
+struct storage_findings *connection_findings(struct connection *connection)
 {
 	return &connection->findings;
 }

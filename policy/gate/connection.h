@@ -20,7 +20,7 @@ void connection_put(struct connection *connection);
 const struct storage_backend *connection_backend(const struct config_storage *section);
 // Whether two sections are sure to reach the same files.
 bool connection_is_same(const struct connection *a, const struct connection *b);
-const struct storage_findings *connection_findings(const struct connection *connection);
+struct storage_findings *connection_findings(struct connection *connection);
 
 // Tries to have `wanted` handles logged in at once, up to MOST_LOGINS. Returns how many are, or 1.
 size_t connection_log_in(struct connection *connection, struct request *request, size_t wanted);

@@ -153,6 +153,7 @@ void request_begin_job(struct request *request, const char *summary)
 	cJSON_AddStringToObject(request->job, "summary", summary);
 	cJSON_AddStringToObject(request->job, "state", "running");
 	publish(request);
+	request->next_poll = sys_uptime() + POLL_INTERVAL;
 	request_tell(request, event);
 }
 

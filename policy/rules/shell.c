@@ -428,27 +428,41 @@ static const char *add_rule_word(const struct scanner *scanner, struct config_co
 	return add_pattern(scanner, "*", &rule->words) < 0 ? NO_MEMORY : NULL;
 }
 
-const char *shell_split_rule(const char *text, struct config_command *rule)
+static const char *take_rule(struct scanner *scanner, struct config_command *rule)
 {
-	struct scanner scanner = { .at = text, .is_rule = true };
-
-	if (strlen(text) > SHELL_LONGEST)
-		return "too long; end it with ...";
-	for (skip_blanks(&scanner); *scanner.at; skip_blanks(&scanner)) {
+	for (skip_blanks(scanner); *scanner->at; skip_blanks(scanner)) {
 		const char *problem;
 
-		if (at_word_end(&scanner))
+		if (at_word_end(scanner))
 			return "a rule is one command, with no |, && or redirection; give each command a line, or quote the sign";
-		if ((problem = take_word(&scanner)))
+		if ((problem = take_word(scanner)))
 			return problem;
-		if (rule->words.count == 0 && is_variable(scanner.shape))
+		if (rule->words.count == 0 && is_variable(scanner->shape))
 			return "a rule starts with a program; allow the variable with env = NAME";
-		if (rule->words.count == 0 && (problem = program_problem(&scanner)))
+		if (rule->words.count == 0 && (problem = program_problem(scanner)))
 			return problem;
-		if ((problem = add_rule_word(&scanner, rule)))
+		if ((problem = add_rule_word(scanner, rule)))
 			return problem;
 	}
 	return rule->words.count > 0 || rule->takes_more ? NULL : "name a program";
+}
+
+// The scanner is on the heap, since each of the gate's hundreds of threads reads the rules.
+const char *shell_split_rule(const char *text, struct config_command *rule)
+{
+	struct scanner *scanner;
+	const char *problem;
+
+	if (strlen(text) > SHELL_LONGEST)
+		return "too long; end it with ...";
+	scanner = calloc(1, sizeof(*scanner));
+	if (!scanner)
+		return NO_MEMORY;
+	scanner->at = text;
+	scanner->is_rule = true;
+	problem = take_rule(scanner, rule);
+	free(scanner);
+	return problem;
 }
 
 void shell_clear(struct shell_line *line)

@@ -228,3 +228,16 @@ is_refused() {
 	assert_equal "$(agent aws --profile s3 sts get-caller-identity)" '--profile s3 sts get-caller-identity'
 	assert_matches "$(agent aws --region r s3 ls)" '^--endpoint-url http://127.0.0.1:[0-9]+ --region r s3 ls$'
 }
+
+@test "one client's many connections make one operation, whose overwrites are all undone" {
+	local before name
+	mkdir out
+	for name in {1..40}; do echo old "$name" >"out/$name"; done
+	agent s5cmd cp out/ "s3://$BUCKET/results/"
+	before=$(contents)
+	for name in {21..60}; do echo new "$name" >"out/$name"; done
+	agent s5cmd cp out/ "s3://$BUCKET/results/"
+	assert_equal "$(belay log --json --run last | field 'len(j)')" 1
+	belay undo --yes
+	assert_equal "$(contents)" "$before"
+}

@@ -45,12 +45,28 @@ bool channel_await_first_move(struct channel *channel)
 	return replied;
 }
 
+// Fills the reader's buffer from the piece on loan.
+static void pass_input(struct channel *channel)
+{
+	size_t length = MIN(channel->wanted_size, channel->input_size);
+
+	if (length == 0)
+		return;
+	channel->wanted = mempcpy(channel->wanted, channel->input, length);
+	channel->wanted_size -= length;
+	channel->input += length;
+	channel->input_size -= length;
+}
+
+// The pieces are small, so the reader is woken only once its buffer is full.
 void channel_feed(struct channel *channel, const char *bytes, size_t size)
 {
 	pthread_mutex_lock(&channel->lock);
 	channel->input = bytes;
 	channel->input_size = size;
-	pthread_cond_broadcast(&channel->changed);
+	pass_input(channel);
+	if (channel->wanted_size == 0)
+		pthread_cond_broadcast(&channel->changed);
 	while (channel->input_size > 0 && !channel->replied)
 		await_change(channel);
 	channel->input_size = 0;
@@ -95,26 +111,21 @@ void channel_abandon(struct channel *channel)
 
 size_t channel_read(struct channel *channel, char *bytes, size_t size)
 {
-	size_t done = 0;
+	size_t done;
+	bool lent;
 
 	pthread_mutex_lock(&channel->lock);
-	if (!channel->reading)
+	lent = channel->input_size > 0;
+	channel->wanted = bytes;
+	channel->wanted_size = size;
+	pass_input(channel);
+	if (!channel->reading || (lent && channel->input_size == 0))
 		pthread_cond_broadcast(&channel->changed);
 	channel->reading = true;
-	while (done < size && !channel->input_ended && !channel->abandoned) {
-		size_t length = MIN(size - done, channel->input_size);
-
-		if (length == 0) {
-			await_change(channel);
-			continue;
-		}
-		memcpy(bytes + done, channel->input, length);
-		done += length;
-		channel->input += length;
-		channel->input_size -= length;
-		if (channel->input_size == 0)
-			pthread_cond_broadcast(&channel->changed);
-	}
+	while (channel->wanted_size > 0 && !channel->input_ended && !channel->abandoned)
+		await_change(channel);
+	done = size - channel->wanted_size;
+	channel->wanted_size = 0;
 	pthread_mutex_unlock(&channel->lock);
 	return done;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Joins libmicrohttpd's thread, which is called back with buffers, to a request's worker, which
-// reads and writes in blocking calls. The server lends its own buffers, so the channel has none.
+// reads and writes in blocking calls. Each side lends its own buffers, so the channel has none.
 //
 // First the request's body flows to the worker. Then the worker announces its reply, whose body may
 // flow back. Then it closes the channel.
@@ -16,6 +16,8 @@ struct channel {
 	pthread_cond_t changed;
 	const char *input; // what is left of the piece on loan
 	size_t input_size;
+	char *wanted; // what is left of a waiting reader's buffer
+	size_t wanted_size;
 	char *output; // the buffer on loan, or NULL
 	size_t output_size, output_used;
 	bool reading, input_ended, replied, closed, abandoned;

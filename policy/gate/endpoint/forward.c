@@ -10,12 +10,15 @@
 #define REPLY_HEADERS                                                                              \
 	"accept-ranges cache-control content-disposition content-encoding content-language "       \
 	"content-range content-type etag expires last-modified x-amz-*"
+// An object up to this size is passed on whole, which takes fewer turns between threads.
+#define LARGEST_HELD ((uint64_t)32 << 10)
 #define CODE_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
 struct relay {
 	struct s3_call *call;
 	const struct site *site;
 	struct fault *fault;
+	size_t held; // of a small object, in the reply's text
 };
 
 // libcurl wants the start again after a broken connection. Only the client can supply that.
@@ -61,8 +64,17 @@ static int begin_object(void *context, const struct http_reply *reply)
 		return fault_set(relay->fault, FAULT_NETWORK, "the store broke off the download");
 	if (!range || !strchr(range, '/') || !text_to_number(strchr(range, '/') + 1, 10, &total))
 		http_header_number(&reply->headers, "content-length", &total);
+	// Those of an attempt that broke off.
+	storage_metadata_clear(&call->reply.headers);
+	free(call->reply.text);
+	call->reply.text = NULL;
+	relay->held = 0;
 	if (call_check_size(call, relay->site, total) < 0 || copy_reply_head(relay, reply) < 0)
 		return -1;
+	if (call->reply.size <= LARGEST_HELD) {
+		call->reply.text = malloc(call->reply.size + 1);
+		return call->reply.text ? 0 : fault_errno(relay->fault, "cannot write the reply");
+	}
 	call->streaming = true;
 	channel_reply(&call->channel);
 	return 0;
@@ -70,8 +82,17 @@ static int begin_object(void *context, const struct http_reply *reply)
 
 static int write_object(void *context, const char *bytes, size_t length)
 {
-	const struct relay *relay = context;
+	struct relay *relay = context;
+	struct s3_reply *reply = &relay->call->reply;
 
+	if (reply->text) {
+		if (length > reply->size - relay->held)
+			return fault_set(relay->fault, FAULT_REMOTE_ERROR,
+					 "the store sent more than it had announced");
+		memcpy(reply->text + relay->held, bytes, length);
+		relay->held += length;
+		return 0;
+	}
 	if (channel_write(&relay->call->channel, bytes, length))
 		return 0;
 	return fault_set(relay->fault, FAULT_CANCELLED, "the client has gone");
@@ -192,7 +213,7 @@ static int adopt_reply(struct relay *relay, struct http_reply *reply)
 {
 	struct s3_call *call = relay->call;
 
-	if (call->streaming)
+	if (call->streaming || (call->operation == S3_GET_OBJECT && http_is_success(reply->status)))
 		return 0;
 	if (copy_reply_head(relay, reply) < 0)
 		return -1;
@@ -208,7 +229,7 @@ int call_forward(struct s3_call *call, const struct forwarding *forwarding, stru
 {
 	const struct plan_step *step = forwarding->step;
 	struct site *site = forwarding->site;
-	struct relay relay = { call, site, fault };
+	struct relay relay = { call, site, .fault = fault };
 	const struct http_sink sink = { begin_object, write_object, .context = &relay };
 	struct storage_metadata headers = { 0 };
 	struct http_request request = {

@@ -20,6 +20,7 @@ libexec_belay_gate_SOURCES += \
 	policy/gate/endpoint/forward.c \
 	policy/gate/endpoint/peer.c policy/gate/endpoint/peer.h \
 	policy/gate/endpoint/plans.c \
+	policy/gate/endpoint/pool.c policy/gate/endpoint/pool.h \
 	policy/gate/endpoint/reads.c \
 	policy/gate/endpoint/series.c policy/gate/endpoint/series.h \
 	policy/gate/endpoint/server.c \

@@ -47,6 +47,12 @@ int call_look(struct site *site, const char *key, struct storage_entry *entry, s
 	return 0;
 }
 
+static int describe(struct storage_entry *entry, const char *key, const struct http_object *object,
+		    struct fault *fault)
+{
+	return http_describe_entry(entry, key, object) < 0 ? fault_errno(fault, "cannot plan") : 0;
+}
+
 int call_look_for_write(struct site *site, struct storage_entry *entry, struct fault *fault)
 {
 	struct http_object object;
@@ -57,7 +63,8 @@ int call_look_for_write(struct site *site, struct storage_entry *entry, struct f
 		return -1;
 	task = http_task(lease.storage, &lease.call, site->path);
 	if (lease_end(&lease, http_finish(&task, http_look(&task, site->path, &object, NULL))) == 0)
-		return call_look(site, site->path, entry, fault);
+		return site_is_directory(site->path) ? call_look(site, site->path, entry, fault)
+						     : describe(entry, site->path, &object, fault);
 	// Keys that may only write cannot look. What was not seen is never replaced.
 	if (fault->code != FAULT_NOT_FOUND && fault->code != FAULT_PERMISSION)
 		return site_blame(site, NULL, site->path, fault);

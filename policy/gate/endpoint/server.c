@@ -5,12 +5,10 @@
 #include "policy/gate/endpoint/endpoint.h"
 
 #include "backends/trash/keep/environment.h"
-#include "policy/gate/endpoint/call.h"
 #include "policy/gate/endpoint/peer.h"
+#include "policy/gate/endpoint/pool.h"
 
-#include <errno.h>
 #include <microhttpd.h>
-#include <semaphore.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -31,44 +29,12 @@ static struct {
 	struct MHD_Daemon *daemon;
 } server;
 
-// Its requests come one at a time, so they share a worker.
-struct client_connection {
-	int socket;
-	struct author *author;
-	pthread_t worker;
-	bool has_worker;
-	struct s3_call *next; // for the worker; NULL ends it
-	sem_t begun, ended;
-};
-
 struct served {
 	struct s3_call call;
-	struct client_connection *client;
+	struct pool_job job;
 	bool started;
 	bool answered; // at the first call
 };
-
-static void await_signal(sem_t *signal)
-{
-	TEMP_FAILURE_RETRY(sem_wait(signal));
-}
-
-static void *work(void *context)
-{
-	struct client_connection *client = context;
-
-	for (await_signal(&client->begun); client->next; await_signal(&client->begun)) {
-		call_serve(client->next);
-		sem_post(&client->ended);
-	}
-	return NULL;
-}
-
-static void hand_to_worker(struct client_connection *client, struct s3_call *call)
-{
-	client->next = call;
-	sem_post(&client->begun);
-}
 
 // Another user is turned away before a byte is read.
 static enum MHD_Result accept_own_user(void *context, const struct sockaddr *peer, socklen_t size)
@@ -77,53 +43,41 @@ static enum MHD_Result accept_own_user(void *context, const struct sockaddr *pee
 	return peer_socket((const void *)peer, server.address.port) ? MHD_YES : MHD_NO;
 }
 
+// A connection's state is where its author will be.
 static void track_connection(void *context, struct MHD_Connection *connection, void **state,
 			     enum MHD_ConnectionNotificationCode event)
 {
-	struct client_connection *client = *state;
+	struct author **author = *state;
 
 	(void)context, (void)connection;
 	if (event == MHD_CONNECTION_NOTIFY_STARTED) {
-		*state = calloc(1, sizeof(*client));
-		return;
+		*state = calloc(1, sizeof(struct author *));
+	} else if (author) {
+		peer_put(*author);
+		free(author);
 	}
-	if (client && client->has_worker) {
-		hand_to_worker(client, NULL);
-		pthread_join(client->worker, NULL);
-	}
-	if (client)
-		peer_put(client->author);
-	free(client);
 }
 
-static struct client_connection *identify(struct MHD_Connection *connection)
+static struct author *identify(struct MHD_Connection *connection)
 {
-	const struct settings *settings = server.gate->settings;
-	struct client_connection *client =
+	struct author **author =
 		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
 			->socket_context;
 	const void *peer = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
 				   ->client_addr;
 
-	if (!client || client->has_worker)
-		return client;
-	client->socket =
-		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-	if (!client->author)
-		client->author = peer_get(peer_socket(peer, server.address.port), settings);
-	if (!client->author)
-		return NULL;
-	sem_init(&client->begun, 0, 0);
-	sem_init(&client->ended, 0, 0);
-	client->has_worker = pthread_create(&client->worker, NULL, work, client) == 0;
-	return client->has_worker ? client : NULL;
+	if (author && !*author)
+		*author = peer_get(peer_socket(peer, server.address.port), server.gate->settings);
+	return author ? *author : NULL;
 }
 
 // This callback alone gets the target as it was sent, which is what the signature covers.
 static void *begin_request(void *context, const char *target, struct MHD_Connection *connection)
 {
-	struct client_connection *client = identify(connection);
-	struct served *served = client ? malloc(sizeof(*served)) : NULL;
+	int socket =
+		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+	struct author *author = identify(connection);
+	struct served *served = author ? malloc(sizeof(*served)) : NULL;
 	struct s3_call *call;
 
 	(void)context;
@@ -135,10 +89,10 @@ static void *begin_request(void *context, const char *target, struct MHD_Connect
 			.request = {
 				.gate = server.gate,
 				.method = "s3:other",
-				.author = client->author,
+				.author = author,
 				.observer = call_observe,
 				.socket_lock = PTHREAD_MUTEX_INITIALIZER,
-				.socket = client->socket,
+				.socket = socket,
 			},
 			.address = &server.address,
 			.arguments = cJSON_CreateObject(),
@@ -146,7 +100,6 @@ static void *begin_request(void *context, const char *target, struct MHD_Connect
 			.refusal.fault = &call->request.fault,
 			.channel = CHANNEL_INITIALIZER,
 		},
-		.client = client,
 	};
 	call->request.arguments = call->arguments;
 	head_parse_target(&call->head, target, &call->refusal);
@@ -165,7 +118,7 @@ static void end_request(void *context, struct MHD_Connection *connection, void *
 	call = &served->call;
 	channel_abandon(&call->channel);
 	if (served->started)
-		await_signal(&served->client->ended);
+		pool_wait(&served->job);
 	storage_metadata_clear(&call->reply.headers);
 	free(call->reply.text);
 	free(call->body);
@@ -236,8 +189,9 @@ static enum MHD_Result start(struct served *served, struct MHD_Connection *conne
 	if (!call->request.fault.code)
 		MHD_get_connection_values(connection, MHD_HEADER_KIND, take_header, call);
 	http_header_number(&call->head.headers, "content-length", &length);
+	if (pool_start(&served->job, call) < 0)
+		return MHD_NO;
 	served->started = true;
-	hand_to_worker(served->client, call);
 	if (length <= LARGEST_DROPPED && !head_header(&call->head, "expect"))
 		return MHD_YES;
 	served->answered = channel_await_first_move(&call->channel);
@@ -255,7 +209,7 @@ static void await_reply(struct served *served)
 
 	while (!channel_await_reply(&served->call.channel, HEARTBEAT_MS))
 		if (impatient)
-			send(served->client->socket, interim, strlen(interim), MSG_NOSIGNAL);
+			send(served->call.request.socket, interim, strlen(interim), MSG_NOSIGNAL);
 }
 
 static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *path,

@@ -162,26 +162,34 @@ static int hold_if_needed(struct s3_call *call)
 									      : 0;
 }
 
-// Most small objects are new. Sending one on the condition that it is saves the look.
+// Most small objects are new. Sending one on the condition that it is saves the look, unless
+// the client is overwriting: then it costs a request.
 static int put(struct write *write)
 {
+	static _Atomic uint64_t overwriting; // the step whose latest object was not new
+	uint64_t step = write->call->request.series.id;
 	struct s3_call *call = write->call;
 	struct fault *fault = &call->request.fault;
+	int result;
 
 	if (call_check_size(call, &write->plan.to, write->size) < 0 || hold_if_needed(call) < 0)
 		return -1;
-	write->blind =
-		call->body && !call_must_ask(&write->plan) && !head_header(&call->head, "if-match");
+	write->blind = overwriting != step && call->body && !call_must_ask(&write->plan) &&
+		       !head_header(&call->head, "if-match");
 	if (write->blind) {
-		int result = carry_out(write);
-
+		result = carry_out(write);
 		if (result == 0 || fault->code != FAULT_EXISTS)
 			return result;
 		write->blind = false;
 		fault->code = FAULT_NONE;
 		call->refusal.status = 0;
 	}
-	return carry_out(write);
+	result = carry_out(write);
+	if (write->plan.replaced > 0)
+		overwriting = step;
+	else
+		atomic_compare_exchange_strong(&overwriting, &step, 0);
+	return result;
 }
 
 // The upload is approved before its parts leave this machine, and again as it completes.

@@ -170,7 +170,7 @@ int site_lease(struct site *site, struct lease *lease, enum lease_use use, struc
 }
 
 // Enough to fill the wait for a reply. More would only cost connections.
-static size_t workers_for_distance(const struct connection *connection)
+static size_t workers_for_distance(struct connection *connection)
 {
 	size_t wait = connection ? (size_t)connection_findings(connection)->quickest_reply : 0;
 
@@ -187,8 +187,11 @@ size_t site_workers(struct site *site, size_t jobs)
 	return site->logins ? site->logins : 1;
 }
 
+// A "no" holds for the rest of a stock client's command: if it is out of date, a file is only kept
+// twice. A "yes" never does.
 bool site_is_versioned(struct site *site)
 {
+	uint64_t series = site->request->observer ? site->request->series.id : 0;
 	struct fault ignored;
 	struct lease lease;
 	bool versioned;
@@ -200,10 +203,14 @@ bool site_is_versioned(struct site *site)
 		return versioned;
 	}
 	if (!connection_backend(site->section)->is_versioned ||
+	    (series && site->connection &&
+	     connection_findings(site->connection)->unversioned_in == series) ||
 	    site_lease(site, &lease, LEASE_TO_LOOK, &ignored) < 0)
 		return false;
 	versioned = lease.backend->is_versioned(lease.storage, &lease.call);
 	lease_end(&lease, 0);
+	if (!versioned)
+		connection_findings(site->connection)->unversioned_in = series;
 	return versioned;
 }
 
