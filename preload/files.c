@@ -164,7 +164,8 @@ int files_open(int dirfd, const char *path, int flags, mode_t mode)
 {
 	if (!call_opens_for_change(flags))
 		return open_for_reading(dirfd, path, flags, mode);
-	if (secrets_check(dirfd, path) < 0)
+	// An exclusive creation opens no file that exists.
+	if (~flags & (O_CREAT | O_EXCL) && secrets_check(dirfd, path) < 0)
 		return -1;
 	return GUARD_THROUGH_LIBC(openat, dirfd, (long)path, flags, mode);
 }

@@ -20,6 +20,7 @@ trash_keep_sources = \
 	backends/trash/keep/inquiry.c backends/trash/keep/inquiry.h \
 	backends/trash/keep/journal.c backends/trash/keep/journal.h \
 	backends/trash/keep/keep.c backends/trash/keep/keep.h \
+	backends/trash/keep/keep-blob.c \
 	backends/trash/keep/openers.c backends/trash/keep/openers.h \
 	backends/trash/keep/place.c backends/trash/keep/place.h \
 	backends/trash/keep/process.c backends/trash/keep/process.h \

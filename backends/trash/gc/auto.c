@@ -43,18 +43,9 @@ static uint64_t check_of(const struct gc_state *last)
 	return hash_bytes(HASH_START, last, offsetof(struct gc_state, check));
 }
 
-static int open_in_store(const char *root, const char *name, int flags)
-{
-	int home = sys_open(AT_FDCWD, root, O_PATH | O_DIRECTORY, 0);
-	int fd = home < 0 ? -1 : sys_open(home, name, flags, S_IRUSR | S_IWUSR);
-
-	sys_close(home);
-	return fd;
-}
-
 static bool read_state(const char *root, struct gc_state *last)
 {
-	int fd = open_in_store(root, "upkeep", O_RDONLY);
+	int fd = store_open_file(root, "upkeep", O_RDONLY);
 	bool whole = fd >= 0 && read(fd, last, sizeof(*last)) == sizeof(*last) &&
 		     last->check == check_of(last);
 
@@ -64,10 +55,9 @@ static bool read_state(const char *root, struct gc_state *last)
 
 static void write_state(const char *root, struct gc_state *last, enum gc_flags flags)
 {
-	int fd = open_in_store(root, "upkeep", O_WRONLY | (flags & GC_NO_NEW_FILE ? 0 : O_CREAT));
+	int fd = store_open_file(root, "upkeep", O_WRONLY | (flags & GC_NO_NEW_FILE ? 0 : O_CREAT));
 
 	last->check = check_of(last);
-	SYS(fchmod, fd, S_IRUSR | S_IWUSR);
 	sys_write_all(fd, last, sizeof(*last));
 	sys_close(fd);
 }
@@ -98,7 +88,7 @@ static uint64_t stamp_of(const char *root, int64_t now)
 // A gc locks the journal's directory, which needs no room on a full disk.
 static int open_lock(const char *root)
 {
-	return open_in_store(root, "journal", O_RDONLY | O_DIRECTORY);
+	return store_open_file(root, "journal", O_RDONLY | O_DIRECTORY);
 }
 
 static bool is_running(const char *root)
@@ -208,7 +198,8 @@ static int run_and_record(struct gc *gc, enum gc_flags flags)
 // for another demand, or both would evict for the same lack of room.
 static int meet_demand(struct gc *gc)
 {
-	int lock = take_lock(open_in_store(gc->root, "format", O_RDONLY), DEMAND_TIMEOUT_MS);
+	int lock = take_lock(store_open_file(gc->root, STORE_FORMAT_FILE, O_RDONLY),
+			     DEMAND_TIMEOUT_MS);
 	int result = gc_run(gc);
 
 	sys_close(lock);

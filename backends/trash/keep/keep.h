@@ -55,6 +55,11 @@ static inline const struct receipt *keep_last_receipt(const struct keep *keep)
 	return &keep->receipts[keep->receipt_count - 1];
 }
 
+static inline struct receipt *keep_next_receipt(struct keep *keep)
+{
+	return &keep->receipts[keep->receipt_count];
+}
+
 // Opens the store that holds a receipt's blob.
 int keep_open_store(const struct keep *keep, const struct receipt *receipt);
 
@@ -69,6 +74,8 @@ struct record keep_describe(const struct keep *keep, enum record_kind kind,
 			    const struct place *place);
 // The CREATE entry of something of this type.
 struct record keep_describe_new(const struct keep *keep, const struct place *place, mode_t type);
+// Writes an entry with the next receipt, whose store has been chosen.
+int keep_write_entry(struct keep *keep, const struct record *record);
 // Records an entry that has no blob.
 int keep_record(struct keep *keep, const struct record *record);
 

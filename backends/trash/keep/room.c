@@ -105,7 +105,7 @@ bool room_is_wanted(const struct keep *keep, const struct place *place, const st
 
 int room_record_unkept(struct keep *keep, const struct record *record)
 {
-	const struct receipt *receipt = &keep->receipts[keep->receipt_count];
+	const struct receipt *receipt = keep_next_receipt(keep);
 	struct record note = { .kind = RECORD_PURGED, .note.by = 1 };
 
 	if (keep_record(keep, record) < 0)
@@ -245,10 +245,7 @@ bool room_fits_copy(int store, const struct place *file)
 // A lock and a time on a file that every store has, since neither needs room.
 static int open_copy_notice(const char *root)
 {
-	int home = store_open(root), fd = sys_open(home, "format", O_RDONLY, 0);
-
-	sys_close(home);
-	return fd;
+	return store_open_file(root, STORE_FORMAT_FILE, O_RDONLY);
 }
 
 int room_begin_copy(const char *root)

@@ -31,7 +31,7 @@ static int open_version(struct keep *keep, const struct place *place, const stru
 			struct delta *blob)
 {
 	const char *root = keep->author->settings->root;
-	struct store *store = &keep->receipts[keep->receipt_count].store;
+	struct store *store = &keep_next_receipt(keep)->store;
 	size_t cursor = 0;
 	int result;
 

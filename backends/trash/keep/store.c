@@ -40,6 +40,18 @@ int store_open(const char *path)
 	return open_checked(AT_FDCWD, path, !store_is_volume_name(path_name(path)), &status);
 }
 
+int store_open_file(const char *path, const char *name, int flags)
+{
+	int store = store_open(path),
+	    fd = store < 0 ? -1 : sys_open(store, name, flags, S_IRUSR | S_IWUSR);
+
+	// Whatever the umask.
+	if (fd >= 0 && flags & O_CREAT)
+		SYS(fchmod, fd, S_IRUSR | S_IWUSR);
+	sys_close(store);
+	return fd;
+}
+
 // Steps into the next directory of an absolute path, whose first *at bytes are `fd`. Closes fd.
 static int descend(int fd, const char *path, size_t *at, bool create)
 {
@@ -152,7 +164,7 @@ static void note_user(int store, const char *root)
 
 	if (owner < 0)
 		sys_unlink(store, OWNER_LINK, 0);
-	else if (owner == 0 && sys_access(store, "format", F_OK) < 0 && errno == ENOENT)
+	else if (owner == 0 && sys_access(store, STORE_FORMAT_FILE, F_OK) < 0 && errno == ENOENT)
 		SYS(symlinkat, (long)identity, store, (long)OWNER_LINK);
 }
 
@@ -230,7 +242,7 @@ int store_open_near(struct store *store, const char *root, const struct place *p
 
 void store_remove_if_unused(const struct store *store)
 {
-	if (!*store->path || sys_access(store->fd, "format", F_OK) == 0 || errno != ENOENT)
+	if (!*store->path || sys_access(store->fd, STORE_FORMAT_FILE, F_OK) == 0 || errno != ENOENT)
 		return;
 	sys_unlink(store->fd, OWNER_LINK, 0);
 	sys_unlink(AT_FDCWD, store->path, AT_REMOVEDIR);
@@ -241,7 +253,7 @@ static int64_t read_format(int fd)
 {
 	char line[64];
 	uint64_t version;
-	ssize_t length = sys_read_file(fd, "format", line, sizeof(line));
+	ssize_t length = sys_read_file(fd, STORE_FORMAT_FILE, line, sizeof(line));
 
 	if (length <= 0)
 		return length == 0 || errno == ENOENT ? 0 : -1;
@@ -284,7 +296,7 @@ int store_claim(int fd)
 	text_add_char(&format, '\n');
 	if (write_small_file(fd, ".gitignore", "*\n") < 0)
 		return -1;
-	return write_small_file(fd, "format", line);
+	return write_small_file(fd, STORE_FORMAT_FILE, line);
 }
 
 static struct text blobs_path(char buffer[BLOB_PATH_SIZE], uint64_t op)

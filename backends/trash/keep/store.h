@@ -9,6 +9,7 @@
 #include <errno.h>
 
 #define VOLUME_STORE_PREFIX ".belay-trash-"
+#define STORE_FORMAT_FILE "format"
 #define STORE_TOO_NEW EPROTONOSUPPORT
 
 struct store {
@@ -18,6 +19,8 @@ struct store {
 
 // Opens a store that exists. EPERM: it is someone else's.
 int store_open(const char *path);
+// Opens one of the files of a store that exists. One that it makes is for the user alone.
+int store_open_file(const char *path, const char *name, int flags);
 // Opens the home store, making it and the directories above it if need be.
 int store_open_home(const char *root);
 // Opens the next store that a link from `place` should reach, making it if need be. *cursor

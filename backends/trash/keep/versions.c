@@ -3,13 +3,10 @@
 
 #include "backends/trash/keep/store.h"
 #include "common/hash.h"
-#include "common/path.h"
 #include "common/sys.h"
 
 #define TABLE "versions"
 #define SLOTS 16384
-// A signal handler's stack must hold one.
-#define SHORT_PATH_SIZE 256
 
 struct slot {
 	uint64_t file;
@@ -36,30 +33,10 @@ static long slot_offset(const struct statx *status)
 	return (long)(status->stx_ino % SLOTS * sizeof(struct slot));
 }
 
-// Makes the table if it is to be written.
-static int open_table(const char *root, int access)
-{
-	char buffer[SHORT_PATH_SIZE];
-	struct text path = TEXT_OVER(buffer);
-	int home, fd;
-
-	text_add(&path, root);
-	path_add(&path, TABLE);
-	fd = path.overflowed ? -1 : sys_open(AT_FDCWD, buffer, access, 0);
-	if (fd >= 0)
-		return fd;
-	home = sys_open(AT_FDCWD, root, O_PATH, 0);
-	fd = sys_open(home, TABLE, access == O_WRONLY ? access | O_CREAT : access,
-		      S_IRUSR | S_IWUSR);
-	SYS(fchmod, fd, S_IRUSR | S_IWUSR);
-	sys_close(home);
-	return fd;
-}
-
 bool versions_lookup(const char *root, const struct statx *file, struct version *found)
 {
 	struct slot slot = { 0 };
-	int fd = open_table(root, O_RDONLY);
+	int fd = store_open_file(root, TABLE, O_RDONLY);
 	bool known;
 
 	SYS(pread64, fd, (long)&slot, sizeof(slot), slot_offset(file));
@@ -72,7 +49,7 @@ bool versions_lookup(const char *root, const struct statx *file, struct version 
 void versions_note(const char *root, const struct statx *file, const struct version *version)
 {
 	struct slot slot = { .file = file_key(file), .version = *version };
-	int fd = open_table(root, O_WRONLY);
+	int fd = store_open_file(root, TABLE, O_WRONLY | O_CREAT);
 
 	slot.check = check_of(&slot);
 	SYS(pwrite64, fd, (long)&slot, sizeof(slot), slot_offset(file));

@@ -141,13 +141,11 @@ static int visit_note(const char *name, uint64_t inode, void *context)
 void volumes_each(const char *root, int (*visit)(const char *mount_point, void *context),
 		  void *context)
 {
-	int home = sys_open(AT_FDCWD, root, O_PATH, 0);
-	struct volume_walk walk = { sys_open(home, NOTES, O_RDONLY | O_DIRECTORY, 0), visit,
+	struct volume_walk walk = { store_open_file(root, NOTES, O_RDONLY | O_DIRECTORY), visit,
 				    context };
 	char buffer[1024];
 
 	if (walk.notes >= 0)
 		sys_list(walk.notes, buffer, sizeof(buffer), visit_note, &walk);
 	sys_close(walk.notes);
-	sys_close(home);
 }
