@@ -40,11 +40,12 @@ const char *describe_kind(const struct kept *kept)
 
 const char *describe_state(const struct kept *kept)
 {
-	static const char *const words[] = { [KEPT_PENDING] = "kept",
-					     [KEPT_IDLE] = "unchanged",
-					     [KEPT_UNDONE] = "undone",
-					     [KEPT_PURGED] = "deleted",
-					     [KEPT_CANCELLED] = "failed" };
+	static const char *const words[] = {
+		[KEPT_PENDING] = "kept",        [KEPT_IDLE] = "unchanged",
+		[KEPT_UNCHANGED] = "unchanged", [KEPT_UNDONE] = "undone",
+		[KEPT_SUPERSEDED] = "undone",   [KEPT_PURGED] = "deleted",
+		[KEPT_CANCELLED] = "failed"
+	};
 
 	return kept->kind == RECORD_LOST && kept->state == KEPT_PENDING ? "lost"
 									: words[kept->state];

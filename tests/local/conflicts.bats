@@ -411,3 +411,14 @@ os._exit(0)' "$1"
 	assert_conflict db
 	assert_equal "$(sqlite3 db 'select count(*) from t')" 2
 }
+
+@test "an undo that met a conflict leaves that path's steps to be undone one by one" {
+	make_repository
+	guarded 'sed -i s/one/1/ a; git branch idea; belay mark; sed -i s/1/2/ a; git branch -D idea'
+	echo mine >a
+	git config user.name mine
+	assert_conflict a
+	belay undo --force --yes
+	assert_file a 1
+	git rev-parse --verify idea
+}

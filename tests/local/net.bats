@@ -288,6 +288,9 @@ os._exit(0)'
 		assert_file a precious
 		rm -f b
 	done
+	guarded 'ln a b; echo x >b; rm b'
+	echo mine >>a
+	run -1 belay undo --yes
 	there_and_back 'ln a b; mv a c; echo more >>b; chmod 600 b'
 }
 
@@ -362,4 +365,23 @@ os._exit(0)'
 		git commit -qam agent'
 	assert_contains "$(belay undo --yes)" "Done: restored 3 files, trashed 1 file, reverted git's records."
 	assert_contains "$(belay redo --yes)" "Done: restored 4 files, reverted git's records."
+}
+
+@test "two directories that were swapped go back and forth" {
+	mkdir a b
+	echo 1 >a/file
+	echo 2 >b/file
+	guarded 'mv a t; mv b a; mv t b'
+	assert_contains "$(belay undo --yes)" "Done: moved back 2 items."
+	there_and_back 'mv a t; mv b a; mv t b'
+}
+
+@test "an entry that its undo did not need has a state too" {
+	echo 0 >a
+	guarded 'echo 1 >a; echo 2 >a; touch new'
+	local op
+	op=$(newest_op)
+	belay undo --yes
+	assert_contains "$(belay show "$op")" '[undone]'
+	assert_equal "$(belay show "$op" --json | field '{e.get("state") for e in j["entries"]}')" "{'undone'}"
 }

@@ -189,3 +189,79 @@ start_again() {
 		assert_equal "$agent: $(belay status --json | field 'j["lost"]')" "$agent: 0"
 	done
 }
+
+@test "a popped stash and a rebase lose nothing, and a history that is wiped out is lost" {
+	make_repository
+	echo unsaved >a
+	git stash -q
+	guarded 'git stash pop -q'
+	assert_contains "$(belay status)" "Nothing is lost"
+	guarded 'git stash -q; belay mark; git stash pop -q'
+	assert_lacks "$(belay status)" Lost
+	git commit -qam mine
+	git branch base "$(git commit-tree -p main~ -m base 'main~^{tree}')"
+	guarded 'git rebase -q base'
+	assert_contains "$(belay status)" "Nothing is lost"
+	guarded 'git checkout -q --orphan new; git commit -qm fresh; git branch -M main
+		git reflog expire --expire=now --all; git gc -q --prune=now'
+	assert_matches "$(belay status)" 'Lost.*main gets back its earlier history'
+	belay undo --yes
+	assert_equal "$(git log --format=%s | xargs)" "mine base first"
+}
+
+@test "git gc is routine, unless it is told to prune what is new" {
+	make_repository
+	touch -d 2020-01-01 ".git/objects/$(echo old | git hash-object -w --stdin | sed 's|..|&/|')"
+	guarded 'rm a'
+	guarded 'git gc -q'
+	assert_lacks "$(belay log)" gc
+	belay undo --yes
+	assert_file a one
+	echo new | git hash-object -w --stdin
+	guarded 'git gc -q --prune=now'
+	assert_contains "$(belay log)" gc
+}
+
+@test "a linked worktree's commit goes back past a gc" {
+	make_repository
+	git worktree add -q ../tree
+	cd ../tree
+	guarded 'echo 2 >a; git commit -qam 2'
+	git gc -q
+	belay undo --yes
+	assert_equal "$(git log --format=%s; git status --porcelain)" first
+}
+
+@test "a branch or a stash that the user has taken away again is no conflict" {
+	make_branches
+	echo unsaved >a
+	guarded 'git branch new/idea; git stash -q; git branch -D old/loose'
+	git branch -D new/idea
+	git stash pop -q
+	belay undo --yes
+	assert_equal "$(git log -1 --format=%s old/loose)" loose
+}
+
+@test "git status after chmod -R is no conflict" {
+	make_repository
+	local before
+	before=$(stat -c %a .git/config)
+	guarded 'chmod -R 777 .'
+	git status
+	assert_contains "$(belay undo --yes)" ".git: the metadata of its files goes back"
+	assert_equal "$(stat -c %a .git/config)" "$before"
+}
+
+@test "a gc between two steps is no conflict, and does not hide a commit between them" {
+	make_repository
+	local first
+	for first in 'git gc -q' 'git commit -q --allow-empty -m mine; git gc -q'; do
+		belay mark start
+		guarded 'git commit -q --allow-empty -m 1'
+		sh -c "$first"
+		guarded 'git commit -q --allow-empty -m 2'
+		git gc -q
+		run belay undo --since start --yes
+	done
+	assert_equal "$status $(git log --format=%s | xargs)" "1 2 mine 1 first"
+}

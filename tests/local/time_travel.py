@@ -29,6 +29,7 @@ ON_FILES = """
     cp {file} {other}
     mv {file} {file}~ && echo {text} >{file}; rm {file}~
     chmod 755 {file}
+    ln {file} {text} && echo {text} >{text}; rm {text}
     ln -sfn nowhere-{text} link
 """.strip().split("\n    ")
 WITH_GIT = """
@@ -47,6 +48,7 @@ WITH_GIT = """
     git branch -qD {branch}
     git merge -q --no-edit {branch}
     git gc -q
+    git tag {text}
 """.strip().split("\n    ")
 REPOSITORY = """git for-each-ref; git symbolic-ref -q HEAD; git ls-files -s; git stash list
     git fsck --no-dangling --no-progress; ls .git | grep -E 'lock|MERGE_HEAD'"""
@@ -96,6 +98,7 @@ class Story:
         self.before = []  # the state before each step
         self.edits = []
         self.seed = seed
+        self.user_tidies = seed % 2
 
     def play(self, script, *guard):
         self.lines.append(" ".join([*guard, "bash -c", json.dumps(script)]))
@@ -114,13 +117,16 @@ class Story:
     def step(self):
         self.before.append(state())
         commands = "; ".join(self.command() for _ in range(self.random.randint(1, 3)))
+        if self.user_tidies:
+            commands = commands.replace("git gc -q", "true")
         self.play(f"belay mark s{self.seed}-{len(self.before) - 1}; {commands}", "belay", "run", "--")
 
     def edit(self):
         text, kind = f"mine{len(self.lines)}", self.random.random()
         path = self.random.choice([self.existing(), self.random.choice(FILES)])
         if kind < 0.25:
-            self.play("git status")  # It refreshes the index, which is no change.
+            # Neither is a change. But a gc of the user's on top of one of the agent's is a conflict.
+            self.play(self.random.choice(["git status", "git gc -q"][:1 + self.user_tidies]))
         elif kind < 0.4:
             self.play(f"git commit -q --allow-empty -m {text}")
             self.edits.append(Edit(len(self.before), None, text))

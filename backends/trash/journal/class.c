@@ -17,7 +17,7 @@ static const char output_endings[] =
 // These add to a repository or tidy it, and drop nothing that was reachable.
 static const char git_forward[] =
 	" add commit fetch push status diff describe gc maintenance repack "
-	"pack-objects pack-refs index-pack unpack-objects prune-packed "
+	"pack-objects index-pack unpack-objects prune-packed "
 	"commit-graph multi-pack-index update-server-info hash-object "
 	"write-tree commit-tree rerere ";
 // What git leaves about the last command of a kind.
@@ -73,6 +73,20 @@ static bool is_git_in(const char *command, const char *subcommands)
 
 	return subcommand && starts_with_one_of(subcommand, subcommands) &&
 	       !has_one_of(subcommand, git_reckless_options);
+}
+
+// What `git gc` starts, to drop what is weeks old. The same words by hand may mean "now".
+static bool is_part_of_gc(const struct header *header)
+{
+	const char *subcommand = git_subcommand(header->command);
+
+	// Its --prune removes only the files that it has packed.
+	if (subcommand && starts_with_one_of(subcommand, " pack-refs "))
+		return true;
+	return subcommand && *header->step_command && !strstr(header->step_command, "prune") &&
+	       (strcmp(subcommand, "reflog expire --all") == 0 ||
+		text_starts_with(subcommand, "prune --expire ") ||
+		text_starts_with(subcommand, "worktree prune --expire "));
 }
 
 bool class_is_git(const struct header *header)
@@ -184,7 +198,8 @@ enum change_class class_of(const struct kept *kept)
 	// Format 1 knew scratch alone.
 	if (header->version < 2 || entry->flags & ENTRY_REMOTE)
 		return CLASS_WORK;
-	if ((strstr(entry->path, ".git/") && is_git_in(header->command, git_forward)) ||
+	if ((strstr(entry->path, ".git/") &&
+	     (is_git_in(header->command, git_forward) || is_part_of_gc(header))) ||
 	    class_is_git_bookkeeping(kept))
 		return CLASS_ROUTINE;
 	if (kept->kind == RECORD_REMOVE && entry->size == 0 && S_ISREG(entry->mode) &&

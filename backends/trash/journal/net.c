@@ -146,7 +146,7 @@ static void note_event(struct net *net, uint32_t number, const struct kept *kept
 		map_set(&net->shared, kept_inode_key(kept), 1);
 }
 
-// Remembers that a new name is a hard link to a file from before the span.
+// Remembers that a new name is a hard link to an older one.
 static void note_link(struct net *net, uint32_t link, const struct entry *entry)
 {
 	uint32_t source, origin;
@@ -158,9 +158,8 @@ static void note_link(struct net *net, uint32_t link, const struct entry *entry)
 	source = last_in(net, slot);
 	if (!source)
 		source = tree_add(&net->tree, slot.parent, slot.name, strlen(slot.name));
-	origin = net_is(net, source, NODE_CREATED) ? (uint32_t)map_get(&net->origins, source)
-						   : source;
-	if (origin && map_set(&net->origins, link, origin) < 0)
+	origin = (uint32_t)map_get(&net->origins, source);
+	if (map_set(&net->origins, link, origin ? origin : source) < 0)
 		net->tree.failed = true;
 }
 
@@ -177,6 +176,18 @@ static uint32_t follow_link(const struct net *net, uint32_t link, const struct k
 		if (net_is(net, id, NODE_REMOVED))
 			return link;
 	return origin;
+}
+
+// Nothing is left to look at where a link was written to and then removed, but the removal's entry
+// describes the file.
+static void note_unlink(struct net *net, uint32_t number, const struct entry *entry)
+{
+	uint32_t origin = (uint32_t)map_get(&net->origins, net->timeline.events[number].node);
+	uint32_t write = net_node(net, origin)->last;
+
+	if (write && timeline_read(&net->timeline, write).entry.inode == entry->inode &&
+	    map_set(&net->witnesses, write, number) < 0)
+		net->tree.failed = true;
 }
 
 static void play(struct net *net, uint32_t number)
@@ -208,6 +219,7 @@ static void play(struct net *net, uint32_t number)
 			map_set(&net->split, kept_inode_key(&kept), 1);
 		if (kept.entry.flags & ENTRY_UNKEPT && !net_is(net, event->node, NODE_WRITTEN))
 			net_node(net, event->node)->flags |= NODE_NOT_KEPT;
+		note_unlink(net, number, &kept.entry);
 		break;
 	case RECORD_MOVE:
 	case RECORD_EXCHANGE:
@@ -340,4 +352,5 @@ void net_clear(struct net *net)
 	map_clear(&net->split);
 	map_clear(&net->shared);
 	map_clear(&net->origins);
+	map_clear(&net->witnesses);
 }

@@ -25,9 +25,10 @@ enum change_kind {
 struct net {
 	struct timeline timeline;
 	struct tree tree;
-	struct map split;   // the inodes that lost one of several names
-	struct map shared;  // those that were changed while they had several
-	struct map origins; // from a new hard link to the node of the older file
+	struct map split;     // the inodes that lost one of several names
+	struct map shared;    // those that were changed while they had several
+	struct map origins;   // from a new hard link to the node of the older name
+	struct map witnesses; // from an event on such a file to the link's removal after it
 };
 
 // The nodes that were at one path before the span and after it. Either may be 0.

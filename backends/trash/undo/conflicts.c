@@ -36,7 +36,8 @@ static bool matches(const struct settled *left, const char *path, const struct s
 	bool times_tell = sys_nanoseconds(status->stx_ctime) == left->ctime &&
 			  left->time - left->ctime > FILE_TIME_LAG;
 
-	if (status->stx_mode != left->mode)
+	// A refresh gives the index a new file, with the usual mode.
+	if (status->stx_mode != left->mode && !fingerprint_is_git_index(path))
 		return false;
 	if (!left->hash || (same_times && times_tell))
 		return same_times;
@@ -150,7 +151,9 @@ static enum reason check_directory(struct plan *plan, uint32_t id, const char *p
 	if (was_empty)
 		return inspect(plan, id, path, INT64_MIN);
 	// The move itself gave the directory that time, by the very clock that stamps its files.
+	// But an undo goes on to touch those that have taken the place of others.
 	if (net->timeline.events[node->last].kind == RECORD_MOVE &&
+	    timeline_operation(&net->timeline, node->last)->header.depth == 0 &&
 	    !(net->timeline.events[node->last].flags & EVENT_REDONE) &&
 	    trace_outcome(plan, node->last, 0, &left))
 		return inspect(plan, id, path, left.ctime);

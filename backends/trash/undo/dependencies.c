@@ -6,6 +6,7 @@
 #include "backends/trash/journal/database.h"
 #include "backends/trash/undo/git.h"
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/path.h"
 
 #include <stdlib.h>
@@ -158,6 +159,37 @@ static bool hold_ancestors(struct plan *plan, uint32_t id)
 	return grew;
 }
 
+static uint64_t slot_key(const struct net *net, uint32_t id)
+{
+	return hash_number(hash_of_string(tree_name(&net->tree, id)), net_node(net, id)->parent);
+}
+
+static bool is_in_left_group(const struct net *net, uint32_t id)
+{
+	while ((id = net_node(net, id)->parent))
+		if (net_is(net, id, NODE_GROUP))
+			return net_is(net, id, NODE_LEFT);
+	return false;
+}
+
+// A version that the span both made and removed takes no work, so its entries would be marked as
+// undone. Where its path stays as it is, they must stand: a later undo of fewer steps needs them.
+static void hold_middle_versions(struct plan *plan)
+{
+	struct net *net = &plan->net;
+	struct map left = { 0 };
+
+	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++)
+		if (net_is(net, id, NODE_LEFT) && map_set(&left, slot_key(net, id), 1) < 0)
+			net->tree.failed = true;
+	for (uint32_t id = TREE_ROOT; id < net->tree.count && left.count > 0; id++)
+		if (net_is(net, id, NODE_REMOVED) && net_is(net, id, NODE_CREATED) &&
+		    net_kind(net, id) == CHANGE_NONE && plan_is_undone(plan, id) &&
+		    (map_get(&left, slot_key(net, id)) || is_in_left_group(net, id)))
+			net_node(net, id)->flags |= NODE_LEFT;
+	map_clear(&left);
+}
+
 void dependencies_spread_obstacles(struct plan *plan)
 {
 	struct net *net = &plan->net;
@@ -180,4 +212,5 @@ void dependencies_spread_obstacles(struct plan *plan)
 			if (net_is(net, id, NODE_LEFT))
 				grew |= hold_ancestors(plan, id);
 	}
+	hold_middle_versions(plan);
 }

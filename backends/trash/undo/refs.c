@@ -25,6 +25,12 @@ void refs_read_before(struct plan *plan, uint32_t node, char *text, size_t size)
 	sys_close(before.fd);
 }
 
+// gc drops old lines, and adds a tab to those that have no message. A new line is longer than that.
+bool refs_log_was_rewritten(const struct settled *left, const struct statx *status)
+{
+	return status->stx_size != left->size && status->stx_size < left->size + GIT_ID_SIZE;
+}
+
 bool refs_find_span_in_log(struct plan *plan, uint32_t log, int fd, off_t *start)
 {
 	const struct node *node = net_node(&plan->net, log);
@@ -38,8 +44,8 @@ bool refs_find_span_in_log(struct plan *plan, uint32_t log, int fd, off_t *start
 	*start = 0;
 	if (!(node->flags & NODE_CREATED))
 		*start = (off_t)timeline_read(&plan->net.timeline, node->first).entry.size;
-	if (trace_outcome(plan, node->last, 0, &left) && status.stx_size < left.size)
-		*start -= (off_t)(left.size - status.stx_size);
+	if (trace_outcome(plan, node->last, 0, &left) && refs_log_was_rewritten(&left, &status))
+		*start += (off_t)status.stx_size - (off_t)left.size;
 	if (*start > 0 && pread(fd, &previous, 1, *start - 1) != 1)
 		return false;
 	return *start >= 0 && previous == '\n';
@@ -163,17 +169,22 @@ static bool was_repacked(const struct refs *refs)
 	return false;
 }
 
+uint32_t refs_find_log(const struct refs *refs, const char *name)
+{
+	char buffer[PATH_MAX];
+	struct text inside = TEXT_OVER(buffer);
+
+	text_add(&inside, "/logs/");
+	text_add(&inside, name);
+	return tree_find_path(&refs->plan->net.tree, refs->git, buffer);
+}
+
 // For a ref that had no loose file, when packed-refs no longer tells.
 static void infer_before(struct refs *refs, struct ref_change *change)
 {
 	struct net *net = &refs->plan->net;
-	uint32_t logs = tree_find_path(&net->tree, refs->git, "/logs"), log;
-	char buffer[PATH_MAX];
-	struct text inside = TEXT_OVER(buffer);
+	uint32_t log = refs_find_log(refs, change->before.name);
 
-	text_add_char(&inside, '/');
-	text_add(&inside, change->before.name);
-	log = logs ? tree_find_path(&net->tree, logs, buffer) : 0;
 	if (!log) {
 		// Tags have no reflog, and are replaced only by force.
 		const struct operation *maker =

@@ -32,11 +32,15 @@ typedef void refs_visit(struct refs *refs, void *context);
 void refs_each_repository(struct plan *plan, uint32_t group, refs_visit *visit, void *context);
 
 struct ref_change *refs_find(const struct refs *refs, const char *name);
+// The node of a ref's reflog, or 0.
+uint32_t refs_find_log(const struct refs *refs, const char *name);
 // The id that a ref has now, or "". Returns whether that comes from a loose file.
 bool refs_resolve(struct refs *refs, const char *name, char id[GIT_ID_SIZE]);
 // Reads the start of a file as it was before the span.
 void refs_read_before(struct plan *plan, uint32_t node, char *text, size_t size);
 
+// Whether a reflog's size says that gc has rewritten it since the span left it.
+bool refs_log_was_rewritten(const struct settled *left, const struct statx *status);
 // Finds where the span's lines begin in the open reflog, even if older lines have expired since.
 bool refs_find_span_in_log(struct plan *plan, uint32_t log, int fd, off_t *start);
 // The id that a reflog's ref had before the span. Returns whether that is known.

@@ -48,8 +48,12 @@ static bool check_ref(struct refs *refs, const struct ref_change *change)
 	struct plan *plan = refs->plan;
 	const struct file_nodes loose = change->loose;
 	char now[GIT_ID_SIZE], line[GIT_ID_SIZE + 1];
+	uint32_t log = refs_find_log(refs, change->before.name);
 	bool is_back;
 
+	// A gc between two steps takes the file away. Any other change would be in the log too.
+	if (loose.new &&log && !net_is(&plan->net, log, NODE_DIVERGED))
+		net_node(&plan->net, loose.new)->flags &= ~(uint32_t)NODE_DIVERGED;
 	if (refs_resolve(refs, change->before.name, now) || !*now)
 		return true;
 	is_back = change->known && strcmp(now, change->before.id) == 0;
@@ -59,7 +63,10 @@ static bool check_ref(struct refs *refs, const struct ref_change *change)
 			plan_obstruct(plan, loose.old, REASON_OCCUPIED);
 		return true;
 	}
-	if (is_back || (change->known && left_these_bytes(plan, loose.new, line, strlen(line))))
+	if (net_is(&plan->net, loose.new, NODE_DIVERGED))
+		plan_obstruct(plan, loose.new, REASON_DIVERGED);
+	else if (is_back ||
+		 (change->known && left_these_bytes(plan, loose.new, line, strlen(line))))
 		plan_waive(plan, loose.new, WAIVE_CHECK);
 	else
 		plan_obstruct(plan, loose.new, REASON_CHANGED);
@@ -73,7 +80,8 @@ static void unpack_changes(struct refs *refs)
 	char *bytes;
 	size_t size;
 
-	if (refs->packed.new && !only_deleted(refs))
+	if (refs->packed.new &&
+	    (net_is(&plan->net, refs->packed.new, NODE_DIVERGED) || !only_deleted(refs)))
 		return;
 	plan_waive(plan, refs->packed.old, WAIVE_ALL);
 	plan_waive(plan, refs->packed.new, WAIVE_ALL);
@@ -104,7 +112,7 @@ static int64_t time_of_last_line(const char *log, size_t size)
 	return address_end ? strtoll(address_end + 1, NULL, 10) : 0;
 }
 
-static void check_log(struct plan *plan, uint32_t id, const char *path, int fd)
+static void check_log(struct plan *plan, uint32_t id, int fd)
 {
 	struct statx status;
 	struct settled left;
@@ -113,7 +121,8 @@ static void check_log(struct plan *plan, uint32_t id, const char *path, int fd)
 
 	if (sys_stat(fd, "", &status) < 0 ||
 	    !trace_outcome(plan, net_node(&plan->net, id)->last, 0, &left) ||
-	    status.stx_size >= left.size || net_is(&plan->net, id, NODE_WRITTEN))
+	    !refs_log_was_rewritten(&left, &status) ||
+	    net_is(&plan->net, id, NODE_WRITTEN | NODE_DIVERGED))
 		return;
 	log = calloc(1, status.stx_size + 1);
 	if (!log || pread(fd, log, status.stx_size, 0) != (ssize_t)status.stx_size ||
@@ -128,44 +137,61 @@ static void check_log(struct plan *plan, uint32_t id, const char *path, int fd)
 	}
 	plan_waive(plan, id, WAIVE_ALL);
 	if (refs_find_span_in_log(plan, id, fd, &start))
-		plan_substitute(plan, id, strdup(path), log, (size_t)start);
+		plan_substitute(plan, id, tree_path(&plan->net.tree, id, NULL), log, (size_t)start);
 	else
 		free(log);
 }
 
-// gc removes the directories that it has emptied. The stash's log is the stash, and never expires.
-static void check_below(struct refs *refs, const char *inside)
+// Whether the span made the ref, and someone has deleted it since, as by `git stash pop`.
+static bool is_gone_again(struct refs *refs, const char *name)
 {
-	struct net *net = &refs->plan->net;
-	uint32_t top = tree_find_path(&net->tree, refs->git, inside);
+	const struct ref_change *change = refs_find(refs, name);
+	char now[GIT_ID_SIZE];
 
-	for (uint32_t id = top; id; id = tree_next(&net->tree, id, top, true)) {
-		bool present = net_node(net, id)->first && !net_is(net, id, NODE_GONE);
-		char *path = present ? tree_path(&net->tree, id, NULL) : NULL;
-		int fd;
+	return change && change->known && !*change->before.id && !refs_resolve(refs, name, now) &&
+	       !*now;
+}
 
-		if (!path)
-			continue;
-		fd = path_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-		if (net_is(net, id, NODE_DIRECTORY)) {
-			if (fd < 0 && errno == ENOENT && net_is(net, id, NODE_CREATED))
-				plan_waive(refs->plan, id, WAIVE_CHECK);
-		} else if (strcmp(inside, "/logs") == 0 && !text_ends_with(path, "/refs/stash")) {
-			check_log(refs->plan, id, path, fd);
-		}
-		sys_close(fd);
-		free(path);
+// `inside` is the node's path within the git directory.
+static void check_node(struct refs *refs, uint32_t id, const char *inside)
+{
+	const struct net *net = &refs->plan->net;
+	bool is_log = text_starts_with(inside, "logs/") ||
+		      (text_starts_with(inside, "worktrees/") && strstr(inside, "/logs/"));
+	int fd;
+
+	if (!is_log && !text_starts_with(inside, "refs/"))
+		return;
+	fd = sys_open(refs->directory, inside, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);
+	if (fd < 0 && errno == ENOENT && net_is(net, id, NODE_CREATED)) {
+		// git removes the directories that it has emptied.
+		if (net_is(net, id, NODE_DIRECTORY) ||
+		    is_gone_again(refs, inside + (is_log ? strlen("logs/") : 0)))
+			plan_waive(refs->plan, id, WAIVE_CHECK);
+	} else if (is_log && !net_is(net, id, NODE_DIRECTORY) &&
+		   strcmp(inside, "logs/refs/stash") != 0) {
+		// The stash's log is the stash itself, and never expires.
+		check_log(refs->plan, id, fd);
 	}
+	sys_close(fd);
 }
 
 static void allow_for_gc(struct refs *refs, void *context)
 {
+	const struct net *net = &refs->plan->net;
+
 	(void)context;
-	check_below(refs, "/logs");
-	if (!refs->repacked)
-		return;
-	check_below(refs, "/refs");
-	unpack_changes(refs);
+	for (uint32_t id = refs->git;
+	     (id = tree_next(&net->tree, id, refs->git, !net_is(net, id, NODE_GIT_OBJECT)));) {
+		bool present = net_node(net, id)->first && !net_is(net, id, NODE_GONE);
+		char *path = present ? tree_path(&net->tree, id, NULL) : NULL;
+
+		if (path)
+			check_node(refs, id, path + strlen(refs->path) + 1);
+		free(path);
+	}
+	if (refs->repacked)
+		unpack_changes(refs);
 }
 
 void repacked_allow(struct plan *plan, uint32_t group)

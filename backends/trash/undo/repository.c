@@ -8,6 +8,9 @@
 
 #include <stdlib.h>
 
+// Each commit costs git a diff.
+#define MOST_COMPARED 50
+
 struct narration {
 	struct plan *plan;
 	uint32_t group;
@@ -28,7 +31,20 @@ static void say(struct narration *narration, const char *subject, const char *pr
 static bool has_changed(const struct net *net, uint32_t id)
 {
 	return id && !net_is(net, id, NODE_SAME) &&
-	       (net_kind(net, id) != CHANGE_NONE || net_is(net, id, NODE_REPLACEMENT));
+	       ((net_kind(net, id) != CHANGE_NONE && net_kind(net, id) != CHANGE_METADATA) ||
+		net_is(net, id, NODE_REPLACEMENT));
+}
+
+// As by a rebase, or a new message: each of the old commits has a new one with the same patch.
+static bool were_rewritten(const struct refs *refs, const char *range)
+{
+	char answer[32];
+
+	git_ask(refs->path,
+		(const char *[]){ "rev-list", "--cherry-pick", "--left-only", "--count", range,
+				  NULL },
+		answer, sizeof(answer));
+	return strcmp(answer, "0") == 0;
 }
 
 static void describe_move(struct narration *narration, const struct refs *refs, const char *branch,
@@ -47,12 +63,19 @@ static void describe_move(struct narration *narration, const struct refs *refs, 
 		text_add(narration->words, shown_count(added, "commit"));
 	}
 	if (dropped > 0) {
+		bool rewritten = added > 0 && added <= MOST_COMPARED && dropped <= added &&
+				 were_rewritten(refs, range);
+
 		say(narration, branch, " gets back ");
-		text_add(narration->words, shown_count(dropped, "dropped commit"));
+		text_add(narration->words,
+			 shown_count(dropped, rewritten ? "earlier commit" : "dropped commit"));
+		narration->lost |= !rewritten;
+	}
+	// git cannot count commits that it has pruned.
+	if (added + dropped == 0) {
+		say(narration, branch, " gets back its earlier history");
 		narration->lost = true;
 	}
-	if (added + dropped == 0)
-		say(narration, branch, " is as before");
 }
 
 // Whether `git branch -d` or a rename took the branch away, and its commits are on another.
@@ -131,6 +154,22 @@ static uint32_t find_stash_log(const struct net *net, uint32_t git)
 	return tree_find_path(&net->tree, git, "/logs/refs/stash");
 }
 
+// `git stash pop` drops a stash only once its changes are back in the work tree.
+static bool were_all_popped(const struct net *net, uint32_t log)
+{
+	for (uint32_t id = net_node(net, net_node(net, log)->parent)->child; id;
+	     id = net_node(net, id)->sibling) {
+		const struct node *node = net_node(net, id);
+
+		if (node->flags & NODE_GONE && node->last &&
+		    strcmp(tree_name(&net->tree, id), "stash") == 0 &&
+		    !strstr(timeline_operation(&net->timeline, node->last)->header.command,
+			    " stash pop"))
+			return false;
+	}
+	return true;
+}
+
 static void describe_git(struct refs *refs, void *context)
 {
 	struct narration *narration = context;
@@ -146,7 +185,7 @@ static void describe_git(struct refs *refs, void *context)
 
 		say(narration, dropped ? "the dropped stash" : "the new stash",
 		    dropped ? " comes back" : " goes");
-		narration->lost |= dropped;
+		narration->lost |= dropped && !were_all_popped(net, stash);
 	}
 	if (has_changed(net, tree_find_path(&net->tree, git, "/HEAD")))
 		say(narration, "HEAD", " goes back");
@@ -161,6 +200,7 @@ static void describe_git(struct refs *refs, void *context)
 static void describe_foreign(struct narration *narration)
 {
 	struct net *net = &narration->plan->net;
+	bool altered = false;
 
 	for (uint32_t id = tree_next(&net->tree, narration->group, narration->group, true); id;) {
 		enum change_kind kind =
@@ -169,8 +209,10 @@ static void describe_foreign(struct narration *narration)
 			kind != CHANGE_NONE && net_node(net, id)->class == CLASS_WORK &&
 			!class_is_git(&timeline_operation(&net->timeline, net_node(net, id)->last)
 					       ->header);
-		char *path = foreign ? tree_path(&net->tree, id, NULL) : NULL;
+		bool named = foreign && kind != CHANGE_METADATA;
+		char *path = named ? tree_path(&net->tree, id, NULL) : NULL;
 
+		altered |= foreign && !named;
 		if (path) {
 			say(narration, path + strlen(narration->directory) + 1,
 			    kind == CHANGE_CREATED   ? " goes"
@@ -179,8 +221,10 @@ static void describe_foreign(struct narration *narration)
 			narration->lost |= has_lost_bytes(net, id);
 		}
 		free(path);
-		id = tree_next(&net->tree, id, narration->group, !foreign);
+		id = tree_next(&net->tree, id, narration->group, !named);
 	}
+	if (altered)
+		say(narration, "the metadata of its files", " goes back");
 }
 
 static void narrate(struct plan *plan, struct account *account, const char *staged)

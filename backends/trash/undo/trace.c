@@ -24,13 +24,33 @@ uint64_t trace_fingerprint(const struct plan *plan, const struct kept *kept)
 	return hash;
 }
 
+static bool read_witness(struct plan *plan, uint32_t event, struct settled *settled)
+{
+	uint32_t witness = (uint32_t)map_get(&plan->net.witnesses, event);
+	struct kept kept;
+
+	if (!witness)
+		return false;
+	kept = timeline_read(&plan->net.timeline, witness);
+	*settled = (struct settled){ .at = kept.entry.id,
+				     .time = kept.entry.time,
+				     .mode = kept.entry.mode,
+				     .inode = kept.entry.inode,
+				     .size = kept.entry.size,
+				     .mtime = kept.entry.mtime,
+				     .hash = trace_fingerprint(plan, &kept) };
+	return true;
+}
+
 bool trace_outcome(struct plan *plan, uint32_t event, uint32_t next, struct settled *settled)
 {
 	struct timeline *timeline = &plan->net.timeline;
 
-	return timeline_read_settled(timeline, event, next, settled) && settled->mode &&
-	       (timeline->events[event].kind == RECORD_CREATE ||
-		settled->inode == timeline_read(timeline, event).entry.inode);
+	if (timeline_read_settled(timeline, event, next, settled) && settled->mode &&
+	    (timeline->events[event].kind == RECORD_CREATE ||
+	     settled->inode == timeline_read(timeline, event).entry.inode))
+		return true;
+	return read_witness(plan, event, settled);
 }
 
 // Whether an event found the file as the previous one left it.
@@ -50,6 +70,10 @@ static bool follows(struct plan *plan, uint32_t previous, uint32_t number)
 	if (kept.entry.mode != left.mode)
 		return false;
 	if (kept.entry.size == left.size && kept.entry.mtime == left.mtime)
+		return true;
+	// `git gc` writes each reflog anew.
+	if (kept.entry.size == left.size && class_is_git_internal(&kept) &&
+	    strstr(kept.entry.path, "/logs/") && kept.kind == RECORD_APPEND)
 		return true;
 	// An append or a move has no bytes to compare, but the next entry's may show the same.
 	return left.hash && trace_fingerprint(plan, &kept) == left.hash;

@@ -14,6 +14,13 @@
 
 #include <stdlib.h>
 
+// In undoing->counted.
+enum counted {
+	COUNTED_RESTORE = 1 << 0,
+	COUNTED_MOVE = 1 << 1,
+	COUNTED_REPOSITORY = 1 << 2,
+};
+
 static bool is_blocked(const struct undoing *undoing, const char *path)
 {
 	struct prefix prefix = PREFIXES_OF(path);
@@ -44,21 +51,24 @@ static void count_as_net(struct undoing *undoing, uint32_t id, const struct outc
 	struct outcome *totals = &undoing->repair.totals;
 	uint32_t repository = node->flags & NODE_IN_GROUP ? net_repository(net, id) : 0;
 	bool in_tree = (node->flags & (NODE_GONE | NODE_REMOVED)) == NODE_GONE;
+	uint64_t seen = map_get(&undoing->counted, id);
 
-	if (repository && !map_get(&undoing->counted, repository)) {
-		map_set(&undoing->counted, repository, 1);
+	if (net_is(net, repository, NODE_LISTED) && !map_get(&undoing->counted, repository)) {
+		map_set(&undoing->counted, repository, COUNTED_REPOSITORY);
 		totals->repositories++;
 	}
 	if (repository || net_kind(net, id) != CHANGE_CREATED)
 		totals->displaced = before->displaced;
-	if (repository || node->flags & (NODE_GONE | NODE_CREATED))
+	if (repository || node->flags & (NODE_GONE | NODE_CREATED) || seen & COUNTED_MOVE)
 		totals->moved = before->moved;
 	if (repository)
 		totals->directories = before->directories;
-	if (repository || in_tree || map_get(&undoing->counted, id))
+	if (repository || in_tree || node->flags & NODE_SAME || seen & COUNTED_RESTORE)
 		totals->restored = before->restored;
-	else if (totals->restored > before->restored && node->first != node->last)
-		map_set(&undoing->counted, id, 1);
+	seen |= totals->moved > before->moved ? COUNTED_MOVE : 0;
+	seen |= totals->restored > before->restored ? COUNTED_RESTORE : 0;
+	if (seen && node->first != node->last)
+		map_set(&undoing->counted, id, seen);
 }
 
 static void dispose_of(struct undoing *undoing, uint32_t id)
