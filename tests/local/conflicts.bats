@@ -414,11 +414,12 @@ os._exit(0)' "$1"
 
 @test "an undo that met a conflict leaves that path's steps to be undone one by one" {
 	make_repository
-	guarded 'sed -i s/one/1/ a; git branch idea; belay mark; sed -i s/1/2/ a; git branch -D idea'
+	guarded 'sed -i s/one/1/ a; git commit -qam 1; git branch idea; belay mark
+		sed -i s/1/2/ a; git branch -D idea'
 	echo mine >a
-	git config user.name mine
+	git commit -q --allow-empty -m mine
 	assert_conflict a
-	belay undo --force --yes
+	assert_contains "$(belay undo --force --yes)" "$PWD/a: it was changed afterwards"
 	assert_file a 1
 	git rev-parse --verify idea
 }

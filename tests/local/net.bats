@@ -278,7 +278,7 @@ os._exit(0)'
 
 @test "what is done through a new hard link is a change to the older file" {
 	local agent
-	for agent in 'ln a b; echo x >b' 'ln a b; ln b c; rm b; echo x >c; rm c' \
+	for agent in 'ln a b; belay mark; echo x >b' 'ln a b; ln b c; rm b; echo x >c; rm c' \
 		'cp -al . ../copy; sed s/p/x/ a >../new; cat ../new >../copy/a'; do
 		echo precious >a
 		guarded "$agent"
@@ -384,4 +384,15 @@ os._exit(0)'
 	belay undo --yes
 	assert_contains "$(belay show "$op")" '[undone]'
 	assert_equal "$(belay show "$op" --json | field '{e.get("state") for e in j["entries"]}')" "{'undone'}"
+}
+
+@test "a file that came out of a tree, and went again by redo, comes back with the tree" {
+	mkdir src
+	echo old | tee src/a src/b >/dev/null
+	guarded 'rm -r src'
+	belay undo --yes src/a
+	assert_contains "$(belay log)" '[partly undone]'
+	belay redo --yes
+	belay undo --run last --yes
+	assert_equal "$(cat src/a src/b | xargs)" "old old"
 }

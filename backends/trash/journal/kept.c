@@ -53,6 +53,8 @@ void kept_apply_note(struct kept *kept, const struct record *record, size_t head
 		kept->can = note->inode;
 		break;
 	default:
+		if (record->kind == RECORD_TAKEN)
+			kept->undone_by = note->by;
 		entry->files -= note->files < entry->files ? note->files : entry->files;
 		entry->size -= note->size < entry->size ? note->size : entry->size;
 		entry->disk -= note->disk < entry->disk ? note->disk : entry->disk;

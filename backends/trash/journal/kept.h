@@ -31,9 +31,9 @@ struct kept {
 	size_t number; // from 1, in the order written: the N of the id OP.N
 	uint64_t offset,
 		settled; // of its record in the journal, and of its last `settled` note or 0
-	uint64_t undone_by, redone_by;
-	uint64_t reversed_in; // the last entry that the undo wrote for it
-	uint64_t undoing;     // the inode of an UNDOING note
+	uint64_t undone_by, redone_by; // a tree that is still pending has been undone in part
+	uint64_t reversed_in;          // the last entry that the undo wrote for it
+	uint64_t undoing;              // the inode of an UNDOING note
 	// See desktop.h. All but the first are of a head.
 	size_t head; // its number, or 0
 	const char *item_store;

@@ -114,7 +114,7 @@ static void add_node(struct plan *plan, uint32_t id, struct extent *extent)
 	// The cause is worth more than what follows from it.
 	for (uint32_t part = id; part; part = part == id ? replacement : 0)
 		if (net_node(net, part)->obstacle &&
-		    (!extent->obstructed ||
+		    (!net_node(net, extent->obstructed)->reason ||
 		     net_node(net, extent->obstructed)->reason == REASON_DEPENDS))
 			extent->obstructed = part;
 	if (net_kind(net, id) == CHANGE_NONE || is_git_bookkeeping(net, id))

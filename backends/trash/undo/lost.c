@@ -186,9 +186,11 @@ static void list_survivors(struct net *net, struct loss_search *search)
 {
 	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++) {
 		const struct node *node = net_node(net, id);
+		// A new link may have been looked at before the write that went through it.
+		bool is_stale = net_is(net, (uint32_t)map_get(&net->origins, id), NODE_WRITTEN);
 		struct settled left;
 
-		if (node->first && !(node->flags & (NODE_GONE | NODE_IN_GROUP)) &&
+		if (node->first && !is_stale && !(node->flags & (NODE_GONE | NODE_IN_GROUP)) &&
 		    !node->obstacle &&
 		    timeline_read_settled(&net->timeline, node->last, 0, &left) && left.hash) {
 			map_set(&search->sizes, left.size, 1);

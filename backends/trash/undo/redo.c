@@ -84,7 +84,8 @@ static int reinstate_entry(const struct reinstatement *work, const struct kept *
 {
 	struct kept *heir = gave_up_blob(kept) ? find_heir(work, kept) : NULL;
 
-	if (gave_up_blob(kept) && !heir)
+	// What the undo took out of a tree cannot be handed back into it.
+	if ((gave_up_blob(kept) && !heir) || kept->state == KEPT_PENDING)
 		return -1;
 	if (work->trial)
 		return 0;
