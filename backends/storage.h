@@ -140,7 +140,6 @@ struct storage_listing {
 	bool recursive;        // all that is below it; needs STORAGE_PAGING
 	size_t most;           // with STORAGE_PAGING, up to STORAGE_MOST_ENTRIES
 	const char *token;     // or NULL
-	const char *after;     // with STORAGE_ANY_PREFIX, a key to start after; or NULL
 };
 
 enum storage_write {

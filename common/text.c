@@ -104,6 +104,23 @@ const char *text_elided(struct text *text)
 	return text->bytes;
 }
 
+const char *text_elided_list(struct text *list)
+{
+	static const char more[] = ", ...";
+	// An item in backquotes may hold a comma itself.
+	const char *end = list->bytes[0] == '`' ? "`, `" : ", ", *cut = NULL;
+
+	if (!list->overflowed)
+		return list->bytes;
+	for (const char *at = list->bytes; (at = strstr(at, end)); at++)
+		if ((size_t)(strchr(at, ',') - list->bytes) + sizeof(more) <= list->size)
+			cut = strchr(at, ',');
+	if (!cut)
+		return text_elided(list);
+	memcpy(list->bytes + (cut - list->bytes), more, sizeof(more));
+	return list->bytes;
+}
+
 char *text_hex(char *hex, const void *bytes, size_t size)
 {
 	for (size_t i = 0; i < size; i++) {

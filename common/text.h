@@ -34,6 +34,8 @@ void text_add_item(struct text *list, const char *string);
 void text_add_quoted(struct text *text, const char *word);
 // Returns the string, made to end in "..." if it has overflowed.
 const char *text_elided(struct text *text);
+// The same for what text_add_item has made. Only whole items stay, unless the first does not fit.
+const char *text_elided_list(struct text *list);
 
 // Writes two lower-case digits for each byte, and a NUL. Returns `hex`.
 char *text_hex(char *hex, const void *bytes, size_t size);

@@ -212,8 +212,7 @@ static int list(struct http_task *task, const struct storage_listing *listing, s
 			   { "encoding-type", "url" },
 			   { "list-type", "2" },
 			   { "max-keys", most },
-			   { "prefix", listing->directory },
-			   { "start-after", listing->token ? NULL : listing->after } },
+			   { "prefix", listing->directory } },
 		.long_reply = true,
 	};
 	struct http_reply reply = { 0 };

@@ -57,8 +57,10 @@ libexec_belay_gate_SOURCES = \
 	policy/gate/storage/plan-words.c \
 	policy/gate/storage/prefetch.c policy/gate/storage/prefetch.h \
 	policy/gate/storage/reads.c \
+	policy/gate/storage/remove.c \
 	policy/gate/storage/safeguard.c \
 	policy/gate/storage/site.c policy/gate/storage/site.h \
+	policy/gate/storage/site-survey.c \
 	policy/gate/storage/site-walk.c \
 	policy/gate/storage/stamp.c policy/gate/storage/stamp.h \
 	policy/gate/storage/sync.c \
@@ -66,6 +68,7 @@ libexec_belay_gate_SOURCES = \
 	policy/gate/storage/transfer.c \
 	policy/gate/storage/undo.c \
 	policy/gate/storage/undo-apply.c \
+	policy/gate/storage/undo-look.c \
 	policy/gate/storage/undo-net.c policy/gate/storage/undo-net.h \
 	policy/gate/workers.c policy/gate/workers.h
 libexec_belay_gate_CPPFLAGS = $(AM_CPPFLAGS) $(CJSON_CFLAGS) $(REMOTE_CFLAGS) $(MICROHTTPD_CFLAGS)

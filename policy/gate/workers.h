@@ -14,8 +14,8 @@
 
 typedef int worker_job(size_t index, void *context, struct fault *fault);
 
-// Starts jobs 0 to count - 1 in order, on up to `workers` threads, the caller's among them. The
-// first failure becomes the request's fault, and no job starts after it.
+// Starts jobs 0 to count - 1, roughly in order, on up to `workers` threads, the caller's among
+// them. The first failure becomes the request's fault, and no job starts after it.
 int workers_run(struct request *request, size_t workers, size_t count, worker_job *job,
 		void *context);
 

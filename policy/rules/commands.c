@@ -152,7 +152,7 @@ static int refuse_unmatched(const struct subject *subject, const struct config_l
 		return refuse(
 			subject, host->line,
 			", as it leads to no directory in a root; start in one of %s, as in `ssh %s:ROOT COMMAND`",
-			text_elided(&list), host->name);
+			text_elided_list(&list), host->name);
 	list_rules(&list, host, words->items[0]);
 	if (list.length == 0 && advice)
 		return refuse(subject, host->line,
@@ -160,9 +160,9 @@ static int refuse_unmatched(const struct subject *subject, const struct config_l
 			      words->items[0], advice);
 	if (list.length == 0)
 		list_rules(&list, host, NULL);
-	return refuse(subject, host->line,
-		      ", as no rule allows it; %s%s%sask the user to add a rule",
-		      list.length ? "use " : "", text_elided(&list), list.length ? ", or " : "");
+	return refuse(
+		subject, host->line, ", as no rule allows it; %s%s%sask the user to add a rule",
+		list.length ? "use " : "", text_elided_list(&list), list.length ? ", or " : "");
 }
 
 static int check_variables(const struct subject *subject, char *const *variables, size_t count)

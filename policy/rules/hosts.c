@@ -21,7 +21,7 @@ static void refuse_unknown(const struct config *config, const char *name, struct
 	else
 		fault_set(fault, FAULT_DENIED,
 			  "%s has no host %s; use one of %s, or ask the user to add it",
-			  shown(config->path), shown(name), text_elided(&known));
+			  shown(config->path), shown(name), text_elided_list(&known));
 }
 
 static bool has_login(const struct config_host *host, const char *user, const char *port)
@@ -68,7 +68,7 @@ static void refuse_ambiguous(const struct config *config, const char *name, stru
 		if (strcasecmp(config->hosts[i].host, name) == 0)
 			text_add_item(&candidates, config->hosts[i].name);
 	fault_set(fault, FAULT_DENIED, "%s has several sections for %s; use one of %s",
-		  shown(config->path), shown(name), text_elided(&candidates));
+		  shown(config->path), shown(name), text_elided_list(&candidates));
 }
 
 const struct config_host *hosts_find_unpinned(const struct config *config, const char *name,
@@ -156,6 +156,6 @@ const struct config_root *hosts_find_root(const struct config *config,
 	else
 		fault_set(fault, FAULT_DENIED,
 			  "%s has no root %s:%s; use one of %s, or ask the user to add it",
-			  shown(config->path), host->name, shown(name), text_elided(&known));
+			  shown(config->path), host->name, shown(name), text_elided_list(&known));
 	return NULL;
 }

@@ -67,7 +67,7 @@ static int refuse_outside(const struct config *config, const struct config_host 
 	return fault_set(fault, FAULT_DENIED,
 			 "\"%s\" is in no root of %s; name a path in one of %s, or ask the user to "
 			 "add a root to %s",
-			 *path ? shown(path) : "~", host->name, text_elided(&known),
+			 *path ? shown(path) : "~", host->name, text_elided_list(&known),
 			 shown(config->path));
 }
 

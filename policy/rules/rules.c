@@ -205,7 +205,7 @@ static int check_allow(const struct rule_query *request)
 	return refuse(
 		request, allow->items[0].line,
 		"only what starts with %s is allowed; work there, or ask the user to allow more",
-		text_elided(&allowed));
+		text_elided_list(&allowed));
 }
 
 static void find_automatic(const struct rule_query *request)

@@ -74,7 +74,7 @@ static int refuse_unknown(const struct config *config, const struct authority *a
 	return fault_set(fault, FAULT_DENIED,
 			 "%s has no %s connection of that name; use one of %s, or ask the user to "
 			 "add it",
-			 shown(config->path), scheme, text_elided(&known));
+			 shown(config->path), scheme, text_elided_list(&known));
 }
 
 static int locate(const struct config *config, const struct authority *authority,
@@ -110,7 +110,8 @@ static int locate(const struct config *config, const struct authority *authority
 	if (count == 0)
 		return refuse_unknown(config, authority, fault);
 	return fault_set(fault, FAULT_DENIED, "%s has several connections to %s; use one of %s",
-			 shown(config->path), shown(authority->name), text_elided(&candidates));
+			 shown(config->path), shown(authority->name),
+			 text_elided_list(&candidates));
 }
 
 int urls_locate(const struct config *config, const char *url, struct location *location,

@@ -46,6 +46,19 @@ setup() {
 	assert_equal "$(remote ls)" "$R/"
 }
 
+@test "a tree of many directories is listed, deleted and put back" {
+	local before
+	mkdir -p wide/{a,b,c}/{a,b,c}
+	tee wide/{a,b,c}/{a,b,c}/file <<<text >/dev/null
+	remote cp -qr wide "$R/wide"
+	before=$(server_keys | sort)
+	assert_equal "$(remote ls -r "$R/wide" | grep -c file)" 9
+	remote rm -qr "$R/wide"
+	assert_equal "$(server_keys)" ''
+	belay undo --yes
+	assert_equal "$(server_keys | sort)" "$before"
+}
+
 @test "listing stat tells a file from a folder" {
 	server_put d/e/f hello
 	assert_equal "$(remote stat --json "$R/d/e/f" | field 'j["type"], j["size"], j["url"], "modified" in j')" \

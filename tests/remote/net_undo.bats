@@ -96,7 +96,7 @@ put_with_attributes() {
 @test "an undo that is cut short can be run again" {
 	upload_tree t
 	remote mv -qr "$R/t" "$R/u"
-	fault 1 '^DELETE .*/u/a$' reply 401 ''
+	fault 1 '^POST .*delete' reply 401 ''
 	run belay undo --yes
 	refute test "$status" = 0
 	belay undo --yes "$(belay log --json | field '[s["id"] for s in j if " mv " in s["command"]][0]')"

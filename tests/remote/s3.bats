@@ -119,13 +119,15 @@ has_requests() {
 	s3 mv -r s3://lab/d/ s3://lab/e/
 	assert_equal "$(requests '^POST .*delete') $(requests ^DELETE) $(requests '^HEAD .*/d/')" '1 0 20'
 	assert_equal "$(server_keys | cut -c1 | uniq -c | xargs)" '20 e'
+	: >"$REQUESTS"
 	belay undo --yes
 	assert_equal "$(server_keys | cut -c1 | uniq -c | xargs)" '20 d'
+	assert_equal "$(requests '^POST .*delete') $(requests ^DELETE) $(requests '^HEAD .*/e/')" '1 0 20'
 }
 
 @test "a move leaves a source that has changed since it was copied" {
 	auto
-	fill_d a b c
+	fill_d {a..f}
 	fault 1 '^GET .*max-keys=1000&prefix=d' pass
 	fault 1 '^GET .*max-keys=1000&prefix=d' hold "$PWD/go"
 	(
@@ -134,7 +136,7 @@ has_requests() {
 		touch go
 	) 3>&- &
 	fails 'd/b changed meanwhile' mv -r s3://lab/d/ s3://lab/e/
-	assert_equal "$(server_keys | xargs) $(server_get d/b)" 'd/b e/a e/b e/c hello'
+	assert_equal "$(server_keys | xargs) $(server_get d/b)" "d/b $(echo e/{a..f}) hello"
 }
 
 @test "a move that fails halfway is finished by the same command" {
@@ -144,6 +146,25 @@ has_requests() {
 	fails PERMISSION mv -r s3://lab/d/ s3://lab/e/
 	s3 mv -r s3://lab/d/ s3://lab/e/
 	assert_equal "$(server_keys | xargs)" 'e/a e/b e/c'
+}
+
+@test "an undo that goes by a listing finds what has changed, and what has gone" {
+	auto
+	fill_d {1..9}
+	server_put d/3 hello
+	server_client delete d/4
+	run belay undo --yes
+	assert_status 1
+	assert_contains "$output" s3://lab/d/3
+	assert_equal "$(server_keys) $(requests ^HEAD)" 'd/3 0'
+}
+
+@test "an overwrite of many spares a file that has changed since it was kept" {
+	auto
+	fill_d a b
+	meanwhile '^PUT .*/d/a' server_put d/a hello
+	fails CHANGED cp -r --overwrite d s3://lab/d
+	assert_equal "$(server_get d/a)" hello
 }
 
 put_after_a_pause() {
@@ -358,6 +379,7 @@ has_parts_under_way() {
 	cp hello tree/a
 	cp hello tree/b
 	s3 cp -r tree s3://lab/
+	head -c 200K /dev/urandom >tree/a
 	# The look just before it is replaced.
 	fault 1 '^HEAD .*/a$' reply 401 ''
 	fails 'AUTH: s3://lab/a: the server' cp -r --overwrite tree s3://lab/

@@ -268,3 +268,36 @@ make_project() {
 	assert_equal "$(git -C "$SSH_HOME/repo.git" show main:results/score)" '0.9 on 1'
 	assert_equal "$(audited 'j["verdict"]' | grep -c approved)" 3
 }
+
+@test "a tree of many directories goes up and down, is matched, and is undone" {
+	local op
+	ROOT_AUTO=yes with_root
+	mkdir -p src/{a,b,c}/{a,b,c}/{a,b}
+	tee src/{a,b,c}/{a,b,c}/{a,b}/file <<<new >/dev/null
+	copy -r src gpu:work/new
+	op=$(belay log --json | field 'j[0]["id"]')
+	copy -r gpu:work/new got
+	diff -r src got
+	mkdir some
+	echo odd >"$WORK/new/c/b/a/odd"
+	copy 'gpu:work/new/*/*/*/odd' some
+	assert_equal "$(tree some)" odd
+	rm "$WORK/new/c/b/a/odd"
+	mkdir "$WORK/new/b/b/theirs"
+	run -1 belay undo --yes "$op"
+	assert_equal "$(tree "$WORK")" 'new new/b new/b/b new/b/b/theirs'
+}
+
+@test "a later edit with the same size and time is a conflict" {
+	ROOT_AUTO=yes with_root
+	echo ours >notes
+	copy notes gpu:work/notes
+	touch -r "$WORK/notes" when
+	echo OURS >"$WORK/notes"
+	touch -r when "$WORK/notes"
+	run -1 belay undo --yes
+	assert_contains "$output" 'changed since'
+	assert_equal "$(<"$WORK/notes")" OURS
+	belay undo --yes --force
+	assert_missing "$WORK/notes"
+}

@@ -194,6 +194,23 @@ TEST(deny_beats_auto_and_auto_beats_allow)
 	assert_holds(fault.message, "add a rule");
 }
 
+TEST(a_long_list_of_rules_ends_after_a_whole_one)
+{
+	char buffer[4096];
+	struct text policy = TEXT_OVER(buffer);
+
+	text_add(&policy, HOST);
+	for (unsigned i = 0; i < 40; i++) {
+		text_add(&policy, "allow = tool 'one, two' ");
+		text_add_number(&policy, i, 10);
+		text_add_char(&policy, '\n');
+	}
+	accept_text(buffer);
+	expect("refused", "tool");
+	assert_holds(fault.message, "use `tool 'one, two' 0`, ");
+	assert_holds(fault.message, "`, ..., or ask");
+}
+
 TEST(the_strictest_verdict_counts)
 {
 	accept_text(HOST "auto = a\nallow = b\n");
@@ -269,6 +286,7 @@ int main(void)
 		RUN(only_harmless_and_listed_variables_can_be_set),
 		RUN(a_push_that_cannot_be_read_always_asks),
 		RUN(deny_beats_auto_and_auto_beats_allow),
+		RUN(a_long_list_of_rules_ends_after_a_whole_one),
 		RUN(the_strictest_verdict_counts),
 		RUN(a_wildcard_stays_in_its_word_and_its_folder),
 		RUN(a_denial_starts_at_the_program_and_is_read_widely),

@@ -178,7 +178,7 @@ static int refuse_bucket(struct s3_call *call, const char *bucket)
 		      "%s has no section for the bucket %s; use one that it has (%s), or ask the "
 		      "user to add it",
 		      shown(config->path), shown(bucket),
-		      known.length ? text_elided(&known) : "none");
+		      known.length ? text_elided_list(&known) : "none");
 }
 
 // A real name comes first. A section's name stands for its bucket, as in the s3 command.

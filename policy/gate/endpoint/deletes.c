@@ -16,7 +16,8 @@ struct deletion {
 
 static int look_at_target(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
-	int result = call_look(&plan->from, step->target, &step->source, fault);
+	bool known = step->source.path || plan->targets_listed;
+	int result = known ? 0 : call_look(&plan->from, step->target, &step->source, fault);
 
 	free(step->target);
 	step->target = NULL;
@@ -27,6 +28,17 @@ static int look_at_target(struct storage_plan *plan, struct plan_step *step, str
 			"user to delete it",
 			site_shown(&plan->from, step->source.path));
 	return result;
+}
+
+static void list_keys(struct storage_plan *plan, const struct deletion *deletion)
+{
+	struct storage_entry *found = calloc(deletion->count, sizeof(*found));
+
+	if (found && site_find_listed(&plan->from, deletion->keys, deletion->count, found))
+		plan->targets_listed = plan->from.listed;
+	for (size_t i = 0; found && i < plan->count; i++)
+		plan->steps[i].source = found[i];
+	free(found);
 }
 
 static int fill(struct storage_plan *plan, void *context)
@@ -43,7 +55,10 @@ static int fill(struct storage_plan *plan, void *context)
 		if (!step->target)
 			return fault_errno(&plan->request->fault, "cannot plan");
 	}
-	if (site_connect(&plan->from) < 0 || execute_each(plan, look_at_target) < 0)
+	if (site_connect(&plan->from) < 0)
+		return -1;
+	list_keys(plan, deletion);
+	if (execute_each(plan, look_at_target) < 0)
 		return -1;
 	for (size_t i = 0; i < plan->count; i++)
 		if (plan->steps[i].source.path)

@@ -11,7 +11,8 @@
 struct component {
 	struct site *site;
 	char pattern[PATH_MAX];
-	bool is_directory; // a slash follows it
+	bool is_directory;           // a slash follows it
+	struct config_list doubtful; // paths that match if they are there, and of the right type
 	struct config_list *matches;
 };
 
@@ -36,15 +37,13 @@ const char *glob_take_literal(const char *pattern, struct text *literal)
 }
 
 // As in sh, what cannot be reached simply does not match.
-static int pass_over(struct site *site)
+static int pass_over(struct site *site, const struct fault *fault)
 {
-	struct fault *fault = &site->request->fault;
-
-	if (fault->code != FAULT_NOT_FOUND && fault->code != FAULT_PERMISSION &&
-	    fault->code != FAULT_DENIED)
-		return -1;
-	fault->code = FAULT_NONE;
-	return 0;
+	if (fault->code == FAULT_NOT_FOUND || fault->code == FAULT_PERMISSION ||
+	    fault->code == FAULT_DENIED)
+		return 0;
+	site->request->fault = *fault;
+	return -1;
 }
 
 static int add_match(struct component *component, const char *directory, const char *name)
@@ -62,20 +61,25 @@ static int add_match(struct component *component, const char *directory, const c
 		       : 0;
 }
 
-static int add_if_there(struct component *component, const char *directory, const char *name)
+static int add_doubtful(struct component *component, const char *directory, const char *name)
 {
-	struct site *site = component->site;
-	struct storage_entry entry = { 0 };
 	char path[PATH_MAX];
-	bool fits;
 
-	if (snprintf(path, sizeof(path), "%s%s", directory, name) >= PATH_MAX)
+	if (snprintf(path, sizeof(path), "%s%s", directory, name) >= PATH_MAX ||
+	    config_list_add(&component->doubtful, path) == 0)
 		return 0;
-	if (site_stat(site, path, &entry, NULL, &site->request->fault) < 0)
-		return pass_over(site);
-	fits = entry.directory || !component->is_directory;
-	storage_entry_clear(&entry);
-	return fits ? add_match(component, directory, name) : 0;
+	return fault_errno(&component->site->request->fault, "cannot expand a wildcard");
+}
+
+static int take_stat(struct site_answer *answer, void *context)
+{
+	struct component *component = context;
+
+	if (answer->result < 0)
+		return pass_over(component->site, &answer->fault);
+	if (component->is_directory && !answer->entry.directory)
+		return 0;
+	return add_match(component, answer->path, "");
 }
 
 static int add_if_matching(struct component *component, const char *directory,
@@ -88,40 +92,53 @@ static int add_if_matching(struct component *component, const char *directory,
 		return 0;
 	if (!component->is_directory || entry->directory)
 		return add_match(component, directory, name);
-	return entry->link ? add_if_there(component, directory, name) : 0;
+	return entry->link ? add_doubtful(component, directory, name) : 0;
 }
 
-static int match_in(struct component *component, const char *directory)
+static int take_listing(struct site_answer *answer, void *context)
 {
-	const struct storage_listing listing = { directory, .most = MOST_FILES };
+	struct component *component = context;
 	struct site *site = component->site;
-	struct fault *fault = &site->request->fault;
-	struct storage_page page = { 0 };
-	char buffer[PATH_MAX];
-	struct text name = TEXT_OVER(buffer);
-	struct lease lease;
 	int result = 0;
 
-	if (!glob_take_literal(component->pattern, &name)) {
-		if (strcmp(buffer, "..") == 0)
-			return fault_set(
-				fault, FAULT_DENIED,
-				"a wildcard is not expanded across \"..\"; write the path without that");
-		return add_if_there(component, directory, buffer);
-	}
-	if (site_lease(site, &lease, LEASE_TO_LOOK, fault) < 0)
+	if (answer->result < 0 && answer->fault.code == FAULT_DENIED &&
+	    strcmp(answer->path, site->path) == 0) {
+		site->request->fault = answer->fault;
 		return -1;
-	if (lease_end(&lease, LEASED(&lease, list, &listing, &page)) < 0)
-		return fault->code == FAULT_DENIED && strcmp(directory, site->path) == 0
-			       ? -1
-			       : pass_over(site);
-	if (page.truncated)
-		result = fault_set(fault, FAULT_TOO_LARGE,
-				   "%s holds too much for a wildcard; name the files",
-				   site_shown(site, directory));
-	for (size_t i = 0; i < page.count && result == 0; i++)
-		result = add_if_matching(component, directory, &page.entries[i]);
-	storage_page_clear(&page);
+	}
+	if (answer->result < 0)
+		return pass_over(site, &answer->fault);
+	if (answer->page.truncated)
+		return fault_set(&site->request->fault, FAULT_TOO_LARGE,
+				 "%s holds too much for a wildcard; name the files",
+				 site_shown(site, answer->path));
+	for (size_t i = 0; i < answer->page.count && result == 0; i++)
+		result = add_if_matching(component, answer->path, &answer->page.entries[i]);
+	return result;
+}
+
+static int match_in(struct component *component, const struct config_list *directories)
+{
+	struct config_list *doubtful = &component->doubtful;
+	struct site *site = component->site;
+	char buffer[PATH_MAX];
+	struct text name = TEXT_OVER(buffer);
+	int result = 0;
+
+	if (glob_take_literal(component->pattern, &name))
+		result = site_ask_each(site, SITE_LIST, directories->items, directories->count,
+				       take_listing, component);
+	else if (strcmp(buffer, "..") == 0 && directories->count > 0)
+		result = fault_set(
+			&site->request->fault, FAULT_DENIED,
+			"a wildcard is not expanded across \"..\"; write the path without that");
+	else
+		for (size_t i = 0; i < directories->count && result == 0; i++)
+			result = add_doubtful(component, directories->items[i], buffer);
+	if (result == 0)
+		result = site_ask_each(site, SITE_STAT, doubtful->items, doubtful->count, take_stat,
+				       component);
+	config_list_clear(doubtful);
 	return result;
 }
 
@@ -144,8 +161,7 @@ int glob_match(struct site *site, const char *pattern, struct config_list *match
 		component.is_directory = pattern[length] == '/';
 		pattern += length + strspn(pattern + length, "/");
 		*matches = (struct config_list){ 0 };
-		for (size_t i = 0; i < directories.count && result == 0; i++)
-			result = match_in(&component, directories.items[i]);
+		result = match_in(&component, &directories);
 		config_list_clear(&directories);
 	}
 	for (size_t i = 0, skipped = strlen(site->path); i < matches->count; i++)

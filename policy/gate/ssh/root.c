@@ -113,17 +113,25 @@ int root_open(struct site *site, struct request *request, enum action action, en
 	return site_permit(site, site->path, action, reach, automatic);
 }
 
-int root_resolve(struct site *site)
+int root_resolve_path(struct site *site, char **path, struct fault *fault)
 {
-	bool directory = site_is_directory(site->path);
 	struct lease lease;
 	char *canonical;
 
-	if (site_lease(site, &lease, LEASE_TO_LOOK, &site->request->fault) < 0 ||
-	    lease_end(&lease, ssh_resolve(lease.storage, &lease.call, site->path, &canonical)) < 0)
+	if (site_lease(site, &lease, LEASE_TO_LOOK, fault) < 0 ||
+	    lease_end(&lease, ssh_resolve(lease.storage, &lease.call, *path, &canonical)) < 0)
 		return -1;
-	free(site->path);
-	site->path = canonical;
+	free(*path);
+	*path = canonical;
+	return 0;
+}
+
+int root_resolve(struct site *site)
+{
+	bool directory = site_is_directory(site->path);
+
+	if (root_resolve_path(site, &site->path, &site->request->fault) < 0)
+		return -1;
 	return directory ? site_make_directory(site) : 0;
 }
 

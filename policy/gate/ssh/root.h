@@ -25,6 +25,8 @@ int root_open(struct site *site, struct request *request, enum action action, en
 // Replaces site->path by where it leads on the server, so that an approval and the trash name the
 // file that is really touched.
 int root_resolve(struct site *site);
+// The same for a file's path on a connected site, from any thread.
+int root_resolve_path(struct site *site, char **path, struct fault *fault);
 // Both of those for a file to be written. `there` is what it is now, zeroed if nothing.
 int root_open_target(struct site *site, struct request *request, bool *automatic,
 		     struct storage_entry *there);

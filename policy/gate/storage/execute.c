@@ -23,8 +23,7 @@ struct pass {
 	size_t first, steps;
 };
 
-// Whether the next file may well fare better.
-static bool is_of_one_file(enum fault_code code)
+bool execute_is_of_one_file(enum fault_code code)
 {
 	return code == FAULT_NOT_FOUND || code == FAULT_EXISTS || code == FAULT_IS_A_DIRECTORY ||
 	       code == FAULT_DIR_NOT_EMPTY || code == FAULT_TOO_LARGE || code == FAULT_CHANGED ||
@@ -32,11 +31,10 @@ static bool is_of_one_file(enum fault_code code)
 	       code == FAULT_NOT_KEPT;
 }
 
-// Returns 0 if the plan goes on without the step.
-static int fail_step(const struct storage_plan *plan, struct plan_step *step,
-		     const struct fault *fault)
+int execute_fail_step(const struct storage_plan *plan, struct plan_step *step,
+		      const struct fault *fault)
 {
-	if (!plan->goes_on || !is_of_one_file(fault->code))
+	if (!plan->goes_on || !execute_is_of_one_file(fault->code))
 		return -1;
 	step->failure = malloc(sizeof(*step->failure));
 	if (!step->failure)
@@ -67,7 +65,7 @@ static int work_on_step(size_t index, void *context, struct fault *fault)
 
 	if (step->failure || pass->work(plan_at(pass, index), step, fault) == 0)
 		return 0;
-	return fail_step(plan_at(pass, index), step, fault);
+	return execute_fail_step(plan_at(pass, index), step, fault);
 }
 
 static size_t count_workers(const struct pass *pass)
@@ -119,38 +117,6 @@ int execute_each(struct storage_plan *plan, step_work *work)
 	return run_pass(plan, 1, work);
 }
 
-int execute_remove(struct storage_plan *plan, struct site *site, struct plan_step *const batch[],
-		   size_t count)
-{
-	const char *paths[STORAGE_MOST_ENTRIES], *etags[STORAGE_MOST_ENTRIES];
-	bool removed[STORAGE_MOST_ENTRIES] = { false };
-	struct fault *fault = &plan->request->fault;
-	struct lease lease;
-	int result;
-
-	if (count == 0)
-		return 0;
-	for (size_t i = 0; i < count; i++) {
-		paths[i] = batch[i]->source.path;
-		etags[i] = batch[i]->source.directory ? NULL : batch[i]->source.etag;
-	}
-	if (site_lease(site, &lease, LEASE_TO_LOOK, fault) < 0)
-		return -1;
-	lease.call.etags = etags;
-	result = lease_end(&lease, LEASED(&lease, remove, paths, count, removed));
-	for (size_t i = 0; i < count; i++) {
-		if (removed[i])
-			execute_note_done(plan, batch[i]);
-		else if (!batch[i]->copied)
-			batch[i]->outcome = execute_outcome(fault);
-	}
-	for (size_t i = 0; i < count && result < 0; i++)
-		if (!removed[i] && fail_step(plan, batch[i], fault) < 0)
-			return -1;
-	fault->code = FAULT_NONE;
-	return 0;
-}
-
 // A move has taken its files already.
 static bool is_to_be_removed(const struct plan_step *step)
 {
@@ -162,9 +128,23 @@ static bool is_to_be_removed(const struct plan_step *step)
 
 static int confirm_delete(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
-	if (step->action != ACTION_DELETE || step->source.directory || step->unkept)
+	if (step->action != ACTION_DELETE || step->source.directory || step->unkept ||
+	    step->confirmed)
 		return 0;
 	return site_confirm(&plan->from, &step->source, BY_SIZE_AND_ETAG, fault);
+}
+
+static int confirm_deletes(struct storage_plan *plan, size_t together)
+{
+	const struct pass pass = whole_pass(plan, together, NULL);
+	struct plan_step **steps = calloc(pass.steps + 1, sizeof(struct plan_step *));
+
+	for (size_t i = 0; steps && i < pass.steps; i++)
+		steps[i] = step_at(&pass, i);
+	if (steps)
+		remove_confirm_listed(&plan->from, steps, pass.steps);
+	free(steps);
+	return run_pass(plan, together, confirm_delete);
 }
 
 static int remove_local(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
@@ -198,7 +178,7 @@ static int remove_sources(struct storage_plan *plan, size_t together)
 	if (deletes && plan->of_directory && safeguard_review(plan, site) < 0)
 		return -1;
 	if (deletes && !plan->of_directory && (plan->count > 1 || plan->among_others) &&
-	    run_pass(plan, together, confirm_delete) < 0)
+	    confirm_deletes(plan, together) < 0)
 		return -1;
 	for (size_t i = pass.steps; i-- > 0;) {
 		struct plan_step *step = step_at(&pass, i);
@@ -210,12 +190,12 @@ static int remove_sources(struct storage_plan *plan, size_t together)
 			return -1;
 		batch[count++] = step;
 		if (count == STORAGE_MOST_ENTRIES) {
-			if (execute_remove(plan, site, batch, count) < 0)
+			if (remove_steps(plan, site, batch, count) < 0)
 				return -1;
 			count = 0;
 		}
 	}
-	return execute_remove(plan, site, batch, count);
+	return remove_steps(plan, site, batch, count);
 }
 
 enum step_outcome execute_outcome(const struct fault *fault)

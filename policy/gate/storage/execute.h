@@ -22,9 +22,11 @@ typedef int step_work(struct storage_plan *plan, struct plan_step *step, struct 
 int execute_each(struct storage_plan *plan, step_work *work);
 // The same for `count` steps from `first` on.
 int execute_some(struct storage_plan *plan, size_t first, size_t count, step_work *work);
-// Removes the sources of up to STORAGE_MOST_ENTRIES steps in one call.
-int execute_remove(struct storage_plan *plan, struct site *site, struct plan_step *const batch[],
-		   size_t count);
+// Whether the next file may well fare better.
+bool execute_is_of_one_file(enum fault_code code);
+// Returns 0 if the plan goes on without the step.
+int execute_fail_step(const struct storage_plan *plan, struct plan_step *step,
+		      const struct fault *fault);
 void execute_note_done(struct storage_plan *plan, struct plan_step *step);
 
 // Fails if the plan leaves names alone. `done` says what became of the rest.
@@ -32,7 +34,7 @@ int execute_check_skipped(const struct storage_plan *plan, const char *done);
 // What may have become of a change that failed this way.
 enum step_outcome execute_outcome(const struct fault *fault);
 
-// For its parts: safeguard.c, transfer.c and move.c. A step may be handled in any thread.
+// For its parts: safeguard.c, transfer.c, remove.c and move.c. A step may be handled in any thread.
 
 // Keeps the file that the step destroys, if there is one.
 int safeguard_step(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
@@ -53,7 +55,13 @@ void safeguard_withdraw(struct storage_plan *plan, struct plan_step *step);
 int transfer_step(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
 // Removes a source that was left for later, if it is still there and unchanged.
 int transfer_finish_move(struct storage_plan *plan, struct plan_step *step, struct fault *fault);
-// Whether it moves a directory of small files within one bucket.
+// Sets `confirmed` in as many of the steps as one listing can.
+void remove_confirm_listed(struct site *site, struct plan_step *const steps[], size_t count);
+// Removes the sources of up to STORAGE_MOST_ENTRIES steps, a directory after what it holds. It may
+// reorder them.
+int remove_steps(struct storage_plan *plan, struct site *site, struct plan_step *batch[],
+		 size_t count);
+// Whether it moves many small files within one bucket.
 bool move_goes_in_batches(const struct storage_plan *plan);
 // In place of transfer_step for each.
 int move_in_batches(struct storage_plan *plan);

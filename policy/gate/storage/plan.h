@@ -29,12 +29,16 @@ struct plan_step {
 	size_t first_made;             // as in struct storage_outcome
 	const struct kept *restores;   // in an undo: the entry whose state it brings back,
 	const struct kept *kept;       // and the one that has the bytes and the metadata for that
-	struct remote_receipt loss;    // of the file that it destroys
-	struct remote_receipt change;  // of its move, or of the file that it creates
-	bool implied;                  // the source is a prefix that has no marker
-	bool stays;                    // the source is a directory that still holds something
-	bool copied;                   // a file of a move, whose source is still to be removed
-	bool unkept;                   // what it destroys cannot be kept
+	// Where a version is only a size and a time in seconds, these tell the contents apart too.
+	uint64_t written_hash;        // of what it has written, or 0
+	uint64_t expected_hash;       // in an undo: of what it may destroy, or 0
+	struct remote_receipt loss;   // of the file that it destroys
+	struct remote_receipt change; // of its move, or of the file that it creates
+	bool implied;                 // the source is a prefix that has no marker
+	bool stays;                   // the source is a directory that still holds something
+	bool copied;                  // a file of a move, whose source is still to be removed
+	bool confirmed;               // a listing has just shown that its source is unchanged
+	bool unkept;                  // what it destroys cannot be kept
 	enum step_outcome outcome;
 	struct fault *failure; // in a plan that goes on: why this step was left
 };

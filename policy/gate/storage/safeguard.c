@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // As on a disk: the record comes before the change, and what cannot be kept is not destroyed.
+#include "backends/trash/journal/fingerprint.h"
 #include "common/hash.h"
 #include "common/shown.h"
 #include "common/spool.h"
@@ -100,8 +101,9 @@ static int describe_victim(struct keeping *keeping)
 	return 0;
 }
 
-static int write_blob(struct keeping *keeping, const struct remote_receipt *receipt)
+static int write_blob(struct keeping *keeping, const struct plan_step *step)
 {
+	const struct remote_receipt *receipt = &step->loss;
 	struct author *author = keeping->plan->request->author;
 	int fd = remote_begin_blob(author, receipt), result = 0;
 
@@ -109,6 +111,9 @@ static int write_blob(struct keeping *keeping, const struct remote_receipt *rece
 		result = download(keeping, fd, NULL);
 	else if (fd < 0 || spool_pour(keeping->held, fd, UINT64_MAX) < 0)
 		result = fault_errno(keeping->fault, "cannot write to the trash");
+	if (result == 0 && step->expected_hash &&
+	    fingerprint_prefix(fd, keeping->victim->size) != step->expected_hash)
+		result = fault_set(keeping->fault, FAULT_CHANGED, "it has changed since");
 	if (result == 0 && remote_finish_blob(author, receipt, fd) < 0)
 		result = fault_errno(keeping->fault, "cannot write to the trash");
 	sys_close(fd);
@@ -132,7 +137,7 @@ static int keep_victim(struct storage_plan *plan, struct plan_step *step, struct
 	if (result == 0)
 		result = record(plan, &what, &step->loss, fault);
 	if (result == 0 && !plan->versioned)
-		result = write_blob(&keeping, &step->loss);
+		result = write_blob(&keeping, step);
 	if (result < 0)
 		remote_cancel(plan->request->author, &step->loss);
 	cJSON_free(detail);
@@ -154,7 +159,8 @@ int safeguard_step(struct storage_plan *plan, struct plan_step *step, struct fau
 		reason = victim->link ? "it was a link" : "it was over keep_limit";
 	else if (keep_victim(plan, step, site, victim, fault) == 0)
 		return 0;
-	else if (fault->code == FAULT_CANCELLED)
+	else if (fault->code == FAULT_CANCELLED ||
+		 (fault->code == FAULT_CHANGED && step->expected_hash))
 		return -1;
 	else if (plan->request->config->trash.proceed && plan->request->author->depth == 0 &&
 		 fault->code != FAULT_CHANGED)
@@ -217,6 +223,7 @@ static void settle(struct storage_plan *plan, const struct plan_step *step,
 	const struct settled after = { .mode = S_IFREG | S_IRUSR | S_IWUSR,
 				       .inode = remote_version(file->etag),
 				       .size = step->source.size,
+				       .hash = step->written_hash,
 				       .mtime = (int64_t)((uint64_t)file->mtime * NS_PER_SECOND) };
 
 	if (receipt->op)

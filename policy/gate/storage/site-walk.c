@@ -12,26 +12,30 @@ struct walking {
 	struct site *site;
 	site_visit *visit;
 	void *context;
-	char **directories; // still to be listed
+	char **directories; // of the next level, on a site without STORAGE_PAGING
 	size_t count;
 	size_t listings;
 };
 
-static int visit_page(struct walking *walking, const struct storage_listing *listing,
-		      struct storage_page *page)
+static int visit_page(struct walking *walking, const char *directory, struct storage_page *page)
 {
 	struct site *site = walking->site;
+	bool recursive = site_has(site, STORAGE_PAGING);
 
+	if (++walking->listings > MOST_LISTINGS || (page->truncated && !page->token))
+		return fault_set(&site->request->fault, FAULT_TOO_LARGE,
+				 "%s is too large to go through; take it in parts",
+				 site_shown(site, directory));
 	for (struct storage_entry *entry = page->entries;
 	     entry && entry < page->entries + page->count; entry++) {
 		size_t queued = walking->count;
 		char **slot;
 		int result;
 
-		if (!text_starts_with(entry->path, listing->directory) ||
-		    strcmp(entry->path, listing->directory) == 0)
+		if (!text_starts_with(entry->path, directory) ||
+		    strcmp(entry->path, directory) == 0)
 			continue;
-		if (!listing->recursive && entry->directory && !entry->link &&
+		if (!recursive && entry->directory && !entry->link &&
 		    site_allows(site, entry->path, ACTION_LIST, REACH_READ) &&
 		    (!(slot = ARRAY_PUSH(walking->directories, walking->count)) ||
 		     !(*slot = strdup(entry->path))))
@@ -58,53 +62,69 @@ static int next_page(struct walking *walking, struct lease *lease,
 	return 0;
 }
 
-static int walk_directory(struct walking *walking, struct lease *lease, const char *directory)
+static int walk_pages(struct walking *walking, const char *directory)
 {
-	bool paged = site_has(walking->site, STORAGE_PAGING);
-	struct storage_listing listing = { directory, paged,
-					   .most = paged ? STORAGE_MOST_ENTRIES : MOST_FILES };
+	struct storage_listing listing = { directory, true, .most = STORAGE_MOST_ENTRIES };
 	struct storage_page page = { 0 }, before = { 0 };
-	struct fault *fault = lease->call.fault;
+	struct site *site = walking->site;
+	struct fault *fault = &site->request->fault;
+	struct lease lease;
 	int result;
 
+	if (!prefetch_lists(site->listing, directory))
+		site_drop_listing(site);
+	if (site_lease(site, &lease, LEASE_TO_LOOK, fault) < 0)
+		return -1;
 	do {
 		storage_page_clear(&before);
 		before = page;
 		page = (struct storage_page){ 0 };
 		listing.token = before.token;
-		result = next_page(walking, lease, &listing, &page);
-		if (result < 0)
-			site_blame(walking->site, NULL, directory, fault);
-		if (result == 0 &&
-		    (++walking->listings > MOST_LISTINGS || (page.truncated && !page.token)))
-			result = fault_set(fault, FAULT_TOO_LARGE,
-					   "%s is too large to go through; take it in parts",
-					   site_shown(walking->site, directory));
-		if (result == 0)
-			result = visit_page(walking, &listing, &page);
+		if (next_page(walking, &lease, &listing, &page) < 0)
+			result = site_blame(site, NULL, directory, fault);
+		else
+			result = visit_page(walking, directory, &page);
 	} while (result == 0 && page.truncated);
 	storage_page_clear(&before);
 	storage_page_clear(&page);
+	site_drop_listing(site);
+	return lease_end(&lease, result);
+}
+
+static int visit_directory(struct site_answer *answer, void *context)
+{
+	struct walking *walking = context;
+	struct fault *fault = &walking->site->request->fault;
+
+	if (answer->result == 0)
+		return visit_page(walking, answer->path, &answer->page);
+	*fault = answer->fault;
+	return site_blame(walking->site, NULL, answer->path, fault);
+}
+
+// The directories of one level are listed side by side.
+static int walk_levels(struct walking *walking, const char *top)
+{
+	int result = site_ask_each(walking->site, SITE_LIST, &(char *){ (char *)top }, 1,
+				   visit_directory, walking);
+
+	while (walking->directories) {
+		struct config_list level = { walking->directories, walking->count };
+
+		walking->directories = NULL;
+		walking->count = 0;
+		if (result == 0)
+			result = site_ask_each(walking->site, SITE_LIST, level.items, level.count,
+					       visit_directory, walking);
+		config_list_clear(&level);
+	}
 	return result;
 }
 
 int site_walk(struct site *site, const char *directory, site_visit *visit, void *context)
 {
 	struct walking walking = { site, visit, .context = context };
-	struct lease lease;
-	int result;
 
-	if (!prefetch_lists(site->listing, directory))
-		site_drop_listing(site);
-	if (site_lease(site, &lease, LEASE_TO_LOOK, &site->request->fault) < 0)
-		return -1;
-	result = walk_directory(&walking, &lease, directory);
-	for (size_t next = 0; next < walking.count; next++) {
-		if (result == 0)
-			result = walk_directory(&walking, &lease, walking.directories[next]);
-		free(walking.directories[next]);
-	}
-	free(walking.directories);
-	site_drop_listing(site);
-	return lease_end(&lease, result);
+	return site_has(site, STORAGE_PAGING) ? walk_pages(&walking, directory)
+					      : walk_levels(&walking, directory);
 }

@@ -179,11 +179,16 @@ static size_t workers_for_distance(struct connection *connection)
 
 size_t site_workers(struct site *site, size_t jobs)
 {
+	size_t wanted = MIN(1 + jobs / JOBS_PER_LOGIN, MOST_LOGINS);
+
 	if (!site->section || site_has(site, STORAGE_PARALLEL))
 		return workers_for_distance(site->connection);
-	if (!site->logins && site->connection && jobs >= JOBS_PER_LOGIN)
-		site->logins = connection_log_in(site->connection, site->request,
-						 1 + jobs / JOBS_PER_LOGIN);
+	// More are tried only if the server has turned none away.
+	if (site->connection && wanted > 1 && wanted > site->logins_tried &&
+	    site->logins == site->logins_tried) {
+		site->logins_tried = wanted;
+		site->logins = connection_log_in(site->connection, site->request, wanted);
+	}
 	return site->logins ? site->logins : 1;
 }
 

@@ -10,6 +10,7 @@ struct site {
 	struct request *request;
 	const struct config_storage *section;
 	char *path;
+	size_t logins_tried;
 	size_t logins;                 // that its server has allowed at once; 0 if not tried
 	bool needs_approval;           // by a rule that site_permit has met
 	struct connection *connection; // made on first use, after the rules have been checked
@@ -77,8 +78,38 @@ int site_confirm(struct site *site, const struct storage_entry *seen, enum liken
 int site_resolve(struct site *site, enum action action, enum reach reach,
 		 struct storage_entry *entry, struct storage_metadata *metadata);
 
-// Visits all that is below a directory, parents first. A visitor that keeps the entry zeroes it.
-// One that returns SITE_SKIP for a directory may be spared what that holds.
+// In site-survey.c: many questions at once.
+
+struct site_answer {
+	const char *path;
+	int result;
+	struct fault fault;
+	struct storage_page page;   // of a listing
+	struct storage_entry entry; // of a stat
+};
+
+enum site_question {
+	SITE_LIST, // the whole of a directory, on a site without STORAGE_PAGING
+	SITE_STAT,
+};
+
+// Takes a failed answer too. It may keep an entry by zeroing it.
+typedef int site_take(struct site_answer *answer, void *context);
+// Asks about several paths side by side, and hands the answers over in order, in this thread.
+int site_ask_each(struct site *site, enum site_question question, char *const paths[], size_t count,
+		  site_take *take, void *context);
+// How many entries of an object store are as soon listed as `keys` are asked after, side by side.
+static inline size_t site_listing_budget(size_t keys)
+{
+	return STORAGE_MOST_ENTRIES + 8 * keys;
+}
+// Looks for exact keys in one listing, where that is cheaper than asking after each. Fills in the
+// zeroed found[i] of those that it sees. True if the others are sure to be absent.
+bool site_find_listed(struct site *site, const char *const keys[], size_t count,
+		      struct storage_entry found[]);
+
+// In site-walk.c. Visits all that is below a directory, parents first. A visitor that keeps the
+// entry zeroes it. One that returns SITE_SKIP for a directory may be spared what that holds.
 #define SITE_SKIP 1
 typedef int site_visit(struct storage_entry *entry, void *context);
 int site_walk(struct site *site, const char *directory, site_visit *visit, void *context);

@@ -7,12 +7,15 @@
 #include "common/path.h"
 #include "common/shown.h"
 #include "policy/gate/ssh/root.h"
+#include "policy/gate/workers.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 // For up to this many, asking after each is cheaper than listing the destination.
 #define MOST_LOOKED_UP 4
-// Asking after one costs about as much as listing so many. So does entering an FTP directory.
+// Over FTP or SFTP, asking after one costs about as much as listing so many. So does entering a
+// directory.
 #define ENTRIES_PER_REQUEST 200
 
 struct matching {
@@ -20,7 +23,7 @@ struct matching {
 	size_t count;
 	bool prefixes;
 	struct storage_page *extras; // takes the files that are no target; only for a sync
-	uint64_t spent;              // in entries
+	uint64_t budget, spent;      // in entries
 	bool is_root;
 };
 
@@ -243,8 +246,7 @@ static int note_if_target(struct storage_entry *entry, void *context)
 		*slot = *entry;
 		*entry = (struct storage_entry){ 0 };
 	}
-	return !matching->extras && matching->spent > matching->count * ENTRIES_PER_REQUEST ? -1
-											    : 0;
+	return !matching->extras && matching->spent > matching->budget ? -1 : 0;
 }
 
 // Returns 1 if it has seen all that is there, and 0 if listing is not the way to.
@@ -254,6 +256,9 @@ static int list_destination(struct storage_plan *plan)
 				     plan->count,
 				     site_has(&plan->to, STORAGE_PREFIXES),
 				     plan->delete_extras ? &plan->extra_files : NULL,
+				     site_has(&plan->to, STORAGE_PARALLEL)
+					     ? site_listing_budget(plan->count)
+					     : plan->count * ENTRIES_PER_REQUEST,
 				     0,
 				     plan->to.section->root != NULL };
 	struct fault *fault = &plan->request->fault;
@@ -284,15 +289,25 @@ static int list_destination(struct storage_plan *plan)
 }
 
 // Credentials that may only write cannot look. What was not seen is never replaced.
-static int look_at(struct storage_plan *plan, struct plan_step *step, const char *path)
+static int look_at(struct storage_plan *plan, struct plan_step *step, const char *path,
+		   struct fault *fault)
 {
-	struct fault *fault = &plan->request->fault;
-
 	if (site_look(&plan->to, path, &step->replaced, fault) < 0 &&
 	    (fault->code != FAULT_PERMISSION || plan->overwrite))
 		return -1;
 	fault->code = FAULT_NONE;
 	return 0;
+}
+
+static int look_at_target(size_t index, void *context, struct fault *fault)
+{
+	struct storage_plan *plan = context;
+	struct plan_step *step = &plan->steps[index];
+	// A listing leaves out its own directory.
+	bool known = step->replaced.path ||
+		     (plan->targets_listed && strcmp(step->target, plan->to.path) != 0);
+
+	return known || step->source.directory ? 0 : look_at(plan, step, step->target, fault);
 }
 
 static int look_at_targets(struct storage_plan *plan)
@@ -301,17 +316,11 @@ static int look_at_targets(struct storage_plan *plan)
 		     prefetch_lists(plan->to.listing, plan->to.path);
 	int listed = lists ? list_destination(plan) : 0;
 
-	plan->targets_listed = listed > 0 ? plan->to.listed : 0;
-	for (size_t i = 0; i < plan->count && listed >= 0; i++) {
-		struct plan_step *step = &plan->steps[i];
-		// A listing leaves out its own directory.
-		bool known =
-			step->replaced.path || (listed && strcmp(step->target, plan->to.path) != 0);
-
-		if (!known && !step->source.directory && look_at(plan, step, step->target) < 0)
-			return -1;
-	}
-	return listed < 0 ? -1 : 0;
+	if (listed < 0)
+		return -1;
+	plan->targets_listed = listed ? MAX(plan->to.listed, 1) : 0;
+	return workers_run(plan->request, listed ? 1 : site_workers(&plan->to, plan->count),
+			   plan->count, look_at_target, plan);
 }
 
 // Among keys a file and a directory can share a name. It is a mistake only in a name that was
@@ -338,9 +347,10 @@ int targets_look_at_directory(struct storage_plan *plan, struct plan_step *step)
 
 	if (!name)
 		return fault_errno(&plan->request->fault, "cannot plan");
-	result = look_at(plan, step,
-			 site_allows(&plan->to, name, ACTION_STAT, REACH_READ) ? name
-									       : step->target);
+	result =
+		look_at(plan, step,
+			site_allows(&plan->to, name, ACTION_STAT, REACH_READ) ? name : step->target,
+			&plan->request->fault);
 	free(name);
 	if (result == 0)
 		result = site_check_name(&plan->to, step->target);

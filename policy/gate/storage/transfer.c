@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // One step of a copy, a move, an upload, a download or a mkdir.
+#include "backends/trash/journal/fingerprint.h"
 #include "common/spool.h"
 #include "policy/gate/storage/execute.h"
 #include "policy/gate/storage/metadata.h"
@@ -69,12 +70,15 @@ static int deliver(struct storage_plan *plan, struct plan_step *step, int fd,
 		   const struct storage_metadata *metadata, struct fault *fault)
 {
 	struct target_write write;
+	int result;
 
 	if (begin_write(&write, plan, step, LEASE_TO_TRANSFER, fault) < 0)
 		return -1;
-	return end_write(&write, plan, step,
-			 LEASED(&write.lease, upload, step->target, fd, step->source.size, metadata,
-				write_mode(step)));
+	if (!site_has(&plan->to, STORAGE_PREFIXES) && step->source.size <= LARGE_FILE)
+		step->written_hash = fingerprint_prefix(fd, step->source.size);
+	result = LEASED(&write.lease, upload, step->target, fd, step->source.size, metadata,
+			write_mode(step));
+	return end_write(&write, plan, step, result);
 }
 
 static int describe_upload(const struct storage_plan *plan, const struct plan_step *step,
@@ -359,9 +363,19 @@ static int copy_or_move(struct storage_plan *plan, struct plan_step *step, struc
 	return result;
 }
 
+// One request replaces a small object, and a store that honours its condition checks the victim.
+static bool needs_confirming(const struct storage_plan *plan, const struct plan_step *step)
+{
+	bool conditional = step->action == ACTION_UPLOAD && step->replaced.etag &&
+			   step->source.size <= SMALL_FILE && plan->to.connection &&
+			   connection_findings(plan->to.connection)->honours_conditions;
+
+	return (plan->files > 1 || plan->among_others) && !conditional;
+}
+
 static int transfer_file(struct storage_plan *plan, struct plan_step *step, struct fault *fault)
 {
-	if (((plan->files > 1 || plan->among_others) && confirm_victim(plan, step, fault) < 0) ||
+	if ((needs_confirming(plan, step) && confirm_victim(plan, step, fault) < 0) ||
 	    safeguard_change(plan, step, fault) < 0)
 		return -1;
 	if (plan->write)

@@ -83,6 +83,13 @@ static int fill_step(struct plan_step *step, const struct net_object *object,
 	return step->source.version ? 0 : -1;
 }
 
+static uint64_t expected_hash(const struct net *net, const struct net_object *object)
+{
+	const struct settled *settled = net_settled(net, object->writer);
+
+	return settled && !net->force ? settled->hash : 0;
+}
+
 static int open_site(struct site *site, struct request *request, const struct net_object *object)
 {
 	return site_open(site, request, object->url) < 0 ? -1 : site_connect(site);
@@ -158,6 +165,8 @@ static int run_plan(struct net *net, struct net_object **objects, size_t *count,
 		step = plan_add_step(&plan);
 		if (!step || fill_step(step, object, source) < 0)
 			result = fault_errno(&net->request->fault, "cannot undo");
+		else
+			step->expected_hash = expected_hash(net, object);
 	}
 	*count = left;
 	if (result == 0)

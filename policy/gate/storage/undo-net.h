@@ -37,6 +37,7 @@ struct net_object {
 	size_t group;              // moves link objects, which go back together or not at all
 
 	struct storage_entry now; // zeroed if nothing is there
+	bool listed;              // `now` is known from a listing
 	enum repair repair;
 	enum hindrance hindrance;
 	char *note; // why it is hindered
@@ -64,18 +65,24 @@ int net_add_operation(struct net *net, const struct operation *operation);
 int net_add_entry(struct net *net, const struct kept *kept);
 // Sets each object's `repair` by the entries alone, and finds its site. Connects to nothing.
 int net_choose_repairs(struct net *net);
-// Looks at what is there now: drops the repairs that are not needed, and finds the hindrances.
-int net_look(struct net *net);
 void net_clear(struct net *net);
 
 // The object of an entry's path, or NULL.
 struct net_object *net_find(const struct net *net, const struct kept *kept);
+// That of the directory with a file's name, or NULL.
+struct net_object *net_find_directory(const struct net *net, const char *url);
+// What an entry's write has left, if that is known. `writer` may be NULL.
+const struct settled *net_settled(const struct net *net, const struct kept *writer);
 // The number of the object that stands for its group.
 size_t net_group(const struct net *net, const struct net_object *object);
 // The first hindrance stands.
 PRINTF_LIKE(3)
 void net_hinder(struct net_object *object, enum hindrance hindrance, const char *format, ...);
+// Returns -1.
+int net_fail_errno(const struct net *net);
 
+// In undo-look.c: drops the repairs that are not needed now, and finds the hindrances.
+int net_look(struct net *net);
 // In undo-apply.c: makes the repairs that nothing hinders, and sets `done`, or the hindrance. Adds
 // the files that it takes to the trash to *trashed.
 int net_apply(struct net *net, uint64_t *trashed);
