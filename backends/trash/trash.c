@@ -7,6 +7,7 @@
 #include "backends/trash/undo/restore.h"
 #include "backends/trash/undo/undo.h"
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/path.h"
 #include "common/resolve.h"
 #include "common/shown.h"
@@ -34,17 +35,26 @@ struct item_walk {
 	const struct query *query;
 	int (*visit)(const struct kept *kept, void *context);
 	void *context;
-	struct version *versions; // of the query's path
-	size_t version_count;
+	struct map renamed; // the entries that hold the query's path under another name
 };
 
-static bool is_renamed_version(const struct item_walk *walk, const struct kept *kept)
+static uint64_t key_of(uint64_t op, size_t number)
 {
-	for (size_t i = 0; i < walk->version_count; i++)
-		if (walk->versions[i].renamed && walk->versions[i].op == kept->operation->id &&
-		    walk->versions[i].number == kept->number)
-			return true;
-	return false;
+	return hash_number(hash_number(HASH_START, op), number);
+}
+
+static int find_renamed(struct item_walk *walk, const char *path)
+{
+	struct version *versions = NULL;
+	size_t count = 0;
+	int result = restore_versions(walk->root, path, 0, &versions, &count);
+
+	for (size_t i = 0; i < count && result == 0; i++)
+		if (versions[i].renamed)
+			result = map_set(&walk->renamed, key_of(versions[i].op, versions[i].number),
+					 1);
+	free(versions);
+	return result;
 }
 
 static bool is_item(const struct kept *kept, const struct query *query)
@@ -71,12 +81,13 @@ static int visit_items(struct operation *operation, void *context)
 	if (result < 0 && errno == ENOENT)
 		result = 0;
 	for (size_t number = entries.count; number > 0 && result == 0; number--) {
+		bool renamed = map_get(&walk->renamed, key_of(operation->id, number));
 		struct kept kept, top;
 
-		if (entries_top(&entries, number) != number && walk->version_count == 0)
+		if (entries_top(&entries, number) != number && !renamed)
 			continue;
 		entries_get(&entries, number, &kept, &top);
-		if (is_item(&kept, walk->query) || is_renamed_version(walk, &kept))
+		if (is_item(&kept, walk->query) || renamed)
 			result = walk->visit(&kept, walk->context);
 	}
 	entries_close(&entries);
@@ -87,7 +98,7 @@ int trash_each_item(const char *root, const struct query *query,
 		    int (*visit)(const struct kept *kept, void *context), void *context,
 		    struct fault *fault)
 {
-	struct item_walk walk = { root, query, visit, context, NULL, 0 };
+	struct item_walk walk = { root, query, visit, .context = context };
 	struct query operations = *query;
 	struct statx status;
 	int result;
@@ -95,13 +106,14 @@ int trash_each_item(const char *root, const struct query *query,
 	// A file may have been kept under another name, by an operation that never touched this
 	// one.
 	if (query->path && (path_stat(query->path, &status) < 0 || !S_ISDIR(status.stx_mode)) &&
-	    restore_versions(root, query->path, 0, &walk.versions, &walk.version_count) < 0)
+	    find_renamed(&walk, query->path) < 0) {
+		map_clear(&walk.renamed);
 		return unreadable(root, fault);
-	for (size_t i = 0; i < walk.version_count; i++)
-		if (walk.versions[i].renamed)
-			operations.path = NULL;
+	}
+	if (walk.renamed.count > 0)
+		operations.path = NULL;
 	result = trash_each_operation(root, &operations, visit_items, &walk, fault);
-	free(walk.versions);
+	map_clear(&walk.renamed);
 	return result;
 }
 
@@ -208,16 +220,18 @@ struct plan *trash_plan(const struct settings *settings, const struct span *span
 int trash_choose(struct versions *versions, const char *root, const char *path, struct id id,
 		 struct fault *fault)
 {
-	struct operation *operation = path ? NULL : trash_load(root, id, fault);
+	struct entries entries = { 0 };
 
 	*versions = (struct versions){ .exact = id.op != 0 };
-	if (!path && !operation)
+	if (!path && trash_open_entries(&entries, root, id, fault) < 0) {
+		entries_close(&entries);
 		return -1;
+	}
 	if (!path && id.number)
-		versions->path = strdup(operation->entries[id.number - 1].entry.path);
+		versions->path = strdup(entries_read(&entries, id.number, NULL).entry.path);
 	else
-		versions->path = strdup(path ? path : operation->summary.path);
-	operation_free(operation);
+		versions->path = strdup(path ? path : entries.operation->summary.path);
+	entries_close(&entries);
 	if (!versions->path || restore_versions(root, versions->path, path ? 0 : id.op,
 						&versions->items, &versions->count) < 0)
 		return unreadable(root, fault);

@@ -17,9 +17,7 @@
 
 struct completion {
 	struct offer *offer;
-	void (*look)(const struct completion *search, const struct operation *operation);
-	// Which operations need their entries; NULL if none does.
-	bool (*wants_entries)(const struct completion *search, const struct operation *operation);
+	void (*look)(struct completion *search, const struct operation *operation);
 	size_t most; // offers
 	size_t read;
 	const char *directory; // the real path of the typed path's directory
@@ -35,10 +33,7 @@ static int visit(struct operation *operation, void *context)
 {
 	struct completion *search = context;
 
-	if (!search->wants_entries ||
-	    (search->wants_entries(search, operation) &&
-	     operation_complete(root_of(search), operation) == 0 && operation_fold(operation) == 0))
-		search->look(search, operation);
+	search->look(search, operation);
 	return ++search->read == MOST_READ || search->offer->count >= search->most;
 }
 
@@ -160,20 +155,31 @@ static bool may_have_typed_id(const struct completion *search, const struct oper
 	       (offer_fits(search->offer, id) || text_starts_with(search->offer->typed, id));
 }
 
-static void look_at_entries(const struct completion *search, const struct operation *operation)
+static void look_at_entries(struct completion *search, const struct operation *operation)
 {
-	for (size_t i = operation->count; i-- > 0 && search->offer->count < search->most;) {
-		const struct kept *kept = &operation->entries[i];
+	struct entries entries;
 
-		if (kept_is_content(kept) && describe_is_listed(kept, false))
-			offer_id(search->offer, operation->id, kept->number, kept->entry.path);
+	if (!may_have_typed_id(search, operation))
+		return;
+	if (trash_open_entries(&entries, root_of(search), (struct id){ operation->id, 0 },
+			       &(struct fault){ 0 }) == 0) {
+		for (size_t number = entries.count;
+		     number > 0 && search->offer->count < search->most; number--) {
+			struct kept kept, top;
+
+			if (entries_top(&entries, number) != number)
+				continue;
+			entries_get(&entries, number, &kept, &top);
+			if (kept_is_content(&kept) && describe_is_listed(&kept, false))
+				offer_id(search->offer, operation->id, number, kept.entry.path);
+		}
 	}
+	entries_close(&entries);
 }
 
 void offer_entries(struct offer *offer)
 {
-	search_trash((struct completion){ offer, .look = look_at_entries,
-					  .wants_entries = may_have_typed_id });
+	search_trash((struct completion){ offer, .look = look_at_entries });
 }
 
 // `below` is relative to the typed directory, and only its first name is offered.
@@ -215,27 +221,26 @@ static void look_in_tree(const struct completion *search, const struct kept *tre
 	closedir(directory);
 }
 
-static bool may_touch_directory(const struct completion *search, const struct operation *operation)
+static int look_at_path(const struct kept *kept, void *context)
 {
-	return operation_may_touch(operation, search->directory);
+	const struct completion *search = context;
+	size_t length = strlen(search->directory);
+	const char *path = kept->entry.path;
+
+	if (!kept_is_content(kept))
+		return 0;
+	if (kept->entry.flags & ENTRY_TREE && path_within(search->directory, path))
+		look_in_tree(search, kept);
+	else if (path_within(path, search->directory) && path[length])
+		offer_name(search, path + length + (path[length] == '/'),
+			   S_ISDIR(kept->entry.mode));
+	return 0;
 }
 
-static void look_at_paths(const struct completion *search, const struct operation *operation)
+static void look_at_paths(struct completion *search, const struct operation *operation)
 {
-	size_t length = strlen(search->directory);
-
-	for (size_t i = 0; i < operation->count; i++) {
-		const struct kept *kept = &operation->entries[i];
-		const char *path = kept->entry.path;
-
-		if (!kept_is_content(kept))
-			continue;
-		if (kept->entry.flags & ENTRY_TREE && path_within(search->directory, path))
-			look_in_tree(search, kept);
-		else if (path_within(path, search->directory) && path[length])
-			offer_name(search, path + length + (path[length] == '/'),
-				   S_ISDIR(kept->entry.mode));
-	}
+	if (operation_may_touch(operation, search->directory))
+		operation_each_entry(root_of(search), operation, look_at_path, search);
 }
 
 // The shell has not expanded a ~ yet. Returns a path to be freed.
@@ -259,8 +264,8 @@ void offer_kept_paths(struct offer *offer)
 	char *directory = resolve_directory(offer->typed, stem);
 
 	if (directory)
-		search_trash((struct completion){ offer, look_at_paths, may_touch_directory,
-						  SIZE_MAX, .directory = directory, .stem = stem });
+		search_trash((struct completion){ offer, look_at_paths, SIZE_MAX,
+						  .directory = directory, .stem = stem });
 	free(directory);
 }
 

@@ -107,27 +107,41 @@ static int list_blobs(struct recovery *recovery)
 	return result;
 }
 
-// Leaves in `found` the blobs that no entry names. One whose eviction was cut short goes now.
-static int drop_named(struct recovery *recovery, const struct operation *operation)
+struct roll_call {
+	int store;
+	struct map unnamed; // 1 for the entry of each blob, until it is met
+};
+
+static int call_entry(const struct kept *kept, void *context)
 {
-	struct map numbers = { 0 };
+	struct roll_call *call = context;
+
+	if (!map_get(&call->unnamed, kept->entry.id))
+		return 0;
+	if (kept->state == KEPT_PURGED && !kept->head)
+		blob_remove_in(call->store, kept);
+	return map_set(&call->unnamed, kept->entry.id, 0);
+}
+
+// Leaves in `found` the blobs that no entry names. One whose eviction was cut short goes now.
+static int drop_named(struct recovery *recovery, const struct reader *reader,
+		      struct operation **operation)
+{
+	struct roll_call call = { .store = recovery->store };
 	size_t orphans = 0;
 	int result = 0;
 
-	for (size_t i = 0; i < operation->count && result == 0; i++)
-		result = map_set(&numbers, operation->entries[i].entry.id, i + 1);
-	for (size_t i = 0; i < recovery->count && result == 0; i++) {
-		uint64_t number = map_get(&numbers, recovery->found[i].entry);
-		const struct kept *kept = number ? &operation->entries[number - 1] : NULL;
-
-		if (!kept)
+	for (size_t i = 0; i < recovery->count && result == 0; i++)
+		result = map_set(&call.unnamed, recovery->found[i].entry, 1);
+	if (result == 0)
+		*operation =
+			operation_scan(recovery->root, recovery->op, reader, call_entry, &call);
+	for (size_t i = 0; i < recovery->count && *operation; i++)
+		if (map_get(&call.unnamed, recovery->found[i].entry))
 			recovery->found[orphans++] = recovery->found[i];
-		else if (kept->state == KEPT_PURGED && !kept->head)
-			blob_remove_in(recovery->store, kept);
-	}
 	recovery->count = orphans;
-	map_clear(&numbers);
-	return result;
+	map_clear(&call.unnamed);
+	return *operation ? 0 : -1;
 }
 
 // Returns the path in the entry's damaged record, if that much can be made out. Free it.
@@ -299,11 +313,15 @@ static size_t examine(struct recovery *recovery, bool locked)
 	int result = list_blobs(recovery);
 
 	if (result == 0 && recovery->count > 0) {
-		operation = operation_load(recovery->root, recovery->op);
-		if (operation)
-			result = drop_named(recovery, operation);
-		else if (errno != ENOENT || journal_exists(recovery->root, recovery->op, EVICTING))
+		struct reader reader;
+
+		if (reader_open_journal(&reader, recovery->root, recovery->op) == 0) {
+			result = drop_named(recovery, &reader, &operation);
+			reader_close(&reader);
+		} else if (errno != ENOENT ||
+			   journal_exists(recovery->root, recovery->op, EVICTING)) {
 			result = -1;
+		}
 	}
 	if (result == 0 && recovery->count > 0 && locked) {
 		result = begin_operation(recovery, operation);

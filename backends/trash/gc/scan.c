@@ -25,6 +25,7 @@ struct scan {
 	const char *root;
 	const struct gc_limits *limits;
 	struct map counted; // the files that blobs share
+	bool has_large;     // the operation in hand
 };
 
 bool gc_hours_passed(int64_t then, int64_t now, uint64_t hours)
@@ -200,11 +201,34 @@ static int add_large(struct scan *scan, const struct kept *kept)
 	return part ? 0 : -1;
 }
 
+static bool is_large_part(const struct kept *kept)
+{
+	return takes_blob(kept) && is_large(&kept->entry) &&
+	       (kept_may_have_blob(kept) || kept->state == KEPT_UNDONE ||
+		kept->state == KEPT_UNCHANGED);
+}
+
+static int add_if_small(const struct kept *kept, void *context)
+{
+	struct scan *scan = context;
+
+	if (kept->entry.flags & ENTRY_RECOVERED && kept_is_content(kept))
+		scan->plan->recovered += kept->entry.files;
+	scan->has_large |= is_large_part(kept);
+	if (takes_blob(kept) && kept_may_have_blob(kept) && !is_large(&kept->entry))
+		return add_small(scan, &kept->entry);
+	return 0;
+}
+
+static int add_if_large(const struct kept *kept, void *scan)
+{
+	return is_large_part(kept) ? add_large(scan, kept) : 0;
+}
+
 // The small parts go first, so that part_for finds them quickly.
-static int add_parts(struct scan *scan, struct gc_item *item, struct operation *operation)
+static int add_parts(struct scan *scan, struct gc_item *item, const struct operation *operation)
 {
 	const struct summary *summary = &operation->summary;
-	int result;
 
 	item->unsplit = summary->elsewhere == 0 && summary->entries > MOST_SPLIT_ENTRIES;
 	if (item->unsplit)
@@ -213,24 +237,11 @@ static int add_parts(struct scan *scan, struct gc_item *item, struct operation *
 							.store = "" });
 	if (summary->disk == 0 && summary->elsewhere == 0 && !operation->entries)
 		return 0;
-	result = operation_complete(scan->root, operation);
-	for (size_t i = 0; i < operation->count && result == 0; i++) {
-		const struct kept *kept = &operation->entries[i];
-
-		if (kept->entry.flags & ENTRY_RECOVERED && kept_is_content(kept))
-			scan->plan->recovered += kept->entry.files;
-		if (takes_blob(kept) && kept_may_have_blob(kept) && !is_large(&kept->entry))
-			result = add_small(scan, &kept->entry);
-	}
-	for (size_t i = 0; i < operation->count && result == 0; i++) {
-		const struct kept *kept = &operation->entries[i];
-
-		if (takes_blob(kept) && is_large(&kept->entry) &&
-		    (kept_may_have_blob(kept) || kept->state == KEPT_UNDONE ||
-		     kept->state == KEPT_UNCHANGED))
-			result = add_large(scan, kept);
-	}
-	return result;
+	scan->has_large = false;
+	if (operation_each_entry(scan->root, operation, add_if_small, scan) < 0)
+		return -1;
+	return scan->has_large ? operation_each_entry(scan->root, operation, add_if_large, scan)
+			       : 0;
 }
 
 // A mark is an operation of a step that has no entries at all.

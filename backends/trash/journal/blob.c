@@ -5,6 +5,7 @@
 #include "backends/trash/journal/database.h"
 #include "backends/trash/keep/store.h"
 #include "common/copy.h"
+#include "common/hash.h"
 #include "common/path.h"
 #include "common/sys.h"
 #include "common/walk.h"
@@ -180,10 +181,41 @@ static int find_any(struct blob *blob, const char *root, const struct kept *kept
 	return result;
 }
 
-int blob_find(struct blob *blob, const char *root, const struct kept *kept, const char *inside)
+void blob_cache_clear(struct blob_cache *cache)
+{
+	if (cache->key)
+		sys_close(cache->dirfd);
+	cache->key = 0;
+}
+
+static int find_by_cache(struct blob *blob, const char *root, const struct kept *kept,
+			 struct blob_cache *cache)
+{
+	uint64_t key = hash_number(hash_of_string(kept->entry.store), kept->operation->id);
+	char path[BLOB_PATH_SIZE];
+
+	if (cache->key == key &&
+	    blob_find_in(blob, (int)SYS(fcntl, cache->dirfd, F_DUPFD_CLOEXEC, 0),
+			 path_name(delta_path(path, name_of(kept), "")), "", "") == 0)
+		return 0;
+	blob_cache_clear(cache);
+	if (find_any(blob, root, kept, "") < 0)
+		return -1;
+	// An item of the desktop's trash lies elsewhere.
+	if (!kept->head)
+		*cache = (struct blob_cache){ key,
+					      (int)SYS(fcntl, blob->dirfd, F_DUPFD_CLOEXEC, 0) };
+	return 0;
+}
+
+static int find_unless_withheld(struct blob *blob, const char *root, const struct kept *kept,
+				const char *inside, struct blob_cache *cache)
 {
 	if (!withhold_entry(root, kept, inside)) {
-		if (find_any(blob, root, kept, inside) < 0)
+		int result = cache ? find_by_cache(blob, root, kept, cache)
+				   : find_any(blob, root, kept, inside);
+
+		if (result < 0)
 			return -1;
 		if (!withhold_contents(kept->entry.time,
 				       path_name(*inside ? inside : kept->entry.path), blob->dirfd,
@@ -194,6 +226,17 @@ int blob_find(struct blob *blob, const char *root, const struct kept *kept, cons
 	*blob = (struct blob){ .dirfd = -1 };
 	errno = BLOB_WITHHELD;
 	return -1;
+}
+
+int blob_find(struct blob *blob, const char *root, const struct kept *kept, const char *inside)
+{
+	return find_unless_withheld(blob, root, kept, inside, NULL);
+}
+
+int blob_find_cached(struct blob *blob, const char *root, const struct kept *kept,
+		     struct blob_cache *cache)
+{
+	return find_unless_withheld(blob, root, kept, "", cache);
 }
 
 void blob_close(struct blob *blob)

@@ -21,6 +21,12 @@ struct blob {
 	bool extracted; // a private copy, which blob_close removes if it is still there
 };
 
+// Holds open the directory of the last blob found, for the next. Starts zeroed.
+struct blob_cache {
+	uint64_t key;
+	int dirfd;
+};
+
 // Opens the store that holds the entry's blob. BLOB_UNMOUNTED: its volume seems to be away.
 int blob_open_store(const char *root, const struct entry *entry);
 
@@ -28,6 +34,10 @@ int blob_open_store(const char *root, const struct entry *entry);
 // the store is there, and it is not. A version that is stored as changed blocks is extracted into a
 // plain file, which costs a whole copy; blob_stat, blob_open and blob_has_bytes never do that.
 int blob_find(struct blob *blob, const char *root, const struct kept *kept, const char *inside);
+// The same for each of many whole entries.
+int blob_find_cached(struct blob *blob, const char *root, const struct kept *kept,
+		     struct blob_cache *cache);
+void blob_cache_clear(struct blob_cache *cache);
 // Goes from an open directory along `top` and then the first `length` bytes of `below`, up to the
 // last name and through no link. It leaves `status` unset. Close the blob even if this fails.
 int blob_reach(struct blob *blob, int dirfd, const char *top, const char *below, size_t length);

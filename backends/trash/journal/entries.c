@@ -60,7 +60,7 @@ static int fold(struct entries *entries)
 	return result;
 }
 
-int entries_open(struct entries *entries, const char *root, uint64_t op)
+int entries_open_ungrouped(struct entries *entries, const char *root, uint64_t op)
 {
 	struct timeline *timeline = &entries->timeline;
 
@@ -74,10 +74,20 @@ int entries_open(struct entries *entries, const char *root, uint64_t op)
 	for (uint32_t event = 1; event < timeline->count; event++)
 		if (!(timeline->events[event].flags & EVENT_SECOND))
 			entries->events[++entries->count] = event;
-	if (fold(entries) < 0)
+	return 0;
+}
+
+int entries_open(struct entries *entries, const char *root, uint64_t op)
+{
+	if (entries_open_ungrouped(entries, root, op) < 0 || fold(entries) < 0)
 		return -1;
-	errno = timeline->error;
-	return timeline->error ? -1 : 0;
+	errno = entries->timeline.error;
+	return errno ? -1 : 0;
+}
+
+struct kept entries_read(struct entries *entries, size_t number, struct line_buffer *line)
+{
+	return timeline_read_into(&entries->timeline, entries->events[number], line);
 }
 
 void entries_close(struct entries *entries)

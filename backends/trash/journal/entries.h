@@ -19,8 +19,13 @@ struct entries {
 
 // Fails as operation_load does. Close them even then.
 int entries_open(struct entries *entries, const char *root, uint64_t op);
+// The same without the grouping, and so only for entries_read.
+int entries_open_ungrouped(struct entries *entries, const char *root, uint64_t op);
 void entries_close(struct entries *entries);
 
+// An entry, counted from 1, with no `top`. Its strings lie in `line`, if that is not NULL. A
+// failure gives an empty one, and sets timeline.error.
+struct kept entries_read(struct entries *entries, size_t number, struct line_buffer *line);
 // Fills in an entry, counted from 1. Its `top` is itself, or else points to `top`, which is filled
 // in too. Their strings last for the next three calls.
 void entries_get(struct entries *entries, size_t number, struct kept *kept, struct kept *top);

@@ -180,6 +180,45 @@ struct operation *operation_scan(const char *root, uint64_t id, const struct rea
 	return NULL;
 }
 
+static int pass_over(const struct kept *kept, void *context)
+{
+	(void)kept, (void)context;
+	return 0;
+}
+
+struct operation *operation_load_totals(const char *root, uint64_t id)
+{
+	struct operation *operation;
+	struct reader reader;
+
+	if (reader_open_journal(&reader, root, id) < 0)
+		return NULL;
+	operation = operation_scan(root, id, &reader, pass_over, NULL);
+	reader_close(&reader);
+	return operation;
+}
+
+int operation_each_entry(const char *root, const struct operation *operation,
+			 operation_visit *visit, void *context)
+{
+	struct operation streamed;
+	struct reader reader;
+	int result = 0;
+
+	if (operation->strings) {
+		for (size_t i = 0; i < operation->count && result == 0; i++)
+			result = visit(&operation->entries[i], context);
+		return result;
+	}
+	if (reader_open_journal(&reader, root, operation->id) < 0)
+		return errno == ENOENT ? 0 : -1;
+	blank(&streamed, operation->id, &reader);
+	result = replay_each(root, &streamed, &reader, visit, context);
+	operation_clear(&streamed);
+	reader_close(&reader);
+	return result;
+}
+
 struct operation *operation_load_header(const char *root, uint64_t id)
 {
 	struct reader reader;
@@ -306,31 +345,10 @@ bool operation_may_touch(const struct operation *operation, const char *path)
 	return strcmp(scope, "/") == 0 || path_within(path, scope) || path_within(scope, path);
 }
 
-static bool journal_touches(uint64_t id, struct question *question)
-{
-	struct operation operation;
-	struct reader reader;
-	int result;
-
-	if (reader_open_journal(&reader, question->root, id) < 0)
-		return false;
-	blank(&operation, id, &reader);
-	result = replay_each(question->root, &operation, &reader, entry_touches, question);
-	operation_clear(&operation);
-	reader_close(&reader);
-	return result > 0;
-}
-
 bool operation_touches(const char *root, const struct operation *operation, const char *path)
 {
 	struct question question = { root, path };
 
-	if (!operation_may_touch(operation, path))
-		return false;
-	if (!operation->entries)
-		return journal_touches(operation->id, &question);
-	for (size_t i = 0; i < operation->count; i++)
-		if (entry_touches(&operation->entries[i], &question))
-			return true;
-	return false;
+	return operation_may_touch(operation, path) &&
+	       operation_each_entry(root, operation, entry_touches, &question) > 0;
 }

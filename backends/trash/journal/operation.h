@@ -40,6 +40,12 @@ struct operation *operation_read_header(uint64_t id, const struct reader *reader
 typedef int operation_visit(const struct kept *kept, void *context);
 struct operation *operation_scan(const char *root, uint64_t id, const struct reader *reader,
 				 operation_visit *visit, void *context);
+// All that operation_load gives but the entries, which it does not hold.
+struct operation *operation_load_totals(const char *root, uint64_t id);
+// Visits the entries of an operation, however it was loaded, until a result other than 0. Returns
+// that, 0 or -1. Each lasts only for its visit. One that has left the trash since has none.
+int operation_each_entry(const char *root, const struct operation *operation,
+			 operation_visit *visit, void *context);
 // Gives a peeked operation its entries. One that has left the trash since has none.
 int operation_complete(const char *root, struct operation *operation);
 // From a journal under another name.

@@ -21,7 +21,7 @@ struct gathering {
 
 // A note that concerns one entry alone.
 struct brief_note {
-	uint64_t entry, by;
+	uint64_t entry, by, inode;
 	uint32_t offset, kind;
 };
 
@@ -211,8 +211,8 @@ static int collect_note(const struct record *record, void *context)
 	note = ARRAY_PUSH(streaming->notes, streaming->note_count);
 	if (!note)
 		return -1;
-	*note = (struct brief_note){ record->note.entry, record->note.by, (uint32_t)record->offset,
-				     record->kind };
+	*note = (struct brief_note){ record->note.entry, record->note.by, record->note.inode,
+				     (uint32_t)record->offset, record->kind };
 	return 0;
 }
 
@@ -241,6 +241,7 @@ static void apply_notes(const struct streaming *streaming, struct kept *kept)
 	for (; low < streaming->note_count && notes[low].entry == kept->entry.id; low++)
 		kept_apply_note(kept,
 				&(struct record){ notes[low].kind, .note.by = notes[low].by,
+						  .note.inode = notes[low].inode,
 						  .offset = notes[low].offset },
 				0);
 }

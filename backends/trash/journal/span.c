@@ -267,12 +267,13 @@ static int follow_redo(struct chooser *chooser)
 	for (size_t i = 0; i < count && result == 0; i++) {
 		struct operation *redo = operation_load_header(chooser->root, operations->items[i]);
 		struct operation *undo = NULL;
+		bool is_redo = redo && redo->header.depth == 2;
 
-		if (redo && redo->header.depth == 2 &&
-		    operation_complete(chooser->root, redo) == 0 && redo->summary.pending == 0 &&
-		    redo->undoes.count > 0)
-			undo = operation_load(chooser->root,
-					      redo->undoes.items[redo->undoes.count - 1]);
+		operation_free(redo);
+		redo = is_redo ? operation_load_totals(chooser->root, operations->items[i]) : NULL;
+		if (redo && redo->summary.pending == 0 && redo->undoes.count > 0)
+			undo = operation_load_totals(chooser->root,
+						     redo->undoes.items[redo->undoes.count - 1]);
 		for (size_t j = 0; undo && j < undo->undoes.count && result == 0; j++)
 			result = ids_add(operations, undo->undoes.items[j]);
 		if (undo && count == 1)

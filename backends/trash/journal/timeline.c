@@ -11,8 +11,9 @@
 // Short journals stay in memory up to this total, which spares opening each again for every pass.
 #define MOST_CACHED ((size_t)24 << 20)
 
-// Entries are mostly read in their order, or in the reverse.
-#define WINDOW_STEP 32768
+// A block reaches into the next one, so that it holds its last line whole.
+#define BLOCK_STEP 16384
+#define BLOCK_SIZE (BLOCK_STEP + 2048)
 
 struct loading {
 	struct timeline *timeline;
@@ -153,7 +154,8 @@ void timeline_clear(struct timeline *timeline)
 		reader_close(&timeline->reader);
 	for (size_t i = 0; i < TIMELINE_LINES; i++)
 		free(timeline->lines[i].bytes);
-	free(timeline->window.bytes);
+	for (size_t i = 0; i < TIMELINE_BLOCKS; i++)
+		free(timeline->blocks[i].reader.bytes);
 	free(timeline->sources);
 	free(timeline->events);
 	map_clear(&timeline->epochs);
@@ -165,53 +167,55 @@ const struct operation *timeline_operation(const struct timeline *timeline, uint
 	return timeline->sources[timeline->events[event].source].operation;
 }
 
-static const struct reader *reader_of(struct timeline *timeline, size_t number)
+static const struct reader *open_source(struct timeline *timeline, size_t source)
 {
-	const struct timeline_source *source = &timeline->sources[number];
-
-	if (source->reader.bytes)
-		return &source->reader;
-	if (timeline->reader_source == number + 1)
+	if (timeline->reader_source == source + 1)
 		return &timeline->reader;
 	if (timeline->reader_source)
 		reader_close(&timeline->reader);
 	timeline->reader_source = 0;
-	timeline->window.length = 0;
-	if (reader_open_journal(&timeline->reader, timeline->root, source->operation->id) < 0)
+	if (reader_open_journal(&timeline->reader, timeline->root,
+				timeline->sources[source].operation->id) < 0)
 		return NULL;
-	timeline->reader_source = number + 1;
+	timeline->reader_source = source + 1;
 	return &timeline->reader;
 }
 
-// Whether the window holds, or could be made to hold, the whole line at that offset.
-static bool move_window(struct timeline *timeline, uint64_t offset)
+// Entries are mostly read in their order or in the reverse, but by turns with their notes and with
+// those of other journals. NULL unless the block holds the whole line at that offset.
+static const struct timeline_block *find_block(struct timeline *timeline, size_t source,
+					       uint64_t offset)
 {
-	struct reader *window = &timeline->window;
-	uint64_t within = offset % WINDOW_STEP;
-	ssize_t got;
+	uint64_t within = offset % BLOCK_STEP, start = offset - within;
+	struct timeline_block *block =
+		&timeline->blocks[(start / BLOCK_STEP + 23 * source) % TIMELINE_BLOCKS];
+	struct reader *memory = &block->reader;
 
-	if (window->length == 0 || timeline->window_start != offset - within) {
-		if (!window->bytes)
-			window->bytes = malloc((size_t)2 * WINDOW_STEP);
-		timeline->window_start = offset - within;
-		got = window->bytes ? pread(timeline->reader.fd, window->bytes,
-					    (size_t)2 * WINDOW_STEP, (off_t)timeline->window_start)
-				    : 0;
-		window->length = got > 0 ? (uint64_t)got : 0;
+	if (memory->length == 0 || block->source != source || block->start != start) {
+		const struct reader *file = open_source(timeline, source);
+		char *bytes = memory->bytes ? memory->bytes : malloc(BLOCK_SIZE);
+		ssize_t got = file && bytes ? pread(file->fd, bytes, BLOCK_SIZE, (off_t)start) : 0;
+
+		*block = (struct timeline_block){
+			source, start, { .length = got > 0 ? (uint64_t)got : 0, .bytes = bytes }
+		};
 	}
-	return within < window->length &&
-	       memchr(window->bytes + within, '\n', window->length - within);
+	if (within < memory->length &&
+	    memchr(memory->bytes + within, '\n', memory->length - within))
+		return block;
+	return NULL;
 }
 
-static bool read_record(struct timeline *timeline, size_t source, uint64_t offset,
-			struct record *record)
+static bool read_into(struct timeline *timeline, size_t source, uint64_t offset,
+		      struct line_buffer *line, struct record *record)
 {
-	const struct reader *reader = reader_of(timeline, source);
-	struct line_buffer *line = &timeline->lines[timeline->next_line++ % TIMELINE_LINES];
+	const struct reader *reader = &timeline->sources[source].reader;
 
-	if (reader && !reader->bytes && move_window(timeline, offset)) {
-		reader = &timeline->window;
-		offset -= timeline->window_start;
+	if (!reader->bytes) {
+		const struct timeline_block *block = find_block(timeline, source, offset);
+
+		reader = block ? &block->reader : open_source(timeline, source);
+		offset -= block ? block->start : 0;
 	}
 	if (reader && reader_read(reader, offset, line, record) == 0)
 		return true;
@@ -219,7 +223,25 @@ static bool read_record(struct timeline *timeline, size_t source, uint64_t offse
 	return false;
 }
 
-struct kept timeline_read(struct timeline *timeline, uint32_t number)
+// Without a `line` it takes the next of the timeline's own.
+static bool read_record(struct timeline *timeline, size_t source, uint64_t offset,
+			struct line_buffer *line, struct record *record)
+{
+	if (line)
+		return read_into(timeline, source, offset, line, record);
+	if (timeline->last_source != source + 1 || timeline->last.offset != offset) {
+		timeline->last_source = 0;
+		line = &timeline->lines[timeline->next_line++ % TIMELINE_LINES];
+		if (!read_into(timeline, source, offset, line, &timeline->last))
+			return false;
+		timeline->last_source = source + 1;
+		timeline->last.offset = offset;
+	}
+	*record = timeline->last;
+	return true;
+}
+
+struct kept timeline_read_into(struct timeline *timeline, uint32_t number, struct line_buffer *line)
 {
 	const struct event *event = &timeline->events[number];
 	const struct operation *operation = timeline_operation(timeline, number);
@@ -232,7 +254,7 @@ struct kept timeline_read(struct timeline *timeline, uint32_t number)
 
 	if (operation->entries)
 		kept = operation->entries[event->number - 1];
-	else if (read_record(timeline, event->source, event->offset, &record))
+	else if (read_record(timeline, event->source, event->offset, line, &record))
 		kept.entry = record.entry;
 	if (event->flags & EVENT_SECOND) {
 		const char *path = kept.entry.path;
@@ -243,6 +265,11 @@ struct kept timeline_read(struct timeline *timeline, uint32_t number)
 	return kept;
 }
 
+struct kept timeline_read(struct timeline *timeline, uint32_t number)
+{
+	return timeline_read_into(timeline, number, NULL);
+}
+
 bool timeline_read_settled(struct timeline *timeline, uint32_t number, uint32_t next,
 			   struct settled *settled)
 {
@@ -251,7 +278,7 @@ bool timeline_read_settled(struct timeline *timeline, uint32_t number, uint32_t 
 
 	// An exchange has a note for each of its paths, and they cannot be told apart.
 	if (!event->settled || event->kind == RECORD_EXCHANGE ||
-	    !read_record(timeline, event->source, event->settled, &record))
+	    !read_record(timeline, event->source, event->settled, NULL, &record))
 		return false;
 	*settled = record.settled;
 	return !next ||

@@ -10,6 +10,7 @@
 #include "common/map.h"
 
 #define TIMELINE_LINES 8
+#define TIMELINE_BLOCKS 64
 
 enum event_flags {
 	EVENT_IN_SPAN = 1 << 0,
@@ -37,6 +38,13 @@ struct timeline_source {
 	struct reader reader; // open only if it holds the journal in memory
 };
 
+// A stretch of a long journal, in memory.
+struct timeline_block {
+	size_t source;
+	uint64_t start;
+	struct reader reader;
+};
+
 // Starts zeroed, but for the root.
 struct timeline {
 	const char *root;
@@ -50,11 +58,13 @@ struct timeline {
 	struct map epochs; // from a boot to the time at which its uptime was 0
 	size_t cached;     // bytes of journals in memory
 	struct reader reader;
-	struct reader window; // a stretch of that journal, in memory
-	uint64_t window_start;
 	size_t reader_source; // counted from 1
+	struct timeline_block blocks[TIMELINE_BLOCKS];
 	struct line_buffer lines[TIMELINE_LINES];
 	size_t next_line;
+	// The record in the newest of those lines, since one is often asked for twice.
+	struct record last;
+	size_t last_source; // counted from 1
 };
 
 // Adds the entries of an operation that changed something. `in_span` says which belong to the span.
@@ -70,6 +80,8 @@ void timeline_clear(struct timeline *timeline);
 const struct operation *timeline_operation(const struct timeline *timeline, uint32_t event);
 // The strings last for TIMELINE_LINES reads. A failure gives an empty entry, and sets `error`.
 struct kept timeline_read(struct timeline *timeline, uint32_t event);
+// The same, but the strings lie in `line`.
+struct kept timeline_read_into(struct timeline *timeline, uint32_t event, struct line_buffer *line);
 // What the event left at its path. False if that is not known, or was only looked at after the
 // event `next`, which may be 0.
 bool timeline_read_settled(struct timeline *timeline, uint32_t event, uint32_t next,

@@ -74,9 +74,8 @@ static int note_alias(const struct kept *kept, void *context)
 
 static int search_operation(struct operation *operation, void *known)
 {
-	if (operation->summary.moved > 0 && operation_complete(withholding->root, operation) == 0)
-		for (size_t i = 0; i < operation->count; i++)
-			note_alias(&operation->entries[i], known);
+	if (operation->summary.moved > 0)
+		operation_each_entry(withholding->root, operation, note_alias, known);
 	return 0;
 }
 

@@ -46,19 +46,30 @@ static struct text encode(const struct record *record, struct journal_space *spa
 	return line;
 }
 
+int journal_open(const char *root, uint64_t op, char buffer[PATH_MAX])
+{
+	struct text path = text_over(buffer, PATH_MAX);
+
+	journal_path(&path, root, op);
+	return sys_open(AT_FDCWD, buffer, O_WRONLY | O_APPEND, 0);
+}
+
+int journal_write(int fd, const struct record *record, struct journal_space *space)
+{
+	struct text line = encode(record, space);
+
+	return write_lines(fd, &line);
+}
+
 int journal_add_lines(const char *root, uint64_t op, const struct text *lines,
 		      char buffer[PATH_MAX])
 {
-	struct text path = text_over(buffer, PATH_MAX);
-	int fd, result;
+	int fd = journal_open(root, op, buffer), result = fd < 0 ? -1 : write_lines(fd, lines);
 
-	journal_path(&path, root, op);
-	fd = sys_open(AT_FDCWD, path.bytes, O_WRONLY | O_APPEND, 0);
-	result = fd < 0 ? -1 : write_lines(fd, lines);
 	sys_close(fd);
 	// Eviction renames a journal and then checks that it has not grown. Finding it in place
 	// after the write shows that this record will be noticed.
-	return result < 0 ? -1 : (int)SYS(faccessat, AT_FDCWD, (long)path.bytes, F_OK);
+	return result < 0 ? -1 : (int)SYS(faccessat, AT_FDCWD, (long)buffer, F_OK);
 }
 
 int journal_add(const char *root, uint64_t op, const struct record *record,

@@ -66,6 +66,9 @@ int journal_add(const char *root, uint64_t op, const struct record *record,
 // The same for records that are encoded already. `buffer` is working space.
 int journal_add_lines(const char *root, uint64_t op, const struct text *lines,
 		      char buffer[PATH_MAX]);
+// For the many notes of one who holds the store's lock: opens a journal, and appends to it.
+int journal_open(const char *root, uint64_t op, char buffer[PATH_MAX]);
+int journal_write(int fd, const struct record *record, struct journal_space *space);
 // Notes that an entry's blob has become a delta of `stored` bytes, and so takes less room.
 void journal_note_delta(const char *root, uint64_t op, uint64_t entry, uint64_t disk,
 			uint64_t stored, struct journal_space *space);

@@ -114,6 +114,7 @@ static int count_entries(struct plan *plan)
 static void clear(struct plan *plan)
 {
 	net_clear(&plan->net);
+	blob_cache_clear(&plan->blobs);
 	map_clear(&plan->writers);
 	map_clear(&plan->restored_paths);
 	map_clear(&plan->last_on_inode);

@@ -111,6 +111,7 @@ struct plan {
 	size_t substitute_count;
 	struct account *accounts;
 	size_t account_count;
+	struct blob_cache blobs;
 
 	uint32_t *changes; // the nodes that head one, in the order of plan_each_change
 	size_t change_count;

@@ -135,7 +135,7 @@ int putback_entry(struct repair *repair, const struct kept *kept, const char *pa
 		return put_bare_directory(repair, entry, path);
 	if (S_ISFIFO(entry->mode))
 		return put_pipe(repair, entry, path);
-	result = blob_find(&blob, repair->author.settings->root, kept, "");
+	result = blob_find_cached(&blob, repair->author.settings->root, kept, &repair->blobs);
 	if (result < 0 && mode == PUTBACK_TAKE && errno == ENOENT)
 		return do_without_blob(repair, kept, path);
 	if (result < 0 && mode == PUTBACK_TAKE && errno == ENOSPC && kept->kind == RECORD_OVERWRITE)

@@ -4,31 +4,34 @@
 #include "backends/trash/undo/redo.h"
 
 #include "backends/trash/journal/settle.h"
+#include "common/array.h"
+#include "common/hash.h"
 
 #include <stdlib.h>
 
-struct reinstatement {
-	struct repair *repair;
-	struct operation *undo, *redo;
-	bool trial; // only find out whether all of it can be done
+// An entry of the undo, and the redo's entry that has reversed it.
+struct reversal {
+	uint64_t id, reversed_in;
 };
 
-// One thread wrote them, so their ids are in order.
-static struct kept *find_entry(const struct operation *operation, uint64_t id)
+struct reinstatement {
+	struct repair *repair;
+	struct operation *undo;
+	struct reversal *reversals;
+	size_t reversal_count;
+	struct entries redo;
+	uint64_t *redo_ids; // by the entry's number less 1
+	bool *handed_back;  // likewise
+	int store;          // of the last entry that got its blob back, and
+	uint64_t store_key; // a hash of that and its operation
+	bool trial;         // only find out whether all of it can be done
+};
+
+static int by_id(const void *a, const void *b)
 {
-	size_t low = 0, high = operation->count;
+	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (operation->entries[middle].entry.id < id)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < operation->count && operation->entries[low].entry.id == id
-		       ? &operation->entries[low]
-		       : NULL;
+	return (left > right) - (left < right);
 }
 
 static bool gave_up_blob(const struct kept *kept)
@@ -40,74 +43,100 @@ static bool gave_up_blob(const struct kept *kept)
 	       (!kept_is_bare_directory(kept) || kept->entry.flags & ENTRY_COPY);
 }
 
-static struct kept *find_heir(const struct reinstatement *work, const struct kept *kept)
+// One thread wrote an operation's entries, so their ids are in order.
+static bool find_heir(struct reinstatement *work, const struct kept *kept, struct kept *heir)
 {
-	const struct kept *placed = find_entry(work->undo, kept->reversed_in);
-	struct kept *heir = placed ? find_entry(work->redo, placed->reversed_in) : NULL;
+	const struct reversal *placed = NULL;
+	const uint64_t *id = NULL;
 
+	if (work->reversal_count > 0)
+		placed = bsearch(&kept->reversed_in, work->reversals, work->reversal_count,
+				 sizeof(*placed), by_id);
+	if (placed)
+		id = bsearch(&placed->reversed_in, work->redo_ids, work->redo.count, sizeof(*id),
+			     by_id);
+	if (!id)
+		return false;
+	*heir = entries_read(&work->redo, (size_t)(id - work->redo_ids) + 1, NULL);
 	// Where it could not write into the file, the redo has replaced it.
-	if (heir && heir->kind == RECORD_CREATE && heir->number > 1)
-		heir--;
-	return heir && kept_is_content(heir) && !kept->head &&
-			       strcmp(heir->entry.store, kept->entry.store) == 0 &&
-			       (heir->entry.mode & S_IFMT) == (kept->entry.mode & S_IFMT)
-		       ? heir
-		       : NULL;
+	if (heir->kind == RECORD_CREATE && heir->number > 1)
+		*heir = entries_read(&work->redo, heir->number - 1, NULL);
+	return kept_is_content(heir) && !work->handed_back[heir->number - 1] && !kept->head &&
+	       strcmp(heir->entry.store, kept->entry.store) == 0 &&
+	       (heir->entry.mode & S_IFMT) == (kept->entry.mode & S_IFMT);
 }
 
-static int hand_back(const struct reinstatement *work, const struct kept *kept, struct kept *heir)
+static int open_store(struct reinstatement *work, const struct kept *kept)
+{
+	uint64_t key = hash_number(hash_of_string(kept->entry.store), kept->operation->id);
+
+	if (work->store < 0 || work->store_key != key) {
+		sys_close(work->store);
+		work->store = blob_open_store(work->repair->author.settings->root, &kept->entry);
+		work->store_key = key;
+		store_make_blobs(work->store, kept->operation->id);
+	}
+	return work->store;
+}
+
+static int hand_back(struct reinstatement *work, const struct kept *kept, const struct kept *heir)
 {
 	const char *root = work->repair->author.settings->root;
-	int store = blob_open_store(root, &kept->entry), result = -1;
+	int store = open_store(work, kept), result;
 	char path[BLOB_PATH_SIZE];
 	struct blob blob;
-	struct settle_batch batch = { .root = root };
 
-	store_blob_path(path, kept->operation->id, kept->entry.id, "");
-	store_make_blobs(store, kept->operation->id);
-	if (store >= 0 && blob_find(&blob, root, heir, "") == 0) {
+	if (store < 0 || blob_find_cached(&blob, root, heir, &work->repair->blobs) < 0)
+		return -1;
+	if (S_ISDIR(blob.status.stx_mode))
 		loan_take(&work->repair->loans, blob.dirfd, blob.name);
-		result = sys_rename(blob.dirfd, blob.name, store, path, 0);
-		blob_close(&blob);
-		repair_leave(work->repair);
-	}
-	sys_close(store);
+	result = sys_rename(blob.dirfd, blob.name, store,
+			    store_blob_path(path, kept->operation->id, kept->entry.id, ""), 0);
+	blob_close(&blob);
+	repair_leave(work->repair);
 	if (result < 0)
 		return -1;
-	settle_checksum(&batch, kept);
-	settle_flush(&batch);
-	heir->state = KEPT_UNDONE;
+	if (blob_is_copy(kept)) {
+		struct settle_batch batch = { .root = root };
+
+		settle_checksum(&batch, kept);
+		settle_flush(&batch);
+	}
+	work->handed_back[heir->number - 1] = true;
 	return repair_note(work->repair, heir, RECORD_UNDONE, (struct note){ 0 });
 }
 
-static int reinstate_entry(const struct reinstatement *work, const struct kept *kept)
+static int reinstate_entry(const struct kept *kept, void *context)
 {
-	struct kept *heir = gave_up_blob(kept) ? find_heir(work, kept) : NULL;
+	struct reinstatement *work = context;
+	bool needs_heir = gave_up_blob(kept);
+	struct kept heir;
 
+	if (kept->undone_by != work->undo->id)
+		return 0;
 	// What the undo took out of a tree cannot be handed back into it.
-	if ((gave_up_blob(kept) && !heir) || kept->state == KEPT_PENDING)
+	if (kept->state == KEPT_PENDING || (needs_heir && !find_heir(work, kept, &heir)))
 		return -1;
 	if (work->trial)
 		return 0;
 	if (repair_note(work->repair, kept, RECORD_REDONE, (struct note){ 0 }) < 0)
 		return -1;
-	return heir ? hand_back(work, kept, heir) : 0;
+	return needs_heir ? hand_back(work, kept, &heir) : 0;
 }
 
-static int reinstate_all(const struct reinstatement *work)
+static int reinstate_all(struct reinstatement *work)
 {
+	const char *root = work->repair->author.settings->root;
 	const struct ids *subjects = &work->undo->undoes;
 	int result = 0;
 
 	for (size_t i = 0; i < subjects->count && result == 0; i++) {
-		struct operation *subject =
-			operation_load(work->repair->author.settings->root, subjects->items[i]);
+		struct operation *subject = operation_load_header(root, subjects->items[i]);
 
 		if (!subject || subject->header.version < 2 || subject->header.depth > 0)
 			result = -1;
-		for (size_t j = 0; result == 0 && j < subject->count; j++)
-			if (subject->entries[j].undone_by == work->undo->id)
-				result = reinstate_entry(work, &subject->entries[j]);
+		else
+			result = operation_each_entry(root, subject, reinstate_entry, work);
 		operation_free(subject);
 	}
 	return result;
@@ -120,22 +149,53 @@ static void reinstate(struct reinstatement *work)
 	work->trial = false;
 	if (reinstate_all(work) < 0)
 		return;
-	for (size_t i = 0; i < work->redo->count; i++)
-		if (kept_stands(&work->redo->entries[i]))
-			repair_note(work->repair, &work->redo->entries[i], RECORD_SUPERSEDED,
-				    (struct note){ 0 });
+	for (size_t number = 1; number <= work->redo.count; number++) {
+		struct kept kept;
+
+		if (work->handed_back[number - 1])
+			continue;
+		kept = entries_read(&work->redo, number, NULL);
+		if (kept_stands(&kept))
+			repair_note(work->repair, &kept, RECORD_SUPERSEDED, (struct note){ 0 });
+	}
+}
+
+static int add_reversal(const struct kept *kept, void *context)
+{
+	struct reinstatement *work = context;
+	struct reversal *reversal = ARRAY_PUSH(work->reversals, work->reversal_count);
+
+	if (reversal)
+		*reversal = (struct reversal){ kept->entry.id, kept->reversed_in };
+	return reversal ? 0 : -1;
+}
+
+static int load(struct reinstatement *work)
+{
+	const char *root = work->repair->author.settings->root;
+
+	if (operation_each_entry(root, work->undo, add_reversal, work) < 0 ||
+	    entries_open_ungrouped(&work->redo, root, work->repair->author.op) < 0)
+		return -1;
+	work->redo_ids = calloc(work->redo.count + 1, sizeof(*work->redo_ids));
+	work->handed_back = calloc(work->redo.count + 1, sizeof(*work->handed_back));
+	if (!work->redo_ids || !work->handed_back)
+		return -1;
+	for (size_t i = 0; i < work->redo.count; i++)
+		work->redo_ids[i] = entries_read(&work->redo, i + 1, NULL).entry.id;
+	return work->redo.timeline.error ? -1 : 0;
 }
 
 void redo_reinstate(struct repair *repair, const struct ids *operations)
 {
 	const char *root = repair->author.settings->root;
-	struct reinstatement work = { repair, .trial = true };
+	struct reinstatement work = { repair, .store = -1, .trial = true };
 	size_t undos = 0;
 
 	if (repair->author.depth != 2)
 		return;
 	for (size_t i = 0; i < operations->count; i++) {
-		struct operation *operation = operation_load(root, operations->items[i]);
+		struct operation *operation = operation_load_totals(root, operations->items[i]);
 
 		undos += operation && operation->undoes.count > 0;
 		if (operation && operation->undoes.count > 0 && !work.undo)
@@ -143,10 +203,12 @@ void redo_reinstate(struct repair *repair, const struct ids *operations)
 		else
 			operation_free(operation);
 	}
-	if (undos == 1 && work.undo->summary.pending == 0)
-		work.redo = operation_load(root, repair->author.op);
-	if (work.redo)
+	if (undos == 1 && work.undo->summary.pending == 0 && load(&work) == 0)
 		reinstate(&work);
 	operation_free(work.undo);
-	operation_free(work.redo);
+	entries_close(&work.redo);
+	sys_close(work.store);
+	free(work.reversals);
+	free(work.redo_ids);
+	free(work.handed_back);
 }

@@ -4,6 +4,7 @@
 
 #include "backends/trash/journal/prefix.h"
 #include "backends/trash/keep/protect.h"
+#include "common/path.h"
 
 int repair_move_here(struct repair *repair, int dirfd, const char *name)
 {
@@ -53,34 +54,43 @@ static int enter_at(struct repair *repair, int directory, const char *name)
 	return result;
 }
 
-void repair_learn_modes(struct repair *repair, const struct operation *operation)
+void repair_use_modes(struct repair *repair, struct entries *entries)
 {
 	map_clear(&repair->directories);
-	repair->modes_from = operation;
-	for (size_t i = 0; operation && i < operation->count; i++) {
-		const struct kept *kept = &operation->entries[i];
+	repair->modes_from = entries;
+	repair->modes_learnt = false;
+}
 
-		if (kept->kind == RECORD_REMOVE && S_ISDIR(kept->entry.mode))
-			map_set(&repair->directories, hash_of_string(kept->entry.path),
-				kept->number);
+static void learn_modes(struct repair *repair)
+{
+	for (size_t number = 1; number <= repair->modes_from->count; number++) {
+		const struct kept kept = entries_read(repair->modes_from, number, NULL);
+
+		if (kept.kind == RECORD_REMOVE && S_ISDIR(kept.entry.mode))
+			map_set(&repair->directories, hash_of_string(kept.entry.path), number);
 	}
+	repair->modes_learnt = true;
 }
 
 // By the entry that removed the directory, or else the nearest tree that held it. 0 if none did.
-static mode_t mode_for_missing(const struct repair *repair, const char *path)
+static mode_t mode_for_missing(struct repair *repair, const char *path)
 {
+	const char *root = repair->author.settings->root;
 	mode_t mode = 0;
 
+	if (repair->modes_from && !repair->modes_learnt)
+		learn_modes(repair);
 	for (struct prefix prefix = PREFIXES_OF(path); prefix_next(&prefix);) {
 		uint64_t number = map_get(&repair->directories, prefix.hash);
-		const struct kept *kept = number ? &repair->modes_from->entries[number - 1] : NULL;
 		struct statx status;
+		struct kept kept;
 
-		if (kept && !*prefix.rest)
-			mode = (mode_t)kept->entry.mode;
-		else if (kept &&
-			 blob_stat(repair->author.settings->root, kept, prefix.rest, &status) ==
-				 0 &&
+		if (!number)
+			continue;
+		kept = entries_read(repair->modes_from, number, NULL);
+		if (!*prefix.rest)
+			mode = (mode_t)kept.entry.mode;
+		else if (blob_stat(root, &kept, prefix.rest, &status) == 0 &&
 			 S_ISDIR(status.stx_mode))
 			mode = status.stx_mode;
 	}
@@ -115,13 +125,20 @@ static int enter_step_by_step(struct repair *repair, const char *path)
 int repair_enter(struct repair *repair, const char *path)
 {
 	struct place *place = &repair->keep->from;
+	int found;
 
 	close_place(repair);
 	if (*path != '/' || protect_covers(repair->author.settings, path)) {
 		errno = REPAIR_PROTECTED;
 		return -1;
 	}
-	if (place_find(place, AT_FDCWD, path) < 0 || strcmp(place->path.bytes, path) != 0)
+	// A repair moves a directory only from a place above it, so its path holds until then.
+	if (place->path.length > 0 && place->parent_length == path_dir_length(path) &&
+	    strncmp(place->path.bytes, path, place->parent_length) == 0)
+		place->trusted_since = 0;
+	found = place_find(place, AT_FDCWD, path);
+	place->trusted_since = INT64_MAX;
+	if (found < 0 || strcmp(place->path.bytes, path) != 0)
 		return enter_step_by_step(repair, path);
 	if ((place->parent.stx_mode & S_IRWXU) != S_IRWXU)
 		repair->directory_loan = loan_take(&repair->loans, place->dirfd, "");

@@ -4,12 +4,18 @@
 
 #include "backends/trash/desktop/item.h"
 #include "backends/trash/journal/catalog.h"
+#include "backends/trash/journal/settle.h"
+#include "backends/trash/keep/extent.h"
 #include "backends/trash/keep/volumes.h"
+#include "common/hash.h"
+#include "common/path.h"
 
 #include <unistd.h>
 
 // A file that is in the home store while a repair is at work.
 #define MARK "repairing"
+// For how long a volume that was there is taken to be there still.
+#define PRESENCE_LIFETIME (NS_PER_SECOND / 1000)
 
 bool repair_drop_unfinished(struct repair *repair, const struct kept *kept)
 {
@@ -69,7 +75,8 @@ int repair_begin(struct repair *repair, const struct settings *settings,
 	// It joins its subject's run, so that the undo of an undo counts as that run's doing again.
 	*repair = (struct repair){
 		.author = { settings, subject->header.run, subject->header.depth + 1, getpid(),
-			    .command = command, .project = subject->header.project },
+			    .command = command, .may_burst = true,
+			    .project = subject->header.project },
 		.observer = observer,
 		.loans = LOANS_IN(settings->root),
 	};
@@ -82,9 +89,25 @@ int repair_begin(struct repair *repair, const struct settings *settings,
 	return 0;
 }
 
+void repair_settle(const struct repair *repair)
+{
+	extent_finish();
+	if (repair->author.op)
+		settle_operation(repair->author.settings->root, repair->author.op);
+}
+
+static void close_journal(const struct open_journal *journal)
+{
+	if (journal->op)
+		sys_close(journal->fd);
+}
+
 struct outcome repair_end(struct repair *repair)
 {
 	repair_leave(repair);
+	blob_cache_clear(&repair->blobs);
+	close_journal(&repair->noted[0]);
+	close_journal(&repair->noted[1]);
 	keep_free(repair->keep);
 	remove_mark(repair->author.settings->root);
 	repair->totals.op = repair->author.last_entry ? repair->author.op : 0;
@@ -112,15 +135,39 @@ void repair_progress(const struct repair *repair, size_t done, size_t total)
 		repair->observer->progress(done, total, repair->observer->context);
 }
 
+static int open_for_notes(struct repair *repair, uint64_t op)
+{
+	struct open_journal *noted = repair->noted, other = noted[1];
+
+	if (noted[0].op == op)
+		return noted[0].fd;
+	if (other.op != op) {
+		int fd =
+			journal_open(repair->author.settings->root, op, repair->keep->journal.path);
+
+		if (fd < 0)
+			return -1;
+		close_journal(&other);
+		other = (struct open_journal){ op, fd };
+	}
+	noted[1] = noted[0];
+	noted[0] = other;
+	return other.fd;
+}
+
 int repair_note(struct repair *repair, const struct kept *kept, enum record_kind kind,
 		struct note note)
 {
+	int fd;
+
 	note.entry = kept->entry.id;
 	note.by = repair->author.op;
 	if (kind == RECORD_UNDONE)
 		desktop_release(repair->author.settings->root, kept);
-	return journal_add(repair->author.settings->root, kept->operation->id,
-			   &(struct record){ kind, .note = note }, &repair->keep->journal);
+	fd = open_for_notes(repair, kept->operation->id);
+	return fd < 0 ? -1
+		      : journal_write(fd, &(struct record){ kind, .note = note },
+				      &repair->keep->journal);
 }
 
 int repair_note_own(struct repair *repair, enum record_kind kind, uint64_t by)
@@ -131,11 +178,11 @@ int repair_note_own(struct repair *repair, enum record_kind kind, uint64_t by)
 			   &(struct record){ kind, .note.by = by }, &repair->keep->journal);
 }
 
-int repair_check_blob(const struct repair *repair, const struct kept *kept)
+int repair_check_blob(struct repair *repair, const struct kept *kept)
 {
 	const char *root = repair->author.settings->root;
 	struct blob blob;
-	int result = blob_find(&blob, root, kept, "");
+	int result = blob_find_cached(&blob, root, kept, &repair->blobs);
 
 	if (result == 0) {
 		result = blob_verify(&blob, root, kept);
@@ -144,10 +191,19 @@ int repair_check_blob(const struct repair *repair, const struct kept *kept)
 	return result;
 }
 
-int repair_check_volume(const struct repair *repair, const struct entry *entry)
+int repair_check_volume(struct repair *repair, const struct entry *entry)
 {
-	if (!volumes_is_away(repair->author.settings->root, entry))
+	uint64_t directory = hash_bytes(hash_number(HASH_START, entry->device), entry->path,
+					path_dir_length(entry->path));
+	int64_t now = sys_uptime();
+
+	if (directory == repair->present_directory && now - repair->present_at < PRESENCE_LIFETIME)
 		return 0;
-	errno = BLOB_UNMOUNTED;
-	return -1;
+	if (volumes_is_away(repair->author.settings->root, entry)) {
+		errno = BLOB_UNMOUNTED;
+		return -1;
+	}
+	repair->present_directory = directory;
+	repair->present_at = now;
+	return 0;
 }

@@ -18,22 +18,35 @@
 // clears away an unfinished one.
 #define REPAIR_STAGING ".belay-restoring"
 
+// A journal that stays open for notes. Under the store's lock nothing evicts it.
+struct open_journal {
+	uint64_t op; // 0 if there is none
+	int fd;
+};
+
 struct repair {
 	struct author author;
 	struct keep *keep; // keep->from is the place being worked on
 	const struct observer *observer;
 	struct outcome totals;
-	const struct operation *modes_from;
+	struct entries *modes_from;
 	struct map directories; // from a path to the number of the entry there that removed it
+	bool modes_learnt;      // that map is filled only once a directory is missing
 	struct loans loans;
 	size_t directory_loan; // on the place's directory
 	bool staging;          // it works under REPAIR_STAGING, where nothing needs recording
+	struct blob_cache blobs;
+	struct open_journal noted[2]; // the latest first; a redo writes to two by turns
+	uint64_t present_directory;   // a hash of the last one whose volume was there,
+	int64_t present_at;           // and the uptime then
 };
 
 // `subject` is the newest operation being undone. The caller holds catalog_lock.
 int repair_begin(struct repair *repair, const struct settings *settings,
 		 const struct operation *subject, const char *command,
 		 const struct observer *observer);
+// Records what its changes have left, once they are all made.
+void repair_settle(const struct repair *repair);
 struct outcome repair_end(struct repair *repair);
 
 void repair_report(struct repair *repair, const char *path, int cause);
@@ -45,16 +58,16 @@ int repair_note(struct repair *repair, const struct kept *kept, enum record_kind
 // Appends one about the whole repair to its own journal.
 int repair_note_own(struct repair *repair, enum record_kind kind, uint64_t by);
 // Fails unless the entry's blob is there and sound.
-int repair_check_blob(const struct repair *repair, const struct kept *kept);
+int repair_check_blob(struct repair *repair, const struct kept *kept);
 
 // Removes what a kill has left of a copy for the entry. Returns whether there was any.
 bool repair_drop_unfinished(struct repair *repair, const struct kept *kept);
 // Fails with BLOB_UNMOUNTED if the entry's path is on a volume that is away.
-int repair_check_volume(const struct repair *repair, const struct entry *entry);
+int repair_check_volume(struct repair *repair, const struct entry *entry);
 
-// The directories that are missing above a place will get the modes they had when this operation,
-// which may be NULL, removed them.
-void repair_learn_modes(struct repair *repair, const struct operation *operation);
+// The directories that are missing above a place will get the modes they had when one of these
+// entries, which may be NULL, removed them.
+void repair_use_modes(struct repair *repair, struct entries *entries);
 // Makes `path` the place to work on, with real directories above it, and the nearest one writable.
 int repair_enter(struct repair *repair, const char *path);
 // Ends the work there, and settles every loan.

@@ -5,6 +5,7 @@
 
 #include "backends/trash/journal/catalog.h"
 #include "common/array.h"
+#include "common/hash.h"
 #include "common/path.h"
 
 #include <stdlib.h>
@@ -27,25 +28,33 @@ struct version_search {
 	struct other_name names[MOST_NAMES];
 	size_t name_count;
 	const struct other_name *name; // that is being searched, or NULL for the path itself
+	// Of the operation in hand.
+	uint64_t created[MOST_NAMES]; // for its latest entries: a hash of the path, if it was
+				      // created
+	struct version directory;     // what it has taken from below the path so far
 };
 
-static int add_version(struct version_search *search, const struct kept *kept, size_t number,
-		       uint64_t mode, uint64_t size)
+static struct version version_of(const struct version_search *search, const struct kept *kept,
+				 uint64_t mode, uint64_t size)
 {
-	struct version *version = ARRAY_PUSH(search->found, search->count);
+	return (struct version){ kept->operation->id,
+				 kept->number,
+				 kept->entry.time,
+				 mode,
+				 size,
+				 kept->entry.flags & ENTRY_ASTRAY,
+				 search->name != NULL,
+				 operation_step(kept->operation),
+				 kept->entry.flags & ENTRY_VERSIONED };
+}
 
-	if (!version)
-		return -1;
-	*version = (struct version){ kept->operation->id,
-				     number,
-				     kept->entry.time,
-				     mode,
-				     size,
-				     kept->entry.flags & ENTRY_ASTRAY,
-				     search->name != NULL,
-				     operation_step(kept->operation),
-				     kept->entry.flags & ENTRY_VERSIONED };
-	return 0;
+static int add_version(struct version_search *search, struct version version)
+{
+	struct version *slot = ARRAY_PUSH(search->found, search->count);
+
+	if (slot)
+		*slot = version;
+	return slot ? 0 : -1;
 }
 
 // Whether it is the file's own, and not that of another which has had the name.
@@ -60,12 +69,12 @@ static bool is_of_file(const struct other_name *name, const struct kept *kept)
 }
 
 // A save by rename makes a file and moves it into place. That name has no past.
-static bool follows_creation(const struct kept *move)
+static bool follows_creation(const struct version_search *search, const struct kept *move)
 {
-	const struct kept *first = move->operation->entries;
+	uint64_t hash = hash_of_string(move->entry.path);
 
-	for (const struct kept *kept = move; kept-- > first && move - kept < MOST_NAMES;)
-		if (kept->kind == RECORD_CREATE && strcmp(kept->entry.path, move->entry.path) == 0)
+	for (size_t i = 0; i < MOST_NAMES; i++)
+		if (search->created[i] == hash)
 			return true;
 	return false;
 }
@@ -77,7 +86,7 @@ static void follow_move(struct version_search *search, const struct kept *kept)
 	const char *path = name ? name->path : search->path;
 	bool leaves = strcmp(entry->path, path) == 0 && (!name || name->inode);
 	bool arrives = strcmp(entry->detail, path) == 0 && (!name || !name->inode) &&
-		       !follows_creation(kept);
+		       !follows_creation(search, kept);
 	const char *other = leaves ? entry->detail : entry->path;
 	char *copy;
 
@@ -99,68 +108,64 @@ static bool is_found(const struct version_search *search, const struct kept *kep
 	return false;
 }
 
-static int search_other_name(struct version_search *search, const struct operation *operation)
+static int search_other_name(struct version_search *search, const struct kept *kept)
 {
-	int result = 0;
+	const struct entry *entry = &kept->entry;
 
-	for (size_t i = operation->count; i-- > 0 && result == 0;) {
-		const struct kept *kept = &operation->entries[i];
-		const struct entry *entry = &kept->entry;
-
-		if (kept->kind == RECORD_MOVE && kept_stands(kept))
-			follow_move(search, kept);
-		else if (kept_is_content(kept) && !S_ISDIR(entry->mode) &&
-			 strcmp(entry->path, search->name->path) == 0 &&
-			 is_of_file(search->name, kept) && !is_found(search, kept))
-			result = add_version(search, kept, kept->number, entry->mode, entry->size);
-	}
-	return result;
+	if (S_ISDIR(entry->mode) || strcmp(entry->path, search->name->path) != 0 ||
+	    !is_of_file(search->name, kept) || is_found(search, kept))
+		return 0;
+	return add_version(search, version_of(search, kept, entry->mode, entry->size));
 }
 
-static int search_entries(struct version_search *search, const struct operation *operation)
+static int search_own_name(struct version_search *search, const struct kept *kept)
 {
-	const struct kept *below = NULL;
-	size_t before = search->count;
-	uint64_t size_below = 0;
-	int result = 0;
+	const struct entry *entry = &kept->entry;
+	uint64_t size = entry->size + search->directory.size;
+	struct statx status;
 
-	for (size_t i = 0; i < operation->count && result == 0; i++) {
-		const struct kept *kept = &operation->entries[i];
-		const struct entry *entry = &kept->entry;
-		struct statx status;
-
-		if (kept->kind == RECORD_MOVE && kept_stands(kept) &&
-		    !(entry->flags & ENTRY_REMOTE))
-			follow_move(search, kept);
-		if (!kept_is_content(kept))
-			continue;
-		if (strcmp(entry->path, search->path) == 0) {
-			result = add_version(search, kept, kept->number, entry->mode,
-					     entry->size + size_below);
-			size_below = 0;
-		} else if (path_within(entry->path, search->path)) {
-			below = kept;
-			size_below += entry->size;
-		} else if (kept_holds(kept, search->path) &&
-			   blob_stat(search->root, kept, search->path + strlen(entry->path),
-				     &status) == 0) {
-			result = add_version(search, kept, kept->number, status.stx_mode,
-					     S_ISDIR(status.stx_mode) ? 0 : status.stx_size);
-		}
+	if (strcmp(entry->path, search->path) == 0) {
+		search->directory.size = 0;
+		return add_version(search, version_of(search, kept, entry->mode, size));
 	}
-	return result == 0 && below && search->count == before
-		       ? add_version(search, below, 0, S_IFDIR, size_below)
-		       : result;
+	if (path_within(entry->path, search->path)) {
+		search->directory = version_of(search, kept, S_IFDIR, size);
+		search->directory.number = 0;
+		return 0;
+	}
+	if (!kept_holds(kept, search->path) ||
+	    blob_stat(search->root, kept, search->path + strlen(entry->path), &status) < 0)
+		return 0;
+	return add_version(search, version_of(search, kept, status.stx_mode,
+					      S_ISDIR(status.stx_mode) ? 0 : status.stx_size));
+}
+
+static int search_entry(const struct kept *kept, void *context)
+{
+	struct version_search *search = context;
+
+	search->created[kept->number % MOST_NAMES] =
+		kept->kind == RECORD_CREATE ? hash_of_string(kept->entry.path) : 0;
+	if (kept->kind == RECORD_MOVE && kept_stands(kept) &&
+	    (search->name || !(kept->entry.flags & ENTRY_REMOTE)))
+		follow_move(search, kept);
+	if (!kept_is_content(kept))
+		return 0;
+	return search->name ? search_other_name(search, kept) : search_own_name(search, kept);
 }
 
 static int search_operation(struct operation *operation, void *context)
 {
 	struct version_search *search = context;
+	size_t before = search->count;
 
-	if (operation_complete(search->root, operation) < 0)
+	memset(search->created, 0, sizeof(search->created));
+	search->directory = (struct version){ 0 };
+	if (operation_each_entry(search->root, operation, search_entry, search) < 0)
 		return -1;
-	return search->name ? search_other_name(search, operation)
-			    : search_entries(search, operation);
+	if (search->directory.op && search->count == before)
+		return add_version(search, search->directory);
+	return 0;
 }
 
 static int search_names(struct version_search *search)

@@ -2,7 +2,6 @@
 #include "backends/trash/undo/restore.h"
 
 #include "backends/trash/journal/prefix.h"
-#include "backends/trash/journal/settle.h"
 #include "backends/trash/undo/putback.h"
 #include "common/map.h"
 #include "common/path.h"
@@ -134,18 +133,22 @@ static int restore_entry(struct restoring *restoring, const struct kept *kept)
 	return 0;
 }
 
-static int restore_from(struct restoring *restoring, const struct operation *operation,
-			size_t number)
+static int restore_from(struct restoring *restoring, struct entries *entries, size_t number)
 {
-	size_t total = number && number <= operation->count ? number : operation->count;
+	size_t total = number && number <= entries->count ? number : entries->count;
+	struct line_buffer line = { 0 };
 	int result = 0;
 
-	repair_learn_modes(&restoring->repair, restoring->to ? NULL : operation);
+	repair_use_modes(&restoring->repair, restoring->to ? NULL : entries);
 	for (size_t done = 0; done < total && result == 0; done++) {
+		const struct kept kept = entries_read(entries, total - done, &line);
+
 		repair_progress(&restoring->repair, done, total);
-		result = restore_entry(restoring, &operation->entries[total - 1 - done]);
+		errno = entries->timeline.error;
+		result = errno ? -1 : restore_entry(restoring, &kept);
 	}
-	repair_learn_modes(&restoring->repair, NULL);
+	repair_use_modes(&restoring->repair, NULL);
+	free(line.bytes);
 	return result;
 }
 
@@ -157,48 +160,50 @@ static int fill_in(struct restoring *restoring, const struct version *versions, 
 
 	restoring->only_missing = true;
 	for (size_t i = 1; i < count && result == 0 && versions[i].op >= run; i++) {
-		struct operation *operation;
+		struct entries entries;
 
 		if (versions[i].number != 0)
 			break;
-		operation = operation_load(restoring->repair.author.settings->root, versions[i].op);
-		if (!operation)
-			return -1;
-		if (operation->header.run == run && !operation_is_repair(operation))
-			result = restore_from(restoring, operation, 0);
-		operation_free(operation);
+		result = entries_open_ungrouped(&entries, restoring->repair.author.settings->root,
+						versions[i].op);
+		if (result == 0 && entries.operation->header.run == run &&
+		    !operation_is_repair(entries.operation))
+			result = restore_from(restoring, &entries, 0);
+		entries_close(&entries);
 	}
 	return result;
 }
 
-static int restore_renamed(struct restoring *restoring, const struct operation *operation,
-			   size_t number)
+static int restore_renamed(struct restoring *restoring, struct entries *entries, size_t number)
 {
 	const char *target = restoring->to ? restoring->to : restoring->path;
+	struct kept kept = { .state = KEPT_PURGED };
 	enum placed placed;
 
-	errno = ENOENT;
-	if (number > operation->count || !kept_is_content(&operation->entries[number - 1]) ||
-	    take_whole(restoring, &operation->entries[number - 1], target, &placed) < 0)
+	if (number <= entries->count)
+		kept = entries_read(entries, number, NULL);
+	errno = entries->timeline.error ? entries->timeline.error : ENOENT;
+	if (entries->timeline.error || !kept_is_content(&kept) ||
+	    take_whole(restoring, &kept, target, &placed) < 0)
 		repair_report(&restoring->repair, restoring->path, errno);
 	return 0;
 }
 
-static int restore_all(struct restoring *restoring, const struct operation *operation,
+static int restore_all(struct restoring *restoring, struct entries *entries,
 		       const struct version *versions, size_t count)
 {
 	if (versions->renamed)
-		return restore_renamed(restoring, operation, versions->number);
-	if (restore_from(restoring, operation, versions->number) < 0)
+		return restore_renamed(restoring, entries, versions->number);
+	if (restore_from(restoring, entries, versions->number) < 0)
 		return -1;
 	if (!S_ISDIR(versions->mode) ||
 	    (versions->number > 0 && restoring->repair.totals.restored > 0))
 		return 0;
-	return fill_in(restoring, versions, count, operation->header.run);
+	return fill_in(restoring, versions, count, entries->operation->header.run);
 }
 
 // Half a copy of a directory would pass for the whole, and stand in the way of the next attempt.
-static int copy_directory(struct restoring *restoring, const struct operation *operation,
+static int copy_directory(struct restoring *restoring, struct entries *entries,
 			  const struct version *versions, size_t count)
 {
 	struct repair *repair = &restoring->repair;
@@ -215,7 +220,7 @@ static int copy_directory(struct restoring *restoring, const struct operation *o
 	restoring->to = staged;
 	repair->staging = true;
 	if (result == 0)
-		result = restore_all(restoring, operation, versions, count);
+		result = restore_all(restoring, entries, versions, count);
 	repair->staging = false;
 	restoring->to = to;
 	if (result == 0)
@@ -252,7 +257,7 @@ static int restore_log(struct restoring *restoring, const struct version *databa
 	const char *root = restoring->repair.author.settings->root;
 	const char *path = restoring->path, *to = restoring->to;
 	char *log_path = NULL, *log_to = NULL;
-	struct operation *operation = NULL;
+	struct entries entries = { 0 };
 	const struct version *log = NULL;
 	struct version *logs = NULL;
 	size_t count = 0;
@@ -266,16 +271,14 @@ static int restore_log(struct restoring *restoring, const struct version *databa
 		result = restore_versions(root, log_path, 0, &logs, &count);
 	if (result == 0)
 		log = match_log(database, logs, count);
-	if (log)
-		operation = operation_load(root, log->op);
-	if (operation) {
+	if (log && entries_open_ungrouped(&entries, root, log->op) == 0) {
 		restoring->path = log_path;
 		restoring->to = to ? log_to : NULL;
-		result = restore_all(restoring, operation, log, 1);
+		result = restore_all(restoring, &entries, log, 1);
 		restoring->path = path;
 		restoring->to = to;
 	}
-	operation_free(operation);
+	entries_close(&entries);
 	free(logs);
 	free(log_to);
 	free(log_path);
@@ -295,25 +298,25 @@ static int restore_logs(struct restoring *restoring, const struct version *datab
 int restore(const struct settings *settings, const char *path, const struct version *versions,
 	    size_t count, const char *to, const struct observer *observer, struct outcome *totals)
 {
-	struct operation *operation = operation_load(settings->root, versions->op);
 	struct restoring restoring = { .path = path, .to = to };
+	struct entries entries;
 	int result;
 
-	if (!operation || repair_begin(&restoring.repair, settings, operation,
-				       "belay trash restore", observer) < 0) {
-		operation_free(operation);
+	if (entries_open_ungrouped(&entries, settings->root, versions->op) < 0 ||
+	    repair_begin(&restoring.repair, settings, entries.operation, "belay trash restore",
+			 observer) < 0) {
+		entries_close(&entries);
 		return -1;
 	}
 	// Even what it takes from an undo's hands is brought back, not taken away again.
 	restoring.repair.author.depth = 1;
 	result = (to && S_ISDIR(versions->mode) ? copy_directory : restore_all)(
-		&restoring, operation, versions, count);
+		&restoring, &entries, versions, count);
 	if (result == 0)
 		result = restore_logs(&restoring, versions);
-	if (restoring.repair.author.op)
-		settle_operation(settings->root, restoring.repair.author.op);
+	repair_settle(&restoring.repair);
 	*totals = repair_end(&restoring.repair);
 	map_clear(&restoring.placed);
-	operation_free(operation);
+	entries_close(&entries);
 	return result;
 }

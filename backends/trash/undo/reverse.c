@@ -7,6 +7,9 @@
 #include "backends/trash/undo/rewrite.h"
 #include "common/path.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 // From an entry to its call, on a busy machine.
 #define CALL_DELAY (2 * NS_PER_SECOND)
 
@@ -41,11 +44,13 @@ static void rewind_directory(const char *path, const struct statx *before,
 // Leaves zeros if it is missing.
 static void stat_directory(const char *path, struct statx *status)
 {
-	int directory = path_open_dir(AT_FDCWD, path, path_dir_length(path));
+	char *directory;
 
-	if (sys_stat(directory, "", status) < 0)
-		*status = (struct statx){ 0 };
-	sys_close(directory);
+	*status = (struct statx){ 0 };
+	if (asprintf(&directory, "%.*s.", (int)(path_name(path) - path), path) < 0)
+		return;
+	path_stat(directory, status);
+	free(directory);
 }
 
 static int reverse_loss(struct repair *repair, struct kept kept, const char *path)

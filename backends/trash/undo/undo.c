@@ -5,7 +5,6 @@
 #include "backends/trash/undo/undo.h"
 
 #include "backends/trash/journal/prefix.h"
-#include "backends/trash/journal/settle.h"
 #include "backends/trash/undo/redo.h"
 #include "backends/trash/undo/retrace.h"
 #include "backends/trash/undo/rewrite.h"
@@ -294,7 +293,7 @@ int undo(struct plan *plan, const struct observer *observer, struct outcome *out
 		undo_event(&undoing, number);
 	}
 	touch_reverted(&undoing);
-	settle_operation(plan->settings->root, undoing.repair.author.op);
+	repair_settle(&undoing.repair);
 	if (undoing.repair.totals.problems == 0 && plan->summary.conflicts == 0)
 		redo_reinstate(&undoing.repair, &plan->summary.selection.operations);
 	repair_note_own(&undoing.repair, RECORD_FINISHED, 0);

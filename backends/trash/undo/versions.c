@@ -62,7 +62,8 @@ static bool open_entry(struct plan *plan, uint32_t event, struct file_state *sta
 	const struct kept kept = timeline_read(&plan->net.timeline, event);
 	struct blob blob;
 
-	if (!kept_is_content(&kept) || blob_find(&blob, plan->settings->root, &kept, "") < 0)
+	if (!kept_is_content(&kept) ||
+	    blob_find_cached(&blob, plan->settings->root, &kept, &plan->blobs) < 0)
 		return false;
 	open_state(blob.dirfd, blob.name, &blob.status, state);
 	blob_close(&blob);
