@@ -37,12 +37,6 @@ static bool find_step(const char *root, uint64_t id, struct step *step)
 	return step->run != 0;
 }
 
-static int stop(const struct step *step, void *context)
-{
-	(void)step, (void)context;
-	return 1;
-}
-
 // Any name of ten letters reads as an id, "frameworks" even as a recent one.
 static bool is_id(const char *root, const char *word, struct id *id)
 {
@@ -217,18 +211,23 @@ static int explain_label(const struct span *span, struct fault *fault)
 
 static int check_paths(const struct span *span, const char *root, struct fault *fault)
 {
-	for (size_t i = 0; i < span->path_count; i++) {
-		const char *path = span->paths[i];
-		struct statx status;
+	char **missing = calloc(span->path_count + 1, sizeof(*missing));
+	const char *untouched = NULL;
+	struct statx status;
+	size_t count = 0;
 
-		if (path_stat(path, &status) < 0 &&
-		    trash_each_step(root, &(struct step_query){ .path = path, .all = true }, stop,
-				    NULL, fault) == 0)
-			return fault_set(
-				fault, FAULT_NOT_FOUND,
-				"%s does not exist, and no step has touched it; `belay log` lists the steps",
-				terminal_path(path));
-	}
+	for (size_t i = 0; missing && i < span->path_count; i++)
+		if (path_stat(span->paths[i], &status) < 0)
+			missing[count++] = span->paths[i];
+	// The plan will tell of a trash that cannot be read.
+	if (count > 0 && trash_find_untouched(root, missing, count, &untouched, fault) < 0)
+		untouched = NULL;
+	free(missing);
+	if (untouched)
+		return fault_set(
+			fault, FAULT_NOT_FOUND,
+			"%s does not exist, and no step has touched it; `belay log` lists the steps",
+			terminal_path(untouched));
 	return 0;
 }
 

@@ -25,6 +25,16 @@
 // share an earlier copy, so that a row of snapshots costs one copy in all.
 #define MOST_LINKED_BYTES ((uint64_t)8 * 1024 * 1024)
 
+// A search of /proc takes as long as that of a thousand files. So that `rm -r *` does not make one
+// for each operand, it holds for this many times as long as it took.
+#define OCCUPANCY_LIFETIME 8
+
+// The directories that processes stand in, or hold open. Only the shims ask, in their one thread.
+static struct occupancy {
+	struct map directories;
+	int64_t expires;
+} stood_in, held_open;
+
 struct survey {
 	struct keep *keep;
 	const struct place *top;
@@ -40,7 +50,7 @@ struct survey {
 	// Of files with a name outside the tree.
 	uint64_t linked_bytes, linked_scratch_bytes;
 	bool was_overwritten; // some file with several names, whose inode an undo must reach
-	struct map occupied;  // directories that processes stand in, or hold open
+	bool minds_open_directories;
 };
 
 static uint64_t key_of(const struct statx *status)
@@ -126,14 +136,30 @@ static int note_working_directory(const char *name, uint64_t inode, void *contex
 }
 
 // A process would move into the trash with the tree that it stands in, and go on working there.
-static void list_working_directories(struct survey *survey)
+static void list_working_directories(struct map *directories)
 {
-	struct copy_space *spare = &survey->keep->copy;
+	char listing[8192];
 	int proc = sys_open(AT_FDCWD, "/proc", O_RDONLY | O_DIRECTORY, 0);
 
-	sys_list(proc, spare->names, sizeof(spare->names), note_working_directory,
-		 &survey->occupied);
+	sys_list(proc, listing, sizeof(listing), note_working_directory, directories);
 	sys_close(proc);
+}
+
+static void refresh(struct occupancy *occupancy, void (*list)(struct map *directories))
+{
+	int64_t start = sys_uptime();
+
+	if (start < occupancy->expires)
+		return;
+	map_clear(&occupancy->directories);
+	list(&occupancy->directories);
+	occupancy->expires = start + OCCUPANCY_LIFETIME * (sys_uptime() - start);
+}
+
+static bool is_occupied(const struct survey *survey, const struct statx *status)
+{
+	return (survey->checks && map_get(&stood_in.directories, key_of(status))) ||
+	       (survey->minds_open_directories && map_get(&held_open.directories, key_of(status)));
 }
 
 static int survey_entry(const struct walk_entry *entry, void *context)
@@ -142,8 +168,8 @@ static int survey_entry(const struct walk_entry *entry, void *context)
 	const struct statx *status = &entry->status;
 
 	// The rename would carry a mounted volume, a process or a store into the trash.
-	if (status->stx_attributes & STATX_ATTR_MOUNT_ROOT ||
-	    map_get(&survey->occupied, key_of(status)) || store_is_volume_name(entry->name)) {
+	if (status->stx_attributes & STATX_ATTR_MOUNT_ROOT || is_occupied(survey, status) ||
+	    store_is_volume_name(entry->name)) {
 		errno = EBUSY;
 		return -1;
 	}
@@ -240,10 +266,11 @@ int discard_tree(struct keep *keep, const struct place *place, enum discard_chec
 				 .scratch_tree = record.entry.flags & ENTRY_SCRATCH };
 	int result = -1;
 
+	survey.minds_open_directories = checks && !survey.scratch_tree;
 	if (checks)
-		list_working_directories(&survey);
-	if (checks && !survey.scratch_tree)
-		writers_list_directories(&survey.occupied);
+		refresh(&stood_in, list_working_directories);
+	if (survey.minds_open_directories)
+		refresh(&held_open, writers_list_directories);
 	errno = EPERM;
 	if (protect_covers(settings, place->path.bytes) ||
 	    protect_lies_below(settings, place->path.bytes) ||
@@ -272,6 +299,5 @@ int discard_tree(struct keep *keep, const struct place *place, enum discard_chec
 done:
 	map_clear(&survey.names);
 	map_clear(&survey.open);
-	map_clear(&survey.occupied);
 	return result;
 }

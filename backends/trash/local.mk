@@ -73,6 +73,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/journal/net-query.c \
 	backends/trash/journal/net.c backends/trash/journal/net.h \
 	backends/trash/journal/operation.c backends/trash/journal/operation.h \
+	backends/trash/journal/path-set.c backends/trash/journal/path-set.h \
 	backends/trash/journal/prefix.h \
 	backends/trash/journal/reader.c backends/trash/journal/reader.h \
 	backends/trash/journal/replay.c backends/trash/journal/replay.h \

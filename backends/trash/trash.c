@@ -117,6 +117,49 @@ int trash_each_item(const char *root, const struct query *query,
 	return result;
 }
 
+struct path_roll {
+	const char *root;
+	struct path_set set;
+	bool *touched; // for each member
+	size_t left;
+};
+
+static int note_touched(const char *const *member, void *context)
+{
+	struct path_roll *roll = context;
+	bool *touched = &roll->touched[member - roll->set.paths];
+
+	roll->left -= !*touched;
+	*touched = true;
+	return roll->left == 0;
+}
+
+static int search_touched(struct operation *operation, void *context)
+{
+	struct path_roll *roll = context;
+
+	return operation_each_touched(roll->root, operation, &roll->set, note_touched, roll);
+}
+
+int trash_find_untouched(const char *root, char *const *paths, size_t count, const char **untouched,
+			 struct fault *fault)
+{
+	const struct query query = { .path = count == 1 ? *paths : NULL };
+	struct path_roll roll = { root, .touched = calloc(count + 1, sizeof(bool)) };
+	int result = roll.touched ? path_set_init(&roll.set, paths, count) : -1;
+
+	roll.left = roll.set.count;
+	if (roll.left > 0)
+		result = catalog_search(root, &query, search_touched, &roll);
+	*untouched = NULL;
+	for (size_t i = 0; i < roll.set.count && !*untouched; i++)
+		if (!roll.touched[i])
+			*untouched = roll.set.paths[i];
+	free(roll.set.paths);
+	free(roll.touched);
+	return result < 0 ? unreadable(root, fault) : 0;
+}
+
 static int count_id(uint64_t id, void *context)
 {
 	struct id *seen = context;

@@ -32,6 +32,9 @@ int trash_each_operation(const char *root, const struct query *query,
 int trash_each_item(const char *root, const struct query *query,
 		    int (*visit)(const struct kept *kept, void *context), void *context,
 		    struct fault *fault);
+// Sets *untouched to one of the paths that no operation has touched, or to NULL.
+int trash_find_untouched(const char *root, char *const *paths, size_t count, const char **untouched,
+			 struct fault *fault);
 // Counts the operations without reading them, and gives the newest one's id, or 0.
 int trash_count(const char *root, size_t *count, uint64_t *newest, struct fault *fault);
 // The folded operation, which has that entry. NOT_FOUND says what became of an evicted one.

@@ -315,14 +315,8 @@ bool operation_process_lives(const struct operation *operation)
 	return kill((pid_t)operation->header.pid, 0) == 0 || errno != ESRCH;
 }
 
-struct question {
-	const char *root, *path;
-};
-
-static int entry_touches(const struct kept *kept, void *context)
+static bool entry_touches(const char *root, const struct kept *kept, const char *path)
 {
-	const struct question *question = context;
-	const char *path = question->path;
 	struct statx status;
 
 	if (!kept_is_change(kept))
@@ -335,7 +329,7 @@ static int entry_touches(const struct kept *kept, void *context)
 	// Once a tree has left the trash, there is no telling what it held.
 	return kept_holds(kept, path) &&
 	       (!kept_is_content(kept) ||
-		blob_stat(question->root, kept, path + strlen(kept->entry.path), &status) == 0);
+		blob_stat(root, kept, path + strlen(kept->entry.path), &status) == 0);
 }
 
 bool operation_may_touch(const struct operation *operation, const char *path)
@@ -345,10 +339,48 @@ bool operation_may_touch(const struct operation *operation, const char *path)
 	return strcmp(scope, "/") == 0 || path_within(path, scope) || path_within(scope, path);
 }
 
+struct touch_search {
+	const char *root;
+	const struct path_set *set;
+	path_visit *visit;
+	void *context;
+	const struct kept *kept;
+};
+
+static int visit_if_touched(const char *const *member, void *context)
+{
+	const struct touch_search *search = context;
+
+	return entry_touches(search->root, search->kept, *member)
+		       ? search->visit(member, search->context)
+		       : 0;
+}
+
+static int search_entry(const struct kept *kept, void *context)
+{
+	struct touch_search *search = context;
+	int result;
+
+	search->kept = kept;
+	result = path_set_each_near(search->set, kept->entry.path, visit_if_touched, search);
+	if (result != 0 || !kept_is_rename(kept))
+		return result;
+	return path_set_each_near(search->set, kept->entry.detail, visit_if_touched, search);
+}
+
+int operation_each_touched(const char *root, const struct operation *operation,
+			   const struct path_set *set, path_visit *visit, void *context)
+{
+	struct touch_search search = { root, set, visit, .context = context };
+	const char *scope = operation->summary.path;
+
+	if (strcmp(scope, "/") != 0 && !path_set_each_near(set, scope, path_stop, NULL))
+		return 0;
+	return operation_each_entry(root, operation, search_entry, &search);
+}
+
 bool operation_touches(const char *root, const struct operation *operation, const char *path)
 {
-	struct question question = { root, path };
-
-	return operation_may_touch(operation, path) &&
-	       operation_each_entry(root, operation, entry_touches, &question) > 0;
+	return operation_each_touched(root, operation, &(struct path_set){ &path, 1 }, path_stop,
+				      NULL) > 0;
 }

@@ -4,6 +4,7 @@
 #define BELAY_JOURNAL_OPERATION_H
 
 #include "backends/trash/journal/kept.h"
+#include "backends/trash/journal/path-set.h"
 #include "backends/trash/journal/reader.h"
 #include "backends/trash/journal/shard.h"
 #include "common/map.h"
@@ -74,5 +75,9 @@ bool operation_process_lives(const struct operation *operation);
 bool operation_may_touch(const struct operation *operation, const char *path);
 // Whether any entry is at or below the path, or is a removed tree that held it.
 bool operation_touches(const char *root, const struct operation *operation, const char *path);
+// Visits the members that it touches, some more than once, until a result other than 0. Returns
+// that, 0 or -1.
+int operation_each_touched(const char *root, const struct operation *operation,
+			   const struct path_set *set, path_visit *visit, void *context);
 
 #endif

@@ -35,6 +35,7 @@ struct chooser {
 	size_t searched;
 	// What an operation must have, to be selected; each may be 0.
 	uint64_t step, run, turn, first_step;
+	struct path_set paths;
 	struct ids repairs; // the undos and redos since a mark or a step
 };
 
@@ -108,10 +109,9 @@ static int find_project(uint64_t op, void *context)
 
 static bool touches_paths(const struct chooser *chooser, const struct operation *operation)
 {
-	for (size_t i = 0; i < chooser->span->path_count; i++)
-		if (operation_touches(chooser->root, operation, chooser->span->paths[i]))
-			return true;
-	return chooser->span->path_count == 0;
+	return chooser->paths.count == 0 ||
+	       operation_each_touched(chooser->root, operation, &chooser->paths, path_stop, NULL) >
+		       0;
 }
 
 // What gc has salvaged was never a step.
@@ -385,7 +385,10 @@ int span_select(const char *root, const struct span *span, uint64_t before,
 	int result;
 
 	chooser.place = repository ? repository : span->directory;
-	result = choose(&chooser);
+	result = path_set_init(&chooser.paths, span->paths, span->path_count);
+	if (result == 0)
+		result = choose(&chooser);
+	free(chooser.paths.paths);
 	free(chooser.project);
 	free(chooser.repairs.items);
 	free(repository);

@@ -114,6 +114,7 @@ static int count_entries(struct plan *plan)
 static void clear(struct plan *plan)
 {
 	net_clear(&plan->net);
+	free(plan->paths.paths);
 	blob_cache_clear(&plan->blobs);
 	map_clear(&plan->writers);
 	map_clear(&plan->restored_paths);
@@ -135,7 +136,8 @@ static void clear(struct plan *plan)
 
 static int assess(struct plan *plan, bool with_later)
 {
-	if (load(plan, with_later) < 0)
+	if (path_set_init(&plan->paths, plan->span->paths, plan->span->path_count) < 0 ||
+	    load(plan, with_later) < 0)
 		return -1;
 	dependencies_form_groups(plan);
 	select_nodes(plan);

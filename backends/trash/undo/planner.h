@@ -95,6 +95,7 @@ struct plan {
 	const struct span *span;
 	enum plan_flags flags;
 	struct plan_summary summary;
+	struct path_set paths; // the span's
 	struct net net;
 
 	struct dependency *dependencies;

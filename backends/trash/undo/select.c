@@ -6,40 +6,54 @@
 
 #include <stdlib.h>
 
-bool plan_covers(const struct plan *plan, const char *path)
+static int holds(const char *const *named, void *path)
 {
-	for (size_t i = 0; i < plan->span->path_count; i++)
-		if (path_within(path, plan->span->paths[i]))
-			return true;
-	return plan->span->path_count == 0;
+	return path_within(path, *named);
 }
 
-// A path that is named within a removed tree gets a node, and is all that comes out of the tree.
-static void select_inside(struct plan *plan, uint32_t tree, const char *inside)
+bool plan_covers(const struct plan *plan, const char *path)
 {
+	return plan->paths.count == 0 ||
+	       path_set_each_near(&plan->paths, path, holds, (char *)path);
+}
+
+struct removed_tree {
+	struct plan *plan;
+	uint32_t node;
+	const char *path;
+};
+
+// A path that is named within a removed tree gets a node, and is all that comes out of the tree.
+static int select_inside(const char *const *named, void *context)
+{
+	const struct removed_tree *removed = context;
+	const char *inside = *named + strlen(removed->path);
+	struct plan *plan = removed->plan;
 	struct net *net = &plan->net;
+	uint32_t tree = removed->node;
 	uint32_t id = tree_find_path(&net->tree, tree, inside);
 	struct blob blob;
 
 	if (!id)
 		id = tree_reach(&net->tree, tree, inside, strlen(inside));
 	if (net_holder(net, id) != tree || versions_find_in_holder(plan, id, &blob) < 0)
-		return;
+		return 0;
 	blob_close(&blob);
 	net_node(net, id)->flags |= NODE_SELECTED;
 	net_node(net, tree)->flags |= NODE_PARTIAL;
+	return 0;
 }
 
 static bool is_named(struct plan *plan, uint32_t id)
 {
-	const struct span *span = plan->span;
 	struct net *net = &plan->net;
 	char *before = tree_old_path(&net->tree, id), *now = tree_path(&net->tree, id, NULL);
 	bool named = before && now && (plan_covers(plan, before) || plan_covers(plan, now));
 
-	for (size_t i = 0; now && !named && net_is(net, id, NODE_TREE) && i < span->path_count; i++)
-		if (path_within(span->paths[i], now))
-			select_inside(plan, id, span->paths[i] + strlen(now));
+	// No named path holds it, so those that are near lie below it.
+	if (before && now && !named && net_is(net, id, NODE_TREE))
+		path_set_each_near(&plan->paths, now, select_inside,
+				   &(struct removed_tree){ plan, id, now });
 	free(before);
 	free(now);
 	return named;
