@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "cli/supervisor/mounts.h"
 
+#include "common/map.h"
 #include "common/path.h"
 
+#include <linux/magic.h>
+#include <poll.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <sys/statfs.h>
 
 // A line of mountinfo.
 struct mount {
@@ -125,6 +130,49 @@ static char *search_own_mounts(const struct place *place, const char *device,
 	return path;
 }
 
+static void list_devices(struct map *devices)
+{
+	struct table table;
+	struct mount mount;
+
+	map_clear(devices);
+	table_open(&table, AT_FDCWD, "/proc/self/mountinfo");
+	while (table_next(&table, &mount)) {
+		char *minor;
+		uint64_t major = strtoull(mount.device, &minor, 10);
+
+		if (*minor != ':' ||
+		    map_set(devices, major << 32 | strtoull(minor + 1, NULL, 10), 1) < 0) {
+			map_clear(devices);
+			break;
+		}
+	}
+	table_close(&table);
+}
+
+// A sandbox makes dozens of files on a tmpfs of its own each time that it starts, and reading two
+// tables of mounts for each would double its time. A tmpfs has the same device there as in statx.
+static bool is_on_foreign_tmpfs(const struct place *place)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static struct pollfd changes = { -1, POLLPRI, 0 };
+	static struct map devices;
+	struct statfs volume;
+	bool foreign;
+
+	if (anchor(place) != &place->parent || fstatfs(place->dirfd, &volume) < 0 ||
+	    volume.f_type != TMPFS_MAGIC)
+		return false;
+	pthread_mutex_lock(&lock);
+	if (changes.fd < 0)
+		changes.fd = sys_open(AT_FDCWD, "/proc/self/mountinfo", O_RDONLY, 0);
+	if (changes.fd < 0 || poll(&changes, 1, 0) != 0 || devices.count == 0)
+		list_devices(&devices);
+	foreign = devices.count > 0 && !map_get(&devices, sys_device(&place->parent));
+	pthread_mutex_unlock(&lock);
+	return foreign;
+}
+
 // The caller's mountinfo is written from its own root, and the place's path from its namespace's.
 static char *translate(const struct place *place, const struct caller *caller)
 {
@@ -155,7 +203,7 @@ int mounts_translate(struct place *place, const struct caller *caller)
 	int result;
 
 	if (!reaches_anchor(place, place->path.bytes, &found))
-		path = translate(place, caller);
+		path = is_on_foreign_tmpfs(place) ? NULL : translate(place, caller);
 	else if (found.stx_mnt_id != anchor(place)->stx_mnt_id)
 		path = strdup(place->path.bytes);
 	else
