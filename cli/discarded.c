@@ -14,7 +14,8 @@ struct discard_search {
 	const struct settings *settings;
 	const struct span *span;
 	const struct discarded_visitor *visitor;
-	struct map known; // the entries whose loss the whole span shows
+	struct map known;       // the entries whose loss the whole span shows
+	struct map known_files; // how many files those come to, for each operation
 	size_t steps, planned, tidyings;
 	// Of the step in hand.
 	bool by_git;
@@ -30,7 +31,23 @@ static int note_known(const struct change *change, void *context)
 {
 	struct discard_search *search = context;
 
-	return change->lost ? map_set(&search->known, key_of(change), 1) : 0;
+	if (!change->lost)
+		return 0;
+	if (change->kind == CHANGE_REMOVED &&
+	    map_set(&search->known_files, change->op,
+		    map_get(&search->known_files, change->op) + change->files) < 0)
+		return -1;
+	return map_set(&search->known, key_of(change), 1);
+}
+
+// Whether the step only removed files, and the whole span shows them all as lost.
+static bool is_known(const struct discard_search *search, const struct step *step)
+{
+	uint64_t files = 0;
+
+	for (size_t i = 0; i < step->operation_count; i++)
+		files += map_get(&search->known_files, step->operations[i]);
+	return step->tally.changed + step->tally.repositories == 0 && files == step->tally.removed;
 }
 
 static bool discards(const char *command)
@@ -99,7 +116,7 @@ static int visit_step(const struct step *step, void *context)
 	if (search->steps++ == MOST_STEPS || search->planned == MOST_PLANNED)
 		return 1;
 	if (step->is_undo || step->undone_by || tally->size + tally->repositories == 0 ||
-	    tally->removed + tally->changed > MOST_FILES)
+	    tally->removed + tally->changed > MOST_FILES || is_known(search, step))
 		return 0;
 	search->by_git = has_discarding_git(search->settings->root, step);
 	may_be_accident = search->by_git || tally->directories > 0;
@@ -132,5 +149,6 @@ int discarded_each(const struct settings *settings, const struct span *span, str
 		result = trash_each_step(settings->root, &query, visit_step, &search,
 					 &(struct fault){ 0 });
 	map_clear(&search.known);
+	map_clear(&search.known_files);
 	return result < 0 ? -1 : 0;
 }

@@ -220,6 +220,9 @@ const char *text_scan_number(const char *string, unsigned base, uint64_t *number
 	const char *at = string;
 	uint64_t value = 0;
 
+	// Most of a journal is decimal, and 19 digits cannot overflow.
+	for (; base == 10 && (unsigned)*at - '0' < 10 && at - string < 19; at++)
+		value = value * 10 + ((unsigned)*at - '0');
 	for (unsigned digit; (digit = digit_value(*at)) < base; at++) {
 		if (value < UINT64_MAX / sizeof(digits))
 			value = value * base + digit;

@@ -40,7 +40,10 @@ static int search_shard(int home, uint64_t shard, struct id_walk *search)
 
 	if (search->query && !search->reversed)
 		return index_search(home, shard, search->query, visit_if_in_range, search);
-	result = shard_list(&ids, home, shard_path(path, "journal", shard), search->suffix);
+	if (*search->suffix)
+		result = shard_list(&ids, home, shard_path(path, "journal", shard), search->suffix);
+	else
+		result = shard_list_journals(&ids, home, shard);
 	for (size_t i = 0; i < ids.count && result == 0; i++)
 		result = visit_if_in_range(ids.items[search->reversed ? ids.count - 1 - i : i],
 					   search);

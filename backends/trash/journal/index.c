@@ -146,13 +146,6 @@ static const struct row *cursor_find(struct cursor *cursor, uint64_t id)
 	return cursor->row.id && cursor->row.id == id ? &cursor->row : NULL;
 }
 
-static int list_shard(struct ids *ids, int home, uint64_t shard)
-{
-	char path[SHARD_PATH_SIZE];
-
-	return shard_list(ids, home, shard_path(path, "journal", shard), "");
-}
-
 int index_search(int home, uint64_t shard, const struct query *query,
 		 int (*visit)(uint64_t id, void *context), void *context)
 {
@@ -174,7 +167,7 @@ int index_search(int home, uint64_t shard, const struct query *query,
 			result = visit(cursor.row.id, context);
 	}
 	if (result == 0 && (!complete || !cursor.file))
-		result = list_shard(&ids, home, shard);
+		result = shard_list_journals(&ids, home, shard);
 	for (size_t i = 0; i < ids.count && result == 0; i++) {
 		const struct row *row = cursor_find(&cursor, ids.items[i]);
 
@@ -319,7 +312,7 @@ static void refresh_shard(const char *root, int home, uint64_t shard)
 	struct ids ids = { 0 };
 
 	shard_path(path, DIRECTORY, shard);
-	if (list_shard(&ids, home, shard) < 0 || ids.count < FEWEST_ROWS ||
+	if (shard_list_journals(&ids, home, shard) < 0 || ids.count < FEWEST_ROWS ||
 	    make_draft(&draft, root, home, shard, &ids) < 0 ||
 	    (draft.differs && publish(&draft, home, path) < 0))
 		sys_unlink(home, path, 0);

@@ -23,9 +23,9 @@ struct window {
 	bool ended;
 };
 
-int reader_open(struct reader *reader, const char *path)
+int reader_open_at(struct reader *reader, int dirfd, const char *path)
 {
-	int fd = sys_open(AT_FDCWD, path, O_RDONLY, 0);
+	int fd = sys_open(dirfd, path, O_RDONLY, 0);
 	struct statx status;
 	ssize_t got;
 
@@ -49,6 +49,11 @@ int reader_open(struct reader *reader, const char *path)
 	if (got < 0)
 		free(reader->bytes);
 	return got < 0 ? -1 : 0;
+}
+
+int reader_open(struct reader *reader, const char *path)
+{
+	return reader_open_at(reader, AT_FDCWD, path);
 }
 
 int reader_open_journal(struct reader *reader, const char *root, uint64_t op)

@@ -31,6 +31,7 @@ enum reading {
 typedef int reader_visit(const struct record *record, void *context);
 
 int reader_open(struct reader *reader, const char *path);
+int reader_open_at(struct reader *reader, int dirfd, const char *path);
 int reader_open_journal(struct reader *reader, const char *root, uint64_t op);
 void reader_close(const struct reader *reader);
 

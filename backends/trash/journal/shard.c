@@ -6,6 +6,7 @@
 #include "common/sys.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -76,6 +77,35 @@ int shard_list(struct ids *ids, int home, const char *directory, const char *suf
 		return -1;
 	ids_sort(ids);
 	return 0;
+}
+
+struct remembered_shard {
+	uint64_t stamp;
+	struct ids ids;
+};
+
+int shard_list_journals(struct ids *ids, int home, uint64_t shard)
+{
+	// A thread takes it out while it uses it.
+	static _Atomic(struct remembered_shard *) shared;
+	struct remembered_shard *last = atomic_exchange(&shared, NULL);
+	uint64_t stamp = shard_stamp(home, shard);
+	char path[SHARD_PATH_SIZE];
+	int result = 0;
+
+	if (!last && !(last = calloc(1, sizeof(*last))))
+		return -1;
+	if (!stamp || stamp != last->stamp)
+		result = shard_list(&last->ids, home, shard_path(path, "journal", shard), "");
+	last->stamp = result == 0 ? stamp : 0;
+	ids->count = 0;
+	for (size_t i = 0; i < last->ids.count && result == 0; i++)
+		result = ids_add(ids, last->ids.items[i]);
+	last = atomic_exchange(&shared, last);
+	if (last)
+		free(last->ids.items);
+	free(last);
+	return result;
 }
 
 const char *shard_path(char buffer[SHARD_PATH_SIZE], const char *directory, uint64_t shard)

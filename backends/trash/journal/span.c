@@ -5,6 +5,7 @@
 #include "backends/trash/journal/since.h"
 #include "backends/trash/journal/steps.h"
 #include "backends/trash/keep/journal.h"
+#include "backends/trash/keep/store.h"
 #include "common/path.h"
 #include "common/resolve.h"
 #include "common/shown.h"
@@ -36,6 +37,7 @@ struct chooser {
 	// What an operation must have, to be selected; each may be 0.
 	uint64_t step, run, turn, first_step;
 	struct path_set paths;
+	int journals;       // their directory, while they are gathered
 	struct ids repairs; // the undos and redos since a mark or a step
 };
 
@@ -227,10 +229,12 @@ static int gather_one(uint64_t op, void *context)
 	struct selection *selection = chooser->selection;
 	struct operation *operation;
 	struct reader reader;
+	char path[SHARD_PATH_SIZE], shard[ID_SIZE];
 	bool chosen;
 	int result;
 
-	if (reader_open_journal(&reader, chooser->root, op) < 0)
+	if (reader_open_at(&reader, chooser->journals,
+			   shard_path(path, id_format(shard, op / JOURNAL_SHARD), op)) < 0)
 		return errno == ENOENT ? 0 : -1;
 	operation = operation_read_header(op, &reader);
 	chosen = operation && belongs(chooser, operation);
@@ -251,10 +255,17 @@ static int gather(struct chooser *chooser, uint64_t oldest)
 	struct query query = { .run = chooser->run,
 			       .step = chooser->step,
 			       .after = oldest ? oldest - 1 : 0 };
+	int home = store_open(chooser->root), result;
 
+	chooser->journals = home < 0 ? -1 : sys_open(home, "journal", O_PATH | O_DIRECTORY, 0);
+	sys_close(home);
+	if (chooser->journals < 0)
+		return errno == ENOENT ? 0 : -1;
 	if (chooser->step || chooser->turn)
 		query.run = steps_find(chooser->root, oldest).run;
-	return catalog_search_ids(chooser->root, &query, gather_one, chooser) < 0 ? -1 : 0;
+	result = catalog_search_ids(chooser->root, &query, gather_one, chooser);
+	sys_close(chooser->journals);
+	return result < 0 ? -1 : 0;
 }
 
 // The entries of a redo that has made its steps stand again stand for nothing themselves.

@@ -113,6 +113,8 @@ struct plan {
 	struct account *accounts;
 	size_t account_count;
 	struct blob_cache blobs;
+	uint32_t last_gone;    // the removed directory that slots.c has last looked for,
+	bool last_gone_absent; // and what it found
 
 	uint32_t *changes; // the nodes that head one, in the order of plan_each_change
 	size_t change_count;

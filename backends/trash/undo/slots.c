@@ -20,6 +20,7 @@ struct arrival {
 	const char *path;
 	const char *below; // the part of the path that follows the anchor's
 	bool merges;       // a directory, which another at the path may take in
+	bool is_orphan;    // its directory is known to be missing
 };
 
 enum occupancy {
@@ -95,8 +96,8 @@ static uint32_t find_occupant(const struct net *net, const struct arrival *arriv
 static enum occupancy look(struct plan *plan, struct arrival *arrival, uint32_t *occupant,
 			   struct statx *status)
 {
-	if (path_stat(arrival->path, status) < 0) {
-		bool blocked = errno == ENOTDIR || errno == ELOOP;
+	if (arrival->is_orphan || path_stat(arrival->path, status) < 0) {
+		bool blocked = !arrival->is_orphan && (errno == ENOTDIR || errno == ELOOP);
 
 		*status = (struct statx){ 0 };
 		*occupant = find_occupant(&plan->net, arrival);
@@ -268,6 +269,22 @@ static void check_arrival(struct plan *plan, struct arrival *arrival, const stru
 		plan_obstruct(plan, arrival->node, reason);
 }
 
+// One look then serves all that a removed directory held.
+static bool is_still_gone(struct plan *plan, uint32_t directory)
+{
+	if (!net_is(&plan->net, directory, NODE_GONE))
+		return false;
+	if (plan->last_gone != directory) {
+		char *path = tree_path(&plan->net.tree, directory, NULL);
+		struct statx status;
+
+		plan->last_gone = directory;
+		plan->last_gone_absent = path && path_stat(path, &status) < 0 && errno == ENOENT;
+		free(path);
+	}
+	return plan->last_gone_absent;
+}
+
 void slots_check(struct plan *plan, uint32_t number)
 {
 	struct net *net = &plan->net;
@@ -289,6 +306,7 @@ void slots_check(struct plan *plan, uint32_t number)
 	// A directory that is to move on afterwards would take the other's files along.
 	arrival.merges = kept.kind == RECORD_REMOVE && S_ISDIR(kept.entry.mode) &&
 			 !net_is(net, event->node, NODE_MOVED);
+	arrival.is_orphan = is_still_gone(plan, event->parent);
 	check_arrival(plan, &arrival, &kept);
 	free(path);
 }
