@@ -6,6 +6,18 @@
 # shellcheck disable=SC2034 # It starts the commands of `compare --laps`.
 LAP="/usr/bin/python3 -IS $TESTS/bench/lap.py"
 
+# make_tree FOLDER COUNT: with that many folders of a hundred empty files.
+make_tree() {
+	echo "$2" >"$1.folders"
+	python3 -IS - "$@" <<-'END'
+		import os, sys
+		for folder in range(int(sys.argv[2])):
+		    os.makedirs(f"{sys.argv[1]}/{folder}")
+		    for name in range(100):
+		        os.mknod(f"{sys.argv[1]}/{folder}/file-{name}")
+	END
+}
+
 # compare WORK COMMAND --beside NAME COMMAND --target RATIO [OPTION...]: see compare.py.
 compare() {
 	local row

@@ -34,6 +34,8 @@ def parse_arguments() -> argparse.Namespace:
     targets.add_argument("--seconds", type=float, help="the longest time that holds")
     parser.add_argument("--memory", type=int, metavar="MIB", help="the most memory that holds")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--once", action="store_true",
+                        help="for long work: one run of each gives both its time and its memory")
     parser.add_argument("--prepare", help="runs before each command, with SIDE=belay or its NAME")
     parser.add_argument("--check", help="must succeed after each command; it gets SIDE too")
     parser.add_argument("--laps", action="store_true",
@@ -107,13 +109,25 @@ def median_seconds(options: argparse.Namespace) -> dict[str, float]:
     return {name: statistics.median(seconds[1:]) for name, seconds in samples.items()}
 
 
+def measure_once(options: argparse.Namespace) -> tuple[dict[str, float], int]:
+    """The seconds of each side, and belay's memory."""
+    seconds, peaks = {}, {}
+    for name, command in [("belay", options.command), *options.beside]:
+        run_hook(options.prepare, name)
+        start = time.perf_counter()
+        peaks[name] = peak_memory_of(command)
+        seconds[name] = time.perf_counter() - start
+        run_hook(options.check, name)
+    return seconds, peaks["belay"]
+
+
 def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
 
 
 def main() -> None:
     options = parse_arguments()
-    medians = median_seconds(options)
+    medians, peak = measure_once(options) if options.once else (median_seconds(options), 0)
     ours = medians.pop("belay")
     ratio = ours / min(medians.values())
     result = f"{ratio:.3f}x" if ratio < 0.1 else f"{ratio:.2f}x"
@@ -122,11 +136,12 @@ def main() -> None:
     else:
         target, holds = f"{options.target:g}x", ratio <= options.target
     if options.memory:
-        run_hook(options.prepare, "belay")
-        peak = peak_memory_of(options.command) / MIB
-        result += f", {peak:.0f} MiB"
+        if not options.once:
+            run_hook(options.prepare, "belay")
+            peak = peak_memory_of(options.command)
+        result += f", {peak / MIB:.0f} MiB"
         target += f", {options.memory} MiB"
-        holds = holds and peak <= options.memory
+        holds = holds and peak / MIB <= options.memory
     peers = "; ".join(f"{name}: {duration(seconds)}" for name, seconds in medians.items())
     cells = [options.work, duration(ours), peers, result, target, "yes" if holds else "no"]
     print(f"| {' | '.join(cells)} |")

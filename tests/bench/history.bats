@@ -36,28 +36,17 @@ run_row() {
 		--check 'belay undo --dry-run --config "$SIDE.ini" | grep -q "put back .*/notes"'
 }
 
-# make_tree NAME FOLDERS: with a hundred empty files in each.
-make_tree() {
-	make_policy "$1"
-	echo "$2" >"$1.folders"
-	python3 -IS - "$@" <<-'END'
-		import os, sys
-		for folder in range(int(sys.argv[2])):
-		    os.makedirs(f"{sys.argv[1]}/{folder}")
-		    for name in range(100):
-		        os.mknod(f"{sys.argv[1]}/{folder}/file-{name}")
-	END
-}
-
 # step_row WORK WORDS OPTION...: each side has removed its tree, file by file.
 step_row() {
 	compare "$1" "belay $2 --config belay.ini" --beside 100,000 "belay $2 --config 100,000.ini" \
-		--target 12 --memory 128 --rounds 1 "${@:3}" \
+		--target 12 --memory 128 --once "${@:3}" \
 		--prepare '[[ ! -e $SIDE ]] || belay run --config "$SIDE.ini" -- /bin/rm -r "$SIDE"'
 }
 
 @test 'a step of a million entries' {
 	cd "$OTHER"
+	make_policy belay
+	make_policy 100,000
 	make_tree belay 10000
 	make_tree 100,000 1000
 	step_row '`belay status` of a million removed files' status

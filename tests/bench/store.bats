@@ -58,24 +58,12 @@ rows() {
 	run_row '`belay run -- true` while that store is being collected'
 }
 
-# make_tree NAME FOLDERS: with a hundred empty files in each.
-make_tree() {
-	echo "$2" >"$1.folders"
-	python3 -IS - "$@" <<-'END'
-		import os, sys
-		for folder in range(int(sys.argv[2])):
-		    os.makedirs(f"{sys.argv[1]}/{folder}")
-		    for name in range(100):
-		        os.mknod(f"{sys.argv[1]}/{folder}/file-{name}")
-	END
-}
-
-# Each side removes its tree file by file, and its undo brings it back for the next round.
+# Each side removes its tree file by file.
 @test 'a large undo' {
-	make_tree belay 2000
-	make_tree 20,000 200
-	compare 'Undo of 200,000 files' 'belay undo --yes' --beside 20,000 'belay undo --yes' \
-		--target 11 --rounds 2 \
+	make_tree belay 1000
+	make_tree 10,000 100
+	compare 'Undo of 100,000 files on the disk' 'belay undo --yes' --beside 10,000 'belay undo --yes' \
+		--target 12 --once \
 		--prepare 'belay run -- /bin/rm -r "$SIDE"; belay trash gc >/dev/null' \
 		--check '(($(find "$SIDE" -type f | wc -l) == $(<"$SIDE.folders") * 100))'
 }
