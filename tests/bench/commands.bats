@@ -39,7 +39,7 @@ make_project() (
 row() {
 	printf '%s\n' '. "$OTHER/$1/enter"' "$2" >"$SCRATCH/script"
 	compare "$1" "bash -e $SCRATCH/script belay" --beside 'a tenth' "bash -e $SCRATCH/script small" \
-		--target 12 --memory 128 "${@:3}"
+		--target 12 --memory 128 "${@:3}" 2>"$SCRATCH/errors" || fail "$1: $(<"$SCRATCH/errors")"
 }
 
 # long_row WORK SCRIPT

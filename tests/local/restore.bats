@@ -10,6 +10,36 @@ make_tree() {
 	chmod 700 tree/private
 }
 
+@test "after a redo, a folder that went file by file is restored with its files" {
+	local before
+	make_tree
+	before=$(snapshot --no-times tree)
+	belay run -- /bin/rm -r tree
+	belay undo --yes
+	belay redo --yes
+	belay trash restore tree
+	assert_snapshot "$before" --no-times tree
+}
+
+@test "a long operation is undone by many paths, redone, and restored in part and whole" {
+	local before
+	mkdir -p long/a long/a-b long/ab
+	touch long/{a,a-b,ab}/{1..150}
+	chmod 750 long/ab
+	before=$(snapshot --no-times long)
+	belay run -- /bin/rm -r long
+	belay undo --yes long/a long/a/1 long/a-b/{1..20}
+	assert_equal "$(find long -type f | wc -l)" 170
+	run -1 belay undo --yes long/ab/{1..5} long/ab/0
+	assert_contains "$output" 'ab/0 does not exist'
+	belay redo --yes
+	assert_missing long
+	belay trash restore long/ab/150
+	assert_equal "$(stat -c %a long/ab)" 750
+	belay undo --yes --run last
+	assert_snapshot "$before" --no-times long
+}
+
 @test "one file comes out of a tree, with its folders' modes, and the rest can follow" {
 	local remover before
 	for remover in rm /bin/rm; do

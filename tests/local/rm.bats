@@ -140,6 +140,13 @@ traced_rm() {
 	assert_file tree/sub/two two
 }
 
+@test "nor is one that stands in the last of many trees" {
+	mkdir -p many/{1..50}/sub
+	run guarded sh -c 'cd many/9/sub && rm -rf "$HOME"/project/many/* && echo removed && echo >new'
+	assert_contains "$output" removed
+	assert_status 2
+}
+
 @test "rm -rf of the home takes all but belay's own files, and can be undone" {
 	local before
 	before=$(snapshot "$HOME")

@@ -142,6 +142,15 @@ static int reinstate_all(struct reinstatement *work)
 	return result;
 }
 
+// A directory that the redo has emptied is no version: it would hide the one that holds the files.
+static enum record_kind final_note(const struct kept *kept)
+{
+	bool emptied =
+		kept->kind == RECORD_REMOVE && S_ISDIR(kept->entry.mode) && kept->entry.files == 0;
+
+	return emptied ? RECORD_UNDONE : RECORD_SUPERSEDED;
+}
+
 static void reinstate(struct reinstatement *work)
 {
 	if (reinstate_all(work) < 0)
@@ -156,7 +165,7 @@ static void reinstate(struct reinstatement *work)
 			continue;
 		kept = entries_read(&work->redo, number, NULL);
 		if (kept_stands(&kept))
-			repair_note(work->repair, &kept, RECORD_SUPERSEDED, (struct note){ 0 });
+			repair_note(work->repair, &kept, final_note(&kept), (struct note){ 0 });
 	}
 }
 
