@@ -116,6 +116,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/undo/restore-versions.c \
 	backends/trash/undo/retrace.c backends/trash/undo/retrace.h \
 	backends/trash/undo/reverse.c backends/trash/undo/reverse.h \
+	backends/trash/undo/rewind.c \
 	backends/trash/undo/rewrite.c backends/trash/undo/rewrite.h \
 	backends/trash/undo/sameness.c backends/trash/undo/sameness.h \
 	backends/trash/undo/select.c \

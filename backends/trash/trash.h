@@ -93,6 +93,7 @@ struct observer {
 struct outcome {
 	uint64_t op;        // that recorded the changes; 0 if there were none
 	uint64_t step;      // of that operation
+	uint64_t redo_step; // that followed it, on the way back to a mark
 	uint64_t remote_op; // the gate's, if there are both
 	uint64_t restored;  // files
 	uint64_t directories;

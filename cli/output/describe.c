@@ -164,7 +164,9 @@ void describe_totals(const struct outcome *totals, bool whole)
 		printf("%sreverted git's records", separator);
 		separator = ", ";
 	}
+	printf("%s. To reverse this: ", *separator ? "" : "only metadata changed");
+	if (totals->redo_step)
+		printf("belay undo %s; ", id_format(id, totals->redo_step));
 	// The step holds the local and the remote operation.
-	printf("%s. To reverse this: belay undo %s\n", *separator ? "" : "only metadata changed",
-	       id_format(id, totals->step ? totals->step : totals->op));
+	printf("belay undo %s\n", id_format(id, totals->step ? totals->step : totals->op));
 }

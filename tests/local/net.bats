@@ -309,6 +309,24 @@ os._exit(0)'
 	done
 }
 
+@test "the steps that it brings back stand again, and its last line reverses all of it" {
+	echo 0 | tee a b c >/dev/null
+	guarded 'belay mark start; echo 1 >a; belay mark; echo 1 >b'
+	belay mark here
+	belay undo --yes
+	belay undo --yes
+	guarded 'echo 2 >c'
+	local id
+	for id in $(belay undo --since here --yes | tail -n 1 | grep -o '[0-9a-z]\{10\}'); do
+		belay undo --yes "$id"
+	done
+	assert_equal "$(cat a b c | xargs)" "0 0 2"
+	belay undo --since here --yes
+	assert_equal "$(cat a b c | xargs)" "1 1 0"
+	belay undo --since start --yes
+	assert_equal "$(cat a b c | xargs)" "0 0 0"
+}
+
 @test "and a later redo of what was undone at the mark" {
 	echo 0 >a
 	guarded 'echo 1 >a'
@@ -395,4 +413,18 @@ os._exit(0)'
 	belay redo --yes
 	belay undo --run last --yes
 	assert_equal "$(cat src/a src/b | xargs)" "old old"
+}
+
+@test "work that goes on after an undo or a redo can be undone with all the rest" {
+	make_repository
+	local repair before
+	before=$(git_state && cat a)
+	for repair in 'belay undo --yes' 'belay undo --yes; belay redo --yes'; do
+		guarded 'belay mark start; echo 1 >a; git commit -qam 1'
+		guarded 'echo 2 >a; git commit -qam 2'
+		sh -c "$repair"
+		guarded 'echo 3 >>a; git commit -qam 3'
+		belay undo --since start --yes
+		assert_equal "$(git_state && cat a)" "$before"
+	done
 }

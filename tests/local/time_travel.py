@@ -191,6 +191,19 @@ def check_return(story, step):
     assert redone == now, f"redo gave\n{redone}\nnot\n{now}"
 
 
+def check_wandering(story):
+    """However the user has gone back and forth, all of it can still be taken back."""
+    for _ in range(story.random.randint(1, 4)):
+        mark = f"--since s{story.seed}-{story.random.randrange(len(story.before))}"
+        path = story.random.choice(FILES + DIRECTORIES)
+        words = story.random.choice(["undo", "redo", "redo", f"undo {mark}", f"undo {mark} {path}",
+                                     f"undo {path}", f"undo {mark} --keep-new"])
+        story.play(f"belay {words} --yes")
+    status, outcome = story.belay(f"undo --since s{story.seed}-0")
+    assert status == 0, f"false alarm: {[change['path'] for change in outcome['conflicts']]}"
+    assert state() == story.before[0], f"it ended in\n{state()}\nnot\n{story.before[0]}"
+
+
 def main(first, last):
     assert os.getcwd() == f"{os.environ['SCRATCH']}/home/project"
     for role in "AUTHOR", "COMMITTER":
@@ -204,6 +217,9 @@ def main(first, last):
         try:
             for step in story.random.sample(range(len(story.before)), 2):
                 check_return(story, step)
+            # An undone write through a link that is gone still looks like someone else's.
+            if not story.edits and not re.search(r"\bln [^-]", " ".join(story.lines)):
+                check_wandering(story)
         except (AssertionError, json.JSONDecodeError) as failure:
             print(f"seed {seed}: {failure}", *story.lines, "", sep="\n", flush=True)
             failures += 1

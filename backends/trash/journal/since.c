@@ -17,6 +17,7 @@ bool selection_covers(const struct selection *selection, const struct kept *kept
 void selection_clear(struct selection *selection)
 {
 	free(selection->operations.items);
+	free(selection->undos.items);
 	free(selection->revived.items);
 }
 
@@ -80,41 +81,80 @@ static int follow_redo(const char *root, const struct operation *redo, struct se
 		if (ids_add(&selection->revived, undo->undoes.items[i]) < 0 ||
 		    ids_add(&selection->operations, undo->undoes.items[i]) < 0)
 			result = -1;
-	selection->has_grown |= undo != NULL;
+	selection->was_edited |= undo != NULL;
 	ids_sort(&selection->revived);
 	operation_free(undo);
 	return result;
 }
 
-static int follow_undo(const char *root, const struct operation *undo, struct selection *selection)
+static void leave_out(struct selection *selection, uint64_t op)
 {
-	const struct reach reach = find_reach(root, undo, selection);
+	struct ids *operations = &selection->operations;
 
-	if (!reach.earlier || undo->summary.pending == 0)
-		return 0;
-	// Its later steps have given their versions away, so one plan cannot reverse both.
-	if (reach.later) {
-		selection->standing_undo = operation_step(undo);
-		return 0;
-	}
-	selection->has_grown = true;
-	return ids_add(&selection->operations, undo->id);
+	for (size_t i = 0; i < operations->count; i++)
+		if (operations->items[i] == op)
+			operations->items[i] = operations->items[--operations->count];
+	selection->was_edited = true;
 }
 
-int since_follow_repairs(const char *root, const struct ids *repairs, struct selection *selection)
+struct follower {
+	const char *root;
+	const struct span *span;
+	struct selection *selection;
+	struct ids earlier; // the undos that took back only earlier steps
+};
+
+static int follow_undo(struct follower *follower, const struct operation *undo)
 {
+	struct selection *selection = follower->selection;
+	const struct reach reach = find_reach(follower->root, undo, selection);
+	bool stands = undo->summary.pending > 0;
+
+	// Its later steps have given their versions away, so no plan can reverse both.
+	if (reach.earlier && reach.later && stands)
+		selection->standing_undo = operation_step(undo);
+	if (!reach.earlier || reach.later)
+		return 0;
+	if (ids_add(&follower->earlier, undo->id) < 0)
+		return -1;
+	ids_sort(&follower->earlier);
+	if (!stands || follower->span->spares_undos)
+		return 0;
+	selection->was_edited = true;
+	return ids_add(&selection->undos, undo->id) < 0 ? -1
+							: ids_add(&selection->operations, undo->id);
+}
+
+static int follow(struct follower *follower, const struct operation *repair)
+{
+	if (repair->undoes.count == 0 || repair->header.depth > 2)
+		return 0;
+	if (repair->header.depth == 1)
+		return follow_undo(follower, repair);
+	// Such a redo has brought back what stood at the mark.
+	if (ids_have(&follower->earlier, repair->undoes.items[0])) {
+		leave_out(follower->selection, repair->id);
+		return 0;
+	}
+	return follow_redo(follower->root, repair, follower->selection);
+}
+
+int since_follow_repairs(const char *root, const struct span *span, const struct ids *repairs,
+			 struct selection *selection)
+{
+	struct follower follower = { root, span, selection, { 0 } };
 	int result = 0;
 
 	for (size_t i = repairs->count; i-- > 0 && result == 0;) {
 		struct operation *repair = load_lightly(root, repairs->items[i]);
 
-		if (!repair)
-			result = errno == ENOENT ? 0 : -1;
-		else if (repair->undoes.count > 0 && repair->header.depth == 1)
-			result = follow_undo(root, repair, selection);
-		else if (repair->undoes.count > 0 && repair->header.depth == 2)
-			result = follow_redo(root, repair, selection);
+		if (repair)
+			result = follow(&follower, repair);
+		else if (errno != ENOENT)
+			result = -1;
 		operation_free(repair);
 	}
+	ids_sort(&selection->undos);
+	free(follower.earlier.items);
 	return result;
 }

@@ -6,7 +6,9 @@
 
 #include "backends/trash/journal/span.h"
 
-// `repairs` are the operations since the mark that undid or redid something, newest first.
-int since_follow_repairs(const char *root, const struct ids *repairs, struct selection *selection);
+// `repairs` are the operations since the mark that undid or redid something, newest first. With
+// `spares_undos`, the undos among them are not added.
+int since_follow_repairs(const char *root, const struct span *span, const struct ids *repairs,
+			 struct selection *selection);
 
 #endif

@@ -272,7 +272,7 @@ static int gather(struct chooser *chooser, uint64_t oldest)
 static int follow_redo(struct chooser *chooser)
 {
 	struct ids *operations = &chooser->selection->operations;
-	size_t count = operations->count;
+	size_t count = operations->count, redos = 0;
 	int result = 0;
 
 	for (size_t i = 0; i < count && result == 0; i++) {
@@ -287,11 +287,11 @@ static int follow_redo(struct chooser *chooser)
 						     redo->undoes.items[redo->undoes.count - 1]);
 		for (size_t j = 0; undo && j < undo->undoes.count && result == 0; j++)
 			result = ids_add(operations, undo->undoes.items[j]);
-		if (undo && count == 1)
-			chooser->selection->redone_by = redo->id;
+		redos += undo != NULL;
 		operation_free(redo);
 		operation_free(undo);
 	}
+	chooser->selection->only_redone = redos > 0 && redos == count;
 	return result;
 }
 
@@ -343,7 +343,7 @@ static int select_since(struct chooser *chooser)
 				    ? TIME_TO_ID(selection->since - LONGEST_OPERATION)
 				    : 0) < 0)
 		return -1;
-	return since_follow_repairs(chooser->root, &chooser->repairs, selection);
+	return since_follow_repairs(chooser->root, span, &chooser->repairs, selection);
 }
 
 // Finds the one step, run or turn, and takes its operations.

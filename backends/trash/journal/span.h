@@ -28,21 +28,23 @@ struct span {
 	const char *directory; // where the user stands, or NULL: that project's runs come first
 	uint64_t newest;       // unless 0, later operations are left out
 	uint64_t only_run;     // nothing outside this run
+	bool spares_undos;     // see since.h
 };
 
 // What a span has turned out to mean.
 struct selection {
 	struct ids operations;
-	int64_t since;        // earlier entries are left out
-	uint64_t id;          // the run, turn or step that was chosen
-	uint64_t redone_by;   // unless 0, only the entries that this redo has brought back
+	int64_t since;    // earlier entries are left out
+	uint64_t id;      // the run, turn or step that was chosen
+	bool only_redone; // only the entries that the redos among the operations have brought back
 	uint64_t passed_over; // a newer step, of another project
 	uint64_t missing;     // the id that was not found, where that is the fault
 	// For SPAN_SINCE; see since.h.
+	struct ids undos;       // those of the operations that took back earlier steps
 	struct ids revived;     // earlier operations that a redo has made stand since
 	uint64_t standing_undo; // one since then that took back earlier steps, and cannot be
 				// included
-	bool has_grown;         // by operations that `take` was not handed
+	bool was_edited;        // so its operations are not those that `take` was handed
 	// If the caller sets this, it is handed each journal that had to be opened to be chosen,
 	// and takes the reader over. `since` is known by then.
 	int (*take)(uint64_t op, struct reader reader, void *context);

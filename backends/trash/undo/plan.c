@@ -22,7 +22,7 @@ static bool is_in_span(const struct kept *kept, const void *context)
 
 	return (kept_stands(kept) || plan->flags & PLAN_HISTORY) &&
 	       selection_covers(selection, kept) &&
-	       (!selection->redone_by || kept->redone_by == selection->redone_by);
+	       (!selection->only_redone || ids_have(&selection->operations, kept->redone_by));
 }
 
 static int add_later(uint64_t op, void *context)
@@ -227,7 +227,7 @@ struct plan *plan_new(const struct settings *settings, const struct span *span,
 		*selection = (struct selection){ .take = take_journal, .context = plan };
 		if (span_select(settings->root, span, before, selection, fault) < 0)
 			goto failed;
-		if (selection->has_grown)
+		if (selection->was_edited)
 			clear(plan);
 		if (complete(plan, false) < 0) {
 			fault_errno(fault, "cannot read the trash");

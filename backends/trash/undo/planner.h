@@ -103,6 +103,7 @@ struct plan {
 	bool wants_later; // the operations that followed the span would settle a doubt
 	bool busy;        // an agent is at work, and may change a file while the undo does
 	int64_t time;     // at which the disk was looked at, by the clock that stamps files
+	uint64_t step;    // unless 0, the one that the undo joins
 	struct map writers;
 	struct map restored_paths, last_on_inode; // see trace.h
 	struct map waivers;                       // by node

@@ -99,19 +99,22 @@ bool trace_is_restored(const struct plan *plan, const char *path)
 	return map_get(&plan->restored_paths, hash_of_string(path)) == PATH_RESTORED;
 }
 
-// Such an undo takes the file past the state in which the node's last event left it.
+// Such an undo takes the file past the state in which the event left it.
 static bool undoes_earlier_step(const struct timeline *timeline, const struct operation *operation,
-				const struct node *node)
+				uint32_t event)
 {
 	return operation->header.depth == 1 && operation->undoes.count > 0 &&
-	       operation->undoes.items[0] < timeline_operation(timeline, node->last)->id;
+	       operation->undoes.items[0] < timeline_operation(timeline, event)->id;
 }
 
-static void trace_outsider(struct plan *plan, uint32_t number)
+// `in_span` has, for each node that an outsider has touched, the span's last event on it before
+// that.
+static void trace_outsider(struct plan *plan, uint32_t number, struct map *in_span)
 {
 	struct timeline *timeline = &plan->net.timeline;
 	const struct operation *operation = timeline_operation(timeline, number);
-	struct node *node = net_node(&plan->net, timeline->events[number].node);
+	uint32_t id = timeline->events[number].node;
+	struct node *node = net_node(&plan->net, id);
 	const struct kept kept = timeline_read(timeline, number);
 	bool neutral = is_neutral(timeline, number);
 
@@ -120,7 +123,9 @@ static void trace_outsider(struct plan *plan, uint32_t number)
 		note_path(plan, kept.entry.detail, neutral);
 	if (!node->latest)
 		return;
-	if (!neutral || undoes_earlier_step(timeline, operation, node) ||
+	if (!node->next && map_set(in_span, id, node->latest) < 0)
+		plan->net.tree.failed = true;
+	if (!neutral || undoes_earlier_step(timeline, operation, (uint32_t)map_get(in_span, id)) ||
 	    !follows(plan, node->latest, number))
 		node->flags |= NODE_CHANGED_LATER;
 	if (operation->undoes.count > 0 && !operation->finished)
@@ -167,6 +172,7 @@ static bool trace_inode(struct plan *plan, uint32_t number)
 void trace_nodes(struct plan *plan)
 {
 	struct net *net = &plan->net;
+	struct map in_span = { 0 };
 
 	for (uint32_t number = 1; number < net->timeline.count; number++) {
 		const struct event *event = &net->timeline.events[number];
@@ -174,7 +180,7 @@ void trace_nodes(struct plan *plan)
 		bool accounted;
 
 		if (!(event->flags & EVENT_IN_SPAN)) {
-			trace_outsider(plan, number);
+			trace_outsider(plan, number, &in_span);
 			continue;
 		}
 		if (!event->node || node->flags & NODE_REMOTE)
@@ -187,6 +193,7 @@ void trace_nodes(struct plan *plan)
 		node->next = 0;
 		node->latest = number;
 	}
+	map_clear(&in_span);
 	// A save by rename carries someone else's edit on into a new file.
 	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++) {
 		const char *name = tree_name(&net->tree, id);

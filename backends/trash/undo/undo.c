@@ -249,21 +249,17 @@ static int begin(struct undoing *undoing, const struct observer *observer, char 
 	const struct ids *operations = &summary->selection.operations;
 	const struct timeline *timeline = &undoing->net->timeline;
 	uint32_t newest = (uint32_t)timeline->count - 1;
-	struct operation subject;
+	const struct operation *subject;
 	char id[ID_SIZE];
 
 	while (!is_to_undo(undoing, &timeline->events[newest]))
 		newest--;
-	subject = *timeline_operation(timeline, newest);
-	// Going back to a mark is an undo, even where it takes an earlier undo along.
-	if (undoing->plan->span->kind == SPAN_SINCE && summary->step_count > 1 &&
-	    operation_is_repair(&subject))
-		subject.header.depth = 0;
-	snprintf(command, size, "belay %s %s%s", operation_is_repair(&subject) ? "redo" : "undo",
-		 id_format(id, operation_step(&subject)), summary->step_count > 1 ? " ..." : "");
-	if (repair_begin(&undoing->repair, undoing->plan->settings, &subject, command, observer) <
-	    0)
+	subject = timeline_operation(timeline, newest);
+	snprintf(command, size, "belay %s %s%s", operation_is_repair(subject) ? "redo" : "undo",
+		 id_format(id, operation_step(subject)), summary->step_count > 1 ? " ..." : "");
+	if (repair_begin(&undoing->repair, undoing->plan->settings, subject, command, observer) < 0)
 		return -1;
+	undoing->repair.author.own_step = undoing->plan->step;
 	for (size_t i = 0; i < operations->count; i++) {
 		if (repair_note_own(&undoing->repair, RECORD_UNDOES, operations->items[i]) < 0) {
 			repair_end(&undoing->repair);
@@ -280,6 +276,8 @@ int undo(struct plan *plan, const struct observer *observer, struct outcome *out
 	char command[64];
 	size_t done = 0;
 
+	if (plan->summary.selection.undos.count > 0)
+		return undo_with_undos(plan, observer, outcome);
 	if (begin(&undoing, observer, command, sizeof(command)) < 0)
 		return -1;
 	check_replaced(&undoing);

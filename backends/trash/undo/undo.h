@@ -9,5 +9,7 @@
 // and stays pending, as do the earlier ones at, above or below its path. Remote entries are left to
 // the gate.
 int undo(struct plan *plan, const struct observer *observer, struct outcome *outcome);
+// The same for a plan whose selection has `undos`.
+int undo_with_undos(struct plan *plan, const struct observer *observer, struct outcome *outcome);
 
 #endif
