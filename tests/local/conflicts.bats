@@ -423,3 +423,18 @@ os._exit(0)' "$1"
 	assert_file a 1
 	git rev-parse --verify idea
 }
+
+@test "to read a database that a server has open is no loss and no conflict" {
+	need sqlite3
+	mkfifo ../statements
+	sqlite3 db <../statements >/dev/null 3>&- &
+	exec 8>../statements
+	echo 'pragma journal_mode = wal; create table t(x); insert into t values (1);' >&8
+	until_true sh -c '[ -s db-wal ] && sqlite3 db "select * from t" | grep -q 1'
+	echo precious >notes
+	guarded 'sqlite3 db "select * from t"; rm notes'
+	assert_lacks "$(belay status)" '  db'
+	belay undo --yes
+	assert_file notes precious
+	exec 8>&-
+}

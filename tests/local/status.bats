@@ -210,3 +210,16 @@ follow_remedies() {
 	guarded 'git -C lib branch -D idea'
 	assert_contains "$(belay status | grep -A1 ^Lost)" "lib's branch idea comes back"
 }
+
+@test "a directory that held only build output is routine, made or removed" {
+	touch Cargo.toml
+	guarded 'mkdir target1; echo 1 >target1/CACHEDIR.TAG; mv target1 target
+		mkdir target/debug; echo 1 >target/debug/app'
+	assert_contains "$(belay status)" "No work that was there before has changed"
+	guarded 'find target -delete'
+	assert_contains "$(belay status)" "No work that was there before has changed"
+	belay undo --run last --yes
+	echo mine >target/notes
+	guarded 'find target -delete'
+	assert_matches "$(belay status)" 'Lost.*target/'
+}

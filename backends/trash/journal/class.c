@@ -202,6 +202,9 @@ enum change_class class_of(const struct kept *kept)
 	     (is_git_in(header->command, git_forward) || is_part_of_gc(header))) ||
 	    class_is_git_bookkeeping(kept))
 		return CLASS_ROUTINE;
+	// Cargo writes it before its directory has its name.
+	if (kept->kind == RECORD_CREATE && text_ends_with(entry->path, "/CACHEDIR.TAG"))
+		return CLASS_ROUTINE;
 	if (kept->kind == RECORD_REMOVE && entry->size == 0 && S_ISREG(entry->mode) &&
 	    entry->path[database_path_length(entry->path)])
 		return CLASS_ROUTINE;

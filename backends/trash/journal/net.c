@@ -296,6 +296,23 @@ static void class_by_contents(struct net *net, uint32_t id)
 		directory->class = MIN(directory->class, class);
 }
 
+// Likewise for one that was emptied and then removed, as by `cargo clean`.
+static void class_by_former_contents(struct net *net, uint32_t id)
+{
+	struct node *directory = net_node(net, id);
+	enum change_class class = CLASS_ROUTINE;
+	bool empty = true;
+
+	for (id = directory->child; id; id = net_node(net, id)->sibling) {
+		if (net_is(net, id, NODE_CREATED))
+			continue;
+		class = MAX(class, net_node(net, id)->class);
+		empty &= !net_node(net, id)->first;
+	}
+	if (!empty)
+		directory->class = MIN(directory->class, class);
+}
+
 static void conclude(struct net *net)
 {
 	tree_link(&net->tree);
@@ -316,9 +333,13 @@ static void conclude(struct net *net)
 		if (replacement->first)
 			replacement->flags |= NODE_REPLACEMENT;
 	}
-	for (uint32_t id = (uint32_t)net->tree.count - 1; id > TREE_ELSEWHERE; id--)
+	for (uint32_t id = (uint32_t)net->tree.count - 1; id > TREE_ELSEWHERE; id--) {
 		if (net_is_disposable(net, id) && !net_is(net, id, NODE_FILLED))
 			class_by_contents(net, id);
+		else if (net_is(net, id, NODE_REMOVED) &&
+			 !net_is(net, id, NODE_TREE | NODE_MOVED | NODE_FORMAT_1))
+			class_by_former_contents(net, id);
+	}
 }
 
 int net_build(struct net *net)

@@ -6,6 +6,7 @@
 #include "backends/trash/journal/database.h"
 #include "backends/trash/journal/wal.h"
 #include "backends/trash/undo/trace.h"
+#include "common/macros.h"
 
 #include <stdlib.h>
 
@@ -78,26 +79,52 @@ bool checkpoints_explain(struct plan *plan, uint32_t id)
 	return same;
 }
 
+// The span only read the database. Whatever has happened to it since is no concern of the undo.
+static void dismiss(struct plan *plan, const struct database_nodes *nodes)
+{
+	const uint32_t all[] = { nodes->file, nodes->log.old, nodes->log.new };
+	bool obstructed = false;
+
+	for (size_t i = 0; i < COUNT_OF(all); i++)
+		obstructed |= net_node(&plan->net, all[i])->obstacle != OBSTACLE_NONE;
+	for (size_t i = 0; i < COUNT_OF(all); i++) {
+		if (all[i] && obstructed)
+			plan_pass_over(plan, all[i]);
+		else if (all[i])
+			net_node(&plan->net, all[i])->flags |= NODE_SAME;
+	}
+}
+
+// The log is no change of its own, since the database stands for both.
+static void fold_log(struct net *net, uint32_t log)
+{
+	if (log && !net_node(net, log)->obstacle)
+		net_node(net, log)->flags |= NODE_SAME;
+}
+
 bool checkpoints_compare(struct plan *plan, uint32_t id)
 {
 	struct net *net = &plan->net;
 	struct database_nodes nodes;
 	uint64_t image;
 
+	// Every reader writes to the log's index, and SQLite makes it again at need.
+	if (net_node(net, id)->obstacle && net_node(net, id)->class == CLASS_ROUTINE &&
+	    text_ends_with(tree_name(&net->tree, id), "-shm")) {
+		plan_pass_over(plan, id);
+		return true;
+	}
 	if (!find_database(net, id, &nodes) ||
 	    net_is(net, nodes.file, NODE_CREATED | NODE_MOVED | NODE_ALTERED))
 		return false;
 	image = image_as_left(plan, &nodes);
 	if (!image || id != nodes.file)
 		return image;
-	// The log is no change of its own: the database stands for both.
-	for (size_t i = 0; i < 2; i++) {
-		uint32_t log = i ? nodes.log.new : nodes.log.old;
-
-		if (log && !net_node(net, log)->obstacle)
-			net_node(net, log)->flags |= NODE_SAME;
+	if (image_before(plan, &nodes) == image) {
+		dismiss(plan, &nodes);
+	} else {
+		fold_log(net, nodes.log.old);
+		fold_log(net, nodes.log.new);
 	}
-	if (image_before(plan, &nodes) == image)
-		net_node(net, id)->flags |= NODE_SAME;
 	return true;
 }
