@@ -224,9 +224,11 @@ int trash_open_entries(struct entries *entries, const char *root, struct id id, 
 	return id.number > entries->count ? no_entry(id, fault) : 0;
 }
 
-struct operation *trash_load(const char *root, struct id id, struct fault *fault)
+// Only one entry's deletion needs the entries here.
+static struct operation *load_for_deletion(const char *root, struct id id, struct fault *fault)
 {
-	struct operation *operation = operation_load(root, id.op);
+	struct operation *operation =
+		id.number ? operation_load(root, id.op) : operation_peek(root, id.op);
 
 	if (!operation || operation_fold(operation) < 0)
 		missing(root, id.op, fault);
@@ -454,7 +456,7 @@ int trash_delete(const char *root, struct id id, const struct observer *observer
 {
 	struct deleter deleter = { root, observer, deletion, fault, .total = 1 };
 	int lock = lock_store(root, observer, fault), result = -1;
-	struct operation *operation = lock < 0 ? NULL : trash_load(root, id, fault);
+	struct operation *operation = lock < 0 ? NULL : load_for_deletion(root, id, fault);
 	const struct kept *only =
 		operation && id.number ? &operation->entries[id.number - 1] : NULL;
 

@@ -37,9 +37,8 @@ int trash_find_untouched(const char *root, char *const *paths, size_t count, con
 			 struct fault *fault);
 // Counts the operations without reading them, and gives the newest one's id, or 0.
 int trash_count(const char *root, size_t *count, uint64_t *newest, struct fault *fault);
-// The folded operation, which has that entry. NOT_FOUND says what became of an evicted one.
-struct operation *trash_load(const char *root, struct id id, struct fault *fault);
-// The same in far less memory, for a listing. Call entries_close even if this fails.
+// The entries of the operation, which has that one. NOT_FOUND says what became of an evicted
+// operation. Call entries_close even if this fails.
 int trash_open_entries(struct entries *entries, const char *root, struct id id,
 		       struct fault *fault);
 int trash_each_step(const char *root, const struct step_query *query, step_visit *visit,

@@ -72,12 +72,15 @@ bool item_open_ref(struct item *item, struct api_request *request, const char *r
 	struct id id = { 0 };
 
 	*item = (struct item){ .inside = "" };
-	if (!ref || !parse_ref(ref, &id, &hex))
+	if (!ref || !parse_ref(ref, &id, &hex)) {
 		request_fail(request, FAULT_USAGE, "ref must be an id, or a ref from a listing");
-	else
-		item->operation = trash_load(request->service->root, id, &request->fault);
-	if (item->operation && id.number) {
-		item->kept = &item->operation->entries[id.number - 1];
+	} else if (trash_open_entries(&item->entries, request->service->root, id,
+				      &request->fault) == 0 &&
+		   id.number) {
+		entries_get(&item->entries, id.number, &item->own, &item->top);
+		// The item's strings must outlast other reads.
+		item->own.entry = entries_read(&item->entries, id.number, &item->line).entry;
+		item->kept = &item->own;
 		if (!find_path(item, hex))
 			request_fail(request, FAULT_NOT_FOUND, "the trash has nothing at that ref");
 	}
@@ -87,7 +90,8 @@ bool item_open_ref(struct item *item, struct api_request *request, const char *r
 
 void item_close(struct item *item)
 {
-	operation_free(item->operation);
+	entries_close(&item->entries);
+	free(item->line.bytes);
 	free(item->path);
 }
 

@@ -9,12 +9,16 @@
 
 #define ITEM_GONE "this is no longer in the trash: it was restored, or deleted for good"
 
+// It points into itself, so it must not be copied.
 struct item {
 	struct id id;
-	struct operation *operation; // folded
-	const struct kept *kept;     // NULL for the operation itself
-	char *path;                  // where it was; NULL for the operation
-	const char *inside;          // the end of `path`: "" for the entry itself, or "/a/b"
+	struct entries entries;  // of its operation
+	const struct kept *kept; // NULL for the operation itself
+	char *path;              // where it was; NULL for the operation
+	const char *inside;      // the end of `path`: "" for the entry itself, or "/a/b"
+
+	struct kept own, top;
+	struct line_buffer line;
 };
 
 // Opens what the argument "ref" names, or fails the request. Close it either way.

@@ -4,6 +4,7 @@
 #include "cli/output/describe.h"
 #include "cli/web/item.h"
 #include "cli/web/routes.h"
+#include "common/array.h"
 #include "common/path.h"
 
 #include <dirent.h>
@@ -28,7 +29,7 @@ static bool is_directly_in(const struct kept *kept, const struct kept *directory
 {
 	size_t length = path_dir_length(kept->entry.path);
 
-	return kept->top == directory->top && kept->number < directory->number &&
+	return kept->top->number == directory->top->number && kept->number < directory->number &&
 	       strncmp(kept->entry.path, directory->entry.path, length) == 0 &&
 	       !directory->entry.path[length];
 }
@@ -38,7 +39,7 @@ static bool is_listed_in(const struct kept *kept, const struct kept *directory)
 {
 	if (!item_is_remote(directory))
 		return is_directly_in(kept, directory);
-	return S_ISDIR(directory->entry.mode) && kept != directory &&
+	return S_ISDIR(directory->entry.mode) && kept->number != directory->number &&
 	       kept->state != KEPT_CANCELLED &&
 	       path_within(kept->entry.path, directory->entry.path);
 }
@@ -48,39 +49,72 @@ static bool is_top(const struct kept *kept)
 	return describe_is_listed(kept, true) && kept->state != KEPT_IDLE;
 }
 
+// What an entry is sorted by.
+struct listed {
+	char *path;
+	size_t number;
+	bool precious, is_directory;
+};
+
 // Scratch last, directories first, then by name, and the newer of two versions first.
 static int compare_entries(const void *a, const void *b)
 {
-	const struct kept *left = *(const struct kept *const *)a;
-	const struct kept *right = *(const struct kept *const *)b;
-	int order = right->top->precious - left->top->precious;
+	const struct listed *left = a, *right = b;
+	int order = right->precious - left->precious;
 
 	if (!order)
-		order = S_ISDIR(right->entry.mode) - S_ISDIR(left->entry.mode);
+		order = right->is_directory - left->is_directory;
 	if (!order)
-		order = strverscmp(left->entry.path, right->entry.path);
+		order = strverscmp(left->path, right->path);
 	return order ? order : (left->number < right->number) - (left->number > right->number);
+}
+
+static int find_listed(struct item *item, struct listed **found, size_t *count)
+{
+	const struct kept *directory = item->kept;
+	// In a local directory only the names differ.
+	size_t common = directory && !item_is_remote(directory) ? strlen(directory->entry.path) : 0;
+
+	for (size_t number = 1; number <= item->entries.count; number++) {
+		struct listed *listed;
+		struct kept kept, top;
+
+		if (!directory && entries_top(&item->entries, number) != number)
+			continue;
+		entries_get(&item->entries, number, &kept, &top);
+		if (directory ? !is_listed_in(&kept, directory) : !is_top(&kept))
+			continue;
+		listed = ARRAY_PUSH(*found, *count);
+		if (!listed)
+			return -1;
+		*listed = (struct listed){ strdup(kept.entry.path + common), number,
+					   kept.top->precious, S_ISDIR(kept.entry.mode) };
+		if (!listed->path)
+			return -1;
+	}
+	return 0;
 }
 
 static void list_entries(struct browsing *browsing)
 {
-	const struct operation *operation = browsing->item.operation;
-	const struct kept *directory = browsing->item.kept;
-	const struct kept **found = calloc(operation->count + 1, sizeof(struct kept *));
+	struct entries *entries = &browsing->item.entries;
+	struct listed *found = NULL;
 	size_t count = 0;
 
-	if (!found) {
+	if (find_listed(&browsing->item, &found, &count) < 0)
 		request_fail_errno(browsing->request, errno, "cannot list",
-				   operation->summary.path);
-		return;
+				   entries->operation->summary.path);
+	else if (count > 0)
+		qsort(found, count, sizeof(*found), compare_entries);
+	for (size_t i = 0; i < count; i++) {
+		struct kept kept, top;
+
+		free(found[i].path);
+		if (!is_on_page(browsing, i))
+			continue;
+		entries_get(entries, found[i].number, &kept, &top);
+		cJSON_AddItemToArray(browsing->items, item_json(&kept));
 	}
-	for (size_t i = 0; i < operation->count; i++)
-		if (directory ? is_listed_in(&operation->entries[i], directory)
-			      : is_top(&operation->entries[i]))
-			found[count++] = &operation->entries[i];
-	qsort(found, count, sizeof(struct kept *), compare_entries);
-	for (size_t i = browsing->offset; i < count && is_on_page(browsing, i); i++)
-		cJSON_AddItemToArray(browsing->items, item_json(found[i]));
 	json_add_count(browsing->reply, "total", count);
 	free(found);
 }
@@ -136,9 +170,29 @@ static bool extend_trail(struct browsing *browsing, cJSON *directory)
 	return cJSON_GetArraySize(browsing->trail) < LONGEST_TRAIL;
 }
 
+// Adds the removed directories that held the item's entry.
+static void add_holders(struct browsing *browsing)
+{
+	struct entries *entries = &browsing->item.entries;
+	struct kept inner = *browsing->item.kept;
+	struct line_buffer line = { 0 };
+	bool room = true;
+
+	for (size_t number = inner.number + 1; room && number <= inner.top->number; number++) {
+		struct kept kept, top;
+
+		entries_get(entries, number, &kept, &top);
+		if (S_ISDIR(kept.entry.mode) && is_directly_in(&inner, &kept)) {
+			room = extend_trail(browsing, item_json(&kept));
+			inner.number = number;
+			inner.entry = entries_read(entries, number, &line).entry;
+		}
+	}
+	free(line.bytes);
+}
+
 static void add_trail(struct browsing *browsing)
 {
-	const struct operation *operation = browsing->item.operation;
 	const struct kept *kept = browsing->item.kept;
 	char *inside = strdup(browsing->item.inside);
 	bool room = inside != NULL;
@@ -151,13 +205,8 @@ static void add_trail(struct browsing *browsing)
 					  : item_json(kept));
 	}
 	free(inside);
-	for (size_t i = kept->number; room && i < operation->count; i++) {
-		if (S_ISDIR(operation->entries[i].entry.mode) &&
-		    is_directly_in(kept, &operation->entries[i])) {
-			kept = &operation->entries[i];
-			room = extend_trail(browsing, item_json(kept));
-		}
-	}
+	if (room)
+		add_holders(browsing);
 }
 
 static void browse_tree(struct browsing *browsing)
@@ -179,18 +228,21 @@ static void browse_tree(struct browsing *browsing)
 }
 
 // How many of the operation's outermost entries are in each state.
-static void add_states(cJSON *reply, const struct operation *operation)
+static void add_states(cJSON *reply, struct entries *entries)
 {
 	cJSON *states = cJSON_AddObjectToObject(reply, "states");
 	size_t in[KEPT_CANCELLED + 1] = { 0 }, lost = 0;
 
-	for (size_t i = 0; i < operation->count; i++) {
-		const struct kept *kept = &operation->entries[i];
+	for (size_t number = 1; number <= entries->count; number++) {
+		struct kept kept, top;
 
-		if (is_top(kept) && kept->kind == RECORD_LOST)
+		if (entries_top(entries, number) != number)
+			continue;
+		entries_get(entries, number, &kept, &top);
+		if (is_top(&kept) && kept.kind == RECORD_LOST)
 			lost++;
-		else if (is_top(kept))
-			in[kept->state]++;
+		else if (is_top(&kept))
+			in[kept.state]++;
 	}
 	json_add_count(states, "kept", in[KEPT_PENDING]);
 	json_add_count(states, "undone", in[KEPT_UNDONE]);
@@ -200,12 +252,13 @@ static void add_states(cJSON *reply, const struct operation *operation)
 
 static void browse(struct browsing *browsing)
 {
-	const struct item *item = &browsing->item;
+	struct item *item = &browsing->item;
 	const struct kept *kept = item->kept;
 
 	browsing->reply = cJSON_CreateObject();
-	cJSON_AddItemToObject(browsing->reply, "operation", json_operation(item->operation));
-	add_states(browsing->reply, item->operation);
+	cJSON_AddItemToObject(browsing->reply, "operation",
+			      json_operation(item->entries.operation));
+	add_states(browsing->reply, &item->entries);
 	browsing->trail = cJSON_AddArrayToObject(browsing->reply, "trail");
 	browsing->items = cJSON_AddArrayToObject(browsing->reply, "items");
 	if (kept)

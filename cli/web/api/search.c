@@ -161,12 +161,15 @@ static bool is_searched(const struct path_search *search, const struct kept *kep
 	return describe_is_listed(kept->top, search->all) && kept->state != KEPT_IDLE;
 }
 
-static void search_entries(struct path_search *search, const struct operation *operation)
+static void search_entries(struct path_search *search, struct entries *entries)
 {
-	for (size_t i = operation->count; i-- > 0 && !search->stopped;) {
-		const struct kept *kept = &operation->entries[i];
-		bool searched = is_searched(search, kept);
+	for (size_t number = entries->count; number > 0 && !search->stopped; number--) {
+		struct kept own, top;
+		const struct kept *kept = &own;
+		bool searched;
 
+		entries_get(entries, number, &own, &top);
+		searched = is_searched(search, kept);
 		if (searched && entry_matches(search, kept) && take(search))
 			cJSON_AddItemToArray(search->items, item_json(kept));
 		if (search->stopped)
@@ -181,15 +184,21 @@ static void search_entries(struct path_search *search, const struct operation *o
 static int search_operation(struct operation *operation, void *context)
 {
 	struct path_search *search = context;
+	struct entries entries;
+	int result;
 
 	search->stopped = search->at.op && sys_uptime() > search->deadline;
 	search->at = (struct id){ operation->id, 0 };
 	if (search->stopped || (!search->all && !operation_is_notable(operation)))
 		return search->stopped;
-	if (operation_complete(search->root, operation) < 0 || operation_fold(operation) < 0)
-		return -1;
-	search_entries(search, operation);
-	return search->stopped;
+	result = entries_open(&entries, search->root, operation->id);
+	// It may have left the trash since.
+	if (result < 0 && errno == ENOENT)
+		result = 0;
+	else if (result == 0)
+		search_entries(search, &entries);
+	entries_close(&entries);
+	return result < 0 ? -1 : search->stopped;
 }
 
 // In UTF-8, so that letter case is ignored beyond ASCII too.

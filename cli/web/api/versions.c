@@ -80,27 +80,31 @@ static void add_distinctions(cJSON *object, struct file_state state, struct newe
 	*newer = (struct newer){ bytes, (size_t)size };
 }
 
+// `entries` are those of the version before, which one command may have made by the thousand.
 static cJSON *version_json(const char *root, const char *path, const struct version *version,
-			   struct newer *newer)
+			   struct entries *entries, struct newer *newer)
 {
-	struct operation *operation =
-		trash_load(root, (struct id){ version->op, version->number }, &(struct fault){ 0 });
 	const struct statx status = { .stx_mode = (uint16_t)version->mode,
 				      .stx_size = version->size };
-	const struct kept *kept;
+	struct kept kept, top;
 	const char *inside;
 	cJSON *object;
 
-	if (!operation)
+	if (!entries->operation || entries->operation->id != version->op) {
+		entries_close(entries);
+		if (trash_open_entries(entries, root, (struct id){ version->op, 0 },
+				       &(struct fault){ 0 }) < 0)
+			entries->count = 0;
+	}
+	if (version->number > entries->count)
 		return NULL;
-	kept = &operation->entries[version->number - 1];
-	inside = version->renamed ? "" : path + strlen(kept->entry.path);
-	object = *inside ? item_json_inside(kept, inside, &status) : item_json(kept);
+	entries_get(entries, version->number, &kept, &top);
+	inside = version->renamed ? "" : path + strlen(kept.entry.path);
+	object = *inside ? item_json_inside(&kept, inside, &status) : item_json(&kept);
 	json_add_id(object, "step", version->step, 0);
-	json_add_name(object, "command", operation->header.command);
+	json_add_name(object, "command", entries->operation->header.command);
 	if (S_ISREG(version->mode) && version->size <= LARGEST_DIFFED)
-		add_distinctions(object, open_kept(root, kept, inside), newer);
-	operation_free(operation);
+		add_distinctions(object, open_kept(root, &kept, inside), newer);
 	return object;
 }
 
@@ -109,6 +113,7 @@ static cJSON *history_json(const char *root, const char *path, const struct vers
 {
 	cJSON *reply = cJSON_CreateObject(), *list = cJSON_AddArrayToObject(reply, "versions");
 	struct file_state state = open_today(path);
+	struct entries entries = { 0 };
 	struct newer newer = { 0 };
 
 	if (state.path) {
@@ -119,10 +124,11 @@ static cJSON *history_json(const char *root, const char *path, const struct vers
 	}
 	for (size_t i = offset; i < versions->count && i - offset < limit; i++)
 		if (versions->items[i].number)
-			cJSON_AddItemToArray(list,
-					     version_json(root, path, &versions->items[i], &newer));
+			cJSON_AddItemToArray(list, version_json(root, path, &versions->items[i],
+								&entries, &newer));
 	json_add_name(reply, "path", path);
 	json_add_count(reply, "total", versions->count);
+	entries_close(&entries);
 	free(newer.bytes);
 	return reply;
 }
