@@ -16,6 +16,8 @@
 
 #define OPERATIONS_IN_RUN 100
 #define NO_SUCH_PROCESS (1 << 23)
+// Older than its run, or a file under /tmp would pass for a temporary.
+#define AGE (365 * (86400 * NS_PER_SECOND))
 #define QUIET_TIME (300 * NS_PER_SECOND)
 
 struct past {
@@ -54,7 +56,7 @@ static void add_entries(const struct past *past, FILE *journal, long number, int
 				       .files = !folder,
 				       .size = folder ? 0 : 4096,
 				       .disk = folder ? 0 : 4096,
-				       .mtime = time,
+				       .mtime = time - AGE,
 				       .ctime = time,
 				       .folder_mtime = time,
 				       .path = path };
