@@ -46,6 +46,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/discard.c backends/trash/discard.h \
 	backends/trash/remote.c backends/trash/remote.h \
 	backends/trash/shim.c backends/trash/shim.h \
+	backends/trash/query.c \
 	backends/trash/trash.c backends/trash/trash.h \
 	backends/trash/desktop/export.c backends/trash/desktop/export.h \
 	backends/trash/desktop/item.c backends/trash/desktop/item.h \

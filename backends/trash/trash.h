@@ -24,6 +24,8 @@ struct id {
 
 // ---- Query. A visitor returns 0 for the next item; any other value ends the walk and is returned.
 
+// Explains errno, after a read of the trash has failed. Returns -1.
+int trash_unreadable(const char *root, struct fault *fault);
 // Each operation comes as from operation_peek, and is freed after its visit.
 int trash_each_operation(const char *root, const struct query *query,
 			 int (*visit)(struct operation *operation, void *context), void *context,

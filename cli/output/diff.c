@@ -70,14 +70,19 @@ int diff_load(struct lines *text, int fd, size_t size)
 	if (size == 0)
 		return 0;
 	errno = EIO;
-	if (size > LARGEST_READ && (fstat(fd, &status) < 0 || (size_t)status.st_size < size))
+	if (size <= LARGEST_READ) {
+		bytes = malloc(size);
+		if (bytes)
+			*text = (struct lines){ bytes, size };
+		return bytes && pread(fd, bytes, size, 0) == (ssize_t)size ? 0 : -1;
+	}
+	if (fstat(fd, &status) < 0 || (size_t)status.st_size < size)
 		return -1;
-	bytes = size > LARGEST_READ ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0)
-				    : malloc(size);
-	if (!bytes || bytes == MAP_FAILED)
+	bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (bytes == MAP_FAILED)
 		return -1;
 	*text = (struct lines){ bytes, size };
-	return size > LARGEST_READ || pread(fd, bytes, size, 0) == (ssize_t)size ? 0 : -1;
+	return 0;
 }
 
 void diff_unload(struct lines *text)

@@ -56,6 +56,11 @@ struct listed {
 	bool precious, is_directory;
 };
 
+struct listing {
+	struct listed *items;
+	size_t count;
+};
+
 // Scratch last, directories first, then by name, and the newer of two versions first.
 static int compare_entries(const void *a, const void *b)
 {
@@ -69,7 +74,7 @@ static int compare_entries(const void *a, const void *b)
 	return order ? order : (left->number < right->number) - (left->number > right->number);
 }
 
-static int find_listed(struct item *item, struct listed **found, size_t *count)
+static int find_listed(struct item *item, struct listing *found)
 {
 	const struct kept *directory = item->kept;
 	// In a local directory only the names differ.
@@ -84,7 +89,7 @@ static int find_listed(struct item *item, struct listed **found, size_t *count)
 		entries_get(&item->entries, number, &kept, &top);
 		if (directory ? !is_listed_in(&kept, directory) : !is_top(&kept))
 			continue;
-		listed = ARRAY_PUSH(*found, *count);
+		listed = ARRAY_PUSH(found->items, found->count);
 		if (!listed)
 			return -1;
 		*listed = (struct listed){ strdup(kept.entry.path + common), number,
@@ -98,25 +103,24 @@ static int find_listed(struct item *item, struct listed **found, size_t *count)
 static void list_entries(struct browsing *browsing)
 {
 	struct entries *entries = &browsing->item.entries;
-	struct listed *found = NULL;
-	size_t count = 0;
+	struct listing found = { 0 };
 
-	if (find_listed(&browsing->item, &found, &count) < 0)
+	if (find_listed(&browsing->item, &found) < 0)
 		request_fail_errno(browsing->request, errno, "cannot list",
 				   entries->operation->summary.path);
-	else if (count > 0)
-		qsort(found, count, sizeof(*found), compare_entries);
-	for (size_t i = 0; i < count; i++) {
+	else if (found.count > 0)
+		qsort(found.items, found.count, sizeof(*found.items), compare_entries);
+	for (size_t i = 0; i < found.count; i++) {
 		struct kept kept, top;
 
-		free(found[i].path);
+		free(found.items[i].path);
 		if (!is_on_page(browsing, i))
 			continue;
-		entries_get(entries, found[i].number, &kept, &top);
+		entries_get(entries, found.items[i].number, &kept, &top);
 		cJSON_AddItemToArray(browsing->items, item_json(&kept));
 	}
-	json_add_count(browsing->reply, "total", count);
-	free(found);
+	json_add_count(browsing->reply, "total", found.count);
+	free(found.items);
 }
 
 static int is_name(const struct dirent *entry)
