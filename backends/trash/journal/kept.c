@@ -53,7 +53,8 @@ void kept_apply_note(struct kept *kept, const struct record *record, size_t head
 		kept->can = note->inode;
 		break;
 	default:
-		if (record->kind == RECORD_TAKEN)
+		// A delta's note names no undo, and format 1 is listed as it always was.
+		if (record->kind == RECORD_TAKEN && note->by && kept->operation->header.version > 1)
 			kept->undone_by = note->by;
 		entry->files -= note->files < entry->files ? note->files : entry->files;
 		entry->size -= note->size < entry->size ? note->size : entry->size;
