@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 // Writers take turns. Else each of a transfer's workers would begin an operation of its own, only
-// to find that another was first, and each would need this much space.
+// to find that another was first, and each would need this much space. They would also spin on
+// the kernel's lock of the one directory for their blobs.
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 static struct journal_space space;
 
@@ -46,9 +47,11 @@ int remote_begin_blob(const struct author *author, const struct remote_receipt *
 	int store = store_open(author->settings->root), fd = -1;
 	char part[BLOB_PATH_SIZE];
 
+	pthread_mutex_lock(&turn);
 	if (store >= 0 && store_make_blobs(store, receipt->op) == 0)
 		fd = sys_open(store, store_blob_path(part, receipt->op, receipt->entry, BLOB_PART),
 			      O_RDWR | O_CREAT | O_EXCL, S_IRUSR);
+	pthread_mutex_unlock(&turn);
 	if (fd >= 0)
 		SYS(fchmod, fd, S_IRUSR | S_IWUSR);
 	sys_close(store);
@@ -60,10 +63,13 @@ int remote_finish_blob(const struct author *author, const struct remote_receipt 
 	int store = store_open(author->settings->root), result = -1;
 	char part[BLOB_PATH_SIZE], blob[BLOB_PATH_SIZE];
 
-	if (store >= 0 && fdatasync(fd) == 0)
+	if (store >= 0 && fdatasync(fd) == 0) {
+		pthread_mutex_lock(&turn);
 		result = sys_rename(
 			store, store_blob_path(part, receipt->op, receipt->entry, BLOB_PART), store,
 			store_blob_path(blob, receipt->op, receipt->entry, ""), 0);
+		pthread_mutex_unlock(&turn);
+	}
 	sys_close(store);
 	return result;
 }

@@ -16,6 +16,8 @@
 #include <unistd.h>
 
 #define NEW_FILE_MODE 0666
+// Each takes two descriptors, and hundreds may be under way.
+#define MANY_ARRIVALS 32
 
 struct arrival {
 	int fd;        // -1 when the slot is free
@@ -144,6 +146,8 @@ static struct arrival *free_slot(struct local *local)
 	for (size_t i = 0; i < local->arrival_count; i++)
 		if (local->arrivals[i].fd < 0)
 			return &local->arrivals[i];
+	if (local->arrival_count == MANY_ARRIVALS)
+		sys_lift_limits();
 	return ARRAY_PUSH(local->arrivals, local->arrival_count);
 }
 

@@ -94,6 +94,7 @@ static void serve_one(const struct gate *gate, int socket, pid_t client, uint64_
 			    .command = wire_string(message, "series") },
 		.author = &author,
 		.socket_lock = PTHREAD_MUTEX_INITIALIZER,
+		.asking.lock = PTHREAD_MUTEX_INITIALIZER,
 		.socket = socket,
 	};
 	cJSON *result = NULL, *reply;

@@ -31,6 +31,7 @@ libexec_belay_gate_SOURCES = \
 	policy/gate/main.c \
 	policy/gate/methods.c policy/gate/methods.h \
 	policy/gate/request.c policy/gate/request.h \
+	policy/gate/request-ask.c \
 	policy/gate/ssh/artifact.c \
 	policy/gate/ssh/exec.c policy/gate/ssh/exec.h \
 	policy/gate/ssh/exec-consent.c policy/gate/ssh/exec-consent.h \

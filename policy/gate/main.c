@@ -23,7 +23,6 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -154,17 +153,6 @@ static int read_settings(struct settings *settings, const char *given, bool as_b
 	return 0;
 }
 
-// Each of a transfer's connections takes several descriptors.
-static void raise_file_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 int main(int argc, char **argv)
 {
 	static struct settings settings;
@@ -180,7 +168,6 @@ int main(int argc, char **argv)
 	if (hide_environment() < 0 || (socket = detach()) < 0 ||
 	    curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
 		return 1;
-	raise_file_limit();
 	gate.settings = &settings;
 	gate.environment = environ;
 	departures = eventfd(0, EFD_CLOEXEC);

@@ -45,45 +45,6 @@ static void publish(struct request *request)
 		request->cancelled = true;
 }
 
-// A client may take long over an answer, as when a pager reads its output. The job lives meanwhile.
-static cJSON *await_reply(struct request *request, int *fd)
-{
-	struct pollfd client = { request->socket, POLLIN, 0 };
-
-	while (request->job && poll(&client, 1, 1000) == 0)
-		publish(request);
-	return wire_receive(request->socket, fd);
-}
-
-cJSON *request_ask(struct request *request, cJSON *ask, int *fd, struct fault *fault)
-{
-	cJSON *reply = NULL;
-	int received = -1;
-
-	if (request->parent)
-		request = request->parent;
-	pthread_mutex_lock(&request->socket_lock);
-	if (wire_send(request->socket, ask, -1) == 0)
-		reply = await_reply(request, &received);
-	pthread_mutex_unlock(&request->socket_lock);
-	if (!reply) {
-		request->cancelled = true;
-		request_check(request, fault);
-	} else if (fd && received < 0 && !wire_member(reply, "error")) {
-		fault_set(fault, FAULT_IO_ERROR,
-			  "a local file did not reach the gate; too many may be open");
-	} else if (!wire_to_fault(reply, fault)) {
-		if (fd)
-			*fd = received;
-		else
-			sys_close(received);
-		return reply;
-	}
-	sys_close(received);
-	cJSON_Delete(reply);
-	return NULL;
-}
-
 // A client that has stopped reading must not stall the transfer.
 static void report_progress(struct request *request, bool client_listens)
 {

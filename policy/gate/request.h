@@ -27,6 +27,12 @@ struct series {
 	uint64_t fingerprint; // tells apart commands that read alike, once secrets are masked; or 0
 };
 
+// The threads that wait for the client's replies, which come in the order of the questions.
+struct asking {
+	pthread_mutex_t lock;
+	struct asker *first, *last;
+};
+
 struct request {
 	// Set in a copy that gives one thread a fault of its own. The client is reached through
 	// this.
@@ -55,7 +61,8 @@ struct request {
 	cJSON *refs;        // that a push would update, or NULL
 
 	// The rest is shared by the threads that work on it.
-	pthread_mutex_t socket_lock;
+	pthread_mutex_t socket_lock; // of sending, and of `job`
+	struct asking asking;
 	int socket;
 	cJSON *job;
 	struct tally tally;
@@ -68,7 +75,7 @@ void request_tell(struct request *request, cJSON *event);
 // A message {KIND: name}.
 cJSON *request_message(const char *kind, const char *name);
 // Asks the client about its files, and frees the question. Returns the reply, or NULL. If fd is
-// not NULL, the reply must bring a descriptor.
+// not NULL, the reply must bring a descriptor. Several threads may ask at once.
 cJSON *request_ask(struct request *request, cJSON *ask, int *fd, struct fault *fault);
 
 // False once the request is cancelled. Call it often: it also reports a job's progress.

@@ -34,16 +34,43 @@ static void run_job(struct worker_pool *pool, size_t index)
 		pool->request->fault = fault;
 }
 
-static void *run_worker(void *context)
+static void take_jobs(struct worker_pool *pool)
 {
-	struct worker_pool *pool = context;
-
 	while (!pool->failed && pool->next < pool->count) {
 		size_t length = run_length(pool), first = atomic_fetch_add(&pool->next, length);
 
 		for (size_t i = first; i < MIN(first + length, pool->count) && !pool->failed; i++)
 			run_job(pool, i);
 	}
+}
+
+struct worker {
+	struct worker_pool *pool;
+	size_t number; // from 1
+	pthread_t thread;
+};
+
+// Each starts two more. A single thread that started them all would have to share the processor
+// with those at work.
+static void *run_worker(void *context)
+{
+	const struct worker *self = context;
+	struct worker_pool *pool = self->pool;
+	struct worker helpers[2];
+	size_t started = 0;
+
+	while (started < COUNT_OF(helpers)) {
+		struct worker *helper = &helpers[started];
+
+		*helper = (struct worker){ pool, .number = 2 * self->number + started };
+		if (helper->number > MIN(pool->workers, pool->count) || pool->next >= pool->count ||
+		    pthread_create(&helper->thread, NULL, run_worker, helper) != 0)
+			break;
+		started++;
+	}
+	take_jobs(pool);
+	while (started > 0)
+		pthread_join(helpers[--started].thread, NULL);
 	return NULL;
 }
 
@@ -55,14 +82,7 @@ int workers_run(struct request *request, size_t workers, size_t count, worker_jo
 				    .count = count,
 				    .job = job,
 				    .context = context };
-	pthread_t threads[MANY_WORKERS];
-	size_t started = 0;
 
-	while (started + 1 < workers && pool.next < count && started + 1 < count &&
-	       pthread_create(&threads[started], NULL, run_worker, &pool) == 0)
-		started++;
-	run_worker(&pool);
-	while (started > 0)
-		pthread_join(threads[--started], NULL);
+	run_worker(&(struct worker){ &pool, .number = 1 });
 	return pool.failed ? -1 : 0;
 }

@@ -167,6 +167,20 @@ has_requests() {
 	assert_equal "$(server_get d/a)" hello
 }
 
+@test "hundreds of downloads at once fit a low limit on open files" {
+	auto
+	fill_d {1..200}
+	# A slow listing makes the server seem far, and the files are all begun before one ends.
+	meanwhile '^GET .*list-type' sleep 0.1
+	fault 200 '^GET .*/d/' hold "$PWD/all"
+	(
+		until_true has_requests 200 '^GET .*/d/'
+		touch all
+	) 3>&- &
+	agent bash -c 'ulimit -Sn 200 && s3 cp -qr s3://lab/d/ got'
+	diff -r d got
+}
+
 put_after_a_pause() {
 	server_put "$1" hello
 	sleep 0.3 # by which the listing is no longer fresh
