@@ -49,7 +49,10 @@ int s3_head(struct http_task *task, const char *key, struct http_reply *reply)
 	// Some stores refuse a header that they do not know.
 	if (with_crc && (reply->status == 400 || reply->status == 403 || reply->unsupported)) {
 		task->client->refuses_checksum_mode = true;
-		return s3_head(task, key, reply);
+		if (s3_head(task, key, reply) == 0)
+			return 0;
+		task->client->refuses_checksum_mode = false;
+		return -1;
 	}
 	if (reply->status == 400 || reply->status == 403)
 		ask_why(task, key, reply->status);

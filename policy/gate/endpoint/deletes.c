@@ -32,7 +32,7 @@ static int look_at_target(struct storage_plan *plan, struct plan_step *step, str
 
 static void list_keys(struct storage_plan *plan, const struct deletion *deletion)
 {
-	struct storage_entry *found = calloc(deletion->count, sizeof(*found));
+	struct storage_entry *found = calloc(deletion->count + 1, sizeof(*found));
 
 	if (found && site_find_listed(&plan->from, deletion->keys, deletion->count, found))
 		plan->targets_listed = plan->from.listed;

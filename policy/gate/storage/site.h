@@ -6,6 +6,8 @@
 
 #include "policy/gate/storage/prefetch.h"
 
+#include <sys/param.h>
+
 struct site {
 	struct request *request;
 	const struct config_storage *section;
@@ -101,7 +103,7 @@ int site_ask_each(struct site *site, enum site_question question, char *const pa
 // How many entries of an object store are as soon listed as `keys` are asked after, side by side.
 static inline size_t site_listing_budget(size_t keys)
 {
-	return STORAGE_MOST_ENTRIES + 8 * keys;
+	return MAX(8 * keys, STORAGE_MOST_ENTRIES);
 }
 // Looks for exact keys in one listing, where that is cheaper than asking after each. Fills in the
 // zeroed found[i] of those that it sees. True if the others are sure to be absent.
