@@ -265,3 +265,19 @@ start_again() {
 	done
 	assert_equal "$status $(git log --format=%s | xargs)" "1 2 mine 1 first"
 }
+
+@test "an undo past a gc that is killed at any rename is finished by the next" {
+	need strace
+	local before n
+	for n in 1 2 3 4 5 6 7; do
+		start_again
+		GIT_COMMITTER_DATE='2020-01-01T00:00:00' make_branches
+		before=$(git_state)
+		guarded 'echo 2 >a; git commit -qam 2; git branch new; git branch -qD packed'
+		git gc -q
+		strace -o /dev/null -e trace=renameat2 -e "inject=renameat2:signal=KILL:when=$n" \
+			belay undo --run last --yes || true
+		belay undo --run last --yes
+		assert_equal "$n: $(git_state)" "$n: $before"
+	done
+}

@@ -136,7 +136,9 @@ static void check_log(struct plan *plan, uint32_t id, int fd)
 		return;
 	}
 	plan_waive(plan, id, WAIVE_ALL);
-	if (refs_find_span_in_log(plan, id, fd, &start))
+	// An undo that was killed may have cut it already.
+	plan->wants_later = true;
+	if (!net_is(&plan->net, id, NODE_RESUMED) && refs_find_span_in_log(plan, id, fd, &start))
 		plan_substitute(plan, id, tree_path(&plan->net.tree, id, NULL), log, (size_t)start);
 	else
 		free(log);
@@ -148,8 +150,11 @@ static bool is_gone_again(struct refs *refs, const char *name)
 	const struct ref_change *change = refs_find(refs, name);
 	char now[GIT_ID_SIZE];
 
-	return change && change->known && !*change->before.id && !refs_resolve(refs, name, now) &&
-	       !*now;
+	// The log that would tell has gone with the ref, but it was new too.
+	return change &&
+	       (change->known ||
+		net_is(&refs->plan->net, refs_find_log(refs, name), NODE_CREATED)) &&
+	       !*change->before.id && !refs_resolve(refs, name, now) && !*now;
 }
 
 // `inside` is the node's path within the git directory.

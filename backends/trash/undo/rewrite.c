@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/undo/rewrite.h"
 
+#include "backends/trash/keep/preserve.h"
 #include "backends/trash/undo/merge.h"
 
 #include <sys/statvfs.h>
@@ -139,6 +140,22 @@ int rewrite_blocks(struct repair *repair, const struct kept *kept, const char *p
 	return result;
 }
 
+// In one rename, since no entry would bring the file back after a kill that left it missing.
+static int replace_by(struct repair *repair, const char *staged, const struct statx *status)
+{
+	struct keep *keep = repair->keep;
+	struct place *place = &keep->from;
+
+	keep_begin(keep);
+	if (preserve_name(keep, place, ENTRY_REPLACED) < 0 ||
+	    repair_announce(repair, status, 0, 1) < 0)
+		return -1;
+	if (sys_rename(place->dirfd, staged, place->dirfd, place->name, 0) == 0)
+		return 0;
+	keep_cancel(keep);
+	return -1;
+}
+
 int rewrite_with(struct repair *repair, const char *path, const char *bytes, size_t size)
 {
 	const struct place *place = &repair->keep->from;
@@ -152,12 +169,8 @@ int rewrite_with(struct repair *repair, const char *path, const char *bytes, siz
 	fd = sys_open(place->dirfd, staged, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
 	if (fd >= 0 && sys_write_all(fd, bytes, size) == 0 && SYS(fsync, fd) == 0 &&
 	    SYS(fchmod, fd, place->status.stx_mode & ALLPERMS) == 0 &&
-	    sys_stat(fd, "", &status) == 0 && repair_clear(repair) == 0 &&
-	    repair_announce(repair, &status, 0, 1) == 0) {
-		result = repair_move_here(repair, place->dirfd, staged);
-		if (result < 0)
-			keep_cancel(repair->keep);
-	}
+	    sys_stat(fd, "", &status) == 0)
+		result = replace_by(repair, staged, &status);
 	sys_close(fd);
 	copy_remove(place->dirfd, staged, S_IFREG);
 	return result;

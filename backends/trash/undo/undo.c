@@ -199,7 +199,6 @@ static void check_replaced(struct undoing *undoing)
 static void write_substitutes(struct undoing *undoing)
 {
 	const struct plan *plan = undoing->plan;
-	uint64_t displaced = undoing->repair.totals.displaced;
 
 	for (size_t i = 0; i < plan->substitute_count; i++) {
 		const struct substitute *substitute = &plan->substitutes[i];
@@ -215,7 +214,6 @@ static void write_substitutes(struct undoing *undoing)
 		}
 		retrace_finish_place(&undoing->repair);
 	}
-	undoing->repair.totals.displaced = displaced;
 }
 
 // An earlier undo may have brought back another name of a file.
