@@ -269,7 +269,7 @@ start_again() {
 @test "an undo past a gc that is killed at any rename is finished by the next" {
 	need strace
 	local before n
-	for n in 1 2 3 4 5 6 7; do
+	for n in 1 2 3 4 5 6 7 8; do
 		start_again
 		GIT_COMMITTER_DATE='2020-01-01T00:00:00' make_branches
 		before=$(git_state)
@@ -280,4 +280,16 @@ start_again() {
 		belay undo --run last --yes
 		assert_equal "$n: $(git_state)" "$n: $before"
 	done
+}
+
+@test "a forced undo keeps the refs that a later gc has packed" {
+	make_branches
+	guarded 'git branch -D packed'
+	git tag -d v0
+	git branch mine
+	git gc -q
+	assert_stays "changed afterwards"
+	belay undo --force --yes
+	git rev-parse packed old/loose mine
+	git fsck
 }

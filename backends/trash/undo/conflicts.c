@@ -225,7 +225,9 @@ static enum reason check_missing(struct plan *plan, uint32_t id)
 {
 	struct node *node = net_node(&plan->net, id);
 	const struct event *next = &plan->net.timeline.events[node->next];
-	bool vital = node->flags & NODE_IN_GROUP && node->class == CLASS_WORK;
+	// As a lock file is, when a killed undo has marked its removal but not yet its creation.
+	bool temporary = node->next && next->source == plan->net.timeline.events[node->last].source;
+	bool vital = node->flags & NODE_IN_GROUP && node->class == CLASS_WORK && !temporary;
 
 	plan->wants_later = true;
 	if (is_in_flight(plan, id, NULL))

@@ -42,7 +42,7 @@ static bool only_deleted(struct refs *refs)
 	return same;
 }
 
-// Returns whether the ref goes back.
+// Returns whether the ref is yet to go back.
 static bool check_ref(struct refs *refs, const struct ref_change *change)
 {
 	struct plan *plan = refs->plan;
@@ -51,6 +51,11 @@ static bool check_ref(struct refs *refs, const struct ref_change *change)
 	uint32_t log = refs_find_log(refs, change->before.name);
 	bool is_back;
 
+	// An undo that was killed had written packed-refs before it touched any log.
+	if (net_is(&plan->net, log, NODE_RESUMED)) {
+		plan_waive(plan, loose.new, WAIVE_CHECK);
+		return false;
+	}
 	// A gc between two steps takes the file away. Any other change would be in the log too.
 	if (loose.new &&log && !net_is(&plan->net, log, NODE_DIVERGED))
 		net_node(&plan->net, loose.new)->flags &= ~(uint32_t)NODE_DIVERGED;
@@ -59,7 +64,7 @@ static bool check_ref(struct refs *refs, const struct ref_change *change)
 	is_back = change->known && strcmp(now, change->before.id) == 0;
 	snprintf(line, sizeof(line), "%s\n", now);
 	if (!loose.new) {
-		if (loose.old && !is_back)
+		if (loose.old && !is_back && !net_is(&plan->net, loose.old, NODE_RESUMED))
 			plan_obstruct(plan, loose.old, REASON_OCCUPIED);
 		return true;
 	}
@@ -80,9 +85,11 @@ static void unpack_changes(struct refs *refs)
 	char *bytes;
 	size_t size;
 
-	if (refs->packed.new &&
+	// Not even force may put the old file back, which lacks the refs that have been packed
+	// since.
+	if (refs->packed.new && !net_is(&plan->net, refs->packed.new, NODE_RESUMED) &&
 	    (net_is(&plan->net, refs->packed.new, NODE_DIVERGED) || !only_deleted(refs)))
-		return;
+		plan_obstruct(plan, refs->packed.new, REASON_CHANGED);
 	plan_waive(plan, refs->packed.old, WAIVE_ALL);
 	plan_waive(plan, refs->packed.new, WAIVE_ALL);
 	for (size_t i = 0; i < refs->count; i++) {
@@ -186,6 +193,8 @@ static void allow_for_gc(struct refs *refs, void *context)
 	const struct net *net = &refs->plan->net;
 
 	(void)context;
+	if (refs->repacked)
+		unpack_changes(refs);
 	for (uint32_t id = refs->git;
 	     (id = tree_next(&net->tree, id, refs->git, !net_is(net, id, NODE_GIT_OBJECT)));) {
 		bool present = net_node(net, id)->first && !net_is(net, id, NODE_GONE);
@@ -195,8 +204,6 @@ static void allow_for_gc(struct refs *refs, void *context)
 			check_node(refs, id, path + strlen(refs->path) + 1);
 		free(path);
 	}
-	if (refs->repacked)
-		unpack_changes(refs);
 }
 
 void repacked_allow(struct plan *plan, uint32_t group)
