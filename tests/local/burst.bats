@@ -120,6 +120,16 @@ for n in range(20):
 	assert_equal "$(entries | grep -o '^create file d[0-9]*/' | uniq -c | grep -c '^ *100 ')" 20
 }
 
+@test "a directory that gets the inode of one just removed is known by its own path" {
+	seq 100 | split -l 1 -a 3
+	undoable burst "
+for name in os.listdir():
+    os.mkdir(f'for-{name}')
+    os.rename(name, f'for-{name}/file')
+    os.unlink(f'for-{name}/file')
+    os.rmdir(f'for-{name}')"
+}
+
 @test "the same name under another working directory or descriptor is another file" {
 	mkdir a b
 	(cd a && seq 1 200 | split -l 1 -a 3)
@@ -168,6 +178,27 @@ os.unlink('precious')" &
 	wait "$writer"
 	belay trash restore precious
 	assert_file precious precious
+}
+
+@test "a program outlives the pages of its last extent" {
+	local ending writer
+	mkfifo "$TMPDIR/go"
+	# A journal that is cut short faults as one does whose volume has filled up or failed.
+	for ending in 'churn(1)' pass; do
+		rm -f "$TMPDIR/paused" ./new-*
+		burst "
+while '/journal/' not in open('/proc/self/maps').read():
+    churn(50)
+time.sleep(0.02)
+print('paused', flush=True)
+open('$TMPDIR/go').read()
+$ending" >"$TMPDIR/paused" &
+		writer=$!
+		until_true test -s "$TMPDIR/paused"
+		truncate -s 0 "$XDG_DATA_HOME"/belay/trash/journal/*/*
+		: >"$TMPDIR/go"
+		wait "$writer"
+	done
 }
 
 @test "an extent that an earlier boot left open holds no reader up" {

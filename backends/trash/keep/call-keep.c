@@ -250,6 +250,19 @@ static enum verdict keep_alteration(struct keep *keep, const struct call *call)
 	return record_only(keep, &record);
 }
 
+// A new directory may get the inode of one that has just been removed, and would be taken for it.
+static void watch_inode_reuse(const struct keep *keep, const struct call *call)
+{
+	struct run_state *state = run_state_of(keep->author->settings);
+
+	if (call->kind == CALL_RMDIR) {
+		state->has_removed_directory = true;
+	} else if (call_created_type(call) == S_IFDIR && state->has_removed_directory) {
+		keep_forget_paths(keep);
+		state->has_removed_directory = false;
+	}
+}
+
 static enum verdict keep_call(struct keep *keep, const struct call *call)
 {
 	struct place *from = &keep->from, *to = &keep->to;
@@ -290,6 +303,7 @@ enum verdict call_keep(struct keep *keep, const struct call *call)
 
 	if (call->kind == CALL_OPEN && !victim->sandboxed)
 		room_check(keep, victim);
+	watch_inode_reuse(keep, call);
 	verdict = keep_call(keep, call);
 	while (verdict == VERDICT_FAILED && room_make(keep, victim))
 		verdict = keep_call(keep, call);

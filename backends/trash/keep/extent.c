@@ -46,12 +46,19 @@ static bool lock(void)
 	return false;
 }
 
+// The mapping is not touched after its deadline. By then its pages may have been written back or
+// cut off, and a fault that the volume cannot serve would kill the program.
+static bool is_current(void)
+{
+	return sys_uptime() < extent.deadline;
+}
+
 static void close_extent(void)
 {
 	if (!extent.is_open)
 		return;
 	// A forked child has its parent's mapping, and must leave the marker alone.
-	if (extent.owner == SYS(getpid, 0)) {
+	if (is_current() && extent.owner == SYS(getpid, 0)) {
 		atomic_thread_fence(memory_order_release);
 		memset(extent.marker, ' ', strcspn(extent.marker, "\n"));
 	}
@@ -96,14 +103,18 @@ static bool append_and_map(int fd, char *spare, int64_t deadline)
 	extent.mapping = sys_map_shared(fd, start, (size_t)length);
 	if (!extent.mapping)
 		return false;
+	// Takes the page faults at once, and as an error rather than a signal.
+	if (SYS(madvise, (long)extent.mapping, length, MADV_POPULATE_WRITE) < 0) {
+		SYS(munmap, (long)extent.mapping, length);
+		return false;
+	}
 	extent.end = extent.mapping + length - 1;
 	extent.marker = extent.end + 2 - extent.size;
 	extent.at = extent.marker + marker.length - 1;
 	extent.deadline = deadline;
 	extent.owner = (pid_t)SYS(getpid, 0);
 	extent.is_open = true;
-	// Takes the page faults at once, and as an error rather than a signal.
-	return SYS(madvise, (long)extent.mapping, length, MADV_POPULATE_WRITE) == 0;
+	return true;
 }
 
 static void open_extent(const char *root, char *spare)
@@ -116,10 +127,8 @@ static void open_extent(const char *root, char *spare)
 	extent.is_abandoned = false;
 	if (fd < 0)
 		return;
-	if (!can_map(fd) || !append_and_map(fd, spare + PATH_MAX, sys_uptime() + EXTENT_LIFETIME)) {
+	if (!can_map(fd) || !append_and_map(fd, spare + PATH_MAX, sys_uptime() + EXTENT_LIFETIME))
 		extent.unfit_op = extent.op;
-		close_extent();
-	}
 	sys_close(fd);
 	// As after any append: eviction renames a journal, and then checks that it has not grown.
 	if (SYS(faccessat, AT_FDCWD, (long)path.bytes, F_OK) < 0)
@@ -135,7 +144,7 @@ static bool fill(const struct text *line)
 		return false;
 	memcpy(at, line->bytes, line->length);
 	extent.at += line->length;
-	if (sys_uptime() < extent.deadline)
+	if (is_current())
 		return true;
 	// Too late for a reader that has waited.
 	memset(at, ' ', line->length);
@@ -145,7 +154,7 @@ static bool fill(const struct text *line)
 static bool has_room(const struct text *line)
 {
 	return extent.is_open && !extent.is_abandoned &&
-	       line->length <= (size_t)(extent.end - extent.at);
+	       line->length <= (size_t)(extent.end - extent.at) && is_current();
 }
 
 // Returns whether entries come fast enough for another extent, and sets its size.
@@ -173,13 +182,16 @@ static bool is_in_burst(uint64_t op)
 bool extent_add(const char *root, uint64_t op, struct text *line)
 {
 	int saved = errno;
-	bool added;
+	bool fits, added;
 
 	if (line->length > SMALLEST / 2 || !lock())
 		return false;
-	if ((op != extent.op || !has_room(line)) && is_in_burst(op) && op != extent.unfit_op)
+	fits = op == extent.op && has_room(line);
+	if (!fits && is_in_burst(op) && op != extent.unfit_op) {
 		open_extent(root, line->bytes + line->length + 1);
-	added = has_room(line) && fill(line);
+		fits = has_room(line);
+	}
+	added = fits && fill(line);
 	atomic_flag_clear(&extent.busy);
 	errno = saved;
 	return added;

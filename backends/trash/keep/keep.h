@@ -41,7 +41,7 @@ struct keep {
 struct keep *keep_new(struct author *author);
 void keep_free(struct keep *keep);
 
-// Call before a directory is moved, which changes the real paths below it.
+// Call before a directory is moved, or its inode may pass to another: known real paths go stale.
 void keep_forget_paths(const struct keep *keep);
 
 // Drops the receipts, after a call that succeeded.

@@ -70,6 +70,7 @@ struct run_state {
 	_Atomic uint64_t last_id;
 	_Atomic uint64_t boundary;           // the last mark: every older step is over
 	_Atomic int64_t last_directory_move; // uptime
+	atomic_bool has_removed_directory;   // since one was last made
 
 	atomic_bool has_client; // one of common/clients.h has been started
 	atomic_bool has_settler;
