@@ -89,9 +89,6 @@ struct storage_call {
 	// NULL. Where the server can check that, another version stays, and the call fails with
 	// CHANGED.
 	const char *const *etags;
-	// The sys_uptime at which a listing showed that the target is absent, or 0. Just after
-	// that, a server that has no conditional write need not be asked again.
-	int64_t seen_vacant;
 	// The file is not new, but moved or put back: its lack of a storage class is carried over
 	// too.
 	bool existing;

@@ -9,8 +9,6 @@
 
 // Dates are in whole seconds, and the machines of one service differ a little.
 #define DATE_SLACK 2
-// A look is a round trip old too by the time the write arrives.
-#define FRESH_LISTING (NS_PER_SECOND / 4)
 
 static int look(struct http_task *task, const char *key, struct http_object *object,
 		struct http_reply *reply)
@@ -89,13 +87,6 @@ static bool can_rely_on_condition(const struct http_client *client,
 	       (!request->copying || client->honours_on_copy);
 }
 
-static bool was_just_listed(const struct http_task *task)
-{
-	int64_t seen = task->retry.call.seen_vacant;
-
-	return seen && sys_uptime() - seen < FRESH_LISTING;
-}
-
 int http_send_matching(struct http_task *task, struct http_request *request, const char *etag,
 		       struct http_reply *reply)
 {
@@ -131,7 +122,7 @@ int http_send_write(struct http_task *task, struct http_request *request, enum s
 
 		request->exclusive = write == STORAGE_CREATE && client->dialect->conditional &&
 				     !client->refuses_conditions;
-		if (!can_rely_on_condition(client, request) && !was_just_listed(task) &&
+		if (!can_rely_on_condition(client, request) &&
 		    http_check_vacant(task, request->key, write) != 0 &&
 		    !(task->retry.call.fault->code == FAULT_PERMISSION &&
 		      can_rely_on_condition(client, request)))

@@ -181,15 +181,10 @@ has_requests() {
 	diff -r d got
 }
 
-put_after_a_pause() {
-	server_put "$1" hello
-	sleep 0.3 # by which the listing is no longer fresh
-}
-
 @test "a copy does not replace what has appeared since the listing" {
 	auto
 	fill_d a b
-	meanwhile '^HEAD .*/d/a' put_after_a_pause e/a
+	meanwhile '^HEAD .*/d/a' server_put e/a hello
 	fails EXISTS cp -r s3://lab/d/ s3://lab/e/
 	assert_equal "$(server_get e/a)" hello
 }

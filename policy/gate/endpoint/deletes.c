@@ -35,7 +35,7 @@ static void list_keys(struct storage_plan *plan, const struct deletion *deletion
 	struct storage_entry *found = calloc(deletion->count + 1, sizeof(*found));
 
 	if (found && site_find_listed(&plan->from, deletion->keys, deletion->count, found))
-		plan->targets_listed = plan->from.listed;
+		plan->targets_listed = true;
 	for (size_t i = 0; found && i < plan->count; i++)
 		plan->steps[i].source = found[i];
 	free(found);

@@ -61,8 +61,8 @@ struct storage_plan {
 	bool of_directory;
 	struct plan_step *steps; // a directory comes before what it holds
 	size_t count;
-	int64_t targets_listed; // the sys_uptime of the listing that showed them all, or 0
-	bool removes_later;     // a move's sources, in batches
+	bool targets_listed; // one listing has shown them all
+	bool removes_later;  // a move's sources, in batches
 
 	// Set by plan_count.
 	uint64_t files, bytes;

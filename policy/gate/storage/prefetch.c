@@ -17,7 +17,6 @@ struct prefetch {
 	struct fault fault;
 	int result;
 	bool versioned;
-	int64_t arrival;
 	struct storage_page pages[MOST_PAGES];
 	size_t count, taken;
 };
@@ -40,8 +39,7 @@ static int list_pages(struct prefetch *prefetch)
 
 		if (LEASED(&prefetch->lease, list, &listing, page) < 0)
 			return -1;
-		if (prefetch->count++ == 0)
-			prefetch->arrival = sys_uptime();
+		prefetch->count++;
 		listing.token = page->token;
 	} while (listing.token && prefetch->count < MOST_PAGES && !prefetch->wanted);
 	return 0;
@@ -132,11 +130,6 @@ void prefetch_free(struct prefetch *prefetch)
 		storage_page_clear(&prefetch->pages[prefetch->taken++]);
 	free(prefetch->directory);
 	free(prefetch);
-}
-
-int64_t prefetch_arrival(const struct prefetch *prefetch)
-{
-	return prefetch->arrival;
 }
 
 bool prefetch_is_versioned(struct prefetch *prefetch)

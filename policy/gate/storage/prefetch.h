@@ -21,8 +21,6 @@ int prefetch_take_page(struct prefetch *prefetch, struct storage_page *page, str
 // Cancels it if it is under way.
 void prefetch_free(struct prefetch *prefetch);
 
-// The sys_uptime at which the first page came, once that has been taken.
-int64_t prefetch_arrival(const struct prefetch *prefetch);
 bool prefetch_is_versioned(struct prefetch *prefetch);
 
 #endif

@@ -52,14 +52,11 @@ static int visit_page(struct walking *walking, const char *directory, struct sto
 static int next_page(struct walking *walking, struct lease *lease,
 		     const struct storage_listing *listing, struct storage_page *page)
 {
-	struct site *site = walking->site;
-	int taken = prefetch_take_page(site->listing, page, lease->call.fault);
+	int taken = prefetch_take_page(walking->site->listing, page, lease->call.fault);
 
-	if (taken < 0 || (taken == 0 && LEASED(lease, list, listing, page) < 0))
-		return -1;
-	if (walking->listings == 0)
-		site->listed = taken ? prefetch_arrival(site->listing) : sys_uptime();
-	return 0;
+	if (taken != 0)
+		return taken < 0 ? -1 : 0;
+	return LEASED(lease, list, listing, page);
 }
 
 static int walk_pages(struct walking *walking, const char *directory)

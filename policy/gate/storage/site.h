@@ -17,7 +17,6 @@ struct site {
 	bool needs_approval;           // by a rule that site_permit has met
 	struct connection *connection; // made on first use, after the rules have been checked
 	struct prefetch *listing, *versioning; // asked early, for one use each; or NULL
-	int64_t listed; // the sys_uptime at which the latest walk got its first page
 };
 
 int site_open(struct site *site, struct request *request, const char *url);

@@ -318,7 +318,7 @@ static int look_at_targets(struct storage_plan *plan)
 
 	if (listed < 0)
 		return -1;
-	plan->targets_listed = listed ? MAX(plan->to.listed, 1) : 0;
+	plan->targets_listed = listed;
 	return workers_run(plan->request, listed ? 1 : site_workers(&plan->to, plan->count),
 			   plan->count, look_at_target, plan);
 }

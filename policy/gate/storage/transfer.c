@@ -40,8 +40,6 @@ static int begin_write(struct target_write *write, struct storage_plan *plan,
 		return -1;
 	write->lease.call.etags = &write->etag;
 	write->lease.call.existing = step->restores || step->action == ACTION_MOVE;
-	if (step->action != ACTION_UPLOAD)
-		write->lease.call.seen_vacant = plan->targets_listed;
 	write->lease.call.outcome = &write->outcome;
 	write->lease.call.follows_no_links = true;
 	write->lease.call.may_grow_to = plan->request->config->remote.max_transfer;
