@@ -168,10 +168,12 @@ static inline unsigned digit_value(char c)
 
 char *text_take_field(char **rest, char separator)
 {
-	char *field = *rest, *from = field, *to = field;
+	char *field = *rest, *from, *to;
 
 	if (!field)
 		return NULL;
+	// Most fields have no escape.
+	from = to = field + strcspn(field, (const char[]){ separator, '%', '\0' });
 	while (*from && *from != separator) {
 		if (*from == '%' && digit_value(from[1]) < 16 && digit_value(from[2]) < 16) {
 			*to++ = (char)(digit_value(from[1]) * 16 + digit_value(from[2]));

@@ -22,6 +22,13 @@ follow_remedies() {
 	bash -ec "$remedies"
 }
 
+@test "a run of many short journals and a long one is read whole" {
+	mkdir short long
+	touch short/{1..600} long/{1..300}
+	belay run -- sh -c '/bin/rm long/*; find short -type f -exec /bin/rm {} ";"'
+	assert_equal "$(belay diff --stat | tail -n 1)" ' 900 files changed, 0 insertions(+), 0 deletions(-)'
+}
+
 @test "with no history, status says so and makes no trash" {
 	run -0 belay status
 	assert_contains "$output" "Nothing has been changed"
