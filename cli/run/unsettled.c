@@ -2,7 +2,7 @@
 #include "cli/run/unsettled.h"
 
 #include "backends/trash/journal/reader.h"
-#include "backends/trash/keep/journal.h"
+#include "backends/trash/keep/run-state.h"
 #include "cli/run/lookahead.h"
 #include "cli/run/sealer.h"
 #include "common/array.h"
@@ -95,16 +95,12 @@ static int take_record(const struct record *record, void *context)
 static void read_journal(uint64_t notice)
 {
 	uint64_t op = notice & NOTICE_OPERATION, offset = map_get(&queue.offsets, op);
-	char buffer[PATH_MAX], last = '\n';
-	struct text path = TEXT_OVER(buffer);
 	struct reader reader;
 
-	journal_path(&path, queue.settings->root, op);
-	if (reader_open(&reader, buffer) < 0)
+	if (reader_open_journal(&reader, queue.settings->root, op) < 0)
 		return;
 	// A record that is being written is left for its own notice.
-	if (pread(reader.fd, &last, 1, (off_t)reader.length - 1) == 1 && last != '\n')
-		reader.length = reader_last_offset(&reader);
+	reader_drop_partial_end(&reader);
 	if (reader.length > offset) {
 		reader_each(&reader, offset, READ_ALL, take_record, &notice);
 		map_set(&queue.offsets, op, reader.length);

@@ -188,6 +188,7 @@ os.unlink('precious')" &
 		rm -f "$TMPDIR/paused" ./new-*
 		burst "
 while '/journal/' not in open('/proc/self/maps').read():
+    assert next(names) < 5000, 'no journal is mapped'
     churn(50)
 time.sleep(0.02)
 print('paused', flush=True)

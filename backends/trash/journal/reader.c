@@ -264,3 +264,12 @@ uint64_t reader_last_offset(const struct reader *reader)
 	}
 	return 0;
 }
+
+void reader_drop_partial_end(struct reader *reader)
+{
+	char last;
+
+	if (reader->length > 0 && read_at(reader, &last, 1, reader->length - 1) == 1 &&
+	    last != '\n')
+		reader->length = reader_last_offset(reader);
+}

@@ -43,5 +43,7 @@ int reader_read(const struct reader *reader, uint64_t offset, struct line_buffer
 		struct record *record);
 // The offset at which the last record was written; 0 if there is no telling.
 uint64_t reader_last_offset(const struct reader *reader);
+// Shortens `length` to leave out a last record that is not whole yet.
+void reader_drop_partial_end(struct reader *reader);
 
 #endif
