@@ -5,6 +5,7 @@
 
 #include "backends/trash/keep/created.h"
 #include "backends/trash/keep/delta.h"
+#include "backends/trash/keep/extent.h"
 #include "backends/trash/keep/openers.h"
 #include "backends/trash/keep/step.h"
 #include "backends/trash/keep/versions.h"
@@ -229,9 +230,10 @@ int snapshot_take(struct keep *keep, struct place *place, enum record_kind kind,
 {
 	for (int attempts = 1;; attempts++) {
 		struct record record = keep_describe(keep, kind, place);
-		// Whether a later entry may have a use for this version.
-		bool is_tracked = record.entry.links > 1 ||
-				  (kind == RECORD_OVERWRITE && (!is_discarded || is_large(place)));
+		// In a burst, to look up a small file that is being emptied costs more than it
+		// saves.
+		bool is_brief = is_discarded && !is_large(place) && extent_is_open();
+		bool is_tracked = record.entry.links > 1 || (kind == RECORD_OVERWRITE && !is_brief);
 
 		record.entry.flags |= flags;
 		if (attempt_snapshot(keep, place, record, is_tracked) == 0)
