@@ -192,3 +192,14 @@ int merge_run(struct merge *merge, int dirfd, const char *name)
 	repair_leave(merge->repair);
 	return result;
 }
+
+int merge_out_of(struct merge *merge, const struct kept *kept, struct blob *blob)
+{
+	int result = merge_run(merge, blob->dirfd, blob->name), cause = errno;
+
+	blob_close(blob);
+	if (merge->taken.files > 0)
+		repair_note(merge->repair, kept, RECORD_TAKEN, merge->taken);
+	errno = cause;
+	return result;
+}

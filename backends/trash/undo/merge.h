@@ -32,6 +32,8 @@ struct merge {
 };
 
 int merge_run(struct merge *merge, int dirfd, const char *name);
+// The same with part of an entry's blob, which it closes. Notes what has left the entry.
+int merge_out_of(struct merge *merge, const struct kept *kept, struct blob *blob);
 // Whether the repair's place has all that the blob could give it.
 bool merge_is_needless(struct repair *repair, const struct blob *blob);
 

@@ -46,7 +46,6 @@ static int take_from_tree(struct restoring *restoring, const struct kept *kept, 
 	struct merge merge = { repair, target, restoring->to ? PUTBACK_COPY : PUTBACK_TAKE,
 			       .time = kept->entry.time };
 	struct blob blob;
-	int result, cause;
 
 	*placed = PLACED_NOTHING;
 	if (!restoring->to && repair_check_volume(repair, &kept->entry) < 0)
@@ -55,13 +54,7 @@ static int take_from_tree(struct restoring *restoring, const struct kept *kept, 
 		      restoring->path + strlen(kept->entry.path)) < 0)
 		return errno == ENOENT ? 0 : -1;
 	*placed = S_ISDIR(blob.status.stx_mode) ? PLACED_TREE : PLACED_FILE;
-	result = merge_run(&merge, blob.dirfd, blob.name);
-	cause = errno;
-	blob_close(&blob);
-	if (merge.taken.files > 0)
-		repair_note(repair, kept, RECORD_TAKEN, merge.taken);
-	errno = cause;
-	return result;
+	return merge_out_of(&merge, kept, &blob);
 }
 
 static enum placed placed_by(const struct entry *entry)

@@ -78,19 +78,12 @@ static int take_in_part(struct undoing *undoing, uint32_t tree, const struct kep
 		repair, path, PUTBACK_TAKE, kept->entry.time, .share = share_of, .context = undoing
 	};
 	struct blob blob;
-	int result, cause;
 
 	if (repair_check_volume(repair, &kept->entry) < 0 ||
 	    blob_find(&blob, repair->author.settings->root, kept, "") < 0)
 		return -1;
 	undoing->tree = tree;
-	result = merge_run(&merge, blob.dirfd, blob.name);
-	cause = errno;
-	blob_close(&blob);
-	if (merge.taken.files > 0)
-		repair_note(repair, kept, RECORD_TAKEN, merge.taken);
-	errno = cause;
-	return result < 0 ? -1 : merge.spared;
+	return merge_out_of(&merge, kept, &blob) < 0 ? -1 : merge.spared;
 }
 
 static void relocate(struct undoing *undoing, const struct event *event, const char *name)
