@@ -264,6 +264,8 @@ static void explain(struct plan *plan, uint32_t top, uint32_t id, struct text *r
 {
 	struct net *net = &plan->net;
 	const struct node *node = net_node(net, id);
+	bool is_about_whole = is_repository(net, top) && node->reason != REASON_CHECKED_OUT &&
+			      node->reason != REASON_BRANCH_MOVED;
 	char step[ID_SIZE];
 
 	if (node->reason == REASON_NOT_KEPT) {
@@ -274,11 +276,9 @@ static void explain(struct plan *plan, uint32_t top, uint32_t id, struct text *r
 			return;
 		}
 	}
-	if (node->reason == REASON_CHECKED_OUT || node->reason == REASON_BRANCH_MOVED)
-		text_add(reason, reasons[node->reason]);
-	else if (is_repository(net, top) && node->obstacle == OBSTACLE_CHANGED_LATER)
+	if (is_about_whole && node->obstacle == OBSTACLE_CHANGED_LATER)
 		text_add(reason, "it was changed afterwards, and goes back only whole");
-	else if (is_repository(net, top) && node->obstacle == OBSTACLE_IN_USE)
+	else if (is_about_whole && node->obstacle == OBSTACLE_IN_USE)
 		text_add(reason, "a running program is using it, and it goes back only whole");
 	else
 		text_add(reason, reasons[node->reason]);
