@@ -47,6 +47,24 @@ load ../lib/history
 		mkdir gone; mv b gone; touch gone/made; rm -r gone'
 }
 
+# Nor is one whose directory is moved just as it is settled.
+@test "a redo is no later change to a file that could not be hashed, but an edit after it is" {
+	mkdir d
+	echo old >d/file
+	chmod 200 d/file
+	guarded 'echo new >d/file; sleep 0.2; mv d e'
+	belay undo --run last --yes
+	belay redo --yes
+	belay undo --run last --yes
+	belay redo --yes
+	sleep 0.05
+	echo own >e/file
+	run belay undo --run last --yes
+	assert_status 1
+	chmod 600 e/file
+	assert_file e/file own
+}
+
 @test "two files that changed places go back" {
 	echo 1 >a
 	echo 2 >b

@@ -70,6 +70,9 @@ static bool is_as_left(struct plan *plan, uint32_t id, const char *path, const s
 	if (known && left.inode == status->stx_ino && shared &&
 	    trace_outcome(plan, shared, 0, &left) && matches(&left, path, status))
 		return true;
+	// A redo gives the file a new time, so without a hash the note tells no more than this.
+	if (known && !left.hash && plan->net.timeline.events[node->last].flags & EVENT_REDONE)
+		known = status->stx_mode != left.mode || status->stx_size != left.size;
 	plan->wants_later = true;
 	if (node->flags & NODE_CHANGED_LATER)
 		return false;
