@@ -180,12 +180,6 @@ struct operation *operation_scan(const char *root, uint64_t id, const struct rea
 	return NULL;
 }
 
-static int pass_over(const struct kept *kept, void *context)
-{
-	(void)kept, (void)context;
-	return 0;
-}
-
 struct operation *operation_load_totals(const char *root, uint64_t id)
 {
 	struct operation *operation;
@@ -193,7 +187,7 @@ struct operation *operation_load_totals(const char *root, uint64_t id)
 
 	if (reader_open_journal(&reader, root, id) < 0)
 		return NULL;
-	operation = operation_scan(root, id, &reader, pass_over, NULL);
+	operation = operation_scan(root, id, &reader, NULL, NULL);
 	reader_close(&reader);
 	return operation;
 }

@@ -55,18 +55,6 @@ static struct reach find_reach(const char *root, const struct operation *undo,
 	return reach;
 }
 
-static struct operation *load_lightly(const char *root, uint64_t op)
-{
-	struct operation *operation;
-	struct reader reader;
-
-	if (reader_open_journal(&reader, root, op) < 0)
-		return NULL;
-	operation = operation_scan(root, op, &reader, NULL, NULL);
-	reader_close(&reader);
-	return operation;
-}
-
 // A redo makes the entries of earlier steps stand again. If they were undone at the mark, they are
 // the redo's doing.
 static int follow_redo(const char *root, const struct operation *redo, struct selection *selection)
@@ -76,7 +64,7 @@ static int follow_redo(const char *root, const struct operation *redo, struct se
 	int result = 0;
 
 	if (redo->summary.pending == 0 && ID_TO_TIME(id) < selection->since)
-		undo = load_lightly(root, id);
+		undo = operation_load_totals(root, id);
 	for (size_t i = 0; undo && i < undo->undoes.count && result == 0; i++)
 		if (ids_add(&selection->revived, undo->undoes.items[i]) < 0 ||
 		    ids_add(&selection->operations, undo->undoes.items[i]) < 0)
@@ -146,7 +134,7 @@ int since_follow_repairs(const char *root, const struct span *span, const struct
 	int result = 0;
 
 	for (size_t i = repairs->count; i-- > 0 && result == 0;) {
-		struct operation *repair = load_lightly(root, repairs->items[i]);
+		struct operation *repair = operation_load_totals(root, repairs->items[i]);
 
 		if (repair)
 			result = follow(&follower, repair);

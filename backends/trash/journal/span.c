@@ -255,10 +255,9 @@ static int gather(struct chooser *chooser, uint64_t oldest)
 	struct query query = { .run = chooser->run,
 			       .step = chooser->step,
 			       .after = oldest ? oldest - 1 : 0 };
-	int home = store_open(chooser->root), result;
+	int result;
 
-	chooser->journals = home < 0 ? -1 : sys_open(home, "journal", O_PATH | O_DIRECTORY, 0);
-	sys_close(home);
+	chooser->journals = store_open_file(chooser->root, "journal", O_PATH | O_DIRECTORY);
 	if (chooser->journals < 0)
 		return errno == ENOENT ? 0 : -1;
 	if (chooser->step || chooser->turn)
