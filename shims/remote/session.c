@@ -148,8 +148,10 @@ int session_close(struct session *session)
 {
 	sigset_t all;
 
+	// The gate's words tell how far it got.
 	if (interruption)
-		fault_set(&session->fault, FAULT_CANCELLED, "interrupted");
+		fault_set(&session->fault, FAULT_CANCELLED, "%s",
+			  session->fault.code ? session->fault.message : "interrupted");
 	if (fflush(stdout) != 0 && !session->fault.code)
 		fault_errno(&session->fault, "cannot write the output");
 	if (session->fault.code)

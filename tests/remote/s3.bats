@@ -148,6 +148,46 @@ has_requests() {
 	assert_equal "$(server_keys | xargs)" 'e/a e/b e/c'
 }
 
+@test "an interrupted move tells what is in both places, and can be undone or finished" {
+	auto
+	fill_d {a..f}
+	server_put e/a hello
+	interrupt_move
+	assert_contains "$(<said)" '(0 files done, of 6 files). 6 files may be in both places'
+	assert_equal "$(server_keys | xargs)" "$(echo d/{a..f} e/{a..f})"
+	belay undo --yes
+	assert_equal "$(server_keys | xargs) $(server_get d/a) $(server_get e/a)" "$(echo d/{a..f}) e/a a hello"
+
+	interrupt_move
+	s3 mv -r --overwrite s3://lab/d/ s3://lab/e/
+	assert_equal "$(server_keys | xargs)" "$(echo e/{a..f})"
+	# shellcheck disable=SC2046 # Two ids.
+	belay undo --yes $(belay log --json | field 'j[0]["id"] + " " + j[1]["id"]')
+	assert_equal "$(server_keys | xargs) $(server_get d/a) $(server_get e/a)" "$(echo d/{a..f}) e/a a hello"
+}
+
+# Once all is copied, at the listing that would confirm the sources.
+interrupt_move() {
+	: >"$REQUESTS"
+	fault 1 '^GET .*max-keys=1000&prefix=d' pass
+	fault 1 '^GET .*max-keys=1000&prefix=d' stall
+	agent sh -c 'echo $$ >pid && exec s3 mv -r --overwrite s3://lab/d/ s3://lab/e/' 2>said 3>&- &
+	local guarded=$!
+	until_true has_requests 2 'max-keys=1000&prefix=d'
+	kill -TERM "$(<pid)"
+	refute wait "$guarded"
+}
+
+@test "a move whose source cannot be deleted says so, and undo removes the copy" {
+	auto
+	server_put a hello
+	fault 1 '^DELETE|^POST .*delete' reply 403 "$(error AccessDenied)"
+	fails '1 file may be in both places' mv s3://lab/a s3://lab/b
+	assert_equal "$(server_keys | xargs)" 'a b'
+	belay undo --yes
+	assert_equal "$(server_keys)" a
+}
+
 @test "an undo that goes by a listing finds what has changed, and what has gone" {
 	auto
 	fill_d {1..9}

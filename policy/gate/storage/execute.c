@@ -268,19 +268,27 @@ static int execute_locked(struct storage_plan *plans, size_t count)
 {
 	struct fault *fault = &plans->request->fault;
 	int result = take_steps(plans, count);
-	uint64_t done = 0, total = 0;
+	uint64_t done = 0, doubled = 0, total = 0;
 
 	for (struct storage_plan *plan = plans; plan < plans + count; plan++) {
 		total += plan->files + plan->extras;
 		for (size_t i = 0; i < plan->count; i++) {
-			safeguard_withdraw(plan, &plan->steps[i]);
-			done += plan->steps[i].outcome == STEP_DONE &&
-				!plan->steps[i].source.directory;
+			struct plan_step *step = &plan->steps[i];
+
+			safeguard_withdraw(plan, step);
+			done += step->outcome == STEP_DONE && !step->source.directory;
+			// An undo is simply run again.
+			doubled += step->outcome != STEP_DONE && step->copied && !step->restores;
 		}
 	}
 	if (result < 0 && total > 1)
-		return fault_set(fault, fault->code, "%s (%s done, of %s)", fault->message,
-				 shown_count(done, "file"), shown_count(total, "file"));
+		fault_set(fault, fault->code, "%s (%s done, of %s)", fault->message,
+			  shown_count(done, "file"), shown_count(total, "file"));
+	if (result < 0 && doubled > 0)
+		fault_set(
+			fault, fault->code,
+			"%s. %s may be in both places: undo the move, or repeat it with --overwrite",
+			fault->message, shown_count(doubled, "file"));
 	for (size_t i = 0; i < count && result == 0; i++)
 		result = execute_check_skipped(&plans[i], "done");
 	return result;

@@ -201,7 +201,7 @@ static int check_arrival(struct storage_plan *plan, const struct plan_step *step
 
 // `copied` is the source as it was then. If the copy has landed on the source itself, through
 // another section, only its time shows that.
-static int remove_source(struct storage_plan *plan, const struct plan_step *step,
+static int remove_source(struct storage_plan *plan, struct plan_step *step,
 			 const struct storage_entry *copied, enum likeness likeness,
 			 struct fault *fault)
 {
@@ -209,11 +209,15 @@ static int remove_source(struct storage_plan *plan, const struct plan_step *step
 	bool removed = false;
 	struct lease lease;
 
+	step->copied = true;
 	if (site_confirm(&plan->from, copied, likeness, fault) < 0 ||
 	    site_lease(&plan->from, &lease, LEASE_TO_LOOK, fault) < 0)
 		return -1;
 	lease.call.etags = etags;
-	return lease_end(&lease, LEASED(&lease, remove, paths, 1, &removed));
+	if (lease_end(&lease, LEASED(&lease, remove, paths, 1, &removed)) < 0)
+		return -1;
+	step->copied = false;
+	return 0;
 }
 
 // Within one second even the time does not, and removing the source has removed the copy too.
