@@ -9,7 +9,8 @@ libremote_a_SOURCES = backends/file.c backends/file.h backends/retry.c backends/
 	backends/storage.c backends/storage.h \
 	backends/tls.c backends/tls.h
 
-libremote_a_SOURCES += backends/ftp/browse.c backends/ftp/client.c backends/ftp/client.h \
+libremote_a_SOURCES += backends/ftp/browse.c backends/ftp/cache.c backends/ftp/cache.h \
+	backends/ftp/client.c backends/ftp/client.h \
 	backends/ftp/download.c \
 	backends/ftp/exchange.c backends/ftp/exchange.h \
 	backends/ftp/ftp.c \

@@ -107,11 +107,12 @@ struct storage_entry {
 	bool directory;
 	bool link; // FTP: it may lead anywhere on the server
 	uint64_t size;
-	int64_t mtime; // seconds since 1970; 0 if unknown
-	char *etag;    // or NULL
-	unsigned mode; // SSH: its permission bits; else 0
-	char *version; // of a source: an earlier one to read, in a versioned bucket; else NULL
-	bool special;  // SSH: a pipe, a socket or a device
+	int64_t mtime;   // seconds since 1970; 0 if unknown
+	char *etag;      // or NULL
+	unsigned mode;   // SSH: its permission bits; else 0
+	char *version;   // of a source: an earlier one to read, in a versioned bucket; else NULL
+	bool special;    // SSH: a pipe, a socket or a device
+	bool rough_time; // FTP: stat may give a better one
 };
 
 // Content type, cache control, user metadata and their like, as the headers that carry them,

@@ -37,6 +37,7 @@ static int fill_page(struct ftp_task *task, const struct storage_listing *listin
 			storage_page_clear(page);
 			return -1;
 		}
+		page->entries[page->count].rough_time = !names->exact_times || !item->mtime;
 	}
 	qsort(page->entries, page->count, sizeof(*page->entries), storage_by_path);
 	while (page->count > listing->most)
@@ -77,7 +78,7 @@ int ftp_stat(struct storage *storage, const struct storage_call *call, const cha
 		return -1;
 	// This words the failure.
 	if (item.kind != FTP_DIRECTORY && text_ends_with(path, "/")) {
-		ftp_cache_clear(&task.client->cache);
+		ftp_cache_clear(task.client->cache);
 		if (ftp_reach(&task, path, FTP_FAIL_IF_MISSING) < 0)
 			return -1;
 		item = (struct ftp_item){ .kind = FTP_DIRECTORY };

@@ -5,6 +5,7 @@
 //   exchange  one command or one transfer, and its reply; transport.h has its parts
 //   lines     a line of a listing: MLSD, and LIST as Unix and DOS write it
 //   listing   a directory's names, fetched and sorted
+//   cache     the directories and listings that the logins to one server have seen
 //   lookup    what is at a path, found without going through a link
 //   browse, remove, rename, download, upload   the calls of backends/storage.h, which ftp.c lists
 //
@@ -19,14 +20,8 @@
 #include <sys/types.h>
 
 #define FTP_LONGEST_PATH 4000
-
-// The directories that have lately been seen to be real ones. See lookup.c.
-struct ftp_cache {
-	void *directories; // a tsearch tree
-	size_t bytes;
-	int64_t began;
-	int64_t cost; // the time that their listings took
-};
+// With room for a temporary name.
+#define FTP_PATH_SIZE (FTP_LONGEST_PATH + 64)
 
 struct ftp_client {
 	const struct storage_access *access;
@@ -40,7 +35,13 @@ struct ftp_client {
 	bool has_utf8;
 	bool is_binary;     // the connection is known to be
 	bool needs_tickets; // see ftp_end_of_upload
-	struct ftp_cache cache;
+	// The directory of the latest listing, if that has worked; else NULL.
+	char *listed;
+	// For lookup.c.
+	struct ftp_cache *cache;
+	struct ftp_snapshot *snapshot; // the one in use, or NULL
+	char entered[FTP_PATH_SIZE];   // the latest directory that the server has let us into
+	int64_t entered_at;
 };
 
 struct ftp_task {

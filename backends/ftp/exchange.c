@@ -187,6 +187,10 @@ static int perform(struct ftp_task *task, const struct ftp_request *request,
 	result = ftp_conclude(&exchange, code);
 	if (result == 0 && !client->home)
 		result = take_home(task);
+	if (ftp_is_listing(request)) {
+		free(client->listed);
+		client->listed = code == CURLE_OK ? strdup(request->path) : NULL;
+	}
 	curl_easy_getinfo(client->easy, CURLINFO_ACTIVESOCKET, &client->control);
 	// Replies may be out of step with commands from here on.
 	if (result < 0 && client->control != CURL_SOCKET_BAD)

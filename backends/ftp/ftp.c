@@ -9,9 +9,15 @@ static struct storage *ftp_open(const struct storage_access *access)
 {
 	struct ftp_client *client = malloc(sizeof(*client));
 
-	if (client)
-		*client = (struct ftp_client){ .access = access, .control = CURL_SOCKET_BAD };
-	return (struct storage *)client;
+	if (!client)
+		return NULL;
+	*client = (struct ftp_client){ .access = access,
+				       .control = CURL_SOCKET_BAD,
+				       .cache = ftp_cache_join(access) };
+	if (client->cache)
+		return (struct storage *)client;
+	free(client);
+	return NULL;
 }
 
 static void ftp_close(struct storage *storage)
@@ -21,7 +27,9 @@ static void ftp_close(struct storage *storage)
 	if (!client)
 		return;
 	ftp_disconnect(client);
-	ftp_cache_clear(&client->cache);
+	ftp_snapshot_release(client->snapshot);
+	ftp_cache_leave(client->cache);
+	free(client->listed);
 	free(client->home);
 	free(client);
 }

@@ -140,6 +140,7 @@ static int read_lines(struct ftp_task *task, const char *verb, const char *direc
 	if (strstr(reply->text, "failed to open directory"))
 		reply->code = 550;
 	listing->truncated = reply->truncated;
+	listing->exact_times = reading.mlsd;
 	sort(listing);
 	return 0;
 }

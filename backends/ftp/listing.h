@@ -11,9 +11,10 @@
 struct ftp_listing {
 	struct ftp_item *items; // in order of name; each owns its name
 	size_t count;
-	size_t bytes;   // that the server sent
-	bool truncated; // the server left names out
-	char *garbled;  // the first line that could not be read, or NULL
+	size_t bytes;     // that the server sent
+	bool truncated;   // the server left names out
+	bool exact_times; // to the second, and in UTC
+	char *garbled;    // the first line that could not be read, or NULL
 };
 
 // Replaces what `listing` held. The directory is known to exist.

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Only a listing tells a link from what it leads to, and a listing for each file would make the
-// work on a directory grow with the square of its size. So listings are remembered, for ten times
-// as long as they took: a moment, unless they are huge or the server is far. What they say is
+// work on a directory grow with the square of its size. So listings are cached. What they say is
 // confirmed with a command before it is relied on, or else they are fetched again.
 #include "backends/ftp/lookup.h"
 
@@ -10,59 +9,20 @@
 #include "common/shown.h"
 #include "common/sys.h"
 
-#include <search.h>
 #include <stdlib.h>
-#include <sys/param.h>
-
-#define CACHE_LIFE_PER_COST 10
-#define LONGEST_CACHE_LIFE (60 * NS_PER_SECOND)
-#define PATH_SIZE (FTP_LONGEST_PATH + 64)
-
-struct directory {
-	char *path;
-	int64_t entered; // when the server last let us in
-	int64_t listed;  // or 0
-	bool unreadable;
-	struct ftp_listing listing;
-};
 
 enum certainty {
 	RECENT,
 	FRESH,
 };
 
-static int by_path(const void *a, const void *b)
-{
-	return strcmp(((const struct directory *)a)->path, ((const struct directory *)b)->path);
-}
-
-static void free_directory(void *pointer)
-{
-	struct directory *directory = pointer;
-
-	if (!directory)
-		return;
-	ftp_listing_clear(&directory->listing);
-	free(directory->path);
-	free(directory);
-}
-
-void ftp_cache_clear(struct ftp_cache *cache)
-{
-	tdestroy(cache->directories, free_directory);
-	*cache = (struct ftp_cache){ 0 };
-}
-
 struct ftp_task ftp_task(struct storage *storage, const struct storage_call *call)
 {
 	struct ftp_task task = { (struct ftp_client *)storage,
 				 { .call = *call },
 				 .since = sys_uptime() };
-	struct ftp_cache *cache = &task.client->cache;
 
-	if (cache->bytes > FTP_LONGEST_LISTING ||
-	    task.since - cache->began > MIN(CACHE_LIFE_PER_COST * cache->cost, LONGEST_CACHE_LIFE))
-		ftp_cache_clear(cache);
+	ftp_cache_expire(task.client->cache);
 	return task;
 }
 
@@ -71,61 +31,66 @@ void ftp_note_change(struct ftp_task *task)
 	task->since = sys_uptime();
 }
 
-static struct directory *cache_find(const struct ftp_task *task, const char *path)
+static bool is_fresh(const struct ftp_task *task, const struct ftp_snapshot *snapshot)
 {
-	struct directory wanted = { .path = (char *)path };
-	struct directory **found = tfind(&wanted, &task->client->cache.directories, by_path);
-
-	return found ? *found : NULL;
+	return snapshot->began >= task->since;
 }
 
-static struct directory *cache_add(struct ftp_task *task, const char *path)
+static struct ftp_snapshot *hold(struct ftp_client *client, struct ftp_snapshot *snapshot)
 {
-	struct ftp_cache *cache = &task->client->cache;
-	struct directory *directory = calloc(1, sizeof(*directory));
-
-	if (!cache->directories)
-		cache->began = sys_uptime();
-	if (directory && (directory->path = strdup(path)) &&
-	    tsearch(directory, &cache->directories, by_path))
-		return directory;
-	ftp_fail_errno(task, "hold the listing");
-	free_directory(directory);
-	return NULL;
+	ftp_snapshot_release(client->snapshot);
+	client->snapshot = snapshot;
+	return snapshot;
 }
 
-static bool is_fresh(const struct ftp_task *task, const struct directory *directory)
+// The result lasts until the next call. A directory that may be entered but not read is no failure
+// yet. The fault says why, all the same.
+static const struct ftp_snapshot *list(struct ftp_task *task, const char *directory,
+				       enum certainty certainty)
 {
-	return directory->listed >= task->since;
+	struct ftp_client *client = task->client;
+	struct ftp_snapshot *snapshot = hold(client, ftp_cache_get(client->cache, directory));
+
+	if (snapshot && !snapshot->unreadable && (certainty == RECENT || is_fresh(task, snapshot)))
+		return snapshot;
+	snapshot = hold(client, ftp_snapshot_new());
+	if (!snapshot) {
+		ftp_fail_errno(task, "hold the listing");
+		return NULL;
+	}
+	snapshot->unreadable = ftp_listing_fetch(task, directory, &snapshot->listing) < 0;
+	if (snapshot->unreadable && !ftp_failed_with(task, FAULT_PERMISSION))
+		return NULL;
+	ftp_cache_put(client->cache, directory, snapshot);
+	return snapshot;
 }
 
-// One that may be entered but not read is no failure yet. The fault says why, all the same.
-static int list(struct ftp_task *task, struct directory *directory, enum certainty certainty)
+// The directory that holds a path, or whose own path it is.
+static const char *directory_of(char directory[FTP_PATH_SIZE], const char *path)
 {
-	struct ftp_cache *cache = &task->client->cache;
-	int64_t start = sys_uptime();
-	bool first = !directory->listed;
+	snprintf(directory, FTP_PATH_SIZE, "%.*s", (int)(path_name(path) - path), path);
+	return directory;
+}
 
-	if (!first && !directory->unreadable && (certainty == RECENT || is_fresh(task, directory)))
-		return 0;
-	cache->bytes -= directory->listing.bytes;
-	directory->listed = 0;
-	directory->unreadable = ftp_listing_fetch(task, directory->path, &directory->listing) < 0;
-	if (directory->unreadable && !ftp_failed_with(task, FAULT_PERMISSION))
+// 1 if the server lets us in, 0 if not, or -1. `path` has no final slash.
+static int enter(struct ftp_task *task, const char *path, struct ftp_reply *reply)
+{
+	struct ftp_client *client = task->client;
+
+	if (ftp_command(task, "CWD", path, reply) < 0)
 		return -1;
-	directory->listed = sys_uptime();
-	cache->bytes += directory->listing.bytes;
-	if (first)
-		cache->cost += directory->listed - start;
-	return 0;
+	if (ftp_refused(reply))
+		return 0;
+	snprintf(client->entered, sizeof(client->entered), "%s", path);
+	client->entered_at = sys_uptime();
+	return 1;
 }
 
-// 1 if the server lets us in, 0 if not, or -1.
 static int try_entering(struct ftp_task *task, const char *path)
 {
 	struct ftp_reply reply;
 
-	return ftp_command(task, "CWD", path, &reply) < 0 ? -1 : !ftp_refused(&reply);
+	return enter(task, path, &reply);
 }
 
 int ftp_ask_size(struct ftp_task *task, const char *path, uint64_t *size)
@@ -216,9 +181,11 @@ static int confirm(struct ftp_task *task, const char *path, struct ftp_item *ite
 					     : 0;
 }
 
-// 1 with the item, 0 if the listing at hand cannot tell, or -1.
-static int find_as_listed(struct ftp_task *task, const struct directory *directory,
-			  const char *path, enum certainty absence, struct ftp_item *item)
+// 1 with the item, 0 if the listing at hand cannot tell, or -1. *denied notes that the server does
+// not answer to the name, so that a second try need not ask.
+static int find_as_listed(struct ftp_task *task, const struct ftp_snapshot *directory,
+			  const char *path, enum certainty absence, struct ftp_item *item,
+			  bool *denied)
 {
 	const struct ftp_item *listed = ftp_listing_find(&directory->listing, path_name(path));
 	bool fresh = is_fresh(task, directory);
@@ -230,9 +197,10 @@ static int find_as_listed(struct ftp_task *task, const struct directory *directo
 		item->name = NULL;
 		return fresh ? 1 : confirm(task, path, item);
 	}
-	found = probe_unlisted(task, path, item);
+	found = *denied ? 0 : probe_unlisted(task, path, item);
 	if (found < 0)
 		return -1;
+	*denied = !found;
 	if (found && check_spelling(task, &directory->listing, path_name(path)) < 0)
 		return fresh ? -1 : 0;
 	if (found)
@@ -247,53 +215,61 @@ static int find_as_listed(struct ftp_task *task, const struct directory *directo
 	return ftp_fail(task, FAULT_NOT_FOUND, "no such file or directory");
 }
 
-// `path` has no final slash.
-static int find(struct ftp_task *task, struct directory *directory, const char *path,
-		enum certainty absence, struct ftp_item *item)
-{
-	int found = 0;
-
-	if (list(task, directory, RECENT) < 0 ||
-	    (found = find_as_listed(task, directory, path, absence, item)) != 0)
-		return found > 0 ? 0 : -1;
-	if (list(task, directory, FRESH) < 0)
-		return -1;
-	return find_as_listed(task, directory, path, absence, item) > 0 ? 0 : -1;
-}
-
-static int make(struct ftp_task *task, struct directory *parent, const char *path,
+// `path` has no final slash, and the way to it has been checked.
+static int find(struct ftp_task *task, const char *path, enum certainty absence,
 		struct ftp_item *item)
 {
+	char directory[FTP_PATH_SIZE];
+	const struct ftp_snapshot *snapshot = list(task, directory_of(directory, path), RECENT);
+	bool denied = false;
+	int found = snapshot ? find_as_listed(task, snapshot, path, absence, item, &denied) : -1;
+
+	if (found == 0 && (snapshot = list(task, directory, FRESH)))
+		found = find_as_listed(task, snapshot, path, absence, item, &denied);
+	return found > 0 ? 0 : -1;
+}
+
+// A new directory needs no listing: it is empty.
+static void note_made(struct ftp_task *task, const char *path, struct ftp_snapshot *empty)
+{
+	char made[FTP_PATH_SIZE + 1];
+
+	snprintf(made, sizeof(made), "%s/", path);
+	storage_made_directory(&task->retry.call, made);
+	ftp_cache_add(task->client->cache, made);
+	if (empty)
+		ftp_cache_put(task->client->cache, made, empty);
+}
+
+static int make(struct ftp_task *task, const char *path, struct ftp_item *item)
+{
+	struct ftp_snapshot *empty = hold(task->client, ftp_snapshot_new());
 	struct ftp_reply reply;
-	char made[PATH_SIZE + 1];
 
 	if (ftp_check_path(task, path, FTP_IN_TRANSFERS) < 0 ||
 	    ftp_command(task, "MKD", path, &reply) < 0)
 		return -1;
 	ftp_note_change(task);
 	*item = (struct ftp_item){ .kind = FTP_DIRECTORY };
-	// Another may have made it meanwhile, or an attempt whose reply was lost.
-	if (ftp_refused(&reply) && find(task, parent, path, FRESH, item) == 0)
-		return 0;
 	if (!ftp_refused(&reply)) {
-		snprintf(made, sizeof(made), "%s/", path);
-		storage_made_directory(&task->retry.call, made);
+		note_made(task, path, empty);
 		return 0;
 	}
+	// Another may have made it meanwhile, or an attempt whose reply was lost.
+	if (find(task, path, FRESH, item) == 0)
+		return 0;
 	return ftp_failed_with(task, FAULT_NOT_FOUND)
 		       ? ftp_fail_refused(task, "make a folder there", &reply)
 		       : -1;
 }
 
-static int check_directory(struct ftp_task *task, struct directory *parent, const char *path,
-			   enum ftp_missing missing)
+static int check_directory(struct ftp_task *task, const char *path, enum ftp_missing missing)
 {
 	bool makes = missing == FTP_MAKE_IF_MISSING;
 	struct ftp_item item;
 
-	if (find(task, parent, path, makes ? RECENT : FRESH, &item) < 0 &&
-	    (!makes || !ftp_failed_with(task, FAULT_NOT_FOUND) ||
-	     make(task, parent, path, &item) < 0))
+	if (find(task, path, makes ? RECENT : FRESH, &item) < 0 &&
+	    (!makes || !ftp_failed_with(task, FAULT_NOT_FOUND) || make(task, path, &item) < 0))
 		return -1;
 	if (item.kind == FTP_LINK)
 		return ftp_fail(task, FAULT_DENIED,
@@ -306,57 +282,64 @@ static int check_directory(struct ftp_task *task, struct directory *parent, cons
 	return 0;
 }
 
-static struct directory *walk(struct ftp_task *task, const char *path, enum ftp_missing missing)
+static int walk(struct ftp_task *task, const char *path, enum ftp_missing missing)
 {
-	struct directory *directory = cache_find(task, "");
-	char way[PATH_SIZE];
+	struct ftp_cache *cache = task->client->cache;
+	char way[FTP_PATH_SIZE];
 
-	if (!directory)
-		directory = cache_add(task, "");
-	for (const char *end = strchr(path, '/'); directory && end; end = strchr(end + 1, '/')) {
-		struct directory *parent = directory;
+	ftp_cache_add(cache, "");
+	for (const char *end = strchr(path, '/'); end; end = strchr(end + 1, '/')) {
 		size_t length = (size_t)(end - path);
 
 		snprintf(way, sizeof(way), "%.*s/", (int)length, path);
-		directory = cache_find(task, way);
-		if (directory)
+		if (ftp_cache_has(cache, way))
 			continue;
 		way[length] = '\0';
-		if (check_directory(task, parent, way, missing) < 0)
-			return NULL;
+		if (check_directory(task, way, missing) < 0)
+			return -1;
 		way[length] = '/';
-		directory = cache_add(task, way);
+		ftp_cache_add(cache, way);
 	}
-	return directory;
+	return 0;
 }
 
-static struct directory *reach(struct ftp_task *task, const char *path, enum ftp_missing missing)
+static int walk_and_enter(struct ftp_task *task, const char *path, enum ftp_missing missing)
 {
-	struct ftp_cache *cache = &task->client->cache;
+	const struct ftp_client *client = task->client;
+	char directory[FTP_PATH_SIZE];
 	struct ftp_reply reply;
+	int entered;
+
+	if (walk(task, path, missing) < 0)
+		return -1;
+	if (!*directory_of(directory, path))
+		return 0;
+	directory[strlen(directory) - 1] = '\0';
+	if (client->entered_at >= task->since && strcmp(client->entered, directory) == 0)
+		return 0;
+	entered = enter(task, directory, &reply);
+	if (entered == 0)
+		return ftp_fail_refused(task, "enter the folder", &reply);
+	return entered < 0 ? -1 : 0;
+}
+
+int ftp_reach(struct ftp_task *task, const char *path, enum ftp_missing missing)
+{
+	struct ftp_client *client = task->client;
+	struct ftp_reply reply;
+	bool remembered;
 
 	// This logs in, so that the first listing knows what the server can do.
-	if (!task->client->home && ftp_command(task, "NOOP", NULL, &reply) < 0)
-		return NULL;
-	for (;;) {
-		bool remembered = cache->directories;
-		struct directory *directory = walk(task, path, missing);
-
-		if (directory && (!directory->path[0] || directory->entered >= task->since))
-			return directory;
-		if (directory && ftp_command(task, "CWD", directory->path, &reply) < 0)
-			return NULL;
-		if (directory && !ftp_refused(&reply)) {
-			directory->entered = sys_uptime();
-			return directory;
-		}
-		if (directory)
-			ftp_fail_refused(task, "enter the folder", &reply);
-		// A remembered directory may be gone.
-		if (!remembered || !ftp_failed_with(task, FAULT_PERMISSION))
-			return NULL;
-		ftp_cache_clear(cache);
-	}
+	if (!client->home && ftp_command(task, "NOOP", NULL, &reply) < 0)
+		return -1;
+	remembered = ftp_cache_has(client->cache, "");
+	if (walk_and_enter(task, path, missing) == 0)
+		return 0;
+	// A remembered directory may be gone.
+	if (!remembered || !ftp_failed_with(task, FAULT_PERMISSION))
+		return -1;
+	ftp_cache_clear(client->cache);
+	return walk_and_enter(task, path, missing);
 }
 
 // Pure-FTPd turns a blank at the end of a name into "_", and replaces the file of that name.
@@ -377,32 +360,26 @@ int ftp_check_new_name(struct ftp_task *task, const char *path)
 		"the server would turn the blank at the end of a name into \"_\"; choose another name");
 }
 
-int ftp_reach(struct ftp_task *task, const char *path, enum ftp_missing missing)
+const struct ftp_listing *ftp_read_directory(struct ftp_task *task, const char *directory)
 {
-	return reach(task, path, missing) ? 0 : -1;
-}
+	const struct ftp_snapshot *snapshot;
 
-const struct ftp_listing *ftp_read_directory(struct ftp_task *task, const char *path)
-{
-	struct directory *directory = reach(task, path, FTP_FAIL_IF_MISSING);
-
-	return directory && list(task, directory, FRESH) == 0 && !directory->unreadable
-		       ? &directory->listing
-		       : NULL;
+	if (ftp_reach(task, directory, FTP_FAIL_IF_MISSING) < 0)
+		return NULL;
+	snapshot = list(task, directory, FRESH);
+	return snapshot && !snapshot->unreadable ? &snapshot->listing : NULL;
 }
 
 static int look(struct ftp_task *task, const char *path, enum certainty absence,
 		struct ftp_item *item)
 {
-	char bare[PATH_SIZE];
-	struct directory *directory;
+	char bare[FTP_PATH_SIZE];
 
 	snprintf(bare, sizeof(bare), "%.*s", (int)strlen(path) - text_ends_with(path, "/"), path);
-	directory = reach(task, bare, FTP_FAIL_IF_MISSING);
-	if (!directory)
+	if (ftp_reach(task, bare, FTP_FAIL_IF_MISSING) < 0)
 		return -1;
 	*item = (struct ftp_item){ .kind = FTP_DIRECTORY };
-	return bare[0] ? find(task, directory, bare, absence, item) : 0;
+	return bare[0] ? find(task, bare, absence, item) : 0;
 }
 
 int ftp_look(struct ftp_task *task, const char *path, struct ftp_item *item)

@@ -7,7 +7,7 @@
 #ifndef BELAY_FTP_LOOKUP_H
 #define BELAY_FTP_LOOKUP_H
 
-#include "backends/ftp/listing.h"
+#include "backends/ftp/cache.h"
 
 enum ftp_missing {
 	FTP_FAIL_IF_MISSING,
@@ -36,6 +36,5 @@ int ftp_ask_mtime(struct ftp_task *task, const char *path, int64_t *mtime);
 
 // After this task has changed something, or may have.
 void ftp_note_change(struct ftp_task *task);
-void ftp_cache_clear(struct ftp_cache *cache);
 
 #endif

@@ -214,6 +214,7 @@ int ftp_rename(struct storage *storage, const struct storage_call *call, const c
 {
 	struct ftp_task task = ftp_task(storage, call);
 	struct ftp_item item;
+	int result;
 
 	if (ftp_check_path(&task, from, FTP_IN_COMMANDS) < 0 || ftp_check_new_name(&task, to) < 0 ||
 	    ftp_look(&task, from, &item) < 0)
@@ -224,5 +225,9 @@ int ftp_rename(struct storage *storage, const struct storage_call *call, const c
 		return ftp_check_target(&task, to, write, &item) < 0 ? -1 : 0;
 	if (ftp_reach(&task, to, FTP_MAKE_IF_MISSING) < 0)
 		return -1;
-	return retry_finish(&task.retry, ftp_move(&task, from, to, write));
+	result = ftp_move(&task, from, to, write);
+	// A link may now have a name that is cached as a file's or a directory's, for any section.
+	if (item.kind == FTP_LINK)
+		ftp_cache_clear_all();
+	return retry_finish(&task.retry, result);
 }

@@ -46,14 +46,19 @@ static bool needs_binary(const struct ftp_request *request)
 	return request->verb && strcmp(request->verb, "SIZE") == 0;
 }
 
+// libcurl skips its own CWD if its latest listing was of that directory, and knows nothing of ours.
+static bool may_skip_cwd(const struct ftp_client *client, const char *directory)
+{
+	return !client->listed || strcmp(client->listed, directory) == 0;
+}
+
 static bool add_commands(struct ftp_exchange *exchange)
 {
 	const struct ftp_request *request = exchange->request;
 
 	if (!add_command(exchange, "OPTS UTF8 ON", NULL))
 		return false;
-	// libcurl skips its own CWD if it thinks it is there, and knows nothing of ours.
-	if (ftp_is_listing(request))
+	if (ftp_is_listing(request) && may_skip_cwd(exchange->task->client, request->path))
 		return add_command(exchange, "CWD", request->path);
 	if (ftp_is_transfer(request))
 		return true;

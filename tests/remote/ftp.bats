@@ -363,3 +363,67 @@ files_of_any_size_round_trip() {
 	fails_with 'd/b' rm --recursive ftp://lab/d/
 	assert_equal "$(server_keys)" d/b
 }
+
+@test "the logins of a transfer do not each list the way to a deep folder" {
+	serve faulty
+	mkdir up
+	touch up/{1..48}
+	server_put a/b/c/d/
+	# A slow listing stays in the cache for long.
+	fault 1 ^MLSD reply '450 busy'
+	fault 1 ^MLSD reply '450 busy'
+	fault 1 ^MLSD reply '450 busy'
+	ftp cp -qr up ftp://lab/a/b/c/d/new/
+	diff -r up "$FTP_ROOT/a/b/c/d/new"
+	(($(requests ^PASS) >= 8))
+	# Once for MLSD, and once for LIST.
+	assert_equal "$(requests '^CWD /a/b$')" 2
+}
+
+@test "a link that takes the name of a cached folder is not followed" {
+	serve faulty
+	server_put secret/key hello
+	server_put open/folder/
+	ln -s ../secret "$FTP_ROOT/open/link"
+	policy 'allow = open/'
+	fault 1 ^MLSD reply '450 busy'
+	fault 1 ^MLSD reply '450 busy'
+	belay run -- sh -c 'ftp rm ftp://lab/open/folder/ &&
+		ftp mv ftp://lab/open/link ftp://lab/open/folder &&
+		! ftp cp ftp://lab/open/folder/key got' 2>said
+	assert_contains "$(<said)" 'is a link'
+	assert_missing got
+}
+
+@test "a missing name is asked after once, and proved missing by a fresh listing" {
+	serve faulty
+	fault 1 ^MLSD reply '450 busy'
+	fault 1 ^MLSD reply '450 busy'
+	run belay run -- sh -c 'ftp ls ftp://lab/ && ftp stat ftp://lab/a'
+	assert_contains "$output" NOT_FOUND
+	assert_equal "$(requests '^SIZE /a$') $(requests ^MLSD)" '1 4'
+}
+
+@test "each listing is of its own folder, whatever was entered or listed before" {
+	serve vsftpd
+	server_put a/in-a hello
+	server_put b/in-b hello
+	# shellcheck disable=SC2016 # The inner shell expands it.
+	run belay run -- sh -c 'for path in a/ b/ b/ a/in-a b/ a/; do
+		case $path in */) ftp ls ftp://lab/$path ;; *) ftp stat ftp://lab/$path >/dev/null ;; esac
+	done'
+	assert_equal "$(grep -o 'in-.' <<<"$output" | xargs)" 'in-a in-b in-b in-b in-a'
+}
+
+@test "a sync goes by the times in MLSD, and asks for those that LIST gives roughly" {
+	serve faulty
+	mkdir up
+	cp hello up/a
+	server_put d/a hello
+	touch -d '1 hour' "$FTP_ROOT/d/a"
+	ftp sync up ftp://lab/d
+	assert_equal "$(requests '^(MDTM|RETR|STOR)')" 0
+	fault always ^FEAT reply '500 what?'
+	ftp sync up ftp://lab/d
+	assert_equal "$(requests ^MDTM) $(requests '^(RETR|STOR)')" '1 0'
+}

@@ -95,7 +95,7 @@ static int64_t exact_time(struct site *site, const struct storage_entry *file)
 	struct fault ignored;
 	int64_t mtime = file->mtime;
 
-	if (has_rough_times(site) && site_stat(site, file->path, &seen, NULL, &ignored) == 0)
+	if (file->rough_time && site_stat(site, file->path, &seen, NULL, &ignored) == 0)
 		mtime = seen.mtime;
 	storage_entry_clear(&seen);
 	return mtime;
