@@ -209,3 +209,19 @@ $ending" >"$TMPDIR/paused" &
 	undo
 	assert_file a a
 }
+
+@test "changes through descriptors are recorded under the paths that their files have by then" {
+	mkdir a b
+	make_files a/one b/two
+	undoable burst "
+one, two, directory = (os.open(path, os.O_RDONLY) for path in ('a/one', 'b/two', 'b'))
+churn(100, 'a')
+os.fchmod(one, 0o600)
+os.fchmod(os.pipe()[0], 0o400)
+os.rename('b', 'c')
+os.fchmod(two, 0o600)
+os.fchmod(directory, 0o700)
+os.utime(one, (1, 1))"
+	assert_equal "$(journals | awk -F '\t' '$1 == "operation" { ours = $5 == 0 } ours && $1 == "alter" { print $17 }')" \
+		"$(printf '%s\n' "$PWD"/{a/one,c/two,c,a/one})"
+}

@@ -17,7 +17,9 @@ static bool is_touch(const struct author *author, const struct call *call)
 
 	if ((call->flags & ~(unsigned)LARGE_FILE_FLAG) != TOUCH_FLAGS)
 		return false;
-	proc_path(path, author->foreign ? author->pid : 0, "comm");
+	if (!author->foreign)
+		return strcmp(program_invocation_short_name, "touch") == 0;
+	proc_path(path, author->pid, "comm");
 	return sys_read_file(AT_FDCWD, path, name, sizeof(name)) > 0 &&
 	       strcmp(name, "touch\n") == 0;
 }

@@ -103,8 +103,13 @@ bool call_recall(struct keep *keep, const struct call *call)
 
 static int locate_subject(struct keep *keep, const struct call *call)
 {
-	if (place_find(&keep->from, call->dirfd, call->path) == 0 &&
-	    (!call_follows(call) || place_follow(&keep->from, keep->copy.value) == 0))
+	char *spare = keep->copy.value;
+
+	// As a place, the link in /proc would be resolved for nothing, and displace the known path.
+	if (call->by_descriptor && sys_readlink(AT_FDCWD, call->path, spare, PATH_MAX) < 0)
+		return -1;
+	if (place_find(&keep->from, call->dirfd, call->by_descriptor ? spare : call->path) == 0 &&
+	    (!call_follows(call) || place_follow(&keep->from, spare) == 0))
 		return 0;
 	// "." and ".." can be altered, although they can be neither removed nor renamed.
 	return errno == EINVAL && call_alters(call)
