@@ -275,3 +275,12 @@ save("~/.claude/projects/memory.md", "new")'
 		assert_missing ~/.profile
 	done
 }
+
+@test "a client's state is told from its neighbours in one directory" {
+	does claude '
+for name in "notes", "claude-1", "copy", "news", "claude-2":
+    write(os.environ["TMPDIR"] + "/" + name, "1")'
+	belay undo --run last --yes
+	assert_missing "$TMPDIR"/{notes,copy,news}
+	assert_exists "$TMPDIR"/claude-{1,2}
+}

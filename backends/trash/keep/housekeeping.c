@@ -56,22 +56,25 @@ static const char *below(const char *path, const char *place)
 	return *path ? NULL : path;
 }
 
-// Whether no place holds the path's directory or lies in it. A burst of changes asks this of one
-// directory again and again.
+// Whether it is plain from the path's directory, and at most the first letter of its name, that it
+// is in no place. A burst of changes asks this of one directory again and again.
 static bool is_far_from_places(const struct settings *settings, const char *path)
 {
 	static _Atomic uint64_t last_far;
 	size_t length = (size_t)(path_name(path) - path);
 	uint64_t key = hash_bytes(HASH_START, path, length);
+	uint64_t with_letter = hash_bytes(key, path + length, 1);
 
-	if (key == last_far)
+	if (key == last_far || with_letter == last_far)
 		return true;
 	FOR_EACH_LISTED (item, run_state_of(settings)->housekeeping) {
 		const char *place = item + 1;
+		bool is_beside = strncmp(place, path, length) == 0 && !strchr(place + length, '/');
 
-		if (below(path, place) ||
-		    (strncmp(place, path, length) == 0 && !strchr(place + length, '/')))
+		if (below(path, place) || (is_beside && place[length] == path[length]))
 			return false;
+		if (is_beside)
+			key = with_letter;
 	}
 	last_far = key;
 	return true;
