@@ -9,11 +9,15 @@
 #include "common/text.h"
 
 #include <ctype.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #define FEW_DESCRIPTORS 64
+// Too short for the pids to come full circle unseen.
+#define LISTING_LIFETIME NS_PER_SECOND
+#define MOST_PROBES 1024
 
 struct sighting {
 	pid_t pid;
@@ -21,10 +25,11 @@ struct sighting {
 };
 
 static struct {
-	struct map first_seen; // by process, as of the last listing of /proc
+	struct map first_seen; // by process
 	struct sighting *recent;
 	size_t recent_count;
-	uint64_t last_pids[2]; // the newest pid at that listing, and at the one before
+	int64_t listed_at;
+	uint64_t last_pids[2]; // the newest pid at the last update, and at the one before
 	// Since the last refresh:
 	bool listed;
 	int64_t covered; // all that were first seen after this have been scanned
@@ -120,22 +125,27 @@ struct proc_scan {
 	pid_t older_than; // those up to this pid are older than the run
 };
 
+static void add_sighting(uint64_t key, pid_t pid, int64_t first)
+{
+	struct sighting *sighting = first > 1 ? ARRAY_PUSH(known.recent, known.recent_count) : NULL;
+
+	map_set(&known.first_seen, key, (uint64_t)first);
+	if (sighting)
+		*sighting = (struct sighting){ pid, first };
+}
+
 static int add_process(const char *name, uint64_t inode, void *context)
 {
 	const struct proc_scan *scan = context;
 	pid_t pid = (pid_t)strtol(name, NULL, 10);
 	// A reused pid has a new inode.
 	uint64_t key = file_key((uint64_t)pid, inode), first = map_get(&scan->previous, key);
-	struct sighting *sighting;
 
 	if (!isdigit((unsigned char)*name))
 		return 0;
 	if (!first)
 		first = pid <= scan->older_than ? 1 : (uint64_t)scan->now;
-	map_set(&known.first_seen, key, first);
-	sighting = first > 1 ? ARRAY_PUSH(known.recent, known.recent_count) : NULL;
-	if (sighting)
-		*sighting = (struct sighting){ pid, (int64_t)first };
+	add_sighting(key, pid, (int64_t)first);
 	return 0;
 }
 
@@ -147,13 +157,36 @@ static void list_processes(pid_t older_than)
 
 	known.first_seen = (struct map){ 0 };
 	known.recent_count = 0;
+	known.listed_at = scan.now;
 	sys_list(proc, buffer, sizeof(buffer), add_process, &scan);
 	sys_close(proc);
 	map_clear(&scan.previous);
 }
 
-// Listing /proc is most of a round's work, and needless while nothing forks. A process gets its pid
-// a moment before it is listed, so it takes two listings to be sure of it.
+// The signal finds no thread but a process's first, and none of another user's.
+static void probe_processes(pid_t after, pid_t last)
+{
+	int64_t now = sys_uptime();
+
+	for (pid_t pid = after + 1; pid <= last; pid++) {
+		uint64_t key = file_key((uint64_t)pid, 0);
+
+		if (!map_get(&known.first_seen, key) && tgkill(pid, pid, 0) == 0)
+			add_sighting(key, pid, now);
+	}
+}
+
+static bool can_probe_up_to(uint64_t newest)
+{
+	const uint64_t *last = known.last_pids;
+
+	if (!last[1] || last[0] < last[1] || newest < last[0] || newest - last[1] > MOST_PROBES)
+		return false;
+	return newest == last[1] || sys_uptime() - known.listed_at < LISTING_LIFETIME;
+}
+
+// A listing of /proc costs more the busier the machine is, so between listings only the new pids
+// are tried. A process gets its pid a moment before it can be found, so each is tried twice.
 static void update_processes(void)
 {
 	char line[32] = "";
@@ -161,7 +194,9 @@ static void update_processes(void)
 
 	sys_read_file(AT_FDCWD, "/proc/sys/kernel/ns_last_pid", line, sizeof(line));
 	text_scan_number(line, 10, &newest);
-	if (!newest || newest != known.last_pids[0] || newest != known.last_pids[1])
+	if (can_probe_up_to(newest))
+		probe_processes((pid_t)known.last_pids[1], (pid_t)newest);
+	else
 		list_processes(0);
 	known.last_pids[1] = known.last_pids[0];
 	known.last_pids[0] = newest;

@@ -35,6 +35,15 @@ rows() {
 	assert_matches "$(journal of a)" '(overwrite|append) size=6$'
 }
 
+@test "nor if that child starts while the run is busy" {
+	echo old >a
+	belay run -- bash -c '
+		for n in {1..10}; do env echo "$n" >"early-$n"; sleep 0.02; done
+		(exec 4>a; { sleep 0.3; echo 12345 >&4; : >../go; } &)
+		'"$AWAIT_GO"
+	assert_matches "$(journal of a)" '(overwrite|append) size=6$'
+}
+
 @test "under belay env changes are settled too" {
 	echo old >a
 	sh -c 'eval "$(belay env)"; sh -c "echo 12 >a"; '"$AWAIT_GO" 3>&- &
