@@ -18,6 +18,10 @@ struct gnu_hash {
 	ElfW(Addr) bloom[];
 };
 
+struct range {
+	uint32_t first, end;
+};
+
 static const void *table_of(const struct link_map *object, ElfW(Sxword) tag)
 {
 	for (const ElfW(Dyn) *entry = object->l_ld; entry->d_tag != DT_NULL; entry++) {
@@ -40,28 +44,38 @@ static uint32_t gnu_hash_of(const char *name)
 	return hash;
 }
 
-static any_function find_in(const struct link_map *object, const char *name)
+// The indexes among which the name must be. An object with only the older table is searched whole.
+static struct range candidates(const struct link_map *object, const char *name)
 {
 	const struct gnu_hash *table = table_of(object, DT_GNU_HASH);
+	const uint32_t *older = table_of(object, DT_HASH), *buckets, *chain;
+	struct range range = { 0, older ? older[1] : 0 };
+
+	if (!table || table->bucket_count == 0)
+		return range;
+	buckets = (const uint32_t *)(table->bloom + table->bloom_count);
+	chain = buckets + table->bucket_count;
+	range.first = range.end = buckets[gnu_hash_of(name) % table->bucket_count];
+	// The lowest bit ends a bucket.
+	for (bool is_last = range.first == STN_UNDEF; !is_last; range.end++)
+		is_last = chain[range.end - table->first_symbol] & 1;
+	return range;
+}
+
+static any_function find_in(const struct link_map *object, const char *name)
+{
 	const ElfW(Sym) *symbols = table_of(object, DT_SYMTAB);
 	const ElfW(Versym) *versions = table_of(object, DT_VERSYM);
 	const char *names = table_of(object, DT_STRTAB);
-	const uint32_t *buckets, *chain;
+	struct range range = candidates(object, name);
 
-	if (!table || !symbols || !names || table->bucket_count == 0)
-		return NULL;
-	buckets = (const uint32_t *)(table->bloom + table->bloom_count);
-	chain = buckets + table->bucket_count;
-	for (uint32_t i = buckets[gnu_hash_of(name) % table->bucket_count]; i != STN_UNDEF; i++) {
+	for (uint32_t i = range.first; symbols && names && i < range.end; i++) {
 		const ElfW(Sym) *symbol = &symbols[i];
 
 		if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
 		    !(versions && versions[i] & VERSION_HIDDEN) &&
 		    strcmp(names + symbol->st_name, name) == 0)
 			return (any_function)(object->l_addr + symbol->st_value);
-		// The lowest bit ends a bucket.
-		if (chain[i - table->first_symbol] & 1)
-			break;
 	}
 	return NULL;
 }

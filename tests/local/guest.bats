@@ -153,6 +153,17 @@ setup() {
 	assert_equal "$output" "libm.so.6:$(preloaded printenv LD_PRELOAD)"
 }
 
+@test "a program's own wrapper of a hooked function is still called, whatever its hash table" {
+	local style
+	need cc
+	for style in gnu sysv; do
+		cc -shared -fPIC "-Wl,--hash-style=$style" -o "$TMPDIR/wrapper.so" -x c - <<<'int lockf() { return 42; }'
+		cc -o "$TMPDIR/program" "-Wl,--no-as-needed,$TMPDIR/wrapper.so" -x c - \
+			<<<'int lockf(int, int, long); int main() { return lockf(-1, 0, 0); }'
+		run -42 preloaded "$TMPDIR/program"
+	done
+}
+
 @test "fakeroot works inside a run" {
 	need fakeroot
 	undoable_both_ways fakeroot sh -ec \
