@@ -60,6 +60,36 @@ on_volume() {
 	on_volume xfs
 }
 
+# The journal is mapped in a burst, and a fault that its volume cannot serve would kill the writer.
+burst_with_store_on() {
+	local before writer
+	new_volume "$1" "$XDG_DATA_HOME/belay"
+	before=$(snapshot .)
+	as_user belay run -- /usr/bin/python3 -IS -c "
+import itertools, os
+for n in itertools.takewhile(lambda n: not os.path.exists('$TMPDIR/stop'), itertools.count()):
+    os.symlink('nowhere', str(n))" 3>&- &
+	writer=$!
+	until_true test -L 500
+	for _ in 1 2 3; do
+		fsfreeze --freeze "$XDG_DATA_HOME/belay"
+		fsfreeze --unfreeze "$XDG_DATA_HOME/belay"
+	done
+	touch "$TMPDIR/stop"
+	wait "$writer"
+	grep -qr '^ ' "$XDG_DATA_HOME/belay/trash/journal"
+	undo_all
+	assert_reverted "$before" .
+}
+
+@test "a burst is kept whole in a store on btrfs, across freezes" {
+	burst_with_store_on btrfs
+}
+
+@test "and on XFS" {
+	burst_with_store_on xfs
+}
+
 @test "overlayfs: the lower layer's files and folders" {
 	local before door
 	new_volume tmpfs layers
