@@ -88,6 +88,8 @@ BELAY_TRY_FLAGS([WARNING_CFLAGS], [-Wall -Wextra -Wformat=2 -Wundef -Wvla -Wwrit
 BELAY_TRY_FLAGS([HARDENING_CFLAGS], [-D_FORTIFY_SOURCE=2 -fstack-protector-strong
 	-fstack-clash-protection])
 BELAY_TRY_FLAGS([HARDENING_LDFLAGS], [-Wl,-z,relro -Wl,-z,now -Wl,--as-needed -Wl,--gc-sections])
+# Every process pays for each of the library's mappings, and each page of them that it touches.
+BELAY_TRY_FLAGS([LAYOUT_LDFLAGS], [-Wl,-z,noseparate-code -Wl,--sort-section=alignment])
 
 # The names that glibc's loader gives $PLATFORM: see preload/local.mk.
 AS_CASE([`$CC -dumpmachine`], [x86_64-*], [PLATFORMS="x86_64 haswell xeon_phi"],

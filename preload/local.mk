@@ -26,9 +26,8 @@ libbelay_so_CPPFLAGS = $(AM_CPPFLAGS) -DBELAY_PRELOAD
 # libc declares paths non-null, yet programs pass NULL and must get the kernel's EFAULT.
 libbelay_so_CFLAGS = $(BASE_CFLAGS) -fPIC $(SANITIZE_LIBRARY) \
 	-fno-delete-null-pointer-checks -fno-sanitize=nonnull-attribute
-# Every process pays for each of the library's mappings.
 libbelay_so_LDFLAGS = $(HARDENING_LDFLAGS) -shared -nostartfiles -Wl,-z,defs -Wl,--wrap=syscall \
-	-Wl,-z,nodelete -Wl,-z,noseparate-code
+	-Wl,-z,nodelete $(LAYOUT_LDFLAGS)
 
 # A run preloads platform/$PLATFORM/libbelay.so. glibc's loader expands that to a link to the
 # library, or in a 32-bit program to an empty one. musl's finds no such file, and goes on quietly.

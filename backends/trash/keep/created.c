@@ -5,6 +5,7 @@
 
 #include "backends/trash/keep/step.h"
 #include "common/hash.h"
+#include "common/macros.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -22,7 +23,7 @@ struct slot {
 
 // Mapped when first needed: as static data it would slow the start of every process.
 static _Atomic(struct slot *) slots;
-static _Atomic(struct slot *) by_fd[DESCRIPTORS];
+static BULKY _Atomic(struct slot *) by_fd[DESCRIPTORS];
 
 static struct slot *slot_of(const char *name)
 {

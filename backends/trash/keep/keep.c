@@ -12,7 +12,7 @@
 
 // Mapping costs more than most calls, so a few are held for reuse. The first needs no mapping,
 // and so serves a process that has used up its address space.
-static struct keep first;
+static BULKY struct keep first;
 static atomic_flag first_taken = ATOMIC_FLAG_INIT;
 static _Atomic(struct keep *) idle[4];
 

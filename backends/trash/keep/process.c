@@ -30,12 +30,13 @@ static struct {
 	atomic_bool was_refused; // its settings, by the belay program, which has said why
 	atomic_bool may_hold_locks;
 	struct statx first_stderr;
-	struct membership inherited;
 } process;
+
+static BULKY struct membership inherited;
 
 // By pid, so that a vfork child leaves its parent's alone.
 static struct author authors[AUTHOR_SLOTS + 1];
-static struct inquiry_homes homes;
+static BULKY struct inquiry_homes homes;
 
 static int decode(struct membership *membership)
 {
@@ -77,7 +78,7 @@ static void take_over(const char *handover)
 	    !text_to_number(text_take_field(&rest, ':'), ID_BASE, &op))
 		return;
 	process.may_hold_locks = locks;
-	author_for((pid_t)pid, &process.inherited.settings)->op = op;
+	author_for((pid_t)pid, &inherited.settings)->op = op;
 }
 
 // The environment that the process started with.
@@ -106,9 +107,9 @@ static bool assign(struct text assignment, const char *name, const char *value)
 
 static bool inherit(const char *settings)
 {
-	struct text assignment = text_over(process.inherited.assignment, ASSIGNMENT_SIZE);
+	struct text assignment = text_over(inherited.assignment, ASSIGNMENT_SIZE);
 
-	return assign(assignment, SETTINGS_VARIABLE, settings) && decode(&process.inherited) == 0;
+	return assign(assignment, SETTINGS_VARIABLE, settings) && decode(&inherited) == 0;
 }
 
 static void read_origin(const struct origin *origin)
@@ -117,10 +118,10 @@ static void read_origin(const struct origin *origin)
 	const char *handover = variable(origin, HANDOVER_VARIABLE);
 
 	if (inherit(variable(origin, SETTINGS_VARIABLE))) {
-		process.membership = &process.inherited;
+		process.membership = &inherited;
 		if (handover)
 			take_over(handover);
-		step_start_program(&process.inherited.settings, variable(origin, STEP_VARIABLE));
+		step_start_program(&inherited.settings, variable(origin, STEP_VARIABLE));
 		return;
 	}
 	for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -130,7 +131,7 @@ static void read_origin(const struct origin *origin)
 // LD_PRELOAD may hold a relative path, and the program may change directory.
 static const char *made_absolute(const char *path)
 {
-	static char buffer[2 * PATH_MAX];
+	static BULKY char buffer[2 * PATH_MAX];
 	struct text absolute = { .bytes = buffer, .size = sizeof(buffer) };
 
 	if (*path == '/' || SYS(getcwd, (long)buffer, PATH_MAX) <= 0)
@@ -248,7 +249,7 @@ int process_hand_over(char *const envp[], enum handover what, process_starter *s
 		guard.settings = joined->assignment;
 		guard.step = step_hand_over(&joined->settings, step, what == HANDOVER_RUN);
 		// An environment that was made afresh has lost the shims. Any other PATH is meant.
-		if (joined == &process.inherited && !environment_find(envp, SETTINGS_VARIABLE))
+		if (joined == &inherited && !environment_find(envp, SETTINGS_VARIABLE))
 			guard.path = &joined->settings;
 	} else if (process.self != PART_LIBRARY) {
 		errno = EPERM;

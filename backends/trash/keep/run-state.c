@@ -3,6 +3,7 @@
 
 #include "backends/trash/keep/record.h"
 #include "common/hash.h"
+#include "common/macros.h"
 #include "common/sys.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@
 #include <time.h>
 
 static _Atomic(struct run_state *) attached;
-static struct run_state private_state;
+static BULKY struct run_state private_state;
 
 static uint64_t boot_hash(void)
 {
