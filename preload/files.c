@@ -85,7 +85,7 @@ static long open_unkept(const struct call *call, const struct guard_action *acti
 	enum sys_mark mark = process_settings() ? SYS_MARK_KEPT : SYS_MARK_KEEP;
 
 	return secrets_check_opened((int)sys_marked(mark, action->number, action->args),
-				    call->path);
+				    call->dirfd, call->path);
 }
 
 static long guard_openat2(struct call *call, const struct guard_action *action)
@@ -157,7 +157,7 @@ static int open_for_reading(int dirfd, const char *path, int flags, mode_t mode)
 		fd = (int)guard_call_cancellably(SYS_openat, args);
 	else
 		fd = NEXT(openat)(dirfd, path, flags, mode);
-	return secrets_check_opened(fd, path);
+	return secrets_check_opened(fd, dirfd, path);
 }
 
 int files_open(int dirfd, const char *path, int flags, mode_t mode)

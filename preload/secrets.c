@@ -47,12 +47,12 @@ __attribute__((noinline)) static void explain(enum hidden hidden, const char *pa
 		sys_write_all(STDERR_FILENO, line.bytes, line.length);
 }
 
-static int check_descriptor(int fd, const char *path)
+static int check_descriptor(int fd, int dirfd, const char *path)
 {
 	enum hidden hidden = HIDDEN_NOT;
 
 	if (fd >= 0 && secrets_are_hidden())
-		hidden = hidden_judge(process_settings(), fd);
+		hidden = hidden_judge_opened(process_settings(), fd, dirfd, path);
 	if (hidden == HIDDEN_NOT || (hidden == HIDDEN_STORE ? installed_is_running() : is_gate()))
 		return fd;
 	sys_close(fd);
@@ -61,14 +61,14 @@ static int check_descriptor(int fd, const char *path)
 	return -1;
 }
 
-int secrets_check_opened(int fd, const char *path)
+int secrets_check_opened(int fd, int dirfd, const char *path)
 {
 	const struct settings *settings =
 		fd >= 0 && secrets_are_hidden() ? process_settings() : NULL;
 
 	if (settings && startup_serve(settings, fd))
 		return fd;
-	return check_descriptor(fd, path);
+	return check_descriptor(fd, dirfd, path);
 }
 
 int secrets_check(int dirfd, const char *path)
@@ -78,7 +78,7 @@ int secrets_check(int dirfd, const char *path)
 	if (!secrets_are_hidden())
 		return 0;
 	fd = (int)SYS(openat, dirfd, (long)path, O_PATH | O_CLOEXEC);
-	if (fd >= 0 && check_descriptor(fd, path) < 0)
+	if (fd >= 0 && check_descriptor(fd, dirfd, path) < 0)
 		return -1;
 	// Unlike any other, an O_PATH descriptor drops no record lock when it is closed.
 	sys_close(fd);

@@ -10,6 +10,6 @@ bool secrets_are_hidden(void);
 // Before a call that may change the file, or that libc will make.
 int secrets_check(int dirfd, const char *path);
 // After an open for reading: returns `fd`, or closes it and returns -1.
-int secrets_check_opened(int fd, const char *path);
+int secrets_check_opened(int fd, int dirfd, const char *path);
 
 #endif

@@ -110,11 +110,21 @@ rewrite() {
 		--target 1.15 --rounds 11
 }
 
-@test 'a Go build while credentials are hidden' {
-	need go
+hide_credentials() {
 	mkdir -p "$XDG_CONFIG_HOME/belay" ~/.aws
 	touch ~/.aws/credentials
 	printf '%s\n' '[s3 lab]' 'endpoint = http://127.0.0.1:1' 'bucket = lab' >"$XDG_CONFIG_HOME/belay/belay.ini"
+}
+
+@test 'grep while credentials are hidden' {
+	hide_credentials
+	workload tree tree 20000
+	overhead '`grep -r` in 20,000 files, while credentials are hidden' 'grep -rc bytes tree' --target 1.2 --rounds 11
+}
+
+@test 'a Go build while credentials are hidden' {
+	need go
+	hide_credentials
 	export GOPROXY=off CGO_ENABLED=0
 	overhead 'A Go build from nothing, while credentials are hidden' 'go build -a encoding/json' --target 1.1
 }

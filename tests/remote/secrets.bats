@@ -213,6 +213,36 @@ new_key() {
 	assert_lacks "$(<../out)" hunter2
 }
 
+@test "nor is one let through because the program has read an ordinary file beside it" {
+	policy "$S3"
+	mkdir -p ~/.aws plain early
+	echo ordinary | tee ~/notes plain/notes early/notes
+	ln -s ~/.s3cfg plain/link
+	# The run's own files were not there at its start, so only their paths give them away.
+	{
+		until_true test -e started
+		plant ~/.s3cfg
+		mv early ~/.aws/sso
+		plant ~/.aws/sso/token
+		touch planted
+	} 3>&- &
+	run -0 supervised /usr/bin/python3 -IS -c '
+import os, sys, time
+def read(path):
+    try:
+        return open(path).read().strip()
+    except PermissionError:
+        return "refused"
+home = os.environ["HOME"]
+said = [read(path) for path in (home + "/notes", "plain/notes", "early/notes")]
+os.mkdir("started")
+while not os.path.exists("planted"):
+    time.sleep(0.01)
+said += [read(path) for path in (home + "/notes", home + "/.s3cfg", "plain/link", home + "/.aws/sso/token")]
+print(*said)'
+	assert_equal "${lines[-1]}" 'ordinary ordinary ordinary ordinary refused refused refused'
+}
+
 @test "old credentials do not come out of the trash, and other files do" {
 	local id
 	plant ~/.aws/credentials ~/.ssh/retired ~/tree/.netrc ~/.s3cfg

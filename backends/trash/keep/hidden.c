@@ -8,12 +8,18 @@
 #include "backends/trash/keep/secret-variables.h"
 #include "backends/trash/keep/store.h"
 #include "common/hash.h"
+#include "common/macros.h"
 #include "common/path.h"
 #include "common/sys.h"
 
 #include <sys/mman.h>
 
 #define LONGEST_SHOWN_PATH 150
+
+struct opening {
+	int fd, dirfd;
+	const char *path; // NULL if unknown
+};
 
 const char *hidden_id(char id[HIDDEN_ID_SIZE], const struct statx *status)
 {
@@ -85,35 +91,86 @@ __attribute__((noinline)) static bool is_outside_environment(const struct settin
 	return secret && !inside;
 }
 
-static enum hidden judge(const struct settings *settings, int fd)
+// Identifies the directory that holds the file, as it is now. 0 if the path ends in a link.
+static uint64_t directory_key(const struct opening *opening, const struct statx *file,
+			      char spare[PATH_MAX])
 {
-	char link[FD_PATH_SIZE], path[PATH_MAX];
+	struct text directory = text_over(spare, PATH_MAX);
+	const char *path = opening->path;
 	struct statx status;
-	bool named, newly_linked;
 
-	if (sys_stat(fd, "", &status) < 0 ||
+	if (!path || sys_stat(opening->dirfd, path, &status) < 0 || !sys_same_inode(&status, file))
+		return 0;
+	// The trailing slash has a final link followed.
+	text_add_bytes(&directory, path, (size_t)(path_name(path) - path));
+	if (sys_stat(opening->dirfd, spare, &status) < 0)
+		return 0;
+	return hash_number(hash_number(hash_number(HASH_START, status.stx_mnt_id), status.stx_ino),
+			   (uint64_t)sys_nanoseconds(status.stx_ctime));
+}
+
+// Whether a file beside this one, which is not hidden, might be.
+static bool has_hidden_neighbours(const struct settings *settings, const char *path)
+{
+	size_t length = (size_t)(path_name(path) - path);
+
+	FOR_EACH_LISTED (secret, settings->secrets)
+		if (strncmp(secret, path, length) == 0 && !strchr(secret + length, '/'))
+			return true;
+	return text_starts_with(path, "/proc/");
+}
+
+// To ask for a real path takes twice as long as the open, so it is done once for a directory.
+static enum hidden judge_by_path(const struct settings *settings, const struct opening *opening,
+				 const struct statx *status)
+{
+	static _Atomic uint64_t plain_directories[64];
+	char link[FD_PATH_SIZE], path[PATH_MAX];
+	uint64_t key = directory_key(opening, status, path);
+	_Atomic uint64_t *slot = &plain_directories[key % COUNT_OF(plain_directories)];
+
+	if (key && *slot == key)
+		return HIDDEN_NOT;
+	if (sys_readlink(AT_FDCWD, path_of_fd(link, opening->fd), path, sizeof(path)) <= 0)
+		return is_secret_now(settings, status) ? HIDDEN_SECRET : HIDDEN_NOT;
+	if (hidden_covers(settings, path) || is_outside_environment(settings, path, link))
+		return HIDDEN_SECRET;
+	if (settings->hides && is_in_store(settings, path))
+		return HIDDEN_STORE;
+	if (key && !has_hidden_neighbours(settings, path))
+		*slot = key;
+	return HIDDEN_NOT;
+}
+
+static enum hidden judge(const struct settings *settings, const struct opening *opening)
+{
+	struct statx status;
+	bool newly_linked;
+
+	if (sys_stat(opening->fd, "", &status) < 0 ||
 	    (!S_ISREG(status.stx_mode) && !S_ISSOCK(status.stx_mode)))
 		return HIDDEN_NOT;
-	if (was_secret_at_start(settings, &status))
-		return HIDDEN_SECRET;
-	named = sys_readlink(AT_FDCWD, path_of_fd(link, fd), path, sizeof(path)) > 0;
-	if (named &&
-	    (hidden_covers(settings, path) || is_outside_environment(settings, path, link)))
-		return HIDDEN_SECRET;
 	newly_linked = status.stx_nlink > 1 && TIME_TO_ID(sys_nanoseconds(status.stx_ctime) +
 							  NS_PER_SECOND) >= settings->run;
-	if ((!named || newly_linked) && is_secret_now(settings, &status))
+	if (was_secret_at_start(settings, &status) ||
+	    (newly_linked && is_secret_now(settings, &status)))
 		return HIDDEN_SECRET;
-	return named && settings->hides && is_in_store(settings, path) ? HIDDEN_STORE : HIDDEN_NOT;
+	return judge_by_path(settings, opening, &status);
+}
+
+enum hidden hidden_judge_opened(const struct settings *settings, int fd, int dirfd,
+				const char *path)
+{
+	int saved = errno;
+	enum hidden hidden = judge(settings, &(struct opening){ fd, dirfd, path });
+
+	errno = saved;
+	return hidden;
 }
 
 enum hidden hidden_judge(const struct settings *settings, int fd)
 {
-	int saved = errno;
-	enum hidden hidden = judge(settings, fd);
-
-	errno = saved;
-	return hidden;
+	return hidden_judge_opened(settings, fd, AT_FDCWD, NULL);
 }
 
 void hidden_explain(struct text *line, enum hidden hidden, const char *path)

@@ -16,6 +16,9 @@ enum hidden {
 
 // Judges an open file, which may be O_PATH. Keeps errno.
 enum hidden hidden_judge(const struct settings *settings, int fd);
+// The same, but faster, for a process that has just opened this path, and has one set of settings.
+enum hidden hidden_judge_opened(const struct settings *settings, int fd, int dirfd,
+				const char *path);
 // Writes the line that explains the refusal of `path`, as the program gave it.
 void hidden_explain(struct text *line, enum hidden hidden, const char *path);
 #define HIDDEN_LINE_SIZE 1024
