@@ -295,6 +295,79 @@ print(*said)'
 	assert_file .settings DEBUG=1
 }
 
+# A tree that an earlier run removed, so that its .env was not there to be hidden.
+remove_tree_with_keys() {
+	policy ''
+	rm -rf app copy "$XDG_DATA_HOME/belay"
+	mkdir -p app/{a,m/deep,z}
+	echo plain | tee app/{a,m,m/deep,z}/code >/dev/null
+	echo AWS_SECRET_ACCESS_KEY=hunter2 | tee app/.env app/m/deep/.env >/dev/null
+	supervised "$@"
+	policy "$S3"
+}
+
+@test "a removed tree comes back without its keys, which wait in the trash for the user" {
+	local remover way
+	for remover in rm /bin/rm; do
+		for way in 'trash restore app' 'undo app --yes' 'call trash_restore path=app'; do
+			remove_tree_with_keys "$remover" -r app
+			run supervised sh -c "belay $way; echo status \$?; grep -ra hunter2 ."
+			assert_lacks "$remover, $way: $output" hunter2
+			assert_contains "$output" 'may hold credentials'
+			assert_matches "$output" "$PWD/app(/m/deep)?/.env"
+			assert_lacks "$output" 'status 0'
+			assert_equal "$(cat app/{a,m,m/deep,z}/code | xargs)" 'plain plain plain plain'
+			belay trash restore app/.env app/m/deep/.env
+			assert_equal "$(cat app/.env app/m/deep/.env | grep -c hunter2)" 2
+		done
+	done
+}
+
+@test "the user's own undo then finishes the tree" {
+	remove_tree_with_keys sh -c 'echo changed >app/a/code; echo new >app/made; rm -r app'
+	run -1 supervised belay undo app --yes
+	assert_missing app/.env
+	belay undo --run last --yes
+	assert_equal "$(find app -type f | sort | xargs)" \
+		'app/.env app/a/code app/m/code app/m/deep/.env app/m/deep/code app/z/code'
+	assert_file app/a/code plain
+}
+
+@test "nor do a tree's keys come out in a part of it, a copy, a merge or over MCP" {
+	local way
+	for way in 'belay trash restore app/m' 'belay trash restore app --to copy' \
+		'mkdir -p app/m/deep; belay trash restore app'; do
+		remove_tree_with_keys rm -r app
+		run supervised sh -c "$way; grep -ra hunter2 ."
+		assert_lacks "$way: $output" hunter2
+		assert_contains "$output" 'may hold credentials'
+		assert_file ./*/m/deep/code plain
+	done
+	remove_tree_with_keys rm -r app
+	run -77 belay call trash_restore path=app
+	assert_equal "$(find app -type f | sort | xargs)" 'app/a/code app/m/code app/m/deep/code app/z/code'
+}
+
+@test "a .env is withheld in each form in which it is hidden" {
+	mkdir -p app/{spaced,colon,wide}
+	echo 'FTP_PASSWORD = hunter2' >app/spaced/.env
+	echo 'FTP_PASSWORD: hunter2' >app/colon/.env
+	echo FTP_PASSWORD=hunter2 | iconv -t UTF-16 >app/wide/.env
+	echo 'FTP_PASSWORD: from the vault' >app/.ci.yml
+	supervised rm -r app
+	policy "$FTP"
+	run -1 supervised belay trash restore app
+	assert_equal "$(find app -type f)" app/.ci.yml
+}
+
+@test "a tree that this run has removed comes back whole, since nothing in it was hidden" {
+	policy "$S3"
+	mkdir -p services/api
+	echo AWS_SECRET_ACCESS_KEY=local >services/api/.env
+	supervised sh -ec 'rm -r services; belay undo --yes'
+	assert_file services/api/.env AWS_SECRET_ACCESS_KEY=local
+}
+
 @test "a diff inside a run shows ordinary files, and no hidden one" {
 	local id
 	echo old >notes

@@ -193,6 +193,40 @@ static bool is_list_of_variables(const char *text)
 	return true;
 }
 
+// Makes the ASCII in UTF-16 legible.
+static void drop_nul_bytes(char *text, size_t size)
+{
+	size_t length = 0;
+
+	for (size_t i = 0; i < size; i++)
+		if (text[i])
+			text[length++] = text[i];
+	text[length] = '\0';
+}
+
+// A .env may also say "NAME = VALUE" or "NAME: VALUE". Turns both into what a shell would say.
+static void tighten_assignments(char *text)
+{
+	for (char *sign = text; (sign = strpbrk(sign, "=:")); sign += strcspn(sign, "\r\n")) {
+		char *end = sign;
+
+		while (end > text && (end[-1] == ' ' || end[-1] == '\t'))
+			end--;
+		*end = '=';
+	}
+}
+
+static bool sets_secret(const char *name, char *text, size_t size)
+{
+	if (secret_is_template(name))
+		return false;
+	drop_nul_bytes(text, size);
+	if (text_starts_with(name, ".env"))
+		tighten_assignments(text);
+	return (*name == '.' || is_list_of_variables(text)) &&
+	       secret_variables_blank(withholding->secret_variables, text);
+}
+
 bool withhold_contents(int64_t time, const char *old_name, int dirfd, const char *name)
 {
 	bool dotfile = *old_name == '.', withheld;
@@ -208,10 +242,31 @@ bool withhold_contents(int64_t time, const char *old_name, int dirfd, const char
 		return true;
 	sys_read_file(dirfd, name, text, status.stx_size + 1);
 	withheld = (is_before_run(time) && is_copy_of_hidden(text, status.stx_size)) ||
-		   (!secret_is_template(old_name) && (dotfile || is_list_of_variables(text)) &&
-		    secret_variables_blank(withholding->secret_variables, text));
+		   sets_secret(old_name, text, status.stx_size);
 	free(text);
 	return withheld;
+}
+
+static int stop_at_withheld(const struct walk_entry *entry, void *context)
+{
+	const struct kept *kept = context;
+
+	return withhold_contents(kept->entry.time, entry->name, entry->dirfd, entry->name)
+		       ? -1
+		       : WALK_ON;
+}
+
+bool withhold_within(const struct kept *kept, int dirfd, const char *name)
+{
+	return withholding &&
+	       walk(dirfd, name, &(struct walker){ stop_at_withheld, NULL, (void *)kept }) < 0;
+}
+
+bool withhold_is_own(const struct kept *kept)
+{
+	const struct header *header = &kept->operation->header;
+
+	return withholding && header->run == withholding->run && header->depth == 0;
 }
 
 bool withhold_file(int fd)

@@ -20,6 +20,10 @@ bool withhold_entry(const char *root, const struct kept *kept, const char *insid
 // Whether a file that was kept at `time` is a copy of a hidden one, or assigns a secret variable,
 // as a .env or ~/.bashrc may have done before the user moved the keys. It is now `name` in `dirfd`.
 bool withhold_contents(int64_t time, const char *old_name, int dirfd, const char *name);
+// Whether a tree from the entry's blob, now `name` in `dirfd`, is such a file or may hold one.
+bool withhold_within(const struct kept *kept, int dirfd, const char *name);
+// Whether this run itself removed the entry, which it could not have done with a hidden file.
+bool withhold_is_own(const struct kept *kept);
 // Whether an open file is a hidden one.
 bool withhold_file(int fd);
 

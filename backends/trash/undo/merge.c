@@ -81,6 +81,26 @@ bool merge_is_needless(struct repair *repair, const struct blob *blob)
 	return there;
 }
 
+// What this run has removed may go back as it was.
+static bool holds_withheld(const struct merge *merge, const struct walk_entry *source)
+{
+	return (merge->mode == PUTBACK_COPY || !withhold_is_own(merge->kept)) &&
+	       withhold_within(merge->kept, source->dirfd, source->name);
+}
+
+static int leave_withheld(struct merge *merge, const struct walk_entry *source)
+{
+	char *path;
+
+	if (asprintf(&path, "%s%s%s", merge->kept->entry.path, merge->inside ? merge->inside : "",
+		     source->path) < 0)
+		return -1;
+	repair_report(merge->repair, path, BLOB_WITHHELD);
+	free(path);
+	merge->spared = merge->withheld = true;
+	return WALK_ON;
+}
+
 static int put_file(struct merge *merge, const struct walk_entry *source)
 {
 	struct repair *repair = merge->repair;
@@ -91,8 +111,12 @@ static int put_file(struct merge *merge, const struct walk_entry *source)
 	if (!(source->status.stx_mode & S_IRUSR))
 		loan_foresee(&repair->loans, source->dirfd, source->name);
 	there = repair->keep->from.exists && merge_is_needless(repair, &blob);
+	// blob_find has judged the top.
+	if (!there && source->depth > 0 && holds_withheld(merge, source))
+		return leave_withheld(merge, source);
 	if (!there && repair->keep->from.exists && S_ISREG(source->status.stx_mode) &&
-	    repair_clear_logs(repair, blob.dirfd, blob.name, merge->time, LOGS_SUCCESSOR) < 0)
+	    repair_clear_logs(repair, blob.dirfd, blob.name, merge->kept->entry.time,
+			      LOGS_SUCCESSOR) < 0)
 		return -1;
 	if (!there && can_move(merge, source)) {
 		if (move_in(repair, source->dirfd, source->name, &source->status, 1) == 0)
@@ -100,10 +124,6 @@ static int put_file(struct merge *merge, const struct walk_entry *source)
 		if (errno != EXDEV)
 			return -1;
 	}
-	errno = BLOB_WITHHELD;
-	if (!there && source->depth > 0 &&
-	    withhold_contents(merge->time, source->name, source->dirfd, source->name))
-		return -1;
 	if (!there && copy_in(repair, source) < 0)
 		return -1;
 	if (merge->mode == PUTBACK_TAKE && sys_unlink(source->dirfd, source->name, 0) == 0)
@@ -157,7 +177,8 @@ static int merge_entry(const struct walk_entry *source, void *context)
 	if (!S_ISDIR(source->status.stx_mode))
 		return put_file(merge, source);
 	if (share == MERGE_ALL && !S_ISDIR(place->status.stx_mode) && can_move(merge, source) &&
-	    !protect_lies_below(repair->author.settings, place->path.bytes)) {
+	    !protect_lies_below(repair->author.settings, place->path.bytes) &&
+	    !holds_withheld(merge, source)) {
 		if (move_tree(merge, source) == 0)
 			return WALK_PAST;
 		if (errno != EXDEV)
@@ -181,25 +202,33 @@ static int finish_directory(const struct walk_entry *source, void *context)
 	return merge->spared && errno == ENOTEMPTY ? 0 : -1;
 }
 
-int merge_run(struct merge *merge, int dirfd, const char *name)
+// `in_part`: the entry stays pending even if the merge succeeds.
+static int merge_tree(struct merge *merge, int dirfd, const char *name, bool in_part)
 {
-	int result;
+	int result, cause;
 
 	repair_leave(merge->repair);
 	if (merge->mode == PUTBACK_TAKE)
 		loan_take(&merge->repair->loans, dirfd, "");
 	result = walk(dirfd, name, &(struct walker){ merge_entry, finish_directory, merge });
+	cause = result < 0 ? errno : REPAIR_REPORTED;
 	repair_leave(merge->repair);
-	return result;
+	if ((in_part || merge->withheld) && merge->taken.files > 0)
+		repair_note(merge->repair, merge->kept, RECORD_TAKEN, merge->taken);
+	errno = cause;
+	return merge->withheld ? -1 : result;
 }
 
-int merge_out_of(struct merge *merge, const struct kept *kept, struct blob *blob)
+int merge_run(struct merge *merge, int dirfd, const char *name)
 {
-	int result = merge_run(merge, blob->dirfd, blob->name), cause = errno;
+	return merge_tree(merge, dirfd, name, false);
+}
+
+int merge_out_of(struct merge *merge, struct blob *blob)
+{
+	int result = merge_tree(merge, blob->dirfd, blob->name, true), cause = errno;
 
 	blob_close(blob);
-	if (merge->taken.files > 0)
-		repair_note(merge->repair, kept, RECORD_TAKEN, merge->taken);
 	errno = cause;
 	return result;
 }

@@ -4,13 +4,14 @@
 #include "backends/trash/undo/rewrite.h"
 #include "common/path.h"
 
-static int put_twin(struct repair *repair, const struct blob *blob, const struct entry *entry,
+static int put_twin(struct repair *repair, const struct blob *blob, const struct kept *kept,
 		    const char *path)
 {
-	struct merge merge = { repair, path, PUTBACK_TAKE, .time = entry->time };
+	struct merge merge = { repair, path, PUTBACK_TAKE, .kept = kept };
 	char name[BLOB_PATH_SIZE];
 
-	return merge_run(&merge, blob->dirfd, blob_twin_name(name, entry)) < 0 && errno != ENOENT
+	return merge_run(&merge, blob->dirfd, blob_twin_name(name, &kept->entry)) < 0 &&
+			       errno != ENOENT
 		       ? -1
 		       : 0;
 }
@@ -22,7 +23,7 @@ static int put_blob(struct repair *repair, const struct kept *kept, struct blob 
 	struct merge merge = { repair,
 			       path,
 			       mode,
-			       entry->time,
+			       kept,
 			       .known_files = entry->files,
 			       .shared_copy = entry->flags & ENTRY_COPY || blob_is_copy(kept) };
 	int result = 0;
@@ -40,7 +41,7 @@ static int put_blob(struct repair *repair, const struct kept *kept, struct blob 
 	     repair_clear_logs(repair, blob->dirfd, blob->name, entry->time, LOGS_WRITTEN) < 0))
 		return -1;
 	if (mode == PUTBACK_TAKE && entry->flags & ENTRY_TWIN)
-		result = put_twin(repair, blob, entry, path);
+		result = put_twin(repair, blob, kept, path);
 	if (result == 0 && mode == PUTBACK_TAKE &&
 	    (kept->kind == RECORD_OVERWRITE || entry->flags & ENTRY_TWIN))
 		result = rewrite_file(repair, kept, blob, path);

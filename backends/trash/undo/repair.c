@@ -119,6 +119,8 @@ void repair_report(struct repair *repair, const char *path, int cause)
 {
 	struct fault reason;
 
+	if (cause == REPAIR_REPORTED)
+		return;
 	repair->totals.problems++;
 	fault_set(
 		&reason, fault_code_of(cause), "%s",

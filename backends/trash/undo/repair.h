@@ -13,6 +13,7 @@
 #define REPAIR_PROTECTED EKEYREJECTED // the path is one of belay's own
 
 #define REPAIR_OVERTAKEN EL2NSYNC // a program has written there since the plan was made
+#define REPAIR_REPORTED EL3RST    // each path that failed has had its own report
 
 // What takes several steps to make is made under a name like this, then renamed. The next attempt
 // clears away an unfinished one.

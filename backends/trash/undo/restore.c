@@ -43,18 +43,17 @@ static int take_from_tree(struct restoring *restoring, const struct kept *kept, 
 			  enum placed *placed)
 {
 	struct repair *repair = &restoring->repair;
-	struct merge merge = { repair, target, restoring->to ? PUTBACK_COPY : PUTBACK_TAKE,
-			       .time = kept->entry.time };
+	struct merge merge = { repair, target, restoring->to ? PUTBACK_COPY : PUTBACK_TAKE, kept,
+			       .inside = restoring->path + strlen(kept->entry.path) };
 	struct blob blob;
 
 	*placed = PLACED_NOTHING;
 	if (!restoring->to && repair_check_volume(repair, &kept->entry) < 0)
 		return -1;
-	if (blob_find(&blob, repair->author.settings->root, kept,
-		      restoring->path + strlen(kept->entry.path)) < 0)
+	if (blob_find(&blob, repair->author.settings->root, kept, merge.inside) < 0)
 		return errno == ENOENT ? 0 : -1;
 	*placed = S_ISDIR(blob.status.stx_mode) ? PLACED_TREE : PLACED_FILE;
-	return merge_out_of(&merge, kept, &blob);
+	return merge_out_of(&merge, &blob);
 }
 
 static enum placed placed_by(const struct entry *entry)

@@ -75,7 +75,7 @@ static int take_in_part(struct undoing *undoing, uint32_t tree, const struct kep
 {
 	struct repair *repair = &undoing->repair;
 	struct merge merge = {
-		repair, path, PUTBACK_TAKE, kept->entry.time, .share = share_of, .context = undoing
+		repair, path, PUTBACK_TAKE, kept, .share = share_of, .context = undoing
 	};
 	struct blob blob;
 
@@ -83,7 +83,7 @@ static int take_in_part(struct undoing *undoing, uint32_t tree, const struct kep
 	    blob_find(&blob, repair->author.settings->root, kept, "") < 0)
 		return -1;
 	undoing->tree = tree;
-	return merge_out_of(&merge, kept, &blob) < 0 ? -1 : merge.spared;
+	return merge_out_of(&merge, &blob) < 0 ? -1 : merge.spared;
 }
 
 static void relocate(struct undoing *undoing, const struct event *event, const char *name)
