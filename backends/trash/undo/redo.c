@@ -114,6 +114,8 @@ static int reinstate_entry(const struct kept *kept, void *context)
 
 	if (kept->undone_by != work->undo->id)
 		return 0;
+	if (kept->operation->header.version < 2 || kept->operation->header.depth > 0)
+		return -1;
 	// What the undo took out of a tree cannot be handed back into it.
 	if (kept->state == KEPT_PENDING || (needs_heir && !find_heir(work, kept, &heir)))
 		return -1;
@@ -133,10 +135,7 @@ static int reinstate_all(struct reinstatement *work)
 	for (size_t i = 0; i < subjects->count && result == 0; i++) {
 		struct operation *subject = operation_load_header(root, subjects->items[i]);
 
-		if (!subject || subject->header.version < 2 || subject->header.depth > 0)
-			result = -1;
-		else
-			result = operation_each_entry(root, subject, reinstate_entry, work);
+		result = subject ? operation_each_entry(root, subject, reinstate_entry, work) : -1;
 		operation_free(subject);
 	}
 	return result;

@@ -107,6 +107,20 @@ static bool undoes_earlier_step(const struct timeline *timeline, const struct op
 	       operation->undoes.items[0] < timeline_operation(timeline, event)->id;
 }
 
+// Whether an undo's event has left the file with the bytes that the span's event did. What came
+// between is then of no account, although some of it may be unseen, as a write under another name
+// is.
+static bool brings_back(struct plan *plan, uint32_t number, uint32_t in_span, uint32_t next)
+{
+	const struct event *event = &plan->net.timeline.events[number];
+	struct settled then, now;
+
+	return timeline_operation(&plan->net.timeline, number)->undoes.count > 0 &&
+	       (event->kind != RECORD_MOVE || event->flags & EVENT_ARRIVES) &&
+	       trace_outcome(plan, in_span, next, &then) && trace_outcome(plan, number, 0, &now) &&
+	       then.hash && then.hash == now.hash && then.mode == now.mode;
+}
+
 // `in_span` has, for each node that an outsider has touched, the span's last event on it before
 // that.
 static void trace_outsider(struct plan *plan, uint32_t number, struct map *in_span)
@@ -133,6 +147,9 @@ static void trace_outsider(struct plan *plan, uint32_t number, struct map *in_sp
 	if (!node->next)
 		node->next = number;
 	node->latest = number;
+	if (node->flags & NODE_CHANGED_LATER &&
+	    brings_back(plan, number, (uint32_t)map_get(in_span, id), node->next))
+		node->flags &= ~(uint32_t)NODE_CHANGED_LATER;
 }
 
 uint32_t trace_last_on_inode(const struct plan *plan, uint64_t key)
