@@ -78,6 +78,7 @@ assert_conflict() {
 	mkdir two/__pycache__
 	touch one/in/mine two/__pycache__/c.pyc
 	assert_conflict one/in
+	assert_contains "$output" 'only what the undone steps put in it goes'
 	assert_equal "$(find . -mindepth 1 | sort | xargs)" "./one ./one/in ./one/in/mine"
 }
 
@@ -100,6 +101,78 @@ assert_conflict() {
 	assert_equal "$(cat src/a src/in/b src/in/c | xargs)" "old mine old"
 	belay undo --run last --force --yes
 	assert_file src/in/b old
+}
+
+@test "a directory that was made anew is no conflict, and takes the old files in beside the user's" {
+	local remover force
+	for remover in rm /bin/rm; do
+		for force in '' --force; do
+			rm -rf src
+			mkdir -p src/in
+			echo old | tee src/a src/in/b >/dev/null
+			guarded "$remover -r src; mkdir -p src/in; echo agent | tee src/a src/in/new"
+			echo mine >src/in/mine
+			run -0 belay undo --run last --yes $force
+			assert_contains "$output" "$PWD/src/in/new"
+			assert_equal "$(grep -r . src | sort | xargs)" 'src/a:old src/in/b:old src/in/mine:mine'
+			assert_contains "$(belay undo --run last --force --yes 2>&1)" 'undone already'
+			belay redo --yes
+			assert_equal "$(grep -r . src | sort | xargs)" \
+				'src/a:agent src/in/mine:mine src/in/new:agent'
+		done
+	done
+}
+
+@test "there, only a name that the user has taken is one" {
+	mkdir src
+	echo old | tee src/a src/b >/dev/null
+	guarded 'rm -r src; mkdir src; echo agent >src/new'
+	echo mine >src/a
+	assert_conflict src/a
+	assert_equal "$(grep -c CONFLICT <<<"$output")" 1
+	assert_equal "$(grep -r . src | sort | xargs)" 'src/a:mine src/b:old'
+}
+
+@test "a new directory that keeps the old one from its path keeps its own files too" {
+	mkdir src
+	echo old | tee src/a src/b >/dev/null
+	guarded 'mv src lib; mkdir src; echo agent | tee src/a src/b'
+	echo mine >src/b
+	assert_conflict src
+	assert_equal "$(grep -r . . | sort | xargs)" './lib/a:old ./lib/b:old ./src/a:agent ./src/b:mine'
+}
+
+@test "a removed tree keeps the files that a later step has made again, for an undo past both" {
+	local path removal
+	for path in '' src/a; do
+		rm -rf src
+		mkdir src
+		echo old | tee src/a src/b >/dev/null
+		touch -d yesterday src/a
+		belay mark "start$path"
+		guarded 'rm -r src'
+		removal=$(newest_op)
+		guarded 'mkdir src; echo old >src/a'
+		belay undo "$removal" --yes $path
+		belay undo --since "start$path" --yes
+		assert_equal "$(grep -r . src | sort | xargs)" 'src/a:old src/b:old'
+	done
+}
+
+@test "an undone write through a link that is gone is no one else's change" {
+	local write
+	for write in 'echo 2 >link' 'echo 2 >>link' 'chmod 600 link'; do
+		echo old >file
+		belay mark "$write"
+		guarded 'echo 1 >>file'
+		guarded "ln file link; $write; rm link"
+		belay undo --yes
+		belay redo --yes
+		belay undo --yes
+		guarded 'echo 3 >>file'
+		belay undo --since "$write" --yes
+		assert_file file old
+	done
 }
 
 @test "the same bytes, build output made again, and a new file that is gone are no conflicts" {

@@ -6,3 +6,10 @@ load ../lib/helpers
 	time_limit $((120 + 5 * ${TEST_SEEDS:-0}))
 	/usr/bin/python3 -IS "$TESTS/local/time_travel.py" 1 "${TEST_SEEDS:-25}"
 }
+
+@test "so it does in the stories that have found a fault" {
+	local seed
+	for seed in 49 80 95 127 166 307 416; do
+		/usr/bin/python3 -IS "$TESTS/local/time_travel.py" "$seed" "$seed"
+	done
+}

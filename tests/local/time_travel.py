@@ -217,8 +217,7 @@ def main(first, last):
         try:
             for step in story.random.sample(range(len(story.before)), 2):
                 check_return(story, step)
-            # An undone write through a link that is gone still looks like someone else's.
-            if not story.edits and not re.search(r"\bln [^-]", " ".join(story.lines)):
+            if not story.edits:
                 check_wandering(story)
         except (AssertionError, json.JSONDecodeError) as failure:
             print(f"seed {seed}: {failure}", *story.lines, "", sep="\n", flush=True)

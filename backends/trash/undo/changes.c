@@ -79,7 +79,8 @@ bool changes_is_folded(const struct plan *plan, uint32_t id)
 	    (obstacle_is_conflict(node->obstacle) || node->reason != net_node(net, top)->reason))
 		return false;
 	if (node->flags & NODE_CREATED && !(node->flags & NODE_GONE))
-		return net_is(net, top, NODE_CREATED) && plan_is_undone(plan, top);
+		return net_is(net, top, NODE_CREATED) && plan_is_undone(plan, top) &&
+		       plan_waiver(plan, top) != WAIVE_ALL;
 	while (net_is(net, top, NODE_GONE) && !net_node(net, top)->first &&
 	       !net_is(net, top, NODE_SELECTED))
 		top = net_node(net, top)->parent;
@@ -260,6 +261,19 @@ static struct change change_of_event(struct plan *plan, uint32_t number)
 				.note = kept.kind == RECORD_EFFECT ? kept.entry.detail : "" };
 }
 
+// Whether it is a new directory that stays, while something in it goes.
+static bool is_emptied_in_part(const struct plan *plan, uint32_t top)
+{
+	const struct net *net = &plan->net;
+
+	if (!net_is(net, top, NODE_CREATED) || plan_is_undone(plan, top))
+		return false;
+	for (uint32_t id = top; (id = tree_next(&net->tree, id, top, true));)
+		if (plan_is_undone(plan, id) && !net_is(net, id, NODE_GONE))
+			return true;
+	return false;
+}
+
 static void explain(struct plan *plan, uint32_t top, uint32_t id, struct text *reason)
 {
 	struct net *net = &plan->net;
@@ -282,6 +296,8 @@ static void explain(struct plan *plan, uint32_t top, uint32_t id, struct text *r
 		text_add(reason, "a running program is using it, and it goes back only whole");
 	else
 		text_add(reason, reasons[node->reason]);
+	if (node->reason == REASON_HOLDS_LATER && is_emptied_in_part(plan, id))
+		text_add(reason, ", so only what the undone steps put in it goes");
 	if (node->obstacle == OBSTACLE_CHANGED_LATER && node->next &&
 	    net->timeline.events[node->latest].flags & EVENT_STANDS) {
 		text_add(reason, " (step ");

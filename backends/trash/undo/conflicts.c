@@ -331,6 +331,11 @@ static void add_dependencies(struct plan *plan, uint32_t id)
 		     child = net_node(net, child)->sibling)
 			if (net_is(net, child, NODE_CREATED))
 				net_node(net, child)->flags |= NODE_SELECTED;
+	// What was removed from a moved directory has its old path only once that is moved back.
+	for (uint32_t above = parent; net_is(net, above, NODE_GONE);
+	     above = net_node(net, above)->parent)
+		if (net_is(net, above, NODE_MOVED) && !net_is_disposable(net, above))
+			plan_depend(plan, id, above);
 	if (!holder)
 		holder = parent;
 	if (!net_is(net, holder, NODE_REMOVED) || net_is_disposable(net, holder))
@@ -339,8 +344,7 @@ static void add_dependencies(struct plan *plan, uint32_t id)
 		net_node(net, holder)->flags |= NODE_PARTIAL;
 	// An empty directory is either about to come back, or is made on the way.
 	if (net_is(net, holder, NODE_TREE) ||
-	    (!net_is(net, holder, NODE_SELECTED) && !net_is_disposable(net, id)) ||
-	    net_is(net, holder, NODE_MOVED))
+	    (!net_is(net, holder, NODE_SELECTED) && !net_is_disposable(net, id)))
 		plan_depend(plan, id, holder);
 }
 

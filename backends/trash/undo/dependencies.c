@@ -159,6 +159,29 @@ static bool hold_ancestors(struct plan *plan, uint32_t id)
 	return grew;
 }
 
+// A new directory that stays keeps the earlier one from its path. Were its files to go all the
+// same, the user would have neither.
+static bool hold_contents(struct plan *plan, struct dependency edge)
+{
+	struct net *net = &plan->net;
+	const uint32_t wanted = NODE_CREATED | NODE_DIRECTORY | NODE_LEFT;
+	bool grew = false;
+
+	if ((net_node(net, edge.on)->flags & (wanted | NODE_GROUP | NODE_IN_GROUP)) != wanted ||
+	    !net_is(net, edge.node, NODE_SELECTED) || net_is(net, edge.node, NODE_CREATED))
+		return false;
+	for (uint32_t id = edge.on; (id = tree_next(&net->tree, id, edge.on, true));) {
+		if (!plan_is_undone(plan, id) || net_is(net, id, NODE_GONE))
+			continue;
+		if (net_is(net, id, NODE_CREATED))
+			net_node(net, id)->flags |= NODE_LEFT;
+		else
+			plan_obstruct(plan, id, REASON_DEPENDS);
+		grew = true;
+	}
+	return grew;
+}
+
 static uint64_t slot_key(const struct net *net, uint32_t id)
 {
 	return hash_number(hash_of_string(tree_name(&net->tree, id)), net_node(net, id)->parent);
@@ -207,6 +230,7 @@ void dependencies_spread_obstacles(struct plan *plan)
 				plan_obstruct(plan, edge.node, REASON_DEPENDS);
 				grew = true;
 			}
+			grew |= hold_contents(plan, edge);
 		}
 		for (uint32_t id = TREE_ROOT; id < net->tree.count; id++)
 			if (net_is(net, id, NODE_LEFT))

@@ -69,11 +69,11 @@ struct dependency {
 	uint32_t node, on;
 };
 
-// For a node whose file has changed in form only, as by `git gc`.
+// For a node whose file has changed in form only, as by `git gc`, or a directory that is reused.
 enum waiver {
 	WAIVE_NOTHING,
 	WAIVE_CHECK, // it is undone without a look at its file
-	WAIVE_ALL,   // and its entries are only marked, since a substitute does their work
+	WAIVE_ALL,   // and its entries are only marked, since nothing is left for them to do
 };
 
 // New contents that the undo gives a file, if the node is undone.

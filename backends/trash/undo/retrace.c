@@ -47,7 +47,7 @@ static enum merge_share share_of(const char *inside, void *context)
 	bool named = !net_is(net, undoing->tree, NODE_PARTIAL);
 
 	if (*inside && net_is(net, id, NODE_LEFT) &&
-	    obstacle_is_conflict(net_node(net, id)->obstacle))
+	    (obstacle_is_conflict(net_node(net, id)->obstacle) || !net_node(net, id)->first))
 		return MERGE_NONE;
 	for (const char *rest = inside; !named && above && *rest;) {
 		size_t length = strcspn(rest + 1, "/");

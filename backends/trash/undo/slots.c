@@ -134,6 +134,48 @@ static void wait_for(struct plan *plan, uint32_t id, uint32_t occupant)
 		plan_depend(plan, occupant, id);
 }
 
+// Whether an undo would leave each directory on the node's path either there or in the trash.
+static bool has_plain_path(const struct net *net, uint32_t id)
+{
+	for (; id; id = net_node(net, id)->parent)
+		if (net_is(net, id, NODE_MOVED | NODE_GROUP) ||
+		    (net_is(net, id, NODE_CREATED) && !net_is_disposable(net, id)))
+			return false;
+	return true;
+}
+
+// The span removed a directory and made it anew, and someone has put files in it since. The path is
+// a directory before and after the undo, so the new one stays and takes the old one's files in.
+static void reuse_directory(struct plan *plan, const struct arrival *arrival)
+{
+	struct net *net = &plan->net;
+	uint32_t id = tree_find_path(&net->tree, arrival->anchor, arrival->below);
+
+	if (net_node(net, id)->reason != REASON_HOLDS_LATER || !has_plain_path(net, id))
+		return;
+	for (; net_is(net, id, NODE_CREATED); id = net_node(net, id)->parent) {
+		plan_pass_over(plan, id);
+		net_node(net, id)->flags &= ~(uint32_t)NODE_LEFT;
+		plan_waive(plan, id, WAIVE_ALL);
+	}
+}
+
+// A file that a later step has made again, as `git checkout` does, is that step's to take away. So
+// the old one stays in the tree, for an undo that goes back past both.
+static void spare_alike(struct tree_check *check, const struct walk_entry *entry,
+			const struct statx *status)
+{
+	struct net *net = &check->plan->net;
+	uint32_t id;
+
+	// A copy with the same time may be the work of an undo that was killed.
+	if (sys_nanoseconds(status->stx_mtime) == sys_nanoseconds(entry->status.stx_mtime))
+		return;
+	id = tree_reach(&net->tree, check->top->node, entry->path, strlen(entry->path));
+	if (!net_node(net, id)->first)
+		plan_pass_over(check->plan, id);
+}
+
 static int check_in_tree(const struct walk_entry *entry, void *context)
 {
 	struct tree_check *check = context;
@@ -158,6 +200,8 @@ static int check_in_tree(const struct walk_entry *entry, void *context)
 	    has_same_bytes(entry->dirfd, entry->name, &entry->status, path, &status)) {
 		occupancy = SLOT_FREE;
 		check->alike++;
+		if (sameness_has_attributes(entry->dirfd, entry->name, path))
+			spare_alike(check, entry, &status);
 	} else {
 		check->differs |=
 			occupancy != SLOT_SHARED || status.stx_mode != entry->status.stx_mode;
@@ -167,6 +211,8 @@ static int check_in_tree(const struct walk_entry *entry, void *context)
 	if (net_is(net, top->node, NODE_PARTIAL) && occupancy != SLOT_SHARED &&
 	    !plan_covers(plan, path))
 		occupancy = SLOT_FREE;
+	if (occupancy == SLOT_SHARED)
+		reuse_directory(plan, &arrival);
 	free(path);
 	if (occupancy == SLOT_FREE || occupancy == SLOT_SHARED)
 		return occupancy == SLOT_SHARED ? WALK_ON : WALK_PAST;
@@ -194,6 +240,7 @@ static void check_merge(struct plan *plan, const struct arrival *arrival, const 
 {
 	struct net *net = &plan->net;
 	struct tree_check check = { plan, arrival, 0, status->stx_mode != kept->entry.mode };
+	bool has_nodes = net_node(net, arrival->node)->child;
 	struct blob blob;
 
 	// A bare directory has a blob only if it had attributes.
@@ -209,7 +256,7 @@ static void check_merge(struct plan *plan, const struct arrival *arrival, const 
 	if (check.differs || check.alike != kept->entry.files || !was_only_removed(net, arrival))
 		return;
 	// Someone has put it back, but the nodes in it may still have to be seen to.
-	if (net_node(net, arrival->node)->child)
+	if (has_nodes)
 		net_node(net, arrival->node)->flags |= NODE_SAME;
 	else
 		plan_pass_over(plan, arrival->node);
@@ -254,6 +301,7 @@ static void check_arrival(struct plan *plan, struct arrival *arrival, const stru
 		wait_for(plan, arrival->node, occupant);
 		break;
 	case SLOT_SHARED:
+		reuse_directory(plan, arrival);
 		if (!(node->flags & NODE_RESUMED) && !plan_is_rebuildable(plan, arrival->node))
 			check_merge(plan, arrival, kept, &status);
 		break;
