@@ -134,7 +134,7 @@ int discarded_each(const struct settings *settings, const struct span *span, str
 {
 	const struct selection *selection = &plan_summary(plan)->selection;
 	struct discard_search search = { settings, span, .visitor = visitor };
-	struct step_query query = { 0 };
+	struct step_query query = { .quick = true };
 	int result;
 
 	if ((span->kind != SPAN_RUN && span->kind != SPAN_TURN) || selection->operations.count == 0)

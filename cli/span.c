@@ -59,8 +59,8 @@ static uint64_t newest_step_at(const char *root, const char *path)
 {
 	uint64_t id = 0;
 
-	trash_each_step(root, &(struct step_query){ .path = path, .all = true }, take_id, &id,
-			&(struct fault){ 0 });
+	trash_each_step(root, &(struct step_query){ .path = path, .all = true, .quick = true },
+			take_id, &id, &(struct fault){ 0 });
 	return id;
 }
 

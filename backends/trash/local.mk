@@ -99,7 +99,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/undo/links.c backends/trash/undo/links.h \
 	backends/trash/undo/loan.c backends/trash/undo/loan.h \
 	backends/trash/undo/locked.c backends/trash/undo/locked.h \
-	backends/trash/undo/lost.c \
+	backends/trash/undo/lost.c backends/trash/undo/lost.h \
 	backends/trash/undo/merge.c backends/trash/undo/merge.h \
 	backends/trash/undo/obstacles.c \
 	backends/trash/undo/packed-refs.c backends/trash/undo/packed-refs.h \

@@ -3,6 +3,7 @@
 #include "backends/trash/trash.h"
 
 #include "backends/trash/journal/catalog.h"
+#include "backends/trash/undo/lost.h"
 #include "backends/trash/undo/restore.h"
 #include "common/hash.h"
 #include "common/path.h"
@@ -173,10 +174,40 @@ int trash_count(const char *root, size_t *count, uint64_t *newest, struct fault 
 	return result < 0 ? trash_unreadable(root, fault) : 0;
 }
 
+struct staged_judge {
+	const char *root;
+	struct loss_search *search;
+};
+
+// Only git can tell, and is asked as `belay status` would for that step.
+static bool drops_staged(const struct step *step, void *context)
+{
+	struct staged_judge *judge = context;
+	const struct settings settings = { .root = judge->root };
+	const struct span span = { SPAN_IDS, step->operations, .id_count = step->operation_count };
+	struct plan *plan =
+		plan_new(&settings, &span, PLAN_HISTORY, &(uint64_t){ 0 }, &(struct fault){ 0 });
+	bool drops;
+
+	if (!judge->search)
+		judge->search = loss_search_new();
+	drops = plan && judge->search && lost_has_staged(plan, judge->search);
+	plan_free(plan);
+	return drops;
+}
+
 int trash_each_step(const char *root, const struct step_query *query, step_visit *visit,
 		    void *context, struct fault *fault)
 {
-	int result = steps_each(root, query, visit, context);
+	struct staged_judge judge = { .root = root };
+	struct step_query judged = *query;
+	int result;
 
+	if (!query->quick) {
+		judged.drops_staged = drops_staged;
+		judged.judge = &judge;
+	}
+	result = steps_each(root, &judged, visit, context);
+	loss_search_free(judge.search);
 	return result < 0 ? trash_unreadable(root, fault) : result;
 }

@@ -74,8 +74,9 @@ static void search_steps(struct offer *offer, void (*look)(struct offer *, const
 	struct step_completion completion = { offer, look, .most = offer->count + MOST_IDS };
 
 	if (offer->context)
-		trash_each_step(offer->context->settings.root, &(struct step_query){ .all = all },
-				visit_step, &completion, &(struct fault){ 0 });
+		trash_each_step(offer->context->settings.root,
+				&(struct step_query){ .all = all, .quick = true }, visit_step,
+				&completion, &(struct fault){ 0 });
 }
 
 static void look_at_run(struct offer *offer, const struct step *step)

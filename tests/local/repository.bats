@@ -159,9 +159,22 @@ start_again() {
 		echo later >a
 		guarded "$agent"
 		assert_matches "$(belay status)" 'Lost.*the staged version of a comes back'
+		assert_contains "$(belay log)" "${agent:0:7}"
+		assert_lacks "$(belay log --all)" '[routine]'
 		belay undo --yes
 		assert_equal "$(git show :a)" staged
 	done
+}
+
+@test "the log lists only the git add that has dropped one" {
+	make_repository
+	guarded 'echo 1 >a; echo 1 >b; belay mark; git add a; belay mark; git status; belay mark; git add b
+		belay mark; git commit -qm one; belay mark; echo 2 >a; git add a'
+	guarded 'echo 3 >a'
+	assert_lacks "$(belay log)" "changed git's records"
+	guarded 'git add a'
+	assert_equal "$(belay log | grep -c "changed git's records")" 1
+	assert_contains "$(belay log --limit 1)" 'git add a'
 }
 
 @test "so it is before the first commit, and in a linked worktree" {

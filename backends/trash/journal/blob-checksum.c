@@ -4,6 +4,7 @@
 // is ever removed.
 #include "backends/trash/journal/blob.h"
 
+#include "backends/trash/journal/fingerprint.h"
 #include "backends/trash/journal/reader.h"
 #include "backends/trash/keep/journal.h"
 #include "common/hash.h"
@@ -100,6 +101,18 @@ void blob_note_checksum(const char *root, struct blob_name name, struct delta *d
 	if (space)
 		journal_add(root, name.op, &note, space);
 	free(space);
+}
+
+uint64_t blob_fingerprint(const char *root, const struct kept *kept)
+{
+	struct blob blob;
+	uint64_t hash;
+
+	if (!kept_is_content(kept) || blob_find(&blob, root, kept, "") < 0)
+		return 0;
+	hash = fingerprint_file(blob.dirfd, blob.name, kept->entry.path);
+	blob_close(&blob);
+	return hash;
 }
 
 uint64_t blob_checksum(const char *root, const struct kept *kept)

@@ -61,10 +61,12 @@ bool blob_has_bytes(const char *root, const struct kept *kept, int fd);
 bool blob_is_copy(const struct kept *kept);
 
 // Call it with a blob from blob_find before its bytes go back. BLOB_DAMAGED: they are not the ones
-// that were kept. It needs libxxhash, as do the next three.
+// that were kept. It needs libxxhash, as do the next four.
 int blob_verify(const struct blob *blob, const char *root, const struct kept *kept);
 // The same for a blob from blob_open.
 int blob_verify_version(struct delta *delta, const char *root, const struct kept *kept);
+// The fingerprint of the file that the entry has kept, or 0.
+uint64_t blob_fingerprint(const char *root, const struct kept *kept);
 // The checksum that blob_verify goes by, once the journal has it. 0 unless the blob is a copy.
 uint64_t blob_checksum(const char *root, const struct kept *kept);
 // Notes in the journal that of any open version.

@@ -3,6 +3,7 @@
 // a step once it has passed the step's id.
 #include "backends/trash/journal/steps.h"
 
+#include "backends/trash/journal/blob.h"
 #include "backends/trash/journal/catalog.h"
 #include "backends/trash/journal/net.h"
 #include "common/array.h"
@@ -105,6 +106,30 @@ static bool sum_net(const struct step_walk *walk, struct net *net, struct step *
 	return changed || step->tally.effects || (!walk->query->path && net->timeline.count > 0);
 }
 
+// `git status` and a plain `git commit` write an index with the same entries.
+static bool restages(struct net *net, uint32_t id)
+{
+	uint32_t successor =
+		strcmp(tree_name(&net->tree, id), "index") == 0 ? net_replacement(net, id) : 0;
+	struct settled left;
+	struct kept kept;
+
+	if (!successor || !net_repository(net, id))
+		return false;
+	if (!timeline_read_settled(&net->timeline, net_node(net, successor)->last, 0, &left))
+		return true;
+	kept = timeline_read(&net->timeline, net_node(net, id)->content);
+	return kept_is_content(&kept) && blob_fingerprint(net->timeline.root, &kept) != left.hash;
+}
+
+static bool drops_staged(const struct step_query *query, struct net *net, const struct step *step)
+{
+	for (uint32_t id = TREE_ROOT; query->drops_staged && id < net->tree.count; id++)
+		if (restages(net, id) && is_at(net, id, query->path))
+			return query->drops_staged(step, query->judge);
+	return false;
+}
+
 static void sum_totals(const struct operation *operation, struct step *step, char **scope)
 {
 	const struct summary *summary = &operation->summary;
@@ -201,6 +226,8 @@ static int visit_step(const struct step_walk *walk, const struct open_step *open
 		result = net_build(&net);
 		changed = result == 0 && sum_net(walk, &net, &step, &scope);
 	}
+	if (changed && step.class == CLASS_ROUTINE && drops_staged(walk->query, &net, &step))
+		step.class = CLASS_WORK;
 	step.path = scope && *scope ? scope : "/";
 	step.partly_undone = stands && step.undone_by;
 	if (stands)

@@ -37,6 +37,11 @@ struct step_query {
 	uint64_t newest;  // unless 0, later operations are not read
 	const char *path; // only steps that changed something at or below it
 	bool all;         // routine and housekeeping too
+	bool quick;       // for trash_each_step: do not ask git, since the class is of no account
+	// Unless NULL, asked about each routine step that has changed what git has staged. If it
+	// says so, the step is work.
+	bool (*drops_staged)(const struct step *step, void *judge);
+	void *judge;
 };
 
 // The step that an id stands for, its own or its operation's, and that step's run. Both are 0 if

@@ -3,6 +3,7 @@
 // is all that happened in a git directory or in a database's data directory.
 #include "backends/trash/undo/planner.h"
 
+#include "backends/trash/undo/lost.h"
 #include "common/array.h"
 #include "common/path.h"
 

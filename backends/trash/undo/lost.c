@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Work is lost if its bytes are now neither on disk nor in git. In doubt, it is lost.
-#include "backends/trash/undo/planner.h"
+#include "backends/trash/undo/lost.h"
 
 #include "backends/trash/journal/fingerprint.h"
 #include "backends/trash/undo/git.h"
@@ -223,24 +222,58 @@ static bool destroys_work(struct plan *plan, uint32_t id, struct loss_search *se
 	return plan_each_file(plan, &change, is_lost, search) != 0;
 }
 
+struct loss_search *loss_search_new(void)
+{
+	struct loss_search *search = calloc(1, sizeof(*search));
+
+	if (search)
+		search->scratch = memfd_create("belay-hash", MFD_CLOEXEC);
+	return search;
+}
+
+void loss_search_free(struct loss_search *search)
+{
+	if (!search)
+		return;
+	close_repository(&search->repository);
+	map_clear(&search->sizes);
+	map_clear(&search->fingerprints);
+	free(search->directory);
+	sys_close(search->scratch);
+	free(search);
+}
+
+bool lost_has_staged(struct plan *plan, struct loss_search *search)
+{
+	bool found;
+
+	for (size_t i = 0; i < plan->change_count; i++)
+		if (net_is(&plan->net, plan->changes[i], NODE_GROUP))
+			refs_each_repository(plan, plan->changes[i], find_dropped, search);
+	found = search->dropped;
+	free(search->dropped);
+	search->dropped = NULL;
+	return found;
+}
+
 void lost_mark(struct plan *plan)
 {
-	struct loss_search search = { .scratch = memfd_create("belay-hash", MFD_CLOEXEC) };
+	struct loss_search *search = loss_search_new();
 
-	list_survivors(&plan->net, &search);
+	if (!search) {
+		plan->net.tree.failed = true;
+		return;
+	}
+	list_survivors(&plan->net, search);
 	for (size_t i = 0; i < plan->change_count; i++) {
 		struct node *node = net_node(&plan->net, plan->changes[i]);
 
 		if (node->class != CLASS_HOUSEKEEPING &&
-		    destroys_work(plan, plan->changes[i], &search)) {
+		    destroys_work(plan, plan->changes[i], search)) {
 			node->class = CLASS_WORK;
 			node->flags |= NODE_LOST;
 			plan->summary.lost++;
 		}
 	}
-	close_repository(&search.repository);
-	map_clear(&search.sizes);
-	map_clear(&search.fingerprints);
-	free(search.directory);
-	sys_close(search.scratch);
+	loss_search_free(search);
 }

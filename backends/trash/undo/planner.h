@@ -186,9 +186,6 @@ int versions_find_in_holder(struct plan *plan, uint32_t node, struct blob *blob)
 void versions_open_before(struct plan *plan, uint32_t node, struct file_state *state);
 void versions_open_after(struct plan *plan, uint32_t node, struct file_state *state);
 
-// lost.c
-void lost_mark(struct plan *plan);
-
 // repository.c
 // The first call for a node decides, so that the words still hold once the undo has been made.
 // `staged` is a file whose staged version the span has dropped, or NULL. The result lasts until the

@@ -65,7 +65,7 @@ static bool was_rewritten_alike(struct plan *plan, uint32_t id, uint32_t now)
 	return left.hash && before.entry.mode == left.mode &&
 	       (before.entry.size == left.size || fingerprint_is_git_index(before.entry.path)) &&
 	       (now == id || before.entry.links <= 1) &&
-	       trace_fingerprint(plan, &before) == left.hash &&
+	       blob_fingerprint(plan->settings->root, &before) == left.hash &&
 	       (now == id || kept_its_attributes(plan, id, now));
 }
 

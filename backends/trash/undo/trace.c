@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/undo/trace.h"
 
-#include "backends/trash/journal/fingerprint.h"
 #include "common/hash.h"
 
 // In plan->last_on_inode.
@@ -11,18 +10,6 @@ enum path_history {
 	PATH_RESTORED = 1,
 	PATH_CHANGED,
 };
-
-uint64_t trace_fingerprint(const struct plan *plan, const struct kept *kept)
-{
-	struct blob blob;
-	uint64_t hash;
-
-	if (!kept_is_content(kept) || blob_find(&blob, plan->settings->root, kept, "") < 0)
-		return 0;
-	hash = fingerprint_file(blob.dirfd, blob.name, kept->entry.path);
-	blob_close(&blob);
-	return hash;
-}
 
 static bool read_witness(struct plan *plan, uint32_t event, struct settled *settled)
 {
@@ -38,7 +25,7 @@ static bool read_witness(struct plan *plan, uint32_t event, struct settled *sett
 				     .inode = kept.entry.inode,
 				     .size = kept.entry.size,
 				     .mtime = kept.entry.mtime,
-				     .hash = trace_fingerprint(plan, &kept) };
+				     .hash = blob_fingerprint(plan->settings->root, &kept) };
 	return true;
 }
 
@@ -76,7 +63,7 @@ static bool follows(struct plan *plan, uint32_t previous, uint32_t number)
 	    strstr(kept.entry.path, "/logs/") && kept.kind == RECORD_APPEND)
 		return true;
 	// An append or a move has no bytes to compare, but the next entry's may show the same.
-	return left.hash && trace_fingerprint(plan, &kept) == left.hash;
+	return left.hash && blob_fingerprint(plan->settings->root, &kept) == left.hash;
 }
 
 // A step that has been undone, and the undo, come to nothing together.

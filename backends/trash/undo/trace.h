@@ -16,7 +16,5 @@ uint32_t trace_last_on_inode(const struct plan *plan, uint64_t key);
 
 // What the event left, provided that the look found its file and not another.
 bool trace_outcome(struct plan *plan, uint32_t event, uint32_t next, struct settled *settled);
-// Of the entry's blob, or 0.
-uint64_t trace_fingerprint(const struct plan *plan, const struct kept *kept);
 
 #endif
