@@ -247,7 +247,7 @@ static int write_file(FILE *out, const struct blob *blob, const char *path)
 	struct statx status;
 	bool present = path_stat(path, &status) == 0 && S_ISREG(status.stx_mode);
 	int kept = copy_open_source(blob->dirfd, blob->name, &blob->status);
-	int today = present ? path_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK) : -1;
+	int today = present ? path_open(path, LOOK_ONLY) : -1;
 	struct lines old = { 0 }, new = { 0 };
 	int result = 0;
 

@@ -18,45 +18,32 @@
 // From an entry to its blob, on a busy machine.
 #define KEEPING_TIME (2 * NS_PER_SECOND)
 
-// Entries of one store come in long runs, so the last one is held open.
-struct store_cache {
-	const char *root;
-	const char *path;
-	int fd;
-};
-
-// Returns -1 with ENOENT for a store that is gone for good.
-static int store_of(struct store_cache *stores, const struct entry *entry)
-{
-	if (stores->fd >= 0 && strcmp(stores->path, entry->store) == 0)
-		return stores->fd;
-	sys_close(stores->fd);
-	stores->path = entry->store;
-	stores->fd = blob_open_store(stores->root, entry);
-	if (stores->fd >= 0 && store_check_format(stores->fd) < 0) {
-		sys_close(stores->fd);
-		stores->fd = -1;
-	}
-	return stores->fd;
-}
-
 // A store on a volume may serve several trashes of one user, so only named blobs go.
-static int destroy_blobs(struct store_cache *stores, const struct kept *kept)
+static int destroy_blobs(struct blob_cache *stores, const char *root, const struct kept *kept)
 {
-	int store = store_of(stores, &kept->entry);
+	int store = blob_cached_store(stores, root, &kept->entry);
 
 	if (store < 0)
 		return errno == ENOENT || !kept_may_have_blob(kept) ? 0 : -1;
 	return blob_remove_in(store, kept);
 }
 
+// If it is empty, in the store that was used last.
+static void remove_blobs_directory(const struct blob_cache *stores, uint64_t op)
+{
+	char path[BLOB_PATH_SIZE];
+
+	if (stores->store_key)
+		sys_unlink(stores->store, store_blobs_path(path, op), AT_REMOVEDIR);
+}
+
 static int destroy_all(const struct eviction *eviction)
 {
 	const struct operation *operation = eviction->operation;
 	const char *root = eviction->root;
-	struct store_cache stores = { root, "", -1 };
+	struct blob_cache stores = { 0 };
 	char path[BLOB_PATH_SIZE];
-	int cause = 0;
+	int home, cause = 0;
 
 	for (size_t i = 0; i < operation->count; i++)
 		if (operation->entries[i].head == i + 1 &&
@@ -65,36 +52,37 @@ static int destroy_all(const struct eviction *eviction)
 	for (size_t i = 0; i < operation->count; i++) {
 		const struct kept *kept = &operation->entries[i];
 
-		if (destroy_blobs(&stores, kept) < 0 &&
+		if (destroy_blobs(&stores, root, kept) < 0 &&
 		    !(errno == BLOB_UNMOUNTED && eviction->forget_absent))
 			cause = errno;
 		if (i + 1 == operation->count ||
 		    strcmp(kept[1].entry.store, kept->entry.store) != 0)
-			sys_unlink(stores.fd, store_blobs_path(path, operation->id), AT_REMOVEDIR);
+			remove_blobs_directory(&stores, operation->id);
 	}
-	sys_close(stores.fd);
+	blob_cache_clear(&stores);
 	// In the home store nothing is another's, so the blob of a torn record can go too.
-	stores.fd = store_open(root);
+	home = store_open(root);
 	store_blobs_path(path, operation->id);
 	if (eviction->keep_orphans)
-		sys_unlink(stores.fd, path, AT_REMOVEDIR);
-	else if (blob_destroy(stores.fd, path) < 0)
+		sys_unlink(home, path, AT_REMOVEDIR);
+	else if (blob_destroy(home, path) < 0)
 		cause = errno;
-	sys_close(stores.fd);
+	sys_close(home);
 	errno = cause;
 	return cause ? -1 : 0;
 }
 
 static int check_reachable(const char *root, const struct operation *operation)
 {
-	struct store_cache stores = { root, "", -1 };
+	struct blob_cache stores = { 0 };
 	int result = 0;
 
 	for (size_t i = 0; i < operation->count && result == 0; i++)
 		if (kept_may_have_blob(&operation->entries[i]) &&
-		    store_of(&stores, &operation->entries[i].entry) < 0 && errno != ENOENT)
+		    blob_cached_store(&stores, root, &operation->entries[i].entry) < 0 &&
+		    errno != ENOENT)
 			result = -1;
-	sys_close(stores.fd);
+	blob_cache_clear(&stores);
 	return result;
 }
 
@@ -237,18 +225,18 @@ static int note_evicted(const struct eviction *eviction, const size_t *indices, 
 
 static int destroy_chosen(const struct eviction *eviction, const size_t *indices, size_t count)
 {
-	struct store_cache stores = { eviction->root, "", -1 };
-	char path[BLOB_PATH_SIZE];
+	struct blob_cache stores = { 0 };
 	int cause = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct kept *kept = &eviction->operation->entries[indices[i]];
 
-		if (destroy_blobs(&stores, kept) < 0 || destroy_in_item(eviction->root, kept) < 0)
+		if (destroy_blobs(&stores, eviction->root, kept) < 0 ||
+		    destroy_in_item(eviction->root, kept) < 0)
 			cause = errno;
 	}
-	sys_unlink(stores.fd, store_blobs_path(path, eviction->operation->id), AT_REMOVEDIR);
-	sys_close(stores.fd);
+	remove_blobs_directory(&stores, eviction->operation->id);
+	blob_cache_clear(&stores);
 	errno = cause;
 	return cause ? -1 : 0;
 }
@@ -292,7 +280,7 @@ done:
 int evict_entry(const char *root, const struct operation *operation, const struct kept *kept)
 {
 	struct journal_space *space = malloc(sizeof(*space));
-	struct store_cache stores = { root, "", -1 };
+	struct blob_cache stores = { 0 };
 	int result = space ? 0 : -1;
 
 	for (size_t i = 0; i < kept->number && result == 0; i++) {
@@ -303,13 +291,13 @@ int evict_entry(const char *root, const struct operation *operation, const struc
 		    !path_within(held->entry.path, kept->entry.path))
 			continue;
 		// The blob goes first: on a full disk the note needs its room.
-		result = destroy_blobs(&stores, held);
+		result = destroy_blobs(&stores, root, held);
 		if (result == 0)
 			result = destroy_in_item(root, held);
 		if (result == 0)
 			result = journal_add(root, operation->id, &note, space);
 	}
-	sys_close(stores.fd);
+	blob_cache_clear(&stores);
 	free(space);
 	return result;
 }

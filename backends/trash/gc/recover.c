@@ -124,8 +124,7 @@ static int call_entry(const struct kept *kept, void *context)
 }
 
 // Leaves in `found` the blobs that no entry names. One whose eviction was cut short goes now.
-static int drop_named(struct recovery *recovery, const struct reader *reader,
-		      struct operation **operation)
+static int drop_named(struct recovery *recovery, struct operation **operation)
 {
 	struct roll_call call = { .store = recovery->store };
 	size_t orphans = 0;
@@ -135,13 +134,17 @@ static int drop_named(struct recovery *recovery, const struct reader *reader,
 		result = map_set(&call.unnamed, recovery->found[i].entry, 1);
 	if (result == 0)
 		*operation =
-			operation_scan(recovery->root, recovery->op, reader, call_entry, &call);
-	for (size_t i = 0; i < recovery->count && *operation; i++)
+			operation_scan_journal(recovery->root, recovery->op, call_entry, &call);
+	// Without a journal they are all orphans, unless it is being evicted.
+	if (!*operation &&
+	    (errno != ENOENT || journal_exists(recovery->root, recovery->op, EVICTING)))
+		result = -1;
+	for (size_t i = 0; i < recovery->count && result == 0; i++)
 		if (map_get(&call.unnamed, recovery->found[i].entry))
 			recovery->found[orphans++] = recovery->found[i];
 	recovery->count = orphans;
 	map_clear(&call.unnamed);
-	return *operation ? 0 : -1;
+	return result;
 }
 
 // Returns the path in the entry's damaged record, if that much can be made out. Free it.
@@ -312,17 +315,8 @@ static size_t examine(struct recovery *recovery, bool locked)
 	struct operation *operation = NULL;
 	int result = list_blobs(recovery);
 
-	if (result == 0 && recovery->count > 0) {
-		struct reader reader;
-
-		if (reader_open_journal(&reader, recovery->root, recovery->op) == 0) {
-			result = drop_named(recovery, &reader, &operation);
-			reader_close(&reader);
-		} else if (errno != ENOENT ||
-			   journal_exists(recovery->root, recovery->op, EVICTING)) {
-			result = -1;
-		}
-	}
+	if (result == 0 && recovery->count > 0)
+		result = drop_named(recovery, &operation);
 	if (result == 0 && recovery->count > 0 && locked) {
 		result = begin_operation(recovery, operation);
 		for (size_t i = 0; i < recovery->count && result == 0; i++)

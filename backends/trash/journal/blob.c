@@ -31,6 +31,11 @@ int blob_open_store(const char *root, const struct entry *entry)
 	return -1;
 }
 
+static int duplicate(int fd)
+{
+	return (int)SYS(fcntl, fd, F_DUPFD_CLOEXEC, 0);
+}
+
 // Goes down by one name, which holds no slash.
 static int step(struct blob *blob, const char *next, size_t length)
 {
@@ -64,7 +69,7 @@ static int step_through(struct blob *blob, const char *path, size_t length)
 
 int blob_reach(struct blob *blob, int dirfd, const char *top, const char *below, size_t length)
 {
-	*blob = (struct blob){ .dirfd = (int)SYS(fcntl, dirfd, F_DUPFD_CLOEXEC, 0) };
+	*blob = (struct blob){ .dirfd = duplicate(dirfd) };
 	return step_through(blob, top, strlen(top)) < 0 ? -1 : step_through(blob, below, length);
 }
 
@@ -150,8 +155,7 @@ static int extract(struct blob *blob, int store, struct blob_name name, struct d
 	fd = sys_open(store, path, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
 	SYS(fchmod, fd, S_IRUSR | S_IWUSR);
 	if (fd >= 0 && space && delta_extract(delta, fd, space) == 0)
-		result = blob_find_in(blob, (int)SYS(fcntl, store, F_DUPFD_CLOEXEC, 0), path, "",
-				      "");
+		result = blob_find_in(blob, duplicate(store), path, "", "");
 	if (fd >= 0 && result < 0)
 		copy_remove(store, path, S_IFREG);
 	blob->extracted = result == 0;
@@ -181,30 +185,54 @@ static int find_any(struct blob *blob, const char *root, const struct kept *kept
 	return result;
 }
 
-void blob_cache_clear(struct blob_cache *cache)
+static void close_directory(struct blob_cache *cache)
 {
-	if (cache->key)
-		sys_close(cache->dirfd);
-	cache->key = 0;
+	if (cache->op)
+		sys_close(cache->directory);
+	cache->op = 0;
 }
 
+void blob_cache_clear(struct blob_cache *cache)
+{
+	close_directory(cache);
+	if (cache->store_key)
+		sys_close(cache->store);
+	cache->store_key = 0;
+}
+
+int blob_cached_store(struct blob_cache *cache, const char *root, const struct entry *entry)
+{
+	uint64_t key = hash_of_string(entry->store) | 1;
+
+	if (cache->store_key == key)
+		return cache->store;
+	blob_cache_clear(cache);
+	cache->store = blob_open_store(root, entry);
+	if (cache->store < 0)
+		return -1;
+	cache->store_key = key;
+	if (store_check_format(cache->store) == 0)
+		return cache->store;
+	blob_cache_clear(cache);
+	return -1;
+}
+
+// Only a plain blob in its store is found this way, which nearly all are.
 static int find_by_cache(struct blob *blob, const char *root, const struct kept *kept,
 			 struct blob_cache *cache)
 {
-	uint64_t key = hash_number(hash_of_string(kept->entry.store), kept->operation->id);
+	int store = blob_cached_store(cache, root, &kept->entry);
 	char path[BLOB_PATH_SIZE];
 
-	if (cache->key == key &&
-	    blob_find_in(blob, (int)SYS(fcntl, cache->dirfd, F_DUPFD_CLOEXEC, 0),
-			 path_name(delta_path(path, name_of(kept), "")), "", "") == 0)
+	delta_path(path, name_of(kept), "");
+	if (cache->op == kept->operation->id &&
+	    blob_find_in(blob, duplicate(cache->directory), path_name(path), "", "") == 0)
 		return 0;
-	blob_cache_clear(cache);
-	if (find_any(blob, root, kept, "") < 0)
-		return -1;
-	// An item of the desktop's trash lies elsewhere.
-	if (!kept->head)
-		*cache = (struct blob_cache){ key,
-					      (int)SYS(fcntl, blob->dirfd, F_DUPFD_CLOEXEC, 0) };
+	close_directory(cache);
+	if (store < 0 || blob_find_in(blob, duplicate(store), path, "", "") < 0)
+		return find_any(blob, root, kept, "");
+	cache->op = kept->operation->id;
+	cache->directory = duplicate(blob->dirfd);
 	return 0;
 }
 

@@ -21,14 +21,19 @@ struct blob {
 	bool extracted; // a private copy, which blob_close removes if it is still there
 };
 
-// Holds open the directory of the last blob found, for the next. Starts zeroed.
+// Entries of one store and one operation come in long runs, so the last of each is held open.
+// Starts zeroed.
 struct blob_cache {
-	uint64_t key;
-	int dirfd;
+	uint64_t store_key,
+		op; // a hash of the store's path, and whose blobs; 0 if that is not open
+	int store, directory;
 };
 
 // Opens the store that holds the entry's blob. BLOB_UNMOUNTED: its volume seems to be away.
 int blob_open_store(const char *root, const struct entry *entry);
+
+// The same, but the cache owns the descriptor, and STORE_TOO_NEW is a failure too.
+int blob_cached_store(struct blob_cache *cache, const char *root, const struct entry *entry);
 
 // Finds the blob, or with `inside` ("/a/b") something in its tree; never through a link. ENOENT:
 // the store is there, and it is not. A version that is stored as changed blocks is extracted into a

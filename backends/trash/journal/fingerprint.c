@@ -139,7 +139,6 @@ uint64_t fingerprint_fd(int fd, const char *path)
 
 uint64_t fingerprint_file(int dirfd, const char *name, const char *path)
 {
-	const int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
 	struct statx status;
 	uint64_t hash;
 	int fd;
@@ -154,9 +153,9 @@ uint64_t fingerprint_file(int dirfd, const char *name, const char *path)
 	}
 	if (!S_ISREG(status.stx_mode))
 		return 0;
-	fd = sys_open(dirfd, name, flags | O_NOATIME, 0);
+	fd = sys_open(dirfd, name, LOOK_ONLY | O_NOATIME, 0);
 	if (fd < 0 && errno == EPERM)
-		fd = sys_open(dirfd, name, flags, 0);
+		fd = sys_open(dirfd, name, LOOK_ONLY, 0);
 	hash = fd < 0 ? 0 : fingerprint_fd(fd, path);
 	sys_close(fd);
 	return hash;

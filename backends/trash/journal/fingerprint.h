@@ -3,9 +3,13 @@
 #ifndef BELAY_JOURNAL_FINGERPRINT_H
 #define BELAY_JOURNAL_FINGERPRINT_H
 
+#include <fcntl.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+// Opens whatever lies at a path to read it: through no link, and without waiting on a pipe.
+#define LOOK_ONLY (O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
 
 // The XXH3 of a file's bytes or a link's target; 0 for anything else, or if it cannot be read.
 // `path` is where the file belongs. Of git's index only the entries count, less their cached stat

@@ -180,16 +180,22 @@ struct operation *operation_scan(const char *root, uint64_t id, const struct rea
 	return NULL;
 }
 
-struct operation *operation_load_totals(const char *root, uint64_t id)
+struct operation *operation_scan_journal(const char *root, uint64_t id, operation_visit *visit,
+					 void *context)
 {
 	struct operation *operation;
 	struct reader reader;
 
 	if (reader_open_journal(&reader, root, id) < 0)
 		return NULL;
-	operation = operation_scan(root, id, &reader, NULL, NULL);
+	operation = operation_scan(root, id, &reader, visit, context);
 	reader_close(&reader);
 	return operation;
+}
+
+struct operation *operation_load_totals(const char *root, uint64_t id)
+{
+	return operation_scan_journal(root, id, NULL, NULL);
 }
 
 int operation_each_entry(const char *root, const struct operation *operation,

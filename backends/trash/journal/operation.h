@@ -41,6 +41,9 @@ struct operation *operation_read_header(uint64_t id, const struct reader *reader
 typedef int operation_visit(const struct kept *kept, void *context);
 struct operation *operation_scan(const char *root, uint64_t id, const struct reader *reader,
 				 operation_visit *visit, void *context);
+// The same for a journal that is not open yet.
+struct operation *operation_scan_journal(const char *root, uint64_t id, operation_visit *visit,
+					 void *context);
 // All that operation_load gives but the entries, which it does not hold.
 struct operation *operation_load_totals(const char *root, uint64_t id);
 // Visits the entries of an operation, however it was loaded, until a result other than 0. Returns

@@ -17,7 +17,7 @@
 
 #define LONGEST_LINE 256
 #define LARGEST_HASHED ((uint64_t)64 << 20)
-#define QUIET_READ (O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_NOATIME)
+#define QUIET_READ (LOOK_ONLY | O_NOATIME)
 
 size_t settle_paths(const struct record *record, const char *paths[2])
 {

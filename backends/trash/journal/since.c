@@ -43,15 +43,9 @@ static struct reach find_reach(const char *root, const struct operation *undo,
 {
 	struct reach reach = { selection, .undo = undo->id };
 
-	for (size_t i = 0; i < undo->undoes.count; i++) {
-		struct reader reader;
-
-		if (reader_open_journal(&reader, root, undo->undoes.items[i]) < 0)
-			continue;
+	for (size_t i = 0; i < undo->undoes.count; i++)
 		operation_free(
-			operation_scan(root, undo->undoes.items[i], &reader, note_reach, &reach));
-		reader_close(&reader);
-	}
+			operation_scan_journal(root, undo->undoes.items[i], note_reach, &reach));
 	return reach;
 }
 

@@ -18,8 +18,6 @@
 #define MAGIC 0x377f0682 // with the lowest bit set if the checksums are of big-endian words
 #define SMALLEST_PAGE 512
 #define LARGEST_PAGE 65536
-#define LOOK_ONLY (O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
-
 // All of these are big-endian.
 struct log_header {
 	uint32_t magic, version, page_size, checkpoints, salt[2], checksum[2];

@@ -291,7 +291,7 @@ static bool has_lost_its_start(struct plan *plan, uint32_t id, const char *path)
 	if ((node->flags & (NODE_APPENDED | NODE_WRITTEN | NODE_CREATED)) != NODE_APPENDED ||
 	    !trace_outcome(plan, node->last, node->next, &left) || !left.hash)
 		return false;
-	fd = path_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+	fd = path_open(path, LOOK_ONLY);
 	intact = fingerprint_prefix(fd, left.size) == left.hash;
 	sys_close(fd);
 	return !intact;

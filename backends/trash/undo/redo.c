@@ -22,9 +22,8 @@ struct reinstatement {
 	struct entries redo;
 	uint64_t *redo_ids; // by the entry's number less 1
 	bool *handed_back;  // likewise
-	int store;          // of the last entry that got its blob back, and
-	uint64_t store_key; // a hash of that and its operation
-	bool trial;         // only find out whether all of it can be done
+	uint64_t prepared; // a hash of the last operation and store that have a directory for blobs
+	bool trial;        // only find out whether all of it can be done
 };
 
 static int by_id(const void *a, const void *b)
@@ -66,28 +65,20 @@ static bool find_heir(struct reinstatement *work, const struct kept *kept, struc
 	       (heir->entry.mode & S_IFMT) == (kept->entry.mode & S_IFMT);
 }
 
-static int open_store(struct reinstatement *work, const struct kept *kept)
-{
-	uint64_t key = hash_number(hash_of_string(kept->entry.store), kept->operation->id);
-
-	if (work->store < 0 || work->store_key != key) {
-		sys_close(work->store);
-		work->store = blob_open_store(work->repair->author.settings->root, &kept->entry);
-		work->store_key = key;
-		store_make_blobs(work->store, kept->operation->id);
-	}
-	return work->store;
-}
-
 static int hand_back(struct reinstatement *work, const struct kept *kept, const struct kept *heir)
 {
 	const char *root = work->repair->author.settings->root;
-	int store = open_store(work, kept), result;
+	uint64_t key = hash_number(hash_of_string(kept->entry.store), kept->operation->id);
+	// The heir's is the same, so it stays open.
+	int store = blob_cached_store(&work->repair->blobs, root, &kept->entry), result;
 	char path[BLOB_PATH_SIZE];
 	struct blob blob;
 
 	if (store < 0 || blob_find_cached(&blob, root, heir, &work->repair->blobs) < 0)
 		return -1;
+	if (work->prepared != key)
+		store_make_blobs(store, kept->operation->id);
+	work->prepared = key;
 	if (S_ISDIR(blob.status.stx_mode))
 		loan_take(&work->repair->loans, blob.dirfd, blob.name);
 	result = sys_rename(blob.dirfd, blob.name, store,
@@ -197,7 +188,7 @@ static int load(struct reinstatement *work)
 void redo_reinstate(struct repair *repair, const struct ids *operations)
 {
 	const char *root = repair->author.settings->root;
-	struct reinstatement work = { repair, .store = -1, .trial = true };
+	struct reinstatement work = { repair, .trial = true };
 	size_t undos = 0;
 
 	if (repair->author.depth != 2)
@@ -215,7 +206,6 @@ void redo_reinstate(struct repair *repair, const struct ids *operations)
 		reinstate(&work);
 	operation_free(work.undo);
 	entries_close(&work.redo);
-	sys_close(work.store);
 	free(work.reversals);
 	free(work.redo_ids);
 	free(work.handed_back);

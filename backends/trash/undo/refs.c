@@ -12,8 +12,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define LOOK_ONLY (O_RDONLY | O_NOFOLLOW | O_NONBLOCK)
-
 void refs_read_before(struct plan *plan, uint32_t node, char *text, size_t size)
 {
 	struct file_state before;

@@ -174,7 +174,7 @@ static void check_node(struct refs *refs, uint32_t id, const char *inside)
 
 	if (!is_log && !text_starts_with(inside, "refs/"))
 		return;
-	fd = sys_open(refs->directory, inside, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);
+	fd = sys_open(refs->directory, inside, LOOK_ONLY, 0);
 	if (fd < 0 && errno == ENOENT && net_is(net, id, NODE_CREATED)) {
 		// git removes the directories that it has emptied.
 		if (net_is(net, id, NODE_DIRECTORY) ||

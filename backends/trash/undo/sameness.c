@@ -9,8 +9,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-#define LOOK_ONLY (O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
-
 static bool has_attributes(int original, const char *path)
 {
 	struct copy_space *space;
