@@ -10,7 +10,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#define WRITE_SIZE ((size_t)128 * 1024)
+// The page cache takes a block of memory as large as the write. Larger ones are a little cheaper,
+// but a virtual machine gives free ones back to its host, and then each page costs a fault there.
+#define WRITE_SIZE ((size_t)32 * 1024)
+#define LARGEST_UNRESERVED ((uint64_t)128 * 1024)
 
 int file_read(int fd, void *bytes, size_t size, uint64_t offset, struct fault *fault)
 {
@@ -44,7 +47,7 @@ int file_write(int fd, const void *bytes, size_t size, uint64_t offset, struct f
 // ext4 keeps what it could get, so going on would leave the volume full until the transfer failed.
 int file_reserve(int fd, uint64_t size, struct fault *fault)
 {
-	if (size > WRITE_SIZE && fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) < 0 &&
+	if (size > LARGEST_UNRESERVED && fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) < 0 &&
 	    (errno == ENOSPC || errno == EDQUOT))
 		return fault_errno(fault, "cannot write the local file");
 	return 0;
