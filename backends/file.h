@@ -19,7 +19,7 @@ int file_reserve(int fd, uint64_t size, struct fault *fault);
 int64_t file_version(int fd);
 int file_check_version(int fd, int64_t version, struct fault *fault);
 
-// Gathers what libcurl hands over, 16 KiB at a time, into large aligned writes: those cost the
+// Gathers what libcurl hands over, 16 KiB at a time, into larger, aligned writes: those cost the
 // kernel far less. Set `fd` and `offset`, and zero the rest.
 struct file_writer {
 	int fd;

@@ -6,7 +6,7 @@ noinst_LIBRARIES += libremote.a
 endif
 libremote_a_CPPFLAGS = $(AM_CPPFLAGS) $(REMOTE_CFLAGS) $(CJSON_CFLAGS)
 libremote_a_SOURCES = backends/file.c backends/file.h backends/retry.c backends/retry.h \
-	backends/storage.c backends/storage.h \
+	backends/spares.c backends/spares.h backends/storage.c backends/storage.h \
 	backends/tls.c backends/tls.h
 
 libremote_a_SOURCES += backends/ftp/browse.c backends/ftp/cache.c backends/ftp/cache.h \

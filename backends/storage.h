@@ -10,6 +10,7 @@
 #ifndef BELAY_STORAGE_H
 #define BELAY_STORAGE_H
 
+#include "backends/spares.h"
 #include "common/fault.h"
 
 #include <stdatomic.h>
@@ -32,6 +33,7 @@ struct storage_findings {
 	atomic_bool honours_conditions;  // on an upload
 	_Atomic int64_t quickest_reply;  // in nanoseconds; 0 before the first
 	_Atomic uint64_t unversioned_in; // the gate's: a series of requests that need not ask again
+	struct spares spares;
 };
 
 // What does not apply is NULL or 0.
@@ -92,6 +94,9 @@ struct storage_call {
 	// The file is not new, but moved or put back: its lack of a storage class is carried over
 	// too.
 	bool existing;
+	// Many calls may follow at once, so a wait for the server is used to open spare
+	// connections.
+	bool opens_spares;
 	// SSH. A write fails if a link lies on the way to its target.
 	bool follows_no_links;
 	// SSH. Unless it is 0, a download takes the file as it is on opening, up to this size, and

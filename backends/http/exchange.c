@@ -23,6 +23,8 @@
 #define SLOWEST_COPY (10 * MIB)
 // A change that has been sent whole cannot be called back. This long, it is worth its reply.
 #define LINGER (2 * NS_PER_SECOND)
+// A server that is silent for this long is far enough to be worth some spare connections.
+#define SPARES_PAUSE_MS 4
 
 struct exchange {
 	struct http_task *task;
@@ -312,6 +314,26 @@ static bool is_irrevocable(const struct exchange *exchange)
 	       exchange->sent == exchange->request->body.size;
 }
 
+static CURLMcode await_server(struct exchange *exchange)
+{
+	struct http_task *task = exchange->task;
+	struct storage_findings *findings = task->client->access->findings;
+	bool *opens = &task->retry.call.opens_spares,
+	     due = *opens && findings && exchange->connected;
+	int events = 0;
+	CURLMcode code = curl_multi_poll(task->lane->multi, NULL, 0,
+					 due ? SPARES_PAUSE_MS : RETRY_TICK_MS, &events);
+	char *ip = NULL;
+	long port = 0;
+
+	if (!due || events > 0)
+		return code;
+	curl_easy_getinfo(task->lane->easy, CURLINFO_PRIMARY_IP, &ip);
+	curl_easy_getinfo(task->lane->easy, CURLINFO_PRIMARY_PORT, &port);
+	*opens = ip && spares_open(&findings->spares, ip, (int)port);
+	return code;
+}
+
 static int drive(struct exchange *exchange)
 {
 	struct http_task *task = exchange->task;
@@ -342,7 +364,7 @@ static int drive(struct exchange *exchange)
 					 shown_count(patience, "second"));
 		}
 		if (code == CURLM_OK)
-			code = curl_multi_poll(task->lane->multi, NULL, 0, RETRY_TICK_MS, NULL);
+			code = await_server(exchange);
 		if (code != CURLM_OK)
 			return http_fail(task, FAULT_IO_ERROR, "%s", curl_multi_strerror(code));
 	}

@@ -32,6 +32,25 @@ static void share_addresses(void)
 	curl_share_setopt(addresses, CURLSHOPT_SHARE, CURL_LOCK_DATA_DNS);
 }
 
+static curl_socket_t open_socket(void *spares, curlsocktype purpose, struct curl_sockaddr *server)
+{
+	int fd = spares_take(spares, &server->addr, server->addrlen);
+
+	(void)purpose;
+	return fd >= 0 ? fd
+		       : socket(server->family, server->socktype | SOCK_CLOEXEC, server->protocol);
+}
+
+static int check_if_spare(void *context, curl_socket_t fd, curlsocktype purpose)
+{
+	struct sockaddr_storage peer;
+
+	(void)context, (void)purpose;
+	return getpeername(fd, (struct sockaddr *)&peer, &(socklen_t){ sizeof(peer) }) == 0
+		       ? CURL_SOCKOPT_ALREADY_CONNECTED
+		       : CURL_SOCKOPT_OK;
+}
+
 CURLcode http_route(CURL *easy, const struct http_client *client, const char *url)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -45,6 +64,11 @@ CURLcode http_route(CURL *easy, const struct http_client *client, const char *ur
 		code = tls_set_up(easy, client->access, client->secure);
 	pthread_once(&once, share_addresses);
 	curl_easy_setopt(easy, CURLOPT_SHARE, addresses);
+	if (client->access->findings) {
+		curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+		curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, &client->access->findings->spares);
+		curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, check_if_spare);
+	}
 	curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
 	curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
 	curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);

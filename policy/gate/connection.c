@@ -148,6 +148,16 @@ struct storage_findings *connection_findings(struct connection *connection)
 	return &connection->findings;
 }
 
+bool connection_is_warm(const struct connection *connection)
+{
+	bool warm;
+
+	pthread_mutex_lock(&lock);
+	warm = connection->idle_count >= MOST_SPARES;
+	pthread_mutex_unlock(&lock);
+	return warm;
+}
+
 static bool is_interchangeable(const struct connection *a, const struct connection *b)
 {
 	const struct storage_access *ours = &a->access, *theirs = &b->access;
@@ -279,7 +289,8 @@ void connection_put(struct connection *connection)
 		return;
 	pthread_mutex_lock(&lock);
 	backend = connection->backend;
-	connection->users--;
+	if (--connection->users == 0)
+		spares_close(&connection->findings.spares);
 	while (connection->users == 0 && backend->connect && connection->idle_count > FEW_WORKERS)
 		spare[count++] = connection->idle[--connection->idle_count];
 	pthread_mutex_unlock(&lock);

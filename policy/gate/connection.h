@@ -21,6 +21,8 @@ const struct storage_backend *connection_backend(const struct config_storage *se
 // Whether two sections are sure to reach the same files.
 bool connection_is_same(const struct connection *a, const struct connection *b);
 struct storage_findings *connection_findings(struct connection *connection);
+// Whether it has so many idle handles that spare connections would be of no use.
+bool connection_is_warm(const struct connection *connection);
 
 // Tries to have `wanted` handles logged in at once, up to MOST_LOGINS. Returns how many are, or 1.
 size_t connection_log_in(struct connection *connection, struct request *request, size_t wanted);

@@ -213,12 +213,7 @@ make_big() {
 }
 
 @test "a certificate must be signed by ca_file, and be for the host" {
-	need openssl
-	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=test \
-		-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out ca.pem 2>/dev/null
-	cat key.pem ca.pem >server.pem
-	stop_faulty
-	start_faulty "$PWD/server.pem"
+	start_faulty_with_tls
 	SECTION=$(SERVER_ENDPOINT=https://127.0.0.1:$FAULTY_PORT server_section lab)
 	auto
 	fails TLS ls fds://lab/

@@ -113,6 +113,52 @@ has_requests() {
 	(($(requests "$2") == $1))
 }
 
+# has_connections open|close AT_LEAST
+has_connections() {
+	(($(grep -c "$1" "$REQUESTS.connections") >= $2))
+}
+
+# Three files are fetched at once, over the listing's connection and the spares.
+spares_serve_download() {
+	server_put d/a hello
+	server_put d/b hello
+	server_put d/c hello
+	meanwhile '^GET .*list-type' until_true has_connections open 65
+	fault 3 '^GET .*/d/' hold "$PWD/all"
+	agent sh -c 's3 cp -qr s3://lab/d/ got && until [ -e checked ]; do sleep 0.05; done' 3>&- &
+	local guarded=$!
+	until_true has_requests 3 '^GET .*/d/'
+	touch all
+	# The run goes on, and keeps only those that were used.
+	until_true has_connections close 62
+	refute has_connections open 66
+	touch checked
+	wait "$guarded"
+	assert_equal "$(cat got/* | xargs)" 'hello hello hello'
+}
+
+@test "connections that are opened during a slow listing serve the transfer, and the rest are closed" {
+	auto
+	spares_serve_download
+}
+
+@test "spare connections carry TLS" {
+	start_faulty_with_tls
+	SECTION=$(SERVER_ENDPOINT=https://127.0.0.1:$FAULTY_PORT server_section lab)
+	auto "ca_file = $PWD/ca.pem"
+	spares_serve_download
+}
+
+@test "spare connections that the server has closed are passed over" {
+	auto
+	server_put d/a hello
+	server_put d/b hello
+	server_put d/c hello
+	fault 1 '^GET .*list-type' evict 64
+	s3 cp -qr s3://lab/d/ got
+	assert_equal "$(cat got/* | xargs) $(requests '^GET .*/d/')" 'hello hello hello 3'
+}
+
 @test "a move removes its sources in one request, and can be undone" {
 	auto
 	fill_d {1..20}

@@ -3,9 +3,10 @@
 
 Usage: faulty.py PORT RULES LOG [CERTIFICATE_AND_KEY]
 
-Prints its own port, and adds a line to LOG for each request: "METHOD TARGET [RANGE]". RULES is read
-afresh each time. A line of it is words that end in NUL: TIMES PATTERN ACTION [ARGUMENT...]. The
-first rule whose pattern is found in the request's line, and that is not used up, decides:
+Prints its own port, and adds a line to LOG for each request: "METHOD TARGET [RANGE]". LOG.connections
+gets "open" and "close" for each connection. RULES is read afresh each time. A line of it is words
+that end in NUL: TIMES PATTERN ACTION [ARGUMENT...]. The first rule whose pattern is found in the
+request's line, and that is not used up, decides:
 
     pass                          nothing goes wrong
     reply STATUS BODY [HEADER...] answer in the server's place
@@ -18,6 +19,7 @@ first rule whose pattern is found in the request's line, and that is not used up
     edit PATTERN TEXT             substitute in the reply's body
     header NAME [VALUE]           set or remove a header of the reply
     hold FILE                     wait until FILE exists
+    evict COUNT                   wait until so many connections are silent, and hang up on them
     require NAME [VALUE]          refuse with 403 unless the request has that header
     gunzip                        decompress, and state no length, unless the request accepts gzip
     flood                         answer with a body that never ends
@@ -28,6 +30,7 @@ import http.client
 import http.server
 import os
 import re
+import socket
 import ssl
 import sys
 import threading
@@ -44,6 +47,23 @@ class Handler(http.server.BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
     lock = threading.Lock()
     used = collections.Counter()
+    silent = set()
+
+    def handle(self):
+        self.silent.add(self.connection)
+        with open(f"{sys.argv[3]}.connections", "a", buffering=1) as log:
+            log.write("open\n")
+            try:
+                super().handle()
+            finally:
+                self.silent.discard(self.connection)
+                log.write("close\n")
+
+    def evict(self, count):
+        while len(self.silent) < count:
+            time.sleep(0.01)
+        for connection in self.silent.copy():
+            connection.shutdown(socket.SHUT_RDWR)
 
     def log_message(self, *_):
         pass
@@ -98,6 +118,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.close_connection = True
 
     def serve(self):
+        self.silent.discard(self.connection)
         length = int(self.headers["content-length"] or 0)
         body = self.rfile.read(length)
         action, *words = self.choose() if len(body) == length else ["drop"]
@@ -120,6 +141,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def relay(self, action, words, body):
         while action == "hold" and not os.path.exists(words[0]):
             time.sleep(0.01)
+        if action == "evict":
+            self.evict(int(words[0]))
         status, headers, data = self.forward(garbled(body) if action == "garble-request" else body)
         if action == "garble-reply":
             data = garbled(data)

@@ -76,6 +76,16 @@ start_faulty() {
 	start_python FAULTY_PID FAULTY_PORT faulty.py "$SERVER_PORT" "$FAULT_RULES" "$REQUESTS" "$@"
 }
 
+# In place of the one that runs. Its certificate is ./ca.pem.
+start_faulty_with_tls() {
+	need openssl
+	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=test \
+		-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out ca.pem 2>/dev/null
+	cat key.pem ca.pem >server.pem
+	stop_faulty
+	start_faulty "$PWD/server.pem"
+}
+
 stop_faulty() {
 	[[ -z ${FAULTY_PID:-} ]] || kill -KILL "$FAULTY_PID"
 	unset FAULTY_PID FAULTY_PORT

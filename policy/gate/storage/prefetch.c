@@ -71,6 +71,7 @@ static struct prefetch *start(struct request *request, struct connection *connec
 		prefetch->directory = directory;
 		prefetch->lease.call.progress = goes_on;
 		prefetch->lease.call.context = prefetch;
+		prefetch->lease.call.opens_spares = directory && !connection_is_warm(connection);
 		if (pthread_create(&prefetch->thread, NULL, ask, prefetch) == 0)
 			return prefetch;
 		lease_end(&prefetch->lease, 0);
