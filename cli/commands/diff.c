@@ -29,6 +29,11 @@ static enum status report_omissions(const struct patch *patch)
 			FAULT_NOT_KEPT,
 			"the patch lacks %s of which a version is not in the trash; `belay status` names them",
 			shown_count(patch->unavailable, "file"));
+	if (patch->too_large > 0)
+		return report(
+			FAULT_TOO_LARGE,
+			"the patch lacks %s of over %d MiB; `belay diff --stat` names them, and `belay undo` reverts them",
+			shown_count(patch->too_large, "file"), PATCH_LARGEST_MIB);
 	if (patch->files == 0 && patch->outside == 0 && isatty(STDOUT_FILENO))
 		fputs(patch->all ? "No file differs.\n"
 				 : "No file differs; --all adds build output and the like.\n",

@@ -237,13 +237,18 @@ static int write_file(struct writer *writer, const struct patch_side *old,
 	struct patch *patch = writer->patch;
 	bool same =
 		old->size == new->size &&memcmp(old->text.bytes, new->text.bytes, old->size) == 0;
-	bool binary = !same && (diff_is_binary(old->text.bytes, old->size) ||
+	bool huge = MAX(old->size, new->size) > (size_t)PATCH_LARGEST_MIB << 20;
+	bool binary = !same && (huge || diff_is_binary(old->text.bytes, old->size) ||
 				diff_is_binary(new->text.bytes, new->size));
 	int result = 0;
 
 	if (same && old->mode == new->mode &&
 	    old->path &&new->path &&strcmp(old->path, new->path) == 0)
 		return 0;
+	if (!same && huge && patch->form == PATCH_EXACT) {
+		patch->too_large++;
+		return 0;
+	}
 	writer->insertions = writer->deletions = 0;
 	if (patch->form != PATCH_STAT)
 		write_header(patch->out, old, new);

@@ -7,6 +7,9 @@
 
 #include <stdio.h>
 
+// git takes a larger file for binary, and no patch of twice this size.
+#define PATCH_LARGEST_MIB 512
+
 enum patch_form {
 	PATCH_EXACT,    // for git
 	PATCH_READABLE, // for a terminal: control characters escaped, binary files only named
@@ -26,6 +29,7 @@ struct patch {
 	uint64_t files, insertions, deletions;
 	uint64_t outside;     // files outside the base, hidden ones, and remote ones
 	uint64_t unavailable; // files of which a version is not in the trash
+	uint64_t too_large;   // for PATCH_EXACT
 	bool truncated;
 };
 

@@ -146,3 +146,15 @@ round_trip() {
 	assert_contains "$output" 'Binary files differ'
 	assert_lacks "$output" $'\e'
 }
+
+@test "a file that is too large for a patch is left out of it, and the status says so" {
+	truncate -s 513M image
+	echo old >small
+	belay run -- sh -c 'echo new >small; echo y | dd of=image conv=notrunc status=none'
+	run -1 --separate-stderr belay diff
+	# shellcheck disable=SC2154 # run sets it.
+	assert_contains "$stderr" 'lacks 1 file of over 512 MiB'
+	git apply -R <<<"$output"
+	assert_file small old
+	assert_matches "$(belay diff --stat image)" 'image +\| Bin 537919488 '
+}
