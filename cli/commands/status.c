@@ -70,8 +70,12 @@ static void write_remedy(FILE *out, const struct change *change, const char *wor
 		write_operand(out, change->path, "");
 	} else {
 		fputs("      belay trash restore", out);
-		write_operand(out, change->path, "");
-		fprintf(out, " --from %s --to", describe_id(id, change->op, 0));
+		if (!change->interim) {
+			write_operand(out, change->path, "");
+			fputs(" --from", out);
+		}
+		fprintf(out, " %s --to",
+			describe_id(id, change->op, change->interim ? change->number : 0));
 		write_operand(out, change->path, ".restored");
 	}
 	fputc('\n', out);

@@ -230,3 +230,78 @@ follow_remedies() {
 	guarded 'find target -delete'
 	assert_matches "$(belay status)" 'Lost.*target/'
 }
+
+# interrupted FIRST SECOND: the user adds a line to d/f while the run waits between the two.
+interrupted() {
+	cd "$(mktemp -d "$HOME/project/XXXXXX")" || return
+	mkdir d
+	echo base | tee d/f d/other >/dev/null
+	repository
+	mkfifo "$TMPDIR/go"
+	rm -f "$TMPDIR/ready"
+	belay run -- bash -ec "$1; mkdir $TMPDIR/ready; read -r _ <$TMPDIR/go; $2" 3>&- &
+	until_true test -e "$TMPDIR/ready"
+	sleep "${PAUSE:-0}"
+	echo mine >>d/f
+	echo >"$TMPDIR/go"
+	wait $!
+	rm -r "$TMPDIR/go" "$TMPDIR/ready"
+}
+
+assert_edit_is_offered_back() {
+	local said
+	said=$(belay status)
+	assert_matches "$said" $'\nLost[^\n]*\n  d/f [^\n]*someone else changed it in between'
+	assert_lacks "$said" 'Nothing is lost'
+	bash -ec "$(sed -n 's/^      \(belay trash .*\)/\1/p' <<<"$said")"
+	assert_equal "$(head -n 3 d/f.restored | xargs)" 'base agent mine'
+	rm d/f.restored
+}
+
+@test "the user's edit between two steps is lost work if the second destroys it" {
+	local second
+	for second in 'echo 2 >d/f' 'echo 2 >>d/f; echo 3 >d/f' 'git checkout -q d/f' 'rm d/f' '/bin/rm -r d' 'rm -r d'; do
+		echo "by: $second"
+		interrupted 'echo agent >>d/f; belay mark' "belay mark; $second"
+		mkdir -p d
+		assert_edit_is_offered_back
+		run -1 belay undo --run last --yes
+		assert_contains "$output" "CONFLICT: $PWD/d/f"
+		assert_file d/other base
+		belay undo --run last --yes --force
+		assert_file d/f base
+	done
+}
+
+@test "so is one in the middle of a step" {
+	PAUSE=1.5 interrupted 'echo agent >>d/f' 'echo 2 >d/f'
+	assert_edit_is_offered_back
+	run -1 belay undo --yes
+	assert_file d/f 2
+}
+
+@test "the run's own write under another name is not taken for one" {
+	mkdir d
+	echo base >d/f
+	belay run -- sh -ec 'echo 1 >>d/f; belay mark; ln d/f g; echo 2 >>g; belay mark; rm g; rm -r d'
+	belay undo --run last --yes
+	assert_file d/f base
+}
+
+@test "nor is an edit lost if it was committed first" {
+	interrupted 'echo agent >>d/f; belay mark' \
+		'belay mark; git -c user.name=me -c user.email=me@example.com commit -qam second; echo 2 >d/f'
+	assert_contains "$(belay status)" 'Nothing is lost'
+}
+
+@test "changes that alternate between repositories list each one's objects once" {
+	mkdir inner "$SCRATCH/bin"
+	repository
+	(cd inner && git init -q --object-format=sha256 . && repository)
+	printf '#!/bin/sh\necho "$*" >>%s\nexec %s "$@"\n' "$SCRATCH/asked" "$(command -v git)" >"$SCRATCH/bin/git"
+	chmod +x "$SCRATCH/bin/git"
+	belay run -- sh -c 'for name in a.txt notes.md b.txt; do echo 2 >$name; echo 2 >inner/$name; done'
+	run -0 env PATH="$SCRATCH/bin:$PATH" belay status
+	assert_matches "$output" 'Lost \(2\).*notes.md.*notes.md.*Changed \(4\)'
+	assert_equal "$(grep -c rev-list "$SCRATCH/asked")" 2
+}

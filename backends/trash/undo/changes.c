@@ -362,7 +362,9 @@ static int visit_node(struct plan *plan, uint32_t id, change_visit *visit, void 
 	struct net *net = &plan->net;
 	const struct node *node = net_node(net, id);
 	const struct extent extent = measure(plan, id);
-	struct change change = change_of_event(plan, node->first ? node->first : extent.first);
+	uint32_t first = node->first ? node->first : extent.first;
+	uint32_t interim = (uint32_t)map_get(&plan->lost_interim, id);
+	struct change change = change_of_event(plan, interim ? interim : first);
 	char reason_buffer[256];
 	struct text reason = TEXT_OVER(reason_buffer);
 	char *before = tree_old_path(&net->tree, id), *now = tree_path(&net->tree, id, NULL);
@@ -377,6 +379,7 @@ static int visit_node(struct plan *plan, uint32_t id, change_visit *visit, void 
 		change.moved_to = now;
 	change.files = extent.files;
 	change.size = extent.size;
+	change.interim = interim && net->timeline.events[interim].node == id;
 	change.lost = node->flags & NODE_LOST;
 	change.obstacle = node->obstacle;
 	change.handle = id;
@@ -388,7 +391,7 @@ static int visit_node(struct plan *plan, uint32_t id, change_visit *visit, void 
 			change.note = repository_describe(plan, id, NULL)->words;
 	} else if (change.kind == CHANGE_METADATA) {
 		change.note = describe_metadata(net, id);
-	} else if (!node->first) {
+	} else if (!node->first || (interim && !change.interim)) {
 		size_from_holder(plan, id, &change);
 	}
 	if (before && now)

@@ -304,6 +304,10 @@ static void check_node(struct plan *plan, uint32_t id)
 	enum reason reason = REASON_NONE;
 	char *path;
 
+	// To bring back the older version would drop someone's edit without a word.
+	if (node->flags & NODE_GONE && !(node->flags & NODE_RESUMED) && !net_replacement(net, id) &&
+	    trace_interim(plan, id))
+		plan_obstruct(plan, id, REASON_DIVERGED);
 	if (node->flags & (NODE_FORMAT_1 | NODE_GONE | NODE_RESUMED) || plan_waiver(plan, id))
 		return;
 	path = tree_path(&net->tree, id, NULL);

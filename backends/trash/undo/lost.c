@@ -4,7 +4,10 @@
 #include "backends/trash/journal/fingerprint.h"
 #include "backends/trash/undo/git.h"
 #include "backends/trash/undo/staged.h"
+#include "backends/trash/undo/trace.h"
+#include "common/array.h"
 #include "common/hash.h"
+#include "common/macros.h"
 #include "common/path.h"
 #include "common/resolve.h"
 
@@ -19,28 +22,25 @@
 #define LARGEST_FILE (UINT64_C(8) << 20)
 #define MOST_BYTES (UINT64_C(64) << 20)
 
+#define SHA1_DIGITS 40
+
 struct repository {
 	char *work_tree;
 	struct map objects; // that the index and the recent commits have
-	struct git hasher;
+	bool uses_sha256;
 };
 
 struct loss_search {
 	struct map sizes, fingerprints; // of the files that the span has left
-	struct repository repository;
-	char *directory; // the last one whose repository was looked for
+	struct repository *repositories;
+	size_t repository_count;
+	char *directory;               // the last one whose repository was looked for,
+	struct repository *repository; // and what was found, or NULL
+	struct git hashers[2];         // by uses_sha256
 	uint64_t files, bytes;
 	int scratch;   // what git is to hash
 	char *dropped; // a file of the repository in hand whose staged version is lost
 };
-
-static void close_repository(struct repository *repository)
-{
-	git_stop(&repository->hasher);
-	map_clear(&repository->objects);
-	free(repository->work_tree);
-	repository->work_tree = NULL;
-}
 
 static void list_objects(struct repository *repository)
 {
@@ -53,50 +53,81 @@ static void list_objects(struct repository *repository)
 
 	if (git_start(&git, repository->work_tree, words) < 0)
 		return;
-	while (getline(&line, &size, git.output) > 0)
-		map_set(&repository->objects, hash_bytes(HASH_START, line, strcspn(line, " \n")),
-			1);
+	while (getline(&line, &size, git.output) > 0) {
+		size_t digits = strcspn(line, " \n");
+
+		repository->uses_sha256 = digits > SHA1_DIGITS;
+		map_set(&repository->objects, hash_bytes(HASH_START, line, digits), 1);
+	}
 	free(line);
 	git_stop(&git);
 }
 
-static void open_repository_of(struct loss_search *search, const char *path)
+// Takes over the work tree. Each is listed only once, since changes may alternate between several.
+static struct repository *open_repository(struct loss_search *search, char *work_tree)
 {
-	static const char *const words[] = { "hash-object", "--no-filters", "--stdin-paths", NULL };
-	struct repository *repository = &search->repository;
+	struct repository *repository;
+
+	for (size_t i = 0; i < search->repository_count; i++) {
+		if (strcmp(search->repositories[i].work_tree, work_tree) == 0) {
+			free(work_tree);
+			return &search->repositories[i];
+		}
+	}
+	repository = ARRAY_PUSH(search->repositories, search->repository_count);
+	if (!repository) {
+		free(work_tree);
+		return NULL;
+	}
+	repository->work_tree = work_tree;
+	list_objects(repository);
+	return repository;
+}
+
+static const struct repository *repository_of(struct loss_search *search, const char *path)
+{
 	size_t length = path_dir_length(path);
 	char *work_tree;
 
 	if (search->directory && strncmp(search->directory, path, length) == 0 &&
 	    !search->directory[length])
-		return;
+		return search->repository;
 	free(search->directory);
 	search->directory = strndup(path, length);
 	work_tree = search->directory ? resolve_work_tree(search->directory) : NULL;
-	if (work_tree && repository->work_tree && strcmp(work_tree, repository->work_tree) == 0) {
-		free(work_tree);
-		return;
-	}
-	close_repository(repository);
-	repository->work_tree = work_tree;
-	if (work_tree &&
-	    git_start_sharing(&repository->hasher, work_tree, words, search->scratch) == 0)
-		list_objects(repository);
+	search->repository = work_tree ? open_repository(search, work_tree) : NULL;
+	return search->repository;
+}
+
+// Asks for the id that a file would have in the repository.
+static bool hash_object(struct loss_search *search, const struct repository *repository,
+			const char *path, char id[GIT_ID_SIZE + 1])
+{
+	static const char *const words[] = { "hash-object", "--no-filters", "--stdin-paths", NULL };
+	struct git *hasher = &search->hashers[repository->uses_sha256];
+
+	if (!hasher->output &&
+	    git_start_sharing(hasher, repository->work_tree, words, search->scratch) < 0)
+		return false;
+	if (git_converse(hasher, path, id, GIT_ID_SIZE + 1))
+		return true;
+	// git dies of a file that it cannot read.
+	git_stop(hasher);
+	return false;
 }
 
 // git gets a copy. It may not look into this process's descriptors, as under `belay web`, and of a
 // file that was appended to only the first bytes are the earlier version.
 static bool is_in_git(struct loss_search *search, const struct file_state *file)
 {
-	struct repository *repository = &search->repository;
+	const struct repository *repository = repository_of(search, file->path);
 	char id[GIT_ID_SIZE + 1];
 
-	open_repository_of(search, file->path);
-	if (repository->objects.count == 0 || ftruncate(search->scratch, 0) < 0 ||
+	if (!repository || repository->objects.count == 0 || ftruncate(search->scratch, 0) < 0 ||
 	    lseek(search->scratch, 0, SEEK_SET) < 0 ||
 	    sendfile(search->scratch, file->fd, &(off_t){ 0 }, file->size) != (ssize_t)file->size)
 		return false;
-	return git_converse(&repository->hasher, GIT_SHARED_PATH, id, sizeof(id)) &&
+	return hash_object(search, repository, GIT_SHARED_PATH, id) &&
 	       map_get(&repository->objects, hash_of_string(id));
 }
 
@@ -120,7 +151,7 @@ static char *find_work_tree(const char *git_directory)
 static bool is_staged_lost(const struct staged *staged, void *context)
 {
 	struct loss_search *search = context;
-	struct repository *repository = &search->repository;
+	const struct repository *repository;
 	char *work_tree = find_work_tree(staged->git_directory), *path = NULL;
 	char id[GIT_ID_SIZE + 1];
 	struct statx status;
@@ -130,11 +161,11 @@ static bool is_staged_lost(const struct staged *staged, void *context)
 		free(work_tree);
 		return false;
 	}
-	open_repository_of(search, path);
-	found = map_get(&repository->objects, hash_of_string(staged->id)) ||
-		(path_stat(path, &status) == 0 && S_ISREG(status.stx_mode) && !strchr(path, '\n') &&
-		 git_converse(&repository->hasher, path, id, sizeof(id)) &&
-		 strcmp(id, staged->id) == 0);
+	repository = repository_of(search, path);
+	found = repository && map_get(&repository->objects, hash_of_string(staged->id));
+	if (repository && !found && path_stat(path, &status) == 0 && S_ISREG(status.stx_mode) &&
+	    !strchr(path, '\n'))
+		found = hash_object(search, repository, path, id) && strcmp(id, staged->id) == 0;
 	if (!found)
 		search->dropped = strdup(staged->path);
 	free(work_tree);
@@ -198,6 +229,25 @@ static void list_survivors(struct net *net, struct loss_search *search)
 	}
 }
 
+static bool loses_interim(struct plan *plan, uint32_t id, struct loss_search *search)
+{
+	uint32_t event = trace_interim(plan, id);
+	char *path = event ? tree_path(&plan->net.tree, id, NULL) : NULL;
+	struct file_state interim;
+	bool lost;
+
+	if (!path)
+		return false;
+	versions_open_kept(plan, id, event, &interim);
+	interim.path = path;
+	lost = is_lost(&interim, &interim, search);
+	sys_close(interim.fd);
+	free(path);
+	if (lost && map_set(&plan->lost_interim, id, event) < 0)
+		plan->net.tree.failed = true;
+	return lost;
+}
+
 static bool destroys_work(struct plan *plan, uint32_t id, struct loss_search *search)
 {
 	struct net *net = &plan->net;
@@ -235,7 +285,13 @@ void loss_search_free(struct loss_search *search)
 {
 	if (!search)
 		return;
-	close_repository(&search->repository);
+	for (size_t i = 0; i < COUNT_OF(search->hashers); i++)
+		git_stop(&search->hashers[i]);
+	for (size_t i = 0; i < search->repository_count; i++) {
+		map_clear(&search->repositories[i].objects);
+		free(search->repositories[i].work_tree);
+	}
+	free(search->repositories);
 	map_clear(&search->sizes);
 	map_clear(&search->fingerprints);
 	free(search->directory);
@@ -268,8 +324,9 @@ void lost_mark(struct plan *plan)
 	for (size_t i = 0; i < plan->change_count; i++) {
 		struct node *node = net_node(&plan->net, plan->changes[i]);
 
-		if (node->class != CLASS_HOUSEKEEPING &&
-		    destroys_work(plan, plan->changes[i], search)) {
+		if (loses_interim(plan, plan->changes[i], search) ||
+		    (node->class != CLASS_HOUSEKEEPING &&
+		     destroys_work(plan, plan->changes[i], search))) {
 			node->class = CLASS_WORK;
 			node->flags |= NODE_LOST;
 			plan->summary.lost++;

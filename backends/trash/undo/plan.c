@@ -119,6 +119,8 @@ static void clear(struct plan *plan)
 	map_clear(&plan->writers);
 	map_clear(&plan->restored_paths);
 	map_clear(&plan->last_on_inode);
+	map_clear(&plan->interim);
+	map_clear(&plan->lost_interim);
 	map_clear(&plan->waivers);
 	for (size_t i = 0; i < plan->substitute_count; i++) {
 		free(plan->substitutes[i].path);

@@ -50,7 +50,8 @@ struct change {
 	int64_t time;
 	const char *command; // that step's
 	bool lost;           // its bytes are neither on disk nor in git
-	bool remote;         // `path` is a URL, and only the gate knows of conflicts
+	bool interim; // what is lost is someone else's edit, and the entry is the one that has it
+	bool remote;  // `path` is a URL, and only the gate knows of conflicts
 	enum obstacle obstacle;
 	const char *reason; // for the obstacle: "it was changed afterwards"; or ""
 	const char *note;   // what undo does to a repository, "main goes back 2 commits"; an effect

@@ -105,9 +105,10 @@ struct plan {
 	int64_t time;     // at which the disk was looked at, by the clock that stamps files
 	uint64_t step;    // unless 0, the one that the undo joins
 	struct map writers;
-	struct map restored_paths, last_on_inode; // see trace.h
-	struct map waivers;                       // by node
-	struct loans loans;                       // these two are for locked.h
+	struct map restored_paths, last_on_inode, interim; // see trace.h
+	struct map lost_interim; // by node: the event of trace_interim, if that version is lost
+	struct map waivers;      // by node
+	struct loans loans;      // these two are for locked.h
 	struct map true_modes;
 	struct substitute *substitutes;
 	size_t substitute_count;
@@ -185,6 +186,8 @@ int versions_find_in_holder(struct plan *plan, uint32_t node, struct blob *blob)
 // These fill all but the path. Close the descriptor.
 void versions_open_before(struct plan *plan, uint32_t node, struct file_state *state);
 void versions_open_after(struct plan *plan, uint32_t node, struct file_state *state);
+// The node's version that an event has kept: its own, or the removal of the tree that holds it.
+void versions_open_kept(struct plan *plan, uint32_t node, uint32_t event, struct file_state *state);
 
 // repository.c
 // The first call for a node decides, so that the words still hold once the undo has been made.

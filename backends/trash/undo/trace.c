@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/undo/trace.h"
 
+#include "backends/trash/journal/fingerprint.h"
 #include "common/hash.h"
 
 // In plan->last_on_inode.
 #define INTERRUPTED UINT64_MAX
+// In plan->interim: no entry has kept that version yet.
+#define UNKEPT UINT64_MAX
+// Within one step, an earlier write may be the step's own, by a holder that the settler missed.
+#define OWN_WRITE_LAG NS_PER_SECOND
 
 enum path_history {
 	PATH_RESTORED = 1,
@@ -49,11 +54,13 @@ static bool follows(struct plan *plan, uint32_t previous, uint32_t number)
 	struct kept kept;
 
 	if (event->flags & (EVENT_ARRIVES | EVENT_SECOND) || event->kind == RECORD_CREATE ||
-	    operation_step(timeline_operation(timeline, previous)) ==
-		    operation_step(timeline_operation(timeline, number)) ||
 	    !trace_outcome(plan, previous, number, &left) || S_ISDIR(left.mode))
 		return true;
 	kept = timeline_read(timeline, number);
+	if (operation_step(timeline_operation(timeline, previous)) ==
+		    operation_step(kept.operation) &&
+	    (kept.entry.mtime < left.time + OWN_WRITE_LAG || kept.entry.mtime > kept.entry.time))
+		return true;
 	if (kept.entry.mode != left.mode)
 		return false;
 	if (kept.entry.size == left.size && kept.entry.mtime == left.mtime)
@@ -173,6 +180,49 @@ static bool trace_inode(struct plan *plan, uint32_t number)
 	return last != 0;
 }
 
+static void note_interim(struct plan *plan, uint32_t id, uint64_t event)
+{
+	if (map_set(&plan->interim, id, event) < 0)
+		plan->net.tree.failed = true;
+}
+
+// A tree goes with one entry, which says nothing of the state of each file in it.
+static bool had_changed_in_tree(struct plan *plan, uint32_t id, uint32_t removal)
+{
+	uint32_t last = net_node(&plan->net, id)->last;
+	uint64_t device = timeline_read(&plan->net.timeline, last).entry.device;
+	struct settled left;
+	struct blob blob;
+	bool changed;
+
+	if (!trace_outcome(plan, last, removal, &left) ||
+	    trace_last_on_inode(plan, inode_key(device, left.inode)) > last ||
+	    !S_ISREG(left.mode) || !left.hash || versions_find_in_holder(plan, id, &blob) < 0)
+		return false;
+	changed = sys_nanoseconds(blob.status.stx_mtime) > left.time &&
+		  fingerprint_file(blob.dirfd, blob.name, blob.name) != left.hash;
+	blob_close(&blob);
+	return changed;
+}
+
+uint32_t trace_interim(struct plan *plan, uint32_t id)
+{
+	struct net *net = &plan->net;
+	const struct node *node = net_node(net, id);
+	uint64_t event = map_get(&plan->interim, id);
+	uint32_t holder;
+
+	if (!node->first || node->class != CLASS_WORK ||
+	    node->flags & (NODE_CREATED | NODE_DIRECTORY | NODE_IN_GROUP | NODE_FORMAT_1))
+		return 0;
+	if (event && event != UNKEPT)
+		return (uint32_t)event;
+	holder = node->flags & NODE_REMOVED ? 0 : net_holder(net, id);
+	if (holder && (event || had_changed_in_tree(plan, id, net_node(net, holder)->last)))
+		return net_node(net, holder)->last;
+	return 0;
+}
+
 void trace_nodes(struct plan *plan)
 {
 	struct net *net = &plan->net;
@@ -191,8 +241,13 @@ void trace_nodes(struct plan *plan)
 			continue;
 		accounted = trace_inode(plan, number);
 		if (node->flags & NODE_CHANGED_LATER ||
-		    (node->latest && !accounted && !follows(plan, node->latest, number)))
+		    (node->latest && !accounted && !follows(plan, node->latest, number))) {
 			node->flags |= NODE_DIVERGED;
+			note_interim(plan, event->node, UNKEPT);
+		}
+		if ((event->kind == RECORD_REMOVE || event->kind == RECORD_OVERWRITE) &&
+		    map_get(&plan->interim, event->node) == UNKEPT)
+			note_interim(plan, event->node, number);
 		node->flags &= ~(uint32_t)(NODE_CHANGED_LATER | NODE_RESUMED);
 		node->next = 0;
 		node->latest = number;

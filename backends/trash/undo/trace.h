@@ -8,6 +8,9 @@
 
 // Sets each node's `next` and `latest`, NODE_DIVERGED, NODE_CHANGED_LATER and NODE_RESUMED.
 void trace_nodes(struct plan *plan);
+// If someone else edited an older file in the middle of the span, and the span then overwrote or
+// removed it: the event that has kept their version. Otherwise 0.
+uint32_t trace_interim(struct plan *plan, uint32_t node);
 // Whether undos, and the steps that they undid, are all that has touched the path after the span.
 bool trace_is_restored(const struct plan *plan, const char *path);
 // The span's last event on a file with several names, under any of them. 0 if there is none, or if

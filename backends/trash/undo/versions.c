@@ -110,22 +110,30 @@ void versions_open_after(struct plan *plan, uint32_t id, struct file_state *stat
 	free(path);
 }
 
+void versions_open_kept(struct plan *plan, uint32_t id, uint32_t event, struct file_state *state)
+{
+	struct blob blob;
+
+	*state = (struct file_state){ .fd = -1 };
+	if (event && plan->net.timeline.events[event].node == id) {
+		open_entry(plan, event, state);
+	} else if (versions_find_in_holder(plan, id, &blob) == 0) {
+		open_state(blob.dirfd, blob.name, &blob.status, state);
+		blob_close(&blob);
+	}
+}
+
 void versions_open_before(struct plan *plan, uint32_t id, struct file_state *state)
 {
 	struct net *net = &plan->net;
 	const struct node *node = net_node(net, id);
-	struct blob blob;
 
-	*state = (struct file_state){ .fd = -1 };
-	if (node->content && !(node->flags & NODE_NOT_KEPT)) {
-		open_entry(plan, node->content, state);
-	} else if (!(node->flags & (NODE_GONE | NODE_NOT_KEPT))) {
+	if (node->flags & NODE_NOT_KEPT)
+		*state = (struct file_state){ .fd = -1 };
+	else if (node->content || node->flags & NODE_GONE)
+		versions_open_kept(plan, id, node->content, state);
+	else
 		versions_open_after(plan, id, state);
-	} else if (!(node->flags & NODE_NOT_KEPT) &&
-		   versions_find_in_holder(plan, id, &blob) == 0) {
-		open_state(blob.dirfd, blob.name, &blob.status, state);
-		blob_close(&blob);
-	}
 	// Whatever was appended or altered came after the first entry.
 	if (node->first && !(net->timeline.events[node->first].flags & EVENT_SECOND)) {
 		const struct entry entry = timeline_read(&net->timeline, node->first).entry;
