@@ -123,6 +123,19 @@ assert_conflict() {
 	done
 }
 
+@test "nor does a second undo take the old files away with it" {
+	local first
+	for first in 'belay undo --yes --keep-new' 'echo mine >src/new; ! belay undo --yes'; do
+		rm -rf src
+		mkdir src
+		echo old >src/a
+		guarded 'rm -r src; mkdir src; echo agent >src/new'
+		sh -c "$first"
+		belay undo --run last --force --yes
+		assert_equal "$(grep -r . src)" src/a:old
+	done
+}
+
 @test "there, only a name that the user has taken is one" {
 	mkdir src
 	echo old | tee src/a src/b >/dev/null

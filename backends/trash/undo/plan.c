@@ -5,6 +5,7 @@
 #include "backends/trash/journal/database.h"
 #include "backends/trash/journal/runs.h"
 #include "backends/trash/undo/locked.h"
+#include "backends/trash/undo/slots.h"
 #include "backends/trash/undo/trace.h"
 #include "backends/trash/undo/writers.h"
 #include "common/path.h"
@@ -122,6 +123,7 @@ static void clear(struct plan *plan)
 	map_clear(&plan->interim);
 	map_clear(&plan->lost_interim);
 	map_clear(&plan->waivers);
+	map_clear(&plan->remade);
 	for (size_t i = 0; i < plan->substitute_count; i++) {
 		free(plan->substitutes[i].path);
 		free(plan->substitutes[i].bytes);
@@ -155,6 +157,7 @@ static int assess(struct plan *plan, bool with_later)
 		conflicts_check(plan);
 	locked_close(plan);
 	dependencies_spread_obstacles(plan);
+	slots_reuse_remade(plan);
 	return net_check(&plan->net);
 }
 

@@ -108,7 +108,8 @@ struct plan {
 	struct map restored_paths, last_on_inode, interim; // see trace.h
 	struct map lost_interim; // by node: the event of trace_interim, if that version is lost
 	struct map waivers;      // by node
-	struct loans loans;      // these two are for locked.h
+	struct map remade;  // from a new directory to the node that brings back its path's old one
+	struct loans loans; // these two are for locked.h
 	struct map true_modes;
 	struct substitute *substitutes;
 	size_t substitute_count;

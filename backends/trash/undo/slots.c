@@ -144,19 +144,45 @@ static bool has_plain_path(const struct net *net, uint32_t id)
 	return true;
 }
 
-// The span removed a directory and made it anew, and someone has put files in it since. The path is
-// a directory before and after the undo, so the new one stays and takes the old one's files in.
-static void reuse_directory(struct plan *plan, const struct arrival *arrival)
+// The directory stays, and its creation counts as undone. Were that to stand, a later undo would
+// take the old files in it for someone else's.
+static void reuse(struct plan *plan, uint32_t id)
+{
+	struct node *node = net_node(&plan->net, id);
+
+	plan_pass_over(plan, id);
+	node->flags = (node->flags | NODE_SELECTED) & ~(uint32_t)NODE_LEFT;
+	plan_waive(plan, id, WAIVE_ALL);
+}
+
+// Where the span removed a directory and made it anew, the path is a directory before and after the
+// undo. So files that someone has put there since are no conflict. `source` brings the old one
+// back.
+static void note_remade(struct plan *plan, const struct arrival *arrival, uint32_t source)
 {
 	struct net *net = &plan->net;
 	uint32_t id = tree_find_path(&net->tree, arrival->anchor, arrival->below);
 
-	if (net_node(net, id)->reason != REASON_HOLDS_LATER || !has_plain_path(net, id))
+	if (!net_is(net, id, NODE_CREATED) || net_is(net, id, NODE_GONE) ||
+	    !has_plain_path(net, id))
 		return;
-	for (; net_is(net, id, NODE_CREATED); id = net_node(net, id)->parent) {
-		plan_pass_over(plan, id);
-		net_node(net, id)->flags &= ~(uint32_t)NODE_LEFT;
-		plan_waive(plan, id, WAIVE_ALL);
+	if (map_set(&plan->remade, id, source) < 0)
+		net->tree.failed = true;
+	if (net_node(net, id)->reason == REASON_HOLDS_LATER)
+		for (; net_is(net, id, NODE_CREATED); id = net_node(net, id)->parent)
+			reuse(plan, id);
+}
+
+void slots_reuse_remade(struct plan *plan)
+{
+	const struct net *net = &plan->net;
+
+	for (uint32_t id = TREE_ROOT; id < net->tree.count && plan->remade.count > 0; id++) {
+		uint32_t source = (uint32_t)map_get(&plan->remade, id);
+
+		if (plan_is_undone(plan, source) && !net_is(net, source, NODE_PARTIAL) &&
+		    !plan_is_undone(plan, id) && !net_node(net, id)->obstacle)
+			reuse(plan, id);
 	}
 }
 
@@ -212,7 +238,7 @@ static int check_in_tree(const struct walk_entry *entry, void *context)
 	    !plan_covers(plan, path))
 		occupancy = SLOT_FREE;
 	if (occupancy == SLOT_SHARED)
-		reuse_directory(plan, &arrival);
+		note_remade(plan, &arrival, top->node);
 	free(path);
 	if (occupancy == SLOT_FREE || occupancy == SLOT_SHARED)
 		return occupancy == SLOT_SHARED ? WALK_ON : WALK_PAST;
@@ -301,7 +327,7 @@ static void check_arrival(struct plan *plan, struct arrival *arrival, const stru
 		wait_for(plan, arrival->node, occupant);
 		break;
 	case SLOT_SHARED:
-		reuse_directory(plan, arrival);
+		note_remade(plan, arrival, arrival->node);
 		if (!(node->flags & NODE_RESUMED) && !plan_is_rebuildable(plan, arrival->node))
 			check_merge(plan, arrival, kept, &status);
 		break;

@@ -12,5 +12,7 @@ void slots_check(struct plan *plan, uint32_t event);
 bool slots_has_real_parents(struct plan *plan, uint32_t node);
 // Whether the node's last event is a move that never happened, or has been reversed.
 bool slots_is_unmoved(struct plan *plan, uint32_t node);
+// Once the obstacles are known: a new directory that stays takes the place of the removed one.
+void slots_reuse_remade(struct plan *plan);
 
 #endif
