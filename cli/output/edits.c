@@ -14,6 +14,8 @@
 #define LONGEST_SEARCH 2048
 #define MOST_LINES (INT32_MAX / 4)
 #define UNREACHED (-1)
+// Lines that are hashed together, so that their cache misses in a large table overlap.
+#define BATCH 32
 
 // A line, and which sides have it.
 struct symbol {
@@ -86,10 +88,13 @@ static void trim_end(struct lines *old, struct lines *new)
 	}
 }
 
-static uint32_t symbol_of(struct comparison *work, struct lines line)
+static uint32_t hash_of(struct lines line)
 {
-	uint32_t hash = (uint32_t)fingerprint_bytes(line.bytes, line.size);
+	return (uint32_t)fingerprint_bytes(line.bytes, line.size);
+}
 
+static uint32_t symbol_of(struct comparison *work, struct lines line, uint32_t hash)
+{
 	for (size_t at = hash;; at++) {
 		uint32_t *slot = &work->table[at & (work->table_size - 1)];
 
@@ -103,9 +108,32 @@ static uint32_t symbol_of(struct comparison *work, struct lines line)
 	}
 }
 
-static void read_side(struct comparison *work, enum side side, struct lines text)
+static void read_old(struct comparison *work, struct lines text)
 {
-	struct sequence *sequence = &work->sides[side];
+	struct sequence *sequence = &work->sides[OLD];
+
+	for (size_t start = 0; start < sequence->count; start += BATCH) {
+		size_t count = MIN(BATCH, sequence->count - start);
+		struct lines lines[BATCH];
+		uint32_t hashes[BATCH];
+
+		for (size_t i = 0; i < count; i++) {
+			lines[i] = lines_take(&text);
+			hashes[i] = hash_of(lines[i]);
+			__builtin_prefetch(&work->table[hashes[i] & (work->table_size - 1)]);
+		}
+		for (size_t i = 0; i < count; i++) {
+			uint32_t symbol = symbol_of(work, lines[i], hashes[i]);
+
+			work->symbols[symbol].seen[OLD] = true;
+			sequence->lines[start + i] = symbol;
+		}
+	}
+}
+
+static void read_new(struct comparison *work, struct lines text)
+{
+	struct sequence *sequence = &work->sides[NEW];
 	uint32_t symbol = 0;
 
 	for (size_t i = 0; i < sequence->count; i++) {
@@ -115,8 +143,8 @@ static void read_side(struct comparison *work, enum side side, struct lines text
 		if (symbol < work->symbol_count && same_line(work->symbols[symbol + 1].line, line))
 			symbol++;
 		else
-			symbol = symbol_of(work, line);
-		work->symbols[symbol].seen[side] = true;
+			symbol = symbol_of(work, line, hash_of(line));
+		work->symbols[symbol].seen[NEW] = true;
 		sequence->lines[i] = symbol;
 	}
 }
@@ -278,7 +306,10 @@ static bool allocate(struct comparison *work)
 		return false;
 	for (work->table_size = 16; work->table_size < total + total / 4;)
 		work->table_size *= 2;
-	work->table = calloc(work->table_size, sizeof(*work->table));
+	work->table = reallocarray(NULL, work->table_size, sizeof(*work->table));
+	// A first touch by a read would fault each page in twice.
+	if (work->table)
+		explicit_bzero(work->table, work->table_size * sizeof(*work->table));
 	work->symbols = reallocarray(NULL, total + 1, sizeof(*work->symbols));
 	work->reach = reallocarray(NULL, rows * (rows + 1) / 2, sizeof(*work->reach));
 	for (struct sequence *side = work->sides; side <= &work->sides[NEW]; side++) {
@@ -297,8 +328,8 @@ static int compare(struct comparison *work, struct lines old, struct lines new, 
 	int result = -1;
 
 	if (allocate(work)) {
-		read_side(work, OLD, old);
-		read_side(work, NEW, new);
+		read_old(work, old);
+		read_new(work, new);
 		list_shared(work, &sides[OLD]);
 		list_shared(work, &sides[NEW]);
 		while (sides[OLD].searched < sides[OLD].shared_count ||
