@@ -137,7 +137,7 @@ void net_add_file_node(const struct net *net, uint32_t id, struct file_nodes *no
 {
 	if (!net_node(net, id)->first || net_is(net, id, NODE_DIRECTORY))
 		return;
-	if (!net_is(net, id, NODE_CREATED))
+	if (!net_is(net, id, NODE_CREATED) && (!nodes->old || id < nodes->old))
 		nodes->old = id;
 	if (!net_is(net, id, NODE_GONE))
 		nodes->new = id;
@@ -148,9 +148,7 @@ struct file_nodes net_file_nodes(const struct net *net, uint32_t directory, cons
 	uint32_t last = directory ? tree_find_path(&net->tree, directory, inside) : 0;
 	struct file_nodes nodes = { 0 };
 
-	for (uint32_t id = last ? net_node(net, net_node(net, last)->parent)->child : 0; id;
-	     id = net_node(net, id)->sibling)
-		if (strcmp(tree_name(&net->tree, id), path_name(inside)) == 0)
-			net_add_file_node(net, id, &nodes);
+	for (uint32_t id = last; id; id = net_node(net, id)->namesake)
+		net_add_file_node(net, id, &nodes);
 	return nodes;
 }

@@ -146,6 +146,8 @@ uint32_t tree_add(struct tree *tree, uint32_t parent, const char *name, size_t l
 	*node = (struct node){ parent, at, parent, at,
 			       .flags = tree->nodes[parent].flags & NODE_GONE };
 	tree->nodes[parent].flags |= NODE_DIRECTORY;
+	if (tree->linked)
+		node->namesake = tree_find(tree, parent, tree->names + at, length);
 	enter(tree, id);
 	if (tree->linked)
 		link_node(tree, id);
@@ -197,8 +199,15 @@ void tree_move(struct tree *tree, uint32_t node, uint32_t parent, const char *na
 
 void tree_link(struct tree *tree)
 {
-	for (uint32_t id = TREE_ELSEWHERE + 1; id < tree->count; id++)
+	for (uint32_t id = TREE_ELSEWHERE + 1; id < tree->count; id++) {
+		uint32_t holder = tree->nodes[id].flags & NODE_REMOVED ? *slot_of(tree, id) : id;
+
 		link_node(tree, id);
+		if (holder && holder != VACATED && holder != id) {
+			tree->nodes[id].namesake = tree->nodes[holder].namesake;
+			tree->nodes[holder].namesake = id;
+		}
+	}
 	tree->linked = true;
 }
 

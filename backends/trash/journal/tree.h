@@ -38,9 +38,10 @@ struct node {
 	uint32_t parent, name;         // now, or when it was removed
 	uint32_t old_parent, old_name; // when it was first seen
 	uint32_t child, sibling;       // after tree_link
-	uint32_t first, last;          // its events in the span
-	uint32_t content;              // the first of them whose blob has its bytes
-	uint32_t next, latest;         // the first and the last of those after them
+	uint32_t namesake; // likewise: tree_find's node leads to all others that have had the name
+	uint32_t first, last;  // its events in the span
+	uint32_t content;      // the first of them whose blob has its bytes
+	uint32_t next, latest; // the first and the last of those after them
 	uint32_t flags;
 	uint8_t class, obstacle, reason;
 };

@@ -166,17 +166,20 @@ static enum reason check_directory(struct plan *plan, uint32_t id, const char *p
 // The latest end among the nodes that depend on this one.
 static int64_t end_of_group(struct plan *plan, uint32_t group)
 {
-	int64_t end = 0;
+	int64_t end;
 
-	for (size_t i = 0; i < plan->dependency_count; i++) {
-		const struct node *member = net_node(&plan->net, plan->dependencies[i].node);
-		int64_t time;
+	while (plan->ends_known < plan->dependency_count) {
+		const struct dependency edge = plan->dependencies[plan->ends_known++];
+		const struct node *member = net_node(&plan->net, edge.node);
 
-		if (plan->dependencies[i].on != group || !member->last || member->flags & NODE_GONE)
+		if (!member->last || member->flags & NODE_GONE)
 			continue;
-		time = time_of_end(plan, member->last);
-		end = time > end ? time : end;
+		end = time_of_end(plan, member->last);
+		if (end > (int64_t)map_get(&plan->ends, edge.on) &&
+		    map_set(&plan->ends, edge.on, (uint64_t)end) < 0)
+			plan->net.tree.failed = true;
 	}
+	end = (int64_t)map_get(&plan->ends, group);
 	return end ? end : INT64_MAX;
 }
 

@@ -124,6 +124,7 @@ static void clear(struct plan *plan)
 	map_clear(&plan->lost_interim);
 	map_clear(&plan->waivers);
 	map_clear(&plan->remade);
+	map_clear(&plan->ends);
 	for (size_t i = 0; i < plan->substitute_count; i++) {
 		free(plan->substitutes[i].path);
 		free(plan->substitutes[i].bytes);

@@ -100,10 +100,12 @@ struct plan {
 
 	struct dependency *dependencies;
 	size_t dependency_count;
-	bool wants_later; // the operations that followed the span would settle a doubt
-	bool busy;        // an agent is at work, and may change a file while the undo does
-	int64_t time;     // at which the disk was looked at, by the clock that stamps files
-	uint64_t step;    // unless 0, the one that the undo joins
+	struct map ends;   // see end_of_group in conflicts.c,
+	size_t ends_known; // which has taken in this many dependencies
+	bool wants_later;  // the operations that followed the span would settle a doubt
+	bool busy;         // an agent is at work, and may change a file while the undo does
+	int64_t time;      // at which the disk was looked at, by the clock that stamps files
+	uint64_t step;     // unless 0, the one that the undo joins
 	struct map writers;
 	struct map restored_paths, last_on_inode, interim; // see trace.h
 	struct map lost_interim; // by node: the event of trace_interim, if that version is lost
