@@ -90,8 +90,33 @@ struct plan *trash_plan(const struct settings *settings, const struct span *span
 	return plan;
 }
 
+struct restore_batch *trash_batch_new(const char *root, char *const *paths, size_t count)
+{
+	struct restore_batch *batch = count > 1 ? calloc(1, sizeof(*batch)) : NULL;
+
+	if (batch && (batch->scan = version_scan_new(root, paths, count)))
+		return batch;
+	free(batch);
+	return NULL;
+}
+
+void trash_batch_free(struct restore_batch *batch)
+{
+	if (!batch)
+		return;
+	version_scan_free(batch->scan);
+	entries_close(&batch->entries);
+	free(batch);
+}
+
 int trash_choose(struct versions *versions, const char *root, const char *path, struct id id,
 		 struct fault *fault)
+{
+	return trash_choose_in(NULL, versions, root, path, id, fault);
+}
+
+int trash_choose_in(struct restore_batch *batch, struct versions *versions, const char *root,
+		    const char *path, struct id id, struct fault *fault)
 {
 	struct entries entries = { 0 };
 
@@ -105,8 +130,13 @@ int trash_choose(struct versions *versions, const char *root, const char *path, 
 	else
 		versions->path = strdup(path ? path : entries.operation->summary.path);
 	entries_close(&entries);
-	if (!versions->path || restore_versions(root, versions->path, path ? 0 : id.op,
-						&versions->items, &versions->count) < 0)
+	if (!versions->path)
+		return trash_unreadable(root, fault);
+	if (batch && path &&
+	    version_scan_take(batch->scan, path, &versions->items, &versions->count))
+		versions->batch = batch;
+	else if (restore_versions(root, versions->path, path ? 0 : id.op, &versions->items,
+				  &versions->count) < 0)
 		return trash_unreadable(root, fault);
 	for (; versions->chosen < versions->count; versions->chosen++) {
 		const struct version *version = &versions->items[versions->chosen];
@@ -233,9 +263,7 @@ int trash_restore(const struct settings *settings, const struct versions *versio
 		if (!to && resolve_is_url(versions->path))
 			result = choose_remote(settings->root, versions, outcome);
 		else
-			result = restore(settings, versions->path, chosen,
-					 versions->exact ? 1 : versions->count, to, observer,
-					 outcome);
+			result = restore(settings, versions, to, observer, outcome);
 		if (result < 0)
 			fault_errno(fault, "cannot restore %s", shown(versions->path));
 	}

@@ -69,13 +69,21 @@ struct versions {
 	struct version *items; // newest first
 	size_t count;
 	size_t chosen;
-	bool exact; // chosen by id, so no other version fills in for it
+	bool exact;                  // chosen by id, so no other version fills in for it
+	struct restore_batch *batch; // that they were found by, or NULL
 };
 
 // Lists the versions of `path`, and chooses the one that `id` names, or with a zeroed id the
 // newest. A NULL path is that of the id. Clear them even if this fails.
 int trash_choose(struct versions *versions, const char *root, const char *path, struct id id,
 		 struct fault *fault);
+// Searches the trash once for paths that are to be restored one after another. They must outlive
+// the batch, and the batch the versions that are chosen with it. NULL only costs time.
+struct restore_batch *trash_batch_new(const char *root, char *const *paths, size_t count);
+void trash_batch_free(struct restore_batch *batch);
+// As trash_choose, for any path.
+int trash_choose_in(struct restore_batch *batch, struct versions *versions, const char *root,
+		    const char *path, struct id id, struct fault *fault);
 void trash_versions_clear(struct versions *versions);
 
 // ---- Apply

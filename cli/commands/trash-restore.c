@@ -6,6 +6,7 @@
 #include "cli/output/progress.h"
 #include "cli/output/terminal.h"
 #include "cli/span.h"
+#include "common/array.h"
 #include "common/path.h"
 #include "common/resolve.h"
 #include "common/shown.h"
@@ -14,8 +15,8 @@
 
 #define VERSIONS_SHOWN 10
 
-static int choose(struct versions *versions, const char *root, const char *word, struct id from,
-		  struct fault *fault)
+static int choose(struct restore_batch *batch, struct versions *versions, const char *root,
+		  const char *word, struct id from, struct fault *fault)
 {
 	char *path = span_resolve_path(root, word);
 	struct id id;
@@ -25,7 +26,7 @@ static int choose(struct versions *versions, const char *root, const char *word,
 		fault_errno(fault, "cannot resolve %s", shown(word));
 		return -1;
 	}
-	result = trash_choose(versions, root, path, from, fault);
+	result = trash_choose_in(batch, versions, root, path, from, fault);
 	free(path);
 	// A file may be named like an id, so a path that the trash knows comes first.
 	if (result == 0 || fault->code != FAULT_NOT_FOUND || from.op ||
@@ -122,20 +123,43 @@ static enum status restore_one(const struct context *context, const struct optio
 	return status;
 }
 
+// Returns those of the words that can be resolved, in an array to be freed with its paths.
+static char **resolve_all(char *const *words, size_t *count)
+{
+	char **paths = NULL;
+	size_t found = 0;
+
+	for (; *words; words++) {
+		char *path = resolve_name(*words), **slot = path ? ARRAY_PUSH(paths, found) : NULL;
+
+		if (slot)
+			*slot = path;
+		else
+			free(path);
+	}
+	*count = found;
+	return paths;
+}
+
 static enum status restore_all(struct context *context, const struct options *options)
 {
 	const char *from_word = options->given[OPTION_FROM];
 	enum status status = STATUS_DONE, latest;
 	struct id from = { 0 };
+	struct restore_batch *batch;
 	struct fault fault;
+	size_t count;
+	char **paths;
 
 	if (from_word && !arguments_parse_id(from_word, &from))
 		return report_usage("trash restore", "--from takes an id, not %s",
 				    shown(from_word));
+	paths = resolve_all(options->operands, &count);
+	batch = trash_batch_new(context->settings.root, paths, count);
 	for (char *const *word = options->operands; *word; word++) {
 		struct versions versions = { 0 };
 
-		if (choose(&versions, context->settings.root, *word, from, &fault) < 0)
+		if (choose(batch, &versions, context->settings.root, *word, from, &fault) < 0)
 			latest = report_fault(&fault);
 		else
 			latest = restore_one(context, options, &versions);
@@ -143,6 +167,10 @@ static enum status restore_all(struct context *context, const struct options *op
 			status = latest;
 		trash_versions_clear(&versions);
 	}
+	trash_batch_free(batch);
+	while (count > 0)
+		free(paths[--count]);
+	free(paths);
 	return status;
 }
 

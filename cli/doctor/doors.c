@@ -220,7 +220,8 @@ static const char *restore_canary(struct trial *trial)
 	if (restore_versions(settings->root, trial->canary, trial->removal, &candidates, &count) ==
 		    0 &&
 	    count > 0)
-		restore(settings, trial->canary, candidates, count, NULL, &nobody, &totals);
+		restore(settings, &(struct versions){ trial->canary, candidates, .count = count },
+			NULL, &nobody, &totals);
 	free(candidates);
 	trial->repair = totals.op;
 	return canary_is_whole(trial) ? NULL : "it was logged, and could not be restored";

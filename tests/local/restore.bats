@@ -163,3 +163,16 @@ make_tree() {
 	assert_exists second
 	assert_missing first
 }
+
+@test "many operands come back as each would alone, even where they overlap" {
+	mkdir -p tree/in loose
+	echo old | tee tree/{a,b,in/c} loose/{a,b} twice edited renamed >/dev/null
+	belay run -- sh -c 'rm -r tree; /bin/rm -r loose twice; echo new >edited; mv renamed other; rm other'
+	belay run -- rm edited
+	run -1 belay trash restore tree/a tree/in/c tree/in tree/b loose/a loose/b twice twice edited renamed
+	assert_equal "$(grep -c 'the trash has no version' <<<"$output")" 1
+	assert_contains "$output" "no version of $PWD/twice"
+	assert_equal "$(cat tree/{a,b,in/c} loose/{a,b} twice renamed edited | xargs)" \
+		'old old old old old old old new'
+	assert_contains "$output" 'Older versions'
+}

@@ -29,9 +29,22 @@ struct version_search {
 	size_t name_count;
 	const struct other_name *name; // that is being searched, or NULL for the path itself
 	// Of the operation in hand.
+	const uint64_t *created;  // see struct version_scan
+	struct version directory; // what it has taken from below the path so far
+	size_t earlier;           // the count before it
+	size_t last_entry;        // the last that was near the path, or 0
+	struct version_search *next_touched;
+};
+
+// One pass over the journals, for any number of paths.
+struct version_scan {
+	struct path_set paths;
+	struct version_search *searches; // one for each
+	// Of the operation in hand.
 	uint64_t created[MOST_NAMES]; // for its latest entries: a hash of the path, if it was
 				      // created
-	struct version directory;     // what it has taken from below the path so far
+	struct version_search *touched;
+	const struct kept *kept;
 };
 
 static struct version version_of(const struct version_search *search, const struct kept *kept,
@@ -140,12 +153,22 @@ static int search_own_name(struct version_search *search, const struct kept *kep
 					      S_ISDIR(status.stx_mode) ? 0 : status.stx_size));
 }
 
-static int search_entry(const struct kept *kept, void *context)
+static int search_member(const char *const *member, void *context)
 {
-	struct version_search *search = context;
+	struct version_scan *scan = context;
+	struct version_search *search = &scan->searches[member - scan->paths.paths];
+	const struct kept *kept = scan->kept;
 
-	search->created[kept->number % MOST_NAMES] =
-		kept->kind == RECORD_CREATE ? hash_of_string(kept->entry.path) : 0;
+	if (search->last_entry == kept->number)
+		return 0;
+	if (!search->last_entry) {
+		search->created = scan->created;
+		search->directory = (struct version){ 0 };
+		search->earlier = search->count;
+		search->next_touched = scan->touched;
+		scan->touched = search;
+	}
+	search->last_entry = kept->number;
 	if (kept->kind == RECORD_MOVE && kept_stands(kept) &&
 	    (search->name || !(kept->entry.flags & ENTRY_REMOTE)))
 		follow_move(search, kept);
@@ -154,31 +177,54 @@ static int search_entry(const struct kept *kept, void *context)
 	return search->name ? search_other_name(search, kept) : search_own_name(search, kept);
 }
 
-static int search_operation(struct operation *operation, void *context)
+static int search_entry(const struct kept *kept, void *context)
 {
-	struct version_search *search = context;
-	size_t before = search->count;
+	struct version_scan *scan = context;
+	int result;
 
-	memset(search->created, 0, sizeof(search->created));
-	search->directory = (struct version){ 0 };
-	if (operation_each_entry(search->root, operation, search_entry, search) < 0)
-		return -1;
-	if (search->directory.op && search->count == before)
-		return add_version(search, search->directory);
-	return 0;
+	scan->created[kept->number % MOST_NAMES] =
+		kept->kind == RECORD_CREATE ? hash_of_string(kept->entry.path) : 0;
+	scan->kept = kept;
+	result = path_set_each_near(&scan->paths, kept->entry.path, search_member, scan);
+	if (result != 0 || kept->kind != RECORD_MOVE)
+		return result;
+	return path_set_each_near(&scan->paths, kept->entry.detail, search_member, scan);
 }
 
-static int search_names(struct version_search *search)
+static int search_operation(struct operation *operation, void *context)
 {
-	struct query query = { .path = search->path };
-	int result = catalog_search(search->root, &query, search_operation, search);
+	struct version_scan *scan = context;
+	int result;
 
-	for (size_t i = 0; i < search->name_count && result == 0; i++) {
-		search->name = &search->names[i];
-		query.path = search->name->path;
-		result = catalog_search(search->root, &query, search_operation, search);
+	memset(scan->created, 0, sizeof(scan->created));
+	result = operation_each_entry(scan->searches->root, operation, search_entry, scan);
+	for (; scan->touched; scan->touched = scan->touched->next_touched) {
+		struct version_search *search = scan->touched;
+
+		search->last_entry = 0;
+		if (result == 0 && search->directory.op && search->count == search->earlier)
+			result = add_version(search, search->directory);
 	}
 	return result;
+}
+
+// `op` may name the only operation to search.
+static int search_name(struct version_search *search, const char *path, uint64_t op)
+{
+	struct version_scan scan = { { &path, 1 }, .searches = search };
+
+	if (op)
+		return catalog_each(search->root, op, op, search_operation, &scan);
+	return catalog_search(search->root, &(struct query){ .path = path }, search_operation,
+			      &scan);
+}
+
+static void clear_search(struct version_search *search)
+{
+	while (search->name_count > 0)
+		free(search->names[--search->name_count].path);
+	free(search->found);
+	search->found = NULL;
 }
 
 static int newest_first(const void *a, const void *b)
@@ -190,6 +236,15 @@ static int newest_first(const void *a, const void *b)
 	return (left->time < right->time) - (left->time > right->time);
 }
 
+static void hand_over(struct version_search *search, struct version **versions, size_t *count)
+{
+	if (search->count > 0)
+		qsort(search->found, search->count, sizeof(*search->found), newest_first);
+	*versions = search->found;
+	*count = search->count;
+	search->found = NULL;
+}
+
 int restore_versions(const char *root, const char *path, uint64_t op, struct version **versions,
 		     size_t *count)
 {
@@ -199,16 +254,78 @@ int restore_versions(const char *root, const char *path, uint64_t op, struct ver
 	// The modes in the trash must be true, and a restore that was killed may have nothing else
 	// left to do.
 	loans_recover(root);
-	result = op ? catalog_each(root, op, op, search_operation, &search) : search_names(&search);
-	while (search.name_count > 0)
-		free(search.names[--search.name_count].path);
-	if (result < 0) {
-		free(search.found);
-		return -1;
+	result = search_name(&search, path, op);
+	for (size_t i = 0; !op && i < search.name_count && result == 0; i++) {
+		search.name = &search.names[i];
+		result = search_name(&search, search.name->path, 0);
 	}
-	if (search.count > 0)
-		qsort(search.found, search.count, sizeof(*search.found), newest_first);
-	*versions = search.found;
-	*count = search.count;
-	return 0;
+	if (result == 0)
+		hand_over(&search, versions, count);
+	clear_search(&search);
+	return result;
+}
+
+struct version_scan *version_scan_new(const char *root, char *const *paths, size_t count)
+{
+	struct version_scan *scan = calloc(1, sizeof(*scan));
+	char *scope = strdup(*paths);
+	int result = scan && scope ? path_set_init(&scan->paths, paths, count) : -1;
+
+	if (result == 0 && !(scan->searches = calloc(count, sizeof(*scan->searches))))
+		result = -1;
+	for (size_t i = 0; result == 0 && i < scan->paths.count; i++) {
+		scan->searches[i] = (struct version_search){ root, .path = scan->paths.paths[i] };
+		scope[path_common_length(scope, scan->paths.paths[i])] = '\0';
+	}
+	loans_recover(root);
+	if (result == 0)
+		result = catalog_search(root,
+					&(struct query){ .path = *scope == '/' ? scope : NULL },
+					search_operation, scan);
+	free(scope);
+	if (result == 0)
+		return scan;
+	version_scan_free(scan);
+	return NULL;
+}
+
+void version_scan_free(struct version_scan *scan)
+{
+	if (!scan)
+		return;
+	for (size_t i = 0; scan->searches && i < scan->paths.count; i++)
+		clear_search(&scan->searches[i]);
+	free(scan->searches);
+	free(scan->paths.paths);
+	free(scan);
+}
+
+struct neighbours {
+	const char *const *first;
+	size_t count;
+};
+
+static int count_neighbour(const char *const *member, void *context)
+{
+	struct neighbours *neighbours = context;
+
+	if (neighbours->count++ == 0)
+		neighbours->first = member;
+	return neighbours->count > 1;
+}
+
+bool version_scan_take(struct version_scan *scan, const char *path, struct version **versions,
+		       size_t *count)
+{
+	struct neighbours near = { 0 };
+	struct version_search *search;
+
+	path_set_each_near(&scan->paths, path, count_neighbour, &near);
+	if (near.count != 1 || strcmp(*near.first, path) != 0)
+		return false;
+	search = &scan->searches[near.first - scan->paths.paths];
+	if (!search->found || search->name_count > 0)
+		return false;
+	hand_over(search, versions, count);
+	return true;
 }

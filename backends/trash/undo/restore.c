@@ -2,6 +2,7 @@
 #include "backends/trash/undo/restore.h"
 
 #include "backends/trash/journal/prefix.h"
+#include "backends/trash/keep/journal.h"
 #include "backends/trash/undo/putback.h"
 #include "common/map.h"
 #include "common/path.h"
@@ -128,6 +129,7 @@ static int restore_entry(struct restoring *restoring, const struct kept *kept)
 static int restore_from(struct restoring *restoring, struct entries *entries, size_t number)
 {
 	size_t total = number && number <= entries->count ? number : entries->count;
+	uint64_t target = hash_of_string(restoring->to ? restoring->to : restoring->path);
 	struct line_buffer line = { 0 };
 	int result = 0;
 
@@ -138,6 +140,8 @@ static int restore_from(struct restoring *restoring, struct entries *entries, si
 		repair_progress(&restoring->repair, done, total);
 		errno = entries->timeline.error;
 		result = errno ? -1 : restore_entry(restoring, &kept);
+		if (map_get(&restoring->placed, target) == PLACED_FILE)
+			break;
 	}
 	repair_use_modes(&restoring->repair, NULL);
 	free(line.bytes);
@@ -287,28 +291,51 @@ static int restore_logs(struct restoring *restoring, const struct version *datab
 	return restore_log(restoring, database, ROLLBACK_LOG);
 }
 
-int restore(const struct settings *settings, const char *path, const struct version *versions,
-	    size_t count, const char *to, const struct observer *observer, struct outcome *totals)
+static uint64_t journal_length(const char *root, uint64_t op)
 {
-	struct restoring restoring = { .path = path, .to = to };
-	struct entries entries;
-	int result;
+	char buffer[PATH_MAX];
+	struct text path = TEXT_OVER(buffer);
+	struct statx status;
 
-	if (entries_open_ungrouped(&entries, settings->root, versions->op) < 0 ||
-	    repair_begin(&restoring.repair, settings, entries.operation, "belay trash restore",
-			 observer) < 0) {
-		entries_close(&entries);
-		return -1;
-	}
+	journal_path(&path, root, op);
+	return path_stat(buffer, &status) == 0 ? status.stx_size : 0;
+}
+
+// The batch's own notes are about other paths, so its entries hold unless someone else has written.
+static int open_entries(struct restore_batch *batch, const char *root, uint64_t op)
+{
+	if (batch->length && batch->entries.operation->id == op &&
+	    batch->length == journal_length(root, op))
+		return 0;
+	entries_close(&batch->entries);
+	batch->length = 0;
+	return entries_open_ungrouped(&batch->entries, root, op);
+}
+
+int restore(const struct settings *settings, const struct versions *versions, const char *to,
+	    const struct observer *observer, struct outcome *totals)
+{
+	const struct version *chosen = &versions->items[versions->chosen];
+	struct restoring restoring = { .path = versions->path, .to = to };
+	struct restore_batch alone = { 0 }, *batch = versions->batch ? versions->batch : &alone;
+	int result = open_entries(batch, settings->root, chosen->op);
+
+	if (result == 0)
+		result = repair_begin(&restoring.repair, settings, batch->entries.operation,
+				      "belay trash restore", observer);
+	if (result < 0)
+		goto done;
 	// Even what it takes from an undo's hands is brought back, not taken away again.
 	restoring.repair.author.depth = 1;
-	result = (to && S_ISDIR(versions->mode) ? copy_directory : restore_all)(
-		&restoring, &entries, versions, count);
+	result = (to && S_ISDIR(chosen->mode) ? copy_directory : restore_all)(
+		&restoring, &batch->entries, chosen, versions->exact ? 1 : versions->count);
 	if (result == 0)
-		result = restore_logs(&restoring, versions);
+		result = restore_logs(&restoring, chosen);
 	repair_settle(&restoring.repair);
 	*totals = repair_end(&restoring.repair);
+	batch->length = result == 0 ? journal_length(settings->root, chosen->op) : 0;
+done:
 	map_clear(&restoring.placed);
-	entries_close(&entries);
+	entries_close(&alone.entries);
 	return result;
 }
