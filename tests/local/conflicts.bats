@@ -78,7 +78,7 @@ assert_conflict() {
 	mkdir two/__pycache__
 	touch one/in/mine two/__pycache__/c.pyc
 	assert_conflict one/in
-	assert_contains "$output" 'only what the undone steps put in it goes'
+	assert_contains "$output" 'only the changes inside it are undone'
 	assert_equal "$(find . -mindepth 1 | sort | xargs)" "./one ./one/in ./one/in/mine"
 }
 
@@ -89,6 +89,17 @@ assert_conflict() {
 	echo mine >lib/file
 	assert_conflict src
 	assert_file lib/file mine
+	assert_lacks "$output" 'inside it'
+}
+
+@test "its other files are reverted where they are, and the reason says so" {
+	mkdir src
+	echo old | tee src/file src/other >/dev/null
+	guarded 'echo agent >src/other; mv src lib'
+	echo mine >lib/file
+	assert_conflict src
+	assert_contains "$output" 'only the changes inside it are undone'
+	assert_equal "$(cat lib/file lib/other | xargs)" 'mine old'
 }
 
 @test "a removed tree comes back around a file that the user has made again" {

@@ -9,7 +9,7 @@ load ../lib/helpers
 
 @test "so it does in the stories that have found a fault" {
 	local seed
-	for seed in 28 49 80 95 127 166 307 416; do
+	for seed in 28 49 80 95 127 166 307 384 416; do
 		/usr/bin/python3 -IS "$TESTS/local/time_travel.py" "$seed" "$seed"
 	done
 }

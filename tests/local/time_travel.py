@@ -149,12 +149,18 @@ class Story:
         return done.returncode, json.loads(done.stdout)
 
 
-def check_files(wanted, now, undone, conflicts, edits):
+def check_files(wanted, now, undone, conflicts, staying, edits):
+    """`staying` has the old path of each directory that is said to be undone only inside."""
     edited = [edit.path for edit in edits if edit.path]
     texts = {edit.text for edit in edits}
     for path in sorted({*wanted, *now, *undone}):
         found = undone.get(path)
-        if any(within(path, conflict) for conflict in conflicts):
+        holders = [held for held in conflicts if within(path, held)]
+        top = max(holders, key=len, default=path)
+        if top != path and top in staying:
+            earlier = wanted.get(staying[top] + path[len(top):])
+            assert found in (now.get(path), earlier), f"{path} is {found!r}, not {earlier!r}"
+        elif holders:
             assert found == now.get(path), f"{path} has a conflict, but became {found!r}"
         elif own_texts({path: found or ""}) & texts or path in edited:
             continue
@@ -170,12 +176,14 @@ def check_return(story, step):
     status, outcome = story.belay(f"undo --since s{story.seed}-{step}")
     conflicts = [os.path.relpath(change[key]) for change in outcome["conflicts"]
                  for key in ("path", "to") if key in change]
+    staying = {os.path.relpath(change.get("to", change["path"])): os.path.relpath(change["path"])
+               for change in outcome["conflicts"] if "inside it are undone" in change["reason"]}
     undone = state()
 
     assert edits or not conflicts, f"false alarm: {conflicts}"
     assert outcome["failed"] == len(outcome["conflicts"]), "something failed"
     assert status == bool(conflicts), f"status {status} with the conflicts {conflicts}"
-    check_files(story.before[step].files, now.files, undone.files, conflicts, edits)
+    check_files(story.before[step].files, now.files, undone.files, conflicts, staying, edits)
     own_commits = {edit.text for edit in edits if not edit.path}
     if ".git" in conflicts:
         assert undone.repository == now.repository, "the repository has a conflict, but changed"

@@ -262,15 +262,16 @@ static struct change change_of_event(struct plan *plan, uint32_t number)
 				.note = kept.kind == RECORD_EFFECT ? kept.entry.detail : "" };
 }
 
-// Whether it is a new directory that stays, while something in it goes.
-static bool is_emptied_in_part(const struct plan *plan, uint32_t top)
+// Whether it is a new or moved directory that stays, while something in it is undone.
+static bool is_undone_inside(const struct plan *plan, uint32_t top)
 {
 	const struct net *net = &plan->net;
 
-	if (!net_is(net, top, NODE_CREATED) || plan_is_undone(plan, top))
+	if (!net_is(net, top, NODE_CREATED | NODE_MOVED) || plan_is_undone(plan, top))
 		return false;
 	for (uint32_t id = top; (id = tree_next(&net->tree, id, top, true));)
-		if (plan_is_undone(plan, id) && !net_is(net, id, NODE_GONE))
+		if (plan_is_undone(plan, id) && !net_is(net, id, NODE_SAME) &&
+		    (net_kind(net, id) != CHANGE_NONE || net_is(net, id, NODE_REPLACEMENT)))
 			return true;
 	return false;
 }
@@ -297,8 +298,8 @@ static void explain(struct plan *plan, uint32_t top, uint32_t id, struct text *r
 		text_add(reason, "a running program is using it, and it goes back only whole");
 	else
 		text_add(reason, reasons[node->reason]);
-	if (node->reason == REASON_HOLDS_LATER && is_emptied_in_part(plan, id))
-		text_add(reason, ", so only what the undone steps put in it goes");
+	if (node->reason == REASON_HOLDS_LATER && is_undone_inside(plan, id))
+		text_add(reason, ", so only the changes inside it are undone");
 	if (node->obstacle == OBSTACLE_CHANGED_LATER && node->next &&
 	    net->timeline.events[node->latest].flags & EVENT_STANDS) {
 		text_add(reason, " (step ");
