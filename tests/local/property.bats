@@ -14,3 +14,7 @@ property() {
 @test "undo gives back the starting tree, and undoing it the other: with the supervisor" {
 	property --static 31 $((30 + ${TEST_SEEDS:-30})) belay run --
 }
+
+@test "so it does after a static program has tried to move a directory into itself" {
+	property --static 445 445 belay run --
+}

@@ -5,6 +5,7 @@
 #include "common/array.h"
 #include "common/macros.h"
 #include "common/map.h"
+#include "common/path.h"
 
 #include <stdlib.h>
 
@@ -82,9 +83,20 @@ static int take_in(struct operation *operation, const struct record *record)
 	}
 }
 
-// Until an entry is settled, only the disk can tell.
-static void check_idle(const char *root, struct kept *kept)
+// The kernel refuses it, but the supervisor never learns a call's result.
+static bool moves_into_itself(const struct kept *kept)
 {
+	const struct entry *entry = &kept->entry;
+
+	return kept_is_rename(kept) && !(entry->flags & ENTRY_REMOTE) && *entry->path &&
+	       path_within(entry->detail, entry->path) && strcmp(entry->detail, entry->path) != 0;
+}
+
+static void check_outcome(const char *root, struct kept *kept)
+{
+	if (kept->state == KEPT_PENDING && moves_into_itself(kept))
+		kept->state = KEPT_CANCELLED;
+	// Until an entry is settled, only the disk can tell.
 	if (kept->state == KEPT_PENDING && !kept->settled && blob_is_idle(root, kept))
 		kept->state = KEPT_IDLE;
 }
@@ -186,7 +198,7 @@ void replay_look(const char *root, struct operation *operation)
 			kept->state = KEPT_PURGED;
 	}
 	for (size_t i = 0; i < operation->count; i++)
-		check_idle(root, &operation->entries[i]);
+		check_outcome(root, &operation->entries[i]);
 }
 
 int replay_whole(const char *root, struct operation *operation, const struct reader *reader)
@@ -260,7 +272,7 @@ static int stream_entry(const struct record *record, void *context)
 			      .number = ++streaming->count,
 			      .offset = record->offset };
 	apply_notes(streaming, &kept);
-	check_idle(streaming->root, &kept);
+	check_outcome(streaming->root, &kept);
 	return streaming->visit(&kept, streaming->context);
 }
 
