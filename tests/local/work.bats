@@ -55,45 +55,6 @@ both() {
 		node -p "require(\"dep\")"; find . | sort'
 }
 
-# A virtual environment with the package demo, which has a script.
-install_demo() {
-	/usr/bin/python3 -c 'import pip' || skip 'pip is not installed'
-	export PIP_NO_INDEX=1 PIP_DISABLE_PIP_VERSION_CHECK=1
-	/usr/bin/python3 -m venv --without-pip --system-site-packages env
-	mkdir -p ../wheel/{demo,demo-1.dist-info}
-	(
-		cd ../wheel || exit
-		echo 'def main(): print("ran")' >demo/__init__.py
-		printf 'Metadata-Version: 2.1\nName: demo\nVersion: 1\n' >demo-1.dist-info/METADATA
-		printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n' >demo-1.dist-info/WHEEL
-		printf '[console_scripts]\ndemo = demo:main\n' >demo-1.dist-info/entry_points.txt
-		: >demo-1.dist-info/RECORD
-		/usr/bin/python3 -m zipfile -c ../demo-1-py3-none-any.whl demo demo-1.dist-info
-	)
-	belay run -- env/bin/python -m pip -q install ../demo-1-py3-none-any.whl
-}
-
-@test "what pip installs and uninstalls is routine, and comes back with its run" {
-	install_demo
-	belay run -- env/bin/python -m pip -q uninstall -y demo
-	assert_lacks "$(belay status)" Lost
-	assert_equal "$(belay log)" ""
-	belay undo --run last --yes
-	assert_equal "$(env/bin/demo)" ran
-}
-
-@test "a package that cannot come back whole is a conflict, and what else pip destroys is work" {
-	install_demo
-	belay run -- env/bin/python -m pip -q uninstall -y demo
-	echo mine >env/bin/demo
-	run -1 belay undo --run last --yes
-	assert_contains "$output" "CONFLICT: $PWD/env/bin/demo"
-	mkdir -p src/{demo,bin}
-	echo mine | tee src/demo/mine.py src/bin/tool >/dev/null
-	belay run -- env/bin/python -m pip -q install --upgrade --target src ../demo-1-py3-none-any.whl
-	assert_matches "$(belay status)" 'Lost \(2\)'
-}
-
 @test "go build" {
 	need go
 	export GOPROXY=off GOTOOLCHAIN=local CGO_ENABLED=0

@@ -153,34 +153,6 @@ bool class_is_build_output(const struct kept *kept)
 	       (starts_with_one_of(kept->operation->header.command, compilers) && is_output(kept));
 }
 
-static bool is_pip(const char *command)
-{
-	if (text_starts_with(command, "python") && text_starts_with(next_word(command), "-m "))
-		command = next_word(next_word(command));
-	return starts_with_one_of(command, " pip pip3 ") || text_starts_with(command, "pip3.");
-}
-
-// pip removes a script by way of a directory of its own.
-static bool is_among_packages(const char *path)
-{
-	return strstr(path, "/site-packages/") || strstr(path, "/dist-packages/") ||
-	       strstr(path, "/pip-uninstall-");
-}
-
-// By the path too, since `pip install --target` and `--log` write wherever they are told to.
-bool class_is_package(const struct kept *kept)
-{
-	const struct entry *entry = &kept->entry;
-	const char *path = kept_is_rename(kept) ? entry->detail : entry->path;
-	const char *scripts = strstr(path, "/bin/");
-
-	if (!is_pip(kept->operation->header.command))
-		return false;
-	return is_among_packages(path) ||
-	       (scripts && scripts + strlen("/bin/") == path_name(path) &&
-		(kept->kind == RECORD_CREATE || kept->kind == RECORD_ALTER));
-}
-
 static bool is_below(const char *path, const char *directory)
 {
 	return directory && strlen(directory) > 1 && path_within(path, directory);
@@ -236,9 +208,7 @@ enum change_class class_of(const struct kept *kept)
 	if (kept->kind == RECORD_REMOVE && entry->size == 0 && S_ISREG(entry->mode) &&
 	    entry->path[database_path_length(entry->path)])
 		return CLASS_ROUTINE;
-	if (class_is_build_output(kept) || class_is_package(kept) || is_temporary(kept))
-		return CLASS_ROUTINE;
-	return CLASS_WORK;
+	return class_is_build_output(kept) || is_temporary(kept) ? CLASS_ROUTINE : CLASS_WORK;
 }
 
 const char *class_name(enum change_class class)

@@ -8,7 +8,7 @@
 // In rising order of importance.
 enum change_class {
 	CLASS_HOUSEKEEPING, // a program's own state, changed by that program
-	CLASS_ROUTINE,      // build output, packages, caches, temporaries, git moving forward
+	CLASS_ROUTINE,      // build output, caches, temporaries, git moving forward
 	CLASS_WORK,         // all else
 };
 
@@ -18,8 +18,6 @@ const char *class_name(enum change_class class);
 
 // Whether it is scratch, or a compiler's output.
 bool class_is_build_output(const struct kept *kept);
-// Whether pip has installed or uninstalled it.
-bool class_is_package(const struct kept *kept);
 // Whether git has only noted what it did, as in ORIG_HEAD.
 bool class_is_git_bookkeeping(const struct kept *kept);
 // Whether it is part of git's record of a remote, or of its list of refs for remotes, which any

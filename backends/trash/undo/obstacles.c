@@ -85,14 +85,10 @@ bool plan_is_rebuildable(struct plan *plan, uint32_t id)
 }
 
 // Such as a temporary file: nothing needs it back, but what it holds now may be someone's work.
-// A package that comes back in part is broken, which the user must hear of.
 static bool is_incidental(struct plan *plan, uint32_t id)
 {
-	if (!is_routine(plan, id))
-		return false;
-	return net_is(&plan->net, id, NODE_IN_GROUP)
-		       ? first_entry_is(plan, id, class_is_git_fetched)
-		       : !first_entry_is(plan, id, class_is_package);
+	return is_routine(plan, id) && (!net_is(&plan->net, id, NODE_IN_GROUP) ||
+					first_entry_is(plan, id, class_is_git_fetched));
 }
 
 // Such as the .claude that a sandbox has made: what was put there since is not build output.
