@@ -71,6 +71,7 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/journal/wal.c backends/trash/journal/wal.h \
 	backends/trash/journal/index.c backends/trash/journal/index.h \
 	backends/trash/journal/kept.c backends/trash/journal/kept.h \
+	backends/trash/journal/moves.c backends/trash/journal/moves.h \
 	backends/trash/journal/net-query.c \
 	backends/trash/journal/net.c backends/trash/journal/net.h \
 	backends/trash/journal/operation.c backends/trash/journal/operation.h \

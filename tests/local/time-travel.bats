@@ -13,3 +13,8 @@ load ../lib/helpers
 		/usr/bin/python3 -IS "$TESTS/local/time_travel.py" "$seed" "$seed"
 	done
 }
+
+@test "an undo of some paths does what it says, and one of the whole span does the rest" {
+	time_limit $((120 + 5 * ${TEST_SEEDS:-0}))
+	/usr/bin/python3 -IS "$TESTS/local/time_travel.py" 1 "${TEST_SEEDS:-25}" paths
+}

@@ -3,7 +3,8 @@
 
 Snapshots are the oracle. Going back to before any step must give that step's snapshot wherever
 there is no conflict, must change no path that has one, and must lose nothing that the user wrote.
-Redo must give back the state before the undo. Run from time-travel.bats.
+Redo must give back the state before the undo. An undo of some paths must do what its plan says, and
+leave the rest to an undo of the whole span. Run from time-travel.bats.
 """
 
 import json
@@ -31,6 +32,13 @@ ON_FILES = """
     chmod 755 {file}
     ln {file} {text} && echo {text} >{text}; rm {text}
     ln -sfn nowhere-{text} link
+""".strip().split("\n    ")
+WITH_MOVES = """
+    mv {dir} {elsewhere}/
+    mv -T {dir} {elsewhere}
+    mv {file} {dir}/
+    mkdir {dir}
+    chmod 750 {dir}
 """.strip().split("\n    ")
 WITH_GIT = """
     git add -A
@@ -149,6 +157,23 @@ class Story:
         return done.returncode, json.loads(done.stdout)
 
 
+class MovingStory(Story):
+    """No git and no edits, but many moves, and commands that follow the files around."""
+
+    def command(self):
+        choose, files = self.random.choice, state().files
+        directories = [path for path in sorted(files) if os.path.isdir(path)] + DIRECTORIES
+        names = [path for path in sorted(files) if os.path.isfile(path)] or FILES
+        return choose(choose([ON_FILES, WITH_MOVES])).format(
+            text=f"agent{self.random.randrange(10**6)}", file=choose(names), other=choose(FILES),
+            dir=choose(directories), elsewhere=choose(directories))
+
+    def tell(self):
+        self.play(f"mkdir -p d/in e; for f in {' '.join(FILES)}; do echo first $f >$f; done")
+        for _ in range(self.random.randint(3, 6)):
+            self.step()
+
+
 def check_files(wanted, now, undone, conflicts, staying, edits):
     """`staying` has the old path of each directory that is said to be undone only inside."""
     edited = [edit.path for edit in edits if edit.path]
@@ -207,12 +232,52 @@ def check_wandering(story):
         words = story.random.choice(["undo", "redo", "redo", f"undo {mark}", f"undo {mark} {path}",
                                      f"undo {path}", f"undo {mark} --keep-new"])
         story.play(f"belay {words} --yes")
+    check_start(story)
+
+
+def check_start(story):
     status, outcome = story.belay(f"undo --since s{story.seed}-0")
     assert status == 0, f"false alarm: {[change['path'] for change in outcome['conflicts']]}"
     assert state() == story.before[0], f"it ended in\n{state()}\nnot\n{story.before[0]}"
 
 
-def main(first, last):
+def check_plan(plan, now, undone):
+    """What the plan says comes back is there, and nothing changes that it does not name."""
+    named = [os.path.relpath(change[key]) for change in plan for key in ("path", "to")
+             if key in change]
+    for change in plan:
+        path = os.path.relpath(change["path"])
+        assert change["change"] == "created" or path in undone, f"{path} has not come back"
+    for path in {*now, *undone}:
+        on_the_way = any(within(other, path) for other in named)
+        assert (now.get(path) == undone.get(path) or on_the_way
+                or any(within(path, other) for other in named)), f"{path} is not in the plan"
+
+
+def check_paths(story):
+    wanted, span = story.before[0].files, f"--since s{story.seed}-0"
+    for _ in range(story.random.randint(1, 2)):
+        now = state().files
+        named = story.random.choice(sorted({*wanted, *now} - {"link"}))
+        status, outcome = story.belay(f"undo {span} {named}")
+        undone = state().files
+        assert status == 0, f"false alarm: {[change['path'] for change in outcome['conflicts']]}"
+        check_plan(outcome["plan"], now, undone)
+        for path in wanted:
+            assert not within(path, named) or undone.get(path) == wanted[path], (
+                f"{path} is {undone.get(path)!r}, not {wanted[path]!r}")
+    check_start(story)
+
+
+def check_history(story):
+    for step in story.random.sample(range(len(story.before)), 2):
+        check_return(story, step)
+    if not story.edits:
+        check_wandering(story)
+
+
+def main(first, last, kind="history"):
+    teller, check = {"history": (Story, check_history), "paths": (MovingStory, check_paths)}[kind]
     assert os.getcwd() == f"{os.environ['SCRATCH']}/home/project"
     for role in "AUTHOR", "COMMITTER":
         os.environ.update({f"GIT_{role}_NAME": "me", f"GIT_{role}_EMAIL": "me@example.com"})
@@ -220,13 +285,10 @@ def main(first, last):
     for seed in range(first, last + 1):
         os.makedirs(f"{os.environ['HOME']}/{seed}/project")
         os.chdir(f"{os.environ['HOME']}/{seed}/project")
-        story = Story(seed)
+        story = teller(seed)
         story.tell()
         try:
-            for step in story.random.sample(range(len(story.before)), 2):
-                check_return(story, step)
-            if not story.edits:
-                check_wandering(story)
+            check(story)
         except (AssertionError, json.JSONDecodeError) as failure:
             print(f"seed {seed}: {failure}", *story.lines, "", sep="\n", flush=True)
             failures += 1
@@ -234,4 +296,4 @@ def main(first, last):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), int(sys.argv[2]))
+    main(int(sys.argv[1]), int(sys.argv[2]), *sys.argv[3:])

@@ -6,6 +6,9 @@
 #include "backends/trash/keep/record.h"
 #include "common/sys.h"
 
+// From an entry to its call, on a busy machine.
+#define CALL_DELAY (2 * NS_PER_SECOND)
+
 enum kept_state {
 	KEPT_PENDING,   // in the trash, or a move that still stands
 	KEPT_IDLE,      // opened for writing, and so far not changed

@@ -2,29 +2,22 @@
 #include "backends/trash/journal/net.h"
 
 #include "backends/trash/journal/database.h"
-#include "common/path.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
-
-// A name in a directory of the model.
-struct slot {
-	uint32_t parent;
-	const char *name;
-};
 
 static bool is_elsewhere(const struct entry *entry, const char *path)
 {
 	return entry->flags & (ENTRY_REMOTE | ENTRY_ASTRAY) || *path != '/';
 }
 
-static struct slot reach_slot(struct net *net, const struct entry *entry, const char *path)
+static struct slot reach_slot(struct net *net, const struct kept *kept, const char *path,
+			      enum expectation expectation)
 {
-	if (is_elsewhere(entry, path))
+	if (is_elsewhere(&kept->entry, path))
 		return (struct slot){ TREE_ELSEWHERE, path };
-	return (struct slot){ tree_reach(&net->tree, TREE_ROOT, path, path_dir_length(path)),
-			      path_name(path) };
+	return moves_reach(net, kept, path, expectation);
 }
 
 static uint32_t last_in(const struct net *net, struct slot slot)
@@ -67,10 +60,13 @@ static uint32_t subject_of(struct net *net, struct slot slot, enum record_kind k
 	if (present && (kind != RECORD_CREATE || net_is(net, last, NODE_CREATED)))
 		return last;
 	vacate(net, slot);
-	node = tree_add(&net->tree, slot.parent, slot.name, strlen(slot.name));
-	if (kind == RECORD_CREATE)
+	if (kind == RECORD_CREATE) {
+		node = tree_add(&net->tree, slot.parent, slot.name, strlen(slot.name));
 		net_node(net, node)->flags |= NODE_CREATED;
-	else if (last)
+		return node;
+	}
+	node = moves_add_found(net, slot.parent, slot.name, strlen(slot.name));
+	if (last)
 		net_node(net, node)->flags |= NODE_DIVERGED;
 	return node;
 }
@@ -108,14 +104,14 @@ static void play_write(struct net *net, struct event *event, const struct kept *
 
 static void play_rename(struct net *net, struct event *event, const struct kept *kept)
 {
-	struct slot to = reach_slot(net, &kept->entry, kept->entry.detail);
+	struct slot to = reach_slot(net, kept, kept->entry.detail, MAY_BE_NEW);
 
 	// The first half of an exchange takes the place of the second, whose event must find it.
 	if (kept->kind == RECORD_EXCHANGE && !(event->flags & EVENT_SECOND))
 		event[1].node = subject_of(net, to, RECORD_EXCHANGE, NULL);
 	else if (kept->kind == RECORD_MOVE && last_in(net, to) != event->node)
 		vacate(net, to);
-	tree_move(&net->tree, event->node, to.parent, to.name);
+	moves_play(net, event->node, kept, to);
 	net_node(net, event->node)->flags |= NODE_MOVED;
 }
 
@@ -147,14 +143,15 @@ static void note_event(struct net *net, uint32_t number, const struct kept *kept
 }
 
 // Remembers that a new name is a hard link to an older one.
-static void note_link(struct net *net, uint32_t link, const struct entry *entry)
+static void note_link(struct net *net, uint32_t link, const struct kept *kept)
 {
+	const struct entry *entry = &kept->entry;
 	uint32_t source, origin;
 	struct slot slot;
 
 	if (*entry->detail != '/' || entry->flags & (ENTRY_SCRATCH | ENTRY_ASTRAY | ENTRY_REMOTE))
 		return;
-	slot = reach_slot(net, entry, entry->detail);
+	slot = reach_slot(net, kept, entry->detail, MUST_EXIST);
 	source = last_in(net, slot);
 	if (!source)
 		source = tree_add(&net->tree, slot.parent, slot.name, strlen(slot.name));
@@ -201,7 +198,9 @@ static void play(struct net *net, uint32_t number)
 
 	if (kept.kind == RECORD_EFFECT || !*kept.entry.path)
 		return;
-	slot = reach_slot(net, &kept.entry, kept.entry.path);
+	moves_catch_up(net, &kept);
+	slot = reach_slot(net, &kept, kept.entry.path,
+			  kept.kind == RECORD_CREATE ? MAY_BE_NEW : MUST_EXIST);
 	event->parent = slot.parent;
 	if (strcmp(kept.entry.path, "/") == 0)
 		event->node = TREE_ROOT;
@@ -232,7 +231,7 @@ static void play(struct net *net, uint32_t number)
 		if (kept.entry.flags & ENTRY_TREE)
 			net_node(net, event->node)->flags |= NODE_FILLED;
 		else if (!retraced)
-			note_link(net, event->node, &kept.entry);
+			note_link(net, event->node, &kept);
 		break;
 	default:
 		play_write(net, event, &kept, retraced);
@@ -240,7 +239,7 @@ static void play(struct net *net, uint32_t number)
 	pin_ancestors(net, event->node);
 }
 
-// An event outside the span leaves the model as it is, and is only tied to the node at its path.
+// An event outside the span changes no node, and is only tied to the node at its path.
 static void observe(struct net *net, uint32_t number)
 {
 	struct event *event = &net->timeline.events[number];
@@ -248,11 +247,13 @@ static void observe(struct net *net, uint32_t number)
 
 	if (is_elsewhere(&kept.entry, kept.entry.path))
 		return;
+	moves_catch_up(net, &kept);
 	event->node = tree_find_path(&net->tree, TREE_ROOT, kept.entry.path);
 	if (kept.kind == RECORD_MOVE && (!event->node || !net_node(net, event->node)->first)) {
 		event->node = tree_find_path(&net->tree, TREE_ROOT, kept.entry.detail);
 		event->flags |= EVENT_ARRIVES;
 	}
+	moves_observe(net, number, &kept);
 }
 
 // A directory that the span made and removed whole may have been given files by someone else.
@@ -315,6 +316,7 @@ static void class_by_former_contents(struct net *net, uint32_t id)
 
 static void conclude(struct net *net)
 {
+	moves_catch_up(net, NULL);
 	tree_link(&net->tree);
 	for (uint32_t top = TREE_ROOT; top <= TREE_ELSEWHERE; top++)
 		for (uint32_t id = top; id; id = tree_next(&net->tree, id, top, true))
@@ -370,6 +372,7 @@ void net_clear(struct net *net)
 {
 	timeline_clear(&net->timeline);
 	tree_clear(&net->tree);
+	moves_clear(&net->moves);
 	map_clear(&net->split);
 	map_clear(&net->shared);
 	map_clear(&net->origins);

@@ -4,6 +4,7 @@
 #ifndef BELAY_JOURNAL_NET_H
 #define BELAY_JOURNAL_NET_H
 
+#include "backends/trash/journal/moves.h"
 #include "backends/trash/journal/steps.h"
 #include "backends/trash/journal/timeline.h"
 #include "backends/trash/journal/tree.h"
@@ -25,6 +26,7 @@ enum change_kind {
 struct net {
 	struct timeline timeline;
 	struct tree tree;
+	struct moves moves;
 	struct map split;     // the inodes that lost one of several names
 	struct map shared;    // those that were changed while they had several
 	struct map origins;   // from a new hard link to the node of the older name

@@ -53,6 +53,11 @@ static int push(struct timeline *timeline, struct event event)
 	return 0;
 }
 
+static uint64_t event_key(const struct event *event)
+{
+	return (uint64_t)event->source << 32 | event->number;
+}
+
 static int add_event(const struct kept *kept, void *context)
 {
 	const struct loading *loading = context;
@@ -70,6 +75,12 @@ static int add_event(const struct kept *kept, void *context)
 		event.flags |= EVENT_STANDS;
 	if (kept->redone_by)
 		event.flags |= EVENT_REDONE;
+	if (kept->undone_by && kept_stands(kept))
+		event.flags |= EVENT_UNDONE_IN_PART;
+	if (kept->undone_by && kept->kind == RECORD_MOVE && S_ISDIR(kept->entry.mode) &&
+	    kept->operation->header.depth == 0 &&
+	    map_set(&timeline->undone_moves, event_key(&event), kept->undone_by) < 0)
+		return -1;
 	if (loading->in_span && loading->in_span(kept, loading->context))
 		event.flags |= EVENT_IN_SPAN;
 	if (order_of(timeline, kept, &event.order) < 0 || push(timeline, event) < 0)
@@ -159,12 +170,18 @@ void timeline_clear(struct timeline *timeline)
 	free(timeline->sources);
 	free(timeline->events);
 	map_clear(&timeline->epochs);
+	map_clear(&timeline->undone_moves);
 	*timeline = (struct timeline){ .root = timeline->root };
 }
 
 const struct operation *timeline_operation(const struct timeline *timeline, uint32_t event)
 {
 	return timeline->sources[timeline->events[event].source].operation;
+}
+
+uint64_t timeline_move_undone_by(const struct timeline *timeline, uint32_t event)
+{
+	return map_get(&timeline->undone_moves, event_key(&timeline->events[event]));
 }
 
 static const struct reader *open_source(struct timeline *timeline, size_t source)

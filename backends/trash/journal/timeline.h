@@ -19,6 +19,7 @@ enum event_flags {
 	EVENT_REDUNDANT = 1 << 3, // an earlier event holds the bytes from before the span
 	EVENT_ARRIVES = 1 << 4,   // outside the span: its node is at the destination of a move
 	EVENT_REDONE = 1 << 5,
+	EVENT_UNDONE_IN_PART = 1 << 6, // a tree that an undo has taken something out of
 };
 
 struct event {
@@ -55,8 +56,9 @@ struct timeline {
 	size_t source_count;
 	int error; // an errno, once a read has failed
 
-	struct map epochs; // from a boot to the time at which its uptime was 0
-	size_t cached;     // bytes of journals in memory
+	struct map epochs;       // from a boot to the time at which its uptime was 0
+	struct map undone_moves; // see timeline_move_undone_by
+	size_t cached;           // bytes of journals in memory
 	struct reader reader;
 	size_t reader_source; // counted from 1
 	struct timeline_block blocks[TIMELINE_BLOCKS];
@@ -78,6 +80,8 @@ void timeline_sort(struct timeline *timeline);
 void timeline_clear(struct timeline *timeline);
 
 const struct operation *timeline_operation(const struct timeline *timeline, uint32_t event);
+// The undo that has reversed a program's move of a directory. 0 for any other event.
+uint64_t timeline_move_undone_by(const struct timeline *timeline, uint32_t event);
 // The strings last for TIMELINE_LINES reads. A failure gives an empty entry, and sets `error`.
 struct kept timeline_read(struct timeline *timeline, uint32_t event);
 // The same, but the strings lie in `line`.

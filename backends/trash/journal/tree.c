@@ -229,15 +229,19 @@ static uint32_t step_up(const struct tree *tree, uint32_t id, bool old, const ch
 }
 
 // Measures the path, and then fills it from its end.
-static char *build_path(const struct tree *tree, uint32_t node, bool old, const char *last)
+static char *build_path(const struct tree *tree, uint32_t node, const char *last,
+			tree_filter *goes_back, const void *context)
 {
 	size_t length = last ? 1 + strlen(last) : 0;
 	const char *name;
 	char *path, *at;
 	uint32_t top = node;
 
-	while (top > TREE_ELSEWHERE) {
-		top = step_up(tree, top, old, &name);
+	for (size_t depth = 0; top > TREE_ELSEWHERE; depth++) {
+		// Old and new places together can put a directory inside itself.
+		if (depth == tree->count)
+			return NULL;
+		top = step_up(tree, top, goes_back && goes_back(top, context), &name);
 		length += 1 + strlen(name);
 	}
 	path = calloc(length + 2, 1);
@@ -247,7 +251,7 @@ static char *build_path(const struct tree *tree, uint32_t node, bool old, const 
 	at = path + length;
 	for (name = last; name || node > TREE_ELSEWHERE; name = NULL) {
 		if (!name)
-			node = step_up(tree, node, old, &name);
+			node = step_up(tree, node, goes_back && goes_back(node, context), &name);
 		at -= strlen(name);
 		memcpy(at, name, strlen(name)); // NOLINT(bugprone-not-null-terminated-result)
 		*--at = '/';
@@ -259,10 +263,24 @@ static char *build_path(const struct tree *tree, uint32_t node, bool old, const 
 
 char *tree_path(const struct tree *tree, uint32_t node, const char *name)
 {
-	return build_path(tree, node, false, name);
+	return build_path(tree, node, name, NULL, NULL);
+}
+
+static bool always(uint32_t node, const void *context)
+{
+	(void)node, (void)context;
+	return true;
 }
 
 char *tree_old_path(const struct tree *tree, uint32_t node)
 {
-	return build_path(tree, node, true, NULL);
+	return build_path(tree, node, NULL, always, NULL);
+}
+
+char *tree_mixed_path(const struct tree *tree, uint32_t node, tree_filter *goes_back,
+		      const void *context)
+{
+	char *path = build_path(tree, node, NULL, goes_back, context);
+
+	return path ? path : tree_old_path(tree, node);
 }

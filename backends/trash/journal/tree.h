@@ -84,5 +84,9 @@ const char *tree_name(const struct tree *tree, uint32_t node);
 // Paths to be freed: now, and before the span. With `name`, that is added.
 char *tree_path(const struct tree *tree, uint32_t node, const char *name);
 char *tree_old_path(const struct tree *tree, uint32_t node);
+// The path that it would have if only some nodes went back to where they were.
+typedef bool tree_filter(uint32_t node, const void *context);
+char *tree_mixed_path(const struct tree *tree, uint32_t node, tree_filter *goes_back,
+		      const void *context);
 
 #endif

@@ -358,6 +358,19 @@ static const char *describe_metadata(struct net *net, uint32_t id)
 	return entry.flags & ENTRY_TIMES ? "its times" : "";
 }
 
+static bool goes_back(uint32_t id, const void *plan)
+{
+	return plan_is_undone(plan, id);
+}
+
+// Where the undo puts the node, which is not its old path if a directory above it stays moved.
+static char *destination_of(const struct plan *plan, uint32_t id)
+{
+	if (!plan_is_undone(plan, id) || plan->flags & PLAN_HISTORY)
+		return tree_old_path(&plan->net.tree, id);
+	return tree_mixed_path(&plan->net.tree, id, goes_back, plan);
+}
+
 static int visit_node(struct plan *plan, uint32_t id, change_visit *visit, void *context)
 {
 	struct net *net = &plan->net;
@@ -368,7 +381,7 @@ static int visit_node(struct plan *plan, uint32_t id, change_visit *visit, void 
 	struct change change = change_of_event(plan, interim ? interim : first);
 	char reason_buffer[256];
 	struct text reason = TEXT_OVER(reason_buffer);
-	char *before = tree_old_path(&net->tree, id), *now = tree_path(&net->tree, id, NULL);
+	char *before = destination_of(plan, id), *now = tree_path(&net->tree, id, NULL);
 	int result = -1;
 
 	change.kind = kind_of(net, id);

@@ -87,15 +87,79 @@ static bool is_open(const struct plan *plan, const struct statx *status)
 	return map_get(&plan->writers, inode_key(sys_device(status), status->stx_ino));
 }
 
-static enum reason judge_stranger(const struct inspection *inspection, const char *path,
-				  const struct statx *status)
+// Finds the last event on each file that had several names. The span's own count, and the undos'.
+static void list_linked(struct plan *plan)
 {
+	struct timeline *timeline = &plan->net.timeline;
+
+	plan->has_listed_linked = true;
+	for (uint32_t number = 1; number < timeline->count; number++) {
+		struct kept kept = timeline_read(timeline, number);
+		struct settled left = { .inode = kept.entry.inode };
+		bool is_link = kept.kind == RECORD_CREATE && *kept.entry.detail;
+
+		if (!(timeline->events[number].flags & EVENT_IN_SPAN) &&
+		    kept.operation->undoes.count == 0)
+			continue;
+		if ((!is_link && kept.entry.links <= 1) || S_ISDIR(kept.entry.mode) ||
+		    (kept.kind != RECORD_REMOVE && !trace_outcome(plan, number, 0, &left)))
+			continue;
+		if (map_set(&plan->linked, inode_key(kept.entry.device, left.inode), number) < 0)
+			plan->net.tree.failed = true;
+	}
+}
+
+// The state in which such a file was last seen, under any of its names.
+static bool find_last_state(struct plan *plan, uint64_t key, struct settled *left)
+{
+	uint32_t number;
+	struct entry entry;
+
+	if (!plan->has_listed_linked)
+		list_linked(plan);
+	number = (uint32_t)map_get(&plan->linked, key);
+	if (!number || plan->net.timeline.events[number].kind != RECORD_REMOVE)
+		return number && trace_outcome(plan, number, 0, left);
+	entry = timeline_read(&plan->net.timeline, number).entry;
+	*left = (struct settled){
+		.mode = entry.mode, .inode = entry.inode, .size = entry.size, .mtime = entry.mtime
+	};
+	return true;
+}
+
+// Whether a file's newer ctime comes from one of its other names. A link that is made or removed
+// changes nothing in it, and a write there by the span is undone with the span.
+static bool is_touched_elsewhere(const struct inspection *inspection,
+				 const struct walk_entry *entry, const char *path)
+{
+	struct plan *plan = inspection->plan;
+	const struct statx *status = &entry->status;
+	uint64_t key = inode_key(sys_device(status), status->stx_ino);
+	bool is_unwritten = sys_nanoseconds(status->stx_mtime) <= inspection->since;
+	struct statx directory;
+	struct settled left;
+
+	if ((is_unwritten || map_get(&plan->net.shared, key)) &&
+	    find_last_state(plan, key, &left) && matches(&left, path, status))
+		return true;
+	// With a newer directory, this may be the name that is new.
+	return is_unwritten && status->stx_nlink > 1 &&
+	       sys_stat(entry->dirfd, "", &directory) == 0 &&
+	       sys_nanoseconds(directory.stx_mtime) <= inspection->since;
+}
+
+static enum reason judge_stranger(const struct inspection *inspection,
+				  const struct walk_entry *entry, const char *path)
+{
+	const struct statx *status = &entry->status;
+
 	if (is_open(inspection->plan, status))
 		return REASON_OPEN;
 	if (inspection->since == INT64_MIN)
 		return REASON_HOLDS_LATER;
 	if (S_ISDIR(status->stx_mode) || sys_nanoseconds(status->stx_ctime) <= inspection->since ||
-	    trace_is_restored(inspection->plan, path))
+	    trace_is_restored(inspection->plan, path) ||
+	    is_touched_elsewhere(inspection, entry, path))
 		return REASON_NONE;
 	return REASON_HOLDS_LATER;
 }
@@ -118,7 +182,7 @@ static int inspect_entry(const struct walk_entry *entry, void *context)
 	ignored = S_ISSOCK(entry->status.stx_mode) || fingerprint_is_git_index(path) ||
 		  scratch_matches(inspection->plan->settings, path, &entry->status);
 	if (!ignored)
-		inspection->found = judge_stranger(inspection, path, &entry->status);
+		inspection->found = judge_stranger(inspection, entry, path);
 	free(path);
 	if (inspection->found)
 		return -1;
@@ -333,7 +397,7 @@ static void add_dependencies(struct plan *plan, uint32_t id)
 	struct net *net = &plan->net;
 	uint32_t parent = net_node(net, id)->parent, holder = net_holder(net, parent);
 
-	if (net_is(net, id, NODE_CREATED) && !net_is(net, id, NODE_GONE))
+	if (net_is(net, id, NODE_CREATED))
 		for (uint32_t child = net_node(net, id)->child; child;
 		     child = net_node(net, child)->sibling)
 			if (net_is(net, child, NODE_CREATED))
@@ -347,8 +411,8 @@ static void add_dependencies(struct plan *plan, uint32_t id)
 		holder = parent;
 	if (!net_is(net, holder, NODE_REMOVED) || net_is_disposable(net, holder))
 		return;
-	if (net_is(net, holder, NODE_TREE) && !net_is(net, holder, NODE_SELECTED))
-		net_node(net, holder)->flags |= NODE_PARTIAL;
+	if (net_is(net, holder, NODE_TREE))
+		plan_take_in_part(plan, holder);
 	// An empty directory is either about to come back, or is made on the way.
 	if (net_is(net, holder, NODE_TREE) ||
 	    (!net_is(net, holder, NODE_SELECTED) && !net_is_disposable(net, id)))

@@ -109,13 +109,80 @@ void dependencies_form_groups(struct plan *plan)
 	}
 }
 
+static bool is_in_selected_creation(const struct net *net, uint32_t directory)
+{
+	for (; net_is(net, directory, NODE_CREATED); directory = net_node(net, directory)->parent)
+		if (net_is(net, directory, NODE_SELECTED))
+			return true;
+	return false;
+}
+
+static uint64_t key_of(uint32_t parent, const char *name)
+{
+	return hash_number(hash_of_string(name), parent);
+}
+
+// The slots that selected nodes go back to, and with the name "" their directories.
+static void list_reclaimed(struct net *net, struct map *reclaimed)
+{
+	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++) {
+		const struct node *node = net_node(net, id);
+
+		if ((node->flags & (NODE_SELECTED | NODE_CREATED)) != NODE_SELECTED ||
+		    !(node->flags & (NODE_MOVED | NODE_REMOVED)))
+			continue;
+		if (map_set(reclaimed, key_of(node->old_parent, ""), 1) < 0 ||
+		    map_set(reclaimed, key_of(node->old_parent, net->tree.names + node->old_name),
+			    1) < 0)
+			net->tree.failed = true;
+	}
+}
+
+static bool leaves_reclaimed(struct net *net, uint32_t number, const struct map *reclaimed)
+{
+	const struct event *event = &net->timeline.events[number];
+
+	return net_is(net, event->node, NODE_MOVED) &&
+	       map_get(reclaimed, key_of(event->parent, "")) &&
+	       map_get(reclaimed,
+		       key_of(event->parent,
+			      path_name(timeline_read(&net->timeline, number).entry.path)));
+}
+
+// A node goes back the way it came, so it cannot be left for later if this undo closes that way: by
+// giving a path on it back to its first owner, or by taking away a new directory.
+static bool select_visitors(struct plan *plan)
+{
+	struct net *net = &plan->net;
+	struct map reclaimed = { 0 };
+	bool grew = false;
+
+	list_reclaimed(net, &reclaimed);
+	for (uint32_t number = 1; number < net->timeline.count; number++) {
+		const struct event *event = &net->timeline.events[number];
+		struct node *node = net_node(net, event->node);
+
+		if (!(event->flags & EVENT_IN_SPAN) || !event->node ||
+		    node->flags & NODE_SELECTED || net_is_disposable(net, event->node))
+			continue;
+		if (is_in_selected_creation(net, event->parent) ||
+		    is_in_selected_creation(net, node->parent) ||
+		    leaves_reclaimed(net, number, &reclaimed)) {
+			node->flags |= NODE_SELECTED;
+			grew = true;
+		}
+	}
+	map_clear(&reclaimed);
+	return grew;
+}
+
 bool dependencies_begin_round(struct plan *plan)
 {
 	struct net *net = &plan->net;
 	bool grew = true, any = false;
 
 	while (grew) {
-		grew = false;
+		grew = plan->span->path_count > 0 && select_visitors(plan);
 		for (size_t i = 0; i < plan->dependency_count; i++) {
 			struct dependency edge = plan->dependencies[i];
 
@@ -184,7 +251,7 @@ static bool hold_contents(struct plan *plan, struct dependency edge)
 
 static uint64_t slot_key(const struct net *net, uint32_t id)
 {
-	return hash_number(hash_of_string(tree_name(&net->tree, id)), net_node(net, id)->parent);
+	return key_of(net_node(net, id)->parent, tree_name(&net->tree, id));
 }
 
 static bool is_in_left_group(const struct net *net, uint32_t id)

@@ -122,6 +122,7 @@ static void clear(struct plan *plan)
 	map_clear(&plan->last_on_inode);
 	map_clear(&plan->interim);
 	map_clear(&plan->lost_interim);
+	map_clear(&plan->linked);
 	map_clear(&plan->waivers);
 	map_clear(&plan->remade);
 	map_clear(&plan->ends);

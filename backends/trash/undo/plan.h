@@ -42,7 +42,7 @@ static inline bool obstacle_is_conflict(enum obstacle obstacle)
 struct change {
 	enum change_kind kind;
 	enum change_class class;
-	const char *path;     // before the span; of what was created, after it
+	const char *path;     // where the undo puts it; of what was created, where it lies
 	const char *moved_to; // or NULL
 	uint64_t mode, files, size;
 	uint64_t step, op; // of its first entry,

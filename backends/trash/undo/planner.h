@@ -109,7 +109,9 @@ struct plan {
 	struct map writers;
 	struct map restored_paths, last_on_inode, interim; // see trace.h
 	struct map lost_interim; // by node: the event of trace_interim, if that version is lost
-	struct map waivers;      // by node
+	struct map linked;       // by inode: the last event on a file with several names
+	bool has_listed_linked;
+	struct map waivers; // by node
 	struct map remade;  // from a new directory to the node that brings back its path's old one
 	struct loans loans; // these two are for locked.h
 	struct map true_modes;
@@ -135,6 +137,8 @@ static inline bool plan_is_undone(const struct plan *plan, uint32_t node)
 void select_nodes(struct plan *plan);
 // Whether the span names no paths, or this one lies within one of them.
 bool plan_covers(const struct plan *plan, const char *path);
+// Unless the removed tree is wanted whole, only what is selected in it comes out.
+void plan_take_in_part(struct plan *plan, uint32_t tree);
 
 // dependencies.c
 // `node` can go back only if `on` does.

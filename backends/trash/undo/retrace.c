@@ -185,7 +185,11 @@ int retrace_event(struct undoing *undoing, const struct event *event, const stru
 	retrace_finish_place(repair);
 	if (result == UNDO_FAILED)
 		return -1;
+	if (result == UNDO_PARTLY && kept->kind == RECORD_REMOVE)
+		map_set(&undoing->unfinished, event->node, 1);
+	// The rest of a tree will bring its altered mode back with it.
 	if (result == UNDO_PARTLY ||
+	    (kept->kind == RECORD_ALTER && map_get(&undoing->unfinished, event->node)) ||
 	    (event->flags & EVENT_SECOND && plan_is_undone(undoing->plan, event[-1].node)))
 		return 0;
 	if ((whole || kept->kind == RECORD_CREATE) && repair->author.last_entry != previous)

@@ -10,9 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// From an entry to its call, on a busy machine.
-#define CALL_DELAY (2 * NS_PER_SECOND)
-
 static bool is_that_file(const struct statx *status, const struct kept *kept)
 {
 	const struct entry *entry = &kept->entry;

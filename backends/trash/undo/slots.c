@@ -359,13 +359,44 @@ static bool is_still_gone(struct plan *plan, uint32_t directory)
 	return plan->last_gone_absent;
 }
 
+// A directory cannot go back into one that now lies within it.
+static void wait_for_parent(struct plan *plan, const struct event *event)
+{
+	const struct net *net = &plan->net;
+
+	if (!tree_is_below(&net->tree, event->parent, event->node))
+		return;
+	for (uint32_t id = event->parent; id != event->node; id = net_node(net, id)->parent)
+		if (net_is(net, id, NODE_MOVED))
+			plan_depend(plan, event->node, id);
+}
+
+// The node would come back only to be sent to the trash again, for the one that had its path first.
+static void check_rival(struct plan *plan, uint32_t id)
+{
+	const struct net *net = &plan->net;
+	uint32_t rival = moves_displaced_by(net, id);
+
+	if (!net_is(net, rival, NODE_SELECTED) || !net_is(net, rival, NODE_MOVED) ||
+	    net_is_disposable(net, rival) || net_is(net, id, NODE_CREATED) ||
+	    net_node(net, id)->class != CLASS_WORK)
+		return;
+	plan_obstruct(plan, id, REASON_DIVERGED);
+	plan_obstruct(plan, rival, REASON_DIVERGED);
+}
+
 void slots_check(struct plan *plan, uint32_t number)
 {
 	struct net *net = &plan->net;
 	const struct event *event = &net->timeline.events[number];
 	const struct kept kept = timeline_read(&net->timeline, number);
-	struct arrival arrival = { .node = event->node, .anchor = event->parent };
-	char *path = tree_path(&net->tree, event->parent, path_name(kept.entry.path));
+	// An earlier undo may have moved back what is left of a removed tree.
+	bool is_final = kept.kind == RECORD_REMOVE && net_node(net, event->node)->last == number;
+	uint32_t parent = is_final ? net_node(net, event->node)->parent : event->parent;
+	struct arrival arrival = { .node = event->node, .anchor = parent };
+	char *path = tree_path(&net->tree, parent,
+			       is_final ? tree_name(&net->tree, event->node)
+					: path_name(kept.entry.path));
 
 	if (!path || net_is(net, event->node, NODE_FORMAT_1)) {
 		net->tree.failed |= !path;
@@ -377,10 +408,15 @@ void slots_check(struct plan *plan, uint32_t number)
 	for (; net_is(net, arrival.anchor, NODE_GONE);
 	     arrival.anchor = net_node(net, arrival.anchor)->parent)
 		arrival.below = memrchr(path, '/', (size_t)(arrival.below - path));
-	// A directory that is to move on afterwards would take the other's files along.
-	arrival.merges = kept.kind == RECORD_REMOVE && S_ISDIR(kept.entry.mode) &&
-			 !net_is(net, event->node, NODE_MOVED);
-	arrival.is_orphan = is_still_gone(plan, event->parent);
+	// A directory that is to move on afterwards would take the other's files along, unless that
+	// is only the part of it that has come back already.
+	arrival.merges =
+		kept.kind == RECORD_REMOVE && S_ISDIR(kept.entry.mode) &&
+		(!net_is(net, event->node, NODE_MOVED) || event->flags & EVENT_UNDONE_IN_PART);
+	arrival.is_orphan = is_still_gone(plan, parent);
+	if (kept_is_rename(&kept))
+		wait_for_parent(plan, event);
+	check_rival(plan, event->node);
 	check_arrival(plan, &arrival, &kept);
 	free(path);
 }

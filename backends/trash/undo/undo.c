@@ -304,6 +304,7 @@ int undo(struct plan *plan, const struct observer *observer, struct outcome *out
 	links_clear(&undoing.links);
 	map_clear(&undoing.relocated);
 	map_clear(&undoing.counted);
+	map_clear(&undoing.unfinished);
 	map_clear(&undoing.blocked);
 	map_clear(&undoing.above);
 	return 0;
