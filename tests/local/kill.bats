@@ -46,6 +46,11 @@ restoring() {
 	REVERTED=b keeping 'echo 1 >a; echo 2 >b' 'fileops rename a b'
 }
 
+@test "keeping in a directory whose move was cut short" {
+	each_kill 'mkdir d; echo 1 >d/a' '' \
+		"$GUARD sh -c '\$KILL fileops rename d e; status=\$?; /bin/rm -f d/a e/a; exit \$status'" "$UNDO"
+}
+
 @test "keeping under the supervisor" {
 	REVERTED='b c' each_kill 'echo 1 >a; echo 2 >b; echo 3 >c' '' \
 		'belay run -- $KILL fileops-static overwrite c new rename a b unlink c' "$UNDO"

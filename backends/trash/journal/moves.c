@@ -14,6 +14,7 @@ struct departure {
 	uint32_t node;
 	const struct operation *operation;
 	uint64_t at; // uptime
+	uint64_t inode;
 };
 
 // An undone move that the model has made.
@@ -37,7 +38,20 @@ static const struct departure *find_departure(const struct moves *moves, uint32_
 	return number ? &moves->departures[number - 1] : NULL;
 }
 
-uint32_t moves_add_found(struct net *net, uint32_t parent, const char *name, size_t length)
+// A process may be killed between its entry and its move. Returns whether that can be so.
+static bool cancel_move(struct net *net, uint32_t id, struct slot from)
+{
+	struct event *last = &net->timeline.events[net_node(net, id)->last];
+
+	if (last->kind != RECORD_MOVE || last->parent != from.parent ||
+	    net_is(net, id, NODE_REMOVED))
+		return false;
+	last->flags |= EVENT_REDUNDANT;
+	tree_move(&net->tree, id, from.parent, from.name);
+	return true;
+}
+
+static uint32_t add_intruder(struct net *net, uint32_t parent, const char *name, size_t length)
 {
 	const struct departure *departure = find_departure(&net->moves, parent, name, length);
 	uint32_t id = tree_add(&net->tree, parent, name, length);
@@ -45,6 +59,19 @@ uint32_t moves_add_found(struct net *net, uint32_t parent, const char *name, siz
 	if (departure && map_set(&net->moves.intruders, id, departure->node) < 0)
 		net->tree.failed = true;
 	return id;
+}
+
+uint32_t moves_add_found(struct net *net, struct slot slot, uint64_t inode)
+{
+	size_t length = strlen(slot.name);
+	const struct departure *departure =
+		find_departure(&net->moves, slot.parent, slot.name, length);
+
+	if (!departure || departure->inode != inode)
+		return add_intruder(net, slot.parent, slot.name, length);
+	return cancel_move(net, departure->node, slot)
+		       ? departure->node
+		       : tree_add(&net->tree, slot.parent, slot.name, length);
 }
 
 uint32_t moves_displaced_by(const struct net *net, uint32_t id)
@@ -104,7 +131,7 @@ struct slot moves_reach(struct net *net, const struct kept *kept, const char *pa
 		if (leaving && rules_out(net, id, name + length, expectation))
 			id = leaving;
 		else if (!id || net_is(net, id, NODE_REMOVED))
-			id = moves_add_found(net, top, name, length);
+			id = add_intruder(net, top, name, length);
 		top = id;
 		name += length + 1;
 	}
@@ -123,7 +150,7 @@ static void note_departure(struct net *net, uint32_t id, const struct kept *kept
 		net->tree.failed = true;
 		return;
 	}
-	*departure = (struct departure){ id, kept->operation, kept->entry.id };
+	*departure = (struct departure){ id, kept->operation, kept->entry.id, kept->entry.inode };
 	if (S_ISDIR(kept->entry.mode))
 		moves->stale_until = kept->entry.id + CALL_DELAY;
 }

@@ -39,8 +39,8 @@ enum expectation {
 // The slot of one of an event's paths. Adds the directories that the model lacks.
 struct slot moves_reach(struct net *net, const struct kept *kept, const char *path,
 			enum expectation expectation);
-// Adds a node for what an entry has found in the slot, and no entry has put there.
-uint32_t moves_add_found(struct net *net, uint32_t parent, const char *name, size_t length);
+// The node for the file that an entry has found in the slot, where no entry has put one.
+uint32_t moves_add_found(struct net *net, struct slot slot, uint64_t inode);
 // Moves the node of a move or an exchange.
 void moves_play(struct net *net, uint32_t node, const struct kept *kept, struct slot to);
 // For each event outside the span.

@@ -65,7 +65,7 @@ static uint32_t subject_of(struct net *net, struct slot slot, enum record_kind k
 		net_node(net, node)->flags |= NODE_CREATED;
 		return node;
 	}
-	node = moves_add_found(net, slot.parent, slot.name, strlen(slot.name));
+	node = moves_add_found(net, slot, entry ? entry->inode : 0);
 	if (last)
 		net_node(net, node)->flags |= NODE_DIVERGED;
 	return node;
@@ -88,6 +88,8 @@ static void play_write(struct net *net, struct event *event, const struct kept *
 
 	if (node->flags & NODE_WRITTEN && !appends && !net_is_disposable(net, event->node))
 		retraced |= finds_the_same(net, node->content, &kept->entry);
+	// A name that was removed in between can be joined again only to the version of that time.
+	retraced |= kept->state == KEPT_PENDING && map_get(&net->shared, kept_inode_key(kept));
 	if (kept->entry.flags & ENTRY_UNKEPT ||
 	    (!retraced && node->flags & (HAS_EARLIER_BYTES | (appends ? NODE_APPENDED : 0))))
 		event->flags |= EVENT_REDUNDANT;

@@ -16,7 +16,7 @@ enum event_flags {
 	EVENT_IN_SPAN = 1 << 0,
 	EVENT_STANDS = 1 << 1,    // it has not been undone
 	EVENT_SECOND = 1 << 2,    // an exchange is two events; this one has path and detail swapped
-	EVENT_REDUNDANT = 1 << 3, // an earlier event holds the bytes from before the span
+	EVENT_REDUNDANT = 1 << 3, // never made, or an earlier one holds the bytes to go back to
 	EVENT_ARRIVES = 1 << 4,   // outside the span: its node is at the destination of a move
 	EVENT_REDONE = 1 << 5,
 	EVENT_UNDONE_IN_PART = 1 << 6, // a tree that an undo has taken something out of

@@ -379,7 +379,7 @@ static void check_rival(struct plan *plan, uint32_t id)
 
 	if (!net_is(net, rival, NODE_SELECTED) || !net_is(net, rival, NODE_MOVED) ||
 	    net_is_disposable(net, rival) || net_is(net, id, NODE_CREATED) ||
-	    net_node(net, id)->class != CLASS_WORK)
+	    net_node(net, id)->class != CLASS_WORK || slots_is_unmoved(plan, rival))
 		return;
 	plan_obstruct(plan, id, REASON_DIVERGED);
 	plan_obstruct(plan, rival, REASON_DIVERGED);
