@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // A file in the tree that has a name outside it, or is open for writing, would go on changing in
-// the trash. After the rename, such a file is replaced there by a copy of its own. A shim leaves
-// the harder cases to a removal file by file.
+// the trash. After the rename, such a file is replaced there by a copy of its own, and a `linked`
+// note lets an undo join it again. A shim leaves the harder cases to a removal file by file.
 #include "backends/trash/discard.h"
 
 #include "backends/trash/journal/kept.h"
@@ -16,6 +16,8 @@
 #include "common/sys.h"
 #include "common/walk.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -51,6 +53,7 @@ struct survey {
 	uint64_t linked_bytes, linked_scratch_bytes;
 	bool was_overwritten; // some file with several names, whose inode an undo must reach
 	bool minds_open_directories;
+	FILE *notes; // gathered for one write to the journal
 };
 
 static uint64_t key_of(const struct statx *status)
@@ -214,6 +217,22 @@ static bool needs_own_copy(const struct survey *survey, const struct walk_entry 
 	       !versions_was_overwritten(survey->keep->author->settings->root, status);
 }
 
+static void note_link(struct survey *survey, const struct walk_entry *entry)
+{
+	struct keep *keep = survey->keep;
+	const struct note note = { keep_last_receipt(keep)->record.entry.id,
+				   .inode = entry->status.stx_ino, .path = entry->path };
+	struct text line = TEXT_OVER(keep->journal.line);
+	uint64_t key = key_of(&entry->status), names = map_get(&survey->names, key);
+
+	if (names == 0)
+		return;
+	map_set(&survey->names, key, names - 1);
+	record_encode(&(struct record){ RECORD_LINKED, .note = note }, &line);
+	if (survey->notes && !line.overflowed)
+		fputs(line.bytes, survey->notes);
+}
+
 // Where no copy can be made, the file stays as it is: still kept.
 static int copy_if_shared(const struct walk_entry *entry, void *context)
 {
@@ -231,9 +250,8 @@ static int copy_if_shared(const struct walk_entry *entry, void *context)
 		return WALK_ON;
 	if (sys_rename(receipt->store.fd, part, entry->dirfd, entry->name, 0) < 0)
 		sys_unlink(receipt->store.fd, part, 0);
-	else if (map_get(&survey->names, key_of(&entry->status)) > 0)
-		map_set(&survey->names, key_of(&entry->status),
-			map_get(&survey->names, key_of(&entry->status)) - 1);
+	else
+		note_link(survey, entry);
 	sys_set_mtime(entry->dirfd, ".", sys_nanoseconds(directory.stx_mtime));
 	return WALK_ON;
 }
@@ -243,11 +261,17 @@ static void unshare_files(struct survey *survey)
 	struct keep *keep = survey->keep;
 	struct receipt *receipt = &keep->receipts[keep->receipt_count - 1];
 	char blob[BLOB_PATH_SIZE];
+	struct text notes = { 0 };
 
+	survey->notes = open_memstream(&notes.bytes, &notes.length);
 	receipt->store.fd = keep_open_store(keep, receipt);
 	walk(receipt->store.fd, store_blob_path(blob, receipt->op, receipt->record.entry.id, ""),
 	     &(struct walker){ .enter = copy_if_shared, .context = survey });
 	sys_close(receipt->store.fd);
+	if (survey->notes && fclose(survey->notes) == 0 && notes.length > 0)
+		journal_add_lines(keep->author->settings->root, receipt->op, &notes,
+				  keep->journal.path);
+	free(notes.bytes);
 }
 
 static bool holds_exempt_paths(const struct settings *settings, const char *path)

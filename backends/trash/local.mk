@@ -98,6 +98,8 @@ libtrash_a_SOURCES = $(trash_keep_sources) \
 	backends/trash/undo/git.c backends/trash/undo/git.h \
 	backends/trash/undo/integrity.c \
 	backends/trash/undo/links.c backends/trash/undo/links.h \
+	backends/trash/undo/names.c backends/trash/undo/names.h \
+	backends/trash/undo/stand-ins.c backends/trash/undo/stand-ins.h \
 	backends/trash/undo/loan.c backends/trash/undo/loan.h \
 	backends/trash/undo/locked.c backends/trash/undo/locked.h \
 	backends/trash/undo/lost.c backends/trash/undo/lost.h \

@@ -276,6 +276,12 @@ void blob_close(struct blob *blob)
 	blob->extracted = false;
 }
 
+bool blob_may_have_twin(const struct kept *kept)
+{
+	return kept->kind == RECORD_REMOVE && S_ISREG(kept->entry.mode) &&
+	       kept->entry.flags & ENTRY_COPY && kept->entry.links != 1;
+}
+
 const char *blob_twin_name(char buffer[BLOB_PATH_SIZE], const struct entry *entry)
 {
 	return path_name(store_blob_path(buffer, 0, entry->id, BLOB_TWIN));

@@ -54,6 +54,8 @@ int blob_find_in(struct blob *blob, int dirfd, const char *top, const char *belo
 enum whereabouts blob_locate(const char *root, struct operation *operation,
 			     const struct kept *head);
 void blob_close(struct blob *blob);
+// Whether it is the copy of one name of several, beside which a twin may lie.
+bool blob_may_have_twin(const struct kept *kept);
 // The name of the entry's twin, in the directory of its blob.
 const char *blob_twin_name(char buffer[BLOB_PATH_SIZE], const struct entry *entry);
 int blob_stat(const char *root, const struct kept *kept, const char *inside, struct statx *status);

@@ -8,6 +8,7 @@
 #include "backends/trash/keep/protect.h"
 #include "backends/trash/keep/room.h"
 #include "backends/trash/keep/scratch.h"
+#include "backends/trash/keep/versions.h"
 #include "common/sys.h"
 
 #include <endian.h>
@@ -165,6 +166,8 @@ static enum verdict keep_open(struct keep *keep, const struct call *call)
 	if (place->sandboxed || !call_opens_for_appending((int)call->flags))
 		return VERDICT_GO;
 	record = keep_describe(keep, RECORD_APPEND, place);
+	if (record.entry.links > 1)
+		versions_note_append(keep->author->settings->root, &place->status);
 	return record_only(keep, &record);
 }
 

@@ -66,6 +66,19 @@ static const struct field exported_fields[] = {
 	{ AT(note.path), STRING },
 };
 
+static const struct field linked_fields[] = {
+	{ AT(note.entry), ID_BASE },
+	{ AT(note.inode), 10 },
+	{ AT(note.path), STRING },
+};
+
+static const struct field stand_in_fields[] = {
+	{ AT(stand_in.original.device), 16 }, { AT(stand_in.original.inode), 10 },
+	{ AT(stand_in.original.time), 10 },   { AT(stand_in.copy.device), 16 },
+	{ AT(stand_in.copy.inode), 10 },      { AT(stand_in.copy.time), 10 },
+	{ AT(stand_in.path), STRING },
+};
+
 static const struct field summary_fields[] = {
 	{ AT(summary.covers), 10 },         { AT(summary.last_time), 10 },
 	{ AT(summary.removed), 10 },        { AT(summary.overwritten), 10 },
@@ -112,6 +125,8 @@ static const struct layout {
 	[RECORD_MARK] = { "mark", FIELDS(mark_fields) },
 	[RECORD_UNDOES] = { "undoes", FIELDS(note_fields) },
 	[RECORD_FINISHED] = { "finished", FIELDS(note_fields) },
+	[RECORD_LINKED] = { "linked", FIELDS(linked_fields) },
+	[RECORD_STAND_IN] = { "stand-in", FIELDS(stand_in_fields) },
 };
 
 const char *id_format(char buffer[ID_SIZE], uint64_t id)

@@ -48,6 +48,9 @@ enum record_kind {
 	RECORD_MARK,
 	RECORD_UNDOES,   // an undo works on the operation in `by`
 	RECORD_FINISHED, // and was not cut short
+	// About hard links; see undo/links.h.
+	RECORD_LINKED, // the file at `path` in a removed tree is a copy of `inode`
+	RECORD_STAND_IN,
 };
 
 enum entry_flags {
@@ -131,6 +134,19 @@ struct note {
 	const char *path; // GATHERED, of the tree itself: its store; EXPORTED: the item
 };
 
+// The file that had this number at this time. Numbers are reused.
+struct inode_ref {
+	uint64_t device;
+	uint64_t inode;
+	int64_t time;
+};
+
+// A file has come back as a copy.
+struct stand_in {
+	struct inode_ref original, copy;
+	const char *path;
+};
+
 // The totals of the records before it, so that a listing need not read them.
 struct summary {
 	uint64_t covers; // bytes of journal
@@ -162,6 +178,7 @@ struct record {
 		struct settled settled;
 		struct summary summary;
 		struct mark mark;
+		struct stand_in stand_in;
 	};
 	uint64_t offset; // where a reader found it
 };

@@ -68,6 +68,16 @@ bool versions_demote(const char *root, const struct statx *file, uint64_t entry)
 	return true;
 }
 
+void versions_note_append(const char *root, const struct statx *file)
+{
+	struct version version;
+
+	if (versions_lookup(root, file, &version) && version.opened_at)
+		return;
+	version.opened_at = sys_now();
+	versions_note(root, file, &version);
+}
+
 bool versions_was_overwritten(const char *root, const struct statx *file)
 {
 	struct version version;

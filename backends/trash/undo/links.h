@@ -1,30 +1,33 @@
 // SPDX-License-Identifier: MIT
-// Joins hard links again. One name of a file that had several is kept as a copy. If the file itself
-// is still there with the same bytes, the name is to come back as a link to it.
+// Joins hard links again. One name of a file that had several is kept as a copy. If the file or its
+// stand-in is there with the same bytes, the name comes back as a link to it, so that undoing an
+// earlier write reaches every name.
 #ifndef BELAY_UNDO_LINKS_H
 #define BELAY_UNDO_LINKS_H
 
-#include "backends/trash/journal/kept.h"
-#include "common/map.h"
+#include "backends/trash/journal/net.h"
+#include "backends/trash/undo/names.h"
+#include "backends/trash/undo/repair.h"
 
-// Starts zeroed, but for `wanted`.
+// Starts zeroed.
 struct links {
-	const struct map *wanted; // by inode_key
-	struct map found;         // from such a key to a path, counted from 1
-	struct map restored;      // likewise, for those that have come back, perhaps as copies
-	char **paths;
-	size_t count;
-	struct map searched; // hashes of directories
+	struct repair *repair;
+	bool in_use; // the span has touched a file with several names
+	struct names names;
+	struct stand_ins stand_ins;
+	struct tree_link *in_trees; // the files that removed trees hold as copies
+	size_t in_tree_count;
+	struct map trees;      // from an entry to the last of those in its tree, counted from 1
+	struct map unreverted; // by inode_key: the changes that the undo has passed over
 };
 
-// Says that the entry's file is back, at this path.
-void links_note(struct links *links, const struct kept *kept, const char *path);
-// Says that something has been moved, so that what was found may be elsewhere.
-void links_invalidate(struct links *links);
-// Looks for another name in the entry's project or beside `path`, and lays a link to it beside the
-// blob, where putback_entry prefers it.
-void links_prepare(struct links *links, const char *root, const struct kept *kept,
-		   const char *path);
+// Reads what the journals say about the span's files.
+void links_begin(struct links *links, struct repair *repair, struct net *net);
+// Says that the entry is undone without being reversed.
+void links_pass_over(struct links *links, const struct kept *kept);
+// Call these before and after an entry is reversed. `path` is where that puts its file.
+void links_prepare(struct links *links, const struct kept *kept, const char *path);
+void links_finish(struct links *links, const struct kept *kept, const char *path);
 void links_clear(struct links *links);
 
 #endif

@@ -4,6 +4,31 @@
 #include "backends/trash/undo/rewrite.h"
 #include "common/path.h"
 
+bool putback_is_version(const struct blob *blob, int dirfd, const char *name, struct statx status)
+{
+	status.stx_mtime = blob->status.stx_mtime;
+	return blob_equals(blob, dirfd, name, &status);
+}
+
+void putback_drop_changed_twin(struct repair *repair, const struct kept *kept)
+{
+	char buffer[BLOB_PATH_SIZE];
+	const char *twin = blob_twin_name(buffer, &kept->entry);
+	struct statx status;
+	struct blob blob;
+
+	if (!blob_may_have_twin(kept) ||
+	    blob_find_cached(&blob, repair->author.settings->root, kept, &repair->blobs) < 0)
+		return;
+	if (sys_stat(blob.dirfd, twin, &status) == 0) {
+		// A new mode is no reason to leave the agent's bytes under the other names.
+		status.stx_mode = blob.status.stx_mode;
+		if (!putback_is_version(&blob, blob.dirfd, twin, status))
+			sys_unlink(blob.dirfd, twin, 0);
+	}
+	blob_close(&blob);
+}
+
 static int put_twin(struct repair *repair, const struct blob *blob, const struct kept *kept,
 		    const char *path)
 {
@@ -20,12 +45,13 @@ static int put_blob(struct repair *repair, const struct kept *kept, struct blob 
 		    const char *path, enum putback_mode mode)
 {
 	const struct entry *entry = &kept->entry;
-	struct merge merge = { repair,
-			       path,
-			       mode,
-			       kept,
-			       .known_files = entry->files,
-			       .shared_copy = entry->flags & ENTRY_COPY || blob_is_copy(kept) };
+	// A redo may have handed back a copy in place of the file itself.
+	bool is_copy =
+		entry->flags & ENTRY_COPY || blob_is_copy(kept) ||
+		(S_ISREG(entry->mode) && kept->redone_by && !kept_has_inode(kept, &blob->status));
+	struct merge merge = {
+		repair, path, mode, kept, .known_files = entry->files, .shared_copy = is_copy
+	};
 	int result = 0;
 
 	// A chmod -R may have passed over the store.

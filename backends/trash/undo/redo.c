@@ -65,6 +65,19 @@ static bool find_heir(struct reinstatement *work, const struct kept *kept, struc
 	       (heir->entry.mode & S_IFMT) == (kept->entry.mode & S_IFMT);
 }
 
+// A twin that the next undo would not look for must go, or it would stay a link to the user's file.
+static void hand_back_twin(int store, const struct kept *kept, const struct kept *heir)
+{
+	char from[BLOB_PATH_SIZE], to[BLOB_PATH_SIZE];
+
+	store_blob_path(from, heir->operation->id, heir->entry.id, BLOB_TWIN);
+	store_blob_path(to, kept->operation->id, kept->entry.id, BLOB_TWIN);
+	if (blob_may_have_twin(kept))
+		sys_rename(store, from, store, to, 0);
+	else
+		sys_unlink(store, from, 0);
+}
+
 static int hand_back(struct reinstatement *work, const struct kept *kept, const struct kept *heir)
 {
 	const char *root = work->repair->author.settings->root;
@@ -87,6 +100,8 @@ static int hand_back(struct reinstatement *work, const struct kept *kept, const 
 	repair_leave(work->repair);
 	if (result < 0)
 		return -1;
+	if (heir->entry.flags & ENTRY_TWIN)
+		hand_back_twin(store, kept, heir);
 	if (blob_is_copy(kept)) {
 		struct settle_batch batch = { .root = root };
 

@@ -172,12 +172,17 @@ int repair_note(struct repair *repair, const struct kept *kept, enum record_kind
 				      &repair->keep->journal);
 }
 
-int repair_note_own(struct repair *repair, enum record_kind kind, uint64_t by)
+int repair_record_own(struct repair *repair, const struct record *record)
 {
 	if (!repair->author.op && !journal_begin(&repair->author, &repair->keep->journal))
 		return -1;
-	return journal_add(repair->author.settings->root, repair->author.op,
-			   &(struct record){ kind, .note.by = by }, &repair->keep->journal);
+	return journal_add(repair->author.settings->root, repair->author.op, record,
+			   &repair->keep->journal);
+}
+
+int repair_note_own(struct repair *repair, enum record_kind kind, uint64_t by)
+{
+	return repair_record_own(repair, &(struct record){ kind, .note.by = by });
 }
 
 int repair_check_blob(struct repair *repair, const struct kept *kept)

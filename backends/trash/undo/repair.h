@@ -8,6 +8,7 @@
 #include "backends/trash/keep/keep.h"
 #include "backends/trash/trash.h"
 #include "backends/trash/undo/loan.h"
+#include "backends/trash/undo/stand-ins.h"
 #include "common/map.h"
 
 #define REPAIR_PROTECTED EKEYREJECTED // the path is one of belay's own
@@ -36,6 +37,7 @@ struct repair {
 	struct loans loans;
 	size_t directory_loan; // on the place's directory
 	bool staging;          // it works under REPAIR_STAGING, where nothing needs recording
+	struct inodes inodes;  // that the file of the entry being reversed may have
 	struct blob_cache blobs;
 	struct open_journal noted[2]; // the latest first; a redo writes to two by turns
 	uint64_t present_directory;   // a hash of the last one whose volume was there,
@@ -58,6 +60,7 @@ int repair_note(struct repair *repair, const struct kept *kept, enum record_kind
 
 // Appends one about the whole repair to its own journal.
 int repair_note_own(struct repair *repair, enum record_kind kind, uint64_t by);
+int repair_record_own(struct repair *repair, const struct record *record);
 // Fails unless the entry's blob is there and sound.
 int repair_check_blob(struct repair *repair, const struct kept *kept);
 

@@ -72,6 +72,7 @@ static int take_whole(struct restoring *restoring, const struct kept *kept, cons
 	*placed = placed_by(&kept->entry);
 	if (restoring->to)
 		return putback_entry(repair, kept, target, PUTBACK_COPY);
+	putback_drop_changed_twin(repair, kept);
 	if (repair_check_volume(repair, &kept->entry) < 0 ||
 	    putback_entry(repair, kept, target, PUTBACK_TAKE) < 0)
 		return -1;

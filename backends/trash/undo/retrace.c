@@ -97,7 +97,6 @@ static void relocate(struct undoing *undoing, const struct event *event, const c
 		map_set(&undoing->relocated, event->node, 1);
 	}
 	tree_relocate(&undoing->net->tree, event->node, event->parent, name);
-	links_invalidate(&undoing->links);
 }
 
 bool retrace_is_needed(const struct undoing *undoing, const struct event *event)
@@ -129,7 +128,6 @@ enum progress {
 static enum progress retrace(struct undoing *undoing, const struct event *event, struct kept kept,
 			     const char *path, const char *now)
 {
-	const char *root = undoing->plan->settings->root;
 	const struct event *other = event->flags & EVENT_SECOND ? event - 1 : event + 1;
 	bool exchanges = kept.kind == RECORD_EXCHANGE && retrace_is_needed(undoing, other);
 	int result;
@@ -147,7 +145,7 @@ static enum progress retrace(struct undoing *undoing, const struct event *event,
 	    repair_check_volume(&undoing->repair, &kept.entry) == 0 &&
 	    putback_entry(&undoing->repair, &kept, path, PUTBACK_COPY) == 0)
 		return UNDO_COPIED;
-	links_prepare(&undoing->links, root, &kept, path);
+	links_prepare(&undoing->links, &kept, path);
 	if (kept.kind == RECORD_REMOVE && is_taken_in_part(undoing->net, event->node) &&
 	    kept.entry.flags & ENTRY_TREE)
 		result = take_in_part(undoing, event->node, &kept, path);
@@ -157,8 +155,6 @@ static enum progress retrace(struct undoing *undoing, const struct event *event,
 		relocate(undoing, other, path_name(kept.entry.detail));
 	if (result == 0 && kept_is_rename(&kept))
 		relocate(undoing, event, path_name(kept.entry.path));
-	if (result == 0 && kept.kind == RECORD_REMOVE)
-		links_note(&undoing->links, &kept, path);
 	return result > 0 ? UNDO_PARTLY : (enum progress)result;
 }
 
@@ -181,6 +177,10 @@ int retrace_event(struct undoing *undoing, const struct event *event, const stru
 	enum progress result = retraced ? retrace(undoing, event, *kept, path, now) : UNDO_DONE;
 	struct note note = { 0 };
 
+	if (!retraced)
+		links_pass_over(&undoing->links, kept);
+	else if (result != UNDO_FAILED)
+		links_finish(&undoing->links, kept, path);
 	// Before the note, after which there may be no next attempt to repay what is owed.
 	retrace_finish_place(repair);
 	if (result == UNDO_FAILED)

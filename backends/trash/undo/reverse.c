@@ -55,7 +55,7 @@ static int reverse_loss(struct repair *repair, struct kept kept, const char *pat
 	struct statx directory;
 
 	// A link to the file's other name may lie beside the copy; see links.h.
-	if (kept.kind == RECORD_REMOVE && S_ISREG(kept.entry.mode) && kept.entry.flags & ENTRY_COPY)
+	if (blob_may_have_twin(&kept))
 		kept.entry.flags |= ENTRY_TWIN;
 	stat_directory(path, &directory);
 	if (putback_entry(repair, &kept, path, PUTBACK_TAKE) < 0)

@@ -76,10 +76,16 @@ static int rewrite(struct repair *repair, const struct blob *blob)
 }
 
 // A later file may have been given its number, and the other names of that one are not ours.
-static bool may_rewrite(const struct statx *status, const struct kept *kept)
+static bool may_rewrite(const struct repair *repair, const struct kept *kept)
 {
-	return S_ISREG(status->stx_mode) && kept_has_inode(kept, status) &&
-	       (status->stx_nlink == 1 || !kept_is_older_than(kept, status));
+	const struct statx *status = &repair->keep->from.status;
+
+	if (!S_ISREG(status->stx_mode))
+		return false;
+	if (status->stx_nlink == 1)
+		return kept_has_inode(kept, status);
+	return inode_ref_matches(inode_ref_of(&kept->entry), status) ||
+	       inodes_include(&repair->inodes, status);
 }
 
 int rewrite_file(struct repair *repair, const struct kept *kept, const struct blob *blob,
@@ -90,7 +96,7 @@ int rewrite_file(struct repair *repair, const struct kept *kept, const struct bl
 	if (repair_enter(repair, path) < 0)
 		return -1;
 	loan_foresee(&repair->loans, blob->dirfd, blob->name);
-	if (!may_rewrite(&place->status, kept) || merge_is_needless(repair, blob))
+	if (!may_rewrite(repair, kept) || merge_is_needless(repair, blob))
 		return 0;
 	// A rename needs no room, and is the way out of a full disk; but it mends only one name.
 	if (rewrite(repair, blob) < 0)
@@ -126,7 +132,7 @@ int rewrite_blocks(struct repair *repair, const struct kept *kept, const char *p
 	if (repair_enter(repair, path) < 0)
 		return -1;
 	errno = ENOSPC;
-	if (!may_rewrite(&place->status, kept) || blob_open(&version, root, kept) < 0)
+	if (!may_rewrite(repair, kept) || blob_open(&version, root, kept) < 0)
 		return -1;
 	result = blob_verify_version(&version, root, kept);
 	if (result == 0)

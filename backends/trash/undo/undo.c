@@ -216,23 +216,6 @@ static void write_substitutes(struct undoing *undoing)
 	}
 }
 
-// An earlier undo may have brought back another name of a file.
-static void note_restored_names(struct undoing *undoing)
-{
-	struct timeline *timeline = &undoing->net->timeline;
-
-	for (uint32_t number = 1; undoing->net->split.count > 0 && number < timeline->count;
-	     number++) {
-		struct kept kept;
-
-		if (timeline->events[number].kind != RECORD_REMOVE ||
-		    timeline->events[number].flags & EVENT_STANDS)
-			continue;
-		kept = timeline_read(timeline, number);
-		links_note(&undoing->links, &kept, kept.entry.path);
-	}
-}
-
 static bool is_to_undo(const struct undoing *undoing, const struct event *event)
 {
 	return event->flags & EVENT_IN_SPAN && plan_is_undone(undoing->plan, event->node) &&
@@ -270,7 +253,7 @@ static int begin(struct undoing *undoing, const struct observer *observer, char 
 int undo(struct plan *plan, const struct observer *observer, struct outcome *outcome)
 {
 	struct net *net = &plan->net;
-	struct undoing undoing = { .plan = plan, .net = net, .links.wanted = &net->split };
+	struct undoing undoing = { .plan = plan, .net = net };
 	char command[64];
 	size_t done = 0;
 
@@ -279,7 +262,7 @@ int undo(struct plan *plan, const struct observer *observer, struct outcome *out
 	if (begin(&undoing, observer, command, sizeof(command)) < 0)
 		return -1;
 	check_replaced(&undoing);
-	note_restored_names(&undoing);
+	links_begin(&undoing.links, &undoing.repair, net);
 	write_substitutes(&undoing);
 	dispose_below(&undoing, TREE_ROOT);
 	for (uint32_t number = (uint32_t)net->timeline.count - 1; number > 0; number--) {
