@@ -142,6 +142,13 @@ load ../lib/history
 	assert_snapshot "$before" --no-times .
 }
 
+@test "the plan counts the files of a directory that it takes out of a removed tree" {
+	mkdir -p src/in
+	echo old | tee src/a src/in/b src/in/c >/dev/null
+	guarded 'rm -r src'
+	assert_contains "$(belay undo src/in --dry-run)" "$PWD/src/in/  (2 files, 8 B)"
+}
+
 @test "a path in a moved directory is reverted where it lies" {
 	mkdir src
 	echo old | tee src/a src/b >/dev/null

@@ -4,6 +4,7 @@
 #include "backends/trash/undo/planner.h"
 
 #include "backends/trash/undo/lost.h"
+#include "backends/trash/undo/merge.h"
 #include "common/array.h"
 #include "common/path.h"
 
@@ -332,13 +333,15 @@ static void blame(struct plan *plan, uint32_t id, struct change *change)
 
 static void size_from_holder(struct plan *plan, uint32_t id, struct change *change)
 {
+	struct note contents;
 	struct blob blob;
 
 	if (versions_find_in_holder(plan, id, &blob) < 0)
 		return;
+	contents = merge_measure(blob.dirfd, blob.name);
 	change->mode = blob.status.stx_mode;
-	change->files = !S_ISDIR(change->mode);
-	change->size = change->files ? blob.status.stx_size : 0;
+	change->files = contents.files;
+	change->size = contents.size;
 	blob_close(&blob);
 }
 

@@ -21,6 +21,14 @@ static int count_file(const struct walk_entry *entry, void *context)
 	return WALK_ON;
 }
 
+struct note merge_measure(int dirfd, const char *name)
+{
+	struct note contents = { 0 };
+
+	walk(dirfd, name, &(struct walker){ .enter = count_file, .context = &contents });
+	return contents;
+}
+
 static int move_in(struct repair *repair, int dirfd, const char *name, const struct statx *status,
 		   uint64_t files)
 {
@@ -136,8 +144,7 @@ static int move_tree(struct merge *merge, const struct walk_entry *source)
 	struct note contents = { .files = source->depth == 0 ? merge->known_files : 0 };
 
 	if (contents.files == 0)
-		walk(source->dirfd, source->name,
-		     &(struct walker){ .enter = count_file, .context = &contents });
+		contents = merge_measure(source->dirfd, source->name);
 	if (move_in(merge->repair, source->dirfd, source->name, &source->status, contents.files) <
 	    0)
 		return -1;

@@ -38,6 +38,8 @@ struct merge {
 int merge_run(struct merge *merge, int dirfd, const char *name);
 // The same with part of an entry's blob, which it closes. Notes what has left the entry.
 int merge_out_of(struct merge *merge, struct blob *blob);
+// The files, bytes and room of a file or a tree.
+struct note merge_measure(int dirfd, const char *name);
 // Whether the repair's place has all that the blob could give it.
 bool merge_is_needless(struct repair *repair, const struct blob *blob);
 
