@@ -27,7 +27,7 @@ static int missing(const char *root, uint64_t op, struct fault *fault)
 	if (!gc_log_find(root, op, &found))
 		return fault_set(
 			fault, FAULT_NOT_FOUND,
-			"the trash has no operation %s; `belay log` lists them, and a run's id goes after --run",
+			"the trash has no step or operation %s; `belay log` lists them, and a run's id goes after --run",
 			id);
 	if (strcmp(found.reason, REASON_DELETED) == 0)
 		return fault_set(fault, FAULT_NOT_FOUND,
@@ -58,6 +58,30 @@ int trash_open_entries(struct entries *entries, const char *root, struct id id, 
 	if (entries_open(entries, root, id.op) < 0)
 		return missing(root, id.op, fault);
 	return id.number > entries->count ? no_entry(id, fault) : 0;
+}
+
+static int add_operations(const struct step *step, void *operations)
+{
+	for (size_t i = 0; i < step->operation_count; i++)
+		if (ids_add(operations, step->operations[i]) < 0)
+			return -1;
+	return 0;
+}
+
+int trash_list_operations(struct ids *operations, const char *root, struct id id,
+			  struct fault *fault)
+{
+	struct operation *named = operation_load_header(root, id.op);
+	bool may_be_step = !named && id.op && !id.number;
+
+	operation_free(named);
+	if (may_be_step && steps_each(root, &(struct step_query){ id.op, .all = true },
+				      add_operations, operations) < 0)
+		return trash_unreadable(root, fault);
+	ids_sort(operations);
+	return operations->count == 0 && ids_add(operations, id.op) < 0
+		       ? trash_unreadable(root, fault)
+		       : 0;
 }
 
 // Only one entry's deletion needs the entries here.
@@ -141,7 +165,7 @@ int trash_choose_in(struct restore_batch *batch, struct versions *versions, cons
 	for (; versions->chosen < versions->count; versions->chosen++) {
 		const struct version *version = &versions->items[versions->chosen];
 
-		if (!id.op ||
+		if (!id.op || (!id.number && version->step == id.op) ||
 		    (version->op == id.op && (!id.number || version->number == id.number)))
 			return 0;
 	}

@@ -45,6 +45,9 @@ int trash_open_entries(struct entries *entries, const char *root, struct id id,
 		       struct fault *fault);
 int trash_each_step(const char *root, const struct step_query *query, step_visit *visit,
 		    void *context, struct fault *fault);
+// Adds the operations that an id stands for, newest first: a step's, or else just its own.
+int trash_list_operations(struct ids *operations, const char *root, struct id id,
+			  struct fault *fault);
 
 // ---- Plan. undo/plan.h says how to read one.
 

@@ -7,6 +7,8 @@
 #include "cli/output/terminal.h"
 #include "common/shown.h"
 
+#include <stdlib.h>
+
 struct census {
 	uint64_t count, disk, newest;
 };
@@ -27,19 +29,32 @@ static void print_tally(const struct options *options, const struct deletion *ta
 	json_print(object);
 }
 
+static int delete_one(const char *root, const char *word, struct deletion *deletion,
+		      struct fault *fault)
+{
+	struct ids operations = { 0 };
+	struct id id;
+	int result = arguments_id(word, &id, fault) < 0
+			     ? -1
+			     : trash_list_operations(&operations, root, id, fault);
+
+	for (size_t i = 0; i < operations.count && result == 0; i++)
+		result = trash_delete(root, (struct id){ operations.items[i], id.number },
+				      &terminal_observer, deletion, fault);
+	free(operations.items);
+	return result;
+}
+
 static enum status delete_named(struct context *context, const struct options *options)
 {
 	enum status status = context_require_outside(context, "trash delete");
 	struct deletion deletion = { 0 };
 	struct fault fault;
-	struct id id;
 
 	if (status != STATUS_DONE)
 		return status;
 	for (char *const *word = options->operands; *word; word++)
-		if (arguments_id(*word, &id, &fault) < 0 ||
-		    trash_delete(context->settings.root, id, &terminal_observer, &deletion,
-				 &fault) < 0)
+		if (delete_one(context->settings.root, *word, &deletion, &fault) < 0)
 			status = report_fault(&fault);
 	if (deletion.deleted > 0 || options->given[OPTION_JSON])
 		print_tally(options, &deletion, "item");
@@ -95,7 +110,7 @@ static enum status empty(struct context *context, const struct options *options)
 const struct command belay_trash_delete = {
 	.name = "trash delete",
 	.synopsis = "ID... [--json]",
-	.summary = "Delete an entry or an operation from the trash, for good",
+	.summary = "Delete an entry, an operation or a step from the trash, for good",
 	.help = "  --json          the outcome as JSON\n"
 		"\nRefused inside a run.\n"
 		"\nExample:\n  belay trash delete hq3k1z0abc.2\n",

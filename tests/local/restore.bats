@@ -176,3 +176,19 @@ make_tree() {
 		'old old old old old old old new'
 	assert_contains "$output" 'Older versions'
 }
+
+@test "restore and delete take the id of a step, as the log prints it" {
+	local step
+	echo old | tee a b >/dev/null
+	belay run -- sh -c 'echo one >a; touch new; /bin/rm a; rm b'
+	step=$(belay log | grep -m1 removed | cut -d' ' -f1)
+	belay trash restore b --from "$step" --to copy
+	belay trash restore "$step"
+	assert_equal "$(cat a b copy | xargs)" 'old old old'
+	belay run -- sh -c 'rm a; rm b'
+	step=$(belay log | grep -m1 'rm a; rm b' | cut -d' ' -f1)
+	belay trash delete "$step"
+	refute belay trash restore b
+	assert_missing b
+	run -1 belay trash restore "$step"
+}
