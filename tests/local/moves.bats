@@ -72,6 +72,31 @@ race() {
 	undo_the_rest
 }
 
+@test "later steps are undone where an undo of one path has put their directory" {
+	local later
+	for later in 'rm lib/other' 'echo agent >lib/other' 'rm -r lib/in' 'echo new >lib/in/new'; do
+		begin "mv src lib; belay mark; rm lib/f; belay mark; $later"
+		belay undo --run last src/f --yes
+		belay undo --yes
+		assert_snapshot "$before" --no-times .
+	done
+}
+
+@test "or where a redo has put it again" {
+	begin 'mv src lib; belay mark; rm lib/f; belay mark; rm lib/other'
+	belay undo --run last src/f --yes
+	belay redo --yes
+	belay undo --yes
+	assert_file lib/other work
+	assert_missing src
+}
+
+@test "one file of a chain of renames takes the whole chain back" {
+	begin 'mv src/f src/e; mv src/other src/f; mv g src/other; mv old/o g'
+	belay undo --run last src/e --yes
+	assert_snapshot "$before" --no-times .
+}
+
 @test "the plan names the path that a file will have" {
 	begin 'echo agent >src/f; mv src lib'
 	run -0 belay undo --run last lib/f --yes

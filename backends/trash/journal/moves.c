@@ -212,6 +212,27 @@ static void begin_detour(struct net *net, const struct kept *kept, uint64_t undo
 	moves_play(net, id, kept, to);
 }
 
+// An undo has reversed a move from before the span, and so has taken the span's changes along.
+static void follow_undo(struct net *net, const struct kept *kept)
+{
+	uint32_t id = tree_find_path(&net->tree, TREE_ROOT, kept->entry.path);
+	struct node *node;
+	struct slot to;
+
+	if (!id || net_is(net, id, NODE_CREATED | NODE_MOVED | NODE_REMOVED) ||
+	    (kept->operation->header.depth > 1 && !map_get(&net->moves.followed, id)) ||
+	    tree_find_path(&net->tree, TREE_ROOT, kept->entry.detail))
+		return;
+	to = moves_reach(net, kept, kept->entry.detail, MAY_BE_NEW);
+	if (tree_is_below(&net->tree, to.parent, id))
+		return;
+	tree_move(&net->tree, id, to.parent, to.name);
+	node = net_node(net, id);
+	node->old_parent = node->parent;
+	node->old_name = node->name;
+	net->tree.failed |= map_set(&net->moves.followed, id, 1) < 0;
+}
+
 void moves_observe(struct net *net, uint32_t number, const struct kept *kept)
 {
 	uint64_t undo = timeline_move_undone_by(&net->timeline, number);
@@ -222,6 +243,9 @@ void moves_observe(struct net *net, uint32_t number, const struct kept *kept)
 				 kept->kind == RECORD_MOVE ? kept->entry.detail : kept->entry.path);
 	if (undo && has_span_before(net, number, undo))
 		begin_detour(net, kept, undo);
+	else if (kept->kind == RECORD_MOVE && S_ISDIR(kept->entry.mode) &&
+		 kept->operation->undoes.count > 0)
+		follow_undo(net, kept);
 }
 
 static void place(struct net *net, uint32_t id, uint32_t parent, uint32_t name_offset)
@@ -271,5 +295,6 @@ void moves_clear(struct moves *moves)
 	free(moves->detours);
 	map_clear(&moves->by_slot);
 	map_clear(&moves->intruders);
+	map_clear(&moves->followed);
 	*moves = (struct moves){ 0 };
 }

@@ -4,7 +4,8 @@
 // - A move is recorded before it is made. Until then, other processes still record what they do in
 //   the directory under its old path.
 // - An undo may have reversed the move and left later entries standing, which name the new path.
-//   The model then makes the move all the same, and takes it back where the undo did.
+//   The model then makes the move all the same, and takes it back where the undo did. If the
+//   move came before the span, the model just gives the directory its old name again.
 #ifndef BELAY_JOURNAL_MOVES_H
 #define BELAY_JOURNAL_MOVES_H
 
@@ -26,6 +27,7 @@ struct moves {
 	struct map by_slot;     // the last departure from each, counted from 1
 	uint64_t stale_until;   // the uptime after which no directory's old path is to be expected
 	struct map intruders;   // see moves_displaced_by
+	struct map followed;    // the directories that an undo has moved, and a redo may
 	struct detour *detours; // the undone moves that the model has yet to take back
 	size_t detour_count;
 	uint32_t next_in_span;

@@ -122,20 +122,33 @@ static uint64_t key_of(uint32_t parent, const char *name)
 	return hash_number(hash_of_string(name), parent);
 }
 
-// The slots that selected nodes go back to, and with the name "" their directories.
+// Notes the slot that the node goes back to, and with the name "" its directory. Returns the node
+// that has moved there and is not yet selected, or 0.
+static uint32_t reclaim(struct net *net, uint32_t id, struct map *reclaimed)
+{
+	const struct node *node = net_node(net, id);
+	const char *name = net->tree.names + node->old_name;
+	uint32_t occupant;
+
+	if ((node->flags & (NODE_SELECTED | NODE_CREATED)) != NODE_SELECTED ||
+	    !(node->flags & (NODE_MOVED | NODE_REMOVED)))
+		return 0;
+	if (map_set(reclaimed, key_of(node->old_parent, ""), 1) < 0 ||
+	    map_set(reclaimed, key_of(node->old_parent, name), 1) < 0)
+		net->tree.failed = true;
+	occupant = tree_find(&net->tree, node->old_parent, name, strlen(name));
+	return net_is(net, occupant, NODE_MOVED) &&
+			       !net_is(net, occupant, NODE_SELECTED | NODE_GONE | NODE_CREATED)
+		       ? occupant
+		       : 0;
+}
+
+// Follows a chain of renames to its end, where each link would otherwise take a round of its own.
 static void list_reclaimed(struct net *net, struct map *reclaimed)
 {
-	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++) {
-		const struct node *node = net_node(net, id);
-
-		if ((node->flags & (NODE_SELECTED | NODE_CREATED)) != NODE_SELECTED ||
-		    !(node->flags & (NODE_MOVED | NODE_REMOVED)))
-			continue;
-		if (map_set(reclaimed, key_of(node->old_parent, ""), 1) < 0 ||
-		    map_set(reclaimed, key_of(node->old_parent, net->tree.names + node->old_name),
-			    1) < 0)
-			net->tree.failed = true;
-	}
+	for (uint32_t id = TREE_ROOT; id < net->tree.count; id++)
+		for (uint32_t link = id; (link = reclaim(net, link, reclaimed));)
+			net_node(net, link)->flags |= NODE_SELECTED;
 }
 
 static bool leaves_reclaimed(struct net *net, uint32_t number, const struct map *reclaimed)
@@ -182,7 +195,8 @@ bool dependencies_begin_round(struct plan *plan)
 	bool grew = true, any = false;
 
 	while (grew) {
-		grew = plan->span->path_count > 0 && select_visitors(plan);
+		grew = plan->span->path_count > 0 && !(plan->flags & PLAN_HISTORY) &&
+		       select_visitors(plan);
 		for (size_t i = 0; i < plan->dependency_count; i++) {
 			struct dependency edge = plan->dependencies[i];
 

@@ -46,10 +46,12 @@ bool slots_has_real_parents(struct plan *plan, uint32_t id)
 	     id = net_node(net, id)->parent) {
 		char *path = net_is(net, id, NODE_GONE) ? NULL : tree_path(&net->tree, id, NULL);
 		struct statx status;
-		bool other = path && path_stat(path, &status) == 0 && !S_ISDIR(status.stx_mode);
+		bool exists = path && path_stat(path, &status) == 0;
 
+		// An undo may have moved it.
+		plan->wants_later |= path && !exists;
 		free(path);
-		if (other)
+		if (exists && !S_ISDIR(status.stx_mode))
 			return false;
 	}
 	for (id = parent; id && !net_is(net, id, NODE_REAL_DIRECTORY);
