@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 # Files with several names, through undo and redo. TEST_SEEDS=500 tries that many random stories.
+# shellcheck disable=SC2016 # The guarded shell expands them.
 load ../lib/helpers
 load ../lib/history
 
@@ -77,6 +78,7 @@ comes_back_joined() {
 	for change in 'chmod 740 new' 'echo later >>new'; do
 		linked g h
 		comes_back_joined "echo agent >g; ln g new; sed -i s/a/b/ h; $change" g h
+		comes_back_joined "echo agent >g; ln g new; sed -i s/a/b/ h; belay mark; $change" g h
 		rm g h
 	done
 }
@@ -126,6 +128,50 @@ comes_back_joined() {
 			assert_file b/g original
 		done
 	done
+}
+
+@test "so it is after writes of the span that the undo has no need to reverse" {
+	local agent
+	for agent in 'rm h; for i in 1 2; do echo $i | dd of=i conv=notrunc status=none; done; rm i' \
+		'echo agent 1<>g; rm h; ln g new; echo again >>new; rm new g i'; do
+		head -c 2M /dev/urandom | tee g >../original
+		ln g h && ln g i && ln g mine
+		guarded "$agent"
+		echo mine >mine
+		belay undo --run last --yes
+		assert_file mine mine
+		cmp ../original h
+		cmp ../original i
+		rm g h i mine
+	done
+}
+
+@test "a write through a name that then went is no later change to the others" {
+	linked g h
+	guarded 'echo one >g; belay mark; echo two >h; rm h'
+	belay undo --run last --yes
+	assert_one_file original g h
+}
+
+@test "an undo of one name takes the later changes under the others along" {
+	local later
+	for later in 'echo later >h' 'echo later >>h' 'rm h'; do
+		linked g h
+		guarded "echo agent >g; rm g; $later"
+		belay undo --run last g --yes
+		assert_one_file original g h
+		rm g h
+	done
+}
+
+@test "a name that is restored is joined again, so that a change of mode can be undone" {
+	linked g h
+	chmod 600 g
+	guarded 'chmod 777 g; rm g'
+	belay trash restore g
+	belay undo --run last --force --yes
+	assert_one_file original g h
+	assert_equal "$(stat -c %a h)" 600
 }
 
 @test "undo, redo and undo again give each path its bytes and its other names" {

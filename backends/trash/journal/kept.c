@@ -80,6 +80,12 @@ bool kept_is_rename(const struct kept *kept)
 	return kept->kind == RECORD_MOVE || kept->kind == RECORD_EXCHANGE;
 }
 
+bool kept_is_in_place(const struct kept *kept)
+{
+	return kept->kind == RECORD_OVERWRITE || kept->kind == RECORD_APPEND ||
+	       kept->kind == RECORD_ALTER;
+}
+
 bool kept_is_content(const struct kept *kept)
 {
 	return (kept->state == KEPT_PENDING || kept->state == KEPT_SUPERSEDED) &&

@@ -59,6 +59,8 @@ bool kept_is_change(const struct kept *kept);
 bool kept_stands(const struct kept *kept);
 // Whether it is a move or an exchange, whose detail is a second path.
 bool kept_is_rename(const struct kept *kept);
+// Whether it changes a file where it is, and so under all its names.
+bool kept_is_in_place(const struct kept *kept);
 // Whether the entry stands for bytes or a name that the trash can give back.
 bool kept_is_content(const struct kept *kept);
 // Whether it is a directory that was empty when it was removed.

@@ -138,9 +138,7 @@ static void note_event(struct net *net, uint32_t number, const struct kept *kept
 		node->flags |= NODE_FORMAT_1;
 	if (retraced)
 		node->flags |= NODE_PINNED;
-	if (S_ISREG(kept->entry.mode) && kept->entry.links > 1 &&
-	    (kept->kind == RECORD_OVERWRITE || kept->kind == RECORD_APPEND ||
-	     kept->kind == RECORD_ALTER))
+	if (S_ISREG(kept->entry.mode) && kept->entry.links > 1 && kept_is_in_place(kept))
 		map_set(&net->shared, kept_inode_key(kept), 1);
 }
 

@@ -98,6 +98,18 @@ static enum verdict record_only(struct keep *keep, const struct record *record)
 	return keep_record(keep, record) == 0 ? VERDICT_GO : VERDICT_FAILED;
 }
 
+// If this name is then removed, an undo must still reach the file under its others.
+static enum verdict record_in_place(struct keep *keep, const struct record *record,
+				    const struct place *place)
+{
+	if (record_only(keep, record) != VERDICT_GO)
+		return VERDICT_FAILED;
+	if (S_ISREG(record->entry.mode) && record->entry.links > 1 &&
+	    !(record->entry.flags & ENTRY_TIMES))
+		versions_note_change(keep->author->settings->root, &place->status);
+	return VERDICT_GO;
+}
+
 static enum verdict record_temporary(struct keep *keep, const struct place *place,
 				     enum record_kind kind)
 {
@@ -166,9 +178,7 @@ static enum verdict keep_open(struct keep *keep, const struct call *call)
 	if (place->sandboxed || !call_opens_for_appending((int)call->flags))
 		return VERDICT_GO;
 	record = keep_describe(keep, RECORD_APPEND, place);
-	if (record.entry.links > 1)
-		versions_note_append(keep->author->settings->root, &place->status);
-	return record_only(keep, &record);
+	return record_in_place(keep, &record, place);
 }
 
 static enum verdict keep_removal(struct keep *keep, struct place *place)
@@ -250,7 +260,7 @@ static enum verdict keep_alteration(struct keep *keep, const struct call *call)
 		record.entry.flags |= ENTRY_OWNER;
 	else if (call->kind == CALL_UTIMES)
 		record.entry.flags |= ENTRY_TIMES;
-	return record_only(keep, &record);
+	return record_in_place(keep, &record, place);
 }
 
 // A new directory may get the inode of one that has just been removed, and would be taken for it.

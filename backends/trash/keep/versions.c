@@ -68,7 +68,7 @@ bool versions_demote(const char *root, const struct statx *file, uint64_t entry)
 	return true;
 }
 
-void versions_note_append(const char *root, const struct statx *file)
+void versions_note_change(const char *root, const struct statx *file)
 {
 	struct version version;
 

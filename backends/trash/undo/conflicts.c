@@ -28,22 +28,6 @@ struct inspection {
 	enum reason found;
 };
 
-static bool matches(const struct settled *left, const char *path, const struct statx *status)
-{
-	bool same_times = status->stx_ino == left->inode && status->stx_size == left->size &&
-			  sys_nanoseconds(status->stx_mtime) == left->mtime;
-	// A write within one tick of the clock that stamps files moves no time.
-	bool times_tell = sys_nanoseconds(status->stx_ctime) == left->ctime &&
-			  left->time - left->ctime > FILE_TIME_LAG;
-
-	// A refresh gives the index a new file, with the usual mode.
-	if (status->stx_mode != left->mode && !fingerprint_is_git_index(path))
-		return false;
-	if (!left->hash || (same_times && times_tell))
-		return same_times;
-	return fingerprint_path(path) == left->hash;
-}
-
 // By the clock that stamps files.
 static int64_t time_of_end(struct plan *plan, uint32_t event)
 {
@@ -58,17 +42,27 @@ static int64_t time_of_end(struct plan *plan, uint32_t event)
 	return timeline_operation(timeline, event)->written + LONGEST_PAUSE;
 }
 
+// Whether the span has left the file as it is now, under another of its names.
+static bool is_as_left_elsewhere(struct plan *plan, const char *path, const struct statx *status)
+{
+	uint64_t key = inode_key(sys_device(status), status->stx_ino);
+	uint32_t last = trace_last_on_inode(plan, key);
+	struct settled left;
+
+	// That name may have gone before anything looked at it.
+	return last &&
+	       ((trace_outcome(plan, last, 0, &left) && trace_matches(&left, path, status)) ||
+		trace_is_as_last_seen(plan, key, path, status));
+}
+
 static bool is_as_left(struct plan *plan, uint32_t id, const char *path, const struct statx *status)
 {
 	const struct node *node = net_node(&plan->net, id);
-	uint32_t shared = trace_last_on_inode(plan, inode_key(sys_device(status), status->stx_ino));
 	struct settled left;
 	bool known = trace_outcome(plan, node->last, node->next, &left);
 
-	if (known && matches(&left, path, status))
-		return true;
-	if (known && left.inode == status->stx_ino && shared &&
-	    trace_outcome(plan, shared, 0, &left) && matches(&left, path, status))
+	if (known && (trace_matches(&left, path, status) ||
+		      (left.inode == status->stx_ino && is_as_left_elsewhere(plan, path, status))))
 		return true;
 	// A redo gives the file a new time, so without a hash the note tells no more than this.
 	if (known && !left.hash && plan->net.timeline.events[node->last].flags & EVENT_REDONE)
@@ -78,53 +72,13 @@ static bool is_as_left(struct plan *plan, uint32_t id, const char *path, const s
 		return false;
 	if (node->next)
 		return !timeline_read_settled(&plan->net.timeline, node->latest, 0, &left) ||
-		       !left.mode || matches(&left, path, status);
+		       !left.mode || trace_matches(&left, path, status);
 	return !known && sys_nanoseconds(status->stx_mtime) <= time_of_end(plan, node->last);
 }
 
 static bool is_open(const struct plan *plan, const struct statx *status)
 {
 	return map_get(&plan->writers, inode_key(sys_device(status), status->stx_ino));
-}
-
-// Finds the last event on each file that had several names. The span's own count, and the undos'.
-static void list_linked(struct plan *plan)
-{
-	struct timeline *timeline = &plan->net.timeline;
-
-	plan->has_listed_linked = true;
-	for (uint32_t number = 1; number < timeline->count; number++) {
-		struct kept kept = timeline_read(timeline, number);
-		struct settled left = { .inode = kept.entry.inode };
-		bool is_link = kept.kind == RECORD_CREATE && *kept.entry.detail;
-
-		if (!(timeline->events[number].flags & EVENT_IN_SPAN) &&
-		    kept.operation->undoes.count == 0)
-			continue;
-		if ((!is_link && kept.entry.links <= 1) || S_ISDIR(kept.entry.mode) ||
-		    (kept.kind != RECORD_REMOVE && !trace_outcome(plan, number, 0, &left)))
-			continue;
-		if (map_set(&plan->linked, inode_key(kept.entry.device, left.inode), number) < 0)
-			plan->net.tree.failed = true;
-	}
-}
-
-// The state in which such a file was last seen, under any of its names.
-static bool find_last_state(struct plan *plan, uint64_t key, struct settled *left)
-{
-	uint32_t number;
-	struct entry entry;
-
-	if (!plan->has_listed_linked)
-		list_linked(plan);
-	number = (uint32_t)map_get(&plan->linked, key);
-	if (!number || plan->net.timeline.events[number].kind != RECORD_REMOVE)
-		return number && trace_outcome(plan, number, 0, left);
-	entry = timeline_read(&plan->net.timeline, number).entry;
-	*left = (struct settled){
-		.mode = entry.mode, .inode = entry.inode, .size = entry.size, .mtime = entry.mtime
-	};
-	return true;
 }
 
 // Whether a file's newer ctime comes from one of its other names. A link that is made or removed
@@ -137,10 +91,9 @@ static bool is_touched_elsewhere(const struct inspection *inspection,
 	uint64_t key = inode_key(sys_device(status), status->stx_ino);
 	bool is_unwritten = sys_nanoseconds(status->stx_mtime) <= inspection->since;
 	struct statx directory;
-	struct settled left;
 
 	if ((is_unwritten || map_get(&plan->net.shared, key)) &&
-	    find_last_state(plan, key, &left) && matches(&left, path, status))
+	    trace_is_as_last_seen(plan, key, path, status))
 		return true;
 	// With a newer directory, this may be the name that is new.
 	return is_unwritten && status->stx_nlink > 1 &&

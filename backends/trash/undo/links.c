@@ -3,6 +3,7 @@
 
 #include "backends/trash/journal/catalog.h"
 #include "backends/trash/undo/putback.h"
+#include "backends/trash/undo/trace.h"
 #include "common/array.h"
 #include "common/hash.h"
 #include "common/path.h"
@@ -19,12 +20,6 @@ struct tree_link {
 	char *inside;
 	uint64_t inode;
 	size_t previous; // in the same tree, or 0
-};
-
-// What the undo has passed over, and so does not expect a file's other names to be rid of.
-enum unreverted {
-	UNREVERTED_BYTES = 1 << 0,
-	UNREVERTED_MODE = 1 << 1,
 };
 
 struct reading_notes {
@@ -81,13 +76,15 @@ static int list_repair(struct operation *operation, void *repairs)
 	return operation->header.depth > 0 ? ids_add(repairs, operation->id) : 0;
 }
 
-void links_begin(struct links *links, struct repair *repair, struct net *net)
+void links_begin(struct links *links, struct repair *repair, struct plan *plan)
 {
+	struct net *net = &plan->net;
 	struct ids repairs = { 0 };
 	struct map read = { 0 };
 	uint64_t oldest = UINT64_MAX;
 
 	links->repair = repair;
+	links->plan = plan;
 	links->names.root = repair->author.settings->root;
 	for (uint32_t number = 1; number < net->timeline.count; number++) {
 		const struct event *event = &net->timeline.events[number];
@@ -112,20 +109,27 @@ void links_begin(struct links *links, struct repair *repair, struct net *net)
 
 void links_pass_over(struct links *links, const struct kept *kept)
 {
-	uint64_t key = kept_inode_key(kept), known = map_get(&links->unreverted, key);
-
-	if (!links->in_use || kept->entry.links <= 1)
-		return;
-	if (kept->kind == RECORD_OVERWRITE || kept->kind == RECORD_APPEND)
-		map_set(&links->unreverted, key, known | UNREVERTED_BYTES);
-	else if (kept->kind == RECORD_ALTER)
-		map_set(&links->unreverted, key, known | UNREVERTED_MODE);
+	if (links->in_use && kept->entry.links > 1 && kept_is_in_place(kept))
+		map_set(&links->unreverted, kept_inode_key(kept), 1);
 }
 
-// Looks in the entry's project, or else beside `path`, for a name of the file that equals its copy.
+// Whether the file differs from the entry's copy only by changes of the span that the undo has
+// passed over. Other bytes may be later work.
+static bool is_unreverted(struct links *links, const struct kept *kept, const struct blob *copy,
+			  const char *path, struct statx status)
+{
+	if (!S_ISREG(kept->entry.mode) || !map_get(&links->unreverted, kept_inode_key(kept)))
+		return false;
+	if (map_get(&links->reverted, inode_key(sys_device(&status), status.stx_ino)) ||
+	    trace_is_as_last_seen(links->plan, kept_inode_key(kept), path, &status))
+		return true;
+	status.stx_mode = copy->status.stx_mode;
+	return putback_is_version(copy, AT_FDCWD, path, status);
+}
+
+// Looks in the entry's project, or else beside `path`, for a name of the file to join its copy to.
 static const char *find_other_name(struct links *links, const struct kept *kept, const char *path,
-				   struct inode_ref file, const struct blob *copy,
-				   uint64_t unreverted)
+				   struct inode_ref file, const struct blob *copy)
 {
 	const struct inodes inodes = stand_ins_of(&links->stand_ins, file);
 	const char *project = kept->operation->header.project, *other = NULL;
@@ -135,10 +139,8 @@ static const char *find_other_name(struct links *links, const struct kept *kept,
 
 	for (size_t i = 0; top && !other && i < inodes.count; i++) {
 		other = names_find(&links->names, inodes.items[i], top, &status);
-		if (unreverted & UNREVERTED_MODE)
-			status.stx_mode = copy->status.stx_mode;
-		if (other && !(unreverted & UNREVERTED_BYTES) &&
-		    !putback_is_version(copy, AT_FDCWD, other, status))
+		if (other && !putback_is_version(copy, AT_FDCWD, other, status) &&
+		    !is_unreverted(links, kept, copy, other, status))
 			other = NULL;
 	}
 	free(top);
@@ -150,16 +152,13 @@ static void choose_twin(struct links *links, const struct kept *kept, const char
 {
 	char buffer[BLOB_PATH_SIZE];
 	const char *twin = blob_twin_name(buffer, &kept->entry), *other;
-	uint64_t unreverted = map_get(&links->unreverted, kept_inode_key(kept));
 	struct blob blob;
 
-	if (!(unreverted & UNREVERTED_BYTES))
-		putback_drop_changed_twin(links->repair, kept);
+	putback_drop_changed_twin(links->repair, kept);
 	if (blob_find_cached(&blob, links->names.root, kept, &links->repair->blobs) < 0)
 		return;
 	if (sys_access(blob.dirfd, twin, F_OK) < 0) {
-		other = find_other_name(links, kept, path, inode_ref_of(&kept->entry), &blob,
-					unreverted);
+		other = find_other_name(links, kept, path, inode_ref_of(&kept->entry), &blob);
 		if (other)
 			sys_link(AT_FDCWD, other, blob.dirfd, twin);
 	}
@@ -218,7 +217,7 @@ static void join_in_tree(struct links *links, const struct kept *tree, const cha
 	if (blob_find_in(&copy, path_open_dir(AT_FDCWD, top, strlen(top)), "", "", link->inside) ==
 		    0 &&
 	    S_ISREG(copy.status.stx_mode) && copy.status.stx_nlink == 1) {
-		other = find_other_name(links, tree, top, file, &copy, 0);
+		other = find_other_name(links, tree, top, file, &copy);
 		if (other && repair_enter(links->repair, path) == 0)
 			replace_by_link(links->repair, other);
 		note_stand_in(links, file, path);
@@ -230,7 +229,11 @@ static void join_in_tree(struct links *links, const struct kept *tree, const cha
 void links_finish(struct links *links, const struct kept *kept, const char *path)
 {
 	size_t number = map_get(&links->trees, entry_key(kept->operation->id, kept->entry.id));
+	struct statx status;
 
+	if (links->in_use && (kept_is_in_place(kept) || blob_may_have_twin(kept)) &&
+	    path_stat(path, &status) == 0)
+		map_set(&links->reverted, inode_key(sys_device(&status), status.stx_ino), 1);
 	if (links->in_use &&
 	    (kept_is_rename(kept) || (kept_is_content(kept) && !kept_is_bare_directory(kept))))
 		names_note_arrival(&links->names, path);
@@ -247,6 +250,7 @@ void links_clear(struct links *links)
 	free(links->in_trees);
 	map_clear(&links->trees);
 	map_clear(&links->unreverted);
+	map_clear(&links->reverted);
 	names_clear(&links->names);
 	stand_ins_clear(&links->stand_ins);
 }

@@ -23,9 +23,10 @@ struct undoing {
 	struct relocation *relocations;
 	size_t relocation_count;
 	struct map relocated;
-	struct map counted;    // nodes that are in the totals, and may be met again
-	struct map unfinished; // the trees of which some is still in the trash
-	uint32_t tree;         // that is being merged
+	struct line_buffer line; // of the event in hand
+	struct map counted;      // nodes that are in the totals, and may be met again
+	struct map unfinished;   // the trees of which some is still in the trash
+	uint32_t tree;           // that is being merged
 };
 
 // Whether reversing the event takes any work.

@@ -77,8 +77,11 @@ static bool was_put_back(struct plan *plan, uint32_t id, uint32_t now)
 	bool same;
 
 	versions_open_before(plan, id, &before);
+	// An append leaves only a size to go by, which a write under another name may happen to
+	// have.
 	if (path && path_stat(path, &status) == 0 && status.stx_mode == before.mode &&
-	    status.stx_size == before.size)
+	    status.stx_size == before.size &&
+	    (status.stx_nlink == 1 || net_node(&plan->net, id)->content))
 		hash = fingerprint_fd(before.fd, path);
 	same = hash && hash == fingerprint_path(path) && has_attributes(before.fd, path);
 	sys_close(before.fd);

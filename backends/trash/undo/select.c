@@ -164,6 +164,35 @@ static bool stays_as_new(const struct plan *plan, uint32_t id)
 	       timeline_operation(&net->timeline, net_node(net, id)->first)->header.depth == 0;
 }
 
+// A change to a file shows under all its names, so it cannot be undone beneath a later one.
+static void select_other_names(struct plan *plan)
+{
+	struct net *net = &plan->net;
+	struct map changed = { 0 }; // from an inode to the selected node that has changed it
+
+	for (uint32_t number = 1; number < net->timeline.count; number++) {
+		const struct event *event = &net->timeline.events[number];
+		struct node *node = net_node(net, event->node);
+		struct kept kept;
+		uint32_t changer;
+
+		if (!(event->flags & EVENT_IN_SPAN) || !event->node ||
+		    node->flags & (NODE_CREATED | NODE_EXCLUDED))
+			continue;
+		kept = timeline_read(&net->timeline, number);
+		changer = (uint32_t)map_get(&changed, kept_inode_key(&kept));
+		if (changer && !(node->flags & NODE_SELECTED) && !kept_is_rename(&kept)) {
+			node->flags |= NODE_SELECTED;
+			plan_depend(plan, event->node, changer);
+		} else if (!changer && node->flags & NODE_SELECTED && kept_is_in_place(&kept) &&
+			   kept.entry.links > 1) {
+			net->tree.failed |=
+				map_set(&changed, kept_inode_key(&kept), event->node) < 0;
+		}
+	}
+	map_clear(&changed);
+}
+
 void select_nodes(struct plan *plan)
 {
 	struct net *net = &plan->net;
@@ -181,6 +210,8 @@ void select_nodes(struct plan *plan)
 			plan->summary.housekeeping += net_kind(net, id) != CHANGE_NONE;
 		}
 	}
+	if (plan->span->path_count > 0 && net->shared.count > 0 && !(plan->flags & PLAN_HISTORY))
+		select_other_names(plan);
 }
 
 int plan_each_remote(struct plan *plan, int (*visit)(uint64_t op, size_t number, void *context),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "backends/trash/undo/trace.h"
 
+#include "backends/trash/journal/database.h"
 #include "backends/trash/journal/fingerprint.h"
 #include "common/hash.h"
 
@@ -43,6 +44,69 @@ bool trace_outcome(struct plan *plan, uint32_t event, uint32_t next, struct sett
 	     settled->inode == timeline_read(timeline, event).entry.inode))
 		return true;
 	return read_witness(plan, event, settled);
+}
+
+bool trace_matches(const struct settled *left, const char *path, const struct statx *status)
+{
+	bool same_times = status->stx_ino == left->inode && status->stx_size == left->size &&
+			  sys_nanoseconds(status->stx_mtime) == left->mtime;
+	// A write within one tick of the clock that stamps files moves no time.
+	bool times_tell = sys_nanoseconds(status->stx_ctime) == left->ctime &&
+			  left->time - left->ctime > FILE_TIME_LAG;
+
+	// A refresh gives the index a new file, with the usual mode.
+	if (status->stx_mode != left->mode && !fingerprint_is_git_index(path))
+		return false;
+	if (!left->hash || (same_times && times_tell))
+		return same_times;
+	return fingerprint_path(path) == left->hash;
+}
+
+// Finds the last event on each file that had several names. The span's own count, and the undos'.
+static void list_linked(struct plan *plan)
+{
+	struct timeline *timeline = &plan->net.timeline;
+
+	plan->has_listed_linked = true;
+	for (uint32_t number = 1; number < timeline->count; number++) {
+		struct kept kept = timeline_read(timeline, number);
+		struct settled left = { .inode = kept.entry.inode };
+		bool is_link = kept.kind == RECORD_CREATE && *kept.entry.detail;
+
+		if (!(timeline->events[number].flags & EVENT_IN_SPAN) &&
+		    kept.operation->undoes.count == 0)
+			continue;
+		if ((!is_link && kept.entry.links <= 1) || S_ISDIR(kept.entry.mode) ||
+		    (kept.kind != RECORD_REMOVE && !trace_outcome(plan, number, 0, &left)))
+			continue;
+		if (map_set(&plan->linked, inode_key(kept.entry.device, left.inode), number) < 0)
+			plan->net.tree.failed = true;
+	}
+}
+
+static bool find_last_state(struct plan *plan, uint64_t key, struct settled *left)
+{
+	uint32_t number;
+	struct entry entry;
+
+	if (!plan->has_listed_linked)
+		list_linked(plan);
+	number = (uint32_t)map_get(&plan->linked, key);
+	if (!number || plan->net.timeline.events[number].kind != RECORD_REMOVE)
+		return number && trace_outcome(plan, number, 0, left);
+	entry = timeline_read(&plan->net.timeline, number).entry;
+	*left = (struct settled){
+		.mode = entry.mode, .inode = entry.inode, .size = entry.size, .mtime = entry.mtime
+	};
+	return true;
+}
+
+bool trace_is_as_last_seen(struct plan *plan, uint64_t key, const char *path,
+			   const struct statx *status)
+{
+	struct settled left;
+
+	return find_last_state(plan, key, &left) && trace_matches(&left, path, status);
 }
 
 // Whether an event found the file as the previous one left it.

@@ -19,5 +19,10 @@ uint32_t trace_last_on_inode(const struct plan *plan, uint64_t key);
 
 // What the event left, provided that the look found its file and not another.
 bool trace_outcome(struct plan *plan, uint32_t event, uint32_t next, struct settled *settled);
+// Whether the file at the path is in that state.
+bool trace_matches(const struct settled *left, const char *path, const struct statx *status);
+// Whether a file with several names is as the span or an undo last left it, under any of them.
+bool trace_is_as_last_seen(struct plan *plan, uint64_t key, const char *path,
+			   const struct statx *status);
 
 #endif

@@ -116,7 +116,7 @@ static void undo_event(struct undoing *undoing, uint32_t number)
 {
 	struct net *net = undoing->net;
 	const struct event *event = &net->timeline.events[number];
-	const struct kept kept = timeline_read(&net->timeline, number);
+	const struct kept kept = timeline_read_into(&net->timeline, number, &undoing->line);
 	char *now = tree_path(&net->tree, event->node, NULL);
 	char *source = tree_path(&net->tree, event->parent, path_name(kept.entry.path));
 	const char *path = kept_is_rename(&kept) ? source : now;
@@ -262,7 +262,7 @@ int undo(struct plan *plan, const struct observer *observer, struct outcome *out
 	if (begin(&undoing, observer, command, sizeof(command)) < 0)
 		return -1;
 	check_replaced(&undoing);
-	links_begin(&undoing.links, &undoing.repair, net);
+	links_begin(&undoing.links, &undoing.repair, plan);
 	write_substitutes(&undoing);
 	dispose_below(&undoing, TREE_ROOT);
 	for (uint32_t number = (uint32_t)net->timeline.count - 1; number > 0; number--) {
@@ -284,6 +284,7 @@ int undo(struct plan *plan, const struct observer *observer, struct outcome *out
 		net_node(net, undoing.relocations[i].node)->name = undoing.relocations[i].name;
 	}
 	free(undoing.relocations);
+	free(undoing.line.bytes);
 	links_clear(&undoing.links);
 	map_clear(&undoing.relocated);
 	map_clear(&undoing.counted);
