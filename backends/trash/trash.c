@@ -139,13 +139,51 @@ int trash_choose(struct versions *versions, const char *root, const char *path, 
 	return trash_choose_in(NULL, versions, root, path, id, fault);
 }
 
+// A step of several processes may have temporaries and a repository, which only an undo sees
+// through.
+static int find_only_operation(const char *root, struct id *id, struct fault *fault)
+{
+	struct ids operations = { 0 };
+	char word[ID_SIZE];
+	int result = trash_list_operations(&operations, root, *id, fault);
+
+	id_format(word, id->op);
+	if (result == 0 && operations.count == 1)
+		id->op = operations.items[0];
+	else if (result == 0)
+		result = fault_set(
+			fault, FAULT_USAGE,
+			"%s is a step of several processes; `belay undo %s` takes it back, and `belay trash restore PATH --from %s` one path of it",
+			word, word, word);
+	free(operations.items);
+	return result;
+}
+
+// Leaves only the step's versions. A file's oldest is the one from before it, while a directory may
+// have gone piece by piece.
+static bool choose_in_step(struct versions *versions, uint64_t step)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < versions->count; i++)
+		if (versions->items[i].step == step)
+			versions->items[count++] = versions->items[i];
+	if (count == 0)
+		return false;
+	versions->count = count;
+	versions->exact = !S_ISDIR(versions->items[0].mode);
+	versions->chosen = versions->exact ? count - 1 : 0;
+	return true;
+}
+
 int trash_choose_in(struct restore_batch *batch, struct versions *versions, const char *root,
 		    const char *path, struct id id, struct fault *fault)
 {
 	struct entries entries = { 0 };
 
 	*versions = (struct versions){ .exact = id.op != 0 };
-	if (!path && trash_open_entries(&entries, root, id, fault) < 0) {
+	if (!path && (find_only_operation(root, &id, fault) < 0 ||
+		      trash_open_entries(&entries, root, id, fault) < 0)) {
 		entries_close(&entries);
 		return -1;
 	}
@@ -165,10 +203,12 @@ int trash_choose_in(struct restore_batch *batch, struct versions *versions, cons
 	for (; versions->chosen < versions->count; versions->chosen++) {
 		const struct version *version = &versions->items[versions->chosen];
 
-		if (!id.op || (!id.number && version->step == id.op) ||
+		if (!id.op ||
 		    (version->op == id.op && (!id.number || version->number == id.number)))
 			return 0;
 	}
+	if (id.op && !id.number && choose_in_step(versions, id.op))
+		return 0;
 	return fault_set(fault, FAULT_NOT_FOUND,
 			 "the trash has no %sversion of %s%s; `belay trash list` shows what it has",
 			 id.op ? "such " : "", shown(versions->path),

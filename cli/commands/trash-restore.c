@@ -15,6 +15,27 @@
 
 #define VERSIONS_SHOWN 10
 
+static int choose(struct restore_batch *batch, struct versions *versions, const char *root,
+		  const char *word, struct id from, struct fault *fault)
+{
+	char *path = span_resolve_path(root, word);
+	struct id id;
+	int result;
+
+	if (!path) {
+		fault_errno(fault, "cannot resolve %s", shown(word));
+		return -1;
+	}
+	result = trash_choose_in(batch, versions, root, path, from, fault);
+	free(path);
+	// A file may be named like an id, so a path that the trash knows comes first.
+	if (result == 0 || fault->code != FAULT_NOT_FOUND || from.op ||
+	    !arguments_parse_id(word, &id) || id.op > TIME_TO_ID(sys_now()))
+		return result;
+	trash_versions_clear(versions);
+	return trash_choose(versions, root, NULL, id, fault);
+}
+
 // As with cp, a directory that exists is somewhere to put it. Returns a path to be freed.
 static char *find_target(const char *word, const char *path)
 {
@@ -102,58 +123,6 @@ static enum status restore_one(const struct context *context, const struct optio
 	return status;
 }
 
-// Newest first, so that each path ends as it was before a step. Some of a step's operations may
-// have taken nothing.
-static enum status restore_id(const struct context *context, const struct options *options,
-			      struct id id)
-{
-	const char *root = context->settings.root;
-	enum status status = STATUS_DONE;
-	struct ids operations = { 0 };
-	struct fault fault;
-	bool found = false;
-
-	trash_list_operations(&operations, root, id, &fault);
-	for (size_t i = 0; i < operations.count && status == STATUS_DONE; i++) {
-		struct versions versions;
-
-		id.op = operations.items[i];
-		if (trash_choose(&versions, root, NULL, id, &fault) == 0) {
-			status = restore_one(context, options, &versions);
-			found = true;
-		} else if (fault.code != FAULT_NOT_FOUND) {
-			status = report_fault(&fault);
-		}
-		trash_versions_clear(&versions);
-	}
-	free(operations.items);
-	return found || status != STATUS_DONE ? status : report_fault(&fault);
-}
-
-static enum status restore_named(const struct context *context, const struct options *options,
-				 struct restore_batch *batch, const char *word, struct id from)
-{
-	char *path = span_resolve_path(context->settings.root, word);
-	struct versions versions;
-	enum status status;
-	struct fault fault;
-	struct id id;
-
-	if (!path)
-		return report_errno(errno, "cannot resolve %s", shown(word));
-	// A file may be named like an id, so a path that the trash knows comes first.
-	if (trash_choose_in(batch, &versions, context->settings.root, path, from, &fault) == 0)
-		status = restore_one(context, options, &versions);
-	else if (fault.code == FAULT_NOT_FOUND && !from.op && arguments_parse_id(word, &id) &&
-		 id.op <= TIME_TO_ID(sys_now()))
-		status = restore_id(context, options, id);
-	else
-		status = report_fault(&fault);
-	trash_versions_clear(&versions);
-	free(path);
-	return status;
-}
-
 // Returns those of the words that can be resolved, in an array to be freed with its paths.
 static char **resolve_all(char *const *words, size_t *count)
 {
@@ -175,9 +144,10 @@ static char **resolve_all(char *const *words, size_t *count)
 static enum status restore_all(struct context *context, const struct options *options)
 {
 	const char *from_word = options->given[OPTION_FROM];
-	enum status status = STATUS_DONE;
+	enum status status = STATUS_DONE, latest;
 	struct id from = { 0 };
 	struct restore_batch *batch;
+	struct fault fault;
 	size_t count;
 	char **paths;
 
@@ -187,10 +157,15 @@ static enum status restore_all(struct context *context, const struct options *op
 	paths = resolve_all(options->operands, &count);
 	batch = trash_batch_new(context->settings.root, paths, count);
 	for (char *const *word = options->operands; *word; word++) {
-		enum status latest = restore_named(context, options, batch, *word, from);
+		struct versions versions = { 0 };
 
+		if (choose(batch, &versions, context->settings.root, *word, from, &fault) < 0)
+			latest = report_fault(&fault);
+		else
+			latest = restore_one(context, options, &versions);
 		if (latest != STATUS_DONE)
 			status = latest;
+		trash_versions_clear(&versions);
 	}
 	trash_batch_free(batch);
 	while (count > 0)
@@ -204,8 +179,8 @@ const struct command belay_trash_restore = {
 	.synopsis = "PATH|ID... [--from ID] [--to PATH] [--json]",
 	.summary = "Bring back one file or folder, even out of a removed tree",
 	.help = "  PATH            its newest version; the older ones are listed\n"
-		"  ID              an entry or a step, from `belay trash list` or `belay log`\n"
-		"  --from ID       that version of PATH\n"
+		"  ID              an entry from `belay trash list`, an operation, or a step of one process\n"
+		"  --from ID       that version of PATH; of a step, the one from before it\n"
 		"  --to PATH       put a copy there, and leave the trash as it is\n"
 		"  --json          the outcome as JSON\n"
 		"\nWhatever is in the way goes to the trash.\n"

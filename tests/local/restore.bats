@@ -177,18 +177,39 @@ make_tree() {
 	assert_contains "$output" 'Older versions'
 }
 
-@test "restore and delete take the id of a step, as the log prints it" {
+last_step() {
+	belay log | grep -m1 '^[a-z0-9]*  20' | cut -d' ' -f1
+}
+
+@test "restore takes the id of a step of one process, and leaves a longer one to undo" {
 	local step
 	echo old | tee a b >/dev/null
-	belay run -- sh -c 'echo one >a; touch new; /bin/rm a; rm b'
-	step=$(belay log | grep -m1 removed | cut -d' ' -f1)
-	belay trash restore b --from "$step" --to copy
-	belay trash restore "$step"
-	assert_equal "$(cat a b copy | xargs)" 'old old old'
-	belay run -- sh -c 'rm a; rm b'
-	step=$(belay log | grep -m1 'rm a; rm b' | cut -d' ' -f1)
-	belay trash delete "$step"
-	refute belay trash restore b
-	assert_missing b
-	run -1 belay trash restore "$step"
+	belay run -- rm a
+	belay trash restore "$(last_step)"
+	assert_file a old
+	belay run -- sh -c '/bin/rm a; /bin/rm b'
+	step=$(last_step)
+	run ! belay trash restore "$step"
+	assert_contains "$output" "\`belay undo $step\`"
+	assert_missing a b
+}
+
+@test "--from a step gives a file as it was before it, and all that it took from a directory" {
+	local step
+	mkdir d
+	echo old | tee a d/{x,y,z,earlier} >/dev/null
+	belay run -- sh -c 'rm d/earlier; belay mark; sed -i s/old/one/ a; sed -i s/one/two/ a
+		find d -type f -exec rm {} ";"'
+	step=$(last_step)
+	belay trash restore a d --from "$step"
+	assert_file a old
+	assert_equal "$(echo d/*)" 'd/x d/y d/z'
+}
+
+@test "delete takes the id of a step, and spares the others" {
+	echo old | tee a b c >/dev/null
+	belay run -- sh -c 'rm c; belay mark; rm a; rm b'
+	belay trash delete "$(last_step)"
+	run -1 belay trash restore a b c
+	assert_equal "$(echo *)" c
 }
