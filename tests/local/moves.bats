@@ -74,10 +74,25 @@ race() {
 
 @test "later steps are undone where an undo of one path has put their directory" {
 	local later
-	for later in 'rm lib/other' 'echo agent >lib/other' 'rm -r lib/in' 'echo new >lib/in/new'; do
+	for later in 'rm lib/other' 'echo agent >lib/other' 'rm -r lib/in' 'echo new >lib/in/new' \
+		'mv lib/other top'; do
 		begin "mv src lib; belay mark; rm lib/f; belay mark; $later"
 		belay undo --run last src/f --yes
 		belay undo --yes
+		assert_snapshot "$before" --no-times .
+	done
+}
+
+@test "and not in a directory that has been given the other name since" {
+	local later mine
+	for later in 'rm lib/other' 'echo agent >lib/other' 'echo new >lib/new'; do
+		begin "mv src lib; belay mark; rm lib/f; belay mark; $later"
+		belay undo --run last src/f --yes
+		cp -a src lib
+		mine=$(snapshot lib)
+		belay undo --yes
+		assert_snapshot "$mine" lib
+		rm -r lib
 		assert_snapshot "$before" --no-times .
 	done
 }

@@ -35,8 +35,25 @@ static int add_later(uint64_t op, void *context)
 	return timeline_add(&plan->net.timeline, op, NULL, NULL) < 0 && errno != ENOENT ? -1 : 0;
 }
 
-// Adds the operations that came between or after the span's, and may have touched the same paths.
-static int load_later(struct plan *plan)
+static int is_undo_of_move(uint64_t op, void *context)
+{
+	const struct plan *plan = context;
+	struct operation *operation;
+	bool found;
+
+	if (ids_have(&plan->summary.selection.operations, op))
+		return 0;
+	operation = operation_load_header(plan->settings->root, op);
+	found = operation && operation_is_repair(operation);
+	operation_free(operation);
+	operation = found ? operation_load_totals(plan->settings->root, op) : NULL;
+	found = operation && operation->summary.moved > 0;
+	operation_free(operation);
+	return found;
+}
+
+// Visits the operations that came between or after the span's, and may have touched the same paths.
+static int each_later(struct plan *plan, int (*visit)(uint64_t op, void *plan))
 {
 	const struct timeline *timeline = &plan->net.timeline;
 	const struct ids *span = &plan->summary.selection.operations;
@@ -50,7 +67,7 @@ static int load_later(struct plan *plan)
 			'\0';
 	result = catalog_search_ids(
 		timeline->root,
-		&(struct query){ .path = scope, .after = span->items[span->count - 1] }, add_later,
+		&(struct query){ .path = scope, .after = span->items[span->count - 1] }, visit,
 		plan);
 	free(scope);
 	return result;
@@ -75,7 +92,7 @@ static int load(struct plan *plan, bool with_later)
 	for (size_t i = 0; i < timeline->source_count; i++)
 		plan->summary.undone_by = MAX(plan->summary.undone_by,
 					      timeline->sources[i].operation->summary.undone_by);
-	if (with_later && timeline->source_count > 0 && load_later(plan) < 0)
+	if (with_later && timeline->source_count > 0 && each_later(plan, add_later) < 0)
 		return -1;
 	return net_build(&plan->net);
 }
@@ -174,7 +191,10 @@ static int complete(struct plan *plan, bool busy)
 	time = sys_clock(CLOCK_REALTIME_COARSE);
 	if (assess(plan, false) < 0)
 		return -1;
-	if (plan->wants_later) {
+	// But where an undo has moved a directory, the span's paths may lead to other files by now.
+	if (plan->wants_later ||
+	    (!(plan->flags & PLAN_HISTORY) && plan->net.timeline.source_count > 0 &&
+	     each_later(plan, is_undo_of_move) > 0)) {
 		clear(plan);
 		if (assess(plan, true) < 0)
 			return -1;

@@ -46,12 +46,10 @@ bool slots_has_real_parents(struct plan *plan, uint32_t id)
 	     id = net_node(net, id)->parent) {
 		char *path = net_is(net, id, NODE_GONE) ? NULL : tree_path(&net->tree, id, NULL);
 		struct statx status;
-		bool exists = path && path_stat(path, &status) == 0;
+		bool other = path && path_stat(path, &status) == 0 && !S_ISDIR(status.stx_mode);
 
-		// An undo may have moved it.
-		plan->wants_later |= path && !exists;
 		free(path);
-		if (exists && !S_ISDIR(status.stx_mode))
+		if (other)
 			return false;
 	}
 	for (id = parent; id && !net_is(net, id, NODE_REAL_DIRECTORY);
