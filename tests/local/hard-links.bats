@@ -153,6 +153,12 @@ comes_back_joined() {
 	assert_one_file original g h
 }
 
+@test "nor is the new time that a redo gives such a file" {
+	linked g h other
+	echo replaced >i
+	comes_back_joined 'echo one >g; mv h i; sleep 0.1; echo two >g; /bin/rm g' g h other
+}
+
 @test "an undo of one name takes the later changes under the others along" {
 	local later
 	for later in 'echo later >h' 'echo later >>h' 'rm h'; do

@@ -17,22 +17,27 @@ enum path_history {
 	PATH_CHANGED,
 };
 
+// The state in which an event found its file.
+static struct settled state_before(struct plan *plan, uint32_t event)
+{
+	const struct kept kept = timeline_read(&plan->net.timeline, event);
+
+	return (struct settled){ .at = kept.entry.id,
+				 .time = kept.entry.time,
+				 .mode = kept.entry.mode,
+				 .inode = kept.entry.inode,
+				 .size = kept.entry.size,
+				 .mtime = kept.entry.mtime,
+				 .hash = blob_fingerprint(plan->settings->root, &kept) };
+}
+
 static bool read_witness(struct plan *plan, uint32_t event, struct settled *settled)
 {
 	uint32_t witness = (uint32_t)map_get(&plan->net.witnesses, event);
-	struct kept kept;
 
-	if (!witness)
-		return false;
-	kept = timeline_read(&plan->net.timeline, witness);
-	*settled = (struct settled){ .at = kept.entry.id,
-				     .time = kept.entry.time,
-				     .mode = kept.entry.mode,
-				     .inode = kept.entry.inode,
-				     .size = kept.entry.size,
-				     .mtime = kept.entry.mtime,
-				     .hash = blob_fingerprint(plan->settings->root, &kept) };
-	return true;
+	if (witness)
+		*settled = state_before(plan, witness);
+	return witness != 0;
 }
 
 bool trace_outcome(struct plan *plan, uint32_t event, uint32_t next, struct settled *settled)
@@ -87,17 +92,13 @@ static void list_linked(struct plan *plan)
 static bool find_last_state(struct plan *plan, uint64_t key, struct settled *left)
 {
 	uint32_t number;
-	struct entry entry;
 
 	if (!plan->has_listed_linked)
 		list_linked(plan);
 	number = (uint32_t)map_get(&plan->linked, key);
 	if (!number || plan->net.timeline.events[number].kind != RECORD_REMOVE)
 		return number && trace_outcome(plan, number, 0, left);
-	entry = timeline_read(&plan->net.timeline, number).entry;
-	*left = (struct settled){
-		.mode = entry.mode, .inode = entry.inode, .size = entry.size, .mtime = entry.mtime
-	};
+	*left = state_before(plan, number);
 	return true;
 }
 
