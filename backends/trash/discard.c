@@ -111,8 +111,7 @@ static int note_names(struct survey *survey, const struct walk_entry *entry)
 	if (names == 1) {
 		survey->shared++;
 		*bytes += status->stx_blocks * 512;
-		if (!scratch &&
-		    versions_was_overwritten(survey->keep->author->settings->root, status))
+		if (!scratch && versions_was_changed(survey->keep->author->settings->root, status))
 			survey->was_overwritten = true;
 	} else if (names == status->stx_nlink) {
 		survey->shared--;
@@ -214,7 +213,7 @@ static bool needs_own_copy(const struct survey *survey, const struct walk_entry 
 		return names > 0 && survey->linked_scratch_bytes <= MOST_LINKED_BYTES;
 	// Undoing an earlier overwrite must reach the file's other names, so that link stays.
 	return status->stx_nlink == 1 ||
-	       !versions_was_overwritten(survey->keep->author->settings->root, status);
+	       !versions_was_changed(survey->keep->author->settings->root, status);
 }
 
 static void note_link(struct survey *survey, const struct walk_entry *entry)

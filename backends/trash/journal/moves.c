@@ -3,7 +3,6 @@
 
 #include "backends/trash/journal/net.h"
 #include "common/array.h"
-#include "common/hash.h"
 #include "common/path.h"
 
 #include <stdlib.h>
@@ -25,15 +24,10 @@ struct detour {
 	uint64_t undo;
 };
 
-static uint64_t slot_key(uint32_t parent, const char *name, size_t length)
-{
-	return hash_number(hash_bytes(HASH_START, name, length), parent);
-}
-
 static const struct departure *find_departure(const struct moves *moves, uint32_t parent,
 					      const char *name, size_t length)
 {
-	uint64_t number = map_get(&moves->by_slot, slot_key(parent, name, length));
+	uint64_t number = map_get(&moves->by_slot, tree_slot_key(parent, name, length));
 
 	return number ? &moves->departures[number - 1] : NULL;
 }
@@ -145,7 +139,7 @@ static void note_departure(struct net *net, uint32_t id, const struct kept *kept
 	struct departure *departure = ARRAY_PUSH(moves->departures, moves->departure_count);
 
 	if (!departure ||
-	    map_set(&moves->by_slot, slot_key(net_node(net, id)->parent, name, strlen(name)),
+	    map_set(&moves->by_slot, tree_slot_key(net_node(net, id)->parent, name, strlen(name)),
 		    moves->departure_count) < 0) {
 		net->tree.failed = true;
 		return;
@@ -174,7 +168,7 @@ static void forget_departure(struct net *net, const char *path)
 	const char *name = path_name(path);
 
 	if (find_departure(&net->moves, parent, name, strlen(name)))
-		map_set(&net->moves.by_slot, slot_key(parent, name, strlen(name)), 0);
+		map_set(&net->moves.by_slot, tree_slot_key(parent, name, strlen(name)), 0);
 	net->tree.failed |= !directory;
 	free(directory);
 }

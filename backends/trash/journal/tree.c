@@ -39,6 +39,11 @@ const char *tree_name(const struct tree *tree, uint32_t node)
 	return tree->names + tree->nodes[node].name;
 }
 
+uint64_t tree_slot_key(uint32_t parent, const char *name, size_t length)
+{
+	return hash_number(hash_bytes(HASH_START, name, length), parent);
+}
+
 static uint32_t *find_slot(const struct tree *tree, uint32_t parent, const char *name,
 			   size_t length)
 {

@@ -61,6 +61,8 @@ struct tree {
 int tree_init(struct tree *tree);
 void tree_clear(struct tree *tree);
 
+// For maps of names in directories.
+uint64_t tree_slot_key(uint32_t parent, const char *name, size_t length);
 // The last node to have had that name, removed or not.
 uint32_t tree_find(const struct tree *tree, uint32_t parent, const char *name, size_t length);
 // The same for a path ("/a/b") below a node.

@@ -78,7 +78,7 @@ void versions_note_change(const char *root, const struct statx *file)
 	versions_note(root, file, &version);
 }
 
-bool versions_was_overwritten(const char *root, const struct statx *file)
+bool versions_was_changed(const char *root, const struct statx *file)
 {
 	struct version version;
 

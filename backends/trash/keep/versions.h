@@ -27,9 +27,9 @@ void versions_note(const char *root, const struct statx *file, const struct vers
 // For an entry that proved to change nothing: returns whether its blob is the file's latest, and so
 // worth holding for the next open to share. That blob then no longer stands for its step.
 bool versions_demote(const char *root, const struct statx *file, uint64_t entry);
-// Makes versions_was_overwritten true of a file that is only appended to, or altered.
+// Makes versions_was_changed true of a file that is only appended to, or altered.
 void versions_note_change(const char *root, const struct statx *file);
 // Whether an undo may need to reach this very inode, to take back a change.
-bool versions_was_overwritten(const char *root, const struct statx *file);
+bool versions_was_changed(const char *root, const struct statx *file);
 
 #endif

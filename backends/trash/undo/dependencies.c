@@ -6,7 +6,6 @@
 #include "backends/trash/journal/database.h"
 #include "backends/trash/undo/git.h"
 #include "common/array.h"
-#include "common/hash.h"
 #include "common/path.h"
 
 #include <stdlib.h>
@@ -119,7 +118,7 @@ static bool is_in_selected_creation(const struct net *net, uint32_t directory)
 
 static uint64_t key_of(uint32_t parent, const char *name)
 {
-	return hash_number(hash_of_string(name), parent);
+	return tree_slot_key(parent, name, strlen(name));
 }
 
 // Notes the slot that the node goes back to, and with the name "" its directory. Returns the node
